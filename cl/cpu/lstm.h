@@ -1,0 +1,59 @@
+// The CPU schedule of lstm.cl: a work-item takes a few rows of the batch through many steps. Where
+// work-items share a row's units instead, a launch is one step.
+//
+// range: the first step and one past the last. grid: batch, units, and a work-item's share of each.
+#include "../lib/grid.h"
+#include "tile.h"
+
+// weights: for each gate, the transpose of its [H, H] matrix in panels.
+KERNEL lstm_forward_steps(long4 shape, long2 range, long4 grid, TENSOR(const real, weights),
+                          FORWARD_ARGUMENTS) {
+    const forward_state s = FORWARD_STATE;
+    patch mine = my_patch(grid);
+    long gate_size = blocks_of(s.units, PANEL) * PANEL * s.units;
+    for (long t = range.s0; t < range.s1; t++) {
+        for (long row = mine.row; row < mine.row_end; row += TILE_ROWS) {
+            int rows = (int)smaller(TILE_ROWS, mine.row_end - row);
+            for (long unit = mine.column; unit < mine.column_end; unit += PANEL) {
+                tile r[4];
+                NO_UNROLL
+                for (int gate = 0; gate < 4; gate++)
+                    tile_product(&r[gate], s.hidden + (t * s.batch + row) * s.units, rows,
+                                 DATA(weights) + gate * gate_size + unit * s.units, s.units,
+                                 s.units - unit);
+                NO_UNROLL
+                for (int at = 0; at < 2 * rows; at++) {
+                    int i = at / 2, v = at % 2;
+                    if (unit + v * SB_LANES < s.units)
+                        cell_forward(&s, t, row + i, unit + v * SB_LANES, r[0].part[i][v],
+                                     r[1].part[i][v], r[2].part[i][v], r[3].part[i][v]);
+                }
+            }
+        }
+    }
+}
+
+// weights: the [4 * H, H] matrix in panels.
+KERNEL lstm_backward_steps(long4 shape, long2 range, long4 grid, TENSOR(const real, weights),
+                           BACKWARD_ARGUMENTS) {
+    const backward_state s = BACKWARD_STATE;
+    patch mine = my_patch(grid);
+    long depth = 4 * s.units;
+    for (long t = range.s1 - 1; t >= range.s0; t--) {
+        for (long row = mine.row; row < mine.row_end; row += TILE_ROWS) {
+            int rows = (int)smaller(TILE_ROWS, mine.row_end - row);
+            for (long unit = mine.column; unit < mine.column_end; unit += PANEL) {
+                tile r;
+                bool last = t == s.steps - 1;
+                if (!last)
+                    tile_product(&r, s.d_gates + ((t + 1) * s.batch + row) * depth, rows,
+                                 DATA(weights) + unit * depth, depth, s.units - unit);
+                NO_UNROLL
+                for (int at = 0; at < 2 * rows; at++)
+                    if (unit + at % 2 * SB_LANES < s.units)
+                        cell_backward(&s, t, row + at / 2, unit + at % 2 * SB_LANES,
+                                      last ? V(0.0f) : r.part[at / 2][at % 2]);
+            }
+        }
+    }
+}

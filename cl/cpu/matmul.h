@@ -1,0 +1,83 @@
+// The CPU schedule of matmul.cl: a work-item keeps a panel of B in the first cache level while the
+// rows of its block stream past.
+#include "tile.h"
+
+// Copies x[batch, k, n] into panels[batch, panel, k, width], with zeros past n. The grid is
+// [batch * panels, k].
+KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(const real, x),
+                   long4 strides) {
+    patch mine = my_patch(grid);
+    long per_matrix = blocks_of(n, width);
+    FOR_EACH_ROW (panel, mine) {
+        long first = panel % per_matrix * width, count = smaller(width, n - first);
+        global const real *from = DATA(x) + panel / per_matrix * strides.s0 + first * strides.s2;
+        global real *to = DATA(panels) + panel * grid.s1 * width;
+        if (width == PANEL && count == PANEL && strides.s2 == 1) {
+            for (long k = mine.column; k < mine.column_end; k++) {
+                v_store(to + k * PANEL, v_load(from + k * strides.s1));
+                v_store(to + k * PANEL + SB_LANES, v_load(from + k * strides.s1 + SB_LANES));
+            }
+            continue;
+        }
+        NO_UNROLL
+        for (long j = 0; j < width; j++) {
+            for (long k = mine.column; k < mine.column_end; k++)
+                to[k * width + j] = j < count ? from[k * strides.s1 + j * strides.s2] : REAL(0.0f);
+        }
+    }
+}
+
+// finish_span for a whole tile of dense rows, with the choices made once.
+INLINE void finish_whole_tile(const finish *f, long i, long j, const tile *total) {
+    global real *c = f->c + i * f->c_strides.s1 + j;
+    UNROLL
+    for (int v = 0; v < 2; v++) {
+        vreal bias = f->add_bias ? v_load(f->bias + j + v * SB_LANES) : V_MINUS_ZERO;
+        UNROLL
+        for (int r = 0; r < TILE_ROWS; r++)
+            v_store(c + r * f->c_strides.s1 + v * SB_LANES,
+                    v_canonical(v_add(v_mul((vreal)(f->alpha), total->part[r][v]), bias)));
+    }
+}
+
+// extent: the tiles down and the panels across a block. a_strides.s3 leads from tile to tile, so A
+// may be packed or not. B is packed, and b_strides.s2 leads from panel to panel.
+KERNEL multiply_blocks(long4 shape, int2 extent, TENSOR(const real, a), long4 a_strides,
+                       TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
+    tile totals[BLOCK_PANELS][BLOCK_TILES];
+    block mine = my_block(shape, extent.s0 * TILE_ROWS, extent.s1 * PANEL);
+    long rows = smaller(extent.s0 * TILE_ROWS, shape.s0 - mine.row),
+         columns = smaller(extent.s1 * PANEL, shape.s1 - mine.column);
+    global const real *a = DATA(a) + mine.batch * a_strides.s0 +
+                           mine.row / TILE_ROWS * a_strides.s3 + mine.k * a_strides.s2;
+    global const real *b =
+        DATA(b) + mine.batch * b_strides.s0 + mine.column / PANEL * b_strides.s2 + mine.k * PANEL;
+    const finish f = FINISH(mine.batch, mine.slice);
+    bool plain = !f.add_c && c_strides.s2 == 1 &&
+                 (!f.add_bias || (bias_strides.s0 == 0 && bias_strides.s1 == 1));
+
+    for (long k = 0; k < mine.depth; k += K_BLOCK) {
+        for (int p = 0; p * PANEL < columns; p++) {
+            for (int t = 0; t * TILE_ROWS < rows; t++) {
+                tile *total = &totals[p][t];
+                int height = (int)smaller(TILE_ROWS, rows - t * TILE_ROWS);
+                long width = columns - p * PANEL;
+                add_block(total, k == 0, a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1,
+                          a_strides.s2, height, b + p * b_strides.s2 + k * PANEL,
+                          (int)smaller(K_BLOCK, mine.depth - k), width);
+                if (k + K_BLOCK < mine.depth)
+                    continue;
+                long i = mine.row + t * TILE_ROWS, j = mine.column + p * PANEL;
+                if (plain && height == TILE_ROWS && width >= PANEL) {
+                    finish_whole_tile(&f, i, j, total);
+                    continue;
+                }
+                NO_UNROLL
+                for (int at = 0; at < 2 * height; at++)
+                    if (at % 2 * SB_LANES < width)
+                        finish_span(&f, i + at / 2, j + at % 2 * SB_LANES,
+                                    width - at % 2 * SB_LANES, total->part[at / 2][at % 2]);
+            }
+        }
+    }
+}

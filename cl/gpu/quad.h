@@ -1,0 +1,21 @@
+// Loads of four elements, as one vector load where the address allows.
+#ifndef SB_CL_GPU_QUAD_H
+#define SB_CL_GPU_QUAD_H
+
+#include "../lib/memory.h"
+
+#if SB_KIND == KIND_SOFT
+typedef uint4 real4;
+#else
+typedef float4 real4;
+#endif
+
+// Of the four elements `stride` apart, `count` exist. The others are `rest`.
+INLINE real4 load_quad(global const real *p, long stride, int count, real rest) {
+    if (stride == 1 && count >= 4 && ((size_t)p & 15) == 0)
+        return *(global const real4 *)p;
+    return (real4)(count > 0 ? p[0] : rest, count > 1 ? p[stride] : rest,
+                   count > 2 ? p[2 * stride] : rest, count > 3 ? p[3 * stride] : rest);
+}
+
+#endif

@@ -1,0 +1,101 @@
+// Gather and scatter-add between table[limit, width] and rows[n, width].
+// bounds: limit, and the index to ignore.
+#include "lib/grid.h"
+
+INLINE bool selects_a_row(int index, long2 bounds) {
+    return (index >= 0) & (index < bounds.s0) & (index != bounds.s1);
+}
+
+// The grid is [1, n]. One work-item that finds a bad index wins the right to describe it.
+KERNEL check_indices(long4 grid, long2 bounds, int op, TENSOR(int, fault),
+                     TENSOR(const int, indices)) {
+    patch mine = my_patch(grid);
+    for (long i = mine.column; i < mine.column_end; i++) {
+        int index = DATA(indices)[i];
+        if (selects_a_row(index, bounds) || index == bounds.s1)
+            continue;
+        if (atomic_cmpxchg(DATA(fault) + FAULT_OP, 0, op) == 0) {
+            DATA(fault)[FAULT_INDEX] = index;
+            DATA(fault)[FAULT_LIMIT] = (int)bounds.s0;
+            DATA(fault)[FAULT_POSITION] = (int)i;
+        }
+        break;
+    }
+}
+
+// The grid is [n, width].
+KERNEL gather_rows(long4 grid, long2 bounds, TENSOR(real, rows), TENSOR(const real, table),
+                   TENSOR(const int, indices)) {
+    patch mine = my_patch(grid);
+    long width = grid.s1;
+    FOR_EACH_ROW (i, mine) {
+        int index = DATA(indices)[i];
+        FOR_EACH_SPAN (j, mine)
+            store_span(DATA(rows) + i * width + j, width - j,
+                       selects_a_row(index, bounds)
+                           ? load_span(DATA(table) + index * width + j, width - j)
+                           : V(0.0f));
+    }
+}
+
+#if SB_GPU
+
+// The grid is [n, width]. keys: the indices in stable order; places: where each came from. The item
+// at the head of a run of equal keys adds the whole run.
+KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(const real, rows),
+                       TENSOR(const int, keys), TENSOR(const int, places)) {
+    patch mine = my_patch(grid);
+    if (mine.row == mine.row_end)
+        return;
+    global const int *keys = DATA(keys), *places = DATA(places);
+    long width = grid.s1, i = mine.row;
+    int index = keys[i];
+    if (!selects_a_row(index, bounds) || (i > 0 && keys[i - 1] == index))
+        return;
+    global const real *column = DATA(rows) + mine.column;
+    global real *destination = DATA(table) + index * width + mine.column;
+    real total = *destination;
+    // Eight loads in flight hide the latency that a long run would otherwise pay for each.
+    for (; i + 8 <= grid.s0 && keys[i + 7] == index; i += 8) {
+        real terms[8];
+        UNROLL
+        for (int k = 0; k < 8; k++)
+            terms[k] = column[places[i + k] * width];
+        UNROLL
+        for (int k = 0; k < 8; k++)
+            total = v_add(total, terms[k]);
+    }
+    for (; i < grid.s0 && keys[i] == index; i++)
+        total = v_add(total, column[places[i] * width]);
+    *destination = v_canonical(total);
+}
+
+#else
+
+#define CLAIM_BATCH 256
+
+// Each work-item owns a strip of columns in the table rows that hash to it. It scans all indices,
+// groups its own without a branch, and adds them in order. share: owners, and a strip's width.
+KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, TENSOR(real, table),
+                      TENSOR(const real, rows), TENSOR(const int, indices)) {
+    uint owners = (uint)share.s0, me = (uint)(item_index() % share.s0);
+    long first = item_index() / share.s0 * share.s1, end = smaller(first + share.s1, width);
+    for (long start = 0; start < n; start += CLAIM_BATCH) {
+        int claimed[CLAIM_BATCH], count = 0;
+        for (int i = 0; i < (int)smaller(CLAIM_BATCH, n - start); i++) {
+            int index = DATA(indices)[start + i];
+            claimed[count] = i;
+            count += selects_a_row(index, bounds) &
+                     (((((uint)index * 0x9e3779b9U) >> 16) * owners) >> 16 == me);
+        }
+        for (int i = 0; i < count; i++) {
+            global const real *from = DATA(rows) + (start + claimed[i]) * width;
+            global real *to = DATA(table) + DATA(indices)[start + claimed[i]] * width;
+            for (long j = first; j < end; j += SB_LANES)
+                store_result(to + j, end - j,
+                             v_add(load_span(to + j, end - j), load_span(from + j, end - j)));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,51 @@
+// Constants that kernels and their launchers must agree on. None of them but K_BLOCK affects bits.
+#ifndef SB_CL_CONFIG_H
+#define SB_CL_CONFIG_H
+
+// Values of SB_KIND, equal to those of sb_arithmetic.
+#define KIND_NATIVE 0
+#define KIND_OWN_DIVIDE 1
+#define KIND_SOFT 2
+
+#define K_BLOCK 256 // part of matmul's order
+
+// CPU schedule
+#define TILE_ROWS 6          // of the register tile, which is two vectors wide
+#define BLOCK_TILES 16       // register tiles down one work-item's block of a product
+#define BLOCK_PANELS 4       // and across it
+#define CPU_ROW_VECTORS 1024 // the longest piece of a row that one work-item reduces
+
+// GPU schedule
+#define THREAD_TILE 4  // a work-item holds 4 x 4 outputs of a product
+#define TILE_DEPTH 16  // values of k in local memory at a time
+#define MEMBER_SHARE 8 // elements of a row that one work-item reduces
+
+#define COLUMN_CHUNK 16 // rows that one pass of a column reduction folds into one
+
+#define SORT_BITS(gpu) ((gpu) ? 4 : 8)
+#define SORT_ITEM_KEYS(gpu) ((gpu) ? 8 : 4096)
+
+#define DIGEST_ITEM_VECTORS 64
+
+// How a reduction makes its terms, and how a product finishes an output.
+#define TERMS_PLAIN 0
+#define TERMS_PRODUCTS 1
+#define FINISH_IGNORE_C 0
+#define FINISH_ADD_C 1
+
+#define DRAW_BITS 0
+#define DRAW_UNIFORM 1
+#define DRAW_NORMAL 2
+#define DRAW_INTEGERS 3
+#define DRAW_DROPOUT 4
+
+// Words of the buffer in which kernels report a bad index.
+#define FAULT_OP 0
+#define FAULT_INDEX 1
+#define FAULT_LIMIT 2
+#define FAULT_POSITION 3
+#define FAULT_WORDS 4
+
+#define PROBE_RESULTS 13
+
+#endif

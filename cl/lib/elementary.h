@@ -1,0 +1,88 @@
+// Elementary functions. Every operation and constant here is part of the numerical contract.
+// Error bounds are over all 2^32 inputs (docs/numerics.md); scripts/fit_coefficients.py derives
+// the polynomials.
+#ifndef SB_CL_ELEMENTARY_H
+#define SB_CL_ELEMENTARY_H
+
+#include "arithmetic.h"
+
+INLINE vreal power_of_two(vi32 n) {
+    return v_from_bits(v_unsigned(n + 127) << 23);
+}
+
+// exp(x) = fraction * 2^power, for |x| <= 128.
+typedef struct {
+    vreal fraction;
+    vi32 power;
+} scaled;
+
+INLINE scaled exp_parts(vreal x) {
+    vreal shifted = v_fma(x, V(0x1.715476p0f), V(ROUNDER));
+    vreal n = v_sub(shifted, V(ROUNDER));
+    vreal r = v_fma(n, V(-0x1.62e430p-1f), x); // exact
+    r = v_fma(n, V(0x1.05c610p-29f), r);
+    vreal p = v_fma(V(0x1.6a4e68p-10f), r, V(0x1.12397cp-7f));
+    p = v_fma(p, r, V(0x1.5558aep-5f));
+    p = v_fma(p, r, V(0x1.555492p-3f));
+    p = v_fma(p, r, V(0x1.fffffcp-2f));
+    p = v_fma(p, r, V(1.0f));
+    scaled parts = {v_fma(p, r, V(1.0f)), v_rounded_int(shifted)};
+    return parts;
+}
+
+// Scales in two steps, so that only the last can round, overflow or underflow.
+INLINE vreal exp_of_number(vreal x) {
+    scaled parts = exp_parts(v_capped(x, V(128.0f)));
+    vi32 half_power = parts.power >> 1;
+    return v_mul(v_mul(parts.fraction, power_of_two(half_power)),
+                 power_of_two(parts.power - half_power));
+}
+
+INLINE vreal v_exp(vreal x) {
+    return v_select(v_is_nan(x), V_NAN, exp_of_number(x));
+}
+
+// log(x * 2^power) for a normal x above zero.
+INLINE vreal log_of_normal(vu32 x_bits, vi32 power) {
+    vi32 e = v_signed(x_bits - 0x3f2aaaabU) >> 23; // leaves a factor in [2/3, 4/3)
+    vreal f = v_sub(v_from_bits(x_bits - (v_unsigned(e) << 23)), V(1.0f));
+    vreal p = v_fma(V(-0x1.07c878p-3f), f, V(0x1.1e678cp-3f));
+    p = v_fma(p, f, V(-0x1.f332fep-4f));
+    p = v_fma(p, f, V(0x1.1ed662p-3f));
+    p = v_fma(p, f, V(-0x1.559c44p-3f));
+    p = v_fma(p, f, V(0x1.99d044p-3f));
+    p = v_fma(p, f, V(-0x1.fffefcp-3f));
+    p = v_fma(p, f, V(0x1.555506p-2f));
+    p = v_fma(p, f, V(-0.5f));
+    return v_fma(v_from_int(e + power), V(0x1.62e430p-1f), v_fma(p, v_mul(f, f), f));
+}
+
+INLINE vreal v_log(vreal x) {
+    unpacked parts = v_unpack(x);
+    vreal y = log_of_normal(parts.significand + (ONE_BITS - HIDDEN_BIT), parts.exponent - 127);
+    y = v_select(v_bits(x) == INFINITY_BITS, x, y);
+    y = v_select(v_bits(x) > INFINITY_BITS, V_NAN, y);
+    return v_select(v_magnitude(x) == 0, v_negate(V_INFINITY), y);
+}
+
+INLINE vreal v_tanh(vreal x) {
+    vreal a = v_capped(v_abs(x), V(10.0f));
+    vreal s = v_mul(a, a);
+    vreal p = v_fma(V(-0x1.750ce2p-8f), s, V(0x1.51f8cep-6f));
+    p = v_fma(p, s, V(-0x1.b835a4p-5f));
+    p = v_fma(p, s, V(0x1.1106f6p-3f));
+    p = v_fma(p, s, V(-0x1.555532p-2f));
+    vreal near_zero = v_fma(v_mul(p, s), a, a);
+    scaled e = exp_parts(v_add(a, a));
+    vreal far = v_sub(V(1.0f), v_div(V(2.0f), v_fma(e.fraction, power_of_two(e.power), V(1.0f))));
+    vreal y = v_select(v_magnitude(a) < v_magnitude(V(0.625f)), near_zero, far);
+    return v_select(v_is_nan(x), V_NAN, v_from_bits(v_bits(y) | v_sign(x)));
+}
+
+INLINE vreal v_sigmoid(vreal x) {
+    vreal e = exp_of_number(v_negate(v_abs(x)));
+    vreal y = v_div(v_select(v_sign(x) != 0U, e, V(1.0f)), v_add(e, V(1.0f)));
+    return v_select(v_is_nan(x), V_NAN, y);
+}
+
+#endif

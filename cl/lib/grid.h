@@ -1,0 +1,33 @@
+// Shares a matrix among work-items, a rectangular patch each: large ones on a CPU, and on a GPU
+// single elements, so that neighbours touch neighbouring addresses. See sb_launch_grid.
+#ifndef SB_CL_GRID_H
+#define SB_CL_GRID_H
+
+#include "memory.h"
+
+typedef struct {
+    long row, row_end, column, column_end;
+} patch;
+
+// grid: rows and columns of the matrix, then of a patch.
+INLINE patch my_patch(long4 grid) {
+    long item = item_index();
+#if SB_GPU
+    long row = item < grid.s1 ? 0 : item / grid.s1;
+    long column = item - row * grid.s1;
+    patch mine = {row, row + 1, column, row < grid.s0 ? column + 1 : column};
+#else
+    long across = blocks_of(grid.s1, grid.s3);
+    long row = item / across * grid.s2;
+    long column = item % across * grid.s3;
+    patch mine = {row, smaller(row + grid.s2, grid.s0), column, smaller(column + grid.s3, grid.s1)};
+#endif
+    if (mine.row >= grid.s0)
+        mine.row_end = mine.row;
+    return mine;
+}
+
+#define FOR_EACH_ROW(i, area) for (long i = (area).row; i < (area).row_end; i++)
+#define FOR_EACH_SPAN(j, area) for (long j = (area).column; j < (area).column_end; j += SB_LANES)
+
+#endif

@@ -1,0 +1,41 @@
+// A standard normal value from one random word, by the inverse distribution function. Part of
+// the numerical contract.
+#ifndef SB_CL_NORMAL_H
+#define SB_CL_NORMAL_H
+
+#include "elementary.h"
+
+// The top bit is the sign. The other 31 give the two-sided tail probability q = (m + 1/2) * 2^-31.
+INLINE vreal v_normal_from_word(vu32 word) {
+    vi32 m = v_signed(word & MAGNITUDE_BITS);
+    vreal low = v_fma(v_from_int(m & 0xff), V(0x1p-31f), V(0x1p-32f));
+    vreal q = v_fma(v_from_int(m >> 8), V(0x1p-23f), low);
+    vreal w = v_abs(log_of_normal(v_bits(v_mul(q, v_sub(V(2.0f), q))), (vi32)(0)));
+
+    vreal c = v_sub(w, V(3.125f));
+    vreal centre = v_fma(V(0x1.25a3c0p-30f), c, V(-0x1.c781cep-28f));
+    centre = v_fma(centre, c, V(-0x1.4cc6eap-25f));
+    centre = v_fma(centre, c, V(0x1.444a82p-21f));
+    centre = v_fma(centre, c, V(-0x1.0269f8p-19f));
+    centre = v_fma(centre, c, V(-0x1.49aefcp-16f));
+    centre = v_fma(centre, c, V(0x1.14d3bap-12f));
+    centre = v_fma(centre, c, V(-0x1.1297b0p-10f));
+    centre = v_fma(centre, c, V(-0x1.1799cap-7f));
+    centre = v_fma(centre, c, V(0x1.5bc944p-2f));
+    centre = v_fma(centre, c, V(0x1.2b57ecp+1f));
+
+    vreal t = v_sub(v_sqrt(w), V(3.5f));
+    vreal tail = v_fma(V(0x1.ad9da0p-15f), t, V(-0x1.307982p-12f));
+    tail = v_fma(tail, t, V(0x1.5d3fe8p-11f));
+    tail = v_fma(tail, t, V(-0x1.048506p-10f));
+    tail = v_fma(tail, t, V(0x1.8f9f1cp-10f));
+    tail = v_fma(tail, t, V(-0x1.7d1e86p-9f));
+    tail = v_fma(tail, t, V(0x1.2fe1e8p-8f));
+    tail = v_fma(tail, t, V(0x1.6cb4d0p+0f));
+    tail = v_fma(tail, t, V(0x1.2de4cap+2f));
+
+    vreal ratio = v_select(v_magnitude(w) < v_magnitude(V(6.25f)), centre, tail);
+    return v_from_bits(v_bits(v_mul(ratio, v_sub(V(1.0f), q))) | (word & SIGN_BIT));
+}
+
+#endif

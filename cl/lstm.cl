@@ -1,0 +1,81 @@
+// The recurrence of an LSTM, with the cell fused into the product with the hidden weights.
+//
+// shape: steps T, batch B, units H. All tensors are dense:
+//   gates [T, B, 4, H]       the input projection, replaced by the activations i, f, g, o
+//   hidden, cell [T + 1, B, H]   the state before each step and after the last
+#include "lib/derivatives.h"
+#include "lib/elementary.h"
+#include "lib/memory.h"
+
+#define FORWARD_ARGUMENTS TENSOR(real, gates), TENSOR(real, hidden), TENSOR(real, cell)
+
+// d_hidden [T, B, H] and d_last [B, H] may be absent. d_cell [B, H] is carried from step to step.
+#define BACKWARD_ARGUMENTS                                                                         \
+    TENSOR(real, d_gates), TENSOR(real, d_cell), TENSOR(const real, d_hidden),                     \
+        TENSOR(const real, d_last), TENSOR(const real, gates), TENSOR(const real, cell)
+
+typedef struct {
+    global real *gates, *hidden, *cell;
+    long batch, units;
+} forward_state;
+
+typedef struct {
+    global real *d_gates, *d_cell;
+    global const real *d_hidden, *d_last, *gates, *cell;
+    bool has_d_hidden, has_d_last;
+    long steps, batch, units;
+} backward_state;
+
+#define FORWARD_STATE                                                                              \
+    { DATA(gates), DATA(hidden), DATA(cell), shape.s1, shape.s2 }
+#define BACKWARD_STATE                                                                             \
+    {                                                                                              \
+        DATA(d_gates), DATA(d_cell), DATA(d_hidden), DATA(d_last), DATA(gates), DATA(cell),        \
+            PRESENT(d_hidden), PRESENT(d_last), shape.s0, shape.s1, shape.s2                       \
+    }
+
+// One vector of units of one row. r_i to r_o are the recurrent products.
+INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vreal r_i, vreal r_f,
+                         vreal r_g, vreal r_o) {
+    long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit;
+    global real *gate = s->gates + (t * s->batch + row) * 4 * units + unit;
+    vreal i = v_sigmoid(v_add(load_span(gate, count), r_i));
+    vreal f = v_sigmoid(v_add(load_span(gate + units, count), r_f));
+    vreal g = v_tanh(v_add(load_span(gate + 2 * units, count), r_g));
+    vreal o = v_sigmoid(v_add(load_span(gate + 3 * units, count), r_o));
+    vreal c = v_fma(f, load_span(s->cell + before, count), v_mul(i, g));
+    store_span(gate, count, i);
+    store_span(gate + units, count, f);
+    store_span(gate + 2 * units, count, g);
+    store_span(gate + 3 * units, count, o);
+    store_result(s->cell + before + s->batch * units, count, c);
+    store_result(s->hidden + before + s->batch * units, count, v_mul(o, v_tanh(c)));
+}
+
+// from_next: the gradient that step t + 1 sends to the hidden state; unused at the last step.
+INLINE void cell_backward(const backward_state *s, long t, long row, long unit, vreal from_next) {
+    long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit;
+    long gate = (t * s->batch + row) * 4 * units + unit, carried = row * units + unit;
+    if (t == s->steps - 1)
+        from_next = s->has_d_last ? load_span(s->d_last + carried, count) : V(0.0f);
+    vreal dh = v_add(s->has_d_hidden ? load_span(s->d_hidden + before, count) : V(0.0f), from_next);
+    vreal i = load_span(s->gates + gate, count);
+    vreal f = load_span(s->gates + gate + units, count);
+    vreal g = load_span(s->gates + gate + 2 * units, count);
+    vreal o = load_span(s->gates + gate + 3 * units, count);
+    vreal squashed = v_tanh(load_span(s->cell + before + s->batch * units, count));
+    vreal dc = v_add(load_span(s->d_cell + carried, count), tanh_gradient(v_mul(dh, o), squashed));
+    // Only products and sums read d_gates, and they make its NaNs canonical.
+    store_span(s->d_gates + gate, count, sigmoid_gradient(v_mul(dc, g), i));
+    store_span(s->d_gates + gate + units, count,
+               sigmoid_gradient(v_mul(dc, load_span(s->cell + before, count)), f));
+    store_span(s->d_gates + gate + 2 * units, count, tanh_gradient(v_mul(dc, i), g));
+    store_span(s->d_gates + gate + 3 * units, count, sigmoid_gradient(v_mul(dh, squashed), o));
+    store_result(s->d_cell + carried, count, v_mul(dc, f));
+}
+
+#if SB_GPU
+#include "gpu/lstm.h"
+#else
+#include "cpu/lstm.h"
+#endif

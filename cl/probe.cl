@@ -1,0 +1,55 @@
+// Operations whose answers the host knows. Operands arrive at run time, so that nothing is folded
+// that a real kernel could not fold. The order of the results is that of src/runtime/probe.c.
+#include "lib/memory.h"
+
+#if SB_KIND != KIND_SOFT && (defined(__FAST_RELAXED_MATH__) || __FINITE_MATH_ONLY__)
+#define RELAXED 1
+#else
+#define RELAXED 0
+#endif
+
+INLINE vreal scaled_by(vreal x, vreal factor) {
+    return v_mul(x, factor);
+}
+
+// operands [3, n], results [PROBE_RESULTS, n]. facts: whether relaxed math is on, and the state of
+// a generator after `long_loop` turns, which is wrong where a driver cuts loops short.
+KERNEL probe(long n, int short_loop, int long_loop, TENSOR(real, results), TENSOR(uint, facts),
+             TENSOR(const real, operands)) {
+    long at = item_index() * SB_LANES;
+    if (at >= n)
+        return;
+    global real *out = DATA(results) + at;
+    global const real *in = DATA(operands) + at;
+    vreal a = v_load(in), b = v_load(in + n), c = v_load(in + 2 * n);
+
+    // Each product below has one use, or the compiler would have no reason to fuse it.
+    vreal product = v_mul(a, b);
+    vreal chain = c;
+    for (int turn = 0; turn < short_loop; turn++)
+        chain = v_add(v_mul(chain, a), b);
+    vreal answers[PROBE_RESULTS] = {v_add(a, b),
+                                    v_sub(a, b),
+                                    v_mul(b, c),
+                                    v_fma(a, b, c),
+                                    v_add(product, c),
+                                    chain,
+                                    v_sub(b, scaled_by(a, c)),
+                                    v_sub(v_add(a, c), a),
+                                    v_mul(a, V(0.0f)),
+                                    v_add(a, V(0.0f)),
+                                    v_from_int(v_signed(v_bits(a)) >> 8),
+                                    v_div(a, b),
+                                    v_sqrt(a)};
+    UNROLL
+    for (int i = 0; i < PROBE_RESULTS; i++)
+        v_store(out + i * n, v_canonical(answers[i]));
+
+    if (at == 0) {
+        uint state = (uint)short_loop;
+        for (int turn = 0; turn < long_loop; turn++)
+            state = (state ^ (state >> 15)) * 0x2c1b3c6dU + 1;
+        DATA(facts)[0] = RELAXED;
+        DATA(facts)[1] = state;
+    }
+}

@@ -1,0 +1,135 @@
+// Parameters and the tape: what a program needs to define and train its own model.
+#ifndef SAMEBITS_NN_H
+#define SAMEBITS_NN_H
+
+#include <samebits/ops.h>
+
+// ---- Parameters ----
+
+typedef struct sb_parameter {
+    const char *name;
+    sb_tensor value;      // zero until initialised
+    sb_tensor gradient;   // written by sb_tape_backward
+    sb_tensor moments[2]; // the optimiser's state; starts at zero
+} sb_parameter;
+
+typedef struct sb_parameters sb_parameters;
+
+SB_API sb_status sb_parameters_create(sb_parameters **parameters, sb_context *context);
+SB_API void sb_parameters_destroy(sb_parameters *parameters);
+
+// Adds a float parameter under a new name. *parameter lives as long as the collection.
+SB_API sb_status sb_parameters_add(sb_parameters *parameters, const sb_parameter **parameter,
+                                   const char *name, int rank, const int64_t *shape);
+SB_API size_t sb_parameters_count(const sb_parameters *parameters);
+// In the order of adding; NULL past the last.
+SB_API const sb_parameter *sb_parameters_at(const sb_parameters *parameters, size_t index);
+
+// sb_adam on every parameter. `step` counts from 1.
+SB_API sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
+                                    int64_t step);
+
+// ---- The tape ----
+//
+// Each sb_tape_ function runs an op at once and records it. sb_tape_backward replays the record in
+// reverse. A value's first gradient is stored and later ones are added, so their order is fixed.
+//
+// The first failure sticks: later calls do nothing, and sb_tape_status and sb_tape_backward return
+// it. A model is therefore straight code with one check at its end.
+
+typedef struct sb_tape sb_tape;
+
+// A value on the tape, until the next reset. Zero, SB_NO_NODE, is an absent one.
+typedef int32_t sb_node;
+#define SB_NO_NODE 0
+
+SB_API sb_status sb_tape_create(sb_tape **tape, sb_context *context);
+SB_API void sb_tape_destroy(sb_tape *tape);
+// Forgets the record and any failure, and returns the tape's tensors to the pool.
+SB_API void sb_tape_reset(sb_tape *tape);
+SB_API sb_status sb_tape_status(const sb_tape *tape);
+SB_API sb_tensor sb_tape_value(const sb_tape *tape, sb_node node);
+
+// Leaves. Their tensors stay the caller's, and must not change before the backward pass.
+SB_API sb_node sb_tape_constant(sb_tape *tape, sb_tensor value);
+SB_API sb_node sb_tape_variable(sb_tape *tape, sb_tensor value, sb_tensor gradient);
+SB_API sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter);
+
+// Overwrites the gradient of every variable on the tape with that of `loss`, which has one element.
+// A variable that the loss does not depend on gets +0.
+SB_API sb_status sb_tape_backward(sb_tape *tape, sb_node loss);
+
+// a and b broadcast against each other.
+SB_API sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_subtract(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_multiply(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_divide(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_matmul(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_scale(sb_tape *tape, sb_node x, float factor);
+SB_API sb_node sb_tape_exp(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_log(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_tanh(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_sigmoid(sb_tape *tape, sb_node x);
+// These two drop the axis.
+SB_API sb_node sb_tape_sum(sb_tape *tape, sb_node x, int axis);
+SB_API sb_node sb_tape_mean(sb_tape *tape, sb_node x, int axis);
+
+SB_API sb_node sb_tape_reshape(sb_tape *tape, sb_node x, int rank, const int64_t *shape);
+SB_API sb_node sb_tape_transpose(sb_tape *tape, sb_node x, int axis, int other_axis);
+SB_API sb_node sb_tape_slice(sb_tape *tape, sb_node x, int axis, int64_t start, int64_t count);
+SB_API sb_node sb_tape_concatenate(sb_tape *tape, sb_node a, sb_node b, int axis);
+
+SB_API sb_node sb_tape_linear(sb_tape *tape, sb_node x, sb_node weight, sb_node bias);
+SB_API sb_node sb_tape_embedding(sb_tape *tape, sb_node table, sb_tensor indices, int64_t padding);
+SB_API sb_node sb_tape_dropout(sb_tape *tape, sb_node x, float p, sb_random source);
+SB_API sb_node sb_tape_softmax(sb_tape *tape, sb_node x, int axis);
+SB_API sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor labels);
+
+// The biases and the initial state are optional.
+typedef struct sb_lstm_inputs {
+    sb_node x, input_weight, hidden_weight, input_bias, hidden_bias, initial_hidden, initial_cell;
+} sb_lstm_inputs;
+typedef struct sb_lstm_outputs {
+    sb_node sequence;               // [steps, batch, units]
+    sb_node last_hidden, last_cell; // [batch, units]
+} sb_lstm_outputs;
+SB_API sb_lstm_outputs sb_tape_lstm(sb_tape *tape, sb_lstm_inputs inputs);
+
+// ---- Your own ops on the tape. The ones above are written with these. ----
+
+#define SB_TAPE_MAX_INPUTS 8
+#define SB_TAPE_MAX_OUTPUTS 3
+
+typedef struct sb_tape_step {
+    sb_tape *tape;
+    sb_context *context;
+    sb_tensor inputs[SB_TAPE_MAX_INPUTS];
+    sb_tensor outputs[SB_TAPE_MAX_OUTPUTS];
+    sb_tensor d_inputs[SB_TAPE_MAX_INPUTS];   // dense, to overwrite; absent where not needed
+    sb_tensor d_outputs[SB_TAPE_MAX_OUTPUTS]; // dense; absent where nothing used that output
+    const void *saved;
+} sb_tape_step;
+
+// Called only if an output has a gradient and an input needs one.
+typedef sb_status (*sb_backward)(const sb_tape_step *step);
+
+typedef struct sb_tape_entry {
+    sb_backward backward;
+    sb_node inputs[SB_TAPE_MAX_INPUTS];
+    sb_tensor outputs[SB_TAPE_MAX_OUTPUTS];
+    const void *saved; // copied
+    size_t saved_size;
+} sb_tape_entry;
+
+// Records an op that has run, with its status. Returns the node of the first output; those of the
+// others follow it.
+SB_API sb_node sb_tape_record(sb_tape *tape, sb_status status, const sb_tape_entry *entry);
+
+// The tape's context while it is sound, and NULL after a failure. Ops refuse a NULL context without
+// touching the first failure's message.
+SB_API sb_context *sb_tape_context(const sb_tape *tape);
+
+// A dense tensor that lives until the next reset. Absent after a failure.
+SB_API sb_tensor sb_tape_tensor(sb_tape *tape, sb_dtype dtype, int rank, const int64_t *shape);
+
+#endif

@@ -1,0 +1,202 @@
+// Ops. docs/numerics.md gives each order in full.
+//
+// Outputs come first, and the caller provides them. Tensors are SB_FLOAT32 unless a comment says
+// otherwise, and may have any strides. An output may share no memory with another operand, except
+// where a comment allows it to be the very same view.
+#ifndef SAMEBITS_OPS_H
+#define SAMEBITS_OPS_H
+
+#include <samebits/tensor.h>
+
+// ---- Element-wise. Inputs broadcast to the shape of y, and y may be one of them. ----
+
+SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x); // any one type; keeps bits
+SB_API sb_status sb_fill(sb_context *context, sb_tensor y, float value);
+SB_API sb_status sb_fill_int(sb_context *context, sb_tensor y, int32_t value); // y is SB_INT32
+
+SB_API sb_status sb_add(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+SB_API sb_status sb_subtract(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+SB_API sb_status sb_multiply(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+SB_API sb_status sb_divide(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+// a * b + c, rounded once.
+SB_API sb_status sb_fma(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, sb_tensor c);
+// NaN propagates, and -0 is below +0.
+SB_API sb_status sb_maximum(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+SB_API sb_status sb_minimum(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+
+SB_API sb_status sb_scale(sb_context *context, sb_tensor y, sb_tensor x, float factor);
+// fma(x, factor, shift).
+SB_API sb_status sb_affine(sb_context *context, sb_tensor y, sb_tensor x, float factor,
+                           float shift);
+SB_API sb_status sb_negate(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_abs(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_sqrt(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_exp(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_log(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_tanh(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_sigmoid(sb_context *context, sb_tensor y, sb_tensor x);
+
+// From the forward result y: dy * fma(-y, y, 1) and dy * fma(-y, y, y).
+SB_API sb_status sb_tanh_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y);
+SB_API sb_status sb_sigmoid_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y);
+
+// ---- Reductions. y has the shape of x with the axis dropped, or kept with size 1. ----
+
+// Reduces all elements in row-major order, to a y of one element.
+#define SB_ALL_AXES INT32_MIN
+
+// Pairwise: S(x[0:n]) = S(x[0:p]) + S(x[p:n]), p the largest power of two below n.
+SB_API sb_status sb_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+SB_API sb_status sb_mean(sb_context *context, sb_tensor y, sb_tensor x, int axis); // sum / n
+// The sum of the rounded products. a and b have one shape.
+SB_API sb_status sb_dot(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, int axis);
+SB_API sb_status sb_norm(sb_context *context, sb_tensor y, sb_tensor x,
+                         int axis); // sqrt(dot(x, x))
+// NaN propagates, -0 is below +0, and the lowest index wins a tie. The axis may not be empty.
+SB_API sb_status sb_max(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+SB_API sb_status sb_min(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+SB_API sb_status sb_argmax(sb_context *context, sb_tensor y, sb_tensor x,
+                           int axis); // y is SB_INT32
+SB_API sb_status sb_argmin(sb_context *context, sb_tensor y, sb_tensor x,
+                           int axis); // y is SB_INT32
+
+// ---- Products. Each output is fma chains over blocks of 256 k, and the blocks added in turn. ----
+
+// c[..., m, n] = a[..., m, k] b[..., k, n]. Leading dimensions of a and b broadcast to those of c.
+// For a vector, use sb_insert_axis; for a transpose, sb_transpose.
+SB_API sb_status sb_matmul(sb_context *context, sb_tensor c, sb_tensor a, sb_tensor b);
+// c = fma(alpha, a b, beta * c); or alpha * (a b), without reading c, when beta is zero.
+SB_API sb_status sb_gemm(sb_context *context, sb_tensor c, float alpha, sb_tensor a, sb_tensor b,
+                         float beta);
+
+// y[..., out] = x[..., in] weight[out, in]^T + bias[out]. The bias is optional.
+SB_API sb_status sb_linear(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                           sb_tensor bias);
+// Each of the three outputs is optional.
+SB_API sb_status sb_linear_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                    sb_tensor d_bias, sb_tensor dy, sb_tensor x, sb_tensor weight);
+
+// ---- Random numbers. Element i, in row-major order, takes word offset + i of a Philox stream.
+// ----
+
+typedef struct sb_random {
+    uint64_t seed, stream, offset;
+} sb_random;
+
+SB_API sb_status sb_random_bits(sb_context *context, sb_tensor y,
+                                sb_random source); // y is SB_INT32
+// fma(u, high - low, low), with u = (word >> 8) * 2^-24.
+SB_API sb_status sb_random_uniform(sb_context *context, sb_tensor y, float low, float high,
+                                   sb_random source);
+SB_API sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float deviation,
+                                  sb_random source);
+// y is SB_INT32, in [low, high).
+SB_API sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int64_t high,
+                                    sb_random source);
+// y[n] is SB_INT32: 0 to n - 1 in random order. Takes 2 n words.
+SB_API sb_status sb_random_permutation(sb_context *context, sb_tensor y, sb_random source);
+// +0 where u < p, else x * (1 / (1 - p)). y may be x. The backward pass is the same call on dy.
+SB_API sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p,
+                            sb_random source);
+
+// ---- Indexing along the first axis of a table. Indices are SB_INT32 of any shape, and rows has
+// that shape followed by the shape of one table row. An index out of range is never followed: it is
+// treated as ignored, and the next sb_finish or sb_read reports it. ----
+
+#define SB_IGNORE_NOTHING INT64_MIN
+
+// Any one type; keeps bits. An ignored index gives a row of zeros.
+SB_API sb_status sb_gather(sb_context *context, sb_tensor rows, sb_tensor table, sb_tensor indices,
+                           int64_t ignore);
+// Each table row adds its contributions to its current value, in rising source position.
+SB_API sb_status sb_scatter_add(sb_context *context, sb_tensor table, sb_tensor indices,
+                                sb_tensor rows, int64_t ignore);
+
+// A gather from table[words, width]. The padding row is read like any other, and gets no gradient.
+SB_API sb_status sb_embedding(sb_context *context, sb_tensor y, sb_tensor table, sb_tensor indices);
+SB_API sb_status sb_embedding_backward(sb_context *context, sb_tensor d_table, sb_tensor dy,
+                                       sb_tensor indices, int64_t padding);
+
+// ---- Softmax and losses ----
+
+// e = exp(x - max), y = e * (1 / sum(e)). y may be x.
+SB_API sb_status sb_softmax(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+// y * (dy - dot(y, dy)). dx may be dy.
+SB_API sb_status sb_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y,
+                                     int axis);
+
+// The mean over logits[rows, classes] of log(sum(e)) - (x[label] - max). labels[rows] is SB_INT32,
+// and loss has one element. A label out of range gives NaN, and is reported like a bad index.
+SB_API sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits,
+                                  sb_tensor labels);
+// (softmax - one-hot) * (d_loss / rows). An absent d_loss is 1.
+SB_API sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits,
+                                           sb_tensor d_loss, sb_tensor logits, sb_tensor labels);
+
+// ---- LSTM over x[steps, batch, inputs], with PyTorch's gate order i, f, g, o. ----
+
+typedef struct sb_lstm_weights {
+    sb_tensor input;       // [4 * units, inputs]
+    sb_tensor hidden;      // [4 * units, units]
+    sb_tensor input_bias;  // [4 * units], optional
+    sb_tensor hidden_bias; // [4 * units], optional
+} sb_lstm_weights;
+
+// The forward pass's result, which the backward pass reads. Row 0 of hidden and cell is the initial
+// state, and row t + 1 the state after step t.
+typedef struct sb_lstm_states {
+    sb_tensor hidden; // [steps + 1, batch, units]
+    sb_tensor cell;   // [steps + 1, batch, units]
+    sb_tensor gates;  // [steps, batch, 4 * units], after their activations
+} sb_lstm_states;
+
+// Gradients of a sequence and of the state at one of its ends. Each is optional, and an absent
+// input counts as +0.
+typedef struct sb_lstm_flow {
+    sb_tensor sequence; // [steps, batch, inputs] for x, [steps, batch, units] for the outputs
+    sb_tensor hidden;   // [batch, units]
+    sb_tensor cell;     // [batch, units]
+} sb_lstm_flow;
+
+// The initial state [batch, units] is optional, and +0 without.
+SB_API sb_status sb_lstm(sb_context *context, const sb_lstm_states *states, sb_tensor x,
+                         sb_tensor initial_hidden, sb_tensor initial_cell,
+                         const sb_lstm_weights *weights);
+// d_inputs: of x and the initial state. d_outputs: of the hidden states after each step and of the
+// last state. Every tensor of d_weights is optional.
+SB_API sb_status sb_lstm_backward(sb_context *context, const sb_lstm_flow *d_inputs,
+                                  const sb_lstm_weights *d_weights, const sb_lstm_flow *d_outputs,
+                                  const sb_lstm_states *states, sb_tensor x,
+                                  const sb_lstm_weights *weights);
+
+// ---- Optimisers ----
+
+typedef struct sb_adam_settings {
+    float learning_rate, beta1, beta2, epsilon;
+} sb_adam_settings;
+
+// PyTorch's defaults: 0.001, 0.9, 0.999, 1e-8.
+SB_API sb_adam_settings sb_adam_defaults(void);
+
+// Updates the weight and both moments, which start at zero. All four tensors have one shape, and
+// `step` counts from 1.
+SB_API sb_status sb_adam(sb_context *context, sb_tensor weight, sb_tensor first_moment,
+                         sb_tensor second_moment, sb_tensor gradient,
+                         const sb_adam_settings *settings, int64_t step);
+
+// ---- Digests ----
+
+typedef struct sb_digest {
+    char hex[33];
+} sb_digest;
+
+// 128 bits that depend on every element's bits and row-major place, computed on the device. It
+// detects accidents, and is not cryptographic. Any type. Waits for the queue.
+SB_API sb_status sb_tensor_digest(sb_context *context, sb_digest *digest, sb_tensor x);
+
+// Called after each op, once for every tensor that it wrote. Ops that the observer calls are not
+// observed. A failure becomes the op's own. NULL turns it off.
+typedef sb_status (*sb_observer)(void *user, const char *op, const char *operand, sb_tensor result);
+SB_API void sb_context_observe(sb_context *context, sb_observer observer, void *user);
+
+#endif

@@ -1,0 +1,84 @@
+// Devices and contexts.
+//
+// A context belongs to one thread at a time, and to the process that opened it. Contexts share
+// nothing. Ops enqueue work and return; sb_finish and sb_read wait for it.
+#ifndef SAMEBITS_RUNTIME_H
+#define SAMEBITS_RUNTIME_H
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+#include <samebits/base.h>
+
+typedef enum sb_device_type { SB_DEVICE_CPU, SB_DEVICE_GPU, SB_DEVICE_OTHER } sb_device_type;
+
+typedef struct sb_device_info {
+    cl_device_id id;
+    sb_device_type type;
+    char name[256];
+    char platform[256];
+    char driver[256];
+    int compute_units;
+    uint64_t memory_bytes;
+    bool is_default; // the best GPU, else a CPU
+} sb_device_info;
+
+// Sets *count to the number of devices, and describes the first `capacity` of them.
+SB_API sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count,
+                                sb_error *error);
+
+// What stands behind the kernels' arithmetic. All three give the same bits.
+typedef enum sb_arithmetic {
+    SB_ARITHMETIC_NATIVE,
+    SB_ARITHMETIC_OWN_DIVIDE, // native, with our own divide and square root
+    SB_ARITHMETIC_SOFT,       // integer operations only; slow
+} sb_arithmetic;
+
+// How kernels share out their work. Both give the same bits on any device.
+typedef enum sb_schedule { SB_SCHEDULE_CPU, SB_SCHEDULE_GPU } sb_schedule;
+
+// The spellings that SAMEBITS_ARITHMETIC and SAMEBITS_SCHEDULE take.
+SB_API const char *sb_arithmetic_name(sb_arithmetic arithmetic);
+SB_API const char *sb_schedule_name(sb_schedule schedule);
+
+typedef struct sb_context sb_context;
+
+// `device` is an index into sb_device_list, or part of a device's or platform's name. NULL means
+// SAMEBITS_DEVICE, else the default. Opening probes the device's arithmetic.
+SB_API sb_status sb_context_open(sb_context **context, const char *device, sb_error *error);
+
+// Works on the caller's in-order queue, and holds a reference to it.
+SB_API sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_error *error);
+
+// Waits for the queue, and frees every tensor that the context created. Accepts NULL.
+SB_API void sb_context_close(sb_context *context);
+
+SB_API const sb_device_info *sb_context_device(const sb_context *context);
+SB_API cl_command_queue sb_context_queue(const sb_context *context);
+SB_API sb_schedule sb_context_schedule(const sb_context *context);
+SB_API sb_arithmetic sb_context_arithmetic(const sb_context *context);
+// Why the device has that kind of arithmetic.
+SB_API const char *sb_context_arithmetic_reason(const sb_context *context);
+
+// The message of the latest failure. It names the op, the operand and the values at fault.
+SB_API const char *sb_context_error(const sb_context *context);
+
+// Sets that message and returns `status`: for layers built on top of the library.
+SB_API sb_status sb_context_fail(sb_context *context, sb_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// Waits for all enqueued work. Returns SB_ERROR_INDEX, once, if any of it met a bad index.
+SB_API sb_status sb_finish(sb_context *context);
+
+typedef struct sb_memory_use {
+    uint64_t bytes;       // of device memory held now, in use or pooled
+    uint64_t allocations; // asked of the driver since the context opened
+} sb_memory_use;
+
+SB_API sb_memory_use sb_context_memory(const sb_context *context);
+
+// Returns pooled memory to the driver.
+SB_API void sb_context_trim(sb_context *context);
+
+#endif

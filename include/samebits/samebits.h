@@ -1,0 +1,12 @@
+// samebits: neural-network training ops that give the same bits on every OpenCL device.
+#ifndef SAMEBITS_H
+#define SAMEBITS_H
+
+#include <samebits/nn.h>
+#include <samebits/ops.h>
+#include <samebits/runtime.h>
+#include <samebits/scalar.h>
+#include <samebits/tensor.h>
+#include <samebits/trace.h>
+
+#endif

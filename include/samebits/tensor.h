@@ -1,0 +1,66 @@
+// Tensors: borrowed, strided views of OpenCL buffers, passed by value.
+#ifndef SAMEBITS_TENSOR_H
+#define SAMEBITS_TENSOR_H
+
+#include <samebits/runtime.h>
+
+#define SB_MAX_RANK 8
+
+typedef enum sb_dtype {
+    SB_ABSENT = 0, // an optional operand that is left out
+    SB_FLOAT32 = 1,
+    SB_INT32 = 2,
+} sb_dtype;
+
+// Element [i, j, ...] is at offset + i * strides[0] + j * strides[1] + ..., counted in elements.
+// Strides may be negative, and zero in inputs.
+typedef struct sb_tensor {
+    cl_mem buffer;
+    int64_t offset;
+    sb_dtype dtype;
+    int rank;
+    int64_t shape[SB_MAX_RANK];
+    int64_t strides[SB_MAX_RANK];
+    const char *flaw; // set by a view function that was misused; every op then reports it
+} sb_tensor;
+
+#ifdef __cplusplus
+#define SB_NONE (sb_tensor{})
+#else
+#define SB_NONE ((sb_tensor){0})
+// Stands for the two arguments rank and shape: SB_SHAPE(2, 3). A scalar takes 0, NULL.
+#define SB_SHAPE(...)                                                                              \
+    (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), ((const int64_t[]){__VA_ARGS__})
+#endif
+
+// A dense row-major tensor with undefined contents, from the context's pool.
+SB_API sb_status sb_tensor_create(sb_context *context, sb_tensor *tensor, sb_dtype dtype, int rank,
+                                  const int64_t *shape);
+
+// Returns the buffer of a created tensor to the pool, and makes *tensor absent. Enqueued work that
+// uses it is safe. Any other tensor is only made absent.
+SB_API void sb_tensor_release(sb_context *context, sb_tensor *tensor);
+
+// A dense row-major view of the caller's buffer, which stays the caller's.
+SB_API sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank,
+                                const int64_t *shape);
+
+// Copy between a tensor of any strides and `bytes` of dense row-major host memory, and wait for the
+// copy. sb_read reports bad indices as sb_finish does, after it has filled `data`.
+SB_API sb_status sb_write(sb_context *context, sb_tensor tensor, const void *data, size_t bytes);
+SB_API sb_status sb_read(sb_context *context, void *data, size_t bytes, sb_tensor tensor);
+
+SB_API int64_t sb_element_count(sb_tensor x);
+SB_API bool sb_is_dense(sb_tensor x);
+SB_API bool sb_is_present(sb_tensor x);
+
+// Views. They copy nothing. A negative axis counts from the last.
+SB_API sb_tensor sb_transpose(sb_tensor x, int axis, int other_axis);
+SB_API sb_tensor sb_slice(sb_tensor x, int axis, int64_t start, int64_t count);
+SB_API sb_tensor sb_select(sb_tensor x, int axis, int64_t index); // drops the axis
+SB_API sb_tensor sb_insert_axis(sb_tensor x, int axis);           // of size 1
+SB_API sb_tensor sb_flip(sb_tensor x, int axis);
+SB_API sb_tensor sb_reshape(sb_tensor x, int rank, const int64_t *shape);   // x must be dense
+SB_API sb_tensor sb_broadcast(sb_tensor x, int rank, const int64_t *shape); // NumPy's rule
+
+#endif

@@ -1,0 +1,37 @@
+// Traces: digests of a run's inputs, settings and tensors, for `samebits diff` to compare with
+// those of another run. docs/formats.md describes the file.
+#ifndef SAMEBITS_TRACE_H
+#define SAMEBITS_TRACE_H
+
+#include <samebits/nn.h>
+
+typedef struct sb_trace sb_trace;
+
+typedef enum sb_trace_level {
+    SB_TRACE_STEPS, // the tensors that the program names
+    SB_TRACE_OPS,   // also every op's outputs, through the context's observer
+} sb_trace_level;
+
+// Names and values are any text of up to this many bytes.
+#define SB_TRACE_MAX_TEXT 4096
+
+// Creates or replaces the file. The functions below do nothing on a NULL trace, so a program can
+// call them whether it traces or not. Their messages go to the context.
+SB_API sb_status sb_trace_open(sb_trace **trace, sb_context *context, const char *path,
+                               sb_trace_level level);
+// Marks the file as complete, and frees the trace even if that fails.
+SB_API sb_status sb_trace_close(sb_trace *trace);
+
+SB_API sb_status sb_trace_setting(sb_trace *trace, const char *name, const char *value);
+// Data that the run is given. Where two runs first differ in one, the data is the cause.
+SB_API sb_status sb_trace_input(sb_trace *trace, const char *name, sb_tensor x);
+
+// Later records belong to this step. Those before the first call belong to step 0.
+SB_API sb_status sb_trace_step(sb_trace *trace, int64_t step);
+// Something that the run computed.
+SB_API sb_status sb_trace_tensor(sb_trace *trace, const char *name, sb_tensor x);
+// Each parameter's gradient, as NAME.gradient, or its value, as NAME.
+SB_API sb_status sb_trace_gradients(sb_trace *trace, const sb_parameters *parameters);
+SB_API sb_status sb_trace_parameters(sb_trace *trace, const sb_parameters *parameters);
+
+#endif

@@ -1,0 +1,140 @@
+#include "conformance/case.h"
+
+#include <inttypes.h>
+#include <nettle/sha2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+sb_array *sb_declare(sb_problem *problem, const char *name, sb_role role, sb_dtype dtype, int rank,
+                     const int64_t *shape) {
+    sb_array *operand = &problem->operands[problem->operand_count++];
+    *operand =
+        (sb_array){.name = name, .role = role, .form = sb_tensor_wrap(NULL, 0, dtype, rank, shape)};
+    operand->count = sb_element_count(operand->form);
+    return operand;
+}
+
+sb_array *sb_declare_input(sb_problem *problem, const char *name, sb_values values, int rank,
+                           const int64_t *shape) {
+    sb_array *operand = sb_declare(problem, name, SB_READ,
+                                   values >= SB_VALUES_INDEX ? SB_INT32 : SB_FLOAT32, rank, shape);
+    operand->values = values;
+    return operand;
+}
+
+sb_array *sb_declare_indices(sb_problem *problem, const char *name, int64_t limit, int rank,
+                             const int64_t *shape) {
+    sb_array *operand = sb_declare_input(problem, name, SB_VALUES_INDEX, rank, shape);
+    operand->limit = limit;
+    return operand;
+}
+
+sb_array *sb_declare_output(sb_problem *problem, const char *name, int rank, const int64_t *shape) {
+    return sb_declare(problem, name, SB_WRITTEN, SB_FLOAT32, rank, shape);
+}
+
+sb_array *sb_declare_gradient(sb_problem *problem, const char *name, const sb_array *of) {
+    sb_array *operand = sb_declare(problem, name, of->role == SB_READ ? SB_WRITTEN : SB_READ,
+                                   SB_FLOAT32, of->form.rank, of->form.shape);
+    operand->values = SB_VALUES_SMALL;
+    operand->gradient_of = of;
+    sb_leave_out(operand, !sb_is_present(of->form));
+    return operand;
+}
+
+void sb_leave_out(sb_array *operand, bool condition) {
+    if (condition) {
+        operand->form = SB_NONE;
+        operand->count = 0;
+    }
+}
+
+void sb_problem_describe(sb_problem *problem, const sb_case *spec) {
+    *problem = (sb_problem){.spec = spec};
+    size_t sizes = SB_COUNT_OF(spec->size), room = sizeof problem->name;
+    while (sizes > 1 && spec->size[sizes - 1] == 0)
+        sizes--;
+    size_t used = (size_t)snprintf(problem->name, room, "%s/", spec->op->name);
+    for (size_t i = 0; i < sizes; i++)
+        used += (size_t)snprintf(problem->name + used, room - used, "%s%" PRId64, i ? "x" : "",
+                                 spec->size[i]);
+    if (spec->option)
+        used += (size_t)snprintf(problem->name + used, room - used, "/option%d", spec->option);
+    snprintf(problem->name + used, room - used, "%s%s%s",
+             spec->flags & SB_SPECIAL ? "/special" : "",
+             spec->flags & SB_SUBNORMAL ? "/subnormal" : "", spec->flags & SB_TIES ? "/ties" : "");
+    spec->op->describe(problem);
+}
+
+static uint32_t next_word(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)((*state ^ (*state >> 29)) >> 32);
+}
+
+static uint32_t make_element(const sb_array *operand, int flags, uint64_t *state) {
+    static const uint32_t specials[] = {0x00000000, 0x80000000, 0x7f800000, 0xff800000, 0x7fc00000,
+                                        0xffc12345, 0x7f800001, 0x00000001, 0x807fffff, 0x00800000,
+                                        0x7f7fffff, 0xff7fffff, 0x3f800000, 0xbf800000, 0x42b17218,
+                                        0xc2cff1b4, 0xc2b00000};
+    static const uint32_t ties[] = {0x00000000, 0x80000000, 0x80000000, 0xbf800000, 0xc0000000};
+    uint32_t word = next_word(state), choice = next_word(state);
+    if (operand->values >= SB_VALUES_INDEX)
+        return (uint32_t)(((uint64_t)word * (uint64_t)operand->limit) >> 32) >>
+               (operand->values == SB_VALUES_SKEWED ? choice % 12 : 0);
+    if ((flags & SB_SPECIAL) && choice % 5 == 0)
+        return specials[word % SB_COUNT_OF(specials)];
+    if (flags & SB_TIES)
+        return ties[word % SB_COUNT_OF(ties)];
+    uint32_t sign = operand->values == SB_VALUES_POSITIVE ? 0 : word & 0x80000000U;
+    uint32_t exponent =
+        operand->values == SB_VALUES_SMALL ? 122 + choice / 5 % 5 : 121 + choice / 5 % 11;
+    if (flags & SB_SUBNORMAL)
+        return sign | (word & 0x00ffffffU) >> (choice % 26);
+    return sign | exponent << 23 | (word & 0x007fffffU);
+}
+
+bool sb_problem_create(sb_problem *problem, const sb_case *spec) {
+    sb_problem_describe(problem, spec);
+    uint64_t state = 0;
+    for (const char *c = problem->name; *c; c++)
+        state = state * 257 + (unsigned char)*c;
+    int flags = spec->flags;
+    for (sb_array *operand = problem->operands;
+         operand < problem->operands + problem->operand_count; operand++) {
+        if (!sb_is_present(operand->form))
+            continue;
+        uint32_t *words = operand->data = calloc((size_t)operand->count + 1, sizeof *words);
+        if (!words) {
+            sb_problem_destroy(problem);
+            return false;
+        }
+        if (operand->role == SB_WRITTEN)
+            continue;
+        for (int64_t i = 0; i < operand->count; i++)
+            words[i] = make_element(operand, flags, &state);
+        if (operand->form.dtype == SB_FLOAT32)
+            flags &= ~SB_SUBNORMAL;
+    }
+    return true;
+}
+
+void sb_problem_destroy(sb_problem *problem) {
+    while (problem->operand_count > 0)
+        free(problem->operands[--problem->operand_count].data);
+}
+
+sb_case_digest sb_problem_digest(const sb_problem *problem) {
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    for (const sb_array *operand = problem->operands;
+         operand < problem->operands + problem->operand_count; operand++)
+        if (operand->role != SB_READ && operand->count > 0)
+            sha256_update(&hash, (size_t)operand->count * sizeof(uint32_t), operand->data);
+    uint8_t bytes[SHA256_DIGEST_SIZE];
+    sha256_digest(&hash, sizeof bytes, bytes);
+    sb_case_digest digest;
+    for (size_t i = 0; i < 8; i++)
+        snprintf(digest.hex + 2 * i, 3, "%02x", bytes[i]);
+    return digest;
+}

@@ -1,0 +1,151 @@
+// The vocabulary of the scalar reference. Compiled as float, the reference predicts bits. Compiled
+// with SB_REFERENCE_DOUBLE, for the tests, it measures error and checks gradients.
+#ifndef SB_CONFORMANCE_REFERENCE_H
+#define SB_CONFORMANCE_REFERENCE_H
+
+#include "conformance/case.h"
+#include "conformance/shared.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <tgmath.h>
+
+#ifdef SB_REFERENCE_DOUBLE
+typedef double scalar;
+#define EXPORTED(name) name##_double
+static inline scalar exp_of(scalar x) {
+    return exp(x);
+}
+static inline scalar log_of(scalar x) {
+    return log(x);
+}
+static inline scalar tanh_of(scalar x) {
+    return tanh(x);
+}
+static inline scalar sigmoid_of(scalar x) {
+    return 1 / (1 + exp(-x));
+}
+#else
+typedef float scalar;
+#define EXPORTED(name) name
+static inline scalar exp_of(scalar x) {
+    return sb_shared_exp(x);
+}
+static inline scalar log_of(scalar x) {
+    return sb_shared_log(x);
+}
+static inline scalar tanh_of(scalar x) {
+    return sb_shared_tanh(x);
+}
+static inline scalar sigmoid_of(scalar x) {
+    return sb_shared_sigmoid(x);
+}
+#endif
+
+#define FAMILY(symbol, name, cases)                                                                \
+    const sb_family EXPORTED(symbol) = {name, cases, SB_COUNT_OF(cases)}
+
+#define TRY(expression)                                                                            \
+    do {                                                                                           \
+        sb_status tried = (expression);                                                            \
+        if (tried != SB_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+// NULL for an operand that is left out.
+static inline scalar *floats(const sb_problem *p, int operand) {
+    return p->operands[operand].data;
+}
+static inline int32_t *ints(const sb_problem *p, int operand) {
+    return p->operands[operand].data;
+}
+
+static inline scalar stored(scalar x) {
+    return isnan(x) ? (scalar)NAN : x;
+}
+
+// Zeroed working memory. The reference is a checker, and gives up without it.
+static inline void *working(int64_t count, size_t size) {
+    void *memory = calloc((size_t)count + 1, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+// Elements of one line through an array.
+typedef struct line {
+    const scalar *first;
+    int64_t stride;
+} line;
+
+// The sum of a[i], or of a[i] * b[i] where b.first is not NULL.
+static inline scalar pairwise(line a, line b, int64_t start, int64_t n) {
+    if (n == 0)
+        return 0;
+    if (n == 1)
+        return b.first ? a.first[start * a.stride] * b.first[start * b.stride]
+                       : a.first[start * a.stride];
+    int64_t p = 1;
+    while (2 * p < n)
+        p *= 2;
+    return pairwise(a, b, start, p) + pairwise(a, b, start + p, n - p);
+}
+
+static inline scalar sum_of(line x, int64_t n) {
+    return pairwise(x, (line){0}, 0, n);
+}
+
+// One output of a matrix product.
+static inline scalar product_of(line a, line b, int64_t depth) {
+    scalar total = 0;
+    for (int64_t start = 0; start < depth; start += 256) {
+        scalar block = 0;
+        for (int64_t k = start; k < depth && k < start + 256; k++)
+            block = fma(a.first[k * a.stride], b.first[k * b.stride], block);
+        total = total + block;
+    }
+    return total;
+}
+
+// Whether `challenger` takes the place of `holder` as the maximum, or as the minimum.
+static inline bool beats(scalar challenger, scalar holder, bool minimum) {
+    if (isnan(challenger) || isnan(holder))
+        return !isnan(holder);
+    if (challenger == holder)
+        return !signbit(challenger) != !signbit(holder) && !signbit(challenger) != minimum;
+    return (challenger < holder) == minimum;
+}
+
+static inline int64_t place_of_extreme(line x, int64_t n, bool minimum) {
+    int64_t best = 0;
+    for (int64_t i = 1; i < n; i++)
+        if (beats(x.first[i * x.stride], x.first[best * x.stride], minimum))
+            best = i;
+    return best;
+}
+
+// The gradients of y[rows, out] = x[rows, in] w[out, in]^T + bias. Outputs may be NULL.
+static inline void linear_gradients(scalar *dx, scalar *dw, scalar *d_bias, const scalar *dy,
+                                    const scalar *x, const scalar *w, int64_t rows, int64_t in,
+                                    int64_t out) {
+    for (int64_t at = 0; dx && at < rows * in; at++)
+        dx[at] = stored(product_of((line){dy + at / in * out, 1}, (line){w + at % in, in}, out));
+    for (int64_t at = 0; dw && at < out * in; at++)
+        dw[at] = stored(product_of((line){dy + at / in, out}, (line){x + at % in, in}, rows));
+    for (int64_t o = 0; d_bias && o < out; o++)
+        d_bias[o] = stored(sum_of((line){dy + o, out}, rows));
+}
+
+static inline uint32_t random_word(sb_random source, int64_t i) {
+    uint64_t place = source.offset + (uint64_t)i, block = place / 4;
+    uint32_t counter[4] = {(uint32_t)block, (uint32_t)(block >> 32), (uint32_t)source.stream,
+                           (uint32_t)(source.stream >> 32)};
+    sb_shared_philox(counter, (uint32_t)source.seed, (uint32_t)(source.seed >> 32));
+    return counter[place % 4];
+}
+
+static inline scalar random_fraction(sb_random source, int64_t i) {
+    return (scalar)(random_word(source, i) >> 8) / 16777216;
+}
+
+#endif

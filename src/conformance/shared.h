@@ -1,0 +1,16 @@
+// All that the reference shares with the kernels: the elementary functions and Philox, compiled
+// over the host's own floats. Tests check them against MPFR and Random123.
+#ifndef SB_CONFORMANCE_SHARED_H
+#define SB_CONFORMANCE_SHARED_H
+
+#include <stdint.h>
+
+float sb_shared_exp(float x);
+float sb_shared_log(float x);
+float sb_shared_tanh(float x);
+float sb_shared_sigmoid(float x);
+float sb_shared_normal(uint32_t word);
+// Replaces the counter with its block.
+void sb_shared_philox(uint32_t counter[4], uint32_t key_low, uint32_t key_high);
+
+#endif

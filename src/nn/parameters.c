@@ -1,0 +1,92 @@
+#include "nn/support.h"
+
+#include <string.h>
+
+struct sb_parameters {
+    sb_context *context;
+    sb_list list; // of sb_parameter *, each allocated with its name behind it
+};
+
+sb_status sb_parameters_create(sb_parameters **parameters, sb_context *context) {
+    if (!parameters || !context)
+        return sb_context_fail(context, SB_ERROR_ARGUMENT,
+                               "sb_parameters_create: an argument is NULL");
+    *parameters = calloc(1, sizeof **parameters);
+    if (!*parameters)
+        return sb_out_of_memory(context);
+    (*parameters)->context = context;
+    return SB_OK;
+}
+
+static void free_parameter(sb_context *context, sb_parameter *parameter) {
+    sb_tensor_release(context, &parameter->value);
+    sb_tensor_release(context, &parameter->gradient);
+    sb_tensor_release(context, &parameter->moments[0]);
+    sb_tensor_release(context, &parameter->moments[1]);
+    free(parameter);
+}
+
+void sb_parameters_destroy(sb_parameters *parameters) {
+    if (!parameters)
+        return;
+    for (size_t i = 0; i < parameters->list.count; i++)
+        free_parameter(parameters->context, ((sb_parameter **)parameters->list.items)[i]);
+    free(parameters->list.items);
+    free(parameters);
+}
+
+size_t sb_parameters_count(const sb_parameters *parameters) {
+    return parameters->list.count;
+}
+
+const sb_parameter *sb_parameters_at(const sb_parameters *parameters, size_t index) {
+    return index < parameters->list.count ? ((sb_parameter **)parameters->list.items)[index] : NULL;
+}
+
+static sb_status allocate_and_append(sb_parameters *parameters, sb_parameter *parameter, int rank,
+                                     const int64_t *shape) {
+    sb_tensor *tensors[] = {&parameter->value, &parameter->gradient, &parameter->moments[0],
+                            &parameter->moments[1]};
+    for (int t = 0; t < 4; t++) {
+        SB_TRY(sb_tensor_create(parameters->context, tensors[t], SB_FLOAT32, rank, shape));
+        SB_TRY(sb_fill(parameters->context, *tensors[t], 0));
+    }
+    sb_parameter **slot = sb_list_append(&parameters->list, sizeof(sb_parameter *));
+    if (!slot)
+        return sb_out_of_memory(parameters->context);
+    *slot = parameter;
+    return SB_OK;
+}
+
+sb_status sb_parameters_add(sb_parameters *parameters, const sb_parameter **parameter,
+                            const char *name, int rank, const int64_t *shape) {
+    sb_context *context = parameters->context;
+    if (!parameter || !name)
+        return sb_context_fail(context, SB_ERROR_ARGUMENT,
+                               "sb_parameters_add: an argument is NULL");
+    *parameter = NULL;
+    for (size_t i = 0; i < parameters->list.count; i++)
+        if (strcmp(sb_parameters_at(parameters, i)->name, name) == 0)
+            return sb_context_fail(context, SB_ERROR_ARGUMENT,
+                                   "sb_parameters_add: the name \"%s\" is taken", name);
+    sb_parameter *added = calloc(1, sizeof *added + strlen(name) + 1);
+    if (!added)
+        return sb_out_of_memory(context);
+    added->name = memcpy(added + 1, name, strlen(name) + 1);
+    sb_status status = allocate_and_append(parameters, added, rank, shape);
+    if (status == SB_OK)
+        *parameter = added;
+    else
+        free_parameter(context, added);
+    return status;
+}
+
+sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
+                             int64_t step) {
+    for (size_t i = 0; i < parameters->list.count; i++) {
+        const sb_parameter *p = sb_parameters_at(parameters, i);
+        SB_TRY(sb_adam(parameters->context, p->value, p->moments[0], p->moments[1], p->gradient,
+                       settings, step));
+    }
+    return SB_OK;
+}

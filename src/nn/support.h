@@ -1,0 +1,50 @@
+// Small helpers of this layer.
+#ifndef SB_NN_SUPPORT_H
+#define SB_NN_SUPPORT_H
+
+#include <samebits/nn.h>
+#include <stdlib.h>
+
+#define SB_TRY(expression)                                                                         \
+    do {                                                                                           \
+        sb_status tried = (expression);                                                            \
+        if (tried != SB_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+static inline sb_status sb_out_of_memory(sb_context *context) {
+    return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
+}
+
+// A growing array whose items are all of one size.
+typedef struct sb_list {
+    void *items;
+    size_t count, capacity;
+} sb_list;
+
+// Room for one more item at the end, or NULL.
+static inline void *sb_list_append(sb_list *list, size_t item_size) {
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 16;
+        void *items = realloc(list->items, capacity * item_size);
+        if (!items)
+            return NULL;
+        list->items = items;
+        list->capacity = capacity;
+    }
+    return (char *)list->items + list->count++ * item_size;
+}
+
+// A float tensor on the tape with the shape of x.
+static inline sb_tensor sb_tape_like(sb_tape *tape, sb_tensor x) {
+    return sb_tape_tensor(tape, SB_FLOAT32, x.rank, x.shape);
+}
+
+// The axis counted from the first, or -1.
+static inline int sb_axis_of(sb_tensor x, int axis) {
+    return axis < -x.rank || axis >= x.rank ? -1 : axis < 0 ? axis + x.rank : axis;
+}
+
+#define SB_SAVED(variable) .saved = &(variable), .saved_size = sizeof(variable)
+
+#endif

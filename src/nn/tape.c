@@ -1,0 +1,236 @@
+// The record of ops, and its replay.
+#include "nn/support.h"
+
+#include <string.h>
+
+typedef struct tape_node {
+    sb_tensor value;
+    sb_tensor gradient; // a variable's own; else from the pool, while the backward pass needs it
+    bool is_variable, needs_gradient, has_gradient;
+} tape_node;
+
+typedef struct tape_record {
+    sb_backward backward;
+    sb_node inputs[SB_TAPE_MAX_INPUTS], first_output;
+    int output_count;
+    void *saved;
+} tape_record;
+
+struct sb_tape {
+    sb_context *context;
+    sb_status status;
+    sb_list nodes, records, tensors;
+};
+
+static tape_node *node_at(const sb_tape *tape, sb_node node) {
+    return node > 0 && (size_t)node <= tape->nodes.count ? (tape_node *)tape->nodes.items + node - 1
+                                                         : NULL;
+}
+
+static bool note(sb_tape *tape, sb_status status) {
+    if (tape->status == SB_OK)
+        tape->status = status;
+    return tape->status == SB_OK;
+}
+
+static void *append(sb_tape *tape, sb_list *list, size_t item_size) {
+    void *item = tape->status == SB_OK ? sb_list_append(list, item_size) : NULL;
+    if (!item)
+        note(tape, sb_out_of_memory(sb_tape_context(tape)));
+    return item;
+}
+
+sb_status sb_tape_create(sb_tape **tape, sb_context *context) {
+    if (!tape || !context)
+        return sb_context_fail(context, SB_ERROR_ARGUMENT, "sb_tape_create: an argument is NULL");
+    *tape = calloc(1, sizeof **tape);
+    if (!*tape)
+        return sb_out_of_memory(context);
+    (*tape)->context = context;
+    return SB_OK;
+}
+
+static void drop_gradient(sb_tape *tape, tape_node *node) {
+    if (!node->is_variable && sb_is_present(node->gradient))
+        sb_tensor_release(tape->context, &node->gradient);
+    node->has_gradient = false;
+}
+
+void sb_tape_reset(sb_tape *tape) {
+    for (; tape->nodes.count > 0; tape->nodes.count--)
+        drop_gradient(tape, node_at(tape, (sb_node)tape->nodes.count));
+    while (tape->records.count > 0)
+        free(((tape_record *)tape->records.items)[--tape->records.count].saved);
+    while (tape->tensors.count > 0)
+        sb_tensor_release(tape->context, (sb_tensor *)tape->tensors.items + --tape->tensors.count);
+    tape->status = SB_OK;
+}
+
+void sb_tape_destroy(sb_tape *tape) {
+    if (!tape)
+        return;
+    sb_tape_reset(tape);
+    free(tape->nodes.items);
+    free(tape->records.items);
+    free(tape->tensors.items);
+    free(tape);
+}
+
+sb_status sb_tape_status(const sb_tape *tape) {
+    return tape->status;
+}
+sb_context *sb_tape_context(const sb_tape *tape) {
+    return tape->status == SB_OK ? tape->context : NULL;
+}
+
+sb_tensor sb_tape_value(const sb_tape *tape, sb_node node) {
+    const tape_node *found = node_at(tape, node);
+    if (found)
+        return found->value;
+    return node == SB_NO_NODE
+               ? SB_NONE
+               : (sb_tensor){.dtype = SB_FLOAT32, .flaw = "the node is not on the tape"};
+}
+
+sb_tensor sb_tape_tensor(sb_tape *tape, sb_dtype dtype, int rank, const int64_t *shape) {
+    sb_tensor *tensor = append(tape, &tape->tensors, sizeof *tensor);
+    return tensor && note(tape, sb_tensor_create(tape->context, tensor, dtype, rank, shape))
+               ? *tensor
+               : SB_NONE;
+}
+
+static sb_node add_node(sb_tape *tape, tape_node node) {
+    // Tape ops read shapes before the library's checker sees them. Any view reveals a flaw.
+    const char *flaw = sb_broadcast(node.value, node.value.rank, node.value.shape).flaw;
+    if (flaw)
+        note(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
+                                   "a tensor on the tape is not usable: %s", flaw));
+    tape_node *slot = append(tape, &tape->nodes, sizeof *slot);
+    if (!slot)
+        return SB_NO_NODE;
+    *slot = node;
+    return (sb_node)tape->nodes.count;
+}
+
+sb_node sb_tape_constant(sb_tape *tape, sb_tensor value) {
+    return sb_is_present(value) ? add_node(tape, (tape_node){.value = value}) : SB_NO_NODE;
+}
+
+sb_node sb_tape_variable(sb_tape *tape, sb_tensor value, sb_tensor gradient) {
+    bool fits = gradient.dtype == SB_FLOAT32 && sb_is_dense(gradient) &&
+                gradient.rank == value.rank &&
+                memcmp(gradient.shape, value.shape, (size_t)gradient.rank * sizeof(int64_t)) == 0;
+    if (!fits)
+        note(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
+                                   "sb_tape_variable: the gradient must be a dense float tensor of "
+                                   "the value's shape"));
+    // A variable that is used twice is one node, so that its gradients add up.
+    for (sb_node node = 1; node_at(tape, node) && sb_element_count(value) > 0; node++) {
+        const tape_node *other = node_at(tape, node);
+        if (other->is_variable && other->gradient.buffer == gradient.buffer &&
+            other->gradient.offset == gradient.offset)
+            return node;
+    }
+    return add_node(tape, (tape_node){.value = value,
+                                      .gradient = gradient,
+                                      .is_variable = true,
+                                      .needs_gradient = true});
+}
+
+sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter) {
+    return parameter ? sb_tape_variable(tape, parameter->value, parameter->gradient) : SB_NO_NODE;
+}
+
+sb_node sb_tape_record(sb_tape *tape, sb_status status, const sb_tape_entry *entry) {
+    tape_record *record = note(tape, status) ? append(tape, &tape->records, sizeof *record) : NULL;
+    if (!record)
+        return SB_NO_NODE;
+    *record =
+        (tape_record){.backward = entry->backward, .first_output = (sb_node)tape->nodes.count + 1};
+    bool needs_gradient = false;
+    for (int i = 0; i < SB_TAPE_MAX_INPUTS; i++) {
+        const tape_node *input = node_at(tape, record->inputs[i] = entry->inputs[i]);
+        needs_gradient |= input && input->needs_gradient && entry->backward;
+    }
+    if (entry->saved_size > 0) {
+        record->saved = malloc(entry->saved_size);
+        if (record->saved)
+            memcpy(record->saved, entry->saved, entry->saved_size);
+        else
+            note(tape, sb_out_of_memory(tape->context));
+    }
+    for (; record->output_count < SB_TAPE_MAX_OUTPUTS &&
+           sb_is_present(entry->outputs[record->output_count]);
+         record->output_count++)
+        add_node(tape, (tape_node){.value = entry->outputs[record->output_count],
+                                   .needs_gradient = needs_gradient});
+    return tape->status == SB_OK ? record->first_output : SB_NO_NODE;
+}
+
+// Where a contribution to the node's gradient goes: the first straight to it, a later one to a new
+// tensor that the caller adds and releases.
+static sb_status claim_gradient(sb_tape *tape, tape_node *node, sb_tensor *destination,
+                                bool *is_extra) {
+    *is_extra = node->has_gradient;
+    if (*is_extra)
+        return sb_tensor_create(tape->context, destination, SB_FLOAT32, node->value.rank,
+                                node->value.shape);
+    if (!node->is_variable)
+        SB_TRY(sb_tensor_create(tape->context, &node->gradient, SB_FLOAT32, node->value.rank,
+                                node->value.shape));
+    node->has_gradient = true;
+    *destination = node->gradient;
+    return SB_OK;
+}
+
+static void replay(sb_tape *tape, const tape_record *record) {
+    sb_tape_step step = {.tape = tape, .context = tape->context, .saved = record->saved};
+    bool reached = false;
+    for (int o = 0; o < record->output_count; o++) {
+        const tape_node *output = node_at(tape, record->first_output + o);
+        step.outputs[o] = output->value;
+        step.d_outputs[o] = output->gradient;
+        reached |= output->has_gradient;
+    }
+    if (!reached)
+        return;
+    bool is_extra[SB_TAPE_MAX_INPUTS] = {false};
+    for (int i = 0; i < SB_TAPE_MAX_INPUTS; i++) {
+        tape_node *input = node_at(tape, record->inputs[i]);
+        step.inputs[i] = sb_tape_value(tape, record->inputs[i]);
+        if (input && input->needs_gradient && tape->status == SB_OK)
+            note(tape, claim_gradient(tape, input, &step.d_inputs[i], &is_extra[i]));
+    }
+    if (tape->status == SB_OK)
+        note(tape, record->backward(&step));
+    for (int i = 0; i < SB_TAPE_MAX_INPUTS; i++) {
+        if (!is_extra[i])
+            continue;
+        sb_tensor total = node_at(tape, record->inputs[i])->gradient;
+        note(tape, sb_add(sb_tape_context(tape), total, total, step.d_inputs[i]));
+        sb_tensor_release(tape->context, &step.d_inputs[i]);
+    }
+    for (int o = 0; o < record->output_count; o++)
+        drop_gradient(tape, node_at(tape, record->first_output + o));
+}
+
+sb_status sb_tape_backward(sb_tape *tape, sb_node loss) {
+    SB_TRY(tape->status);
+    tape_node *root = node_at(tape, loss);
+    if (!root || sb_element_count(root->value) != 1)
+        return sb_context_fail(
+            tape->context, SB_ERROR_ARGUMENT,
+            "sb_tape_backward: the loss must be a node on the tape with one element");
+    for (sb_node node = 1; node_at(tape, node); node++)
+        drop_gradient(tape, node_at(tape, node));
+    sb_tensor seed = SB_NONE;
+    bool is_extra = false;
+    if (root->needs_gradient && note(tape, claim_gradient(tape, root, &seed, &is_extra)))
+        note(tape, sb_fill(tape->context, seed, 1));
+    for (size_t r = tape->records.count; r > 0 && tape->status == SB_OK; r--)
+        replay(tape, (const tape_record *)tape->records.items + r - 1);
+    for (sb_node node = 1; node_at(tape, node); node++)
+        if (node_at(tape, node)->is_variable && !node_at(tape, node)->has_gradient)
+            note(tape, sb_fill(sb_tape_context(tape), node_at(tape, node)->gradient, 0));
+    return tape->status;
+}

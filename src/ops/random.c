@@ -1,0 +1,107 @@
+#include "ops/internal.h"
+
+#include <inttypes.h>
+#include <samebits/scalar.h>
+
+typedef struct draw_settings {
+    int kind;
+    uint32_t first, second;
+} draw_settings;
+
+// y is dense, and so is x, which only dropout has.
+static void run_draw(sb_call *call, sb_tensor y, sb_tensor x, draw_settings settings,
+                     sb_random source) {
+    int64_t n = sb_element_count(y), skip = (int64_t)(source.offset % 4);
+    sb_require(call, (uint64_t)n <= UINT64_MAX - source.offset,
+               "the offset %" PRIu64 " leaves fewer than %" PRId64 " words in the stream",
+               source.offset, n);
+    sb_grid grid = {1, n ? sb_blocks_of(n + skip, 4) : 0, 24, 0};
+    sb_launch_grid(call, (sb_kernel){&sb_program_random, "draw"}, grid,
+                   SB_ARGUMENTS(SB_VALUES(uint64_t, source.seed, source.stream, source.offset / 4,
+                                          (uint64_t)skip),
+                                SB_INT(settings.kind),
+                                SB_VALUES(uint32_t, settings.first, settings.second), SB_LONG(n),
+                                SB_TENSOR(y), SB_TENSOR(x)));
+}
+
+static sb_status draw_and_end(sb_call *call, sb_tensor y, sb_tensor x, draw_settings settings,
+                              sb_random source) {
+    sb_tensor result = sb_dense_output(call, y);
+    run_draw(call, result, sb_dense_input(call, x), settings, source);
+    sb_commit_output(call, y, result);
+    return sb_call_end(call);
+}
+
+sb_status sb_random_bits(sb_context *context, sb_tensor y, sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_bits");
+    sb_check(&call, "y", y, SB_INT32, SB_OUT);
+    return draw_and_end(&call, y, SB_NONE, (draw_settings){.kind = DRAW_BITS}, source);
+}
+
+sb_status sb_random_uniform(sb_context *context, sb_tensor y, float low, float high,
+                            sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_uniform");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    float range = sb_scalar_subtract(high, low);
+    sb_require(&call, sb_is_finite_and_not_negative(range),
+               "low is %g and high %g, and high - low must be finite and not negative", (double)low,
+               (double)high);
+    return draw_and_end(&call, y, SB_NONE,
+                        (draw_settings){DRAW_UNIFORM, sb_float_bits(range), sb_float_bits(low)},
+                        source);
+}
+
+sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float deviation,
+                           sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_normal");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_require(&call, sb_is_finite_and_not_negative(deviation),
+               "the deviation is %g, and must be finite and not negative", (double)deviation);
+    return draw_and_end(&call, y, SB_NONE,
+                        (draw_settings){DRAW_NORMAL, sb_float_bits(deviation), sb_float_bits(mean)},
+                        source);
+}
+
+sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int64_t high,
+                             sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_integers");
+    sb_check(&call, "y", y, SB_INT32, SB_OUT);
+    sb_require(
+        &call, low >= INT32_MIN && low < high && high - 1 <= INT32_MAX && high - low <= UINT32_MAX,
+        "[%" PRId64 ", %" PRId64 ") must hold between 1 and 2^32 - 1 values of int32", low, high);
+    return draw_and_end(
+        &call, y, SB_NONE,
+        (draw_settings){DRAW_INTEGERS, (uint32_t)high - (uint32_t)low, (uint32_t)low}, source);
+}
+
+sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p, sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_dropout");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN_PLACE);
+    sb_check_shape(&call, "y", y, x.rank, x.shape);
+    float kept = sb_scalar_subtract(1, p);
+    sb_require(&call, sb_is_finite_and_not_negative(p) && sb_is_finite_and_not_negative(kept),
+               "p is %g, and must be between 0 and 1", (double)p);
+    return draw_and_end(
+        &call, y, x,
+        (draw_settings){DRAW_DROPOUT, sb_float_bits(sb_scalar_divide(1, kept)), sb_float_bits(p)},
+        source);
+}
+
+// The stable order of 64-bit keys: word i is the low half of key i, and word n + i the high half.
+sb_status sb_random_permutation(sb_context *context, sb_tensor y, sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_permutation");
+    sb_check(&call, "y", y, SB_INT32, SB_OUT);
+    sb_check_rank(&call, "y", y, 1, 1);
+    sb_require(&call, y.shape[0] <= INT32_MAX, "y has shape %s, and its values would not fit int32",
+               sb_shape_text(y).text);
+    if (!sb_call_ok(&call) || y.shape[0] == 0)
+        return sb_call_end(&call);
+    sb_tensor words = sb_scratch(&call, SB_INT32, SB_SHAPE(2, y.shape[0]));
+    sb_tensor low = sb_select(words, 0, 0), high = sb_select(words, 0, 1);
+    run_draw(&call, words, SB_NONE, (draw_settings){.kind = DRAW_BITS}, source);
+    sb_tensor by_low = sb_run_sort(&call, low, SB_NONE, UINT32_MAX).payload;
+    sb_run_gather(&call, low, high, by_low, SB_IGNORE_NOTHING);
+    sb_run_copy(&call, y, sb_run_sort(&call, low, by_low, UINT32_MAX).payload);
+    return sb_call_end(&call);
+}

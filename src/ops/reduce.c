@@ -1,0 +1,172 @@
+// Reductions, in passes that each fold aligned chunks. The pairwise order gives the same bits for
+// any chunk that is a power of two.
+#include "ops/internal.h"
+
+#include <samebits/scalar.h>
+
+static int64_t chunk_length(const sb_call *call, sb_reduction shape) {
+    return shape.inner == 1 ? sb_team_row_limit(call) : COLUMN_CHUNK;
+}
+
+// Kernels: for rows, and for columns. Their arguments differ only in the first, which is set here.
+static void launch_pass(sb_call *call, const char *row_kernel, const char *column_kernel,
+                        sb_reduction shape, sb_argument *arguments) {
+    int64_t chunk = chunk_length(call, shape), rows = shape.outer * sb_blocks_of(shape.n, chunk);
+    arguments[0] = (sb_argument){.value = (int64_t[]){shape.n, chunk},
+                                 .size = (shape.inner == 1 ? 2 : 1) * sizeof(int64_t)};
+    if (shape.inner == 1)
+        sb_launch_teams(call, (sb_kernel){&sb_program_reduce, row_kernel}, rows,
+                        sb_smaller(shape.n, chunk), arguments);
+    else
+        sb_launch_grid(call, (sb_kernel){&sb_program_reduce, column_kernel},
+                       (sb_grid){rows, shape.inner, (int64_t)3 * COLUMN_CHUNK, 0}, arguments);
+}
+
+// Where a pass writes: `last` once a single chunk is left.
+static sb_tensor pass_output(sb_call *call, sb_tensor last, sb_dtype dtype, sb_reduction shape) {
+    int64_t chunks = sb_blocks_of(shape.n, chunk_length(call, shape));
+    return chunks == 1 && sb_is_present(last)
+               ? last
+               : sb_scratch(call, dtype, SB_SHAPE(shape.outer, chunks, shape.inner));
+}
+
+void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reduction shape) {
+    if (!sb_call_ok(call) || shape.n == 0) {
+        sb_run_fill(call, y, 0);
+        return;
+    }
+    uint64_t mark = sb_scratch_mark(call);
+    do {
+        sb_tensor sums = pass_output(call, y, SB_FLOAT32, shape);
+        if (sb_is_present(b))
+            launch_pass(call, "dot_rows", "dot_columns", shape,
+                        (sb_argument[]){{0}, SB_TENSOR(sums), SB_TENSOR(a), SB_TENSOR(b), {0}});
+        else
+            launch_pass(call, "sum_rows", "sum_columns", shape,
+                        (sb_argument[]){{0}, SB_TENSOR(sums), SB_TENSOR(a), {0}});
+        a = sums;
+        b = SB_NONE;
+        shape.n = sb_blocks_of(shape.n, chunk_length(call, shape));
+    } while (shape.n > 1);
+    sb_scratch_release(call, mark);
+}
+
+void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape) {
+    sb_run_sum(call, y, x, SB_NONE, shape);
+    sb_run_elementwise(call, "map_divide_by",
+                       (sb_map_operands){{y, y}, {sb_float_bits(sb_scalar_from_int(shape.n))}});
+}
+
+void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
+                    bool minimum) {
+    if (!sb_call_ok(call))
+        return;
+    uint64_t mark = sb_scratch_mark(call);
+    sb_tensor x_places = SB_NONE;
+    do {
+        sb_tensor tops = pass_output(call, y, SB_FLOAT32, shape);
+        sb_tensor top_places =
+            sb_is_present(places) ? pass_output(call, places, SB_INT32, shape) : SB_NONE;
+        launch_pass(call, "extreme_rows", "extreme_columns", shape,
+                    (sb_argument[]){{0},
+                                    SB_TENSOR(tops),
+                                    SB_TENSOR(top_places),
+                                    SB_TENSOR(x),
+                                    SB_TENSOR(x_places),
+                                    SB_INT(minimum ? -1 : 0),
+                                    {0}});
+        x = tops;
+        x_places = top_places;
+        shape.n = sb_blocks_of(shape.n, chunk_length(call, shape));
+    } while (shape.n > 1);
+    sb_scratch_release(call, mark);
+}
+
+static sb_reduction check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const char *name,
+                                    int axis) {
+    sb_reduction shape = {1, sb_element_count(x), 1};
+    if (axis == SB_ALL_AXES) {
+        sb_require(call, sb_element_count(y) == 1, "y has shape %s, and must have one element",
+                   sb_shape_text(y).text);
+        return shape;
+    }
+    axis = sb_check_axis(call, name, x, axis);
+    if (!sb_call_ok(call))
+        return shape;
+    int64_t wanted[SB_MAX_RANK];
+    int rank = 0;
+    for (int d = 0; d < x.rank; d++) {
+        if (d != axis || y.rank == x.rank)
+            wanted[rank++] = d == axis ? 1 : x.shape[d];
+        if (d != axis)
+            *(d < axis ? &shape.outer : &shape.inner) *= x.shape[d];
+    }
+    shape.n = x.shape[axis];
+    sb_check_shape(call, "y", y, rank, wanted);
+    return shape;
+}
+
+typedef enum reduction_kind { SUM, MEAN, DOT, NORM, MAXIMUM, MINIMUM } reduction_kind;
+
+// An extreme with y of type SB_INT32 gives its place.
+static sb_status reduce(sb_context *context, const char *op, reduction_kind kind, sb_dtype dtype,
+                        sb_tensor y, sb_tensor a, sb_tensor b, int axis) {
+    sb_call call = sb_call_begin(context, op);
+    const char *name = kind == DOT ? "a" : "x";
+    sb_check(&call, "y", y, dtype, SB_OUT);
+    sb_check(&call, name, a, SB_FLOAT32, SB_IN);
+    sb_check(&call, "b", b, SB_FLOAT32, kind == DOT ? SB_IN : SB_OPTIONAL);
+    sb_check_shape(&call, "b", b, a.rank, a.shape);
+    sb_reduction shape = check_reduction(&call, y, a, name, axis);
+    sb_require(&call, kind < MAXIMUM || shape.n > 0, "x has shape %s, and nothing along the axis",
+               sb_shape_text(a).text);
+    sb_require(&call, dtype != SB_INT32 || shape.n <= INT32_MAX,
+               "x has shape %s, and places along the axis do not fit int32", sb_shape_text(a).text);
+
+    sb_tensor result = sb_dense_output(&call, y);
+    a = sb_dense_input(&call, a);
+    if (kind == MEAN)
+        sb_run_mean(&call, result, a, shape);
+    else if (kind < MAXIMUM)
+        sb_run_sum(&call, result, a, kind == NORM ? a : sb_dense_input(&call, b), shape);
+    else if (dtype == SB_INT32)
+        sb_run_extreme(&call, SB_NONE, result, a, shape, kind == MINIMUM);
+    else
+        sb_run_extreme(&call, result, SB_NONE, a, shape, kind == MINIMUM);
+    if (kind == NORM)
+        sb_run_elementwise(&call, "map_sqrt", (sb_map_operands){.tensors = {result, result}});
+    sb_commit_output(&call, y, result);
+    return sb_call_end(&call);
+}
+
+sb_status sb_dot(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, int axis) {
+    return reduce(context, "sb_dot", DOT, SB_FLOAT32, y, a, b, axis);
+}
+
+sb_status sb_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_sum", SUM, SB_FLOAT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_mean(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_mean", MEAN, SB_FLOAT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_norm(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_norm", NORM, SB_FLOAT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_max(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_max", MAXIMUM, SB_FLOAT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_min(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_min", MINIMUM, SB_FLOAT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_argmax(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_argmax", MAXIMUM, SB_INT32, y, x, SB_NONE, axis);
+}
+
+sb_status sb_argmin(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    return reduce(context, "sb_argmin", MINIMUM, SB_INT32, y, x, SB_NONE, axis);
+}

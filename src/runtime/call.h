@@ -1,0 +1,107 @@
+// One call of a public op: its checks, its scratch memory and its first failure.
+//
+// After a failure every function here, and every launch, does nothing. An op is therefore straight
+// code between sb_call_begin and sb_call_end. It must only test sb_call_ok before it computes with
+// shapes that the checks may have refused.
+#ifndef SB_RUNTIME_CALL_H
+#define SB_RUNTIME_CALL_H
+
+#include "runtime/context.h"
+
+#include <string.h>
+
+#define SB_ELEMENT_BYTES 4
+#define SB_MAX_ELEMENTS ((int64_t)1 << 46)
+enum { SB_MAX_OPERANDS = 24 };
+
+// Flags of an operand.
+enum {
+    SB_IN = 0,
+    SB_OUT = 1,
+    SB_OPTIONAL = 2,
+    SB_IN_PLACE = 4, // an input that may be the very same view as an output
+};
+
+typedef struct sb_operand {
+    const char *name;
+    sb_tensor tensor;
+    int flags;
+    cl_mem root;         // the buffer, or the parent of a sub-buffer
+    int64_t root_offset; // of element [0, 0, ...] in it
+} sb_operand;
+
+typedef struct sb_call {
+    sb_context *context;
+    const char *op;
+    sb_status status;
+    uint64_t first_lease;
+    int operand_count;
+    sb_operand operands[SB_MAX_OPERANDS];
+} sb_call;
+
+sb_call sb_call_begin(sb_context *context, const char *op);
+// Frees the scratch, shows the outputs to the observer, and returns the first failure.
+sb_status sb_call_end(sb_call *call);
+
+static inline bool sb_call_ok(const sb_call *call) {
+    return call->status == SB_OK;
+}
+
+void sb_call_fail(sb_call *call, sb_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Takes over a failure whose message is already in the context.
+void sb_call_adopt(sb_call *call, sb_status status);
+void sb_call_opencl(sb_call *call, const char *what, cl_int code);
+
+// The condition and the message are evaluated only while the call is sound.
+#define sb_require(call, condition, ...)                                                           \
+    ((void)(sb_call_ok(call) && !(condition) &&                                                    \
+            (sb_call_fail(call, SB_ERROR_ARGUMENT, __VA_ARGS__), true)))
+
+// Checks type, sizes, the buffer's bounds, and overlap with the operands checked before.
+void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags);
+// These pass an absent tensor.
+void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape);
+void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest);
+// Returns the axis counted from the first, or 0 after a failure.
+int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis);
+sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int rank,
+                             const int64_t *shape);
+
+const char *sb_shape_flaw(int rank, const int64_t *shape);
+const char *sb_tensor_flaw(const sb_tensor *x);
+typedef struct sb_text {
+    char text[192];
+} sb_text;
+sb_text sb_shape_text(sb_tensor x);
+
+bool sb_overlaps_itself(const sb_tensor *x);
+bool sb_may_overlap(const sb_operand *a, const sb_operand *b);
+// The lowest and highest element that x touches, relative to its offset.
+void sb_reach(const sb_tensor *x, int64_t *lowest, int64_t *highest);
+
+// A dense tensor that lives until the call ends, or until sb_scratch_release with an earlier mark.
+sb_tensor sb_scratch(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape);
+uint64_t sb_scratch_mark(const sb_call *call);
+void sb_scratch_release(sb_call *call, uint64_t mark);
+
+// Blocking copies of dense tensors.
+void sb_upload(sb_call *call, sb_tensor to, const void *from);
+void sb_download(sb_call *call, void *to, sb_tensor from);
+
+// The number under which kernels of this call report a bad index in context->fault.
+int sb_expect_bad_index(sb_call *call);
+void sb_report_bad_index(sb_call *call);
+
+static inline uint32_t sb_float_bits(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+static inline float sb_float_from_bits(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+#endif

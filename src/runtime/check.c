@@ -1,0 +1,120 @@
+// The one checker of operands.
+#include "runtime/call.h"
+
+#include <inttypes.h>
+
+static const char *dtype_name(sb_dtype dtype) {
+    return dtype == SB_INT32 ? "int32" : "float32";
+}
+
+static void check_buffer(sb_call *call, sb_operand *operand) {
+    const sb_tensor *x = &operand->tensor;
+    size_t bytes = 0, origin = 0;
+    cl_context owner = NULL;
+    cl_mem parent = NULL;
+    cl_mem_flags access = 0;
+    const struct {
+        cl_mem_info what;
+        size_t size;
+        void *to;
+    } queries[] = {
+        {CL_MEM_SIZE, sizeof bytes, &bytes},
+        {CL_MEM_OFFSET, sizeof origin, &origin},
+        {CL_MEM_CONTEXT, sizeof(cl_context), &owner},
+        {CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent},
+        {CL_MEM_FLAGS, sizeof access, &access},
+    };
+    sb_require(call, x->buffer != NULL, "%s has no buffer", operand->name);
+    for (size_t i = 0; i < SB_COUNT_OF(queries) && sb_call_ok(call); i++)
+        sb_call_opencl(
+            call, "clGetMemObjectInfo",
+            clGetMemObjectInfo(x->buffer, queries[i].what, queries[i].size, queries[i].to, NULL));
+    sb_require(call, owner == call->context->handle, "%s is in a buffer of another OpenCL context",
+               operand->name);
+    // Kernels read back what they have written to an output.
+    sb_require(call, !(access & CL_MEM_WRITE_ONLY), "%s is in a write-only buffer", operand->name);
+    sb_require(call, !((operand->flags & SB_OUT) && (access & CL_MEM_READ_ONLY)),
+               "%s is in a read-only buffer", operand->name);
+
+    int64_t lowest = 0, highest = 0, capacity = (int64_t)(bytes / SB_ELEMENT_BYTES);
+    sb_reach(x, &lowest, &highest);
+    sb_require(call, x->offset + lowest >= 0 && x->offset + highest < capacity,
+               "%s %s reaches elements %" PRId64 " to %" PRId64 " of a buffer that holds %" PRId64,
+               operand->name, sb_shape_text(*x).text, x->offset + lowest, x->offset + highest,
+               capacity);
+    operand->root = parent ? parent : x->buffer;
+    operand->root_offset = x->offset + (int64_t)(origin / SB_ELEMENT_BYTES);
+}
+
+static bool same_view(const sb_operand *a, const sb_operand *b) {
+    bool same = a->root_offset == b->root_offset && a->tensor.rank == b->tensor.rank;
+    for (int d = 0; same && d < a->tensor.rank; d++)
+        same = a->tensor.shape[d] == b->tensor.shape[d] &&
+               (a->tensor.shape[d] == 1 || a->tensor.strides[d] == b->tensor.strides[d]);
+    return same;
+}
+
+void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags) {
+    if (!sb_call_ok(call) || (!sb_is_present(x) && (flags & SB_OPTIONAL)))
+        return;
+    sb_require(call, !sb_tensor_flaw(&x), "%s is not usable: %s", name, sb_tensor_flaw(&x));
+    sb_require(call, x.dtype == dtype, "%s is %s, and must be %s", name, dtype_name(x.dtype),
+               dtype_name(dtype));
+    sb_require(call, call->operand_count < SB_MAX_OPERANDS, "too many operands");
+    if (!sb_call_ok(call))
+        return;
+    sb_operand *operand = &call->operands[call->operand_count++];
+    *operand = (sb_operand){.name = name, .tensor = x, .flags = flags};
+    if (sb_element_count(x) == 0)
+        return;
+    check_buffer(call, operand);
+    sb_require(call, !(flags & SB_OUT) || !sb_overlaps_itself(&x),
+               "the strides of the output %s make its elements overlap", name);
+    for (const sb_operand *other = call->operands; other < operand; other++) {
+        int both = other->flags | flags;
+        if ((both & SB_OUT) && other->root == operand->root &&
+            !((both & SB_IN_PLACE) && same_view(other, operand)))
+            sb_require(call, !sb_may_overlap(other, operand), "%s overlaps %s", name, other->name);
+    }
+}
+
+void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape) {
+    if (!sb_call_ok(call) || !sb_is_present(x))
+        return;
+    sb_tensor wanted = {.rank = rank};
+    bool same = x.rank == rank;
+    for (int d = 0; d < rank; d++) {
+        wanted.shape[d] = shape[d];
+        same = same && x.shape[d] == shape[d];
+    }
+    sb_require(call, same, "%s has shape %s, and must have %s", name, sb_shape_text(x).text,
+               sb_shape_text(wanted).text);
+}
+
+void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest) {
+    sb_require(call, !sb_is_present(x) || (x.rank >= lowest && x.rank <= highest),
+               "%s has shape %s, and must have rank %d%s", name, sb_shape_text(x).text,
+               x.rank < lowest ? lowest : highest,
+               lowest == highest ? ""
+               : x.rank < lowest ? " or more"
+                                 : " or less");
+}
+
+int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis) {
+    sb_require(call, axis >= -x.rank && axis < x.rank, "%s has shape %s, and no axis %d", name,
+               sb_shape_text(x).text, axis);
+    if (!sb_call_ok(call))
+        return 0;
+    return axis < 0 ? axis + x.rank : axis;
+}
+
+sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int rank,
+                             const int64_t *shape) {
+    if (!sb_call_ok(call) || !sb_is_present(x))
+        return x;
+    sb_tensor wide = sb_broadcast(x, rank, shape);
+    sb_require(call, !wide.flaw, "%s has shape %s, which does not broadcast to %s", name,
+               sb_shape_text(x).text,
+               sb_shape_text(sb_tensor_wrap(NULL, 0, x.dtype, rank, shape)).text);
+    return wide;
+}

@@ -1,0 +1,137 @@
+#include "runtime/context.h"
+
+#include "lib/config.h"
+#include "runtime/call.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static sb_status prepare(sb_context *context) {
+    cl_device_id device = NULL;
+    cl_command_queue_properties properties = 0;
+    cl_context handle = NULL;
+    cl_ulong max_buffer = 0;
+    cl_int code =
+        clGetCommandQueueInfo(context->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(context->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &handle,
+                                     NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(context->queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                                     &properties, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof max_buffer, &max_buffer,
+                               NULL);
+    if (code != CL_SUCCESS)
+        return sb_error_opencl(&context->error, "describing the queue", code);
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return sb_context_fail(
+            context, SB_ERROR_ARGUMENT,
+            "sb_context_adopt: the queue is out of order, and samebits needs an in-order queue");
+    // Intel's runtime refuses a context that only a queue refers to.
+    if ((code = clRetainContext(handle)) != CL_SUCCESS)
+        return sb_error_opencl(&context->error, "clRetainContext", code);
+    context->handle = handle;
+    context->max_buffer_bytes = max_buffer;
+
+    sb_status status = sb_device_describe(&context->device, device, &context->error);
+    if (status == SB_OK)
+        status = sb_tensor_create(context, &context->fault, SB_INT32, SB_SHAPE(FAULT_WORDS));
+    if (status != SB_OK)
+        return status;
+    sb_call call = sb_call_begin(context, "opening the device");
+    sb_upload(&call, context->fault, (int32_t[FAULT_WORDS]){0});
+    status = sb_call_end(&call);
+    return status == SB_OK ? sb_target_choose(context) : status;
+}
+
+sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_error *error) {
+    if (!context || !queue)
+        return sb_error_set(error, SB_ERROR_ARGUMENT, "sb_context_adopt: an argument is NULL");
+    *context = NULL;
+    sb_context *created = calloc(1, sizeof *created);
+    if (!created)
+        return sb_error_set(error, SB_ERROR_MEMORY, "out of host memory for a context");
+    cl_int code = clRetainCommandQueue(queue);
+    if (code != CL_SUCCESS) {
+        free(created);
+        return sb_error_opencl(error, "clRetainCommandQueue", code);
+    }
+    created->queue = queue;
+    created->process = getpid();
+    sb_status status = prepare(created);
+    if (status == SB_OK) {
+        *context = created;
+    } else {
+        sb_error_set(error, status, "%s", created->error.message);
+        sb_context_close(created);
+    }
+    return status;
+}
+
+sb_status sb_context_open(sb_context **context, const char *device, sb_error *error) {
+    if (!context)
+        return sb_error_set(error, SB_ERROR_ARGUMENT, "sb_context_open: the output is NULL");
+    *context = NULL;
+    cl_device_id id = NULL;
+    sb_status status = sb_device_choose(&id, device, error);
+    if (status != SB_OK)
+        return status;
+    cl_int code = CL_SUCCESS;
+    cl_context handle = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
+    if (code != CL_SUCCESS)
+        return sb_error_opencl(error, "clCreateContext", code);
+    cl_command_queue queue = clCreateCommandQueue(handle, id, 0, &code);
+    if (code == CL_SUCCESS) {
+        status = sb_context_adopt(context, queue, error);
+        clReleaseCommandQueue(queue);
+    } else {
+        status = sb_error_opencl(error, "clCreateCommandQueue", code);
+    }
+    clReleaseContext(handle);
+    return status;
+}
+
+void sb_context_close(sb_context *context) {
+    // In a forked child the driver's threads are gone, and releasing anything could hang.
+    if (!context || context->process != getpid())
+        return;
+    clFinish(context->queue);
+    sb_programs_release(context);
+    for (size_t i = 0; i < context->pool_count; i++)
+        clReleaseMemObject(context->pool[i].handle);
+    clReleaseCommandQueue(context->queue);
+    if (context->handle)
+        clReleaseContext(context->handle);
+    free(context->pool);
+    free(context);
+}
+
+const sb_device_info *sb_context_device(const sb_context *context) {
+    return &context->device;
+}
+cl_command_queue sb_context_queue(const sb_context *context) {
+    return context->queue;
+}
+sb_schedule sb_context_schedule(const sb_context *context) {
+    return context->target.gpu ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU;
+}
+sb_arithmetic sb_context_arithmetic(const sb_context *context) {
+    return context->target.arithmetic;
+}
+const char *sb_context_arithmetic_reason(const sb_context *context) {
+    return context->arithmetic_reason;
+}
+
+void sb_context_observe(sb_context *context, sb_observer observer, void *user) {
+    context->observer = observer;
+    context->observer_user = user;
+}
+
+sb_status sb_finish(sb_context *context) {
+    sb_call call = sb_call_begin(context, "sb_finish");
+    if (sb_call_ok(&call))
+        sb_call_opencl(&call, "clFinish", clFinish(context->queue));
+    sb_report_bad_index(&call);
+    return sb_call_end(&call);
+}

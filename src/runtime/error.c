@@ -1,0 +1,70 @@
+#include "runtime/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *sb_version(void) {
+    return SB_VERSION;
+}
+int sb_numerics_version(void) {
+    return SB_NUMERICS_VERSION;
+}
+
+// Formats into a copy, so that the old message may be one of the arguments.
+static void set_message(sb_error *error, const char *format, va_list arguments) {
+    sb_error formatted;
+    vsnprintf(formatted.message, sizeof formatted.message, format, arguments);
+    if (error)
+        *error = formatted;
+}
+
+sb_status sb_error_set(sb_error *error, sb_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(error, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+sb_status sb_context_fail(sb_context *context, sb_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(context ? &context->error : NULL, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+const char *sb_context_error(const sb_context *context) {
+    return context ? context->error.message : "the context is NULL";
+}
+
+static const char *meaning_of(cl_int code) {
+    switch (code) {
+    case CL_DEVICE_NOT_AVAILABLE:
+        return "the device is not available";
+    case CL_COMPILER_NOT_AVAILABLE:
+        return "the driver has no compiler";
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+        return "the device is out of memory";
+    case CL_OUT_OF_RESOURCES:
+        return "the device is out of resources";
+    case CL_OUT_OF_HOST_MEMORY:
+        return "the host is out of memory";
+    case CL_INVALID_COMMAND_QUEUE:
+        return "the queue is not valid";
+    case CL_INVALID_MEM_OBJECT:
+        return "the buffer is not valid";
+    case CL_INVALID_BUFFER_SIZE:
+        return "the buffer is too large";
+    case CL_INVALID_WORK_GROUP_SIZE:
+        return "the work-group is too large";
+    default:
+        return "see CL/cl.h";
+    }
+}
+
+sb_status sb_error_opencl(sb_error *error, const char *what, cl_int code) {
+    bool memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
+    return sb_error_set(error, memory ? SB_ERROR_MEMORY : SB_ERROR_OPENCL,
+                        "%s failed with OpenCL error %d (%s)", what, code, meaning_of(code));
+}

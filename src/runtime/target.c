@@ -1,0 +1,136 @@
+// Chooses the schedule, the vector and work-group sizes, and the kind of arithmetic.
+#include "runtime/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const arithmetic_names[] = {"native", "own-divide", "soft", NULL};
+static const char *const schedule_names[] = {"cpu", "gpu", NULL};
+static const char *const lane_names[] = {"1", "4", "8", "16", NULL};
+static const char *const group_names[] = {"1", "4", "16", "64", "256", NULL};
+static const int lane_counts[] = {1, 4, 8, 16};
+
+// llvmpipe leaves all loops once a work-item has made 65,535 turns in total.
+#define SHORT_TURN_LIMIT 60000
+#define AMPLE_TURN_LIMIT ((int64_t)1 << 40)
+// For each compute unit: a fraction of a second on a slow one. Display drivers allow about two.
+#define GPU_LAUNCH_WORK ((int64_t)1 << 30)
+#define SOFT_SLOWDOWN 64
+
+const char *sb_arithmetic_name(sb_arithmetic arithmetic) {
+    return (unsigned)arithmetic <= SB_ARITHMETIC_SOFT ? arithmetic_names[arithmetic] : "unknown";
+}
+
+const char *sb_schedule_name(sb_schedule schedule) {
+    return (unsigned)schedule <= SB_SCHEDULE_GPU ? schedule_names[schedule] : "unknown";
+}
+
+// Leaves *choice alone where the variable is unset or empty.
+static sb_status read_choice(sb_context *context, int *choice, const char *variable,
+                             const char *const *names) {
+    const char *value = getenv(variable);
+    if (!value || !*value)
+        return SB_OK;
+    char allowed[64] = "";
+    for (int i = 0; names[i]; i++) {
+        if (strcmp(value, names[i]) == 0) {
+            *choice = i;
+            return SB_OK;
+        }
+        snprintf(allowed + strlen(allowed), sizeof allowed - strlen(allowed), "%s%s", i ? ", " : "",
+                 names[i]);
+    }
+    return sb_context_fail(context, SB_ERROR_ARGUMENT, "%s is \"%.100s\", and must be one of: %s",
+                           variable, value, allowed);
+}
+
+static sb_status choose_shape(sb_context *context, cl_device_fp_config *floats) {
+    cl_device_id id = context->device.id;
+    size_t group_limit = 1, item_limits[16] = {1};
+    cl_uint width = 1;
+    cl_int code =
+        clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof group_limit, &group_limit, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_limits, item_limits,
+                               NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof width, &width, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof *floats, floats, NULL);
+    if (code != CL_SUCCESS)
+        return sb_error_opencl(&context->error, "asking for the device's limits", code);
+
+    bool is_cpu = context->device.type == SB_DEVICE_CPU;
+    int schedule = is_cpu ? SB_SCHEDULE_CPU : SB_SCHEDULE_GPU;
+    int lanes = is_cpu ? 1 + (width >= 8) + (width >= 16) : 0;
+    int group = 4; // 256 items are whole wavefronts on 32- and 64-wide hardware
+    sb_status status = read_choice(context, &schedule, "SAMEBITS_SCHEDULE", schedule_names);
+    if (status == SB_OK)
+        status = read_choice(context, &lanes, "SAMEBITS_LANES", lane_names);
+    if (status == SB_OK)
+        status = read_choice(context, &group, "SAMEBITS_GROUP_SIZE", group_names);
+
+    sb_target *target = &context->target;
+    target->gpu = schedule == SB_SCHEDULE_GPU;
+    target->lanes = target->gpu ? 1 : lane_counts[lanes];
+    size_t side = target->gpu ? (size_t)1 << group : 1;
+    while (side > 1 && (side * side > group_limit || side * side > item_limits[0]))
+        side /= 2;
+    target->side = (int)side;
+    target->compute_units = context->device.compute_units;
+    target->turn_limit = AMPLE_TURN_LIMIT;
+    target->launch_work = is_cpu ? INT64_MAX : GPU_LAUNCH_WORK * target->compute_units;
+    return status;
+}
+
+static void fall_back(sb_context *context, sb_arithmetic arithmetic, const char *reason,
+                      const char *detail) {
+    context->target.arithmetic = arithmetic;
+    snprintf(context->arithmetic_reason, sizeof context->arithmetic_reason, "%s%s", reason, detail);
+    if (arithmetic == SB_ARITHMETIC_SOFT) {
+        context->target.lanes = 1;
+        context->target.launch_work /= SOFT_SLOWDOWN;
+    }
+    sb_programs_release(context);
+}
+
+sb_status sb_target_choose(sb_context *context) {
+    cl_device_fp_config floats = 0;
+    int forced = SB_ARITHMETIC_NATIVE;
+    sb_status status = choose_shape(context, &floats);
+    if (status == SB_OK)
+        status = read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names);
+    if (status != SB_OK)
+        return status;
+    if (forced != SB_ARITHMETIC_NATIVE)
+        fall_back(context, (sb_arithmetic)forced, "forced by SAMEBITS_ARITHMETIC", "");
+    else if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+        fall_back(context, SB_ARITHMETIC_OWN_DIVIDE,
+                  "the device does not promise exact divide and square root", "");
+    else
+        fall_back(context, SB_ARITHMETIC_NATIVE, "every operation passed the probe", "");
+
+    for (;;) {
+        sb_probe_result probe;
+        status = sb_probe(context, &probe);
+        if (status == SB_ERROR_UNSUPPORTED && context->target.arithmetic != SB_ARITHMETIC_SOFT)
+            probe.divide_failure = "an inexact instruction in the PTX";
+        else if (status != SB_OK)
+            return status;
+        const char *failure = probe.basic_failure ? probe.basic_failure : probe.divide_failure;
+        if (!failure) {
+            context->target.turn_limit = probe.cuts_loops ? SHORT_TURN_LIMIT : AMPLE_TURN_LIMIT;
+            return SB_OK;
+        }
+        if (context->target.arithmetic == SB_ARITHMETIC_SOFT)
+            return sb_context_fail(
+                context, SB_ERROR_UNSUPPORTED,
+                "%s is refused: even in integer operations it failed the probe at: %s",
+                context->device.name, failure);
+        bool only_divide =
+            !probe.basic_failure && context->target.arithmetic == SB_ARITHMETIC_NATIVE;
+        fall_back(context, only_divide ? SB_ARITHMETIC_OWN_DIVIDE : SB_ARITHMETIC_SOFT,
+                  "the probe failed at: ", failure);
+    }
+}
