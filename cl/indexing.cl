@@ -78,8 +78,9 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(con
 // groups its own without a branch, and adds them in order. share: owners, and a strip's width.
 KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, TENSOR(real, table),
                       TENSOR(const real, rows), TENSOR(const int, indices)) {
-    uint owners = (uint)share.s0, me = (uint)(item_index() % share.s0);
-    long first = item_index() / share.s0 * share.s1, end = smaller(first + share.s1, width);
+    index_pair item = split_index(item_index(), share.s0);
+    uint owners = (uint)share.s0, me = (uint)item.inner;
+    long first = item.outer * share.s1, end = smaller(first + share.s1, width);
     for (long start = 0; start < n; start += CLAIM_BATCH) {
         int claimed[CLAIM_BATCH], count = 0;
         for (int i = 0; i < (int)smaller(CLAIM_BATCH, n - start); i++) {

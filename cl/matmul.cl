@@ -43,15 +43,16 @@ typedef struct {
 
 INLINE block my_block(long4 shape, long rows, long columns) {
     long down = blocks_of(shape.s0, rows), across = blocks_of(shape.s1, columns);
-    long slices = blocks_of(shape.s2, shape.s3);
-    long matrix = group_index() / (down * across), within = group_index() % (down * across);
+    index_pair group = split_index(group_index(), down * across);
+    index_pair matrix = split_index(group.outer, blocks_of(shape.s2, shape.s3));
     // The longer side moves slowly, so that the smaller operand is the one read again.
     bool tall = shape.s0 > shape.s1;
-    long k = matrix % slices * shape.s3;
-    block mine = {matrix / slices,
-                  matrix % slices,
-                  (tall ? within / across : within % down) * rows,
-                  (tall ? within % across : within / down) * columns,
+    index_pair at = split_index(group.inner, tall ? across : down);
+    long k = matrix.inner * shape.s3;
+    block mine = {matrix.outer,
+                  matrix.inner,
+                  (tall ? at.outer : at.inner) * rows,
+                  (tall ? at.inner : at.outer) * columns,
                   k,
                   smaller(shape.s3, shape.s2 - k)};
     return mine;
@@ -69,13 +70,14 @@ KERNEL fold_slices(long4 grid, long m, long slices, TENSOR(const real, sums),
                    TENSOR(const real, carry), FINISH_ARGUMENTS) {
     patch mine = my_patch(grid);
     FOR_EACH_ROW (i, mine) {
-        const finish f = FINISH(i / m, 0);
+        index_pair row = split_index(i, m);
+        const finish f = FINISH(row.outer, 0);
         FOR_EACH_SPAN (j, mine) {
             long at = i * grid.s1 + j, count = grid.s1 - j;
             vreal t = PRESENT(carry) ? load_span(DATA(carry) + at, count) : V(0.0f);
             for (long slice = 0; slice < slices; slice++)
                 t = v_add(t, load_span(DATA(sums) + slice * grid.s0 * grid.s1 + at, count));
-            finish_span(&f, i % m, j, count, t);
+            finish_span(&f, row.inner, j, count, t);
         }
     }
 }

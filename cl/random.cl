@@ -73,7 +73,7 @@ KERNEL draw(long4 grid, ulong4 source, int kind, uint2 scalars, long n, TENSOR(r
         for (int v = 0; v < 4; v++)
             if (origin + v >= 0 && origin + v < end)
                 DATA(y)
-                [origin + v] = value_from_word(kind, ordered[v], scalars, DATA(x) + origin + v, 1);
+        [origin + v] = value_from_word(kind, ordered[v], scalars, DATA(x) + origin + v, 1);
 #else
         for (long i = origin < 0 ? 0 : origin; i < end; i += SB_LANES)
             store_span(DATA(y) + i, end - i,

@@ -10,10 +10,9 @@ typedef struct {
 
 // shape: n, and the length of a chunk.
 INLINE row_chunk chunk_at(long index, long chunk_count, long2 shape) {
-    long per_row = blocks_of(shape.s0, shape.s1);
-    long row = per_row == 1 ? index : index / per_row;
-    long start = (index - row * per_row) * shape.s1;
-    row_chunk chunk = {row * shape.s0 + start, (int)start,
+    index_pair at = split_index(index, blocks_of(shape.s0, shape.s1));
+    long start = at.inner * shape.s1;
+    row_chunk chunk = {at.outer * shape.s0 + start, (int)start,
                        index < chunk_count ? (int)smaller(shape.s1, shape.s0 - start) : 0};
     return chunk;
 }
@@ -59,7 +58,7 @@ KERNEL extreme_rows(long2 plan, long2 shape, TENSOR(real, y), TENSOR(int, places
         int found = team_largest(team, minus_place);
         if (PRESENT(places) && team.member == 0 && n > 0)
             DATA(places)
-            [i] = PRESENT(x_places) ? DATA(x_places)[chunk.first - found] : chunk.start - found;
+        [i] = PRESENT(x_places) ? DATA(x_places)[chunk.first - found] : chunk.start - found;
     }
 }
 

@@ -55,8 +55,7 @@ KERNEL count_digits(long n, long tiles, uint ceiling, int shift, TENSOR(uint, co
     rank_tile(ranks, shared, DATA(keys), n, ceiling, shift);
     for (int digit = index_in_group(); digit < RADIX; digit += GROUP_SIZE)
         DATA(counts)
-        [digit * tiles + group_index()] =
-            ranks[(digit + 1) * GROUP_SIZE] - ranks[digit * GROUP_SIZE];
+    [digit * tiles + group_index()] = ranks[(digit + 1) * GROUP_SIZE] - ranks[digit * GROUP_SIZE];
 }
 
 // A group turns one digit's counts into the number of such keys in earlier tiles.

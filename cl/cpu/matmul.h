@@ -9,8 +9,9 @@ KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(
     patch mine = my_patch(grid);
     long per_matrix = blocks_of(n, width);
     FOR_EACH_ROW (panel, mine) {
-        long first = panel % per_matrix * width, count = smaller(width, n - first);
-        global const real *from = DATA(x) + panel / per_matrix * strides.s0 + first * strides.s2;
+        index_pair at = split_index(panel, per_matrix);
+        long first = at.inner * width, count = smaller(width, n - first);
+        global const real *from = DATA(x) + at.outer * strides.s0 + first * strides.s2;
         global real *to = DATA(panels) + panel * grid.s1 * width;
         if (width == PANEL && count == PANEL && strides.s2 == 1) {
             for (long k = mine.column; k < mine.column_end; k++) {
@@ -42,7 +43,8 @@ INLINE void finish_whole_tile(const finish *f, long i, long j, const tile *total
 
 // extent: the tiles down and the panels across a block. a_strides.s3 leads from tile to tile, so A
 // may be packed or not. B is packed, and b_strides.s2 leads from panel to panel.
-KERNEL multiply_blocks(long4 shape, int2 extent, TENSOR(const real, a), long4 a_strides,
+// plain: whether finish_whole_tile applies.
+KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a), long4 a_strides,
                        TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
     tile totals[BLOCK_PANELS][BLOCK_TILES];
     block mine = my_block(shape, extent.s0 * TILE_ROWS, extent.s1 * PANEL);
@@ -53,8 +55,6 @@ KERNEL multiply_blocks(long4 shape, int2 extent, TENSOR(const real, a), long4 a_
     global const real *b =
         DATA(b) + mine.batch * b_strides.s0 + mine.column / PANEL * b_strides.s2 + mine.k * PANEL;
     const finish f = FINISH(mine.batch, mine.slice);
-    bool plain = !f.add_c && c_strides.s2 == 1 &&
-                 (!f.add_bias || (bias_strides.s0 == 0 && bias_strides.s1 == 1));
 
     for (long k = 0; k < mine.depth; k += K_BLOCK) {
         for (int p = 0; p * PANEL < columns; p++) {

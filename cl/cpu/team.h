@@ -5,11 +5,12 @@
 #include "../lib/memory.h"
 
 typedef struct {
-    int member, size;
+    int member;
 } row_team;
+#define TEAM_SIZE(team) 1
 
 // plan: the number of rows, and the rows that each team takes.
-#define TEAM(team, plan) row_team team = {0, 1}
+#define TEAM(team, plan) row_team team = {index_in_group()}
 #define FOR_EACH_TEAM_ROW(row, plan)                                                               \
     for (long row = item_index() * (plan).s1;                                                      \
          row < smaller((item_index() + 1) * (plan).s1, (plan).s0); row++)

@@ -6,7 +6,8 @@ KERNEL lstm_forward_step(long4 shape, long t, TENSOR(const real, weights), FORWA
     local real4 stage[2 * STAGE_QUADS];
     const forward_state s = FORWARD_STATE;
     long across = blocks_of(4 * s.units, TILE_EDGE);
-    long row = group_index() / across * TILE_EDGE, column = group_index() % across * TILE_EDGE;
+    index_pair group = split_index(group_index(), across);
+    long row = group.outer * TILE_EDGE, column = group.inner * TILE_EDGE;
     strip a = {s.hidden + (t * s.batch + row) * s.units, s.units, 1, s.batch - row};
     strip b = {DATA(weights) + column * s.units, s.units, 1, 4 * s.units - column};
     tile r = tile_product(stage, a, b, s.units);
@@ -23,7 +24,8 @@ KERNEL lstm_backward_step(long4 shape, long t, TENSOR(const real, weights), BACK
     local real4 stage[2 * STAGE_QUADS];
     const backward_state s = BACKWARD_STATE;
     long across = blocks_of(s.units, TILE_EDGE), depth = 4 * s.units;
-    long row = group_index() / across * TILE_EDGE, column = group_index() % across * TILE_EDGE;
+    index_pair group = split_index(group_index(), across);
+    long row = group.outer * TILE_EDGE, column = group.inner * TILE_EDGE;
     strip a = {s.d_gates + ((t + 1) * s.batch + row) * depth, depth, 1, s.batch - row};
     strip b = {DATA(weights) + column, 1, s.units, s.units - column};
     tile r = tile_product(stage, a, b, t == s.steps - 1 ? 0 : depth);
@@ -32,7 +34,9 @@ KERNEL lstm_backward_step(long4 shape, long t, TENSOR(const real, weights), BACK
     local real *exchange = (local real *)stage;
     UNROLL
     for (int i = 0; i < THREAD_TILE; i++) {
-        stage[index_in_group()] = (real4)(r.part[i][0], r.part[i][1], r.part[i][2], r.part[i][3]);
+        UNROLL
+        for (int j = 0; j < THREAD_TILE; j++)
+            exchange[index_in_group() * THREAD_TILE + j] = r.part[i][j];
         barrier(CLK_LOCAL_MEM_FENCE);
         NO_UNROLL
         for (int at = index_in_group(); at < 4 * GROUP_SIZE; at += GROUP_SIZE) {

@@ -10,6 +10,7 @@ typedef struct {
     int member, size;
     local uint *shared;
 } row_team;
+#define TEAM_SIZE(team) (team).size
 
 // plan: the number of rows, and the base-2 logarithm of the team's size.
 #define TEAM(team, plan)                                                                           \
@@ -46,10 +47,12 @@ INLINE uint team_fold(row_team team, uint word, bool sum) {
 }
 
 INLINE real quad_sum(global const real *x, global const real *y, int terms, int n) {
-    real4 t = load_quad(x, 1, n, V_MINUS_ZERO);
+    quad t = load_quad(x, 1, n, V_MINUS_ZERO);
     if (terms == TERMS_PRODUCTS) {
-        real4 u = load_quad(y, 1, n, V(0.0f));
-        t = (real4)(v_mul(t.s0, u.s0), v_mul(t.s1, u.s1), v_mul(t.s2, u.s2), v_mul(t.s3, u.s3));
+        quad u = load_quad(y, 1, n, V(0.0f));
+        quad products = {v_mul(t.s0, u.s0), v_mul(t.s1, u.s1), v_mul(t.s2, u.s2),
+                         v_mul(t.s3, u.s3)};
+        t = products;
     }
     return v_add(v_add(t.s0, t.s1), v_add(t.s2, t.s3));
 }

@@ -30,22 +30,22 @@ INLINE int my_tile_column(void) {
 // Copies TILE_DEPTH values of k from `k` on into stage[k][line], with zeros past either edge.
 // Neighbouring items read along whichever dimension is dense.
 INLINE void stage_strip(local real4 *stage, strip x, long k, long depth) {
-    for (int quad = index_in_group(); quad < SB_SIDE * TILE_DEPTH; quad += GROUP_SIZE) {
-        if (x.step == 1) {
-            int line = quad / (TILE_DEPTH / 4), at = quad % (TILE_DEPTH / 4) * 4;
-            real4 values = load_quad(x.first + line * x.line + k + at, 1,
-                                     line < x.count ? (int)smaller(depth - k - at, 4) : 0, V(0.0f));
-            local real *column = (local real *)(stage + at * STAGE_PITCH) + line;
-            column[0] = values.s0;
-            column[4 * STAGE_PITCH] = values.s1;
-            column[8 * STAGE_PITCH] = values.s2;
-            column[12 * STAGE_PITCH] = values.s3;
-        } else {
-            int at = quad / SB_SIDE, line = quad % SB_SIDE * 4;
-            stage[at * STAGE_PITCH + line / 4] =
-                load_quad(x.first + line * x.line + (k + at) * x.step, x.line,
-                          k + at < depth ? (int)smaller(x.count - line, 4) : 0, V(0.0f));
-        }
+    for (int i = index_in_group(); i < SB_SIDE * TILE_DEPTH; i += GROUP_SIZE) {
+        bool along_k = x.step == 1;
+        int line = along_k ? i / (TILE_DEPTH / 4) : i % SB_SIDE * 4;
+        int at = along_k ? i % (TILE_DEPTH / 4) * 4 : i / SB_SIDE;
+        long lines_left = x.count - line, steps_left = depth - k - at;
+        int count = lines_left > 0 && steps_left > 0
+                        ? (int)smaller(along_k ? steps_left : lines_left, 4)
+                        : 0;
+        quad values = load_quad(x.first + line * x.line + (k + at) * x.step, along_k ? 1 : x.line,
+                                count, V(0.0f));
+        local real *to = (local real *)(stage + at * STAGE_PITCH) + line;
+        int gap = along_k ? 4 * STAGE_PITCH : 1;
+        to[0] = values.s0;
+        to[gap] = values.s1;
+        to[2 * gap] = values.s2;
+        to[3 * gap] = values.s3;
     }
 }
 

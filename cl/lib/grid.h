@@ -11,15 +11,12 @@ typedef struct {
 
 // grid: rows and columns of the matrix, then of a patch.
 INLINE patch my_patch(long4 grid) {
-    long item = item_index();
 #if SB_GPU
-    long row = item < grid.s1 ? 0 : item / grid.s1;
-    long column = item - row * grid.s1;
-    patch mine = {row, row + 1, column, row < grid.s0 ? column + 1 : column};
+    index_pair at = split_index(item_index(), grid.s1);
+    patch mine = {at.outer, at.outer + 1, at.inner, at.inner + 1};
 #else
-    long across = blocks_of(grid.s1, grid.s3);
-    long row = item / across * grid.s2;
-    long column = item % across * grid.s3;
+    index_pair at = split_index(item_index(), blocks_of(grid.s1, grid.s3));
+    long row = at.outer * grid.s2, column = at.inner * grid.s3;
     patch mine = {row, smaller(row + grid.s2, grid.s0), column, smaller(column + grid.s3, grid.s1)};
 #endif
     if (mine.row >= grid.s0)

@@ -22,10 +22,8 @@ INLINE void put(span y, vreal x) {
 
 // The indices of a row, given the sizes of the second and third dimension.
 INLINE long4 row_indices(long row, long2 sizes) {
-    if (row < sizes.s1)
-        return (long4)(0, 0, row, 0);
-    long plane = row / sizes.s1;
-    return (long4)(plane / sizes.s0, plane % sizes.s0, row % sizes.s1, 0);
+    index_pair in_plane = split_index(row, sizes.s1), plane = split_index(in_plane.outer, sizes.s0);
+    return (long4)(plane.outer, plane.inner, in_plane.inner, 0);
 }
 
 INLINE span span_at(global real *data, long4 strides, long4 row, long column, long count) {

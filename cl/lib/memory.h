@@ -30,6 +30,18 @@ INLINE long blocks_of(long count, long size) {
     return (count + size - 1) / size;
 }
 
+// i = outer * size + inner. Use this where both are wanted: it often saves the division, and for
+// a plain / and % LLVM emits an instruction that Oclgrind cannot check.
+typedef struct {
+    long outer, inner;
+} index_pair;
+
+INLINE index_pair split_index(long i, long size) {
+    long outer = i < size ? 0 : i / size;
+    index_pair pair = {outer, i - outer * size};
+    return pair;
+}
+
 #if SB_LANES == 1
 #define LANE_INDEX 0
 #define v_load(p) (*(p))

@@ -13,7 +13,7 @@
 #endif
 
 #define FOR_EACH_TEAM_SPAN(j, team, n)                                                             \
-    for (int j = (team).member * SB_LANES; j < (n); j += (team).size * SB_LANES)
+    for (int j = (team).member * SB_LANES; j < (n); j += TEAM_SIZE(team) * SB_LANES)
 
 // The order (see v_order) of the largest element of x[0:n].
 INLINE int team_top_order(row_team team, global const real *x, int n, int flip) {

@@ -25,6 +25,8 @@ SB_API sb_status sb_trace_close(sb_trace *trace);
 SB_API sb_status sb_trace_setting(sb_trace *trace, const char *name, const char *value);
 // Data that the run is given. Where two runs first differ in one, the data is the cause.
 SB_API sb_status sb_trace_input(sb_trace *trace, const char *name, sb_tensor x);
+// The same for data that is not a tensor, by any digest of the program's own.
+SB_API sb_status sb_trace_input_digest(sb_trace *trace, const char *name, const char *digest);
 
 // Later records belong to this step. Those before the first call belong to step 0.
 SB_API sb_status sb_trace_step(sb_trace *trace, int64_t step);

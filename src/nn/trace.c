@@ -135,6 +135,10 @@ sb_status sb_trace_input(sb_trace *trace, const char *name, sb_tensor x) {
     return write_tensor(trace, "input", name, "", x);
 }
 
+sb_status sb_trace_input_digest(sb_trace *trace, const char *name, const char *digest) {
+    return trace ? write_record(trace, "input", name, "", digest) : SB_OK;
+}
+
 sb_status sb_trace_tensor(sb_trace *trace, const char *name, sb_tensor x) {
     return write_tensor(trace, "tensor", name, "", x);
 }

@@ -55,6 +55,8 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
         a = sb_pack_panels(call, sb_transpose(a, 1, 2), TILE_ROWS);
         memcpy(a_strides, (int64_t[]){a.strides[0], 1, TILE_ROWS, a.strides[1]}, sizeof a_strides);
     }
+    bool plain = !adds_c(p) && p->c.strides[2] == 1 &&
+                 (!sb_is_present(p->bias) || (p->bias.strides[0] == 0 && p->bias.strides[1] == 1));
     // Blocks of equal size, no larger than the turn budget allows.
     int64_t affordable = sb_larger(sb_turn_budget(call) / sb_tile_turns(slice), 1);
     int64_t panels =
@@ -66,8 +68,9 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
                       tiles * panels * sb_tile_turns(slice)};
     sb_launch(call, (sb_kernel){&sb_program_matmul, "multiply_blocks"}, range,
               SB_ARGUMENTS(SB_LONG(m, n, k, slice), SB_INT((int32_t)tiles, (int32_t)panels),
-                           SB_TENSOR(a), {.value = a_strides, .size = sizeof a_strides},
-                           SB_TENSOR(b), SB_LONG(b.strides[0], width, b.strides[1], 0),
+                           SB_INT(plain), SB_TENSOR(a),
+                           {.value = a_strides, .size = sizeof a_strides}, SB_TENSOR(b),
+                           SB_LONG(b.strides[0], width, b.strides[1], 0),
                            FINISH_ARGUMENTS(p, slice_stride)));
     sb_scratch_release(call, mark);
 }

@@ -48,6 +48,7 @@ struct sb_context {
     sb_device_info device;
     sb_target target;
     char arithmetic_reason[256];
+    bool refused_group; // a kernel was built for a larger work-group than the driver then allowed
     uint64_t max_buffer_bytes;
     pid_t process;
 

@@ -127,6 +127,7 @@ sb_status sb_kernel_find(sb_context *context, cl_kernel *kernel, const sb_progra
         clReleaseKernel(*kernel);
         if (code != CL_SUCCESS)
             return sb_error_opencl(&context->error, "clGetKernelWorkGroupInfo", code);
+        context->refused_group = true;
         return sb_context_fail(context, SB_ERROR_UNSUPPORTED,
                                "the device runs %s in work-groups of at most %zu, and %zu are "
                                "needed; set SAMEBITS_GROUP_SIZE lower",

@@ -114,6 +114,12 @@ sb_status sb_target_choose(sb_context *context) {
     for (;;) {
         sb_probe_result probe;
         status = sb_probe(context, &probe);
+        if (context->refused_group && context->target.side > 1) {
+            context->refused_group = false;
+            context->target.side /= 2;
+            sb_programs_release(context);
+            continue;
+        }
         if (status == SB_ERROR_UNSUPPORTED && context->target.arithmetic != SB_ARITHMETIC_SOFT)
             probe.divide_failure = "an inexact instruction in the PTX";
         else if (status != SB_OK)

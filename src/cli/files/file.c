@@ -1,0 +1,88 @@
+#include "cli/files/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *display_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+static bool read_stream(buffer *contents, FILE *stream, const char *name) {
+    struct stat about;
+    bool too_large = fstat(fileno(stream), &about) == 0 && S_ISREG(about.st_mode) &&
+                     (size_t)about.st_size > MAX_FILE_BYTES;
+    char chunk[65536];
+    for (size_t size = 1; size > 0 && !too_large;) {
+        size = fread(chunk, 1, sizeof chunk, stream);
+        buffer_append(contents, chunk, size);
+        too_large = contents->size > MAX_FILE_BYTES;
+    }
+    if (too_large)
+        return fail("%s is larger than the limit of 4 GiB", name);
+    return !ferror(stream) || fail("cannot read %s: %s", name, strerror(errno));
+}
+
+bool read_file(buffer *contents, const char *path) {
+    *contents = (buffer){0};
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!stream)
+        return fail("cannot open %s: %s", path, strerror(errno));
+    bool ok = read_stream(contents, stream, display_name(path));
+    if (stream != stdin)
+        fclose(stream);
+    if (!ok)
+        buffer_free(contents);
+    return ok;
+}
+
+static bool write_and_sync(const char *path, const buffer *contents) {
+    FILE *stream = fopen(path, "wb");
+    if (!stream)
+        return false;
+    bool ok = fwrite(contents->bytes, 1, contents->size, stream) == contents->size &&
+              fflush(stream) == 0 && fsync(fileno(stream)) == 0;
+    int cause = errno;
+    bool closed = fclose(stream) == 0;
+    errno = ok ? errno : cause;
+    return ok && closed;
+}
+
+bool write_file_atomically(const char *path, const buffer *contents) {
+    char *temporary = format_text("%s.part", path);
+    bool ok = (write_and_sync(temporary, contents) && rename(temporary, path) == 0) ||
+              fail("cannot write %s: %s", path, strerror(errno));
+    if (!ok)
+        unlink(temporary);
+    // The rename itself lasts once the folder is synced, where the file system supports that.
+    int folder = open(dirname(temporary), O_RDONLY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    free(temporary);
+    return ok;
+}
+
+bool prepare_folder(const char *path) {
+    char *partial = format_text("%s/", path);
+    bool ok = true;
+    for (char *slash = strchr(partial + 1, '/'); slash && ok; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        ok = mkdir(partial, 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    // With its last slash, the path fails here if it names a file.
+    ok = (ok && access(partial, W_OK | X_OK) == 0) ||
+         fail("cannot use the folder %s: %s", path, strerror(errno));
+    free(partial);
+    return ok;
+}

@@ -1,0 +1,20 @@
+// Whole files. Functions that return false have printed the cause.
+#ifndef SB_CLI_FILE_H
+#define SB_CLI_FILE_H
+
+#include "cli/support.h"
+
+#define MAX_FILE_BYTES ((size_t)4 << 30)
+
+// "-" is standard input.
+bool read_file(buffer *contents, const char *path);
+const char *display_name(const char *path);
+
+// Leaves the old file or the whole new one, whenever the program or the machine stops.
+bool write_file_atomically(const char *path, const buffer *contents);
+
+// Makes the folder and its parents where they are missing, and checks that it is writable.
+bool prepare_folder(const char *path);
+bool file_exists(const char *path);
+
+#endif

@@ -1,0 +1,116 @@
+// JSON Lines, or one JSON array, of objects. A key that a row lacks is an empty cell.
+#include "cli/files/file.h"
+#include "cli/files/table.h"
+#include "cli/files/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct json_reader {
+    const table_request *request;
+    const char *unit; // "line" or "item"
+    bool seen[MAX_WANTED_COLUMNS];
+    json_t *all_keys; // an object used as a set
+} json_reader;
+
+static const char **keys_of(json_t *object) {
+    const char **keys = allocate(json_object_size(object), sizeof *keys);
+    size_t count = 0;
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        keys[count++] = json_object_iter_key(at);
+    return keys;
+}
+
+static bool append_scalar(buffer *cell, const json_t *value) {
+    if (json_is_object(value) || json_is_array(value))
+        return false;
+    char *number = json_is_number(value) || json_is_boolean(value)
+                       ? checked(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)))
+                       : NULL;
+    const char *text = number ? number : json_is_string(value) ? json_string_value(value) : "";
+    buffer_append(cell, text, strlen(text));
+    free(number);
+    return true;
+}
+
+static bool append_value(buffer *cell, const json_t *value) {
+    if (!json_is_array(value))
+        return append_scalar(cell, value);
+    bool ok = true;
+    buffer_append(cell, NULL, 0);
+    for (size_t i = 0; ok && i < json_array_size(value); i++) {
+        buffer_append(cell, &(char){LIST_SEPARATOR}, i > 0);
+        ok = append_scalar(cell, json_array_get(value, i));
+    }
+    return ok;
+}
+
+static bool take_object(json_reader *reader, json_t *object, size_t line) {
+    const table_request *request = reader->request;
+    const char *name = display_name(request->path);
+    if (!json_is_object(object))
+        return fail("%s, %s %zu: a row must be a JSON object", name, reader->unit, line);
+    const char **keys = keys_of(object), *cells[MAX_WANTED_COLUMNS];
+    buffer texts[MAX_WANTED_COLUMNS] = {0};
+    bool ok = true;
+    for (size_t c = 0; ok && c < request->column_count; c++) {
+        const char *column = request->columns[c];
+        json_t *value = json_object_get(object, column);
+        int place = value ? NO_COLUMN : find_column(column, keys, json_object_size(object));
+        value = place >= 0 ? json_object_get(object, keys[place]) : value;
+        reader->seen[c] |= value != NULL;
+        if (place == AMBIGUOUS_COLUMN)
+            ok = report_column(request, column, keys, json_object_size(object));
+        else if (!append_value(&texts[c], value))
+            ok = fail("%s, %s %zu: \"%s\" must be text, a number or a list of them", name,
+                      reader->unit, line, column);
+        cells[c] = texts[c].bytes;
+    }
+    for (size_t k = 0; k < json_object_size(object) && json_object_size(reader->all_keys) < 100;
+         k++)
+        json_object_set_new(reader->all_keys, keys[k], json_null());
+    ok = ok && request->take_row(request->user, cells, line);
+    for (size_t c = 0; c < request->column_count; c++)
+        buffer_free(&texts[c]);
+    free(keys);
+    return ok;
+}
+
+// Values follow one another: a line each, or spread over several.
+static bool read_values(json_reader *reader, const buffer *text) {
+    bool ok = true;
+    for (size_t at = 0, line = 1, counted = 0;
+         ok && (at += strspn(text->bytes + at, " \t\n")) < text->size;) {
+        line += line_at(text->bytes + counted, at - counted) - 1;
+        counted = at;
+        json_error_t error;
+        size_t size = text->size - at < INT32_MAX ? text->size - at : INT32_MAX;
+        json_t *value = json_loadb(text->bytes + at, size,
+                                   JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+        if (!value)
+            return fail("%s, line %zu: this is not valid JSON: %s",
+                        display_name(reader->request->path),
+                        text->bytes[at] == '[' ? line + (size_t)error.line - 1 : line, error.text);
+        reader->unit = json_is_array(value) ? "item" : "line";
+        if (!json_is_array(value))
+            ok = take_object(reader, value, line);
+        for (size_t i = 0; ok && i < json_array_size(value); i++)
+            ok = take_object(reader, json_array_get(value, i), i + 1);
+        json_decref(value);
+        at += (size_t)error.position;
+    }
+    return ok;
+}
+
+bool read_json_rows(const table_request *request, const buffer *text) {
+    json_reader reader = {.request = request, .all_keys = checked(json_object())};
+    bool ok = read_values(&reader, text);
+    const char **keys = keys_of(reader.all_keys);
+    for (size_t c = 0; ok && c < request->column_count; c++)
+        ok = reader.seen[c] ||
+             report_column(request, request->columns[c], keys, json_object_size(reader.all_keys));
+    free(keys);
+    json_decref(reader.all_keys);
+    return ok;
+}

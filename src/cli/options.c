@@ -1,0 +1,166 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool parse_unsigned(uint64_t *value, const char *text) {
+    errno = 0;
+    *value = strtoull(text, NULL, 10);
+    return *text && strspn(text, "0123456789") == strlen(text) && errno == 0;
+}
+
+// The program never sets a locale, so the decimal mark is a point.
+static bool is_decimal(const char *text, const char *end) {
+    return *text && !*end && strspn(text, "0123456789.eE+-") == strlen(text);
+}
+
+// Choice number `index` of "a|b|c", or NULL.
+static const char *choice_at(const char *choices, int index, size_t *length) {
+    for (; choices && index > 0; index--)
+        choices = strchr(choices, '|') ? strchr(choices, '|') + 1 : NULL;
+    *length = choices ? strcspn(choices, "|") : 0;
+    return choices;
+}
+
+static bool parse_choice(const option *which, const char *text) {
+    size_t length = 0;
+    const char *choice = NULL;
+    for (int i = 0; (choice = choice_at(which->hint, i, &length)); i++) {
+        if (strlen(text) == length && strncmp(text, choice, length) == 0) {
+            *(int *)which->value = i;
+            return true;
+        }
+    }
+    return fail("--%s is \"%s\", and must be one of %s", which->name, text, which->hint);
+}
+
+bool parse_option_value(const option *which, const char *text) {
+    uint64_t whole = 0;
+    char *end = NULL;
+    switch (which->type) {
+    case OPTION_FLAG:
+        *(bool *)which->value = strcmp(text, "yes") == 0;
+        return true;
+    case OPTION_TEXT:
+        *(const char **)which->value = text;
+        return *text || fail("--%s is empty", which->name);
+    case OPTION_CHOICE:
+        return parse_choice(which, text);
+    case OPTION_COUNT:
+        if (!parse_unsigned(&whole, text) || whole < (uint64_t)which->lowest ||
+            whole > (uint64_t)which->highest)
+            return fail("--%s is \"%s\", and must be a whole number from %" PRId64 " to %" PRId64,
+                        which->name, text, which->lowest, which->highest);
+        *(int64_t *)which->value = (int64_t)whole;
+        return true;
+    case OPTION_SEED:
+        return parse_unsigned(which->value, text) ||
+               fail("--%s is \"%s\", and must be a whole number from 0 to 2^64 - 1", which->name,
+                    text);
+    case OPTION_FLOAT: {
+        float value = *(float *)which->value = strtof(text, &end);
+        return (is_decimal(text, end) && isfinite(value) && !signbit(value)) ||
+               fail("--%s is \"%s\", and must be a number such as 0.01, not negative", which->name,
+                    text);
+    }
+    default: {
+        double millionths = round(strtod(text, &end) * MILLION);
+        if (!is_decimal(text, end) || !(millionths >= 0 && millionths < MILLION))
+            return fail("--%s is \"%s\", and must be a number such as 0.2, at least 0 and below 1",
+                        which->name, text);
+        *(int64_t *)which->value = (int64_t)millionths;
+        return true;
+    }
+    }
+}
+
+static char *shortest_float_text(float value) {
+    for (int digits = 1;; digits++) {
+        char *text = format_text("%.*g", digits, (double)value);
+        if (strtof(text, NULL) == value)
+            return text;
+        free(text);
+    }
+}
+
+char *option_value_text(const option *which) {
+    size_t length = 0;
+    const char *text = NULL;
+    switch (which->type) {
+    case OPTION_FLAG:
+        return format_text("%s", *(bool *)which->value ? "yes" : "no");
+    case OPTION_TEXT:
+        text = *(const char **)which->value;
+        return format_text("%s", text ? text : "");
+    case OPTION_CHOICE:
+        text = choice_at(which->hint, *(int *)which->value, &length);
+        return format_text("%.*s", (int)length, text);
+    case OPTION_COUNT:
+        return format_text("%" PRId64, *(int64_t *)which->value);
+    case OPTION_SEED:
+        return format_text("%" PRIu64, *(uint64_t *)which->value);
+    case OPTION_FLOAT:
+        return shortest_float_text(*(float *)which->value);
+    default:
+        return format_text("%g", (double)*(int64_t *)which->value / MILLION);
+    }
+}
+
+static void print_help(const command_line *line) {
+    printf("usage: samebits %s\n\n%s\n\n", line->usage, line->description);
+    for (const option *o = line->options; o < line->options + line->option_count; o++) {
+        int width = printf("  --%s %s", o->name, o->hint ? o->hint : "");
+        printf("%*s%s", width < 28 ? 28 - width : 1, "", o->help);
+        if (o->initial)
+            printf(" (default: %s)", o->initial);
+        printf("\n");
+    }
+    printf("%sexample:\n  samebits %s\n", line->option_count ? "\n" : "", line->example);
+}
+
+// Takes --name, --name VALUE or --name=VALUE at argv[*at], and leaves *at on its last word.
+static bool take_option(const command_line *line, int argc, char **argv, int *at) {
+    const char *word = argv[*at], *name = word + 2, *equals = strchr(word, '=');
+    size_t length = strcspn(name, "=");
+    for (const option *o = line->options; o < line->options + line->option_count && word[1] == '-';
+         o++) {
+        if (strlen(o->name) != length || strncmp(o->name, name, length) != 0)
+            continue;
+        if (o->type == OPTION_FLAG)
+            return equals ? fail("--%s takes no value", o->name) : parse_option_value(o, "yes");
+        if (!equals && *at + 1 == argc)
+            return fail("--%s needs a value", o->name);
+        return parse_option_value(o, equals ? equals + 1 : argv[++*at]);
+    }
+    return fail("%s has no option %s; see samebits %s --help", argv[0], word, argv[0]);
+}
+
+int parse_command_line(const command_line *line, int argc, char **argv) {
+    for (const option *o = line->options; o < line->options + line->option_count; o++)
+        if (o->initial && !parse_option_value(o, o->initial))
+            return EXIT_USAGE;
+    size_t operands = 0;
+    bool options_ended = false;
+    for (int at = 1; at < argc; at++) {
+        if (options_ended || argv[at][0] != '-' || !argv[at][1]) {
+            if (operands < line->operand_count)
+                line->operands[operands] = argv[at];
+            operands++;
+        } else if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0) {
+            print_help(line);
+            return 0;
+        } else if (strcmp(argv[at], "--") == 0) {
+            options_ended = true;
+        } else if (!take_option(line, argc, argv, &at)) {
+            return EXIT_USAGE;
+        }
+    }
+    if (operands == line->operand_count)
+        return KEEP_GOING;
+    note("%s was given %zu arguments beside its options, and takes %zu: samebits %s", argv[0],
+         operands, line->operand_count, line->usage);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,52 @@
+// Command lines, from a table that also gives the help text.
+#ifndef SB_CLI_OPTIONS_H
+#define SB_CLI_OPTIONS_H
+
+#include "cli/support.h"
+
+typedef enum option_type {
+    OPTION_FLAG,     // bool
+    OPTION_TEXT,     // const char *
+    OPTION_CHOICE,   // int: the place of the value in `hint`, whose choices have | between them
+    OPTION_COUNT,    // int64_t, from `lowest` to `highest`
+    OPTION_SEED,     // uint64_t
+    OPTION_FLOAT,    // float, finite and not negative
+    OPTION_FRACTION, // int64_t millionths, from 0 to below 1
+} option_type;
+
+#define MILLION 1000000
+
+typedef struct option {
+    const char *name; // without the dashes
+    option_type type;
+    void *value;
+    const char *hint;    // stands for the value in the help
+    const char *initial; // parsed like a user's value
+    const char *help;
+    int64_t lowest, highest;
+} option;
+
+typedef struct command_line {
+    const char *usage, *description, *example;
+    const option *options;
+    size_t option_count;
+    const char **operands; // filled in
+    size_t operand_count;  // exactly this many
+} command_line;
+
+enum { KEEP_GOING = -1, EXIT_USAGE = 2 };
+
+// argv[0] is the command's name. Returns KEEP_GOING, or the exit status after help or an error.
+int parse_command_line(const command_line *line, int argc, char **argv);
+
+bool parse_option_value(const option *which, const char *text);
+// The one spelling of the option's value, which parse_option_value reads back exactly. Free it.
+char *option_value_text(const option *which);
+
+#define DEVICE_OPTION(variable)                                                                    \
+    {                                                                                              \
+        "device", OPTION_TEXT, &(variable), "D", NULL,                                             \
+            "index or part of a name (default: SAMEBITS_DEVICE, else the best)"                    \
+    }
+
+#endif

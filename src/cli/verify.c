@@ -1,0 +1,203 @@
+// samebits verify. The JSON report is built first, and the table is printed from it.
+#include "cli/commands.h"
+#include "conformance/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PROBLEMS_SHOWN = 10 };
+
+static const char *const verdict_names[] = {"equal", "different", "could not run"};
+
+typedef struct verify_options {
+    const char *device, *only;
+    bool as_json, quick;
+} verify_options;
+
+// A difference outweighs a failure to run.
+static sb_verdict worse(sb_verdict a, sb_verdict b) {
+    return a == SB_DIFFERENT || b == SB_EQUAL ? a : b;
+}
+
+static bool is_chosen(const verify_options *options, const sb_family *family, const sb_case *spec) {
+    bool named = !options->only || strcmp(options->only, family->name) == 0 ||
+                 strcmp(options->only, spec->op->name) == 0;
+    return named && !(options->quick && (spec->flags & SB_LARGE));
+}
+
+static size_t count_chosen(const verify_options *options, const sb_family *family) {
+    size_t count = 0;
+    for (size_t i = 0; i < family->count; i++)
+        count += is_chosen(options, family, &family->cases[i]);
+    return count;
+}
+
+static sb_verdict verify_family(json_t *device, sb_context *context, const sb_family *family,
+                                const verify_options *options) {
+    sb_verdict verdict = SB_EQUAL;
+    int counts[3] = {0};
+    for (const sb_case *spec = family->cases; spec < family->cases + family->count; spec++) {
+        if (!is_chosen(options, family, spec))
+            continue;
+        sb_outcome outcome = sb_verify_case(context, spec, SB_LAYOUT_DENSE);
+        if (outcome.verdict == SB_EQUAL)
+            outcome = sb_verify_case(context, spec, SB_LAYOUT_MIXED);
+        counts[outcome.verdict]++;
+        verdict = worse(verdict, outcome.verdict);
+        sb_problem problem;
+        sb_problem_describe(&problem, spec);
+        if (outcome.verdict != SB_COULD_NOT_RUN)
+            json_object_set_new(json_object_get(device, "cases"), problem.name,
+                                json_text(outcome.digest.hex));
+        if (outcome.verdict != SB_EQUAL)
+            json_array_append_new(json_object_get(device, "problems"), json_text(outcome.detail));
+    }
+    json_object_set_new(json_object_get(device, "families"), family->name,
+                        json_pack("{si si si}", "equal", counts[SB_EQUAL], "different",
+                                  counts[SB_DIFFERENT], "could_not_run", counts[SB_COULD_NOT_RUN]));
+    return verdict;
+}
+
+static sb_verdict verify_device(json_t *devices, const char *selector, const sb_device_info *listed,
+                                const verify_options *options) {
+    sb_context *context = NULL;
+    sb_error error;
+    sb_verdict verdict =
+        sb_context_open(&context, selector, &error) == SB_OK ? SB_EQUAL : SB_COULD_NOT_RUN;
+    if (!context && !listed) {
+        note("%s", error.message);
+        return verdict;
+    }
+    json_t *device = describe_device(context ? sb_context_device(context) : listed, context);
+    json_object_update_new(
+        device, json_pack("{sn s{} s[] s{}}", "verdict", "families", "problems", "cases"));
+    if (!context)
+        json_array_append_new(json_object_get(device, "problems"), json_text(error.message));
+    for (const sb_family *const *family = sb_families; *family && context; family++) {
+        if (count_chosen(options, *family) == 0)
+            continue;
+        if (isatty(STDERR_FILENO))
+            fprintf(stderr, "checking %s\x1b[K\r", (*family)->name);
+        verdict = worse(verdict, verify_family(device, context, *family, options));
+    }
+    if (isatty(STDERR_FILENO))
+        fputs("\x1b[K", stderr);
+    json_object_set_new(device, "verdict", json_text(verdict_names[verdict]));
+    json_array_append_new(devices, device);
+    sb_context_close(context);
+    return verdict;
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "no";
+}
+
+static void print_cell(const json_t *counts) {
+    int equal = 0, different = 0, not_run = 0;
+    char cell[48] = "-";
+    if (counts && json_unpack((json_t *)counts, "{si si si}", "equal", &equal, "different",
+                              &different, "could_not_run", &not_run) == 0)
+        snprintf(cell, sizeof cell, "%d/%d %s",
+                 different ? different
+                 : not_run ? not_run
+                           : equal,
+                 equal + different + not_run,
+                 different ? "DIFFERENT"
+                 : not_run ? "NOT RUN"
+                           : "equal");
+    printf("%20s", cell);
+}
+
+static void print_table(const json_t *devices, const verify_options *options) {
+    size_t count = json_array_size(devices);
+    for (size_t d = 0; d < count; d++) {
+        const json_t *device = json_array_get(devices, d);
+        print_line(stdout, "%c: %s (%s, driver %s; %s schedule, %s arithmetic)",
+                   (int)('A' + d % 26), text_at(device, "name"), text_at(device, "platform"),
+                   text_at(device, "driver"), text_at(device, "schedule"),
+                   text_at(device, "arithmetic"));
+    }
+    printf("\n%-14s", "family");
+    for (size_t d = 0; d < count; d++)
+        printf("%20c", (int)('A' + d % 26));
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        if (count_chosen(options, *family) == 0)
+            continue;
+        printf("\n%-14s", (*family)->name);
+        for (size_t d = 0; d < count; d++)
+            print_cell(json_object_get(json_object_get(json_array_get(devices, d), "families"),
+                                       (*family)->name));
+    }
+    printf("\n\n");
+    for (size_t d = 0; d < count; d++) {
+        const json_t *problems = json_object_get(json_array_get(devices, d), "problems");
+        for (size_t i = 0; i < json_array_size(problems) && i < PROBLEMS_SHOWN; i++)
+            print_line(stdout, "%c: %s", (int)('A' + d % 26),
+                       json_string_value(json_array_get(problems, i)));
+        if (json_array_size(problems) > PROBLEMS_SHOWN)
+            printf("%c: and %zu more, which --json lists\n", (int)('A' + d % 26),
+                   json_array_size(problems) - PROBLEMS_SHOWN);
+    }
+}
+
+static sb_verdict verify_devices(json_t *devices, const verify_options *options) {
+    if (!options->device || strcmp(options->device, "all") != 0)
+        return verify_device(devices, options->device, NULL, options);
+    size_t count = 0;
+    sb_device_info *listed = list_devices(&count);
+    sb_verdict verdict = listed ? SB_EQUAL : SB_COULD_NOT_RUN;
+    for (size_t i = 0; listed && i < count; i++) {
+        char selector[24];
+        snprintf(selector, sizeof selector, "%zu", i);
+        verdict = worse(verdict, verify_device(devices, selector, &listed[i], options));
+    }
+    free(listed);
+    return verdict;
+}
+
+int command_verify(int argc, char **argv) {
+    verify_options o = {0};
+    const option options[] = {
+        {"device", OPTION_TEXT, &o.device, "D|all", NULL,
+         "index, part of a name, or all (default: SAMEBITS_DEVICE, else the best)"},
+        {"json", OPTION_FLAG, &o.as_json, NULL, NULL,
+         "print a report that samebits diff can compare"},
+        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only, but every op"},
+        {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
+    };
+    const command_line line = {
+        "verify [OPTIONS]",
+        "Runs every op on a device, and compares the results with the built-in golden "
+        "digests.\nExit status: 0 equal, 1 different, 2 could not run.",
+        "verify --device all --json > report.json", options, COUNT_OF(options)};
+    int status = parse_command_line(&line, argc, argv);
+    if (status != KEEP_GOING)
+        return status;
+    size_t chosen = 0;
+    for (const sb_family *const *family = sb_families; *family; family++)
+        chosen += count_chosen(&o, *family);
+    if (chosen == 0) {
+        note("--only is \"%s\", and no family or op has that name", o.only);
+        return EXIT_USAGE;
+    }
+
+    json_t *devices = checked(json_array());
+    sb_verdict verdict = verify_devices(devices, &o);
+    if (o.as_json) {
+        print_json(
+            checked(json_pack("{ss si si ss sb ss sO}", "format", VERIFY_FORMAT, "format_version",
+                              VERIFY_FORMAT_VERSION, "numerics_version", sb_numerics_version(),
+                              "library_version", sb_version(), "quick", o.quick, "verdict",
+                              verdict_names[verdict], "devices", devices)));
+    } else if (json_array_size(devices) > 0) {
+        print_table(devices, &o);
+        printf("%s: %zu cases, numerics version %d\n", verdict_names[verdict], chosen,
+               sb_numerics_version());
+    }
+    json_decref(devices);
+    return verdict == SB_EQUAL       ? EXIT_EQUAL
+           : verdict == SB_DIFFERENT ? EXIT_DIFFERENT
+                                     : EXIT_COULD_NOT_RUN;
+}
