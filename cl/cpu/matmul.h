@@ -1,9 +1,19 @@
-// The CPU schedule of matmul.cl: a work-item keeps a panel of B in the first cache level while the
-// rows of its block stream past.
+// The CPU schedule of matmul.cl: a work-item keeps a tile of A in the first cache level while the
+// panels of its block stream past from the second.
 #include "tile.h"
 
-// Copies x[batch, k, n] into panels[batch, panel, k, width], with zeros past n. The grid is
-// [batch * panels, k].
+INLINE void pack_whole(global real *to, global const real *from, long4 strides, patch mine,
+                       int width) {
+    NO_UNROLL
+    for (long k = mine.column; k < mine.column_end; k++) {
+        UNROLL
+        for (int j = 0; j < width; j++)
+            to[k * width + j] = from[k * strides.s1 + j * strides.s2];
+    }
+}
+
+// Copies x[batch, k, n] into panels[batch, panel, k, width], with zeros past n. The width is
+// PANEL or TILE_ROWS, and the grid is [batch * panels, k].
 KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(const real, x),
                    long4 strides) {
     patch mine = my_patch(grid);
@@ -18,6 +28,13 @@ KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(
                 v_store(to + k * PANEL, v_load(from + k * strides.s1));
                 v_store(to + k * PANEL + SB_LANES, v_load(from + k * strides.s1 + SB_LANES));
             }
+            continue;
+        }
+        if (count == width) {
+            if (width == PANEL)
+                pack_whole(to, from, strides, mine, PANEL);
+            else
+                pack_whole(to, from, strides, mine, TILE_ROWS);
             continue;
         }
         NO_UNROLL
@@ -46,7 +63,7 @@ INLINE void finish_whole_tile(const finish *f, long i, long j, const tile *total
 // plain: whether finish_whole_tile applies.
 KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a), long4 a_strides,
                        TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
-    tile totals[BLOCK_PANELS][BLOCK_TILES];
+    tile totals[BLOCK_TILES][BLOCK_PANELS];
     block mine = my_block(shape, extent.s0 * TILE_ROWS, extent.s1 * PANEL);
     long rows = smaller(extent.s0 * TILE_ROWS, shape.s0 - mine.row),
          columns = smaller(extent.s1 * PANEL, shape.s1 - mine.column);
@@ -57,13 +74,14 @@ KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a
     const finish f = FINISH(mine.batch, mine.slice);
 
     for (long k = 0; k < mine.depth; k += K_BLOCK) {
-        for (int p = 0; p * PANEL < columns; p++) {
-            for (int t = 0; t * TILE_ROWS < rows; t++) {
-                tile *total = &totals[p][t];
+        for (int t = 0; t * TILE_ROWS < rows; t++) {
+            for (int p = 0; p * PANEL < columns; p++) {
+                tile *total = &totals[t][p];
                 int height = (int)smaller(TILE_ROWS, rows - t * TILE_ROWS);
                 long width = columns - p * PANEL;
-                add_block(total, k == 0, a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1,
-                          a_strides.s2, height, b + p * b_strides.s2 + k * PANEL,
+                tile_rows part = {a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1,
+                                  a_strides.s2, height};
+                add_block(total, k == 0, part, b + p * b_strides.s2 + k * PANEL,
                           (int)smaller(K_BLOCK, mine.depth - k), width);
                 if (k + K_BLOCK < mine.depth)
                     continue;

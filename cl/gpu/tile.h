@@ -30,7 +30,7 @@ INLINE int my_tile_column(void) {
 // Copies TILE_DEPTH values of k from `k` on into stage[k][line], with zeros past either edge.
 // Neighbouring items read along whichever dimension is dense.
 INLINE void stage_strip(local real4 *stage, strip x, long k, long depth) {
-    for (int i = index_in_group(); i < SB_SIDE * TILE_DEPTH; i += GROUP_SIZE) {
+    for (uint i = index_in_group(); i < SB_SIDE * TILE_DEPTH; i += GROUP_SIZE) {
         bool along_k = x.step == 1;
         int line = along_k ? i / (TILE_DEPTH / 4) : i % SB_SIDE * 4;
         int at = along_k ? i % (TILE_DEPTH / 4) * 4 : i / SB_SIDE;

@@ -12,7 +12,7 @@
 // CPU schedule
 #define TILE_ROWS 6          // of the register tile, which is two vectors wide
 #define BLOCK_TILES 16       // register tiles down one work-item's block of a product
-#define BLOCK_PANELS 4       // and across it
+#define BLOCK_PANELS 16      // and across it
 #define CPU_ROW_VECTORS 1024 // the longest piece of a row that one work-item reduces
 
 // GPU schedule

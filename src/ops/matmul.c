@@ -8,6 +8,7 @@ enum {
     TURNS_A_TILE = 1024,      // for finishing it
     ROUND_ELEMENTS = 1 << 24, // of partial sums held at once
     ROUND_SLICES = 1024,
+    NARROW_PANELS = 4,
 };
 
 int64_t sb_tile_turns(int64_t depth) {
@@ -36,11 +37,11 @@ sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width) {
     return packed;
 }
 
-// A tile of A is read once for every panel of B. In place that is slow if its elements lie far
-// apart, or a multiple of the cache's way size apart.
+// A tile of A is read once for every panel of B. In place that is slow if its values of k lie
+// far apart, or all fall into the same few sets of the cache.
 static bool worth_packing(sb_tensor a, int64_t panels) {
-    int64_t row = llabs(a.strides[1]), step = llabs(a.strides[2]);
-    return panels > BLOCK_PANELS && (step > 256 || step % 64 == 0 || (row > 0 && row % 512 == 0));
+    int64_t step = llabs(a.strides[2]);
+    return panels > NARROW_PANELS && (step > 256 || step % 64 == 0);
 }
 
 static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
@@ -57,10 +58,12 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
     }
     bool plain = !adds_c(p) && p->c.strides[2] == 1 &&
                  (!sb_is_present(p->bias) || (p->bias.strides[0] == 0 && p->bias.strides[1] == 1));
-    // Blocks of equal size, no larger than the turn budget allows.
+    // Blocks of equal size: within the turn budget, and narrow where the cores would lack work.
+    int64_t strips = batch * sb_blocks_of(k, slice) * sb_blocks_of(down, BLOCK_TILES);
+    int64_t widest = sb_clamped(across * strips / (8 * (int64_t)sb_target_of(call)->compute_units),
+                                NARROW_PANELS, BLOCK_PANELS);
     int64_t affordable = sb_larger(sb_turn_budget(call) / sb_tile_turns(slice), 1);
-    int64_t panels =
-        sb_blocks_of(across, sb_blocks_of(across, sb_smaller(BLOCK_PANELS, affordable)));
+    int64_t panels = sb_blocks_of(across, sb_blocks_of(across, sb_smaller(widest, affordable)));
     int64_t tiles =
         sb_blocks_of(down, sb_blocks_of(down, sb_smaller(BLOCK_TILES, affordable / panels)));
     sb_range range = {batch * sb_blocks_of(k, slice) * sb_blocks_of(down, tiles) *
@@ -79,7 +82,7 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
 static int64_t block_count(const sb_call *call, sb_tensor c) {
     const sb_target *target = sb_target_of(call);
     int rows = target->gpu ? THREAD_TILE * target->side : BLOCK_TILES * TILE_ROWS;
-    int columns = target->gpu ? rows : BLOCK_PANELS * 2 * target->lanes;
+    int columns = target->gpu ? rows : NARROW_PANELS * 2 * target->lanes;
     return c.shape[0] * sb_blocks_of(c.shape[1], rows) * sb_blocks_of(c.shape[2], columns);
 }
 

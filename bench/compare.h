@@ -1,0 +1,28 @@
+// Times samebits and a peer in turn, and reports the median of the ratios.
+#ifndef SB_BENCH_COMPARE_H
+#define SB_BENCH_COMPARE_H
+
+#include "cli/support.h"
+
+typedef struct contender {
+    const char *name;
+    void (*run)(void *state); // returns when the work is done
+} contender;
+
+typedef struct comparison {
+    const char *name;
+    double work;      // per run
+    const char *unit; // of work / 1e9 a second
+    void *state;
+    contender ours, peer;
+} comparison;
+
+void compare(const comparison *task, bool as_json);
+
+// Ends the program with the context's message unless the status is SB_OK.
+void must(const sb_context *context, sb_status status);
+// Ends the program if two results differ by more than `tolerance` of the largest magnitude.
+void must_agree(const char *peer, const float *ours, const float *theirs, size_t count,
+                double tolerance);
+
+#endif
