@@ -25,6 +25,9 @@ add_compile_definitions(_XOPEN_SOURCE=700)
 
 # Defines the target deps::NAME, or stops with the name of the Debian package to install.
 function(require_library name header library package)
+  if(TARGET deps::${name})
+    return()
+  endif()
   find_path(${name}_INCLUDE_DIR ${header})
   find_library(${name}_LIBRARY ${library})
   if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)

@@ -24,10 +24,10 @@ KERNEL probe(long n, int short_loop, int long_loop, TENSOR(real, results), TENSO
     vreal a = v_load(in), b = v_load(in + n), c = v_load(in + 2 * n);
 
     // Each product below has one use, or the compiler would have no reason to fuse it.
-    vreal product = v_mul(a, b);
     vreal chain = c;
     for (int turn = 0; turn < short_loop; turn++)
         chain = v_add(v_mul(chain, a), b);
+    vreal product = v_mul(a, b);
     vreal answers[PROBE_RESULTS] = {v_add(a, b),
                                     v_sub(a, b),
                                     v_mul(b, c),

@@ -9,12 +9,12 @@
 INLINE uint sum_before(local uint *shared, uint mine, uint *total) {
     int me = index_in_group();
     shared[me] = mine;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
     for (int step = 1; step < GROUP_SIZE; step *= 2) {
         uint earlier = me >= step ? shared[me - step] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
         shared[me] += earlier;
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
     }
     *total = shared[GROUP_SIZE - 1];
     return shared[me] - mine;
@@ -34,7 +34,7 @@ INLINE void rank_tile(local uint *ranks, local uint *shared, global const uint *
         ranks[digit * GROUP_SIZE + me] = 0;
     for (long i = item_index() * SHARE; i < smaller(n, (item_index() + 1) * SHARE); i++)
         ranks[digit_of(keys[i], ceiling, shift) * GROUP_SIZE + me]++;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
     uint mine = 0, total;
     for (int i = 0; i < RADIX; i++)
         mine += ranks[me * RADIX + i];
@@ -46,7 +46,7 @@ INLINE void rank_tile(local uint *ranks, local uint *shared, global const uint *
     }
     if (me == 0)
         ranks[RADIX * GROUP_SIZE] = total;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 KERNEL count_digits(long n, long tiles, uint ceiling, int shift, TENSOR(uint, counts),
@@ -91,7 +91,7 @@ KERNEL place_keys(long n, long tiles, uint ceiling, int shift, TENSOR(uint, sort
             lower += DATA(totals)[digit];
         }
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
     for (long i = item_index() * SHARE; i < smaller(n, (item_index() + 1) * SHARE); i++) {
         uint key = DATA(keys)[i], digit = digit_of(key, ceiling, shift);
         uint to = origins[digit] + ranks[digit * GROUP_SIZE + index_in_group()]++;

@@ -37,13 +37,13 @@ KERNEL lstm_backward_step(long4 shape, long t, TENSOR(const real, weights), BACK
         UNROLL
         for (int j = 0; j < THREAD_TILE; j++)
             exchange[index_in_group() * THREAD_TILE + j] = r.part[i][j];
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
         NO_UNROLL
         for (int at = index_in_group(); at < 4 * GROUP_SIZE; at += GROUP_SIZE) {
             long my_row = row + at / TILE_EDGE * THREAD_TILE + i, unit = column + at % TILE_EDGE;
             if (my_row < s.batch && unit < s.units)
                 cell_backward(&s, t, my_row, unit, exchange[at]);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

@@ -26,23 +26,23 @@ INLINE row_team team_of(local uint *memory, int size) {
 
 // Makes what members stored to global memory visible to the team.
 INLINE void team_sync(void) {
-    barrier(CLK_GLOBAL_MEM_FENCE);
+    group_barrier(CLK_GLOBAL_MEM_FENCE);
 }
 
 // Folds the members' words pairwise, as a sum or as a maximum, and gives each the result.
 INLINE uint team_fold(row_team team, uint word, bool sum) {
     team.shared[team.member] = word;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
     for (int step = 1; step < team.size; step *= 2) {
         if ((team.member & (2 * step - 1)) == 0) {
             uint left = team.shared[team.member], right = team.shared[team.member + step];
             team.shared[team.member] = sum ? v_bits(v_add(v_from_bits(left), v_from_bits(right)))
                                            : (uint)v_larger((int)left, (int)right);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
     }
     word = team.shared[0];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    group_barrier(CLK_LOCAL_MEM_FENCE);
     return word;
 }
 

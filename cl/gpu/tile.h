@@ -62,7 +62,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, long depth) {
     for (long k = 0; k < depth; k += TILE_DEPTH) {
         stage_strip(stage, a, k, depth);
         stage_strip(stage + STAGE_QUADS, b, k, depth);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL
         for (int at = 0; at < TILE_DEPTH; at++) {
             real4 rows = stage[at * STAGE_PITCH + my_tile_row() / 4];
@@ -79,7 +79,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, long depth) {
                 sum.part[i / 4][i % 4] = V(0.0f);
             }
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        group_barrier(CLK_LOCAL_MEM_FENCE);
     }
     return total;
 }

@@ -38,6 +38,7 @@ INLINE vreal exp_of_number(vreal x) {
                  power_of_two(parts.power - half_power));
 }
 
+// At most 0.892 ULP, at -0x1.765026p+2.
 INLINE vreal v_exp(vreal x) {
     return v_select(v_is_nan(x), V_NAN, exp_of_number(x));
 }
@@ -57,6 +58,7 @@ INLINE vreal log_of_normal(vu32 x_bits, vi32 power) {
     return v_fma(v_from_int(e + power), V(0x1.62e430p-1f), v_fma(p, v_mul(f, f), f));
 }
 
+// At most 0.934 ULP, at 0x1.4574e2p-1.
 INLINE vreal v_log(vreal x) {
     unpacked parts = v_unpack(x);
     vreal y = log_of_normal(parts.significand + (ONE_BITS - HIDDEN_BIT), parts.exponent - 127);
@@ -65,6 +67,7 @@ INLINE vreal v_log(vreal x) {
     return v_select(v_magnitude(x) == 0, v_negate(V_INFINITY), y);
 }
 
+// At most 1.363 ULP, at 0x1.429024p-1.
 INLINE vreal v_tanh(vreal x) {
     vreal a = v_capped(v_abs(x), V(10.0f));
     vreal s = v_mul(a, a);
@@ -79,6 +82,7 @@ INLINE vreal v_tanh(vreal x) {
     return v_select(v_is_nan(x), V_NAN, v_from_bits(v_bits(y) | v_sign(x)));
 }
 
+// At most 2.402 ULP, at -0x1.0a111ap+2.
 INLINE vreal v_sigmoid(vreal x) {
     vreal e = exp_of_number(v_negate(v_abs(x)));
     vreal y = v_div(v_select(v_sign(x) != 0U, e, V(1.0f)), v_add(e, V(1.0f)));

@@ -7,6 +7,13 @@
 #define GROUP_SIZE (SB_SIDE * SB_SIDE)
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 
+// A group of one has nothing to wait for, and PoCL 3.1 can crash on its barriers.
+#if SB_SIDE == 1
+#define group_barrier(fence)
+#else
+#define group_barrier(fence) barrier(fence)
+#endif
+
 // A tensor argument is a buffer and an element offset. A negative offset marks an absent tensor.
 #define TENSOR(type, name) global type *name##_buffer, long name##_offset
 #define DATA(name) (name##_buffer + name##_offset)

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Sourced by every script: where things are, how to get packages, and how to build.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+deps=${SAMEBITS_DEPS:-$root/.deps}
+build=${SAMEBITS_BUILD:-$root/build}
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+    printf '%s: %s\n' "$(basename "$0")" "$*" >&2
+    exit 2
+}
+
+# Shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+
+# Builds into $build. Arguments go to CMake.
+build_project() {
+    say "building"
+    quietly cmake -S "$root" -B "$build" "$@" &&
+        quietly cmake --build "$build" --parallel "$(nproc)"
+}
+
+# The recorded training runs of tests/data/runs.txt.
+run_field() { awk -v name="$1" -v from="$2" -v to="$3" \
+    '$1 == name { for (i = from; i <= (to ? to : NF); i++) print $i }' "$root/tests/data/runs.txt"; }
+expected_digest() { run_field "$1" 2 2; }
+
+# trained_digest RUN COMMAND...: trains that run with the command, which ends in samebits.
+trained_digest() {
+    local arguments
+    mapfile -t arguments < <(run_field "$1" 3 0)
+    "${@:2}" train "$root/tests/data/sample.csv" "${arguments[@]}" | sed -n '$s/^digest //p'
+}

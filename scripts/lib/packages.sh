@@ -1,0 +1,127 @@
+# shellcheck shell=bash disable=SC2154
+# Gets Debian, PyPI and conda-forge packages. Without root, Debian's are unpacked under $deps.
+
+local_root=$deps/root
+
+# shellcheck disable=SC2034
+{
+    build_packages=(gcc libc6-dev make cmake ocl-icd-opencl-dev pocl-opencl-icd
+        libcsv-dev libjansson-dev nettle-dev libutf8proc-dev)
+    test_packages=(libcriterion-dev libmpfr-dev libclblast-dev)
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]] ||
+        [[ -e $local_root/.have/$1 ]]
+}
+
+# unpack_packages FOLDER ARCHITECTURE STATUS_FILE PACKAGE...: the packages, and those of their
+# dependencies that the dpkg status file lacks.
+unpack_packages() {
+    local folder=$1 state=$deps/apt/$2 archive
+    local apt=(apt-get -qq -y --no-install-recommends -o Debug::NoLocking=1 -o Acquire::Retries=3
+        -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::State=$state" -o "Dir::State::status=$3" -o "Dir::Cache=$state/cache")
+    mkdir -p "$folder" "$state/lists/partial" "$state/cache/archives/partial"
+    quietly "${apt[@]}" update && quietly "${apt[@]}" --download-only install "${@:4}" || return 1
+    for archive in "$state"/cache/archives/*.deb; do
+        dpkg -x "$archive" "$folder" && rm "$archive" || return 1
+    done
+}
+
+# Points links and linker scripts at wherever their targets really are.
+mend_local_root() {
+    local link target candidate script
+    while IFS= read -r link; do
+        target=$(readlink "$link")
+        [[ $target == /* ]] || target=$(realpath -ms "$(dirname "${link#"$local_root"}")/$target")
+        for candidate in "$local_root$target" "$target"; do
+            if [[ -e $candidate ]]; then
+                ln -sfn "$candidate" "$link"
+                break
+            fi
+        done
+    done < <(find "$local_root" -xtype l)
+    for script in "$local_root"/usr/lib/*-linux-gnu/lib[cm].so; do
+        [[ -f $script ]] || continue
+        sed -i -E "s# (/usr/lib/[^ ]*\\.a)# $local_root\\1#" "$script"
+    done
+}
+
+use_local_root() {
+    [[ -d $local_root/.have && :$PATH: != *:$local_root/usr/bin:* ]] || return 0
+    local usr=$local_root/usr triplet libraries
+    triplet=$(uname -m)-linux-gnu
+    libraries=$usr/lib/$triplet:$local_root/lib/$triplet:$usr/lib:$usr/lib/$triplet/openblas-pthread
+    export PATH=$usr/bin:$PATH
+    export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export LIBRARY_PATH=$libraries${LIBRARY_PATH:+:$LIBRARY_PATH}
+    export C_INCLUDE_PATH=$usr/include:$usr/include/$triplet${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+    export CMAKE_PREFIX_PATH=$usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+    # PoCL links each kernel against libgcc.
+    local gcc_libraries=("$usr/lib/gcc/$triplet"/*)
+    LIBRARY_PATH+=:${gcc_libraries[0]}
+    # The system's drivers and the unpacked ones, side by side.
+    export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$local_root/etc/OpenCL/vendors}
+    mkdir -p "$local_root/etc/OpenCL/vendors"
+    cp /etc/OpenCL/vendors/*.icd "$local_root/etc/OpenCL/vendors" 2>/dev/null || true
+}
+
+need_packages() {
+    local package missing=() elevate=()
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu; assuming that these are installed: $*"
+        return 0
+    fi
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID == 0)) || { sudo -n true 2>/dev/null && elevate=(sudo -n); }; then
+        say "installing ${missing[*]}"
+        # One broken source must not stop packages that the others have.
+        quietly "${elevate[@]}" apt-get -qq update || true
+        quietly "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq -y --no-install-recommends -o Acquire::Retries=3 install "${missing[@]}"
+        return
+    fi
+    [[ $local_root != *[[:space:]:]* ]] ||
+        die "without root, packages go to $local_root, and compilers need a path without spaces or colons: set SAMEBITS_DEPS"
+    say "no root, so unpacking into $local_root: ${missing[*]}"
+    unpack_packages "$local_root" "$(dpkg --print-architecture)" /var/lib/dpkg/status "${missing[@]}" || return 1
+    mend_local_root
+    mkdir -p "$local_root/.have"
+    (cd "$local_root/.have" && touch "${missing[@]}")
+    use_local_root
+}
+
+# A file that a Debian package installs, wherever it went.
+package_file() { if [[ -e $local_root$1 ]]; then echo "$local_root$1"; else echo "$1"; fi; }
+
+# need_python NAME REQUIREMENT...: installs them into a folder of that name, for with_python.
+need_python() {
+    python3 -m pip --version >/dev/null 2>&1 || need_packages python3 python3-pip ca-certificates
+    local folder=$deps/python/$1 wanted
+    wanted="$(python3 --version) ${*:2}"
+    [[ $(cat "$folder/.have" 2>/dev/null) != "$wanted" ]] || return 0
+    say "installing ${*:2}"
+    rm -rf "$folder"
+    quietly python3 -m pip install --no-cache-dir --target "$folder" "${@:2}" && echo "$wanted" >"$folder/.have"
+}
+
+with_python() { PYTHONPATH=$deps/python/$1 PATH=$deps/python/$1/bin:$PATH "${@:2}"; }
+
+# need_conda NAME SPECIFICATION: an environment in $deps/conda/NAME.
+need_conda() {
+    local folder=$deps/conda/$1 tool
+    [[ ! -e $folder/.have ]] || return 0
+    tool=$(command -v micromamba || command -v mamba || command -v conda) || {
+        say "$2 comes from conda-forge, which needs micromamba, mamba or conda on PATH"
+        return 1
+    }
+    say "installing $2"
+    rm -rf "$folder"
+    quietly "$tool" create -q -y -p "$folder" --override-channels -c conda-forge "$2" && touch "$folder/.have"
+}
+
+use_local_root

@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154
+# The OpenCL implementations that run without a GPU. For each NAME, set_up_NAME installs it, and
+# on_NAME ARGUMENT... runs samebits there, with no other implementation in the process.
+
+debian_icd() { package_file "/etc/OpenCL/vendors/$1.icd"; }
+
+set_up_pocl() { need_packages pocl-opencl-icd; }
+on_pocl() { OCL_ICD_VENDORS=$(debian_icd pocl) "$build/samebits" "$@"; }
+
+set_up_pocl7() { need_conda pocl7 'pocl=7.1'; }
+on_pocl7() { OCL_ICD_VENDORS=$deps/conda/pocl7/etc/OpenCL/vendors/pocl.icd "$build/samebits" "$@"; }
+
+set_up_intel() { need_conda intel intel-opencl-rt; }
+on_intel() { OCL_ICD_VENDORS=$deps/conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd "$build/samebits" "$@"; }
+
+set_up_rusticl() { need_packages mesa-opencl-icd; }
+on_rusticl() { RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=$(debian_icd rusticl) "$build/samebits" "$@"; }
+
+# Fails on any finding. Oclgrind keeps the state of a released buffer for the next one, so the shim
+# keeps buffers alive. Its check for uninitialised values crashes on LLVM's vector shuffles, so
+# with SAMEBITS_LANES set it looks for races and stray accesses only.
+set_up_oclgrind() { need_packages oclgrind; }
+on_oclgrind() {
+    local log status=0 checks=(--check-api --data-races --uniform-writes)
+    [[ -n ${SAMEBITS_LANES:-} ]] || checks+=(--uninitialized)
+    log=$(mktemp)
+    # shellcheck disable=SC2016
+    SHIM_KEEP_BUFFERS=1 oclgrind "${checks[@]}" --num-threads 1 --max-errors 5 --log "$log" \
+        sh -c 'LD_PRELOAD=$0:$LD_PRELOAD exec "$@"' "$build/libdriver_shim.so" "$build/samebits" "$@" || status=$?
+    if [[ -s $log ]]; then
+        cat "$log" >&2
+        status=1
+    fi
+    rm "$log"
+    return "$status"
+}
+
+# Compiling is what takes the time under emulation, so each kernel is compiled in one form only.
+set_up_nehalem() { need_packages qemu-user-static; }
+on_nehalem() {
+    POCL_WORK_GROUP_SPECIALIZATION=0 OCL_ICD_VENDORS=$(debian_icd pocl) \
+        qemu-x86_64-static -cpu Nehalem "$build/samebits" "$@"
+}
+
+arm=$deps/arm64
+set_up_aarch64() {
+    need_packages qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross || return 1
+    if [[ ! -e $arm/.have ]]; then
+        say "unpacking PoCL for arm64"
+        unpack_packages "$arm" arm64 /dev/null pocl-opencl-icd ocl-icd-opencl-dev \
+            libcsv-dev libjansson-dev nettle-dev libutf8proc-dev && touch "$arm/.have" || return 1
+    fi
+    # PoCL links each kernel by running `ld`, and the host's cannot link for Arm.
+    mkdir -p "$arm/linker"
+    printf '#!/bin/sh\nexec aarch64-linux-gnu-ld "$@" -L"%s" -L"%s"\n' \
+        "$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")" \
+        "$(dirname "$(aarch64-linux-gnu-gcc -print-file-name=libc.so)")" >"$arm/linker/ld"
+    chmod +x "$arm/linker/ld"
+    build=$build/aarch64 build_project -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+        -DCMAKE_FIND_ROOT_PATH="$arm" -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY \
+        -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
+        -DCMAKE_LIBRARY_ARCHITECTURE=aarch64-linux-gnu \
+        -DCMAKE_C_FLAGS="-isystem '$arm/usr/include/aarch64-linux-gnu'" -DSAMEBITS_WERROR=ON
+}
+on_aarch64() {
+    POCL_WORK_GROUP_SPECIALIZATION=0 COMPILER_PATH=$arm/linker OCL_ICD_VENDORS=$arm/etc/OpenCL/vendors/pocl.icd \
+        qemu-aarch64-static -cpu cortex-a53 -L "$arm" \
+        -E "LD_LIBRARY_PATH=$arm/usr/lib/aarch64-linux-gnu:$arm/lib/aarch64-linux-gnu" \
+        "$build/aarch64/samebits" "$@"
+}

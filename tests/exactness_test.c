@@ -1,0 +1,121 @@
+// Every case equals the reference bit for bit, under every schedule, size and kind of arithmetic.
+#include "conformance/harness.h"
+#include "runtime/context.h"
+#include "support.h"
+
+TestSuite(exactness, .fini = close_context);
+
+// In every `step`-th layout, from the dense one on.
+static void check_cases(int step) {
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        for (const sb_case *spec = (*family)->cases; spec < (*family)->cases + (*family)->count;
+             spec++) {
+            for (int layout = 0; layout < SB_LAYOUT_COUNT; layout += step) {
+                sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
+                cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
+            }
+        }
+    }
+}
+
+static void check_with(const char *schedule, const char *variable, const char *value,
+                       bool every_layout) {
+    setenv("SAMEBITS_SCHEDULE", schedule, 1);
+    setenv(variable, value, 1);
+    open_context();
+    cr_assert_str_eq(sb_schedule_name(sb_context_schedule(context)), schedule);
+    check_cases(every_layout ? 1 : SB_LAYOUT_MIXED);
+}
+
+Test(exactness, the_reference_gives_the_golden_digests) {
+    size_t count = 0;
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        for (size_t i = 0; i < (*family)->count; i++, count++) {
+            sb_problem problem;
+            cr_assert(sb_problem_create(&problem, &(*family)->cases[i]));
+            problem.spec->op->reference(&problem);
+            const char *golden = sb_golden_digest(problem.name);
+            cr_expect(golden && strcmp(golden, sb_problem_digest(&problem).hex) == 0, "%s",
+                      problem.name);
+            sb_problem_destroy(&problem);
+        }
+    }
+    cr_expect_eq(count, sb_golden_count(), "the golden table has a line that no case uses");
+}
+
+Test(exactness, cpu_schedule) {
+    check_with("cpu", "SAMEBITS_ARITHMETIC", "native", true);
+}
+Test(exactness, gpu_schedule) {
+    check_with("gpu", "SAMEBITS_ARITHMETIC", "native", true);
+}
+Test(exactness, four_lanes) {
+    check_with("cpu", "SAMEBITS_LANES", "4", false);
+}
+Test(exactness, sixteen_lanes) {
+    check_with("cpu", "SAMEBITS_LANES", "16", false);
+}
+Test(exactness, groups_of_64) {
+    check_with("gpu", "SAMEBITS_GROUP_SIZE", "64", false);
+}
+Test(exactness, groups_of_one) {
+    check_with("gpu", "SAMEBITS_GROUP_SIZE", "1", false);
+}
+
+Test(exactness, own_divide) {
+    check_with("cpu", "SAMEBITS_ARITHMETIC", "own-divide", false);
+    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_OWN_DIVIDE);
+}
+
+Test(exactness, soft_arithmetic) {
+    check_with("cpu", "SAMEBITS_ARITHMETIC", "soft", false);
+    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_SOFT);
+}
+
+// The limits of a GPU's watchdog and of llvmpipe, and a device with many cores.
+static void check_with_tight_limits(const char *schedule) {
+    setenv("SAMEBITS_SCHEDULE", schedule, 1);
+    open_context();
+    context->target.launch_work = 1 << 18;
+    context->target.turn_limit = 60000;
+    context->target.compute_units = 37;
+    check_cases(SB_LAYOUT_COUNT);
+}
+
+Test(exactness, short_launches_on_the_cpu_schedule) {
+    check_with_tight_limits("cpu");
+}
+Test(exactness, short_launches_on_the_gpu_schedule) {
+    check_with_tight_limits("gpu");
+}
+
+// The case table's ops at seeded random sizes no larger than the case's own.
+static void check_random_sizes(const char *schedule) {
+    setenv("SAMEBITS_SCHEDULE", schedule, 1);
+    open_context();
+    unsigned seed = 60;
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        for (int turn = 0; turn < 25; turn++) {
+            sb_case spec = (*family)->cases[(size_t)rand_r(&seed) % (*family)->count];
+            for (size_t d = 0; d < COUNT_OF(spec.size); d++)
+                spec.size[d] =
+                    spec.size[d] ? 1 + rand_r(&seed) % (spec.size[d] < 90 ? spec.size[d] : 90) : 0;
+            sb_problem got, wanted;
+            cr_assert(sb_problem_create(&got, &spec) && sb_problem_create(&wanted, &spec));
+            spec.op->reference(&wanted);
+            sb_outcome outcome =
+                sb_run_on_device(context, &got, (sb_layout)(rand_r(&seed) % SB_LAYOUT_COUNT));
+            cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
+            cr_expect_str_eq(outcome.digest.hex, sb_problem_digest(&wanted).hex, "%s", got.name);
+            sb_problem_destroy(&got);
+            sb_problem_destroy(&wanted);
+        }
+    }
+}
+
+Test(exactness, random_sizes_on_the_cpu_schedule) {
+    check_random_sizes("cpu");
+}
+Test(exactness, random_sizes_on_the_gpu_schedule) {
+    check_random_sizes("gpu");
+}

@@ -1,0 +1,95 @@
+// Faulty drivers, played by tools/driver_shim.c. A fault that reaches the ops must fail
+// verification, and one that the probe can see must not reach them.
+#include "support.h"
+
+TestSuite(faults, .init = enter_scratch_folder, .fini = leave_scratch_folder);
+
+#define SHIM "export LD_PRELOAD=\"$shim\"; "
+#define PAST_THE_PROBE "export SHIM_SPARE_PROBE=1; "
+#define CONTRACTION                                                                                \
+    "export SHIM_FIND='#pragma OPENCL FP_CONTRACT OFF' SHIM_REPLACE='#pragma clang fp "            \
+    "contract(fast)'; "
+#define FLUSHING "export SHIM_OPTIONS=-cl-denorms-are-zero; "
+
+Test(faults, a_reversed_sum_is_caught) {
+    expect_command(SHIM "SHIM_FIND='r * inner' SHIM_REPLACE='(rows - 1 - r) * inner' samebits "
+                        "verify --quick --only sum",
+                   1, "sum/2x35x11/option2 (dense layout): y[");
+}
+
+Test(faults, contraction_is_caught) {
+    expect_command(SHIM PAST_THE_PROBE CONTRACTION "samebits verify --quick --only lstm", 1,
+                   "ULP apart");
+}
+
+Test(faults, flushed_subnormals_are_caught) {
+    expect_command(SHIM PAST_THE_PROBE FLUSHING "samebits verify --quick --only multiply", 1,
+                   "multiply/70/option1/subnormal");
+}
+
+Test(faults, a_built_in_exp_is_caught_and_diff_names_it) {
+    expect_command(SHIM
+                   "export SHIM_FIND='V_NAN, exp_of_number(x))' SHIM_REPLACE='V_NAN, exp(x))'; "
+                   "samebits train \"$sample\" $tiny --trace bad.trace --trace-level ops &&"
+                   "samebits verify --only exp --json > bad.json; samebits verify --only exp",
+                   1, "1 ULP apart");
+    expect_command(
+        "samebits verify --only exp --json > good.json; samebits diff good.json bad.json", 1,
+        "first case that differs: exp/");
+    expect_command("samebits train \"$sample\" $tiny --trace good.trace --trace-level ops; "
+                   "samebits diff good.trace bad.trace",
+                   1, "op sb_cross_entropy");
+    expect_command("samebits diff good.trace bad.trace", 1, "cause: arithmetic");
+}
+
+Test(faults, a_stray_write_is_caught) {
+    expect_command(SHIM "SHIM_FIND='if (lane < count)' SHIM_REPLACE='if (lane <= count)' samebits "
+                        "verify --only fill",
+                   1, "a stray write");
+}
+
+Test(faults, the_probe_sees_contraction_and_flushing) {
+    expect_command(SHIM CONTRACTION "samebits devices", 0,
+                   "soft arithmetic (slow): the probe failed at: multiply then add (fused)");
+    expect_command(SHIM FLUSHING "samebits devices", 0,
+                   "soft arithmetic (slow): the probe failed at: add");
+}
+
+Test(faults, the_probe_sees_an_inexact_divide) {
+    expect_command(
+        SHIM "SHIM_FIND='return a / b;' SHIM_REPLACE='return a * (1.0f / b);' samebits devices", 0,
+        "own-divide arithmetic: the probe failed at: divide");
+}
+
+Test(faults, a_device_that_fails_every_kind_is_refused) {
+    expect_command(SHIM FLUSHING "SHIM_FIND='large + aligned' SHIM_REPLACE='large' samebits verify",
+                   2, "is refused: even in integer operations it failed the probe at: add");
+}
+
+Test(faults, a_kernel_that_does_not_build_is_an_error) {
+    expect_command(SHIM
+                   "SHIM_FIND='map_tanh,' SHIM_REPLACE='map tanh,' samebits verify --only tanh",
+                   2, "could not build elementwise.cl");
+}
+
+Test(faults, fusable_ptx_brings_inline_ptx_and_flushing_ptx_soft_arithmetic) {
+    expect_command(
+        SHIM "SAMEBITS_SCHEDULE=gpu SHIM_PTX='add.f32 %f1, %f2, %f3;' samebits verify --only add",
+        0, "built with inline PTX");
+    expect_command(SHIM "SAMEBITS_SCHEDULE=gpu SHIM_PTX='fma.rn.ftz.f32 %f1;' samebits devices", 0,
+                   "soft arithmetic (slow): the probe failed at: an inexact instruction");
+}
+
+static void expect_the_usual_digest(const char *flag) {
+    setenv("POCL_EXTRA_BUILD_FLAGS", flag, 1);
+    cr_expect_str_eq(digest_of("samebits train \"$sample\" $demo 2>log").hex,
+                     recorded_digest("demo").hex);
+    expect_command("cat log", 0, "soft arithmetic");
+}
+
+Test(faults, injected_fast_math_leaves_the_digest_alone) {
+    expect_the_usual_digest("-cl-fast-relaxed-math");
+}
+Test(faults, injected_flushing_leaves_the_digest_alone) {
+    expect_the_usual_digest("-cl-denorms-are-zero");
+}

@@ -1,0 +1,117 @@
+// Files as people save them give the corpus of the clean file, or a message.
+#include "cli/train/corpus.h"
+#include "cli/train/words.h"
+#include "support.h"
+
+TestSuite(input, .init = enter_scratch_folder, .fini = leave_scratch_folder);
+
+#define CLEAN "id,Review Text,label\n1,\"Café, naïve\",1\n2,\"two\nlines\",2\n3,5'8\" tall,1\n"
+
+static sha256_text corpus_of(const char *path) {
+    corpus texts;
+    cr_assert(read_corpus(&texts, &(train_settings){.path = path,
+                                                    .text_columns = "Review Text",
+                                                    .label_column = "label"}),
+              "%s", shell("cat %s", path)->out);
+    sha256_text digest = corpus_digest(&texts, corpus_size(&texts));
+    corpus_free(&texts);
+    return digest;
+}
+
+Test(input, other_forms_give_the_same_corpus) {
+    static const char *const forms[] = {
+        "\xef\xbb\xbf" CLEAN,
+        "Exported reviews\n\n" CLEAN "\n,,\n",
+        "sep=;\nid;Review Text;label\n1;Café, naïve;1\n2;two lines;2\n3;\"5'8\"\" tall\";1",
+        "id\tREVIEW_TEXT\t Label \n1\t\"Café\", naïve\t1\n2\ttwo lines\t2\n3\t5'8\" tall\t1\n",
+        "label,review text,,\n1.0,CAFE\xcc\x81 nai\xcc\x88ve,,\n,no label\nlabel,review text,,\n 2 "
+        ",two lines\n1,5’8 tall\n",
+        "{\"Review Text\": \"Caf\\u00e9 naïve\", \"label\": 1}\n\n{\"review_text\": \"two lines\", "
+        "\"label\": \"2\"}\n{\"Review Text\": \"no label\"}\n{\"Review Text\": \"5'8 tall\", "
+        "\"label\": 1.0}",
+        "[{\"Review Text\": \"Café naïve\", \"label\": 1},\n {\"Review Text\": \"two lines\", "
+        "\"label\": 2}, {\"Review Text\": \"5'8 tall\", \"label\": 1}]",
+    };
+    static const char *const conversions[] = {
+        "sed 's/$/\\r/'",           "tr '\\n' '\\r'",
+        "iconv -f UTF-8 -t UTF-16", "iconv -f UTF-8 -t UTF-16BE",
+        "iconv -f UTF-8 -t UTF-32", "iconv -f UTF-8 -t WINDOWS-1252"};
+    write_text("clean", CLEAN);
+    sha256_text clean = corpus_of("clean");
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        write_text("other", forms[i]);
+        cr_expect_str_eq(corpus_of("other").hex, clean.hex, "%s", forms[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(conversions); i++) {
+        cr_assert_eq(shell("%s <clean >other", conversions[i])->status, 0);
+        cr_expect_str_eq(corpus_of("other").hex, clean.hex, "%s", conversions[i]);
+    }
+    cr_assert_eq(shell("sed s/tall/tell/ <clean >other")->status, 0);
+    cr_expect_str_neq(corpus_of("other").hex, clean.hex);
+}
+
+Test(input, standard_input_and_a_named_encoding_work) {
+    cr_expect_str_eq(
+        digest_of(
+            "iconv -f UTF-8 -t MACINTOSH \"$sample\" | samebits train - --encoding MACINTOSH $tiny")
+            .hex,
+        recorded_digest("tiny").hex);
+}
+
+Test(input, a_bad_file_gets_a_message_that_names_the_cause) {
+    static const char *const files[][2] = {
+        {"", "bad is empty"},
+        {"Title\nid,words,label\n1,a,b\n",
+         "no column \"text\"; its columns are \"id\", \"words\", \"label\""},
+        {"Text,TEXT,label\na,b,c\n", "more than one column \"text\""},
+        {"text,label\n\"a\nb\",x\nc,d,e\n",
+         "line 4: the row has 3 cells, and the header on line 1 has 2"},
+        {"text,label\na,x\nb\n", "line 3: the row has 1 cells"},
+        {"text,label\na,x\n\"open,y\nb,x\n", "line 3: a quoted cell does not end properly"},
+        {"text,label\na,x\n\"open,y\n\"b\",x\n", "line 3: a quoted cell does not end properly"},
+        {"text,label\n", "no row with a label"},
+        {"text,label\na,x\nb,\nc,\n", "left out 2 rows without a label, the first on line 3"},
+        {"text,label\na,x\nb,x\n", "only the label \"x\""},
+        {"text,label\n?,x\n!,y\n", "no words"},
+        {"text,label\ncafé,x\ncaf\xe9,y\n", "line 3: the file is partly UTF-8"},
+        {"PK\3\4", "spreadsheet"},
+        {"{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b\"\n", "line 2: this is not valid JSON"},
+        {"{\"words\": \"a\", \"label\": 1}\n", "its columns are \"words\", \"label\""},
+        {"{\"text\": \"a\", \"label\": [1, 2]}\n", "several labels"},
+        {"{\"text\": {}, \"label\": 1}\n", "must be text"},
+        {"\x1b[2Jwords,label\na,b\n", "\"\\x1b[2Jwords\""},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        write_text("bad", files[i][0]);
+        expect_command("samebits train bad", 1, files[i][1]);
+    }
+    expect_command("samebits train missing", 1, "cannot open missing: No such file");
+    expect_command("samebits train .", 1, "Is a directory");
+    expect_command("truncate -s 5G huge; samebits train huge", 1, "limit of 4 GiB");
+    expect_command(
+        "printf 'text,label\\na,new\\n' >valid; samebits train \"$sample\" --valid valid", 1,
+        "line 2: the label \"new\" is not in the training file");
+}
+
+Test(input, words_of_any_script_are_tokens) {
+    static const char *const texts[][2] = {
+        {"It's GREAT--'really', 10/10!", "it's great really 10 10 "},
+        {"Straße ΟΔΌΣ Привет", "strasse οδόσ привет "},
+        {"नमस्ते مرحبا 한국어", "नमस्ते مرحبا 한국어 "},
+        {"日本語ok ｆｕｌｌ", "日 本 語 ok full "},
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        buffer numbers = {0}, joined = {0};
+        string_set words = {0};
+        split_words(&numbers, &words, texts[i][0]);
+        for (size_t w = 0; w < numbers.size / sizeof(int32_t); w++) {
+            const char *word = string_set_at(&words, ((int32_t *)(void *)numbers.bytes)[w]);
+            buffer_append(&joined, word, strlen(word));
+            buffer_append(&joined, " ", 1);
+        }
+        cr_expect_str_eq(joined.bytes, texts[i][1]);
+        buffer_free(&numbers);
+        buffer_free(&joined);
+        string_set_free(&words);
+    }
+}

@@ -1,0 +1,97 @@
+"""Files that NumPy and the safetensors package write or read."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+SAMPLE = Path(__file__).parent.parent / "data" / "sample.csv"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def samebits(*arguments):
+    done = subprocess.run([os.environ["SAMEBITS"], *arguments], capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_the_safetensors_package_reads_the_model():
+    assert samebits("train", SAMPLE, "--max-steps", "2", "--hidden", "7", "--out", "run")[0] == 0
+    weights = load_file("run/model.safetensors")
+    with safe_open("run/model.safetensors", "np") as model:
+        metadata = model.metadata()
+    vocabulary = json.loads(metadata["vocabulary"])
+    assert vocabulary[:3] == ["<pad>", "<unk>", "the"] and "café" in vocabulary
+    assert json.loads(metadata["labels"]) == ["billing", "defect", "delivery", "return"]
+    assert weights["embedding.weight"].shape == (len(vocabulary), 50)
+    assert weights["lstm.weight_hh_l0"].shape == (28, 7)
+    assert not weights["embedding.weight"][0].any() and weights["embedding.weight"][1].all()
+    save_file(weights, "again")
+    status, output = samebits("diff", "run/model.safetensors", "again")
+    assert status == 0 and "equal: 7 tensors" in output
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_diff_gives_count_first_index_and_largest_distance(dtype):
+    a = np.arange(-6, 6, dtype=dtype).reshape(3, 4)
+    b = a.copy()
+    b.view(f"u{a.itemsize}")[1, 1] += 1
+    b.view(f"u{a.itemsize}")[2, 3] -= 3
+    np.save("a", a)
+    np.save("b", b)
+    save_file({"same": a, "w": a}, "a.safetensors")
+    save_file({"same": a, "w": b}, "b.safetensors")
+    for suffix in ("npy", "safetensors"):
+        status, output = samebits("diff", f"a.{suffix}", f"b.{suffix}")
+        assert status == 1
+        assert "2 of 12 elements differ; first at index 5 = [1, 1]" in output
+        assert "largest distance 3 ULP" in output
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i8", "u1", "?", "c8"])
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 3, 4)])
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_storage_order_does_not_matter(dtype, shape, version):
+    a = np.arange(np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
+    np.save("a", a)
+    with open("b.npy", "wb") as file:
+        np.lib.format.write_array(file, a.astype(a.dtype.newbyteorder(">"), order="F"), version)
+    assert samebits("diff", "a.npy", "b.npy") == (0, "equal: 1 tensors\n")
+
+
+def test_zeros_shapes_and_names_differ():
+    save_file({"zero": np.float32([0]), "form": np.zeros((2, 3), "i4"), "old": np.ones(1)}, "a")
+    save_file({"zero": np.float32([-0.0]), "form": np.zeros((3, 2), "i4")}, "b")
+    status, output = samebits("diff", "a", "b")
+    assert status == 1
+    for part in ("distance 1 ULP", "I32 [2, 3] against I32 [3, 2]", "old: only in a", "3 of 3"):
+        assert part in output
+
+
+@pytest.mark.parametrize("name", ["whole.npy", "whole.safetensors"])
+def test_every_truncation_is_refused(name):
+    np.save("whole", np.ones(3, "f4"))
+    save_file({"w": np.ones(3, "f4")}, "whole.safetensors")
+    whole = Path(name).read_bytes()
+    for length in range(len(whole)):
+        Path("cut").write_bytes(whole[:length])
+        status, output = samebits("diff", name, "cut")
+        assert status == 2 and "cut" in output
+
+
+def test_huge_claims_and_foreign_contents_are_refused():
+    header = b'{"w":{"dtype":"F32","shape":[4611686018427387904,4],"data_offsets":[0,0]}}'
+    Path("shape").write_bytes(len(header).to_bytes(8, "little") + header)
+    Path("length").write_bytes((2**50).to_bytes(8, "little") + header)
+    np.save("text", np.array(["a", "b"]))
+    for name, cause in (("shape", "does not fit"), ("length", "claims"), ("text.npy", "other than")):
+        status, output = samebits("diff", name, name)
+        assert status == 2 and cause in output

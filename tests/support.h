@@ -1,0 +1,54 @@
+// Helpers for the tests. Criterion runs each test in a process of its own.
+#ifndef SB_TESTS_SUPPORT_H
+#define SB_TESTS_SUPPORT_H
+
+#include "cli/support.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern sb_context *context;
+// A missing device fails the test.
+void open_context(void);
+void close_context(void);
+
+#define OK(call) cr_assert((call) == SB_OK, "%s", sb_context_error(context))
+#define CONTAINS(text, part) cr_expect(strstr(text, part), "\"%s\" is not in:\n%s", part, text)
+// The call fails with that status, and its message holds `part`.
+#define REFUSED(call, status, part)                                                                \
+    do {                                                                                           \
+        cr_expect_eq(call, status);                                                                \
+        CONTAINS(sb_context_error(context), part);                                                 \
+    } while (0)
+
+sb_tensor empty_floats(int rank, const int64_t *shape);
+sb_tensor floats_of(const float *values, int rank, const int64_t *shape);
+sb_tensor ints_of(const int32_t *values, int rank, const int64_t *shape);
+// Uniform in [-1, 1), from a new stream each time.
+sb_tensor random_floats(int rank, const int64_t *shape);
+// The elements, valid until the context closes.
+void *contents_of(sb_tensor x);
+float value_of(sb_tensor x);
+bool same_bits(sb_tensor a, sb_tensor b);
+
+// Commands run in a fresh folder, where $samebits, $sample, $shim and $source are paths, and
+// $demo and $tiny the arguments of the recorded runs.
+void enter_scratch_folder(void);
+void leave_scratch_folder(void);
+
+typedef struct command_result {
+    int status;
+    char out[65536], err[8192];
+} command_result;
+// Valid until the next call.
+const command_result *shell(const char *format, ...) PRINTF_LIKE(1);
+// The command exits with that status, and one of its outputs holds `part`.
+void expect_command(const char *command, int status, const char *part);
+void write_text(const char *path, const char *text);
+
+// The digest that a training command prints last, and that of a recorded run.
+sha256_text digest_of(const char *command);
+sha256_text recorded_digest(const char *run);
+
+#endif

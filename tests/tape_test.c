@@ -1,0 +1,155 @@
+#include "support.h"
+
+#include <math.h>
+
+static sb_tape *tape;
+
+static void open_tape(void) {
+    open_context();
+    OK(sb_tape_create(&tape, context));
+}
+
+static void close_tape(void) {
+    sb_tape_destroy(tape);
+    close_context();
+}
+
+TestSuite(tape, .init = open_tape, .fini = close_tape);
+
+typedef struct variable {
+    sb_tensor value, gradient;
+} variable;
+
+static variable random_variable(int rank, const int64_t *shape) {
+    return (variable){random_floats(rank, shape), random_floats(rank, shape)};
+}
+
+static sb_node use(variable v) {
+    return sb_tape_variable(tape, v.value, v.gradient);
+}
+
+static void expect_gradients(sb_node (*model)(const variable *), const variable *variables,
+                             size_t count) {
+    const float step = 1.0F / 64;
+    OK(sb_tape_backward(tape, model(variables)));
+    for (const variable *v = variables; v < variables + count; v++) {
+        int64_t n = sb_element_count(v->value);
+        const float *gradient = contents_of(v->gradient), *original = contents_of(v->value);
+        float largest = 0;
+        for (int64_t i = 0; i < n; i++)
+            largest = fmaxf(largest, fabsf(gradient[i]));
+        cr_expect_gt(largest, 1e-3F, "variable %ld has no gradient to speak of",
+                     (long)(v - variables));
+        for (int64_t i = 0; i < n; i++) {
+            sb_tensor element = sb_select(sb_reshape(v->value, SB_SHAPE(n)), 0, i);
+            float losses[2];
+            for (int side = 0; side < 2; side++) {
+                OK(sb_fill(context, element, original[i] + (side ? step : -step)));
+                sb_tape_reset(tape);
+                losses[side] = value_of(sb_tape_value(tape, model(variables)));
+            }
+            OK(sb_fill(context, element, original[i]));
+            float slope = (losses[1] - losses[0]) / (2 * step);
+            cr_expect_leq(fabsf(slope - gradient[i]), 0.005F * largest + 3e-5F,
+                          "variable %ld[%ld]: %g against the slope %g", (long)(v - variables),
+                          (long)i, (double)gradient[i], (double)slope);
+        }
+    }
+}
+
+static sb_node arithmetic_model(const variable *v) {
+    sb_node product = sb_tape_matmul(tape, use(v[0]), use(v[1])); // [2, 3, 2]
+    sb_node y =
+        sb_tape_multiply(tape, sb_tape_add(tape, product, use(v[2])), sb_tape_tanh(tape, product));
+    y = sb_tape_divide(tape, sb_tape_subtract(tape, y, use(v[3])), sb_tape_exp(tape, use(v[2])));
+    y = sb_tape_concatenate(tape, sb_tape_softmax(tape, y, 1),
+                            sb_tape_slice(tape, sb_tape_sigmoid(tape, y), 2, 1, 1), -1);
+    y = sb_tape_reshape(tape, sb_tape_transpose(tape, sb_tape_log(tape, y), 0, 2), SB_SHAPE(9, 2));
+    y = sb_tape_dropout(tape, sb_tape_mean(tape, y, -1), 0.25F, (sb_random){3});
+    return sb_tape_scale(tape, sb_tape_sum(tape, y, SB_ALL_AXES), 0.1F);
+}
+
+Test(tape, arithmetic_and_views_have_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(2, 3, 4)), random_variable(SB_SHAPE(4, 2)),
+                          random_variable(SB_SHAPE(3, 1)), random_variable(SB_SHAPE(2, 3, 2))};
+    expect_gradients(arithmetic_model, v, COUNT_OF(v));
+}
+
+static sb_tensor tokens, classes;
+
+// Two layers share their weights, and the second starts from the first one's last state.
+static sb_node recurrent_model(const variable *v) {
+    sb_node x = sb_tape_embedding(tape, use(v[0]), tokens, SB_IGNORE_NOTHING);
+    sb_lstm_outputs first =
+        sb_tape_lstm(tape, (sb_lstm_inputs){x, use(v[1]), use(v[2]), use(v[3]), use(v[3])});
+    sb_lstm_outputs second =
+        sb_tape_lstm(tape, (sb_lstm_inputs){first.sequence, use(v[1]), use(v[2]), SB_NO_NODE,
+                                            SB_NO_NODE, first.last_hidden, first.last_cell});
+    return sb_tape_cross_entropy(
+        tape, sb_tape_linear(tape, second.last_hidden, use(v[4]), use(v[5])), classes);
+}
+
+static void make_recurrent_model(variable *v) {
+    tokens = ints_of((int32_t[]){0, 1, 2, 1, 3, 0}, SB_SHAPE(3, 2));
+    classes = ints_of((int32_t[]){2, 0}, SB_SHAPE(2));
+    static const int64_t shapes[6][2] = {{4, 3}, {12, 3}, {12, 3}, {12}, {3, 3}, {3}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        v[i] = random_variable(shapes[i][1] ? 2 : 1, shapes[i]);
+}
+
+Test(tape, layers_have_the_right_gradients) {
+    variable v[6];
+    make_recurrent_model(v);
+    expect_gradients(recurrent_model, v, COUNT_OF(v));
+}
+
+Test(tape, a_steady_step_allocates_nothing) {
+    variable v[6];
+    make_recurrent_model(v);
+    uint64_t allocations[6];
+    for (size_t step = 0; step < COUNT_OF(allocations); step++) {
+        sb_tape_reset(tape);
+        OK(sb_tape_backward(tape, recurrent_model(v)));
+        allocations[step] = sb_context_memory(context).allocations;
+    }
+    cr_expect_eq(allocations[5], allocations[1]);
+    uint64_t held = sb_context_memory(context).bytes;
+    sb_tape_reset(tape);
+    sb_context_trim(context);
+    cr_expect_lt(sb_context_memory(context).bytes, held);
+}
+
+Test(tape, gradients_add_up_in_reverse_order_and_unused_ones_are_zero) {
+    variable x = random_variable(0, NULL), unused = random_variable(0, NULL);
+    static const float factors[] = {1, -1e8F, 1, 1e8F};
+    sb_node loss = sb_tape_constant(tape, random_floats(0, NULL));
+    use(unused);
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        loss = sb_tape_add(tape, loss, sb_tape_scale(tape, use(x), factors[i]));
+    OK(sb_tape_backward(tape, loss));
+    cr_expect_eq(value_of(x.gradient), 1);
+    cr_expect_eq(value_of(unused.gradient), 0);
+}
+
+Test(tape, the_first_failure_sticks_until_a_reset) {
+    variable a = random_variable(SB_SHAPE(2, 3));
+    sb_node y = sb_tape_linear(tape, use(a), sb_tape_transpose(tape, use(a), 0, 1), SB_NO_NODE);
+    y = sb_tape_lstm(tape, (sb_lstm_inputs){sb_tape_concatenate(tape, y, y, 0)}).last_cell;
+    REFUSED(sb_tape_backward(tape, sb_tape_sum(tape, y, 0)), SB_ERROR_ARGUMENT,
+            "sb_linear: weight has shape [3, 2], and must have [3, 3]");
+    sb_tape_reset(tape);
+    REFUSED(sb_tape_backward(tape, use(a)), SB_ERROR_ARGUMENT, "one element");
+    OK(sb_tape_backward(tape, sb_tape_sum(tape, use(a), SB_ALL_AXES)));
+    sb_tape_slice(tape, use(a), 0, 1, 5);
+    REFUSED(sb_tape_status(tape), SB_ERROR_ARGUMENT, "range outside the axis");
+}
+
+Test(tape, parameters_have_distinct_names) {
+    sb_parameters *all = NULL;
+    const sb_parameter *p = NULL;
+    OK(sb_parameters_create(&all, context));
+    OK(sb_parameters_add(all, &p, "w", SB_SHAPE(2)));
+    REFUSED(sb_parameters_add(all, &p, "w", SB_SHAPE(2)), SB_ERROR_ARGUMENT, "\"w\" is taken");
+    cr_expect(sb_parameters_count(all) == 1 && !sb_parameters_at(all, 1));
+    sb_parameters_destroy(all);
+}
