@@ -81,7 +81,7 @@ class Classifier(torch.nn.Module):
         loss = torch.nn.functional.cross_entropy(self(batch.tokens), batch.labels)
         torch.autograd.backward(loss)
         self.optimizer.step()
-        return loss.item()
+        return float(loss.item())
 
 
 def report(name: str, peer: str, pairs: list[tuple[float, float]], as_json: bool) -> None:
@@ -117,14 +117,23 @@ def time_step(program: Path, data: Path, as_json: bool) -> None:
 
 
 def time_trace(program: Path, data: Path, as_json: bool) -> None:
-    with start(program, reviews(data), trace=True) as traced, start(program, reviews(data)) as plain:
+    with (
+        start(program, reviews(data), trace=True) as traced,
+        start(program, reviews(data)) as plain,
+    ):
         pairs = [(traced.ask("step").seconds, plain.ask("step").seconds) for _ in range(3 * ROUNDS)]
     report("lstm step with a trace", "no trace", pairs[3:], as_json)
 
 
 def compare_learning(program: Path, data: Path, as_json: bool) -> None:
     folder = data / "banking77"
-    arguments = [str(folder / "train.csv"), "--label", "category", "--valid", str(folder / "test.csv")]
+    arguments = [
+        str(folder / "train.csv"),
+        "--label",
+        "category",
+        "--valid",
+        str(folder / "test.csv"),
+    ]
     with start(program, arguments) as ours:
         peer = Classifier(ours)
         for epoch in (10, 20):
@@ -133,7 +142,7 @@ def compare_learning(program: Path, data: Path, as_json: bool) -> None:
             valid = ours.ask("valid")
             with torch.no_grad():
                 theirs = (peer(valid.tokens).argmax(1) == valid.labels).float().mean().item()
-            line = f"banking77, epoch {epoch}: test accuracy {valid.accuracy:.4f}, PyTorch {theirs:.4f}"
+            line = f"banking77, epoch {epoch}: {valid.accuracy:.4f}, PyTorch {theirs:.4f}"
             print(line, file=sys.stderr if as_json else sys.stdout)
 
 

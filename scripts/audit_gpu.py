@@ -30,7 +30,7 @@ KINDS = {
 PLANTED = [
     ("FUSED", "-ffp-contract=fast", "fusable"),
     ("APPROXIMATE", "-ffp-contract=off", "approximate"),
-    ("FLUSHING", "-cl-denorms-are-zero", "flush"),
+    ("FLUSHING", "-Xclang -fdenormal-fp-math-f32=preserve-sign", "flush"),
     ("SPILLING", "-ffp-contract=off", "spill"),
 ]
 
@@ -113,10 +113,9 @@ def audit_amd(assembly: str) -> Iterator[str]:
             origin, unchecked_roots = "root", unchecked_roots + 1
         elif re.match(r"v_add(_nc)?_u32", name) and read == {"root"} and "-1" in sources:
             unchecked_roots -= 1
-        elif name.startswith("v_rcp") and read not in ({"integer"}, {"division"}):
-            yield f"approximate: {name}"
-        elif re.match(r"v_(rsq|exp|log|sin|cos)_", name):
-            yield f"approximate: {name}"
+        elif re.match(r"v_(rcp|rsq|exp|log|sin|cos)_", name):
+            if not name.startswith("v_rcp") or read not in ({"integer"}, {"division"}):
+                yield f"approximate: {name}"
         elif re.match(r"v_(\w+_legacy|ma[cd]\w*)_f32", name) and origin != "integer":
             yield f"flushing: {name}"
         elif "_f64" in name:
@@ -137,7 +136,17 @@ def audit_amd_memory(assembly: str) -> Iterator[str]:
 
 def audit(source: Path, target: Target, options: tuple[str, ...]) -> tuple[int, list[str]]:
     """The number of kernels, and the findings."""
-    command = ("clang-15", "-O3", "-S", "-o", "-", *SCHEDULE, *target.options, *options, str(source))
+    command = (
+        "clang-15",
+        "-O3",
+        "-S",
+        "-o",
+        "-",
+        *SCHEDULE,
+        *target.options,
+        *options,
+        str(source),
+    )
     ir, assembly = run(*command, "-emit-llvm").stdout, run(*command).stdout
     findings = [*audit_ir(ir), *(audit_ptx if target.is_nvidia else audit_amd)(assembly)]
     # Soft arithmetic calls functions and is slow anyway, so it may use a stack.
@@ -154,14 +163,15 @@ def audit_kernels(pool: ThreadPoolExecutor, target: Target, kind: str) -> bool:
         for finding in findings:
             print(f"{target.name}, {kind}, {source.name}: {finding}")
     clean = not any(findings for _, findings in results)
-    print(f"{target.name}, {kind}: {sum(n for n, _ in results)} kernels, {'' if clean else 'NOT '}clean")
+    kernels = sum(count for count, _ in results)
+    print(f"{target.name}, {kind}: {kernels} kernels, {'clean' if clean else 'NOT CLEAN'}")
     return clean
 
 
 def catches_planted_faults(target: Target) -> bool:
     missed = []
     for name, option, expected in PLANTED:
-        _, findings = audit(ROOT / "tests/data/planted.cl", target, (f"-D{name}", option))
+        _, findings = audit(ROOT / "tests/data/planted.cl", target, (f"-D{name}", *option.split()))
         if not any(expected in finding for finding in findings):
             missed.append(name)
     print(f"{target.name}: {len(PLANTED)} planted faults, missed: {', '.join(missed) or 'none'}")

@@ -63,8 +63,9 @@ INLINE vreal v_div(vreal a, vreal b) {
     vu32 bits = round_by_remainder(top.exponent - bottom.exponent + 127 - v_signed(doubled),
                                    quotient, dividend - quotient * bottom.significand);
 
-    vi32 vanishes = (v_magnitude(a) == 0) | (v_magnitude(b) == (i32)INFINITY_BITS);
-    vi32 explodes = (v_magnitude(b) == 0) | (v_magnitude(a) == (i32)INFINITY_BITS);
+    vi32 a_size = v_magnitude(a), b_size = v_magnitude(b);
+    vi32 vanishes = (a_size == 0) | (b_size == (i32)INFINITY_BITS);
+    vi32 explodes = (b_size == 0) | (a_size == (i32)INFINITY_BITS);
     bits = vanishes ? (vu32)(0) : explodes ? (vu32)(INFINITY_BITS) : bits;
     return v_select(v_is_nan(a) | v_is_nan(b) | (vanishes & explodes), V_NAN,
                     v_from_bits(bits | (v_sign(a) ^ v_sign(b))));

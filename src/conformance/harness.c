@@ -70,7 +70,8 @@ sb_outcome sb_run_on_device(sb_context *context, sb_problem *problem, sb_layout 
     placement places[SB_COUNT_OF(problem->operands)] = {0};
     sb_tensor views[SB_COUNT_OF(problem->operands)] = {0};
     sb_status status = SB_OK;
-    for (int i = 0; i < problem->operand_count && status == SB_OK; i++) {
+    const int count = problem->operand_count;
+    for (int i = 0; i < count && status == SB_OK; i++) {
         if (!sb_is_present(problem->operands[i].form))
             continue;
         size_t turn = (size_t)i + strlen(problem->name);
@@ -82,7 +83,7 @@ sb_outcome sb_run_on_device(sb_context *context, sb_problem *problem, sb_layout 
     }
     if (status == SB_OK)
         status = problem->spec->op->run(context, views, problem);
-    for (int i = 0; i < problem->operand_count; i++) {
+    for (int i = 0; i < count; i++) {
         if (status == SB_OK && places[i].after)
             status = sb_read(context, places[i].after, places[i].words * sizeof(uint32_t),
                              places[i].buffer);

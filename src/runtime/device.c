@@ -87,7 +87,6 @@ static uint64_t merit_of(cl_device_id id) {
 static sb_status find_devices(device_ids *found, sb_error *error) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    found->count = found->best = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
         platform_count == 0)
         return sb_error_set(error, SB_ERROR_NO_DEVICE,
@@ -113,7 +112,7 @@ static sb_status find_devices(device_ids *found, sb_error *error) {
 sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count, sb_error *error) {
     if (!count || (capacity > 0 && !devices))
         return sb_error_set(error, SB_ERROR_ARGUMENT, "sb_device_list: an output is NULL");
-    device_ids found;
+    device_ids found = {0};
     sb_status status = find_devices(&found, error);
     *count = found.count;
     for (size_t i = 0; i < found.count && i < capacity && status == SB_OK; i++) {
@@ -146,7 +145,7 @@ static bool name_matches(const sb_device_info *info, const char *part) {
 }
 
 sb_status sb_device_choose(cl_device_id *id, const char *selector, sb_error *error) {
-    device_ids found;
+    device_ids found = {0};
     sb_status status = find_devices(&found, error);
     if (status != SB_OK)
         return status;

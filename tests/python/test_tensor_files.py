@@ -92,6 +92,10 @@ def test_huge_claims_and_foreign_contents_are_refused():
     Path("shape").write_bytes(len(header).to_bytes(8, "little") + header)
     Path("length").write_bytes((2**50).to_bytes(8, "little") + header)
     np.save("text", np.array(["a", "b"]))
-    for name, cause in (("shape", "does not fit"), ("length", "claims"), ("text.npy", "other than")):
+    for name, cause in (
+        ("shape", "does not fit"),
+        ("length", "claims"),
+        ("text.npy", "other than"),
+    ):
         status, output = samebits("diff", name, name)
         assert status == 2 and cause in output

@@ -80,7 +80,7 @@ typedef struct line {
 
 // The sum of a[i], or of a[i] * b[i] where b.first is not NULL.
 static inline scalar pairwise(line a, line b, int64_t start, int64_t n) {
-    if (n == 0)
+    if (n == 0 || !a.first)
         return 0;
     if (n == 1)
         return b.first ? a.first[start * a.stride] * b.first[start * b.stride]
