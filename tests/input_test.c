@@ -72,6 +72,7 @@ Test(input, a_bad_file_gets_a_message_that_names_the_cause) {
         {"text,label\n", "no row with a label"},
         {"text,label\na,x\nb,\nc,\n", "left out 2 rows without a label, the first on line 3"},
         {"text,label\na,x\nb,x\n", "only the label \"x\""},
+        {"text,label\n?,Yes\n!,yes.\n", "the labels \"Yes\" and \"yes.\" look alike"},
         {"text,label\n?,x\n!,y\n", "no words"},
         {"text,label\ncafé,x\ncaf\xe9,y\n", "line 3: the file is partly UTF-8"},
         {"PK\3\4", "spreadsheet"},

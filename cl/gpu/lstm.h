@@ -39,7 +39,7 @@ KERNEL lstm_backward_step(long4 shape, long t, TENSOR(const real, weights), BACK
             exchange[index_in_group() * THREAD_TILE + j] = r.part[i][j];
         group_barrier(CLK_LOCAL_MEM_FENCE);
         NO_UNROLL
-        for (int at = index_in_group(); at < 4 * GROUP_SIZE; at += GROUP_SIZE) {
+        for (uint at = index_in_group(); at < 4 * GROUP_SIZE; at += GROUP_SIZE) {
             long my_row = row + at / TILE_EDGE * THREAD_TILE + i, unit = column + at % TILE_EDGE;
             if (my_row < s.batch && unit < s.units)
                 cell_backward(&s, t, my_row, unit, exchange[at]);

@@ -21,10 +21,10 @@ typedef struct {
 } strip;
 
 INLINE int my_tile_row(void) {
-    return index_in_group() / SB_SIDE * THREAD_TILE;
+    return (uint)index_in_group() / SB_SIDE * THREAD_TILE;
 }
 INLINE int my_tile_column(void) {
-    return index_in_group() % SB_SIDE * THREAD_TILE;
+    return (uint)index_in_group() % SB_SIDE * THREAD_TILE;
 }
 
 // Copies TILE_DEPTH values of k from `k` on into stage[k][line], with zeros past either edge.

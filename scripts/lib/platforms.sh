@@ -17,12 +17,16 @@ set_up_rusticl() { need_packages mesa-opencl-icd; }
 on_rusticl() { RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=$(debian_icd rusticl) "$build/samebits" "$@"; }
 
 # Fails on any finding. Oclgrind keeps the state of a released buffer for the next one, so the shim
-# keeps buffers alive. Its check for uninitialised values crashes on LLVM's vector shuffles, so
-# with SAMEBITS_LANES set it looks for races and stray accesses only.
+# keeps buffers alive. It computes optimised vector code wrongly, and its check for uninitialised
+# values crashes on vector shuffles: with SAMEBITS_LANES set, both are left out.
 set_up_oclgrind() { need_packages oclgrind; }
 on_oclgrind() {
     local log status=0 checks=(--check-api --data-races --uniform-writes)
-    [[ -n ${SAMEBITS_LANES:-} ]] || checks+=(--uninitialized)
+    if [[ -n ${SAMEBITS_LANES:-} ]]; then
+        checks+=(--build-options "-cl-opt-disable -Dalways_inline=unused")
+    else
+        checks+=(--uninitialized)
+    fi
     log=$(mktemp)
     # shellcheck disable=SC2016
     SHIM_KEEP_BUFFERS=1 oclgrind "${checks[@]}" --num-threads 1 --max-errors 5 --log "$log" \

@@ -117,6 +117,24 @@ static void sort_labels(corpus *texts) {
     texts->labels = sorted;
 }
 
+// "A" and "a" may be two classes or a slip, and only the user knows which.
+static void point_out_similar_labels(const string_set *labels) {
+    string_set keys = {0};
+    for (int32_t i = 0; i < string_set_size(labels); i++) {
+        char *key = fold_text(string_set_at(labels, i));
+        for (size_t end = strlen(key); end > 0 && strchr(".,;", key[end - 1]); end--)
+            key[end - 1] = 0;
+        int32_t first = string_set_add(&keys, key);
+        free(key);
+        if (first != i) {
+            note("the labels \"%.100s\" and \"%.100s\" look alike, and count as two classes",
+                 string_set_at(labels, first), string_set_at(labels, i));
+            break;
+        }
+    }
+    string_set_free(&keys);
+}
+
 bool read_corpus(corpus *texts, const train_settings *settings) {
     *texts = (corpus){0};
     buffer_append(&texts->word_numbers, NULL, 0);
@@ -124,6 +142,7 @@ bool read_corpus(corpus *texts, const train_settings *settings) {
         return false;
     texts->main_count = corpus_size(texts);
     sort_labels(texts);
+    point_out_similar_labels(&texts->labels);
     if (string_set_size(&texts->labels) < 2)
         return fail("%s has only the label \"%.100s\", and a classifier needs two",
                     display_name(settings->path), string_set_at(&texts->labels, 0));
