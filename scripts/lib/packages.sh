@@ -106,6 +106,11 @@ need_python() {
     [[ $(cat "$folder/.have" 2>/dev/null) != "$wanted" ]] || return 0
     say "installing ${*:2}"
     rm -rf "$folder"
+    # Unpacked certificates are not yet the one bundle that pip reads.
+    if [[ ! -e /etc/ssl/certs/ca-certificates.crt && -d $local_root/usr/share/ca-certificates ]]; then
+        awk 1 "$local_root"/usr/share/ca-certificates/*/*.crt >"$local_root/certificates.crt"
+        export PIP_CERT=${PIP_CERT:-$local_root/certificates.crt}
+    fi
     quietly python3 -m pip install --no-cache-dir --target "$folder" "${@:2}" && echo "$wanted" >"$folder/.have"
 }
 
