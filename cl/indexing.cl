@@ -45,7 +45,7 @@ KERNEL gather_rows(long4 grid, long2 bounds, TENSOR(real, rows), TENSOR(const re
 KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(const real, rows),
                        TENSOR(const int, keys), TENSOR(const int, places)) {
     patch mine = my_patch(grid);
-    if (mine.row == mine.row_end)
+    if (mine.row >= mine.row_end)
         return;
     global const int *keys = DATA(keys), *places = DATA(places);
     long width = grid.s1, i = mine.row;

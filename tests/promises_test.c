@@ -67,6 +67,16 @@ Test(promises, scatter_add_goes_in_source_order) {
     cr_expect_arr_eq(contents_of(table), ((float[]){0, 1}), 2 * sizeof(float));
 }
 
+Test(promises, dropout_in_place_scales_once_under_the_gpu_schedule) {
+    close_context();
+    setenv("SAMEBITS_SCHEDULE", "gpu", 1);
+    open_context();
+    sb_tensor x = random_floats(SB_SHAPE(37)), y = empty_floats(SB_SHAPE(37));
+    OK(sb_dropout(context, y, x, 0.5F, (sb_random){0}));
+    OK(sb_dropout(context, x, x, 0.5F, (sb_random){0}));
+    cr_expect(same_bits(x, y));
+}
+
 Test(promises, permutations_are_even_handed) {
     int counts[3][3] = {0};
     sb_tensor order = ints_of(NULL, SB_SHAPE(3));

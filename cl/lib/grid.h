@@ -19,8 +19,9 @@ INLINE patch my_patch(long4 grid) {
     long row = at.outer * grid.s2, column = at.inner * grid.s3;
     patch mine = {row, smaller(row + grid.s2, grid.s0), column, smaller(column + grid.s3, grid.s1)};
 #endif
+    // The items that fill up the last group get neither rows nor columns.
     if (mine.row >= grid.s0)
-        mine.row_end = mine.row;
+        mine.row_end = mine.column_end = 0;
     return mine;
 }
 
