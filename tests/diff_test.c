@@ -30,8 +30,8 @@ Test(diff, traces_agree_across_schedules_and_levels_and_change_no_bits) {
     cr_expect_str_eq(digest_of(TRACE "a --trace-level ops").hex, recorded_digest("tiny").hex);
     expect_command("SAMEBITS_SCHEDULE=gpu " TRACE "b --trace-level ops; samebits diff a b", 0,
                    "equal: ");
-    expect_command(TRACE "c; samebits diff a c", 0, "equal: 43 tensors");
-    expect_command("sed 's/$/\\r/' c >d; samebits diff c d", 0, "equal: 43 tensors");
+    expect_command(TRACE "c; samebits diff a c", 0, "equal: 44 tensors");
+    expect_command("sed 's/$/\\r/' c >d; samebits diff c d", 0, "equal: 44 tensors");
 }
 
 Test(diff, traces_name_the_first_difference_and_its_cause) {

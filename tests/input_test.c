@@ -13,7 +13,7 @@ static sha256_text corpus_of(const char *path) {
                                                     .text_columns = "Review Text",
                                                     .label_column = "label"}),
               "%s", shell("cat %s", path)->out);
-    sha256_text digest = corpus_digest(&texts, corpus_size(&texts));
+    sha256_text digest = corpus_digest(&texts, 0, corpus_size(&texts));
     corpus_free(&texts);
     return digest;
 }

@@ -44,7 +44,7 @@ Test(train, every_setting_of_the_recipe_changes_the_weights) {
 
 Test(train, loses_nothing_that_is_already_there) {
     sha256_text first = digest_of(TRAIN "$tiny --out run");
-    expect_command(TRAIN "$tiny --seed 2 --out run", 1, "run/model.safetensors exists");
+    expect_command(TRAIN "$tiny --seed 2 --out run", 1, "run holds a finished run");
     expect_command("sha256sum run/model.safetensors", 0, first.hex);
     expect_command("cp \"$sample\" mine.csv; samebits train mine.csv --trace mine.csv", 1,
                    "is not a trace");

@@ -8,6 +8,7 @@
 
 int command_devices(int argc, char **argv);
 int command_train(int argc, char **argv);
+int command_predict(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_diff(int argc, char **argv);
 

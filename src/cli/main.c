@@ -8,6 +8,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"train", command_train, "train a text classifier, and print its digest"},
+    {"predict", command_predict, "label new texts with a trained model"},
     {"devices", command_devices, "list the OpenCL devices, and the arithmetic that each gets"},
     {"verify", command_verify, "check a device against the built-in golden digests"},
     {"diff", command_diff, "find the first difference between two traces, reports or tensor files"},

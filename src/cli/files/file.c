@@ -86,3 +86,8 @@ bool prepare_folder(const char *path) {
     free(partial);
     return ok;
 }
+
+char *path_in(const char *folder, const char *name) {
+    return format_text("%s%s%s", folder, !*folder || folder[strlen(folder) - 1] == '/' ? "" : "/",
+                       name);
+}

@@ -16,5 +16,7 @@ bool write_file_atomically(const char *path, const buffer *contents);
 // Makes the folder and its parents where they are missing, and checks that it is writable.
 bool prepare_folder(const char *path);
 bool file_exists(const char *path);
+// folder/name, to free.
+char *path_in(const char *folder, const char *name);
 
 #endif

@@ -1,26 +1,41 @@
 // samebits train: the order of events, and what the user sees.
 #include "cli/commands.h"
 #include "cli/files/file.h"
-#include "cli/train/trainer.h"
+#include "cli/train/checkpoint.h"
+#include "cli/train/out_folder.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-// On a terminal one line is redrawn; in a log there is a line now and then.
-static void show_progress(const trainer *t, int64_t last_step, const tally *sums,
-                          double *last_shown) {
-    bool terminal = isatty(STDERR_FILENO);
-    if (t->steps > 1 && seconds_now() - *last_shown < (terminal ? 0.1 : 5))
-        return;
-    *last_shown = seconds_now();
-    fprintf(stderr, "step %" PRId64 "/%" PRId64 "  loss %.4f%s", t->steps, last_step,
-            sums->loss / (double)sums->rows, terminal ? "\x1b[K\r" : "\n");
+static volatile sig_atomic_t stop_signal;
+
+static void ask_to_stop(int number) {
+    stop_signal = number;
 }
 
-static bool report_epoch(trainer *t, const tally *sums) {
+// The first signal ends the run after its step, with a checkpoint; a second ends it at once.
+static void catch_stop_signals(void) {
+    struct sigaction action = {.sa_handler = ask_to_stop,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+// On a terminal one line is redrawn; in a log there is a line now and then.
+static void show_progress(const trainer *t, double *last_shown) {
+    bool terminal = isatty(STDERR_FILENO);
+    if (seconds_now() - *last_shown < (terminal ? 0.1 : 5))
+        return;
+    *last_shown = seconds_now();
+    fprintf(stderr, "step %" PRId64 "/%" PRId64 "  loss %.4f%s", t->steps, trainer_last_step(t),
+            t->epoch.loss / (double)t->epoch.rows, terminal ? "\x1b[K\r" : "\n");
+}
+
+// At the end of an epoch, or of a run that stops within one.
+static bool report_epoch(trainer *t) {
+    const tally *sums = &t->epoch;
     tally valid = {0};
     if (!trainer_validate(t, &valid))
         return false;
@@ -34,33 +49,43 @@ static bool report_epoch(trainer *t, const tally *sums) {
                (double)valid.correct / (double)valid.rows);
     printf("\n");
     fflush(stdout);
-    return true;
+    if (t->steps % trainer_steps_per_epoch(t) != 0)
+        return true;
+    t->epoch = (tally){0};
+    return trainer_note_epoch(t, &valid);
 }
 
-static bool run_epochs(trainer *t) {
-    int64_t per_epoch = trainer_steps_per_epoch(t), last_step = per_epoch * t->settings->epochs;
-    last_step = last_step < t->settings->max_steps ? last_step : t->settings->max_steps;
-    tally sums = {0};
-    double last_shown = 0;
-    while (t->steps < last_step) {
+static bool is_done(const trainer *t) {
+    return t->steps >= trainer_last_step(t) || trainer_is_out_of_patience(t);
+}
+
+static bool run_steps(trainer *t) {
+    int64_t every = t->settings->checkpoint_every;
+    double last_shown = -60;
+    while (!is_done(t) && !stop_signal) {
         row_list batch;
-        if (!trainer_next_batch(t, &batch) || !trainer_step(t, batch, &sums))
+        if (!trainer_next_batch(t, &batch) || !trainer_step(t, batch, &t->epoch))
             return false;
-        show_progress(t, last_step, &sums, &last_shown);
-        if (t->steps % per_epoch == 0 || t->steps == last_step) {
-            if (!report_epoch(t, &sums))
-                return false;
-            sums = (tally){0};
-        }
+        show_progress(t, &last_shown);
+        if ((t->steps % trainer_steps_per_epoch(t) == 0 || t->steps == trainer_last_step(t)) &&
+            !report_epoch(t))
+            return false;
+        if (every && t->steps % every == 0 && !is_done(t) && !write_checkpoint(t))
+            return false;
     }
-    return true;
+    if (t->settings->out && !write_checkpoint(t))
+        return false;
+    if (trainer_is_out_of_patience(t))
+        printf("stopped at step %" PRId64 "; keeping epoch %" PRId64
+               ", which had the lowest validation loss\n",
+               t->steps, t->best.steps / trainer_steps_per_epoch(t));
+    return is_done(t) || fail("stopped after step %" PRId64 "; add --resume to go on", t->steps);
 }
 
-static bool start_trace(sb_trace **trace, sb_context *context, const train_settings *settings,
-                        const corpus *texts) {
+static bool start_trace(sb_trace **trace, sb_context *context, const train_settings *settings) {
     sb_status status =
         sb_trace_open(trace, context, settings->trace_path, (sb_trace_level)settings->trace_level);
-    json_t *recipe = recipe_of(settings), *value = NULL;
+    json_t *recipe = recipe_of(settings, ""), *value = NULL;
     json_object_set_new(recipe, "epochs", json_sprintf("%" PRId64, settings->epochs));
     if (settings->max_steps < INT64_MAX)
         json_object_set_new(recipe, "max-steps", json_sprintf("%" PRId64, settings->max_steps));
@@ -70,9 +95,7 @@ static bool start_trace(sb_trace **trace, sb_context *context, const train_setti
             status = sb_trace_setting(*trace, name, json_string_value(value));
     }
     json_decref(recipe);
-    if (status == SB_OK)
-        status =
-            sb_trace_input_digest(*trace, "data", corpus_digest(texts, corpus_size(texts)).hex);
+
     return succeeded(context, status);
 }
 
@@ -90,37 +113,39 @@ static void introduce(const trainer *t) {
              sb_context_arithmetic_reason(t->context));
 }
 
-static bool train(sb_context *context, const train_settings *settings, const corpus *texts,
-                  const char *model_path) {
+// A run that was killed before its first checkpoint resumes from the start.
+static bool resume(trainer *t) {
+    if (!out_folder_has(t->settings, CHECKPOINT_FILE)) {
+        note("%s has no checkpoint, so the run starts at its first step", t->settings->out);
+        return true;
+    }
+    if (!restore_checkpoint(t))
+        return false;
+    print_line(stderr, "resuming after step %" PRId64, t->steps);
+    return true;
+}
+
+static bool train(sb_context *context, const train_settings *settings, const corpus *texts) {
     sb_trace *trace = NULL;
     trainer t = {0};
     buffer contents = {0};
-    bool ok = (!settings->trace_path || start_trace(&trace, context, settings, texts)) &&
-              trainer_create(&t, context, settings, texts, trace);
+    char *model_path = settings->out ? path_in(settings->out, MODEL_FILE) : NULL;
+    bool ok = (!settings->trace_path || start_trace(&trace, context, settings)) &&
+              trainer_create(&t, context, settings, texts, trace) &&
+              (!settings->resume || resume(&t));
+    if (ok && settings->out)
+        catch_stop_signals();
     if (ok)
         introduce(&t);
-    ok = ok && run_epochs(&t) && trainer_serialise(&t, &contents) &&
+    ok = ok && run_steps(&t) && trainer_serialise(&t, &contents) &&
          (!model_path || write_file_atomically(model_path, &contents));
     ok = succeeded(context, sb_trace_close(trace)) && ok;
     if (ok)
         printf("digest %s\n", sha256_of(contents.bytes, contents.size).hex);
+    free(model_path);
     buffer_free(&contents);
     trainer_free(&t);
     return ok;
-}
-
-// Only an earlier trace, or an empty file, may be replaced by a trace.
-static bool may_write_trace(const char *path) {
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
-        return true;
-    char start[16] = "";
-    FILE *file = fopen(path, "rb");
-    bool is_trace =
-        file && fgets(start, sizeof start, file) && strcmp(start, "samebits-trace\t") == 0;
-    if (file)
-        fclose(file);
-    return is_trace || fail("%s exists and is not a trace; give --trace another file", path);
 }
 
 int command_train(int argc, char **argv) {
@@ -128,20 +153,12 @@ int command_train(int argc, char **argv) {
     int status = parse_train_settings(&settings, argc, argv);
     if (status != KEEP_GOING)
         return status;
-    char *model_path = settings.out
-                           ? format_text("%s%smodel.safetensors", settings.out,
-                                         settings.out[strlen(settings.out) - 1] == '/' ? "" : "/")
-                           : NULL;
     corpus texts = {0};
     sb_context *context = NULL;
-    bool ok = !model_path || settings.overwrite || !file_exists(model_path) ||
-              fail("%s exists; give another --out, or --overwrite to replace it", model_path);
-    ok = ok && (!settings.trace_path || may_write_trace(settings.trace_path)) &&
-         read_corpus(&texts, &settings) && (context = open_device(settings.device)) &&
-         (!settings.out || prepare_folder(settings.out)) &&
-         train(context, &settings, &texts, model_path);
+    bool ok = may_write_outputs(&settings) && read_corpus(&texts, &settings) &&
+              (context = open_device(settings.device)) &&
+              (!settings.out || claim_out_folder(&settings)) && train(context, &settings, &texts);
     sb_context_close(context);
     corpus_free(&texts);
-    free(model_path);
-    return ok ? 0 : 1;
+    return ok ? 0 : stop_signal ? 128 + stop_signal : 1;
 }

@@ -27,11 +27,13 @@ void corpus_free(corpus *texts) {
     buffer_free(&texts->examples);
 }
 
+typedef enum label_rule { ANY_LABEL, KNOWN_LABELS, NO_LABELS } label_rule;
+
 typedef struct corpus_reader {
     corpus *texts;
     const char *name;
     size_t text_columns; // the label comes after them
-    bool labels_are_fixed;
+    label_rule labels;
     size_t unlabelled, first_unlabelled;
 } corpus_reader;
 
@@ -49,9 +51,9 @@ static bool add_example(corpus_reader *reader, const char *const *cells, const c
     corpus *texts = reader->texts;
     if (strchr(label, LIST_SEPARATOR))
         return fail("%s, line %zu: the row has several labels", reader->name, line);
-    example row = {.first_word = texts->word_numbers.size / sizeof(int32_t)};
-    row.label = reader->labels_are_fixed ? string_set_find(&texts->labels, label)
-                                         : string_set_add(&texts->labels, label);
+    example row = {.first_word = texts->word_numbers.size / sizeof(int32_t), .line = line};
+    row.label = reader->labels == KNOWN_LABELS ? string_set_find(&texts->labels, label)
+                                               : string_set_add(&texts->labels, label);
     if (row.label < 0)
         return fail("%s, line %zu: the label \"%.100s\" is not in the training file", reader->name,
                     line, label);
@@ -67,6 +69,8 @@ static bool add_example(corpus_reader *reader, const char *const *cells, const c
 
 static bool take_row(void *user, const char *const *cells, size_t line) {
     corpus_reader *reader = user;
+    if (reader->labels == NO_LABELS)
+        return add_example(reader, cells, "", line);
     char *label = tidy_label(cells[reader->text_columns]);
     bool ok = !*label || add_example(reader, cells, label, line);
     if (!*label && reader->unlabelled++ == 0)
@@ -76,10 +80,10 @@ static bool take_row(void *user, const char *const *cells, size_t line) {
 }
 
 static bool read_rows(corpus *texts, const char *path, const train_settings *settings,
-                      bool labels_are_fixed) {
+                      label_rule labels) {
     const char *columns[MAX_WANTED_COLUMNS];
     char *list = format_text("%s", settings->text_columns), *rest = NULL;
-    corpus_reader reader = {texts, display_name(path), 0, labels_are_fixed};
+    corpus_reader reader = {texts, display_name(path), 0, labels};
     char *column = strtok_r(list, ",", &rest);
     for (; column && reader.text_columns < MAX_WANTED_COLUMNS - 1;
          column = strtok_r(NULL, ",", &rest))
@@ -89,12 +93,14 @@ static bool read_rows(corpus *texts, const char *path, const train_settings *set
     bool ok = (!column && reader.text_columns > 0) ||
               fail("--text must name from 1 to %d columns", MAX_WANTED_COLUMNS - 1);
     ok = ok && read_table(&(table_request){path, settings->encoding, columns,
-                                           reader.text_columns + 1, take_row, &reader});
+                                           reader.text_columns + (labels != NO_LABELS), take_row,
+                                           &reader});
     free(list);
     if (ok && reader.unlabelled > 0)
         note("%s: left out %zu row%s without a label, the first on line %zu", reader.name,
              reader.unlabelled, reader.unlabelled == 1 ? "" : "s", reader.first_unlabelled);
-    return ok && (corpus_size(texts) > before || fail("%s has no row with a label", reader.name));
+    return ok && (labels == NO_LABELS || corpus_size(texts) > before ||
+                  fail("%s has no row with a label", reader.name));
 }
 
 static int by_bytes(const void *a, const void *b) {
@@ -135,10 +141,18 @@ static void point_out_similar_labels(const string_set *labels) {
     string_set_free(&keys);
 }
 
-bool read_corpus(corpus *texts, const train_settings *settings) {
+static bool start_corpus(corpus *texts, const train_settings *settings, label_rule labels) {
     *texts = (corpus){0};
     buffer_append(&texts->word_numbers, NULL, 0);
-    if (!read_rows(texts, settings->path, settings, false))
+    return read_rows(texts, settings->path, settings, labels);
+}
+
+bool read_texts(corpus *texts, const train_settings *settings) {
+    return start_corpus(texts, settings, NO_LABELS);
+}
+
+bool read_corpus(corpus *texts, const train_settings *settings) {
+    if (!start_corpus(texts, settings, ANY_LABEL))
         return false;
     texts->main_count = corpus_size(texts);
     sort_labels(texts);
@@ -149,13 +163,13 @@ bool read_corpus(corpus *texts, const train_settings *settings) {
     if (string_set_size(&texts->words) == 0)
         return fail("%s has no words in the columns \"%s\"", display_name(settings->path),
                     settings->text_columns);
-    return !settings->valid_path || read_rows(texts, settings->valid_path, settings, true);
+    return !settings->valid_path || read_rows(texts, settings->valid_path, settings, KNOWN_LABELS);
 }
 
 // Each row is its words with a space after each, then its label between zero bytes.
-sha256_text corpus_digest(const corpus *texts, int32_t rows) {
+sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end) {
     buffer all = {0};
-    for (int32_t i = 0; i < rows; i++) {
+    for (int32_t i = first; i < end; i++) {
         const example *row = corpus_example(texts, i);
         for (size_t w = 0; w < row->word_count; w++) {
             const char *word = string_set_at(&texts->words, corpus_words(texts, row)[w]);

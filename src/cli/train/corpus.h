@@ -8,7 +8,7 @@
 enum { MAX_CLASSES = 100000, MAX_ROWS = 500000000 };
 
 typedef struct example {
-    size_t first_word, word_count;
+    size_t first_word, word_count, line;
     int32_t label;
 } example;
 
@@ -22,13 +22,15 @@ typedef struct corpus {
 
 // Prints the cause if it returns false. Free the corpus either way.
 bool read_corpus(corpus *texts, const train_settings *settings);
+// The same for a file without labels.
+bool read_texts(corpus *texts, const train_settings *settings);
 void corpus_free(corpus *texts);
 
 int32_t corpus_size(const corpus *texts);
 const example *corpus_example(const corpus *texts, int32_t row);
 const int32_t *corpus_words(const corpus *texts, const example *row);
 
-// Of the words and labels of the first `rows` rows, however the file was saved.
-sha256_text corpus_digest(const corpus *texts, int32_t rows);
+// Of the words and labels of the rows from `first` to before `end`, however the file was saved.
+sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end);
 
 #endif

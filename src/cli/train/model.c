@@ -25,13 +25,13 @@ static sb_status initialise(const model *m, int index, sb_tensor value) {
     return status == SB_OK ? sb_fill(m->context, sb_select(value, 0, PADDING_TOKEN), 0) : status;
 }
 
-sb_status model_create(model *m, sb_context *context, const train_settings *settings,
-                       const corpus *texts, row_list training) {
-    *m = (model){context, settings, texts,
-                 build_vocabulary(texts, training.rows, training.count, settings->min_count)};
-    m->tokens = tokens_of_words(&m->vocabulary, texts);
+// With the weights of a file, or without one new weights.
+static bool add_parameters(model *m, const saved_file *file) {
+    const train_settings *settings = m->settings;
+    sb_context *context = m->context;
+    m->tokens = tokens_of_words(&m->vocabulary, m->texts);
     int64_t width = settings->embedding, units = settings->hidden,
-            classes = string_set_size(&texts->labels);
+            classes = string_set_size(&m->labels);
     const struct {
         const char *name;
         int rank;
@@ -45,20 +45,42 @@ sb_status model_create(model *m, sb_context *context, const train_settings *sett
         {"output.weight", 2, {classes, units}},
         {"output.bias", 1, {classes}},
     };
-    sb_status status = sb_parameters_create(&m->parameters, context);
-    for (int i = 0; i < PARAMETER_COUNT && status == SB_OK; i++) {
-        const sb_parameter *parameter = NULL;
-        status = sb_parameters_add(m->parameters, &parameter, layout[i].name, layout[i].rank,
-                                   layout[i].shape);
-        if (status == SB_OK)
-            status = initialise(m, i, parameter->value);
+    bool ok = succeeded(context, sb_parameters_create(&m->parameters, context));
+    for (int i = 0; i < PARAMETER_COUNT && ok; i++) {
+        const sb_parameter *p = NULL;
+        // The file must have the tensor before its settings may claim memory for it.
+        ok = (!file || find_saved_tensor(file, layout[i].name, layout[i].rank, layout[i].shape)) &&
+             succeeded(context, sb_parameters_add(m->parameters, &p, layout[i].name, layout[i].rank,
+                                                  layout[i].shape)) &&
+             (file ? load_tensor(file, context, p->name, "", p->value)
+                   : succeeded(context, initialise(m, i, p->value)));
     }
-    return status;
+    return ok;
+}
+
+bool model_create(model *m, sb_context *context, const train_settings *settings,
+                  const corpus *texts, row_list training) {
+    *m = (model){context, settings, texts,
+                 build_vocabulary(texts, training.rows, training.count, settings->min_count)};
+    for (int32_t i = 0; i < string_set_size(&texts->labels); i++)
+        string_set_add(&m->labels, string_set_at(&texts->labels, i));
+    return add_parameters(m, NULL);
+}
+
+bool model_load(model *m, sb_context *context, const train_settings *settings, const corpus *texts,
+                const saved_file *file) {
+    *m = (model){context, settings, texts};
+    if (!string_set_from_metadata(&m->vocabulary, metadata_text(&file->parsed, "vocabulary")) ||
+        !string_set_from_metadata(&m->labels, metadata_text(&file->parsed, "labels")))
+        return fail("%s is damaged: its vocabulary or labels are not lists of distinct strings",
+                    file->path);
+    return add_parameters(m, file);
 }
 
 void model_free(model *m) {
     sb_parameters_destroy(m->parameters);
     string_set_free(&m->vocabulary);
+    string_set_free(&m->labels);
     free(m->tokens);
 }
 
@@ -96,4 +118,18 @@ sb_node model_forward(const model *m, sb_tape *tape, row_list batch) {
         sb_tape_lstm(tape, (sb_lstm_inputs){x, p[INPUT_WEIGHT], p[HIDDEN_WEIGHT], p[INPUT_BIAS],
                                             p[HIDDEN_BIAS]});
     return sb_tape_linear(tape, states.last_hidden, p[OUTPUT_WEIGHT], p[OUTPUT_BIAS]);
+}
+
+row_list batch_at(row_list all, int64_t size, int64_t index) {
+    int64_t left = all.count - index * size;
+    return (row_list){all.rows + index * size, (int32_t)(left < size ? left : size)};
+}
+
+bool read_best_classes(int32_t *classes, const model *m, sb_tape *tape, sb_node logits) {
+    sb_tensor scores = sb_tape_value(tape, logits),
+              best = sb_tape_tensor(tape, SB_INT32, 1, scores.shape);
+    return succeeded(m->context, sb_tape_status(tape)) &&
+           succeeded(m->context, sb_argmax(m->context, best, scores, 1)) &&
+           succeeded(m->context,
+                     sb_read(m->context, classes, (size_t)scores.shape[0] * sizeof *classes, best));
 }

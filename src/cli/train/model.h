@@ -3,6 +3,7 @@
 #ifndef SB_CLI_MODEL_H
 #define SB_CLI_MODEL_H
 
+#include "cli/train/model_file.h"
 #include "cli/train/vocabulary.h"
 
 // Each use of random numbers has its own Philox streams.
@@ -17,7 +18,7 @@ typedef struct model {
     sb_context *context;
     const train_settings *settings;
     const corpus *texts;
-    string_set vocabulary;
+    string_set vocabulary, labels;
     int32_t *tokens; // of each word of the corpus
     sb_parameters *parameters;
 } model;
@@ -28,15 +29,24 @@ typedef struct row_list {
     int32_t count;
 } row_list;
 
-// Builds the vocabulary from the training rows, and draws the weights. Free it either way.
-sb_status model_create(model *m, sb_context *context, const train_settings *settings,
-                       const corpus *texts, row_list training);
+// Batch number `index` of that size; the last may be shorter.
+row_list batch_at(row_list all, int64_t size, int64_t index);
+
+// These two print the cause if they return false. Free the model either way.
+// Builds the vocabulary from the training rows, and draws the weights.
+bool model_create(model *m, sb_context *context, const train_settings *settings,
+                  const corpus *texts, row_list training);
+bool model_load(model *m, sb_context *context, const train_settings *settings, const corpus *texts,
+                const saved_file *file);
 void model_free(model *m);
 
 // The batch's tokens, [max_tokens, rows] on the host. Free it.
 int32_t *model_tokens(const model *m, row_list batch);
 // Logits [rows, classes].
 sb_node model_forward(const model *m, sb_tape *tape, row_list batch);
+
+// Each row's class of the highest logit. Prints the cause, or the tape's, if it returns false.
+bool read_best_classes(int32_t *classes, const model *m, sb_tape *tape, sb_node logits);
 
 // Integers on the tape, or a failure there.
 sb_tensor upload_integers(sb_tape *tape, const int32_t *values, int rank, const int64_t *shape);

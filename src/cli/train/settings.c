@@ -32,6 +32,8 @@ static void add_recipe(option_table *table, train_settings *s) {
         {"hidden", OPTION_COUNT, &s->hidden, "N", "50", "units of the LSTM", 1, MAX_WIDTH},
         {"batch", OPTION_COUNT, &s->batch, "N", "1024", "rows in a step", 1, 1 << 24},
         {"lr", OPTION_FLOAT, &s->adam.learning_rate, "F", "0.01", "Adam's learning rate"},
+        {"patience", OPTION_COUNT, &s->patience, "N", "0",
+         "stop after N epochs without a lower validation loss; 0 never stops", 0, INT32_MAX},
     };
     add_options(table, options, COUNT_OF(options));
 }
@@ -39,14 +41,16 @@ static void add_recipe(option_table *table, train_settings *s) {
 int parse_train_settings(train_settings *s, int argc, char **argv) {
     *s = (train_settings){.adam = sb_adam_defaults(), .max_steps = INT64_MAX};
     const option run[] = {
-        {"text", OPTION_TEXT, &s->text_columns, "COLUMNS", "text",
-         "columns to join into the text, with commas between"},
+        TEXT_OPTION(*s),
         {"label", OPTION_TEXT, &s->label_column, "COLUMN", "label", "column of the class"},
         {"valid", OPTION_TEXT, &s->valid_path, "FILE", NULL,
          "validate on this file, and train on all rows of the other"},
-        {"encoding", OPTION_TEXT, &s->encoding, "NAME", NULL,
-         "of the files (default: UTF-8, UTF-16 or Windows-1252, as found)"},
-        {"out", OPTION_TEXT, &s->out, "DIR", NULL, "write DIR/model.safetensors"},
+        ENCODING_OPTION(*s),
+        {"out", OPTION_TEXT, &s->out, "DIR", NULL,
+         "write DIR/model.safetensors, and a checkpoint at the end and on Ctrl-C"},
+        {"checkpoint-every", OPTION_COUNT, &s->checkpoint_every, "N", NULL,
+         "also write a checkpoint every N steps", 1, INT64_MAX},
+        {"resume", OPTION_FLAG, &s->resume, NULL, NULL, "go on from the checkpoint in DIR"},
         {"overwrite", OPTION_FLAG, &s->overwrite, NULL, NULL,
          "replace a run that is already in DIR"},
         {"epochs", OPTION_COUNT, &s->epochs, "N", "10", "passes over the training rows", 0,
@@ -73,18 +77,39 @@ int parse_train_settings(train_settings *s, int argc, char **argv) {
     int status = parse_command_line(&line, argc, argv);
     if (s->valid_path)
         s->valid_millionths = 0;
-    return status;
+    if (status != KEEP_GOING)
+        return status;
+    bool ok = s->out || !(s->resume || s->checkpoint_every) ||
+              fail("--resume and --checkpoint-every need --out");
+    ok = ok && (!(s->resume && s->overwrite) || fail("give --resume or --overwrite, not both"));
+    return ok ? KEEP_GOING : EXIT_USAGE;
 }
 
-json_t *recipe_of(const train_settings *settings) {
+json_t *recipe_of(const train_settings *settings, const char *prefix) {
     train_settings copy = *settings;
     option_table table = {0};
     add_recipe(&table, &copy);
     json_t *recipe = checked(json_object());
     for (size_t i = 0; i < table.count; i++) {
         char *value = option_value_text(&table.options[i]);
-        json_object_set_new(recipe, table.options[i].name, json_string(value));
+        char *key = format_text("%s%s", prefix, table.options[i].name);
+        json_object_set_new(recipe, key, json_string(value));
+        free(key);
         free(value);
     }
     return recipe;
+}
+
+bool read_recipe(train_settings *settings, const json_t *metadata, const char *path) {
+    option_table table = {0};
+    add_recipe(&table, settings);
+    for (const option *o = table.options; o < table.options + table.count; o++) {
+        char *key = format_text(SETTING_PREFIX "%s", o->name);
+        const char *value = json_string_value(json_object_get(metadata, key));
+        free(key);
+        // A file from before an option existed was made with its default.
+        if (!parse_option_value(o, value ? value : o->initial))
+            return fail("that setting is in %s, which is damaged or from a later samebits", path);
+    }
+    return true;
 }

@@ -12,21 +12,37 @@ typedef struct train_settings {
     // The recipe: with the data, it decides the weights after any number of steps.
     int model, padding;
     uint64_t seed;
-    int64_t batch, max_tokens, min_count, embedding, hidden, valid_millionths;
+    int64_t batch, max_tokens, min_count, embedding, hidden, valid_millionths, patience;
     sb_adam_settings adam;
     // How long to run.
-    int64_t epochs, max_steps;
+    int64_t epochs, max_steps, checkpoint_every;
     // Where things are.
     const char *path, *valid_path, *text_columns, *label_column, *encoding, *device, *out,
         *trace_path;
     int trace_level;
-    bool overwrite;
+    bool overwrite, resume;
 } train_settings;
 
 // Returns KEEP_GOING or an exit status, like parse_command_line.
 int parse_train_settings(train_settings *settings, int argc, char **argv);
 
-// The recipe as an object from option names to the text of their values.
-json_t *recipe_of(const train_settings *settings);
+// Of the recipe's keys in a saved file.
+#define SETTING_PREFIX "setting."
+
+// The recipe as an object from option names, after the prefix, to the text of their values.
+json_t *recipe_of(const train_settings *settings, const char *prefix);
+// Sets the recipe from a saved file's metadata. Prints the cause if it returns false.
+bool read_recipe(train_settings *settings, const json_t *metadata, const char *path);
+
+#define TEXT_OPTION(settings)                                                                      \
+    {                                                                                              \
+        "text", OPTION_TEXT, &(settings).text_columns, "COLUMNS", "text",                          \
+            "columns to join into the text, with commas between"                                   \
+    }
+#define ENCODING_OPTION(settings)                                                                  \
+    {                                                                                              \
+        "encoding", OPTION_TEXT, &(settings).encoding, "NAME", NULL,                               \
+            "of the files (default: UTF-8, UTF-16 or Windows-1252, as found)"                      \
+    }
 
 #endif

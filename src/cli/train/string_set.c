@@ -43,3 +43,14 @@ json_t *string_set_to_metadata(const string_set *set) {
     json_decref(array);
     return string;
 }
+
+bool string_set_from_metadata(string_set *set, const char *text) {
+    json_t *array = text ? json_loads(text, 0, NULL) : NULL;
+    bool ok = json_array_size(array) > 0;
+    for (size_t i = 0; ok && i < json_array_size(array); i++) {
+        const char *item = json_string_value(json_array_get(array, i));
+        ok = item && (size_t)string_set_add(set, item) == i;
+    }
+    json_decref(array);
+    return ok;
+}

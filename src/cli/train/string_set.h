@@ -21,5 +21,7 @@ void string_set_free(string_set *set);
 
 // The strings as the text of a JSON array, in a JSON string.
 json_t *string_set_to_metadata(const string_set *set);
+// Adds the strings of such a text. False unless there are some, and all differ.
+bool string_set_from_metadata(string_set *set, const char *text);
 
 #endif

@@ -1,7 +1,5 @@
 #include "cli/train/trainer.h"
 
-#include "cli/files/tensor_file.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -18,9 +16,25 @@ static bool draw_permutation(trainer *t, int32_t *order, int32_t count, sb_rando
     return ok;
 }
 
+static bool make_room_for_the_best(trainer *t) {
+    if (t->validation.count == 0)
+        return fail("--patience needs validation rows: give --valid, or a larger --valid-fraction");
+    t->best.weights = allocate(sb_parameters_count(t->net.parameters), sizeof(sb_tensor));
+    bool ok = true;
+    for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++) {
+        sb_tensor value = sb_parameters_at(t->net.parameters, i)->value;
+        ok = succeeded(t->context, sb_tensor_create(t->context, &t->best.weights[i], SB_FLOAT32,
+                                                    value.rank, value.shape)) &&
+             succeeded(t->context, sb_copy(t->context, t->best.weights[i], value));
+    }
+    return ok;
+}
+
 bool trainer_create(trainer *t, sb_context *context, const train_settings *settings,
                     const corpus *texts, sb_trace *trace) {
-    *t = (trainer){context, settings, texts, trace};
+    *t = (trainer){context, settings, texts, trace, .shuffled_epoch = -1};
+    t->data_digest = corpus_digest(texts, 0, texts->main_count);
+    t->validation_digest = corpus_digest(texts, texts->main_count, corpus_size(texts));
     int32_t total = corpus_size(texts),
             training = texts->main_count -
                        (int32_t)(texts->main_count * settings->valid_millionths / MILLION);
@@ -30,14 +44,21 @@ bool trainer_create(trainer *t, sb_context *context, const train_settings *setti
         t->split[i] = i;
     t->training = (row_list){t->split, training};
     t->validation = (row_list){t->split + training, total - training};
-    return draw_permutation(t, t->split, texts->main_count,
+    return succeeded(context, sb_trace_input_digest(trace, "data", t->data_digest.hex)) &&
+           succeeded(context,
+                     sb_trace_input_digest(trace, "validation data", t->validation_digest.hex)) &&
+           draw_permutation(t, t->split, texts->main_count,
                             random_stream(settings, RANDOM_SPLIT, 0), "split") &&
            succeeded(context, sb_tape_create(&t->tape, context)) &&
-           succeeded(context, model_create(&t->net, context, settings, texts, t->training)) &&
+           model_create(&t->net, context, settings, texts, t->training) &&
+           (!settings->patience || make_room_for_the_best(t)) &&
            succeeded(context, sb_trace_parameters(trace, t->net.parameters));
 }
 
 void trainer_free(trainer *t) {
+    for (size_t i = 0; t->best.weights && i < sb_parameters_count(t->net.parameters); i++)
+        sb_tensor_release(t->context, &t->best.weights[i]);
+    free(t->best.weights);
     sb_tape_destroy(t->tape);
     model_free(&t->net);
     free(t->split);
@@ -48,20 +69,20 @@ int64_t trainer_steps_per_epoch(const trainer *t) {
     return (t->training.count + t->settings->batch - 1) / t->settings->batch;
 }
 
-static row_list batch_at(const trainer *t, row_list all, int64_t index) {
-    int64_t first = index * t->settings->batch, left = all.count - first;
-    return (row_list){all.rows + first,
-                      (int32_t)(left < t->settings->batch ? left : t->settings->batch)};
+int64_t trainer_last_step(const trainer *t) {
+    int64_t steps = trainer_steps_per_epoch(t) * t->settings->epochs;
+    return steps < t->settings->max_steps ? steps : t->settings->max_steps;
 }
 
 bool trainer_next_batch(trainer *t, row_list *batch) {
     int64_t epoch = t->steps / trainer_steps_per_epoch(t),
             index = t->steps % trainer_steps_per_epoch(t);
-    *batch = batch_at(t, (row_list){t->shuffled, t->training.count}, index);
+    *batch = batch_at((row_list){t->shuffled, t->training.count}, t->settings->batch, index);
     if (!succeeded(t->context, sb_trace_step(t->trace, t->steps + 1)))
         return false;
-    if (index > 0)
+    if (epoch == t->shuffled_epoch)
         return true;
+    t->shuffled_epoch = epoch;
     if (!draw_permutation(t, t->shuffled, t->training.count,
                           random_stream(t->settings, RANDOM_SHUFFLE, epoch), "shuffle"))
         return false;
@@ -87,17 +108,11 @@ static pass forward(trainer *t, row_list batch) {
 
 // Waits for the device.
 static bool count_results(trainer *t, pass result, row_list batch, tally *sums) {
-    sb_tensor guesses = sb_tape_tensor(t->tape, SB_INT32, SB_SHAPE(batch.count));
     int32_t *classes = allocate((size_t)batch.count, sizeof *classes);
     float loss = 0;
-    bool ok =
-        succeeded(t->context, sb_tape_status(t->tape)) &&
-        succeeded(t->context,
-                  sb_argmax(t->context, guesses, sb_tape_value(t->tape, result.logits), 1)) &&
-        succeeded(t->context,
-                  sb_read(t->context, classes, (size_t)batch.count * sizeof *classes, guesses)) &&
-        succeeded(t->context,
-                  sb_read(t->context, &loss, sizeof loss, sb_tape_value(t->tape, result.loss)));
+    bool ok = read_best_classes(classes, &t->net, t->tape, result.logits) &&
+              succeeded(t->context, sb_read(t->context, &loss, sizeof loss,
+                                            sb_tape_value(t->tape, result.loss)));
     for (int32_t i = 0; i < batch.count; i++)
         sums->correct += classes[i] == corpus_example(t->texts, batch.rows[i])->label;
     sums->loss += (double)loss * batch.count;
@@ -126,7 +141,7 @@ bool trainer_step(trainer *t, row_list batch, tally *sums) {
 bool trainer_validate(trainer *t, tally *sums) {
     bool ok = true;
     for (int64_t index = 0; ok && index * t->settings->batch < t->validation.count; index++) {
-        row_list batch = batch_at(t, t->validation, index);
+        row_list batch = batch_at(t->validation, t->settings->batch, index);
         pass result = forward(t, batch);
         ok = count_results(t, result, batch, sums) &&
              succeeded(t->context, sb_trace_tensor(t->trace, "validation.logits",
@@ -135,33 +150,37 @@ bool trainer_validate(trainer *t, tally *sums) {
     return ok;
 }
 
-static json_t *metadata_of(const trainer *t) {
-    json_t *metadata = checked(
-        json_pack("{ss ss ss so so so so}", "format", "pt", "samebits.kind", "model", "data",
-                  corpus_digest(t->texts, t->texts->main_count).hex, "samebits.format",
-                  json_string("1"), "labels", string_set_to_metadata(&t->texts->labels),
-                  "vocabulary", string_set_to_metadata(&t->net.vocabulary), "setting.steps",
-                  json_sprintf("%" PRId64, t->steps)));
-    json_t *recipe = recipe_of(t->settings), *value = NULL;
-    json_object_set_new(recipe, "numerics", json_sprintf("%d", sb_numerics_version()));
-    const char *name = NULL;
-    json_object_foreach (recipe, name, value) {
-        char *key = format_text("setting.%s", name);
-        json_object_set(metadata, key, value);
-        free(key);
-    }
-    json_decref(recipe);
-    return metadata;
+bool trainer_note_epoch(trainer *t, const tally *validation) {
+    if (!t->best.weights || (t->best.steps > 0 && validation->loss >= t->best.loss))
+        return true;
+    t->best.steps = t->steps;
+    t->best.loss = validation->loss;
+    bool ok = true;
+    for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++)
+        ok = succeeded(t->context, sb_copy(t->context, t->best.weights[i],
+                                           sb_parameters_at(t->net.parameters, i)->value));
+    return ok;
+}
+
+bool trainer_is_out_of_patience(const trainer *t) {
+    return t->best.steps > 0 &&
+           t->steps - t->best.steps >= t->settings->patience * trainer_steps_per_epoch(t);
 }
 
 bool trainer_serialise(const trainer *t, buffer *contents) {
-    safetensors_writer writer = safetensors_begin(metadata_of(t));
+    bool use_best = t->best.steps > 0;
+    json_t *metadata = saved_metadata("model", t->settings, use_best ? t->best.steps : t->steps,
+                                      t->data_digest.hex);
+    json_object_update_new(metadata,
+                           checked(json_pack("{ss so so}", "format", "pt", "labels",
+                                             string_set_to_metadata(&t->net.labels), "vocabulary",
+                                             string_set_to_metadata(&t->net.vocabulary))));
+    safetensors_writer writer = safetensors_begin(metadata);
     bool ok = true;
     for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++) {
         const sb_parameter *p = sb_parameters_at(t->net.parameters, i);
-        size_t bytes = 0;
-        void *room = safetensors_add(&writer, p->name, p->value.rank, p->value.shape, &bytes);
-        ok = succeeded(t->context, sb_read(t->context, room, bytes, p->value));
+        ok =
+            save_tensor(&writer, t->context, p->name, "", use_best ? t->best.weights[i] : p->value);
     }
     *contents = safetensors_end(&writer);
     return ok;
