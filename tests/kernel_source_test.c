@@ -20,7 +20,7 @@ Test(kernel_source, has_no_built_in_math_and_no_double) {
     cr_expect_str_empty(findings("cl/*.cl cl/*/*.h", BUILT_INS "|" UNSUFFIXED_LITERAL));
     // Only the wrappers and the types name floats, or call the two exact built-ins.
     cr_expect_str_empty(
-        findings("$(ls cl/*.cl cl/*/*.h | grep -vE 'arithmetic|types|quad')", RAW_FLOATS));
+        findings("$(ls cl/*.cl cl/*/*.h | grep -vE 'arithmetic|types|quartet')", RAW_FLOATS));
 }
 
 Test(kernel_source, the_search_finds_planted_lines) {

@@ -3,7 +3,7 @@
 
 // weights [H, 4, H] has the four gates of a unit together, so they meet in one work-item.
 KERNEL lstm_forward_step(long4 shape, long t, TENSOR(const real, weights), FORWARD_ARGUMENTS) {
-    local real4 stage[2 * STAGE_QUADS];
+    local real4 stage[2 * STAGE_VECTORS];
     const forward_state s = FORWARD_STATE;
     long across = blocks_of(4 * s.units, TILE_EDGE);
     index_pair group = split_index(group_index(), across);
@@ -21,7 +21,7 @@ KERNEL lstm_forward_step(long4 shape, long t, TENSOR(const real, weights), FORWA
 
 // weights is [4 * H, H].
 KERNEL lstm_backward_step(long4 shape, long t, TENSOR(const real, weights), BACKWARD_ARGUMENTS) {
-    local real4 stage[2 * STAGE_QUADS];
+    local real4 stage[2 * STAGE_VECTORS];
     const backward_state s = BACKWARD_STATE;
     long across = blocks_of(s.units, TILE_EDGE), depth = 4 * s.units;
     index_pair group = split_index(group_index(), across);

@@ -3,7 +3,7 @@
 
 KERNEL multiply_tiles(long4 shape, TENSOR(const real, a), long4 a_strides, TENSOR(const real, b),
                       long4 b_strides, FINISH_ARGUMENTS) {
-    local real4 stage[2 * STAGE_QUADS];
+    local real4 stage[2 * STAGE_VECTORS];
     block mine = my_block(shape, TILE_EDGE, TILE_EDGE);
     strip a = {DATA(a) + mine.batch * a_strides.s0 + mine.row * a_strides.s1 +
                    mine.k * a_strides.s2,

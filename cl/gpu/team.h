@@ -4,7 +4,7 @@
 #ifndef SB_CL_GPU_TEAM_H
 #define SB_CL_GPU_TEAM_H
 
-#include "quad.h"
+#include "quartet.h"
 
 typedef struct {
     int member, size;
@@ -46,12 +46,12 @@ INLINE uint team_fold(row_team team, uint word, bool sum) {
     return word;
 }
 
-INLINE real quad_sum(global const real *x, global const real *y, int terms, int n) {
-    quad t = load_quad(x, 1, n, V_MINUS_ZERO);
+INLINE real quartet_sum(global const real *x, global const real *y, int terms, int n) {
+    quartet t = load_quartet(x, 1, n, V_MINUS_ZERO);
     if (terms == TERMS_PRODUCTS) {
-        quad u = load_quad(y, 1, n, V(0.0f));
-        quad products = {v_mul(t.s0, u.s0), v_mul(t.s1, u.s1), v_mul(t.s2, u.s2),
-                         v_mul(t.s3, u.s3)};
+        quartet u = load_quartet(y, 1, n, V(0.0f));
+        quartet products = {v_mul(t.s0, u.s0), v_mul(t.s1, u.s1), v_mul(t.s2, u.s2),
+                            v_mul(t.s3, u.s3)};
         t = products;
     }
     return v_add(v_add(t.s0, t.s1), v_add(t.s2, t.s3));
@@ -59,8 +59,8 @@ INLINE real quad_sum(global const real *x, global const real *y, int terms, int 
 
 INLINE vreal team_sum(row_team team, global const real *x, global const real *y, int terms, int n) {
     int at = team.member * MEMBER_SHARE;
-    real share = v_add(quad_sum(x + at, y + at, terms, n - at),
-                       quad_sum(x + at + 4, y + at + 4, terms, n - at - 4));
+    real share = v_add(quartet_sum(x + at, y + at, terms, n - at),
+                       quartet_sum(x + at + 4, y + at + 4, terms, n - at - 4));
     return v_from_bits(team_fold(team, v_bits(share), true));
 }
 

@@ -3,12 +3,12 @@
 #ifndef SB_CL_GPU_TILE_H
 #define SB_CL_GPU_TILE_H
 
-#include "quad.h"
+#include "quartet.h"
 
 #define TILE_EDGE (THREAD_TILE * SB_SIDE)
-// Quads in one k of a staged operand. The extra one spreads transposing stores over the banks.
+// Vectors in one k of a staged operand. The extra one spreads transposing stores over the banks.
 #define STAGE_PITCH (SB_SIDE + 1)
-#define STAGE_QUADS (TILE_DEPTH * STAGE_PITCH)
+#define STAGE_VECTORS (TILE_DEPTH * STAGE_PITCH)
 
 typedef struct {
     real part[THREAD_TILE][THREAD_TILE];
@@ -38,8 +38,8 @@ INLINE void stage_strip(local real4 *stage, strip x, long k, long depth) {
         int count = lines_left > 0 && steps_left > 0
                         ? (int)smaller(along_k ? steps_left : lines_left, 4)
                         : 0;
-        quad values = load_quad(x.first + line * x.line + (k + at) * x.step, along_k ? 1 : x.line,
-                                count, V(0.0f));
+        quartet values = load_quartet(x.first + line * x.line + (k + at) * x.step,
+                                      along_k ? 1 : x.line, count, V(0.0f));
         local real *to = (local real *)(stage + at * STAGE_PITCH) + line;
         int gap = along_k ? 4 * STAGE_PITCH : 1;
         to[0] = values.s0;
@@ -56,17 +56,17 @@ INLINE void accumulate_row(real *sum, real a, real4 b) {
     sum[3] = v_fma(a, b.s3, sum[3]);
 }
 
-// The product in matmul's order. Every item of the group calls it; stage is [2 * STAGE_QUADS].
+// The product in matmul's order. Every item of the group calls it; stage is [2 * STAGE_VECTORS].
 INLINE tile tile_product(local real4 *stage, strip a, strip b, long depth) {
     tile total = {{{0}}}, sum = {{{0}}};
     for (long k = 0; k < depth; k += TILE_DEPTH) {
         stage_strip(stage, a, k, depth);
-        stage_strip(stage + STAGE_QUADS, b, k, depth);
+        stage_strip(stage + STAGE_VECTORS, b, k, depth);
         group_barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL
         for (int at = 0; at < TILE_DEPTH; at++) {
             real4 rows = stage[at * STAGE_PITCH + my_tile_row() / 4];
-            real4 columns = stage[STAGE_QUADS + at * STAGE_PITCH + my_tile_column() / 4];
+            real4 columns = stage[STAGE_VECTORS + at * STAGE_PITCH + my_tile_column() / 4];
             accumulate_row(sum.part[0], rows.s0, columns);
             accumulate_row(sum.part[1], rows.s1, columns);
             accumulate_row(sum.part[2], rows.s2, columns);
