@@ -45,7 +45,7 @@ INLINE vreal value_from_word(int kind, vu32 word, uint2 scalars, global const re
     case DRAW_NORMAL:
         return v_canonical(v_fma(v_normal_from_word(word), first, second));
     case DRAW_INTEGERS:
-        return v_from_bits(v_high_product(word, scalars.s0) + scalars.s1);
+        return v_from_bits(v_high_product(word, (vu32)(scalars.s0)) + scalars.s1);
     case DRAW_DROPOUT:
         return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude(second), V(0.0f),
                         v_canonical(v_mul(load_span(x, count), first)));

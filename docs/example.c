@@ -53,7 +53,7 @@ int main(void) {
         y = sb_tape_linear(tape, y, sb_tape_parameter(tape, first), sb_tape_parameter(tape, bias));
         y = sb_tape_tanh(tape, y);
         y = sb_tape_linear(tape, y, sb_tape_parameter(tape, second), SB_NO_NODE);
-        y = sb_tape_cross_entropy(tape, y, labels);
+        y = sb_tape_cross_entropy(tape, y, labels, NULL);
         check(sb_tape_backward(tape, y)); // also reports any failure above
         check(sb_parameters_adam(all, &adam, step));
         check(sb_read(context, &loss, sizeof loss, sb_tape_value(tape, y)));

@@ -1,9 +1,10 @@
-"""Derives the polynomial coefficients in cl/lib/elementary.h and cl/lib/normal.h.
+"""Derives the polynomial coefficients of the functions in cl/lib.
 
 The constants in those headers are the contract. This script records where they came
 from; another NumPy may move a last digit, and the headers must not follow it.
 """
 
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -57,6 +58,16 @@ def main() -> None:
     s = nodes(0, 0.625**2)
     x = np.sqrt(s)
     report("tanh", s, (np.tanh(x) / x - 1) / s, s * x / np.tanh(x), 5)
+    s = nodes(0, 0.875**2)
+    erf = np.array([math.erf(x) / x for x in np.sqrt(s)])
+    report("erf, near zero", s, erf - 1, 1 / erf, 6)
+    x = nodes(0.875, 4)
+    erfc = np.array([math.erfc(value) for value in x])
+    report("erf, logarithm of the rest", x - 0.875, np.log(erfc), erfc / (1 - erfc), 7)
+    s = nodes(0, 0.786**2)
+    x = np.sqrt(s)
+    report("sin", s, (np.sin(x) / x - 1) / s, s * x / np.sin(x), 3)
+    report("cos", s, (np.cos(x) - 1) / s, s / np.cos(x), 4)
     w = nodes(0, 6.25)
     report("normal, centre", w - 3.125, normal_ratio(w), 1 / normal_ratio(w), 11)
     t = nodes(2.5, 4.65)

@@ -16,6 +16,8 @@ add_executable(write_golden tools/write_golden.c)
 target_link_libraries(write_golden PRIVATE samebits_conformance)
 add_executable(check_arithmetic tools/check_arithmetic.c)
 target_link_libraries(check_arithmetic PRIVATE samebits_commands)
+add_executable(export_cases tools/export_cases.c)
+target_link_libraries(export_cases PRIVATE samebits_commands)
 add_executable(sweep_elementary tools/sweep_elementary.c oracle.c)
 target_link_libraries(sweep_elementary PRIVATE samebits_commands deps::mpfr)
 

@@ -96,8 +96,8 @@ static void check_bad_indices(void) {
         REFUSED(sb_read(context, (float[3]){0}, 12, sums), SB_ERROR_INDEX, "sb_scatter_add");
         OK(sb_scatter_add(context, sums, indices, table, bad[i]));
         cr_expect_arr_eq(contents_of(sums), ((float[]){0, 0, 8}), 3 * sizeof(float));
-        OK(sb_cross_entropy(context, sb_select(rows, 0, 0), random_floats(SB_SHAPE(3, 3)),
-                            indices));
+        OK(sb_cross_entropy(context, sb_select(rows, 0, 0), random_floats(SB_SHAPE(3, 3)), indices,
+                            NULL));
         REFUSED(sb_finish(context), SB_ERROR_INDEX, "sb_cross_entropy");
         cr_expect(isnan(value_of(rows)));
         free(message);

@@ -75,6 +75,30 @@ Test(tape, arithmetic_and_views_have_the_right_gradients) {
     expect_gradients(arithmetic_model, v, COUNT_OF(v));
 }
 
+static sb_tensor targets;
+
+static sb_node activation_model(const variable *v) {
+    sb_node y = sb_tape_gelu(tape, sb_tape_layer_norm(tape, use(v[0]), use(v[1]), use(v[2]), 0.1F));
+    y = sb_tape_silu(tape, sb_tape_rms_norm(tape,
+                                            sb_tape_add(tape, sb_tape_sin(tape, y),
+                                                        sb_tape_cos(tape, use(v[0]))),
+                                            use(v[1]), 0.1F));
+    // Each side of the kinks, and far from them: a log-softmax is negative.
+    sb_node negative = sb_tape_log_softmax(tape, y, -1);
+    y = sb_tape_add(tape, sb_tape_elu(tape, negative, 2),
+                    sb_tape_relu(tape, sb_tape_scale(tape, negative, -0.3F)));
+    y = sb_tape_add(tape, y, sb_tape_relu(tape, negative));
+    return sb_tape_add(tape, sb_tape_mean_squared_error(tape, y, targets),
+                       sb_tape_binary_cross_entropy(tape, y, targets));
+}
+
+Test(tape, activations_norms_and_losses_have_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(2, 5)), random_variable(SB_SHAPE(5)),
+                          random_variable(SB_SHAPE(5))};
+    targets = random_floats(SB_SHAPE(2, 5));
+    expect_gradients(activation_model, v, COUNT_OF(v));
+}
+
 static sb_tensor tokens, classes;
 
 // Two layers share their weights, and the second starts from the first one's last state.
@@ -85,8 +109,9 @@ static sb_node recurrent_model(const variable *v) {
     sb_lstm_outputs second =
         sb_tape_lstm(tape, (sb_lstm_inputs){first.sequence, use(v[1]), use(v[2]), SB_NO_NODE,
                                             SB_NO_NODE, first.last_hidden, first.last_cell});
-    return sb_tape_cross_entropy(
-        tape, sb_tape_linear(tape, second.last_hidden, use(v[4]), use(v[5])), classes);
+    return sb_tape_cross_entropy(tape,
+                                 sb_tape_linear(tape, second.last_hidden, use(v[4]), use(v[5])),
+                                 classes, &(sb_cross_entropy_options){.smoothing = 0.2F});
 }
 
 static void make_recurrent_model(variable *v) {

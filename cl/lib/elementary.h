@@ -10,9 +10,9 @@ INLINE vreal power_of_two(vi32 n) {
     return v_from_bits(v_unsigned(n + 127) << 23);
 }
 
-// exp(x) = fraction * 2^power, for |x| <= 128.
+// exp(x) = fraction * 2^power, for |x| <= 128. The fraction is 1 + r + r^2 * curve, rounded.
 typedef struct {
-    vreal fraction;
+    vreal fraction, r, curve;
     vi32 power;
 } scaled;
 
@@ -25,8 +25,7 @@ INLINE scaled exp_parts(vreal x) {
     p = v_fma(p, r, V(0x1.5558aep-5f));
     p = v_fma(p, r, V(0x1.555492p-3f));
     p = v_fma(p, r, V(0x1.fffffcp-2f));
-    p = v_fma(p, r, V(1.0f));
-    scaled parts = {v_fma(p, r, V(1.0f)), v_rounded_int(shifted)};
+    scaled parts = {v_fma(v_fma(p, r, V(1.0f)), r, V(1.0f)), r, p, v_rounded_int(shifted)};
     return parts;
 }
 
@@ -87,6 +86,33 @@ INLINE vreal v_sigmoid(vreal x) {
     vreal e = exp_of_number(v_negate(v_abs(x)));
     vreal y = v_div(v_select(v_sign(x) != 0U, e, V(1.0f)), v_add(e, V(1.0f)));
     return v_select(v_is_nan(x), V_NAN, y);
+}
+
+// exp(x) - 1 = 2 * (h * (fraction - 1) + (h - 1/2)) with h = 2^(power - 1), which cannot overflow
+// early.
+INLINE vreal v_expm1(vreal x) {
+    scaled e = exp_parts(v_capped(x, v_select(v_sign(x) != 0U, V(20.0f), V(89.0f))));
+    vreal excess = v_fma(v_mul(e.curve, e.r), e.r, e.r), h = power_of_two(e.power - 1);
+    vreal y = v_mul(v_fma(h, excess, v_sub(h, V(0.5f))), V(2.0f));
+    return v_select(v_is_nan(x), V_NAN, v_select(v_magnitude(x) < v_magnitude(V(0x1p-30f)), x, y));
+}
+
+INLINE vreal v_erf(vreal x) {
+    vreal a = v_capped(v_abs(x), V(4.0f)), s = v_mul(a, a), t = v_sub(a, V(0.875f));
+    vreal p = v_fma(V(-0x1.3c566ap-11f), s, V(0x1.47c52ap-8f));
+    p = v_fma(p, s, V(-0x1.b6a216p-6f));
+    p = v_fma(p, s, V(0x1.ce1beep-4f));
+    p = v_fma(p, s, V(-0x1.8126eep-2f));
+    p = v_fma(p, s, V(0x1.06eba6p-3f));
+    vreal q = v_fma(V(0x1.1a4eb2p-12f), t, V(-0x1.2d6c00p-9f));
+    q = v_fma(q, t, V(0x1.7aa332p-7f));
+    q = v_fma(q, t, V(-0x1.8164dap-5f));
+    q = v_fma(q, t, V(-0x1.a72b66p-1f));
+    q = v_fma(q, t, V(-0x1.37118cp+1f));
+    scaled rest = exp_parts(v_fma(q, t, V(-0x1.88672ep+0f)));
+    vreal far = v_fma(v_negate(rest.fraction), power_of_two(rest.power), V(1.0f));
+    vreal y = v_select(v_magnitude(a) < v_magnitude(V(0.875f)), v_fma(p, a, a), far);
+    return v_select(v_is_nan(x), V_NAN, v_from_bits(v_bits(y) | v_sign(x)));
 }
 
 #endif

@@ -8,22 +8,14 @@ typedef struct {
     vu32 word[4];
 } philox_block;
 
-INLINE vu32 v_high_product(vu32 a, u32 b) {
-#if SB_LANES == 1
-    return (u32)(((u64)a * b) >> 32);
-#else
-    return PASTE(convert_uint, SB_LANES)((PASTE(convert_ulong, SB_LANES)(a) * (u64)b) >> 32);
-#endif
-}
-
 INLINE philox_block philox(philox_block x, vu32 key_low, vu32 key_high) {
 #ifdef __OPENCL_C_VERSION__
     UNROLL
 #endif
     for (int turn = 0; turn < 10; turn++) {
-        philox_block next = {{v_high_product(x.word[2], 0xcd9e8d57U) ^ x.word[1] ^ key_low,
+        philox_block next = {{v_high_product(x.word[2], (vu32)(0xcd9e8d57U)) ^ x.word[1] ^ key_low,
                               x.word[2] * 0xcd9e8d57U,
-                              v_high_product(x.word[0], 0xd2511f53U) ^ x.word[3] ^ key_high,
+                              v_high_product(x.word[0], (vu32)(0xd2511f53U)) ^ x.word[3] ^ key_high,
                               x.word[0] * 0xd2511f53U}};
         x = next;
         key_low += 0x9e3779b9U;

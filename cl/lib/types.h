@@ -91,4 +91,13 @@ typedef PASTE(int, SB_LANES) vi32;
 #define INFINITY_BITS 0x7f800000U
 #define NAN_BITS 0x7fc00000U
 
+INLINE vu32 v_high_product(vu32 a, vu32 b) {
+#if SB_LANES == 1
+    return (u32)(((u64)a * b) >> 32);
+#else
+    return PASTE(convert_uint, SB_LANES)(
+        (PASTE(convert_ulong, SB_LANES)(a) * PASTE(convert_ulong, SB_LANES)(b)) >> 32);
+#endif
+}
+
 #endif

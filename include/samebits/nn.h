@@ -28,6 +28,40 @@ SB_API const sb_parameter *sb_parameters_at(const sb_parameters *parameters, siz
 // sb_adam on every parameter. `step` counts from 1.
 SB_API sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
                                     int64_t step);
+SB_API sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings);
+
+// Multiplies every gradient by min(limit / (norm + 1e-6), 1), where the norm is that of all
+// gradients together. `norm`, an optional tensor of one element, receives it.
+SB_API sb_status sb_parameters_clip(sb_parameters *parameters, sb_tensor norm, float limit);
+
+typedef enum sb_initializer {
+    SB_XAVIER_UNIFORM,
+    SB_XAVIER_NORMAL,
+    SB_KAIMING_UNIFORM,
+    SB_KAIMING_NORMAL
+} sb_initializer;
+
+// Draws weight[out, in, ...] with PyTorch's scales. Kaiming uses the fan-in; for ReLU its gain is
+// the square root of 2.
+SB_API sb_status sb_initialize(sb_context *context, sb_tensor weight, sb_initializer kind,
+                               float gain, sb_random source);
+
+typedef enum sb_decay {
+    SB_DECAY_NONE,
+    SB_DECAY_LINEAR, // to the floor in `period` steps, where it stays
+    SB_DECAY_COSINE, // the same, along half a cosine
+    SB_DECAY_STEPS,  // times `factor` every `period` steps
+} sb_decay;
+
+// The rate rises in a line to the peak over the warm-up steps, and then decays.
+typedef struct sb_rate_schedule {
+    float peak, floor, factor;
+    int64_t warmup_steps, period;
+    sb_decay decay;
+} sb_rate_schedule;
+
+// `step` counts from 1.
+SB_API float sb_rate_at(const sb_rate_schedule *schedule, int64_t step);
 
 // ---- The tape ----
 //
@@ -70,6 +104,12 @@ SB_API sb_node sb_tape_exp(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_log(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_tanh(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_sigmoid(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_relu(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_silu(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_gelu(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_sin(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_cos(sb_tape *tape, sb_node x);
+SB_API sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha);
 // These two drop the axis.
 SB_API sb_node sb_tape_sum(sb_tape *tape, sb_node x, int axis);
 SB_API sb_node sb_tape_mean(sb_tape *tape, sb_node x, int axis);
@@ -83,7 +123,15 @@ SB_API sb_node sb_tape_linear(sb_tape *tape, sb_node x, sb_node weight, sb_node 
 SB_API sb_node sb_tape_embedding(sb_tape *tape, sb_node table, sb_tensor indices, int64_t padding);
 SB_API sb_node sb_tape_dropout(sb_tape *tape, sb_node x, float p, sb_random source);
 SB_API sb_node sb_tape_softmax(sb_tape *tape, sb_node x, int axis);
-SB_API sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor labels);
+SB_API sb_node sb_tape_log_softmax(sb_tape *tape, sb_node x, int axis);
+SB_API sb_node sb_tape_layer_norm(sb_tape *tape, sb_node x, sb_node weight, sb_node bias,
+                                  float epsilon);
+SB_API sb_node sb_tape_rms_norm(sb_tape *tape, sb_node x, sb_node weight, float epsilon);
+
+SB_API sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor labels,
+                                     const sb_cross_entropy_options *options);
+SB_API sb_node sb_tape_binary_cross_entropy(sb_tape *tape, sb_node x, sb_tensor targets);
+SB_API sb_node sb_tape_mean_squared_error(sb_tape *tape, sb_node x, sb_tensor targets);
 
 // The biases and the initial state are optional.
 typedef struct sb_lstm_inputs {

@@ -33,12 +33,27 @@ SB_API sb_status sb_abs(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_sqrt(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_exp(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_log(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_expm1(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_erf(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_sin(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_cos(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_tanh(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_sigmoid(sb_context *context, sb_tensor y, sb_tensor x);
 
 // From the forward result y: dy * fma(-y, y, 1) and dy * fma(-y, y, y).
 SB_API sb_status sb_tanh_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y);
 SB_API sb_status sb_sigmoid_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y);
+
+SB_API sb_status sb_relu(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_silu(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_gelu(sb_context *context, sb_tensor y, sb_tensor x); // with erf
+SB_API sb_status sb_elu(sb_context *context, sb_tensor y, sb_tensor x, float alpha);
+// From the forward input x.
+SB_API sb_status sb_relu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x);
+SB_API sb_status sb_silu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x);
+SB_API sb_status sb_gelu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x);
+SB_API sb_status sb_elu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x,
+                                 float alpha);
 
 // ---- Reductions. y has the shape of x with the axis dropped, or kept with size 1. ----
 
@@ -52,6 +67,9 @@ SB_API sb_status sb_mean(sb_context *context, sb_tensor y, sb_tensor x, int axis
 SB_API sb_status sb_dot(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, int axis);
 SB_API sb_status sb_norm(sb_context *context, sb_tensor y, sb_tensor x,
                          int axis); // sqrt(dot(x, x))
+// With d = x - mean(x): dot(d, d) / (n - correction).
+SB_API sb_status sb_variance(sb_context *context, sb_tensor y, sb_tensor x, int axis,
+                             int64_t correction);
 // NaN propagates, -0 is below +0, and the lowest index wins a tie. The axis may not be empty.
 SB_API sb_status sb_max(sb_context *context, sb_tensor y, sb_tensor x, int axis);
 SB_API sb_status sb_min(sb_context *context, sb_tensor y, sb_tensor x, int axis);
@@ -117,7 +135,20 @@ SB_API sb_status sb_embedding(sb_context *context, sb_tensor y, sb_tensor table,
 SB_API sb_status sb_embedding_backward(sb_context *context, sb_tensor d_table, sb_tensor dy,
                                        sb_tensor indices, int64_t padding);
 
-// ---- Softmax and losses ----
+// ---- Normalisation along the last axis of x[..., n]. weight[n], bias[n] and each gradient that
+// the backward passes write are optional. ----
+
+SB_API sb_status sb_layer_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                               sb_tensor bias, float epsilon);
+SB_API sb_status sb_layer_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                        sb_tensor d_bias, sb_tensor dy, sb_tensor x,
+                                        sb_tensor weight, float epsilon);
+SB_API sb_status sb_rms_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                             float epsilon);
+SB_API sb_status sb_rms_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                      sb_tensor dy, sb_tensor x, sb_tensor weight, float epsilon);
+
+// ---- Softmax ----
 
 // e = exp(x - max), y = e * (1 / sum(e)). y may be x.
 SB_API sb_status sb_softmax(sb_context *context, sb_tensor y, sb_tensor x, int axis);
@@ -125,13 +156,38 @@ SB_API sb_status sb_softmax(sb_context *context, sb_tensor y, sb_tensor x, int a
 SB_API sb_status sb_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y,
                                      int axis);
 
-// The mean over logits[rows, classes] of log(sum(e)) - (x[label] - max). labels[rows] is SB_INT32,
-// and loss has one element. A label out of range gives NaN, and is reported like a bad index.
+// (x - max) - log(sum(e)). y may be x, and dx may be dy.
+SB_API sb_status sb_log_softmax(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+SB_API sb_status sb_log_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                         sb_tensor y, int axis);
+
+// ---- Losses. Each is a mean, and has one element. An absent d_loss is 1. ----
+
+// All zero, or NULL, is the plain loss. The options mean what PyTorch's do.
+typedef struct sb_cross_entropy_options {
+    sb_tensor class_weights; // [classes], optional
+    float smoothing;
+    bool has_ignored_label;
+    int32_t ignored_label;
+} sb_cross_entropy_options;
+
+// logits[rows, classes]; labels[rows] is SB_INT32. A label out of range gives NaN, and is reported
+// like a bad index.
 SB_API sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits,
-                                  sb_tensor labels);
-// (softmax - one-hot) * (d_loss / rows). An absent d_loss is 1.
+                                  sb_tensor labels, const sb_cross_entropy_options *options);
 SB_API sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits,
-                                           sb_tensor d_loss, sb_tensor logits, sb_tensor labels);
+                                           sb_tensor d_loss, sb_tensor logits, sb_tensor labels,
+                                           const sb_cross_entropy_options *options);
+
+// x and the targets have one shape. For binary cross-entropy, x holds logits.
+SB_API sb_status sb_binary_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor x,
+                                         sb_tensor targets);
+SB_API sb_status sb_binary_cross_entropy_backward(sb_context *context, sb_tensor dx,
+                                                  sb_tensor d_loss, sb_tensor x, sb_tensor targets);
+SB_API sb_status sb_mean_squared_error(sb_context *context, sb_tensor loss, sb_tensor x,
+                                       sb_tensor targets);
+SB_API sb_status sb_mean_squared_error_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
+                                                sb_tensor x, sb_tensor targets);
 
 // ---- LSTM over x[steps, batch, inputs], with PyTorch's gate order i, f, g, o. ----
 
@@ -171,11 +227,18 @@ SB_API sb_status sb_lstm_backward(sb_context *context, const sb_lstm_flow *d_inp
 
 // ---- Optimisers ----
 
+typedef enum sb_adam_form {
+    SB_ADAM_PYTORCH, // decay is added to the gradient
+    SB_ADAMW,        // decay shrinks the weight before the update
+    SB_ADAM_THINC,   // after the update; and epsilon is added before the bias correction
+} sb_adam_form;
+
 typedef struct sb_adam_settings {
-    float learning_rate, beta1, beta2, epsilon;
+    float learning_rate, beta1, beta2, epsilon, weight_decay;
+    sb_adam_form form;
 } sb_adam_settings;
 
-// PyTorch's defaults: 0.001, 0.9, 0.999, 1e-8.
+// PyTorch's defaults: 0.001, 0.9, 0.999, 1e-8, and no decay.
 SB_API sb_adam_settings sb_adam_defaults(void);
 
 // Updates the weight and both moments, which start at zero. All four tensors have one shape, and
@@ -183,6 +246,15 @@ SB_API sb_adam_settings sb_adam_defaults(void);
 SB_API sb_status sb_adam(sb_context *context, sb_tensor weight, sb_tensor first_moment,
                          sb_tensor second_moment, sb_tensor gradient,
                          const sb_adam_settings *settings, int64_t step);
+
+typedef struct sb_sgd_settings {
+    float learning_rate, momentum, weight_decay;
+    bool nesterov;
+} sb_sgd_settings;
+
+// PyTorch's SGD without dampening. Updates the weight and the velocity, which starts at zero.
+SB_API sb_status sb_sgd(sb_context *context, sb_tensor weight, sb_tensor velocity,
+                        sb_tensor gradient, const sb_sgd_settings *settings);
 
 // ---- Digests ----
 

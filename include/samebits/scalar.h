@@ -13,6 +13,7 @@ SB_API float sb_scalar_divide(float a, float b);
 SB_API float sb_scalar_sqrt(float x);
 SB_API float sb_scalar_exp(float x);
 SB_API float sb_scalar_log(float x);
+SB_API float sb_scalar_cos(float x);
 SB_API float sb_scalar_from_int(int64_t i);
 
 #endif

@@ -84,6 +84,8 @@ static uint32_t make_element(const sb_array *operand, int flags, uint64_t *state
                (operand->values == SB_VALUES_SKEWED ? choice % 12 : 0);
     if ((flags & SB_SPECIAL) && choice % 5 == 0)
         return specials[word % SB_COUNT_OF(specials)];
+    if (operand->values == SB_VALUES_ANY)
+        return word;
     if (flags & SB_TIES)
         return ties[word % SB_COUNT_OF(ties)];
     uint32_t sign = operand->values == SB_VALUES_POSITIVE ? 0 : word & 0x80000000U;

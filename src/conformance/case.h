@@ -46,6 +46,7 @@ typedef enum sb_values {
     SB_VALUES_WIDE,     // both signs, 2^-6 to 2^5
     SB_VALUES_SMALL,    // both signs, 2^-5 to 1
     SB_VALUES_POSITIVE, // 2^-6 to 2^5
+    SB_VALUES_ANY,      // any bit pattern
     SB_VALUES_INDEX,    // 0 to limit - 1
     SB_VALUES_SKEWED,   // the same, with low indices far more likely
 } sb_values;

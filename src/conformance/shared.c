@@ -3,6 +3,7 @@
 #define SB_KIND KIND_NATIVE
 #include "lib/normal.h"
 #include "lib/philox.h"
+#include "lib/trigonometric.h"
 
 float sb_shared_exp(float x) {
     return v_exp(x);
@@ -15,6 +16,18 @@ float sb_shared_tanh(float x) {
 }
 float sb_shared_sigmoid(float x) {
     return v_sigmoid(x);
+}
+float sb_shared_expm1(float x) {
+    return v_expm1(x);
+}
+float sb_shared_erf(float x) {
+    return v_erf(x);
+}
+float sb_shared_sin(float x) {
+    return v_sin(x);
+}
+float sb_shared_cos(float x) {
+    return v_cos(x);
 }
 float sb_shared_normal(uint32_t word) {
     return v_normal_from_word(word);

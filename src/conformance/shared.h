@@ -9,6 +9,10 @@ float sb_shared_exp(float x);
 float sb_shared_log(float x);
 float sb_shared_tanh(float x);
 float sb_shared_sigmoid(float x);
+float sb_shared_expm1(float x);
+float sb_shared_erf(float x);
+float sb_shared_sin(float x);
+float sb_shared_cos(float x);
 float sb_shared_normal(uint32_t word);
 // Replaces the counter with its block.
 void sb_shared_philox(uint32_t counter[4], uint32_t key_low, uint32_t key_high);

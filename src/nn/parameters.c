@@ -90,3 +90,49 @@ sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *
     }
     return SB_OK;
 }
+
+sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings) {
+    for (size_t i = 0; i < parameters->list.count; i++) {
+        const sb_parameter *p = sb_parameters_at(parameters, i);
+        SB_TRY(sb_sgd(parameters->context, p->value, p->moments[0], p->gradient, settings));
+    }
+    return SB_OK;
+}
+
+// `room` has an element for each parameter, and two more.
+static sb_status clip(sb_parameters *parameters, sb_tensor norm, float limit, sb_tensor room) {
+    sb_context *context = parameters->context;
+    int64_t count = (int64_t)parameters->list.count;
+    sb_tensor factor = sb_select(room, 0, count), constant = sb_select(room, 0, count + 1);
+    for (int64_t i = 0; i < count; i++) {
+        sb_tensor gradient = sb_parameters_at(parameters, (size_t)i)->gradient;
+        SB_TRY(sb_dot(context, sb_select(room, 0, i), gradient, gradient, SB_ALL_AXES));
+    }
+    SB_TRY(sb_sum(context, factor, sb_slice(room, 0, 0, count), 0));
+    SB_TRY(sb_sqrt(context, factor, factor));
+    if (sb_is_present(norm))
+        SB_TRY(sb_copy(context, norm, factor));
+    SB_TRY(sb_affine(context, factor, factor, 1, 1e-6F));
+    SB_TRY(sb_fill(context, constant, limit));
+    SB_TRY(sb_divide(context, factor, constant, factor));
+    SB_TRY(sb_fill(context, constant, 1));
+    SB_TRY(sb_minimum(context, factor, factor, constant));
+    for (size_t i = 0; i < parameters->list.count; i++) {
+        sb_tensor gradient = sb_parameters_at(parameters, i)->gradient;
+        SB_TRY(sb_multiply(context, gradient, gradient, factor));
+    }
+    return SB_OK;
+}
+
+sb_status sb_parameters_clip(sb_parameters *parameters, sb_tensor norm, float limit) {
+    if (!(limit >= 0))
+        return sb_context_fail(parameters->context, SB_ERROR_ARGUMENT,
+                               "sb_parameters_clip: the limit is %g, and must not be negative",
+                               (double)limit);
+    sb_tensor room;
+    SB_TRY(sb_tensor_create(parameters->context, &room, SB_FLOAT32,
+                            SB_SHAPE((int64_t)parameters->list.count + 2)));
+    sb_status status = clip(parameters, norm, limit, room);
+    sb_tensor_release(parameters->context, &room);
+    return status;
+}

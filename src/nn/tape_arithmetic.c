@@ -156,6 +156,44 @@ sb_node sb_tape_sigmoid(sb_tape *tape, sb_node x) {
     return record_unary(tape, sb_sigmoid, (unary_rule){sb_sigmoid_backward, false}, x);
 }
 
+static sb_status sin_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
+    SB_TRY(sb_cos(context, dx, x));
+    return sb_multiply(context, dx, dy, dx);
+}
+
+static sb_status cos_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
+    SB_TRY(sb_sin(context, dx, x));
+    SB_TRY(sb_negate(context, dx, dx));
+    return sb_multiply(context, dx, dy, dx);
+}
+
+sb_node sb_tape_sin(sb_tape *tape, sb_node x) {
+    return record_unary(tape, sb_sin, (unary_rule){sin_gradient, true}, x);
+}
+sb_node sb_tape_cos(sb_tape *tape, sb_node x) {
+    return record_unary(tape, sb_cos, (unary_rule){cos_gradient, true}, x);
+}
+sb_node sb_tape_relu(sb_tape *tape, sb_node x) {
+    return record_unary(tape, sb_relu, (unary_rule){sb_relu_backward, true}, x);
+}
+sb_node sb_tape_silu(sb_tape *tape, sb_node x) {
+    return record_unary(tape, sb_silu, (unary_rule){sb_silu_backward, true}, x);
+}
+sb_node sb_tape_gelu(sb_tape *tape, sb_node x) {
+    return record_unary(tape, sb_gelu, (unary_rule){sb_gelu_backward, true}, x);
+}
+
+static sb_status elu_backward(const sb_tape_step *step) {
+    return sb_elu_backward(step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[0],
+                           *(const float *)step->saved);
+}
+
+sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha) {
+    sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
+    sb_status status = sb_elu(sb_tape_context(tape), y, sb_tape_value(tape, x), alpha);
+    return sb_tape_record(tape, status, &(sb_tape_entry){elu_backward, {x}, {y}, SB_SAVED(alpha)});
+}
+
 static sb_status scale_backward(const sb_tape_step *step) {
     return sb_scale(step->context, step->d_inputs[0], step->d_outputs[0],
                     *(const float *)step->saved);

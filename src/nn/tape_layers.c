@@ -1,4 +1,4 @@
-// Layers and losses on the tape.
+// Layers on the tape.
 #include "nn/support.h"
 
 static sb_status linear_backward(const sb_tape_step *step) {
@@ -54,32 +54,60 @@ sb_node sb_tape_dropout(sb_tape *tape, sb_node x, float p, sb_random source) {
                           &(sb_tape_entry){dropout_backward, {x}, {y}, SB_SAVED(mask)});
 }
 
+typedef struct softmax_rule {
+    int axis;
+    bool logarithm;
+} softmax_rule;
+
 static sb_status softmax_backward(const sb_tape_step *step) {
-    return sb_softmax_backward(step->context, step->d_inputs[0], step->d_outputs[0],
-                               step->outputs[0], *(const int *)step->saved);
+    const softmax_rule *rule = step->saved;
+    return (rule->logarithm ? sb_log_softmax_backward : sb_softmax_backward)(
+        step->context, step->d_inputs[0], step->d_outputs[0], step->outputs[0], rule->axis);
+}
+
+static sb_node record_softmax(sb_tape *tape, sb_node x, softmax_rule rule) {
+    sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
+    sb_status status = (rule.logarithm ? sb_log_softmax : sb_softmax)(
+        sb_tape_context(tape), y, sb_tape_value(tape, x), rule.axis);
+    return sb_tape_record(tape, status,
+                          &(sb_tape_entry){softmax_backward, {x}, {y}, SB_SAVED(rule)});
 }
 
 sb_node sb_tape_softmax(sb_tape *tape, sb_node x, int axis) {
+    return record_softmax(tape, x, (softmax_rule){axis, false});
+}
+sb_node sb_tape_log_softmax(sb_tape *tape, sb_node x, int axis) {
+    return record_softmax(tape, x, (softmax_rule){axis, true});
+}
+
+static sb_status layer_norm_backward(const sb_tape_step *step) {
+    return sb_layer_norm_backward(step->context, step->d_inputs[0], step->d_inputs[1],
+                                  step->d_inputs[2], step->d_outputs[0], step->inputs[0],
+                                  step->inputs[1], *(const float *)step->saved);
+}
+
+sb_node sb_tape_layer_norm(sb_tape *tape, sb_node x, sb_node weight, sb_node bias, float epsilon) {
     sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
-    sb_status status = sb_softmax(sb_tape_context(tape), y, sb_tape_value(tape, x), axis);
-    return sb_tape_record(tape, status,
-                          &(sb_tape_entry){softmax_backward, {x}, {y}, SB_SAVED(axis)});
-}
-
-static sb_status cross_entropy_backward(const sb_tape_step *step) {
-    return sb_cross_entropy_backward(step->context, step->d_inputs[0], step->d_outputs[0],
-                                     step->inputs[0], step->inputs[1]);
-}
-
-sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor labels) {
-    sb_node label_node = sb_tape_constant(tape, labels);
-    sb_tensor loss = sb_tape_tensor(tape, SB_FLOAT32, 0, NULL);
     sb_status status =
-        sb_cross_entropy(sb_tape_context(tape), loss, sb_tape_value(tape, logits), labels);
+        sb_layer_norm(sb_tape_context(tape), y, sb_tape_value(tape, x), sb_tape_value(tape, weight),
+                      sb_tape_value(tape, bias), epsilon);
+    return sb_tape_record(
+        tape, status,
+        &(sb_tape_entry){layer_norm_backward, {x, weight, bias}, {y}, SB_SAVED(epsilon)});
+}
+
+static sb_status rms_norm_backward(const sb_tape_step *step) {
+    return sb_rms_norm_backward(step->context, step->d_inputs[0], step->d_inputs[1],
+                                step->d_outputs[0], step->inputs[0], step->inputs[1],
+                                *(const float *)step->saved);
+}
+
+sb_node sb_tape_rms_norm(sb_tape *tape, sb_node x, sb_node weight, float epsilon) {
+    sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
+    sb_status status = sb_rms_norm(sb_tape_context(tape), y, sb_tape_value(tape, x),
+                                   sb_tape_value(tape, weight), epsilon);
     return sb_tape_record(tape, status,
-                          &(sb_tape_entry){.backward = cross_entropy_backward,
-                                           .inputs = {logits, label_node},
-                                           .outputs = {loss}});
+                          &(sb_tape_entry){rms_norm_backward, {x, weight}, {y}, SB_SAVED(epsilon)});
 }
 
 // The inputs are in the order of sb_lstm_inputs.

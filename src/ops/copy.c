@@ -2,7 +2,7 @@
 #include "ops/internal.h"
 
 void sb_run_copy(sb_call *call, sb_tensor y, sb_tensor x) {
-    sb_map(call, (sb_kernel){&sb_program_copy, "map_copy"}, (sb_map_operands){.tensors = {y, x}});
+    sb_map(call, (sb_kernel){&sb_program_copy, "map_copy"}, SB_TENSORS(y, x));
 }
 
 void sb_run_fill(sb_call *call, sb_tensor y, uint32_t bits) {

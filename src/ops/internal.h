@@ -14,6 +14,10 @@ typedef struct sb_map_operands {
     uint32_t scalars[8];
 } sb_map_operands;
 void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands);
+#define SB_TENSORS(...) ((sb_map_operands){.tensors = {__VA_ARGS__}})
+// A whole public op. `names` are the operands', output first, and end with NULL.
+sb_status sb_map_op(sb_context *context, const char *op, sb_kernel kernel, const char *const *names,
+                    sb_map_operands operands);
 
 // ---- copy.c ----
 
@@ -36,6 +40,7 @@ sb_tensor sb_rows_input(sb_call *call, sb_tensor x);
 
 // Runs a kernel of elementwise.cl.
 void sb_run_elementwise(sb_call *call, const char *kernel, sb_map_operands operands);
+void sb_run_divide_by(sb_call *call, sb_tensor y, sb_tensor x, int64_t count);
 
 // ---- reduce.c ----
 
@@ -43,6 +48,8 @@ void sb_run_elementwise(sb_call *call, const char *kernel, sb_map_operands opera
 typedef struct sb_reduction {
     int64_t outer, n, inner;
 } sb_reduction;
+sb_reduction sb_check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const char *name,
+                                int axis);
 // The sum of a, or of a * b where b is present.
 void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reduction shape);
 void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape);
@@ -70,6 +77,15 @@ int64_t sb_tile_turns(int64_t depth);
 void sb_run_linear(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weight, sb_tensor bias);
 void sb_run_linear_backward(sb_call *call, sb_tensor dx, sb_tensor d_weight, sb_tensor d_bias,
                             sb_tensor dy, sb_tensor x, sb_tensor weight);
+
+// ---- softmax.c ----
+
+// For each row, [rows, 1]: its maximum, and the sum of its exponentials.
+typedef struct sb_row_statistics {
+    sb_tensor tops, totals;
+} sb_row_statistics;
+// y and x are dense [rows, n], with n above zero.
+sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x);
 
 // ---- sort.c ----
 

@@ -147,9 +147,8 @@ static sb_tensor combined_bias(sb_call *call, const sb_lstm_weights *weights) {
     if (!sb_is_present(weights->input_bias) || !sb_is_present(weights->hidden_bias))
         return sb_is_present(weights->input_bias) ? weights->input_bias : weights->hidden_bias;
     sb_tensor bias = sb_scratch(call, SB_FLOAT32, 1, weights->input_bias.shape);
-    sb_run_elementwise(
-        call, "map_add",
-        (sb_map_operands){.tensors = {bias, weights->input_bias, weights->hidden_bias}});
+    sb_run_elementwise(call, "map_add",
+                       SB_TENSORS(bias, weights->input_bias, weights->hidden_bias));
     return bias;
 }
 

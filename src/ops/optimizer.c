@@ -23,43 +23,82 @@ static float bias_correction(float beta, int64_t step) {
     return result;
 }
 
+static void check_setting(sb_call *call, const char *name, float value) {
+    sb_require(call, sb_is_finite_and_not_negative(value),
+               "the %s is %g, and must be finite and not negative", name, (double)value);
+}
+
 static void check_settings(sb_call *call, const sb_adam_settings *s) {
     const uint32_t one = sb_float_bits(1);
-    sb_require(call,
-               sb_is_finite_and_not_negative(s->learning_rate) &&
-                   sb_is_finite_and_not_negative(s->epsilon),
-               "the learning rate is %g and epsilon %g, and both must be finite and not negative",
-               (double)s->learning_rate, (double)s->epsilon);
+    check_setting(call, "learning rate", s->learning_rate);
+    check_setting(call, "epsilon", s->epsilon);
+    check_setting(call, "weight decay", s->weight_decay);
+    sb_require(call, (unsigned)s->form <= SB_ADAM_THINC, "the form %d is unknown", (int)s->form);
     sb_require(call, sb_float_bits(s->beta1) < one && sb_float_bits(s->beta2) < one,
                "the betas are %g and %g, and both must be at least 0 and below 1", (double)s->beta1,
                (double)s->beta2);
+}
+
+// The last tensor is the gradient, and the others are updated.
+static void check_tensors(sb_call *call, const char *const *names, const sb_map_operands *operands,
+                          int count, const void *settings) {
+    const sb_tensor *tensors = operands->tensors;
+    for (int t = 0; t < count; t++) {
+        sb_check(call, names[t], tensors[t], SB_FLOAT32, t < count - 1 ? SB_OUT : SB_IN);
+        sb_check_shape(call, names[t], tensors[t], tensors[0].rank, tensors[0].shape);
+    }
+    sb_require(call, settings != NULL, "the settings are NULL");
 }
 
 sb_status sb_adam(sb_context *context, sb_tensor weight, sb_tensor first_moment,
                   sb_tensor second_moment, sb_tensor gradient, const sb_adam_settings *settings,
                   int64_t step) {
     static const char *const names[] = {"weight", "first_moment", "second_moment", "gradient"};
-    const sb_tensor tensors[] = {weight, first_moment, second_moment, gradient};
+    sb_map_operands operands = SB_TENSORS(weight, first_moment, second_moment, gradient);
     sb_call call = sb_call_begin(context, "sb_adam");
-    for (int t = 0; t < 4; t++) {
-        sb_check(&call, names[t], tensors[t], SB_FLOAT32, t < 3 ? SB_OUT : SB_IN);
-        sb_check_shape(&call, names[t], tensors[t], weight.rank, weight.shape);
-    }
+    check_tensors(&call, names, &operands, 4, settings);
     sb_require(&call, step >= 1, "the step is %" PRId64 ", and must be 1 or more", step);
-    sb_require(&call, settings != NULL, "the settings are NULL");
     if (!sb_call_ok(&call) || !settings)
         return sb_call_end(&call);
     check_settings(&call, settings);
 
+    sb_adam_form form = settings->form;
+    float rate = settings->learning_rate,
+          root = sb_scalar_sqrt(bias_correction(settings->beta2, step));
+    float shrink = sb_scalar_fma(-rate, settings->weight_decay, 1);
     const float scalars[] = {
         sb_scalar_subtract(1, settings->beta1),
         settings->beta2,
         sb_scalar_subtract(1, settings->beta2),
-        sb_scalar_divide(1, sb_scalar_sqrt(bias_correction(settings->beta2, step))),
+        form == SB_ADAM_THINC ? 1 : sb_scalar_divide(1, root),
         settings->epsilon,
-        sb_scalar_divide(settings->learning_rate, bias_correction(settings->beta1, step))};
-    sb_map_operands operands = {.tensors = {weight, first_moment, second_moment, gradient}};
+        sb_scalar_divide(form == SB_ADAM_THINC ? sb_scalar_multiply(rate, root) : rate,
+                         bias_correction(settings->beta1, step)),
+        form == SB_ADAM_PYTORCH ? settings->weight_decay : 0,
+        form == SB_ADAMW ? shrink : 1};
     memcpy(operands.scalars, scalars, sizeof scalars);
     sb_map(&call, (sb_kernel){&sb_program_optimizer, "map_adam"}, operands);
+    if (form == SB_ADAM_THINC)
+        sb_run_elementwise(
+            &call, "map_affine",
+            (sb_map_operands){{weight, weight}, {sb_float_bits(shrink), sb_float_bits(-0.0F)}});
+    return sb_call_end(&call);
+}
+
+sb_status sb_sgd(sb_context *context, sb_tensor weight, sb_tensor velocity, sb_tensor gradient,
+                 const sb_sgd_settings *settings) {
+    static const char *const names[] = {"weight", "velocity", "gradient"};
+    sb_map_operands operands = SB_TENSORS(weight, velocity, gradient);
+    sb_call call = sb_call_begin(context, "sb_sgd");
+    check_tensors(&call, names, &operands, 3, settings);
+    if (!sb_call_ok(&call) || !settings)
+        return sb_call_end(&call);
+    const float scalars[] = {settings->learning_rate, settings->momentum, settings->weight_decay};
+    static const char *const scalar_names[] = {"learning rate", "momentum", "weight decay"};
+    for (size_t i = 0; i < SB_COUNT_OF(scalars); i++)
+        check_setting(&call, scalar_names[i], scalars[i]);
+    memcpy(operands.scalars, scalars, sizeof scalars);
+    operands.scalars[3] = settings->nesterov;
+    sb_map(&call, (sb_kernel){&sb_program_optimizer, "map_sgd"}, operands);
     return sb_call_end(&call);
 }

@@ -2,8 +2,6 @@
 // any chunk that is a power of two.
 #include "ops/internal.h"
 
-#include <samebits/scalar.h>
-
 static int64_t chunk_length(const sb_call *call, sb_reduction shape) {
     return shape.inner == 1 ? sb_team_row_limit(call) : COLUMN_CHUNK;
 }
@@ -53,8 +51,7 @@ void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reducti
 
 void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape) {
     sb_run_sum(call, y, x, SB_NONE, shape);
-    sb_run_elementwise(call, "map_divide_by",
-                       (sb_map_operands){{y, y}, {sb_float_bits(sb_scalar_from_int(shape.n))}});
+    sb_run_divide_by(call, y, y, shape.n);
 }
 
 void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
@@ -82,8 +79,8 @@ void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, s
     sb_scratch_release(call, mark);
 }
 
-static sb_reduction check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const char *name,
-                                    int axis) {
+sb_reduction sb_check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const char *name,
+                                int axis) {
     sb_reduction shape = {1, sb_element_count(x), 1};
     if (axis == SB_ALL_AXES) {
         sb_require(call, sb_element_count(y) == 1, "y has shape %s, and must have one element",
@@ -117,7 +114,7 @@ static sb_status reduce(sb_context *context, const char *op, reduction_kind kind
     sb_check(&call, name, a, SB_FLOAT32, SB_IN);
     sb_check(&call, "b", b, SB_FLOAT32, kind == DOT ? SB_IN : SB_OPTIONAL);
     sb_check_shape(&call, "b", b, a.rank, a.shape);
-    sb_reduction shape = check_reduction(&call, y, a, name, axis);
+    sb_reduction shape = sb_check_reduction(&call, y, a, name, axis);
     sb_require(&call, kind < MAXIMUM || shape.n > 0, "x has shape %s, and nothing along the axis",
                sb_shape_text(a).text);
     sb_require(&call, dtype != SB_INT32 || shape.n <= INT32_MAX,
@@ -134,7 +131,7 @@ static sb_status reduce(sb_context *context, const char *op, reduction_kind kind
     else
         sb_run_extreme(&call, result, SB_NONE, a, shape, kind == MINIMUM);
     if (kind == NORM)
-        sb_run_elementwise(&call, "map_sqrt", (sb_map_operands){.tensors = {result, result}});
+        sb_run_elementwise(&call, "map_sqrt", SB_TENSORS(result, result));
     sb_commit_output(&call, y, result);
     return sb_call_end(&call);
 }

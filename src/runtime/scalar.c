@@ -3,6 +3,7 @@
 
 #define SB_KIND KIND_SOFT
 #include "lib/elementary.h"
+#include "lib/trigonometric.h"
 
 float sb_scalar_add(float a, float b) {
     return as_float(v_add(as_uint(a), as_uint(b)));
@@ -27,6 +28,9 @@ float sb_scalar_exp(float x) {
 }
 float sb_scalar_log(float x) {
     return as_float(v_log(as_uint(x)));
+}
+float sb_scalar_cos(float x) {
+    return as_float(v_cos(as_uint(x)));
 }
 float sb_scalar_from_int(int64_t i) {
     return as_float(soft_from_integer(i < 0 ? SIGN_BIT : 0, i < 0 ? 0 - (u64)i : (u64)i));

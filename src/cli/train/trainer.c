@@ -103,7 +103,7 @@ static pass forward(trainer *t, row_list batch) {
     sb_tensor targets = upload_integers(t->tape, labels, SB_SHAPE(batch.count));
     free(labels);
     sb_node logits = model_forward(&t->net, t->tape, batch);
-    return (pass){logits, sb_tape_cross_entropy(t->tape, logits, targets)};
+    return (pass){logits, sb_tape_cross_entropy(t->tape, logits, targets, NULL)};
 }
 
 // Waits for the device.

@@ -1,7 +1,18 @@
 // Sizes: rows, columns, and the step.
 #include "reference.h"
 
-static const sb_adam_settings settings = {0.01F, 0.9F, 0.999F, 1e-8F};
+enum { DECAY = 1, NESTEROV = 2 };
+
+// The variant is the form.
+static sb_adam_settings settings_of(const sb_problem *p) {
+    return (sb_adam_settings){0.01F,
+                              0.9F,
+                              0.999F,
+                              1e-3F,
+                              p->spec->option & DECAY ? 0.3F : 0,
+                              (sb_adam_form)p->spec->op->variant};
+}
+
 enum { SECOND, FIRST, WEIGHT, GRADIENT };
 
 static void describe(sb_problem *p) {
@@ -13,6 +24,7 @@ static void describe(sb_problem *p) {
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const sb_adam_settings settings = settings_of(p);
     return sb_adam(context, t[WEIGHT], t[FIRST], t[SECOND], t[GRADIENT], &settings,
                    p->spec->size[2]);
 }
@@ -32,20 +44,52 @@ static scalar one_minus_power(scalar beta, int64_t step) {
 }
 
 static void reference(sb_problem *p) {
-    scalar beta1 = settings.beta1, beta2 = settings.beta2;
-    scalar step_size = settings.learning_rate / one_minus_power(beta1, p->spec->size[2]);
-    scalar correction = 1 / sqrt(one_minus_power(beta2, p->spec->size[2]));
-    scalar *w = floats(p, WEIGHT), *m = floats(p, FIRST), *v = floats(p, SECOND),
-           *g = floats(p, GRADIENT);
+    const sb_adam_settings s = settings_of(p);
+    bool thinc = s.form == SB_ADAM_THINC;
+    scalar beta1 = s.beta1, beta2 = s.beta2, rate = s.learning_rate, decay = s.weight_decay;
+    scalar root = sqrt(one_minus_power(beta2, p->spec->size[2])),
+           shrink = fma(-rate, decay, (scalar)1);
+    scalar step_size = (thinc ? rate * root : rate) / one_minus_power(beta1, p->spec->size[2]);
+    scalar *w = floats(p, WEIGHT), *m = floats(p, FIRST), *v = floats(p, SECOND);
     for (int64_t i = 0; i < p->operands[WEIGHT].count; i++) {
-        m[i] = stored(fma(1 - beta1, g[i] - m[i], m[i]));
-        v[i] = stored(fma((1 - beta2) * g[i], g[i], beta2 * v[i]));
-        w[i] = stored(
-            fma(-step_size, m[i] / fma(sqrt(v[i]), correction, (scalar)settings.epsilon), w[i]));
+        scalar g = s.form == SB_ADAM_PYTORCH && decay != 0
+                       ? fma(decay, w[i], floats(p, GRADIENT)[i])
+                       : floats(p, GRADIENT)[i];
+        m[i] = stored(fma(1 - beta1, g - m[i], m[i]));
+        v[i] = stored(fma((1 - beta2) * g, g, beta2 * v[i]));
+        scalar updated =
+            fma(-step_size, m[i] / fma(sqrt(v[i]), thinc ? 1 : 1 / root, (scalar)s.epsilon),
+                s.form == SB_ADAMW ? w[i] * shrink : w[i]);
+        w[i] = stored(thinc ? updated * shrink : updated);
     }
 }
 
-static const sb_case_op adam = {"adam", describe, run, reference};
+static sb_sgd_settings sgd_settings_of(const sb_problem *p) {
+    return (sb_sgd_settings){0.01F, 0.9F, settings_of(p).weight_decay, p->spec->option & NESTEROV};
+}
+
+// The velocity is the first moment, and the second stays as it is.
+static sb_status run_sgd(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const sb_sgd_settings settings = sgd_settings_of(p);
+    return sb_sgd(context, t[WEIGHT], t[FIRST], t[GRADIENT], &settings);
+}
+
+static void sgd_reference(sb_problem *p) {
+    const sb_sgd_settings s = sgd_settings_of(p);
+    scalar *w = floats(p, WEIGHT), *v = floats(p, FIRST), momentum = s.momentum,
+           decay = s.weight_decay;
+    for (int64_t i = 0; i < p->operands[WEIGHT].count; i++) {
+        scalar g = decay != 0 ? fma(decay, w[i], floats(p, GRADIENT)[i]) : floats(p, GRADIENT)[i];
+        v[i] = stored(fma(momentum, v[i], g));
+        w[i] =
+            stored(fma((scalar)-s.learning_rate, s.nesterov ? fma(momentum, v[i], g) : v[i], w[i]));
+    }
+}
+
+static const sb_case_op adam = {"adam", describe, run, reference, SB_ADAM_PYTORCH};
+static const sb_case_op adamw = {"adamw", describe, run, reference, SB_ADAMW};
+static const sb_case_op thinc = {"thinc_adam", describe, run, reference, SB_ADAM_THINC};
+static const sb_case_op sgd = {"sgd", describe, run_sgd, sgd_reference};
 
 static const sb_case cases[] = {
     {&adam, {3, 37, 1}},
@@ -57,5 +101,14 @@ static const sb_case cases[] = {
     {&adam, {3, 37, 7}, 0, SB_TIES},
     {&adam, {3, 37, 9}, 0, SB_SUBNORMAL},
     {&adam, {2000, 50, 77}, 0, SB_LARGE},
+    {&adam, {3, 37, 5}, DECAY},
+    {&adamw, {3, 37, 5}, DECAY},
+    {&thinc, {3, 37, 5}, DECAY},
+    {&thinc, {3, 37, 1}},
+    {&adamw, {9, 37, 7}, DECAY, SB_SPECIAL},
+    {&sgd, {3, 37}},
+    {&sgd, {3, 37}, DECAY | NESTEROV},
+    {&sgd, {9, 37}, DECAY, SB_SPECIAL},
+    {&sgd, {0, 3}},
 };
 FAMILY(sb_family_optimizer, "optimizer", cases);

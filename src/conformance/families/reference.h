@@ -13,34 +13,24 @@
 #ifdef SB_REFERENCE_DOUBLE
 typedef double scalar;
 #define EXPORTED(name) name##_double
-static inline scalar exp_of(scalar x) {
-    return exp(x);
-}
-static inline scalar log_of(scalar x) {
-    return log(x);
-}
-static inline scalar tanh_of(scalar x) {
-    return tanh(x);
-}
-static inline scalar sigmoid_of(scalar x) {
+#define ELEMENTARY(function) (function)
+static inline scalar sigmoid(scalar x) {
     return 1 / (1 + exp(-x));
 }
 #else
 typedef float scalar;
 #define EXPORTED(name) name
-static inline scalar exp_of(scalar x) {
-    return sb_shared_exp(x);
-}
-static inline scalar log_of(scalar x) {
-    return sb_shared_log(x);
-}
-static inline scalar tanh_of(scalar x) {
-    return sb_shared_tanh(x);
-}
-static inline scalar sigmoid_of(scalar x) {
-    return sb_shared_sigmoid(x);
-}
+#define ELEMENTARY(function) sb_shared_##function
 #endif
+
+#define exp_of ELEMENTARY(exp)
+#define log_of ELEMENTARY(log)
+#define tanh_of ELEMENTARY(tanh)
+#define sigmoid_of ELEMENTARY(sigmoid)
+#define expm1_of ELEMENTARY(expm1)
+#define erf_of ELEMENTARY(erf)
+#define sin_of ELEMENTARY(sin)
+#define cos_of ELEMENTARY(cos)
 
 #define FAMILY(symbol, name, cases)                                                                \
     const sb_family EXPORTED(symbol) = {name, cases, SB_COUNT_OF(cases)}
@@ -134,6 +124,21 @@ static inline void linear_gradients(scalar *dx, scalar *dw, scalar *d_bias, cons
         dw[at] = stored(product_of((line){dy + at / in, out}, (line){x + at % in, in}, rows));
     for (int64_t o = 0; d_bias && o < out; o++)
         d_bias[o] = stored(sum_of((line){dy + o, out}, rows));
+}
+
+typedef struct statistics {
+    scalar top, total;
+} statistics;
+
+// y and x are lines with one stride.
+static inline statistics softmax_of(scalar *y, line x, int64_t n) {
+    statistics s = {x.first[place_of_extreme(x, n, false) * x.stride], 0};
+    for (int64_t j = 0; j < n; j++)
+        y[j * x.stride] = exp_of(x.first[j * x.stride] - s.top);
+    s.total = sum_of((line){y, x.stride}, n);
+    for (int64_t j = 0; j < n; j++)
+        y[j * x.stride] = stored(y[j * x.stride] * (1 / s.total));
+    return s;
 }
 
 static inline uint32_t random_word(sb_random source, int64_t i) {

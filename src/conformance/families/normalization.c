@@ -1,0 +1,114 @@
+#include "reference.h"
+
+// Sizes of a normalisation: two leading dimensions, and n.
+enum { X, WEIGHT, BIAS, Y, DY, DX, D_WEIGHT, D_BIAS };
+enum { NO_WEIGHT = 1, NO_BIAS = 2 };
+enum { LAYER, RMS };
+#define EPSILON 1e-5F
+
+static void describe(sb_problem *p) {
+    const int64_t *size = p->spec->size;
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
+    sb_leave_out(sb_declare_input(p, "weight", SB_VALUES_SMALL, 1, size + 2),
+                 p->spec->option & NO_WEIGHT);
+    sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, size + 2),
+                 (p->spec->option & NO_BIAS) || p->spec->op->variant == RMS);
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, size));
+    static const char *const names[] = {"dx", "d_weight", "d_bias"};
+    for (int i = X; i <= BIAS; i++)
+        sb_declare_gradient(p, names[i], &p->operands[i]);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    if (p->spec->op->variant == RMS) {
+        TRY(sb_rms_norm(context, t[Y], t[X], t[WEIGHT], EPSILON));
+        return sb_rms_norm_backward(context, t[DX], t[D_WEIGHT], t[DY], t[X], t[WEIGHT], EPSILON);
+    }
+    TRY(sb_layer_norm(context, t[Y], t[X], t[WEIGHT], t[BIAS], EPSILON));
+    return sb_layer_norm_backward(context, t[DX], t[D_WEIGHT], t[D_BIAS], t[DY], t[X], t[WEIGHT],
+                                  EPSILON);
+}
+
+// Copies the line to `to`, less its mean if `centred`, and returns the sum of the squares.
+static scalar deviations(scalar *to, line x, int64_t n, bool centred) {
+    scalar mean = centred ? sum_of(x, n) / (scalar)n : 0;
+    for (int64_t j = 0; j < n; j++)
+        to[j] = x.first[j * x.stride] - mean;
+    return pairwise((line){to, 1}, (line){to, 1}, 0, n);
+}
+
+static void reference(sb_problem *p) {
+    int64_t rows = p->spec->size[0] * p->spec->size[1], n = p->spec->size[2];
+    bool centred = p->spec->op->variant == LAYER;
+    const scalar *weight = floats(p, WEIGHT), *bias = floats(p, BIAS), *dy = floats(p, DY);
+    scalar *all = working(rows * n, sizeof *all);
+    for (int64_t i = 0; i < rows; i++) {
+        scalar *z = all + i * n, *g = floats(p, DX) + i * n;
+        scalar inverse =
+            1 /
+            sqrt(deviations(z, (line){floats(p, X) + i * n, 1}, n, centred) / (scalar)n + EPSILON);
+        for (int64_t j = 0; j < n; j++) {
+            z[j] = z[j] * inverse;
+            floats(p, Y)[i * n + j] =
+                stored(fma(z[j], weight ? weight[j] : 1, bias ? bias[j] : (scalar)-0.0));
+            g[j] = weight ? dy[i * n + j] * weight[j] : dy[i * n + j];
+        }
+        scalar overlap = pairwise((line){g, 1}, (line){z, 1}, 0, n) / (scalar)n;
+        deviations(g, (line){g, 1}, n, centred);
+        for (int64_t j = 0; j < n; j++)
+            g[j] = stored(inverse * fma(-z[j], overlap, g[j]));
+    }
+    for (int64_t j = 0; weight && j < n; j++)
+        floats(p, D_WEIGHT)[j] = stored(pairwise((line){dy + j, n}, (line){all + j, n}, 0, rows));
+    for (int64_t j = 0; bias && j < n; j++)
+        floats(p, D_BIAS)[j] = stored(sum_of((line){dy + j, n}, rows));
+    free(all);
+}
+
+// Sizes of a variance: outer, n, inner. The option is the correction.
+static void describe_variance(sb_problem *p) {
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
+    sb_declare_output(p, "y", SB_SHAPE(p->spec->size[0], p->spec->size[2]));
+}
+
+static sb_status run_variance(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    return sb_variance(context, t[1], t[0], 1, p->spec->option);
+}
+
+static void variance_reference(sb_problem *p) {
+    int64_t n = p->spec->size[1], inner = p->spec->size[2],
+            freedom = n > p->spec->option ? n - p->spec->option : 0;
+    scalar *room = working(n, sizeof *room);
+    for (int64_t i = 0; i < p->operands[1].count; i++)
+        floats(p, 1)[i] =
+            stored(deviations(room, (line){floats(p, 0) + i / inner * n * inner + i % inner, inner},
+                              n, true) /
+                   (scalar)freedom);
+    free(room);
+}
+
+static const sb_case_op layer = {"layer_norm", describe, run, reference, LAYER};
+static const sb_case_op rms = {"rms_norm", describe, run, reference, RMS};
+static const sb_case_op variance = {"variance", describe_variance, run_variance,
+                                    variance_reference};
+
+#define USUAL(op)                                                                                  \
+    {op, {2, 3, 17}}, {op, {1, 2, 8}, NO_WEIGHT}, {op, {1, 0, 5}}, {op, {1, 2, 0}},                \
+        {op, {1, 30, 3}, 0, SB_SPECIAL}, {op, {1, 3, 9}, 0, SB_SUBNORMAL},                         \
+        {op, {9, 33, 96}, 0, SB_LARGE}, {                                                          \
+        op, {1, 2, 20001}, 0, SB_LARGE                                                             \
+    }
+
+static const sb_case cases[] = {
+    USUAL(&layer),
+    USUAL(&rms),
+    {&layer, {1, 2, 9}, NO_BIAS},
+    {&layer, {1, 2, 9}, NO_WEIGHT | NO_BIAS},
+    {&variance, {3, 75, 1}},
+    {&variance, {2, 35, 11}, 1},
+    {&variance, {2, 1, 3}, 1},
+    {&variance, {2, 0, 3}},
+    {&variance, {30, 3, 1}, 1, SB_SPECIAL},
+    {&variance, {3, 40001, 1}, 1, SB_LARGE},
+};
+FAMILY(sb_family_normalization, "normalization", cases);

@@ -1,0 +1,174 @@
+#include "ops/internal.h"
+
+#include <samebits/scalar.h>
+
+static sb_kernel kernel(const char *name) {
+    return (sb_kernel){&sb_program_loss, name};
+}
+
+// The loss of a forward pass, or the optional gradient of a backward one.
+static void check_loss(sb_call *call, sb_tensor loss, bool is_gradient) {
+    const char *name = is_gradient ? "d_loss" : "loss";
+    sb_check(call, name, loss, SB_FLOAT32, is_gradient ? SB_OPTIONAL : SB_OUT);
+    sb_require(call, !sb_is_present(loss) || sb_element_count(loss) == 1,
+               "%s has shape %s, and must have one element", name, sb_shape_text(loss).text);
+}
+
+// d_loss, or 1 where it is absent, as scratch of rank 0.
+static sb_tensor upstream(sb_call *call, sb_tensor d_loss) {
+    sb_tensor scale = sb_scratch(call, SB_FLOAT32, 0, NULL);
+    if (sb_is_present(d_loss))
+        sb_run_copy(call, scale, sb_reshape(d_loss, 0, NULL));
+    else
+        sb_run_fill(call, scale, sb_float_bits(1));
+    return scale;
+}
+
+// The TARGET_ARGUMENTS of cl/loss.cl, dense, and the sum of the rows' weights.
+typedef struct class_targets {
+    int64_t classes, ignore;
+    uint32_t rates[2];
+    sb_tensor labels, weights, total;
+} class_targets;
+
+#define TARGET_ARGUMENTS(t)                                                                        \
+    SB_LONG((t).classes), SB_LONG((t).ignore), {.value = (t).rates, .size = sizeof(t).rates},      \
+        SB_TENSOR((t).labels), SB_TENSOR((t).weights)
+
+static class_targets prepare_targets(sb_call *call, sb_tensor logits, sb_tensor labels,
+                                     const sb_cross_entropy_options *options) {
+    const sb_cross_entropy_options o = options ? *options : (sb_cross_entropy_options){0};
+    float kept = sb_scalar_subtract(1, o.smoothing);
+    sb_check(call, "logits", logits, SB_FLOAT32, SB_IN);
+    sb_check(call, "labels", labels, SB_INT32, SB_IN);
+    sb_check(call, "class_weights", o.class_weights, SB_FLOAT32, SB_OPTIONAL);
+    sb_check_rank(call, "logits", logits, 2, 2);
+    sb_check_shape(call, "labels", labels, 1, logits.shape);
+    sb_check_shape(call, "class_weights", o.class_weights, 1, logits.shape + 1);
+    sb_require(call,
+               logits.shape[1] > 0 && logits.shape[1] <= INT32_MAX && logits.shape[0] <= INT32_MAX,
+               "logits has shape %s, and must have a class, and sizes below 2^31",
+               sb_shape_text(logits).text);
+    sb_require(call,
+               sb_is_finite_and_not_negative(o.smoothing) && sb_is_finite_and_not_negative(kept),
+               "the smoothing is %g, and must be between 0 and 1", (double)o.smoothing);
+
+    class_targets t = {
+        logits.shape[1],
+        o.has_ignored_label ? o.ignored_label : SB_IGNORE_NOTHING,
+        {sb_float_bits(kept),
+         sb_float_bits(sb_scalar_divide(o.smoothing, sb_scalar_from_int(logits.shape[1])))},
+        sb_dense_input(call, labels),
+        sb_dense_input(call, o.class_weights),
+        sb_scratch(call, SB_FLOAT32, 0, NULL)};
+    sb_tensor row_weights = sb_scratch(call, SB_FLOAT32, 1, logits.shape);
+    sb_run_index_check(call, t.labels, t.classes, t.ignore);
+    sb_launch_grid(call, kernel("cross_entropy_weights"),
+                   (sb_grid){.rows = logits.shape[0], .columns = 1},
+                   SB_ARGUMENTS(TARGET_ARGUMENTS(t), SB_TENSOR(row_weights)));
+    sb_run_sum(call, t.total, row_weights, SB_NONE, (sb_reduction){1, logits.shape[0], 1});
+    return t;
+}
+
+sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits, sb_tensor labels,
+                           const sb_cross_entropy_options *options) {
+    sb_call call = sb_call_begin(context, "sb_cross_entropy");
+    check_loss(&call, loss, false);
+    class_targets t = prepare_targets(&call, logits, labels, options);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    int64_t rows = logits.shape[0];
+    logits = sb_dense_input(&call, logits);
+    sb_tensor terms = sb_scratch(&call, SB_FLOAT32, 2, logits.shape),
+              losses = sb_scratch(&call, SB_FLOAT32, 1, logits.shape);
+    sb_row_statistics s = sb_run_softmax(&call, terms, logits);
+    sb_run_elementwise(&call, "map_log", SB_TENSORS(s.totals, s.totals));
+    sb_launch_grid(&call, kernel("cross_entropy_terms"),
+                   (sb_grid){.rows = rows, .columns = t.classes},
+                   SB_ARGUMENTS(TARGET_ARGUMENTS(t), SB_TENSOR(terms), SB_TENSOR(logits),
+                                SB_TENSOR(s.tops), SB_TENSOR(s.totals)));
+    sb_run_sum(&call, losses, terms, SB_NONE, (sb_reduction){rows, t.classes, 1});
+    sb_run_sum(&call, loss, losses, SB_NONE, (sb_reduction){1, rows, 1});
+    sb_run_elementwise(&call, "map_divide", SB_TENSORS(loss, loss, t.total));
+    return sb_call_end(&call);
+}
+
+sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits, sb_tensor d_loss,
+                                    sb_tensor logits, sb_tensor labels,
+                                    const sb_cross_entropy_options *options) {
+    sb_call call = sb_call_begin(context, "sb_cross_entropy_backward");
+    sb_check(&call, "d_logits", d_logits, SB_FLOAT32, SB_OUT);
+    check_loss(&call, d_loss, true);
+    if (logits.rank == 2)
+        sb_check_shape(&call, "d_logits", d_logits, 2, logits.shape);
+    class_targets t = prepare_targets(&call, logits, labels, options);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor scale = upstream(&call, d_loss), all_weights = sb_scratch(&call, SB_FLOAT32, 0, NULL),
+              result = sb_dense_output(&call, d_logits);
+    sb_run_elementwise(&call, "map_divide", SB_TENSORS(scale, scale, t.total));
+    if (sb_is_present(t.weights))
+        sb_run_sum(&call, all_weights, t.weights, SB_NONE, (sb_reduction){1, t.classes, 1});
+    else
+        sb_run_fill(&call, all_weights, sb_float_bits(sb_scalar_from_int(t.classes)));
+    sb_run_softmax(&call, result, sb_dense_input(&call, logits));
+    sb_launch_grid(&call, kernel("cross_entropy_gradient"),
+                   (sb_grid){.rows = logits.shape[0], .columns = t.classes},
+                   SB_ARGUMENTS(TARGET_ARGUMENTS(t), SB_TENSOR(result), SB_TENSOR(all_weights),
+                                SB_TENSOR(scale)));
+    sb_commit_output(&call, d_logits, result);
+    return sb_call_end(&call);
+}
+
+static void check_pair(sb_call *call, sb_tensor x, sb_tensor targets) {
+    sb_check(call, "x", x, SB_FLOAT32, SB_IN);
+    sb_check(call, "targets", targets, SB_FLOAT32, SB_IN);
+    sb_check_shape(call, "targets", targets, x.rank, x.shape);
+}
+
+static sb_status mean_of_terms(sb_context *context, const char *op, const char *term,
+                               sb_tensor loss, sb_tensor x, sb_tensor targets) {
+    sb_call call = sb_call_begin(context, op);
+    check_loss(&call, loss, false);
+    check_pair(&call, x, targets);
+    sb_tensor terms = sb_scratch(&call, SB_FLOAT32, x.rank, x.shape);
+    sb_map(&call, kernel(term), SB_TENSORS(terms, x, targets));
+    sb_run_mean(&call, loss, terms, (sb_reduction){1, sb_element_count(x), 1});
+    return sb_call_end(&call);
+}
+
+static sb_status gradient_of_mean(sb_context *context, const char *op, const char *gradient,
+                                  sb_tensor dx, sb_tensor d_loss, sb_tensor x, sb_tensor targets) {
+    sb_call call = sb_call_begin(context, op);
+    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
+    check_loss(&call, d_loss, true);
+    check_pair(&call, x, targets);
+    sb_check_shape(&call, "dx", dx, x.rank, x.shape);
+    sb_tensor scale = upstream(&call, d_loss);
+    sb_run_divide_by(&call, scale, scale, sb_element_count(x));
+    sb_map(&call, kernel(gradient), SB_TENSORS(dx, x, targets, scale));
+    return sb_call_end(&call);
+}
+
+sb_status sb_binary_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor x,
+                                  sb_tensor targets) {
+    return mean_of_terms(context, "sb_binary_cross_entropy", "map_binary_cross_entropy", loss, x,
+                         targets);
+}
+
+sb_status sb_binary_cross_entropy_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
+                                           sb_tensor x, sb_tensor targets) {
+    return gradient_of_mean(context, "sb_binary_cross_entropy_backward",
+                            "map_binary_cross_entropy_backward", dx, d_loss, x, targets);
+}
+
+sb_status sb_mean_squared_error(sb_context *context, sb_tensor loss, sb_tensor x,
+                                sb_tensor targets) {
+    return mean_of_terms(context, "sb_mean_squared_error", "map_squared_error", loss, x, targets);
+}
+
+sb_status sb_mean_squared_error_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
+                                         sb_tensor x, sb_tensor targets) {
+    return gradient_of_mean(context, "sb_mean_squared_error_backward", "map_squared_error_backward",
+                            dx, d_loss, x, targets);
+}

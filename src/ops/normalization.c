@@ -1,0 +1,162 @@
+// Variance, and layer and RMS normalisation, from sums and element-wise ops.
+#include "ops/internal.h"
+
+#include <inttypes.h>
+#include <samebits/scalar.h>
+
+static void run_map(sb_call *call, const char *kernel, sb_map_operands operands) {
+    sb_map(call, (sb_kernel){&sb_program_normalization, kernel}, operands);
+}
+
+// Writes x - mean(x) to `centred`. Both are dense [outer, n, inner].
+static void centre(sb_call *call, sb_tensor centred, sb_tensor x, sb_reduction shape) {
+    sb_tensor means = sb_scratch(call, SB_FLOAT32, SB_SHAPE(shape.outer, 1, shape.inner));
+    sb_run_mean(call, means, x, shape);
+    sb_run_elementwise(call, "map_subtract",
+                       SB_TENSORS(sb_reshape(centred, SB_SHAPE(shape.outer, shape.n, shape.inner)),
+                                  sb_reshape(x, SB_SHAPE(shape.outer, shape.n, shape.inner)),
+                                  means));
+}
+
+sb_status sb_variance(sb_context *context, sb_tensor y, sb_tensor x, int axis, int64_t correction) {
+    sb_call call = sb_call_begin(context, "sb_variance");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
+    sb_reduction shape = sb_check_reduction(&call, y, x, "x", axis);
+    sb_require(&call, correction >= 0, "the correction is %" PRId64 ", and must not be negative",
+               correction);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor centred = sb_scratch(&call, SB_FLOAT32, x.rank, x.shape),
+              result = sb_dense_output(&call, y);
+    centre(&call, centred, sb_dense_input(&call, x), shape);
+    sb_run_sum(&call, result, centred, centred, shape);
+    sb_run_divide_by(&call, y, result, sb_larger(shape.n - correction, 0));
+    return sb_call_end(&call);
+}
+
+// x as [rows, n] without its mean, if `centred`, and times each row's inverse deviation [rows, 1].
+typedef struct normalised {
+    sb_tensor values, inverses;
+    sb_reduction rows;
+} normalised;
+
+static normalised normalise(sb_call *call, sb_tensor x, float epsilon, bool centred) {
+    x = sb_rows_view(sb_dense_input(call, x));
+    normalised z = {sb_scratch(call, SB_FLOAT32, 2, x.shape),
+                    sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], 1)),
+                    {x.shape[0], x.shape[1], 1}};
+    if (centred) {
+        centre(call, z.values, x, z.rows);
+        x = z.values;
+    }
+    sb_run_sum(call, z.inverses, x, x, z.rows);
+    run_map(
+        call, "map_inverse_deviation",
+        (sb_map_operands){{z.inverses, z.inverses},
+                          {sb_float_bits(sb_scalar_from_int(z.rows.n)), sb_float_bits(epsilon)}});
+    sb_run_elementwise(call, "map_multiply", SB_TENSORS(z.values, x, z.inverses));
+    return z;
+}
+
+static void check_like_rows(sb_call *call, const char *name, sb_tensor t, int flags, sb_tensor x,
+                            bool per_column) {
+    sb_check(call, name, t, SB_FLOAT32, flags);
+    if (sb_call_ok(call))
+        sb_check_shape(call, name, t, per_column ? 1 : x.rank,
+                       x.shape + (per_column ? x.rank - 1 : 0));
+}
+
+static void check_layer(sb_call *call, sb_tensor x, sb_tensor weight, float epsilon) {
+    sb_check(call, "x", x, SB_FLOAT32, SB_IN);
+    sb_check_rank(call, "x", x, 1, SB_MAX_RANK);
+    check_like_rows(call, "weight", weight, SB_OPTIONAL, x, true);
+    sb_require(call, sb_is_finite_and_not_negative(epsilon),
+               "epsilon is %g, and must be finite and not negative", (double)epsilon);
+}
+
+static sb_status forward(sb_context *context, const char *op, bool centred, sb_tensor y,
+                         sb_tensor x, sb_tensor weight, sb_tensor bias, float epsilon) {
+    sb_call call = sb_call_begin(context, op);
+    check_layer(&call, x, weight, epsilon);
+    check_like_rows(&call, "bias", bias, SB_OPTIONAL, x, true);
+    check_like_rows(&call, "y", y, SB_OUT, x, false);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor z = sb_reshape(normalise(&call, x, epsilon, centred).values, x.rank, x.shape);
+    if (sb_is_present(weight))
+        sb_run_elementwise(&call, sb_is_present(bias) ? "map_fma" : "map_multiply",
+                           SB_TENSORS(y, z, weight, bias));
+    else if (sb_is_present(bias))
+        sb_run_elementwise(&call, "map_add", SB_TENSORS(y, z, bias));
+    else
+        sb_run_copy(&call, y, z);
+    return sb_call_end(&call);
+}
+
+static void sum_over_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b) {
+    if (!sb_is_present(y))
+        return;
+    sb_tensor sums = sb_dense_output(call, y);
+    sb_run_sum(call, sums, a, b, (sb_reduction){1, a.shape[0], a.shape[1]});
+    sb_commit_output(call, y, sums);
+}
+
+static void input_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor weight,
+                           const normalised *z, bool centred) {
+    sb_tensor result = sb_dense_output(call, dx), g = sb_rows_view(result),
+              overlaps = sb_scratch(call, SB_FLOAT32, 2, z->inverses.shape);
+    if (sb_is_present(weight))
+        sb_run_elementwise(call, "map_multiply", SB_TENSORS(g, dy, weight));
+    else
+        sb_run_copy(call, g, dy);
+    sb_run_sum(call, overlaps, g, z->values, z->rows);
+    sb_run_divide_by(call, overlaps, overlaps, z->rows.n);
+    if (centred)
+        centre(call, g, g, z->rows);
+    run_map(call, "map_normalization_gradient", SB_TENSORS(g, z->values, overlaps, z->inverses));
+    sb_commit_output(call, dx, result);
+}
+
+static sb_status backward(sb_context *context, const char *op, bool centred,
+                          const sb_tensor gradients[3], sb_tensor dy, sb_tensor x, sb_tensor weight,
+                          float epsilon) {
+    static const char *const names[] = {"dx", "d_weight", "d_bias"};
+    sb_call call = sb_call_begin(context, op);
+    check_layer(&call, x, weight, epsilon);
+    check_like_rows(&call, "dy", dy, SB_IN, x, false);
+    for (int t = 0; t < 3; t++)
+        check_like_rows(&call, names[t], gradients[t], SB_OUT | SB_OPTIONAL, x, t > 0);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    normalised z = normalise(&call, x, epsilon, centred);
+    dy = sb_rows_view(sb_dense_input(&call, dy));
+    if (sb_is_present(gradients[0]))
+        input_gradient(&call, gradients[0], dy, weight, &z, centred);
+    sum_over_rows(&call, gradients[1], dy, z.values);
+    sum_over_rows(&call, gradients[2], dy, SB_NONE);
+    return sb_call_end(&call);
+}
+
+sb_status sb_layer_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                        sb_tensor bias, float epsilon) {
+    return forward(context, "sb_layer_norm", true, y, x, weight, bias, epsilon);
+}
+
+sb_status sb_rms_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                      float epsilon) {
+    return forward(context, "sb_rms_norm", false, y, x, weight, SB_NONE, epsilon);
+}
+
+sb_status sb_layer_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                 sb_tensor d_bias, sb_tensor dy, sb_tensor x, sb_tensor weight,
+                                 float epsilon) {
+    return backward(context, "sb_layer_norm_backward", true, (sb_tensor[]){dx, d_weight, d_bias},
+                    dy, x, weight, epsilon);
+}
+
+sb_status sb_rms_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight, sb_tensor dy,
+                               sb_tensor x, sb_tensor weight, float epsilon) {
+    return backward(context, "sb_rms_norm_backward", false, (sb_tensor[]){dx, d_weight, SB_NONE},
+                    dy, x, weight, epsilon);
+}

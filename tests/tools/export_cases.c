@@ -1,0 +1,58 @@
+// Runs the small cases of ordinary values on a device, and writes each to FOLDER/NUMBER.safetensors
+// for tests/peers: the operands as they were, the results as "out.NAME", integers as floats.
+#include "cli/commands.h"
+#include "cli/files/file.h"
+#include "cli/files/tensor_file.h"
+#include "conformance/harness.h"
+
+#include <stdlib.h>
+
+static void add_operands(safetensors_writer *writer, const sb_problem *problem, bool results) {
+    for (const sb_array *a = problem->operands; a < problem->operands + problem->operand_count;
+         a++) {
+        if (!sb_is_present(a->form) || a->role == (results ? SB_READ : SB_WRITTEN))
+            continue;
+        char *name = format_text("%s%s", results ? "out." : "", a->name);
+        size_t bytes = 0;
+        float *to = safetensors_add(writer, name, a->form.rank, a->form.shape, &bytes);
+        for (int64_t i = 0; i < a->count; i++)
+            to[i] =
+                a->form.dtype == SB_INT32 ? (float)((int32_t *)a->data)[i] : ((float *)a->data)[i];
+        free(name);
+    }
+}
+
+static bool export_case(sb_context *context, const sb_case *spec, const char *path) {
+    sb_problem problem;
+    if (!sb_problem_create(&problem, spec))
+        return fail("out of memory");
+    safetensors_writer writer =
+        safetensors_begin(json_pack("{ss ss so so}", "case", problem.name, "op", spec->op->name,
+                                    "option", json_sprintf("%d", spec->option), "third_size",
+                                    json_sprintf("%lld", (long long)spec->size[2])));
+    add_operands(&writer, &problem, false);
+    sb_outcome outcome = sb_run_on_device(context, &problem, SB_LAYOUT_DENSE);
+    add_operands(&writer, &problem, true);
+    buffer contents = safetensors_end(&writer);
+    bool ok = (outcome.verdict == SB_EQUAL || fail("%s", outcome.detail)) &&
+              write_file_atomically(path, &contents);
+    buffer_free(&contents);
+    sb_problem_destroy(&problem);
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    sb_context *context =
+        argc == 2 || fail("usage: export_cases FOLDER") ? open_device(NULL) : NULL;
+    bool ok = context != NULL;
+    int number = 0;
+    for (const sb_family *const *family = sb_families; ok && *family; family++) {
+        for (size_t i = 0; ok && i < (*family)->count; i++) {
+            char *path = format_text("%s/%d.safetensors", argv[1], number++);
+            ok = (*family)->cases[i].flags != 0 || export_case(context, &(*family)->cases[i], path);
+            free(path);
+        }
+    }
+    sb_context_close(context);
+    return ok ? 0 : 1;
+}
