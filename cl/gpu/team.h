@@ -33,8 +33,9 @@ INLINE void team_sync(void) {
 INLINE uint team_fold(row_team team, uint word, bool sum) {
     team.shared[team.member] = word;
     group_barrier(CLK_LOCAL_MEM_FENCE);
-    for (int step = 1; step < team.size; step *= 2) {
-        if ((team.member & (2 * step - 1)) == 0) {
+    // The same barriers whatever the team's size: PoCL 7.1 miscompiles a loop that may not run.
+    for (int step = 1; step < GROUP_SIZE; step *= 2) {
+        if ((step < team.size) & ((team.member & (2 * step - 1)) == 0)) {
             uint left = team.shared[team.member], right = team.shared[team.member + step];
             team.shared[team.member] = sum ? v_bits(v_add(v_from_bits(left), v_from_bits(right)))
                                            : (uint)v_larger((int)left, (int)right);
