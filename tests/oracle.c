@@ -26,10 +26,10 @@ const elementary_function elementary_functions[] = {
     {"log", sb_log, mpfr_log, quick_log, 1, 0x1.4574e2p-1F},
     {"tanh", sb_tanh, mpfr_tanh, tanh, 2.5, 0x1.429024p-1F},
     {"sigmoid", sb_sigmoid, exact_sigmoid, quick_sigmoid, 2.5, -0x1.0a111ap+2F},
-    {"expm1", sb_expm1, mpfr_expm1, expm1, 2.5, 0},
-    {"erf", sb_erf, mpfr_erf, erf, 2.5, 0},
-    {"sin", sb_sin, mpfr_sin, sin, 2.5, 0},
-    {"cos", sb_cos, mpfr_cos, cos, 2.5, 0},
+    {"expm1", sb_expm1, mpfr_expm1, expm1, 2.5, 0x1.8c4394p-2F},
+    {"erf", sb_erf, mpfr_erf, erf, 2.5, 0x1.1468ep+0F},
+    {"sin", sb_sin, mpfr_sin, sin, 2.5, 0x1.e202ccp+21F},
+    {"cos", sb_cos, mpfr_cos, cos, 2.5, 0x1.ae5e26p+98F},
 };
 const size_t elementary_function_count =
     sizeof elementary_functions / sizeof elementary_functions[0];

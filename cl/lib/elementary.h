@@ -90,6 +90,7 @@ INLINE vreal v_sigmoid(vreal x) {
 
 // exp(x) - 1 = 2 * (h * (fraction - 1) + (h - 1/2)) with h = 2^(power - 1), which cannot overflow
 // early.
+// At most 1.494 ULP, at 0x1.8c4394p-2.
 INLINE vreal v_expm1(vreal x) {
     scaled e = exp_parts(v_capped(x, v_select(v_sign(x) != 0U, V(20.0f), V(89.0f))));
     vreal excess = v_fma(v_mul(e.curve, e.r), e.r, e.r), h = power_of_two(e.power - 1);
@@ -97,6 +98,7 @@ INLINE vreal v_expm1(vreal x) {
     return v_select(v_is_nan(x), V_NAN, v_select(v_magnitude(x) < v_magnitude(V(0x1p-30f)), x, y));
 }
 
+// At most 1.073 ULP, at 0x1.1468ep+0.
 INLINE vreal v_erf(vreal x) {
     vreal a = v_capped(v_abs(x), V(4.0f)), s = v_mul(a, a), t = v_sub(a, V(0.875f));
     vreal p = v_fma(V(-0x1.3c566ap-11f), s, V(0x1.47c52ap-8f));

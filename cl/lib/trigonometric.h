@@ -67,11 +67,13 @@ INLINE vreal turned_sine(vreal x, u32 turns) {
                        (quadrant >> 1 << 31));
 }
 
+// At most 1.536 ULP, at 0x1.e202ccp+21.
 INLINE vreal v_sin(vreal x) {
     return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN,
                     v_from_bits(v_bits(turned_sine(x, 0)) ^ v_sign(x)));
 }
 
+// At most 1.602 ULP, at 0x1.ae5e26p+98.
 INLINE vreal v_cos(vreal x) {
     return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN, turned_sine(x, 1));
 }
