@@ -39,9 +39,8 @@ INLINE reduced_angle reduce_angle(vreal x) {
                 (low < carried ? (vu32)(1) : (vu32)(0));
 
     // The fraction, from -1/2 to 1/2, in three exact pieces.
-    vu32 top = (high << 2) | (low >> 30);
-    vi32 lead = ((v_signed(top) >> 9) + 1) >> 1;
-    vi32 next = v_signed(((top - (v_unsigned(lead) << 10)) << 12) + (low << 2 >> 20));
+    vi32 lead = ((v_signed(high << 2) >> 9) + 1) >> 1;
+    vi32 next = (v_signed(high << 24) >> 10) + v_signed(low >> 18);
     vreal head = v_mul(v_from_int(lead), V(0x1p-22f));
     vreal tail = v_fma(v_from_int(v_signed((low << 2) & 0xfffffU)), V(0x1p-64f),
                        v_mul(v_from_int(next), V(0x1p-44f)));
