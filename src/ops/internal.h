@@ -52,6 +52,8 @@ sb_reduction sb_check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const c
                                 int axis);
 // The sum of a, or of a * b where b is present.
 void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reduction shape);
+// y[n], which may be absent or strided, from a[rows, n], or from a * b with a dense b.
+void sb_run_sum_of_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b);
 void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape);
 // Either output may be absent.
 void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,

@@ -23,12 +23,7 @@ void sb_run_linear_backward(sb_call *call, sb_tensor dx, sb_tensor d_weight, sb_
         multiply_into_rows(call, dx, dy, weight, SB_NONE);
     if (sb_is_present(d_weight))
         sb_run_matmul(call, d_weight, sb_transpose(dy, 0, 1), sb_rows_input(call, x));
-    if (sb_is_present(d_bias)) {
-        sb_tensor sums = sb_dense_output(call, d_bias);
-        sb_run_sum(call, sums, sb_dense_input(call, dy), SB_NONE,
-                   (sb_reduction){1, dy.shape[0], dy.shape[1]});
-        sb_commit_output(call, d_bias, sums);
-    }
+    sb_run_sum_of_rows(call, d_bias, dy, SB_NONE);
 }
 
 // Checks x and the weight, and that y or its gradient fits them.

@@ -94,14 +94,6 @@ static sb_status forward(sb_context *context, const char *op, bool centred, sb_t
     return sb_call_end(&call);
 }
 
-static void sum_over_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b) {
-    if (!sb_is_present(y))
-        return;
-    sb_tensor sums = sb_dense_output(call, y);
-    sb_run_sum(call, sums, a, b, (sb_reduction){1, a.shape[0], a.shape[1]});
-    sb_commit_output(call, y, sums);
-}
-
 static void input_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor weight,
                            const normalised *z, bool centred) {
     sb_tensor result = sb_dense_output(call, dx), g = sb_rows_view(result),
@@ -133,8 +125,8 @@ static sb_status backward(sb_context *context, const char *op, bool centred,
     dy = sb_rows_view(sb_dense_input(&call, dy));
     if (sb_is_present(gradients[0]))
         input_gradient(&call, gradients[0], dy, weight, &z, centred);
-    sum_over_rows(&call, gradients[1], dy, z.values);
-    sum_over_rows(&call, gradients[2], dy, SB_NONE);
+    sb_run_sum_of_rows(&call, gradients[1], dy, z.values);
+    sb_run_sum_of_rows(&call, gradients[2], dy, SB_NONE);
     return sb_call_end(&call);
 }
 

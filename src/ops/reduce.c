@@ -49,6 +49,14 @@ void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reducti
     sb_scratch_release(call, mark);
 }
 
+void sb_run_sum_of_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b) {
+    if (!sb_is_present(y))
+        return;
+    sb_tensor sums = sb_dense_output(call, y);
+    sb_run_sum(call, sums, sb_dense_input(call, a), b, (sb_reduction){1, a.shape[0], a.shape[1]});
+    sb_commit_output(call, y, sums);
+}
+
 void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape) {
     sb_run_sum(call, y, x, SB_NONE, shape);
     sb_run_divide_by(call, y, y, shape.n);
