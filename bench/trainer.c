@@ -6,15 +6,16 @@
 #include "cli/train/trainer.h"
 #include "cli/commands.h"
 #include "cli/files/file.h"
+#include "cli/train/design.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // Two lines: the labels, and the tokens [max_tokens, rows].
 static void print_batch(const trainer *t, row_list batch) {
-    int32_t *tokens = model_tokens(&t->net, batch);
+    int32_t *tokens = lstm_tokens(&t->net, batch, (size_t)t->settings->max_tokens);
     for (int32_t i = 0; i < batch.count; i++)
-        printf("%d ", corpus_example(t->texts, batch.rows[i])->label);
+        printf("%d ", *corpus_labels(t->texts, corpus_example(t->texts, batch.rows[i])));
     printf("\n");
     for (int64_t i = 0; i < batch.count * t->settings->max_tokens; i++)
         printf("%d ", tokens[i]);

@@ -38,12 +38,38 @@ KERNEL gather_rows(long4 grid, long2 bounds, TENSOR(real, rows), TENSOR(const re
     }
 }
 
+// The grid is [n, width], and indices is [n, k].
+KERNEL add_gathered_rows(long4 grid, long2 bounds, long k, TENSOR(real, rows),
+                         TENSOR(const real, table), TENSOR(const int, indices)) {
+    patch mine = my_patch(grid);
+    long width = grid.s1;
+    FOR_EACH_ROW (i, mine) {
+        FOR_EACH_SPAN (j, mine) {
+            vreal total = V(0.0f);
+            for (long at = i * k; at < (i + 1) * k; at++) {
+                int index = DATA(indices)[at];
+                if (selects_a_row(index, bounds))
+                    total = v_add(total, load_span(DATA(table) + index * width + j, width - j));
+            }
+            store_result(DATA(rows) + i * width + j, width - j, total);
+        }
+    }
+}
+
+// The row that a position adds. source: the position of index 0, and the positions that share a
+// row.
+INLINE long source_row(long position, uint2 source) {
+    uint at = (uint)position + source.s0;
+    return source.s1 == 1 ? at : at / source.s1;
+}
+
 #if SB_GPU
 
 // The grid is [n, width]. keys: the indices in stable order; places: where each came from. The item
 // at the head of a run of equal keys adds the whole run.
-KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(const real, rows),
-                       TENSOR(const int, keys), TENSOR(const int, places)) {
+KERNEL add_sorted_runs(long4 grid, long2 bounds, uint2 source, TENSOR(real, table),
+                       TENSOR(const real, rows), TENSOR(const int, keys),
+                       TENSOR(const int, places)) {
     patch mine = my_patch(grid);
     if (mine.row >= mine.row_end)
         return;
@@ -60,13 +86,13 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(con
         real terms[8];
         UNROLL
         for (int k = 0; k < 8; k++)
-            terms[k] = column[places[i + k] * width];
+            terms[k] = column[source_row(places[i + k], source) * width];
         UNROLL
         for (int k = 0; k < 8; k++)
             total = v_add(total, terms[k]);
     }
     for (; i < grid.s0 && keys[i] == index; i++)
-        total = v_add(total, column[places[i] * width]);
+        total = v_add(total, column[source_row(places[i], source) * width]);
     *destination = v_canonical(total);
 }
 
@@ -76,8 +102,8 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, TENSOR(real, table), TENSOR(con
 
 // Each work-item owns a strip of columns in the table rows that hash to it. It scans all indices,
 // groups its own without a branch, and adds them in order. share: owners, and a strip's width.
-KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, TENSOR(real, table),
-                      TENSOR(const real, rows), TENSOR(const int, indices)) {
+KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, uint2 source,
+                      TENSOR(real, table), TENSOR(const real, rows), TENSOR(const int, indices)) {
     index_pair item = split_index(item_index(), share.s0);
     uint owners = (uint)share.s0, me = (uint)item.inner;
     long first = item.outer * share.s1, end = smaller(first + share.s1, width);
@@ -90,7 +116,7 @@ KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, TENSOR(real
                      (((((uint)index * 0x9e3779b9U) >> 16) * owners) >> 16 == me);
         }
         for (int i = 0; i < count; i++) {
-            global const real *from = DATA(rows) + (start + claimed[i]) * width;
+            global const real *from = DATA(rows) + source_row(start + claimed[i], source) * width;
             global real *to = DATA(table) + DATA(indices)[start + claimed[i]] * width;
             for (long j = first; j < end; j += SB_LANES)
                 store_result(to + j, end - j,

@@ -3,36 +3,45 @@
 // shape: steps T, batch B, units H. All tensors are dense:
 //   gates [T, B, 4, H]       the input projection, replaced by the activations i, f, g, o
 //   hidden, cell [T + 1, B, H]   the state before each step and after the last
+//   order [T, B]             optional; negative where a row idles, which it then does to the end
 #include "lib/derivatives.h"
 #include "lib/elementary.h"
 #include "lib/memory.h"
 
-#define FORWARD_ARGUMENTS TENSOR(real, gates), TENSOR(real, hidden), TENSOR(real, cell)
+#define FORWARD_ARGUMENTS                                                                          \
+    TENSOR(real, gates), TENSOR(real, hidden), TENSOR(real, cell), TENSOR(const int, order)
 
 // d_hidden [T, B, H] and d_last [B, H] may be absent. d_cell [B, H] is carried from step to step.
 #define BACKWARD_ARGUMENTS                                                                         \
     TENSOR(real, d_gates), TENSOR(real, d_cell), TENSOR(const real, d_hidden),                     \
-        TENSOR(const real, d_last), TENSOR(const real, gates), TENSOR(const real, cell)
+        TENSOR(const real, d_last), TENSOR(const real, gates), TENSOR(const real, cell),           \
+        TENSOR(const int, order)
 
 typedef struct {
     global real *gates, *hidden, *cell;
+    global const int *order;
+    bool has_order;
     long batch, units;
 } forward_state;
 
 typedef struct {
     global real *d_gates, *d_cell;
     global const real *d_hidden, *d_last, *gates, *cell;
-    bool has_d_hidden, has_d_last;
+    global const int *order;
+    bool has_order, has_d_hidden, has_d_last;
     long steps, batch, units;
 } backward_state;
 
 #define FORWARD_STATE                                                                              \
-    { DATA(gates), DATA(hidden), DATA(cell), shape.s1, shape.s2 }
+    { DATA(gates), DATA(hidden), DATA(cell), DATA(order), PRESENT(order), shape.s1, shape.s2 }
 #define BACKWARD_STATE                                                                             \
     {                                                                                              \
         DATA(d_gates), DATA(d_cell), DATA(d_hidden), DATA(d_last), DATA(gates), DATA(cell),        \
-            PRESENT(d_hidden), PRESENT(d_last), shape.s0, shape.s1, shape.s2                       \
+            DATA(order), PRESENT(order), PRESENT(d_hidden), PRESENT(d_last), shape.s0, shape.s1,   \
+            shape.s2                                                                               \
     }
+
+#define IDLES(s, t, row) ((s)->has_order && (s)->order[(t) * (s)->batch + (row)] < 0)
 
 // One vector of units of one row. r_i to r_o are the recurrent products.
 INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vreal r_i, vreal r_f,
@@ -48,15 +57,26 @@ INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vr
     store_span(gate + units, count, f);
     store_span(gate + 2 * units, count, g);
     store_span(gate + 3 * units, count, o);
+    vreal h = v_mul(o, v_tanh(c));
+    if (IDLES(s, t, row)) {
+        c = load_span(s->cell + before, count);
+        h = load_span(s->hidden + before, count);
+    }
     store_result(s->cell + before + s->batch * units, count, c);
-    store_result(s->hidden + before + s->batch * units, count, v_mul(o, v_tanh(c)));
+    store_result(s->hidden + before + s->batch * units, count, h);
 }
 
 // from_next: the gradient that step t + 1 sends to the hidden state; unused at the last step.
 INLINE void cell_backward(const backward_state *s, long t, long row, long unit, vreal from_next) {
     long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit;
     long gate = (t * s->batch + row) * 4 * units + unit, carried = row * units + unit;
-    if (t == s->steps - 1)
+    if (IDLES(s, t, row)) {
+        NO_UNROLL
+        for (int g = 0; g < 4; g++)
+            store_span(s->d_gates + gate + g * units, count, V(0.0f));
+        return;
+    }
+    if (t == s->steps - 1 || IDLES(s, t + 1, row))
         from_next = s->has_d_last ? load_span(s->d_last + carried, count) : V(0.0f);
     vreal dh = v_add(s->has_d_hidden ? load_span(s->d_hidden + before, count) : V(0.0f), from_next);
     vreal i = load_span(s->gates + gate, count);

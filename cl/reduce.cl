@@ -1,5 +1,6 @@
 // One pass of a reduction of x[outer, n, inner] along n: each aligned chunk, a power of two long,
 // becomes one element of y[outer, chunks, inner]. Row kernels take inner = 1.
+#include "lib/columns.h"
 #include "lib/grid.h"
 #include "lib/team.h"
 
@@ -63,27 +64,6 @@ KERNEL extreme_rows(long2 plan, long2 shape, TENSOR(real, y), TENSOR(int, places
 }
 
 // The column kernels' grid is [outer * chunks, inner].
-INLINE vreal column_terms(global const real *a, global const real *b, bool products, long at,
-                          long count) {
-    vreal value = load_span(a + at, count);
-    return products ? v_mul(value, load_span(b + at, count)) : value;
-}
-
-INLINE vreal column_chunk_sum(global const real *a, global const real *b, bool products, long inner,
-                              int rows, long count) {
-    vreal sums[COLUMN_CHUNK];
-    UNROLL
-    for (int r = 0; r < COLUMN_CHUNK; r++)
-        sums[r] = r < rows ? column_terms(a, b, products, r * inner, count) : V_MINUS_ZERO;
-    UNROLL
-    for (int step = 1; step < COLUMN_CHUNK; step *= 2) {
-        UNROLL
-        for (int r = 0; r < COLUMN_CHUNK; r += 2 * step)
-            sums[r] = v_add(sums[r], sums[r + step]);
-    }
-    return sums[0];
-}
-
 INLINE void sum_column_patch(long4 grid, long n, global real *y, global const real *a,
                              global const real *b, bool products) {
     patch mine = my_patch(grid);

@@ -4,21 +4,24 @@
 #include "lib/team.h"
 
 // Also keeps each row's maximum and its sum of exponentials.
-KERNEL softmax_rows(long2 plan, long width, TENSOR(real, y), TENSOR(real, tops),
+KERNEL softmax_rows(long2 plan, long width, int form, TENSOR(real, y), TENSOR(real, tops),
                     TENSOR(real, totals), TENSOR(const real, x)) {
     TEAM(team, plan);
     FOR_EACH_TEAM_ROW (row, plan) {
         int n = row < plan.s0 ? (int)width : 0;
         global const real *x = DATA(x) + row * width;
         global real *y = DATA(y) + row * width;
-        vreal top = v_from_order((vi32)(team_top_order(team, x, n, 0)), 0);
+        vi32 lowest =
+            form == SOFTMAX_EMPTY_ROWS ? v_order(V(-0x1.fffffep127f), 0) : (vi32)(ORDER_NONE);
+        vreal top = v_from_order(v_larger((vi32)(team_top_order(team, x, n, 0)), lowest), 0);
         FOR_EACH_TEAM_SPAN (j, team, n)
             store_span(y + j, n - j, v_exp(v_sub(load_span(x + j, n - j), top)));
         team_sync();
         vreal total = team_sum(team, y, y, TERMS_PLAIN, n);
         team_sync();
-        vreal inverse = v_div(V(1.0f), total);
-        FOR_EACH_TEAM_SPAN (j, team, n)
+        // The largest term of any other row is 1.
+        vreal inverse = v_div(V(1.0f), v_extreme(total, V(1.0f), 0));
+        FOR_EACH_TEAM_SPAN (j, team, form == SOFTMAX_EXPONENTIALS ? 0 : n)
             store_result(y + j, n - j, v_mul(load_span(y + j, n - j), inverse));
         team_store(team, DATA(tops) + row, n, top);
         team_store(team, DATA(totals) + row, n, total);

@@ -55,7 +55,8 @@ static double largest_magnitude(const sb_array *a) {
 static int check_error(const sb_problem *got, sb_problem *exact) {
     exact->spec->op->reference(exact);
     const char *op = got->spec->op->name;
-    double tolerance = strstr(op, "lstm") || strstr(op, "scatter") ? 5e-5 : 4e-6;
+    double tolerance =
+        strstr(op, "lstm") || strstr(op, "gru") || strstr(op, "scatter") ? 5e-5 : 4e-6;
     // What cancellation leaves: a rounding of the terms, which are about 1 except in reductions.
     double terms = strcmp(op, "sum") == 0
                        ? largest_magnitude(&got->operands[1]) * sqrt((double)got->spec->size[1])

@@ -34,6 +34,38 @@ Test(elementary, functions_keep_their_bounds_against_mpfr) {
     }
 }
 
+static double exact_power(float a, float b) {
+    mpfr_t base, exponent;
+    mpfr_inits2(96, base, exponent, NULL);
+    mpfr_set_flt(base, a, MPFR_RNDN);
+    mpfr_set_flt(exponent, b, MPFR_RNDN);
+    mpfr_pow(base, base, exponent, MPFR_RNDN);
+    double power = mpfr_get_d(base, MPFR_RNDN);
+    mpfr_clears(base, exponent, NULL);
+    return power;
+}
+
+Test(elementary, pow_keeps_its_bound_and_the_special_cases_of_c) {
+    static const float edges[] = {0.0F, -0.0F,   1,        -1,           2,           -2,
+                                  3,    -3,      0.5F,     -0.5F,        INFINITY,    -INFINITY,
+                                  NAN,  FLT_MAX, -FLT_MAX, FLT_TRUE_MIN, 16777215.0F, -16777216.0F};
+    for (size_t i = 0; i < COUNT_OF(edges) * COUNT_OF(edges); i++) {
+        float a = edges[i / COUNT_OF(edges)], b = edges[i % COUNT_OF(edges)];
+        cr_expect_lt(ulp_error(sb_shared_pow(a, b), exact_power(a, b)), 1.5, "pow(%g, %g)",
+                     (double)a, (double)b);
+    }
+    // Bases far from 1 and near it, with exponents that spread the results over all floats.
+    unsigned seed = 60;
+    double largest = 0;
+    for (int i = 0; i < 200000; i++) {
+        double log_base = ldexp(2.0 * rand_r(&seed) / RAND_MAX - 1, 6 - i % 24);
+        float a = (float)exp(log_base),
+              b = (float)((192.0 * rand_r(&seed) / RAND_MAX - 103) / log_base);
+        largest = fmax(largest, ulp_error(sb_shared_pow(a, b), exact_power(a, b)));
+    }
+    cr_expect(largest > 0.4 && largest < 1.5, "pow is off by %g ULP", largest);
+}
+
 // From the file kat_vectors of Random123 1.14: counter, key, result.
 static const uint32_t published[3][10] = {
     {0, 0, 0, 0, 0, 0, 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8},

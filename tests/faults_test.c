@@ -18,7 +18,7 @@ Test(faults, a_reversed_sum_is_caught) {
 }
 
 Test(faults, contraction_is_caught) {
-    expect_command(SHIM PAST_THE_PROBE CONTRACTION "samebits verify --quick --only lstm", 1,
+    expect_command(SHIM PAST_THE_PROBE CONTRACTION "samebits verify --quick --only recurrent", 1,
                    "ULP apart");
 }
 

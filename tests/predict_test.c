@@ -16,8 +16,8 @@ Test(predict, labels_new_texts) {
                    "its columns are \"id\", \"Text\"");
 }
 
-Test(predict, scores_do_not_depend_on_the_batch_the_position_or_the_schedule) {
-    digest_of("samebits train \"$sample\" $demo --out run");
+static void expect_steady_scores(const char *training) {
+    digest_of(training);
 #define SCORES " --all-scores | tail -n +2 | cut -d, -f2- "
     cr_assert_eq(
         shell("samebits predict run \"$sample\"" SCORES ">all; test $(sort -u all | wc -l) -gt 200")
@@ -28,6 +28,14 @@ Test(predict, scores_do_not_depend_on_the_batch_the_position_or_the_schedule) {
     expect_command("(head -n 1 \"$sample\"; tail -n +2 \"$sample\" | tac) | SAMEBITS_SCHEDULE=gpu "
                    "samebits predict run - --batch 33" SCORES "| tac | cmp - all && echo same",
                    0, "same");
+}
+
+Test(predict, scores_do_not_depend_on_the_batch_the_position_or_the_schedule) {
+    expect_steady_scores("samebits train \"$sample\" $demo --out run");
+    expect_steady_scores(
+        "samebits train \"$sample\" $demo --bidirectional --dropout 0.1 --out run --overwrite");
+    expect_steady_scores(
+        "samebits train \"$sample\" --model cnn --embedding 9 --epochs 1 --out run --overwrite");
 }
 
 Test(predict, labels_stay_text) {

@@ -20,9 +20,9 @@ typedef struct network {
 } network;
 
 static sb_tensor probabilities(sb_tape *tape, const network *net, sb_tensor x) {
-    sb_lstm_outputs states =
-        sb_tape_lstm(tape, (sb_lstm_inputs){sb_tape_constant(tape, x), net->input_weight,
-                                            net->hidden_weight, net->bias});
+    sb_rnn_outputs states =
+        sb_tape_recurrent(tape, sb_tape_constant(tape, x),
+                          &(sb_rnn_layer){net->input_weight, net->hidden_weight, net->bias}, NULL);
     sb_node y = sb_tape_softmax(
         tape, sb_tape_linear(tape, states.last_hidden, net->output_weight, SB_NO_NODE), -1);
     OK(sb_tape_status(tape));

@@ -60,7 +60,7 @@ Test(runtime, errors_name_the_op_the_operand_and_the_values) {
             "fewer than 2 words");
     REFUSED(sb_read(context, (float[2]){0}, 8, a), SB_ERROR_ARGUMENT,
             "has 24 bytes, and the host memory 8");
-    REFUSED(sb_lstm(context, NULL, a, SB_NONE, SB_NONE, NULL), SB_ERROR_ARGUMENT, "NULL");
+    REFUSED(sb_lstm(context, NULL, NULL, &(sb_rnn_flow){a}, NULL, NULL), SB_ERROR_ARGUMENT, "NULL");
     REFUSED(sb_tensor_create(context, &c, SB_FLOAT32, SB_SHAPE(INT32_MAX, INT32_MAX, 4)),
             SB_ERROR_ARGUMENT, "more than 2^46");
     REFUSED(sb_tensor_create(context, &c, SB_FLOAT32, SB_SHAPE(1 << 22, 1 << 22)), SB_ERROR_MEMORY,

@@ -104,11 +104,13 @@ static sb_tensor tokens, classes;
 // Two layers share their weights, and the second starts from the first one's last state.
 static sb_node recurrent_model(const variable *v) {
     sb_node x = sb_tape_embedding(tape, use(v[0]), tokens, SB_IGNORE_NOTHING);
-    sb_lstm_outputs first =
-        sb_tape_lstm(tape, (sb_lstm_inputs){x, use(v[1]), use(v[2]), use(v[3]), use(v[3])});
-    sb_lstm_outputs second =
-        sb_tape_lstm(tape, (sb_lstm_inputs){first.sequence, use(v[1]), use(v[2]), SB_NO_NODE,
-                                            SB_NO_NODE, first.last_hidden, first.last_cell});
+    sb_rnn_outputs first = sb_tape_recurrent(
+        tape, x, &(sb_rnn_layer){use(v[1]), use(v[2]), use(v[3]), use(v[3])}, NULL);
+    sb_rnn_outputs second =
+        sb_tape_recurrent(tape, first.sequence,
+                          &(sb_rnn_layer){use(v[1]), use(v[2]), SB_NO_NODE, SB_NO_NODE,
+                                          first.last_hidden, first.last_cell},
+                          NULL);
     return sb_tape_cross_entropy(tape,
                                  sb_tape_linear(tape, second.last_hidden, use(v[4]), use(v[5])),
                                  classes, &(sb_cross_entropy_options){.smoothing = 0.2F});
@@ -126,6 +128,99 @@ Test(tape, layers_have_the_right_gradients) {
     variable v[6];
     make_recurrent_model(v);
     expect_gradients(recurrent_model, v, COUNT_OF(v));
+}
+
+static sb_node stacked_model(const variable *v) {
+    const sb_rnn_layer low = {use(v[1]), use(v[2])},
+                       high = {use(v[3]), use(v[2]), use(v[4]), use(v[4])};
+    const sb_rnn_stack stack = {true, true, 2, tokens, 0.3F, {7}};
+    sb_rnn_outputs top =
+        sb_tape_recurrent(tape, use(v[0]), (sb_rnn_layer[]){low, low, high, high}, &stack);
+    return sb_tape_mean_squared_error(tape, sb_tape_add(tape, top.sequence, top.last_hidden),
+                                      targets);
+}
+
+Test(tape, a_stack_with_lengths_and_dropout_has_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(3, 2, 3)), random_variable(SB_SHAPE(6, 3)),
+                          random_variable(SB_SHAPE(6, 2)), random_variable(SB_SHAPE(6, 4)),
+                          random_variable(SB_SHAPE(6))};
+    tokens = ints_of((int32_t[]){2, 3}, SB_SHAPE(2));
+    targets = random_floats(SB_SHAPE(3, 2, 4));
+    expect_gradients(stacked_model, v, COUNT_OF(v));
+}
+
+// Steps of 4 between neighbours, so that a small change never moves a maximum.
+static sb_node spread_out(sb_node x) {
+    sb_tensor form = sb_tape_value(tape, x),
+              steps = sb_tape_tensor(tape, SB_INT32, SB_SHAPE(sb_element_count(form)));
+    sb_tensor offsets = sb_tape_tensor(tape, SB_FLOAT32, form.rank, form.shape);
+    OK(sb_arange(context, steps, 0, 4));
+    OK(sb_cast(context, offsets, sb_reshape(steps, form.rank, form.shape)));
+    return sb_tape_add(tape, sb_tape_tanh(tape, x), sb_tape_constant(tape, offsets));
+}
+
+static sb_node score(sb_node y) {
+    return sb_tape_mean(tape, sb_tape_sin(tape, y), SB_ALL_AXES);
+}
+
+static sb_node vision_model(const variable *v) {
+    sb_node y = sb_tape_convolution(tape, use(v[0]), use(v[1]), use(v[2]),
+                                    &(sb_convolution_options){.padding = {1, 0}});
+    sb_node normalised = sb_tape_batch_norm(tape, y, use(v[2]), use(v[2]),
+                                            &(sb_batch_norm_options){.epsilon = 0.1F});
+    y = sb_tape_average_pool(tape, sb_tape_multiply(tape, y, normalised),
+                             &(sb_pool_options){{2, 1}, {1, 1}});
+    y = sb_tape_adaptive_average_pool(tape, y, (int64_t[]){2, 1});
+    return score(sb_tape_max_pool(tape, spread_out(y), &(sb_pool_options){{2, 1}}));
+}
+
+Test(tape, vision_layers_have_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(2, 1, 3, 3)),
+                          random_variable(SB_SHAPE(2, 1, 2, 2)), random_variable(SB_SHAPE(2))};
+    expect_gradients(vision_model, v, COUNT_OF(v));
+}
+
+static sb_segments *texts;
+
+static sb_node text_model(const variable *v) {
+    sb_node x = sb_tape_add(tape, sb_tape_hash_embed(tape, use(v[0]), tokens, 1),
+                            sb_tape_gather_add(tape, use(v[0]), tokens, 2));
+    x = sb_tape_seq2col(tape, sb_tape_segment_softmax(tape, sb_tape_scale(tape, x, 0.3F), texts), 1,
+                        texts);
+    sb_node y =
+        sb_tape_segment_sum(tape, sb_tape_parametric_attention(tape, x, use(v[1]), texts), texts);
+    y = sb_tape_add(
+        tape, sb_tape_segment_mean(tape, x, texts),
+        sb_tape_add(
+            tape, y,
+            sb_tape_segment_max(tape, spread_out(sb_tape_multiply(tape, x, use(v[1]))), texts)));
+    return sb_tape_add(
+        tape, score(y),
+        score(sb_tape_sparse_linear(tape, use(v[2]), use(v[3]), tokens, SB_NONE, texts)));
+}
+
+Test(tape, text_layers_have_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(5, 2)), random_variable(SB_SHAPE(6)),
+                          random_variable(SB_SHAPE(4, 2)), random_variable(SB_SHAPE(2))};
+    tokens = ints_of((int32_t[]){0, 1, 2, 1, 3, 0, 4, 4, 1, 3}, SB_SHAPE(5, 2));
+    OK(sb_segments_create(&texts, context, (int32_t[]){2, 0, 3}, 3));
+    expect_gradients(text_model, v, COUNT_OF(v));
+    sb_segments_destroy(texts);
+}
+
+static sb_node attention_model(const variable *v) {
+    sb_node y = sb_tape_attention(tape, use(v[0]), use(v[0]), use(v[1]),
+                                  &(sb_attention_options){.causal = true});
+    y = sb_tape_cumulative_sum(tape, sb_tape_pow(tape, sb_tape_sigmoid(tape, y), use(v[2])), 1);
+    y = spread_out(sb_tape_scale(tape, y, 0.3F));
+    return sb_tape_add(tape, score(sb_tape_top_k(tape, y, 1, 2, true)),
+                       score(sb_tape_maxout(tape, y, -1)));
+}
+
+Test(tape, attention_and_axis_ops_have_the_right_gradients) {
+    const variable v[] = {random_variable(SB_SHAPE(2, 3, 4)), random_variable(SB_SHAPE(2, 3, 2)),
+                          random_variable(SB_SHAPE(2))};
+    expect_gradients(attention_model, v, COUNT_OF(v));
 }
 
 Test(tape, a_steady_step_allocates_nothing) {
@@ -159,7 +254,8 @@ Test(tape, gradients_add_up_in_reverse_order_and_unused_ones_are_zero) {
 Test(tape, the_first_failure_sticks_until_a_reset) {
     variable a = random_variable(SB_SHAPE(2, 3));
     sb_node y = sb_tape_linear(tape, use(a), sb_tape_transpose(tape, use(a), 0, 1), SB_NO_NODE);
-    y = sb_tape_lstm(tape, (sb_lstm_inputs){sb_tape_concatenate(tape, y, y, 0)}).last_cell;
+    y = sb_tape_recurrent(tape, sb_tape_concatenate(tape, y, y, 0), &(sb_rnn_layer){0}, NULL)
+            .last_cell;
     REFUSED(sb_tape_backward(tape, sb_tape_sum(tape, y, 0)), SB_ERROR_ARGUMENT,
             "sb_linear: weight has shape [3, 2], and must have [3, 3]");
     sb_tape_reset(tape);

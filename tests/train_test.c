@@ -21,6 +21,32 @@ Test(train, learns_and_prints_the_digest_of_its_file) {
     expect_command("grep '^epoch 8 ' log", 0, "validation accuracy 1.0000");
 }
 
+Test(train, the_cnn_learns) {
+    expect_command(TRAIN "--model cnn --embedding 12 --batch 16 --epochs 4 | grep '^epoch 4 '", 0,
+                   "validation accuracy 1.0000");
+}
+
+Test(train, several_labels_are_a_set_however_they_are_written) {
+    write_text(
+        "a.jsonl",
+        "{\"text\": \"red box\", \"label\": [\"red\", \"box\"]}\n{\"text\": \"red\", \"label\": "
+        "\"red\"}\n{\"text\": \"box\", \"label\": [\"box\"]}\n{\"text\": \"plain\"}\n");
+    write_text("b.csv", "text,label\nred box,box | red|box\nred,red\nbox,box|\nplain,\n");
+#define SEVERAL                                                                                    \
+    " --model cnn --multi-label --embedding 4 --buckets 64 --valid-fraction 0 --lr 0.05 --epochs " \
+    "40"
+    sha256_text from_json = digest_of("samebits train a.jsonl --out run" SEVERAL " 2>log");
+    cr_expect_str_eq(digest_of("samebits train b.csv" SEVERAL).hex, from_json.hex);
+    expect_command("cat log", 0, "kept, as examples of no class, 1 row without a label");
+    expect_command("samebits predict run b.csv", 0, "line,labels\n2,box|red\n3,red\n4,box\n5,\n");
+    expect_command("samebits predict run b.csv --format jsonl --all-scores", 0,
+                   "{\"line\": 3, \"labels\": [\"red\"], \"scores\": {\"box\": 0.");
+    expect_command("samebits train a.jsonl", 1,
+                   "line 1: the row has several labels; add --multi-label");
+    write_text("c.csv", "text,label\nred box,\"['red', 'box']\"\n");
+    expect_command("samebits train c.csv --multi-label", 1, "line 2: the labels look like a list");
+}
+
 Test(train, every_setting_of_the_recipe_changes_the_weights) {
     static const char *const changes[] = {"--seed 1",
                                           "--lr 0.02",
@@ -31,7 +57,12 @@ Test(train, every_setting_of_the_recipe_changes_the_weights) {
                                           "--max-tokens 30 --padding back",
                                           "--valid-fraction 0.5",
                                           "--hidden 3",
-                                          "--embedding 3"};
+                                          "--embedding 3",
+                                          "--bidirectional",
+                                          "--layers 2",
+                                          "--dropout 0.5",
+                                          "--multi-label",
+                                          "--model lstm --max-tokens 30 --padding none"};
     digest_of(TRAIN "$tiny --out earlier");
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         char *command = format_text(TRAIN "$tiny %s --out later --overwrite && samebits diff "
@@ -66,6 +97,8 @@ Test(train, explains_bad_arguments) {
     expect_command(TRAIN "--valid-fraction 1", 2, "below 1");
     expect_command(TRAIN "--seed -1", 2, "from 0 to 2^64 - 1");
     expect_command(TRAIN "--model gpt", 2, "must be one of lstm");
+    expect_command(TRAIN "--bidirectional --model cnn", 2,
+                   "--bidirectional is not an option of --model cnn");
     expect_command(TRAIN "--epoch 3", 2, "no option --epoch");
     expect_command(TRAIN "--out", 2, "needs a value");
     expect_command("samebits train", 2, "takes 1");
@@ -107,4 +140,13 @@ Test(train, learns_banking77) {
                           ->out;
     cr_assert(strrchr(log, ' '), "%s", log);
     cr_expect_gt(strtod(strrchr(log, ' '), NULL), 0.7, "%s", log);
+}
+
+Test(train, the_cnn_learns_banking77) {
+    need_real_data();
+    const char *log = shell("cd \"$SAMEBITS_DATA/banking77\"; samebits train train.csv --valid "
+                            "test.csv --label category --model cnn --epochs 4 | grep '^epoch 4 '")
+                          ->out;
+    cr_assert(strrchr(log, ' '), "%s", log);
+    cr_expect_gt(strtod(strrchr(log, ' '), NULL), 0.85, "%s", log);
 }

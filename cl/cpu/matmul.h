@@ -2,49 +2,6 @@
 // panels of its block stream past from the second.
 #include "tile.h"
 
-INLINE void pack_whole(global real *to, global const real *from, long4 strides, patch mine,
-                       int width) {
-    NO_UNROLL
-    for (long k = mine.column; k < mine.column_end; k++) {
-        UNROLL
-        for (int j = 0; j < width; j++)
-            to[k * width + j] = from[k * strides.s1 + j * strides.s2];
-    }
-}
-
-// Copies x[batch, k, n] into panels[batch, panel, k, width], with zeros past n. The width is
-// PANEL or TILE_ROWS, and the grid is [batch * panels, k].
-KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(const real, x),
-                   long4 strides) {
-    patch mine = my_patch(grid);
-    long per_matrix = blocks_of(n, width);
-    FOR_EACH_ROW (panel, mine) {
-        index_pair at = split_index(panel, per_matrix);
-        long first = at.inner * width, count = smaller(width, n - first);
-        global const real *from = DATA(x) + at.outer * strides.s0 + first * strides.s2;
-        global real *to = DATA(panels) + panel * grid.s1 * width;
-        if (width == PANEL && count == PANEL && strides.s2 == 1) {
-            for (long k = mine.column; k < mine.column_end; k++) {
-                v_store(to + k * PANEL, v_load(from + k * strides.s1));
-                v_store(to + k * PANEL + SB_LANES, v_load(from + k * strides.s1 + SB_LANES));
-            }
-            continue;
-        }
-        if (count == width) {
-            if (width == PANEL)
-                pack_whole(to, from, strides, mine, PANEL);
-            else
-                pack_whole(to, from, strides, mine, TILE_ROWS);
-            continue;
-        }
-        NO_UNROLL
-        for (long j = 0; j < width; j++) {
-            for (long k = mine.column; k < mine.column_end; k++)
-                to[k * width + j] = j < count ? from[k * strides.s1 + j * strides.s2] : REAL(0.0f);
-        }
-    }
-}
-
 // finish_span for a whole tile of dense rows, with the choices made once.
 INLINE void finish_whole_tile(const finish *f, long i, long j, const tile *total) {
     global real *c = f->c + i * f->c_strides.s1 + j;
@@ -62,7 +19,7 @@ INLINE void finish_whole_tile(const finish *f, long i, long j, const tile *total
 // may be packed or not. B is packed, and b_strides.s2 leads from panel to panel.
 // plain: whether finish_whole_tile applies.
 KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a), long4 a_strides,
-                       TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
+                       A_TABLES, TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
     tile totals[BLOCK_TILES][BLOCK_PANELS];
     block mine = my_block(shape, extent.s0 * TILE_ROWS, extent.s1 * PANEL);
     long rows = smaller(extent.s0 * TILE_ROWS, shape.s0 - mine.row),
@@ -81,6 +38,10 @@ KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a
                 long width = columns - p * PANEL;
                 tile_rows part = {a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1,
                                   a_strides.s2, height};
+#ifdef INDIRECT
+                part.rows = DATA(a_rows) + mine.row + t * TILE_ROWS;
+                part.columns = DATA(a_columns) + mine.k + k;
+#endif
                 add_block(total, k == 0, part, b + p * b_strides.s2 + k * PANEL,
                           (int)smaller(K_BLOCK, mine.depth - k), width);
                 if (k + K_BLOCK < mine.depth)

@@ -23,7 +23,18 @@ typedef struct {
     global const real *first;
     long row, step;
     int count;
+#ifdef INDIRECT
+    global const int *rows, *columns; // offsets, in place of the two strides
+#endif
 } tile_rows;
+
+#ifdef INDIRECT
+#define ROW_OFFSET(a, r) (a).rows[r]
+#define COLUMN_OFFSET(a, k, step) (a).columns[k]
+#else
+#define ROW_OFFSET(a, r) ((r) * (a).row)
+#define COLUMN_OFFSET(a, k, step) ((k) * (step))
+#endif
 
 INLINE void multiply_step(tile *sum, global const real *const *row, long at,
                           global const real *panel, int vectors) {
@@ -45,7 +56,8 @@ INLINE void add_block_as(tile *total, bool first, tile_rows a, int fixed_step,
     tile sum;
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
-        row[r] = a.first + (fixed_step == TILE_ROWS ? r : (r < a.count ? r : a.count - 1) * a.row);
+        row[r] =
+            a.first + (fixed_step == TILE_ROWS ? r : ROW_OFFSET(a, r < a.count ? r : a.count - 1));
         sum.part[r][0] = sum.part[r][1] = V(0.0f);
     }
     long k = 0;
@@ -53,14 +65,15 @@ INLINE void add_block_as(tile *total, bool first, tile_rows a, int fixed_step,
     for (; fixed_step && k + 4 <= depth; k += 4) {
         UNROLL
         for (int u = 0; u < 4; u++)
-            multiply_step(&sum, row, (k + u) * fixed_step, panel + (k + u) * PANEL, vectors);
+            multiply_step(&sum, row, COLUMN_OFFSET(a, k + u, fixed_step), panel + (k + u) * PANEL,
+                          vectors);
     }
     NO_UNROLL
     for (; k < depth; k++) {
         // Where k is strided, the next tiles' elements lie just beyond this one's.
         if (!fixed_step)
             PREFETCH(row[0] + k * a.step + 32);
-        multiply_step(&sum, row, k * a.step, panel + k * PANEL, vectors);
+        multiply_step(&sum, row, COLUMN_OFFSET(a, k, a.step), panel + k * PANEL, vectors);
     }
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
@@ -76,12 +89,17 @@ INLINE void add_block(tile *total, bool first, tile_rows a, global const real *p
                       long columns) {
     if (columns <= SB_LANES)
         add_block_as(total, first, a, 0, panel, depth, 1);
+#ifdef INDIRECT
+    else
+        add_block_as(total, first, a, SB_KIND != KIND_SOFT, panel, depth, 2);
+#else
     else if (SB_KIND != KIND_SOFT && a.step == 1)
         add_block_as(total, first, a, 1, panel, depth, 2);
     else if (SB_KIND != KIND_SOFT && a.step == TILE_ROWS && a.row == 1 && a.count == TILE_ROWS)
         add_block_as(total, first, a, TILE_ROWS, panel, depth, 2);
     else
         add_block_as(total, first, a, 0, panel, depth, 2);
+#endif
 }
 
 // A whole product of dense rows a[rows, depth] with a panel, for depth above zero.

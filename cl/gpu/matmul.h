@@ -1,8 +1,8 @@
 // The GPU schedule of matmul.cl: one tile a group, straight from strided operands.
 #include "tile.h"
 
-KERNEL multiply_tiles(long4 shape, TENSOR(const real, a), long4 a_strides, TENSOR(const real, b),
-                      long4 b_strides, FINISH_ARGUMENTS) {
+KERNEL multiply_tiles(long4 shape, TENSOR(const real, a), long4 a_strides, A_TABLES,
+                      TENSOR(const real, b), long4 b_strides, FINISH_ARGUMENTS) {
     local real4 stage[2 * STAGE_VECTORS];
     block mine = my_block(shape, TILE_EDGE, TILE_EDGE);
     strip a = {DATA(a) + mine.batch * a_strides.s0 + mine.row * a_strides.s1 +
@@ -11,6 +11,10 @@ KERNEL multiply_tiles(long4 shape, TENSOR(const real, a), long4 a_strides, TENSO
     strip b = {DATA(b) + mine.batch * b_strides.s0 + mine.k * b_strides.s1 +
                    mine.column * b_strides.s2,
                b_strides.s2, b_strides.s1, shape.s1 - mine.column};
+#ifdef INDIRECT
+    a.lines = DATA(a_rows) + mine.row;
+    a.steps = DATA(a_columns) + mine.k;
+#endif
     tile total = tile_product(stage, a, b, mine.depth);
     const finish f = FINISH(mine.batch, mine.slice);
     UNROLL

@@ -18,6 +18,9 @@ typedef struct {
 typedef struct {
     global const real *first;
     long line, step, count;
+#ifdef INDIRECT
+    global const int *lines, *steps; // for A: offsets, in place of the two strides
+#endif
 } strip;
 
 INLINE int my_tile_row(void) {
@@ -49,6 +52,18 @@ INLINE void stage_strip(local real4 *stage, strip x, long k, long depth) {
     }
 }
 
+#ifdef INDIRECT
+INLINE void stage_rows(local real4 *stage, strip x, long k, long depth) {
+    for (uint i = index_in_group(); i < TILE_EDGE * TILE_DEPTH; i += GROUP_SIZE) {
+        int line = i % TILE_EDGE, at = i / TILE_EDGE;
+        ((local real *)(stage + at * STAGE_PITCH))[line] =
+            line < x.count && k + at < depth ? x.first[x.lines[line] + x.steps[k + at]] : V(0.0f);
+    }
+}
+#else
+#define stage_rows stage_strip
+#endif
+
 INLINE void accumulate_row(real *sum, real a, real4 b) {
     sum[0] = v_fma(a, b.s0, sum[0]);
     sum[1] = v_fma(a, b.s1, sum[1]);
@@ -60,7 +75,7 @@ INLINE void accumulate_row(real *sum, real a, real4 b) {
 INLINE tile tile_product(local real4 *stage, strip a, strip b, long depth) {
     tile total = {{{0}}}, sum = {{{0}}};
     for (long k = 0; k < depth; k += TILE_DEPTH) {
-        stage_strip(stage, a, k, depth);
+        stage_rows(stage, a, k, depth);
         stage_strip(stage + STAGE_VECTORS, b, k, depth);
         group_barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL

@@ -39,6 +39,21 @@
 #define DRAW_INTEGERS 3
 #define DRAW_DROPOUT 4
 
+// What softmax_rows leaves in y.
+#define SOFTMAX_PLAIN 0
+#define SOFTMAX_EMPTY_ROWS 1   // the same, but +0 in a row that is all -infinity
+#define SOFTMAX_EXPONENTIALS 2 // not yet divided, for callers that want only the statistics
+
+// Flags of map_where. Without them it tests b == c, and writes +0 where that fails.
+#define WHERE_GREATER 1 // tests b > c
+#define WHERE_KEEP 2    // leaves y as it is
+
+// Values of sb_dtype.
+#define TYPE_FLOAT32 1
+#define TYPE_INT32 2
+#define TYPE_FLOAT16 3
+#define TYPE_BFLOAT16 4
+
 // Words of the buffer in which kernels report a bad index.
 #define FAULT_OP 0
 #define FAULT_INDEX 1

@@ -16,25 +16,33 @@ typedef struct {
     vi32 power;
 } scaled;
 
+// (exp(r) - 1 - r) / r^2, for |r| <= ln(2) / 2.
+INLINE vreal exp_curve(vreal r) {
+    vreal p = v_fma(V(0x1.6a4e68p-10f), r, V(0x1.12397cp-7f));
+    p = v_fma(p, r, V(0x1.5558aep-5f));
+    p = v_fma(p, r, V(0x1.555492p-3f));
+    return v_fma(p, r, V(0x1.fffffcp-2f));
+}
+
 INLINE scaled exp_parts(vreal x) {
     vreal shifted = v_fma(x, V(0x1.715476p0f), V(ROUNDER));
     vreal n = v_sub(shifted, V(ROUNDER));
     vreal r = v_fma(n, V(-0x1.62e430p-1f), x); // exact
     r = v_fma(n, V(0x1.05c610p-29f), r);
-    vreal p = v_fma(V(0x1.6a4e68p-10f), r, V(0x1.12397cp-7f));
-    p = v_fma(p, r, V(0x1.5558aep-5f));
-    p = v_fma(p, r, V(0x1.555492p-3f));
-    p = v_fma(p, r, V(0x1.fffffcp-2f));
+    vreal p = exp_curve(r);
     scaled parts = {v_fma(v_fma(p, r, V(1.0f)), r, V(1.0f)), r, p, v_rounded_int(shifted)};
     return parts;
 }
 
 // Scales in two steps, so that only the last can round, overflow or underflow.
+INLINE vreal times_power_of_two(vreal x, vi32 power) {
+    vi32 half_power = power >> 1;
+    return v_mul(v_mul(x, power_of_two(half_power)), power_of_two(power - half_power));
+}
+
 INLINE vreal exp_of_number(vreal x) {
     scaled parts = exp_parts(v_capped(x, V(128.0f)));
-    vi32 half_power = parts.power >> 1;
-    return v_mul(v_mul(parts.fraction, power_of_two(half_power)),
-                 power_of_two(parts.power - half_power));
+    return times_power_of_two(parts.fraction, parts.power);
 }
 
 // At most 0.892 ULP, at -0x1.765026p+2.

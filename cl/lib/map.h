@@ -26,10 +26,12 @@ INLINE long4 row_indices(long row, long2 sizes) {
     return (long4)(plane.outer, plane.inner, in_plane.inner, 0);
 }
 
+INLINE long element_offset(long4 strides, long4 row, long column) {
+    return row.s0 * strides.s0 + row.s1 * strides.s1 + row.s2 * strides.s2 + column * strides.s3;
+}
+
 INLINE span span_at(global real *data, long4 strides, long4 row, long column, long count) {
-    span x = {data + row.s0 * strides.s0 + row.s1 * strides.s1 + row.s2 * strides.s2 +
-                  column * strides.s3,
-              strides.s3, count};
+    span x = {data + element_offset(strides, row, column), strides.s3, count};
     return x;
 }
 

@@ -7,6 +7,12 @@
 
 #include "config.h"
 
+// A program that has nothing to put side by side defines SCALAR_PROGRAM first.
+#ifdef SCALAR_PROGRAM
+#undef SB_LANES
+#define SB_LANES 1
+#endif
+
 #ifdef __OPENCL_C_VERSION__
 #pragma OPENCL FP_CONTRACT OFF
 #define INLINE static inline __attribute__((always_inline))

@@ -2,7 +2,9 @@
 #ifndef SAMEBITS_NN_H
 #define SAMEBITS_NN_H
 
-#include <samebits/ops.h>
+#include <samebits/recurrent.h>
+#include <samebits/text.h>
+#include <samebits/vision.h>
 
 // ---- Parameters ----
 
@@ -98,6 +100,7 @@ SB_API sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_subtract(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_multiply(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_divide(sb_tape *tape, sb_node a, sb_node b);
+SB_API sb_node sb_tape_pow(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_matmul(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_scale(sb_tape *tape, sb_node x, float factor);
 SB_API sb_node sb_tape_exp(sb_tape *tape, sb_node x);
@@ -110,14 +113,21 @@ SB_API sb_node sb_tape_gelu(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_sin(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_cos(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha);
-// These two drop the axis.
+// These three drop the axis.
+SB_API sb_node sb_tape_maxout(sb_tape *tape, sb_node x, int axis);
 SB_API sb_node sb_tape_sum(sb_tape *tape, sb_node x, int axis);
 SB_API sb_node sb_tape_mean(sb_tape *tape, sb_node x, int axis);
+
+SB_API sb_node sb_tape_cumulative_sum(sb_tape *tape, sb_node x, int axis);
+// With k the whole axis, a sort. The node after the result holds the places.
+SB_API sb_node sb_tape_top_k(sb_tape *tape, sb_node x, int axis, int64_t k, bool smallest);
 
 SB_API sb_node sb_tape_reshape(sb_tape *tape, sb_node x, int rank, const int64_t *shape);
 SB_API sb_node sb_tape_transpose(sb_tape *tape, sb_node x, int axis, int other_axis);
 SB_API sb_node sb_tape_slice(sb_tape *tape, sb_node x, int axis, int64_t start, int64_t count);
 SB_API sb_node sb_tape_concatenate(sb_tape *tape, sb_node a, sb_node b, int axis);
+// The same for 1 to SB_TAPE_MAX_INPUTS parts.
+SB_API sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis);
 
 SB_API sb_node sb_tape_linear(sb_tape *tape, sb_node x, sb_node weight, sb_node bias);
 SB_API sb_node sb_tape_embedding(sb_tape *tape, sb_node table, sb_tensor indices, int64_t padding);
@@ -133,15 +143,54 @@ SB_API sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor la
 SB_API sb_node sb_tape_binary_cross_entropy(sb_tape *tape, sb_node x, sb_tensor targets);
 SB_API sb_node sb_tape_mean_squared_error(sb_tape *tape, sb_node x, sb_tensor targets);
 
-// The biases and the initial state are optional.
-typedef struct sb_lstm_inputs {
-    sb_node x, input_weight, hidden_weight, input_bias, hidden_bias, initial_hidden, initial_cell;
-} sb_lstm_inputs;
-typedef struct sb_lstm_outputs {
-    sb_node sequence;               // [steps, batch, units]
-    sb_node last_hidden, last_cell; // [batch, units]
-} sb_lstm_outputs;
-SB_API sb_lstm_outputs sb_tape_lstm(sb_tape *tape, sb_lstm_inputs inputs);
+SB_API sb_node sb_tape_attention(sb_tape *tape, sb_node q, sb_node k, sb_node v,
+                                 const sb_attention_options *options);
+
+SB_API sb_node sb_tape_convolution(sb_tape *tape, sb_node x, sb_node weight, sb_node bias,
+                                   const sb_convolution_options *options);
+SB_API sb_node sb_tape_max_pool(sb_tape *tape, sb_node x, const sb_pool_options *options);
+SB_API sb_node sb_tape_average_pool(sb_tape *tape, sb_node x, const sb_pool_options *options);
+// `size` is the result's length, or its height and width.
+SB_API sb_node sb_tape_adaptive_average_pool(sb_tape *tape, sb_node x, const int64_t *size);
+SB_API sb_node sb_tape_batch_norm(sb_tape *tape, sb_node x, sb_node weight, sb_node bias,
+                                  const sb_batch_norm_options *options);
+
+// The segments stay the caller's, and must live until the backward pass.
+SB_API sb_node sb_tape_segment_sum(sb_tape *tape, sb_node x, const sb_segments *segments);
+SB_API sb_node sb_tape_segment_mean(sb_tape *tape, sb_node x, const sb_segments *segments);
+SB_API sb_node sb_tape_segment_max(sb_tape *tape, sb_node x, const sb_segments *segments);
+SB_API sb_node sb_tape_segment_softmax(sb_tape *tape, sb_node x, const sb_segments *segments);
+SB_API sb_node sb_tape_parametric_attention(sb_tape *tape, sb_node x, sb_node query,
+                                            const sb_segments *segments);
+SB_API sb_node sb_tape_seq2col(sb_tape *tape, sb_node x, int window, const sb_segments *segments);
+SB_API sb_node sb_tape_sparse_linear(sb_tape *tape, sb_node weight, sb_node bias, sb_tensor ids,
+                                     sb_tensor values, const sb_segments *segments);
+SB_API sb_node sb_tape_hash_embed(sb_tape *tape, sb_node table, sb_tensor ids, uint32_t seed);
+SB_API sb_node sb_tape_gather_add(sb_tape *tape, sb_node table, sb_tensor indices, int64_t ignore);
+
+// One recurrent layer in one direction. The biases and the initial state are optional.
+typedef struct sb_rnn_layer {
+    sb_node input_weight, hidden_weight, input_bias, hidden_bias, initial_hidden, initial_cell;
+} sb_rnn_layer;
+
+// All zero is one LSTM layer that runs forward.
+typedef struct sb_rnn_stack {
+    bool gru, bidirectional;
+    int layers;        // 0 stands for 1
+    sb_tensor lengths; // as in sb_rnn_options
+    float dropout;     // between layers; each takes the words after those of the one below
+    sb_random source;
+} sb_rnn_stack;
+
+// Of the top layer, with the reverse direction's units after the forward one's.
+typedef struct sb_rnn_outputs {
+    sb_node sequence;               // [steps, batch, directions * units]
+    sb_node last_hidden, last_cell; // [batch, directions * units]
+} sb_rnn_outputs;
+
+// `layers` is [layers, directions], from the bottom up. `stack` may be NULL.
+SB_API sb_rnn_outputs sb_tape_recurrent(sb_tape *tape, sb_node x, const sb_rnn_layer *layers,
+                                        const sb_rnn_stack *stack);
 
 // ---- Your own ops on the tape. The ones above are written with these. ----
 

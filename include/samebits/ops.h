@@ -14,6 +14,12 @@ SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x); // any 
 SB_API sb_status sb_fill(sb_context *context, sb_tensor y, float value);
 SB_API sb_status sb_fill_int(sb_context *context, sb_tensor y, int32_t value); // y is SB_INT32
 
+// Between float32 and any other type, rounding to nearest even; to int32 toward zero, with NaN as 0
+// and the limits for what lies beyond them. A NaN becomes the new type's quiet one.
+SB_API sb_status sb_cast(sb_context *context, sb_tensor y, sb_tensor x);
+// y[n] is SB_INT32: start, start + step, and so on.
+SB_API sb_status sb_arange(sb_context *context, sb_tensor y, int64_t start, int64_t step);
+
 SB_API sb_status sb_add(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 SB_API sb_status sb_subtract(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 SB_API sb_status sb_multiply(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
@@ -23,6 +29,11 @@ SB_API sb_status sb_fma(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor
 // NaN propagates, and -0 is below +0.
 SB_API sb_status sb_maximum(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 SB_API sb_status sb_minimum(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+
+// a to the power b, with C's special cases. da and db are optional, and have the shape of dy.
+SB_API sb_status sb_pow(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+SB_API sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db, sb_tensor dy,
+                                 sb_tensor a, sb_tensor b);
 
 SB_API sb_status sb_scale(sb_context *context, sb_tensor y, sb_tensor x, float factor);
 // fma(x, factor, shift).
@@ -78,6 +89,32 @@ SB_API sb_status sb_argmax(sb_context *context, sb_tensor y, sb_tensor x,
 SB_API sb_status sb_argmin(sb_context *context, sb_tensor y, sb_tensor x,
                            int axis); // y is SB_INT32
 
+// The maximum and its place in one pass. places is SB_INT32, and has the shape of y.
+SB_API sb_status sb_maxout(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                           int axis);
+// dy at each place, and +0 elsewhere.
+SB_API sb_status sb_maxout_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                    sb_tensor places, int axis);
+
+// ---- Along an axis that stays. ----
+
+// Element i is the pairwise sum of elements 0 to i, so the last is what sb_sum gives.
+SB_API sb_status sb_cumulative_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis);
+SB_API sb_status sb_cumulative_sum_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                            int axis);
+
+// Stable, with -0 below +0 and NaN above everything; keeps bits. places is SB_INT32, and says where
+// each element of y was. Either output is optional.
+SB_API sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
+                         bool descending);
+// The first k of that order, largest first unless `smallest`; k is the outputs' size along the
+// axis.
+SB_API sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
+                          bool smallest);
+// For both: a scatter-add of dy to its places, into +0.
+SB_API sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
+                                  int axis);
+
 // ---- Products. Each output is fma chains over blocks of 256 k, and the blocks added in turn. ----
 
 // c[..., m, n] = a[..., m, k] b[..., k, n]. Leading dimensions of a and b broadcast to those of c.
@@ -123,7 +160,7 @@ SB_API sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float
 
 #define SB_IGNORE_NOTHING INT64_MIN
 
-// Any one type; keeps bits. An ignored index gives a row of zeros.
+// Any one 32-bit type; keeps bits. An ignored index gives a row of zeros.
 SB_API sb_status sb_gather(sb_context *context, sb_tensor rows, sb_tensor table, sb_tensor indices,
                            int64_t ignore);
 // Each table row adds its contributions to its current value, in rising source position.
@@ -134,6 +171,12 @@ SB_API sb_status sb_scatter_add(sb_context *context, sb_tensor table, sb_tensor 
 SB_API sb_status sb_embedding(sb_context *context, sb_tensor y, sb_tensor table, sb_tensor indices);
 SB_API sb_status sb_embedding_backward(sb_context *context, sb_tensor d_table, sb_tensor dy,
                                        sb_tensor indices, int64_t padding);
+
+// Adds to +0, in turn, the table rows that the last axis of the indices names. y lacks that axis.
+SB_API sb_status sb_gather_add(sb_context *context, sb_tensor y, sb_tensor table, sb_tensor indices,
+                               int64_t ignore);
+SB_API sb_status sb_gather_add_backward(sb_context *context, sb_tensor d_table, sb_tensor dy,
+                                        sb_tensor indices, int64_t ignore);
 
 // ---- Normalisation along the last axis of x[..., n]. weight[n], bias[n] and each gradient that
 // the backward passes write are optional. ----
@@ -160,6 +203,26 @@ SB_API sb_status sb_softmax_backward(sb_context *context, sb_tensor dx, sb_tenso
 SB_API sb_status sb_log_softmax(sb_context *context, sb_tensor y, sb_tensor x, int axis);
 SB_API sb_status sb_log_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                          sb_tensor y, int axis);
+
+// ---- Scaled dot-product attention: softmax(scale * q k^T + mask) v, over q[..., queries, width],
+// k[..., keys, width] and v[..., keys, out], which share their leading dimensions. ----
+
+// All zero, or NULL, is plain attention. A query that sees no key gives +0.
+typedef struct sb_attention_options {
+    sb_tensor mask; // optional; broadcasts to [..., queries, keys]; -infinity hides a key
+    bool causal;    // query i sees keys 0 to i
+    bool has_scale; // without, the scale is 1 / sqrt(width)
+    float scale;
+    float dropout; // on the weights [..., queries, keys]
+    sb_random source;
+} sb_attention_options;
+
+SB_API sb_status sb_attention(sb_context *context, sb_tensor y, sb_tensor q, sb_tensor k,
+                              sb_tensor v, const sb_attention_options *options);
+// Each of the three outputs is optional.
+SB_API sb_status sb_attention_backward(sb_context *context, sb_tensor dq, sb_tensor dk,
+                                       sb_tensor dv, sb_tensor dy, sb_tensor q, sb_tensor k,
+                                       sb_tensor v, const sb_attention_options *options);
 
 // ---- Losses. Each is a mean, and has one element. An absent d_loss is 1. ----
 
@@ -188,42 +251,6 @@ SB_API sb_status sb_mean_squared_error(sb_context *context, sb_tensor loss, sb_t
                                        sb_tensor targets);
 SB_API sb_status sb_mean_squared_error_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
                                                 sb_tensor x, sb_tensor targets);
-
-// ---- LSTM over x[steps, batch, inputs], with PyTorch's gate order i, f, g, o. ----
-
-typedef struct sb_lstm_weights {
-    sb_tensor input;       // [4 * units, inputs]
-    sb_tensor hidden;      // [4 * units, units]
-    sb_tensor input_bias;  // [4 * units], optional
-    sb_tensor hidden_bias; // [4 * units], optional
-} sb_lstm_weights;
-
-// The forward pass's result, which the backward pass reads. Row 0 of hidden and cell is the initial
-// state, and row t + 1 the state after step t.
-typedef struct sb_lstm_states {
-    sb_tensor hidden; // [steps + 1, batch, units]
-    sb_tensor cell;   // [steps + 1, batch, units]
-    sb_tensor gates;  // [steps, batch, 4 * units], after their activations
-} sb_lstm_states;
-
-// Gradients of a sequence and of the state at one of its ends. Each is optional, and an absent
-// input counts as +0.
-typedef struct sb_lstm_flow {
-    sb_tensor sequence; // [steps, batch, inputs] for x, [steps, batch, units] for the outputs
-    sb_tensor hidden;   // [batch, units]
-    sb_tensor cell;     // [batch, units]
-} sb_lstm_flow;
-
-// The initial state [batch, units] is optional, and +0 without.
-SB_API sb_status sb_lstm(sb_context *context, const sb_lstm_states *states, sb_tensor x,
-                         sb_tensor initial_hidden, sb_tensor initial_cell,
-                         const sb_lstm_weights *weights);
-// d_inputs: of x and the initial state. d_outputs: of the hidden states after each step and of the
-// last state. Every tensor of d_weights is optional.
-SB_API sb_status sb_lstm_backward(sb_context *context, const sb_lstm_flow *d_inputs,
-                                  const sb_lstm_weights *d_weights, const sb_lstm_flow *d_outputs,
-                                  const sb_lstm_states *states, sb_tensor x,
-                                  const sb_lstm_weights *weights);
 
 // ---- Optimisers ----
 
@@ -263,7 +290,8 @@ typedef struct sb_digest {
 } sb_digest;
 
 // 128 bits that depend on every element's bits and row-major place, computed on the device. It
-// detects accidents, and is not cryptographic. Any type. Waits for the queue.
+// detects accidents, and is not cryptographic. Any type; a 16-bit one as its cast to float32. Waits
+// for the queue.
 SB_API sb_status sb_tensor_digest(sb_context *context, sb_digest *digest, sb_tensor x);
 
 // Called after each op, once for every tensor that it wrote. Ops that the observer calls are not

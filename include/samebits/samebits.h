@@ -4,9 +4,12 @@
 
 #include <samebits/nn.h>
 #include <samebits/ops.h>
+#include <samebits/recurrent.h>
 #include <samebits/runtime.h>
 #include <samebits/scalar.h>
 #include <samebits/tensor.h>
+#include <samebits/text.h>
 #include <samebits/trace.h>
+#include <samebits/vision.h>
 
 #endif

@@ -10,6 +10,8 @@ typedef enum sb_dtype {
     SB_ABSENT = 0, // an optional operand that is left out
     SB_FLOAT32 = 1,
     SB_INT32 = 2,
+    SB_FLOAT16 = 3, // the 16-bit types are for storage: sb_cast, sb_copy, sb_read and sb_write
+    SB_BFLOAT16 = 4,
 } sb_dtype;
 
 // Element [i, j, ...] is at offset + i * strides[0] + j * strides[1] + ..., counted in elements.
@@ -50,6 +52,8 @@ SB_API sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, i
 SB_API sb_status sb_write(sb_context *context, sb_tensor tensor, const void *data, size_t bytes);
 SB_API sb_status sb_read(sb_context *context, void *data, size_t bytes, sb_tensor tensor);
 
+SB_API const char *sb_dtype_name(sb_dtype dtype);
+SB_API size_t sb_element_size(sb_dtype dtype); // in bytes
 SB_API int64_t sb_element_count(sb_tensor x);
 SB_API bool sb_is_dense(sb_tensor x);
 SB_API bool sb_is_present(sb_tensor x);

@@ -129,6 +129,8 @@ static bool take_option(const command_line *line, int argc, char **argv, int *at
          o++) {
         if (strlen(o->name) != length || strncmp(o->name, name, length) != 0)
             continue;
+        if (o->given)
+            *o->given = true;
         if (o->type == OPTION_FLAG)
             return equals ? fail("--%s takes no value", o->name) : parse_option_value(o, "yes");
         if (!equals && *at + 1 == argc)

@@ -24,6 +24,7 @@ typedef struct option {
     const char *initial; // parsed like a user's value
     const char *help;
     int64_t lowest, highest;
+    bool *given; // optional; set if the command line has the option
 } option;
 
 typedef struct command_line {

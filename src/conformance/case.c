@@ -114,7 +114,8 @@ bool sb_problem_create(sb_problem *problem, const sb_case *spec) {
         if (operand->role == SB_WRITTEN)
             continue;
         for (int64_t i = 0; i < operand->count; i++)
-            words[i] = make_element(operand, flags, &state);
+            words[i] = operand->prescribed ? (uint32_t)operand->prescribed(problem, i)
+                                           : make_element(operand, flags, &state);
         if (operand->form.dtype == SB_FLOAT32)
             flags &= ~SB_SUBNORMAL;
     }

@@ -57,7 +57,9 @@ typedef struct sb_array {
     sb_role role;
     sb_values values;
     int64_t limit;
-    sb_tensor form; // type and shape, or absent
+    int32_t (*prescribed)(const sb_problem *problem,
+                          int64_t element); // in place of random integers
+    sb_tensor form;                         // type and shape, or absent
     const struct sb_array *gradient_of;
     int64_t count;
     void *data;
@@ -67,7 +69,7 @@ struct sb_problem {
     const sb_case *spec;
     char name[96];
     int operand_count;
-    sb_array operands[20];
+    sb_array operands[21];
 };
 
 // Names and describes the case, without data.

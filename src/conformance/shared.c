@@ -3,6 +3,7 @@
 #define SB_KIND KIND_NATIVE
 #include "lib/normal.h"
 #include "lib/philox.h"
+#include "lib/power.h"
 #include "lib/trigonometric.h"
 
 float sb_shared_exp(float x) {
@@ -28,6 +29,9 @@ float sb_shared_sin(float x) {
 }
 float sb_shared_cos(float x) {
     return v_cos(x);
+}
+float sb_shared_pow(float a, float b) {
+    return v_pow(a, b);
 }
 float sb_shared_normal(uint32_t word) {
     return v_normal_from_word(word);

@@ -13,6 +13,7 @@ float sb_shared_expm1(float x);
 float sb_shared_erf(float x);
 float sb_shared_sin(float x);
 float sb_shared_cos(float x);
+float sb_shared_pow(float a, float b);
 float sb_shared_normal(uint32_t word);
 // Replaces the counter with its block.
 void sb_shared_philox(uint32_t counter[4], uint32_t key_low, uint32_t key_high);

@@ -4,6 +4,7 @@
 
 #include <samebits/nn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define SB_TRY(expression)                                                                         \
     do {                                                                                           \
@@ -43,6 +44,19 @@ static inline sb_tensor sb_tape_like(sb_tape *tape, sb_tensor x) {
 // The axis counted from the first, or -1.
 static inline int sb_axis_of(sb_tensor x, int axis) {
     return axis < -x.rank || axis >= x.rank ? -1 : axis < 0 ? axis + x.rank : axis;
+}
+
+// Fails the tape.
+static inline sb_node sb_tape_refuse(sb_tape *tape, const char *message) {
+    return sb_tape_record(
+        tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT, "%s", message), NULL);
+}
+
+// By its bits, which the caller's flush-to-zero cannot bend.
+static inline bool sb_is_nonzero(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits << 1 != 0;
 }
 
 #define SB_SAVED(variable) .saved = &(variable), .saved_size = sizeof(variable)

@@ -1,7 +1,5 @@
-// Element-wise ops, products and sums on the tape.
+// Element-wise ops and products on the tape.
 #include "nn/support.h"
-
-#include <samebits/scalar.h>
 
 typedef sb_status (*unary_op)(sb_context *, sb_tensor, sb_tensor);
 typedef sb_status (*binary_op)(sb_context *, sb_tensor, sb_tensor, sb_tensor);
@@ -104,6 +102,23 @@ sb_node sb_tape_divide(sb_tape *tape, sb_node a, sb_node b) {
     return record_broadcast(tape, sb_divide, divide_backward, a, b);
 }
 
+static sb_status pow_backward(const sb_tape_step *step) {
+    sb_tensor wide[2];
+    for (int i = 0; i < 2; i++)
+        wide[i] =
+            sb_is_present(step->d_inputs[i]) ? sb_tape_like(step->tape, step->outputs[0]) : SB_NONE;
+    SB_TRY(sb_pow_backward(sb_tape_context(step->tape), wide[0], wide[1], step->d_outputs[0],
+                           step->inputs[0], step->inputs[1]));
+    for (int i = 0; i < 2; i++)
+        if (sb_is_present(wide[i]))
+            SB_TRY(unbroadcast(step, step->d_inputs[i], wide[i]));
+    return SB_OK;
+}
+
+sb_node sb_tape_pow(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_pow, pow_backward, a, b);
+}
+
 // `batch` with the last sizes but one of `rows` and the last of `columns`.
 static sb_tensor matrix_shape(sb_tensor batch, sb_tensor rows, sb_tensor columns) {
     if (rows.rank >= 2 && columns.rank >= 2) {
@@ -204,40 +219,4 @@ sb_node sb_tape_scale(sb_tape *tape, sb_node x, float factor) {
     sb_status status = sb_scale(sb_tape_context(tape), y, sb_tape_value(tape, x), factor);
     return sb_tape_record(tape, status,
                           &(sb_tape_entry){scale_backward, {x}, {y}, SB_SAVED(factor)});
-}
-
-typedef struct sum_rule {
-    int axis;
-    bool is_mean;
-} sum_rule;
-
-static sb_status sum_backward(const sb_tape_step *step) {
-    const sum_rule *rule = step->saved;
-    sb_tensor dx = step->d_inputs[0], dy = step->d_outputs[0];
-    int64_t n =
-        rule->axis == SB_ALL_AXES ? sb_element_count(dx) : dx.shape[sb_axis_of(dx, rule->axis)];
-    dy = rule->axis == SB_ALL_AXES ? dy : sb_insert_axis(dy, rule->axis);
-    if (!rule->is_mean)
-        return sb_copy(step->context, dx, dy);
-    sb_tensor count = sb_tape_tensor(step->tape, SB_FLOAT32, 0, NULL);
-    SB_TRY(sb_fill(sb_tape_context(step->tape), count, sb_scalar_from_int(n)));
-    return sb_divide(step->context, dx, dy, count);
-}
-
-static sb_node record_sum(sb_tape *tape, sb_node x, sum_rule rule) {
-    sb_tensor value = sb_tape_value(tape, x), shape = SB_NONE;
-    for (int d = 0; d < value.rank && rule.axis != SB_ALL_AXES; d++)
-        if (d != sb_axis_of(value, rule.axis))
-            shape.shape[shape.rank++] = value.shape[d];
-    sb_tensor y = sb_tape_like(tape, shape);
-    sb_status status =
-        (rule.is_mean ? sb_mean : sb_sum)(sb_tape_context(tape), y, value, rule.axis);
-    return sb_tape_record(tape, status, &(sb_tape_entry){sum_backward, {x}, {y}, SB_SAVED(rule)});
-}
-
-sb_node sb_tape_sum(sb_tape *tape, sb_node x, int axis) {
-    return record_sum(tape, x, (sum_rule){axis, false});
-}
-sb_node sb_tape_mean(sb_tape *tape, sb_node x, int axis) {
-    return record_sum(tape, x, (sum_rule){axis, true});
 }

@@ -19,21 +19,37 @@ sb_node sb_tape_linear(sb_tape *tape, sb_node x, sb_node weight, sb_node bias) {
         &(sb_tape_entry){.backward = linear_backward, .inputs = {x, weight, bias}, .outputs = {y}});
 }
 
-static sb_status embedding_backward(const sb_tape_step *step) {
-    return sb_embedding_backward(step->context, step->d_inputs[0], step->d_outputs[0],
-                                 step->inputs[1], *(const int64_t *)step->saved);
+typedef struct lookup_rule {
+    int64_t ignore;
+    bool summed;
+} lookup_rule;
+
+static sb_status lookup_backward(const sb_tape_step *step) {
+    const lookup_rule *rule = step->saved;
+    return (rule->summed ? sb_gather_add_backward : sb_embedding_backward)(
+        step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[1], rule->ignore);
 }
 
-sb_node sb_tape_embedding(sb_tape *tape, sb_node table, sb_tensor indices, int64_t padding) {
+static sb_node record_lookup(sb_tape *tape, sb_node table, sb_tensor indices, lookup_rule rule) {
     sb_node index_node = sb_tape_constant(tape, indices);
     sb_tensor rows = sb_tape_value(tape, table), shape = sb_tape_value(tape, index_node);
+    shape.rank -= rule.summed && shape.rank > 0;
     for (int d = 1; d < rows.rank && shape.rank < SB_MAX_RANK; d++)
         shape.shape[shape.rank++] = rows.shape[d];
     sb_tensor y = sb_tape_like(tape, shape);
-    sb_status status = sb_embedding(sb_tape_context(tape), y, rows, indices);
+    sb_context *context = sb_tape_context(tape);
+    sb_status status = rule.summed ? sb_gather_add(context, y, rows, indices, rule.ignore)
+                                   : sb_embedding(context, y, rows, indices);
     return sb_tape_record(
-        tape, status,
-        &(sb_tape_entry){embedding_backward, {table, index_node}, {y}, SB_SAVED(padding)});
+        tape, status, &(sb_tape_entry){lookup_backward, {table, index_node}, {y}, SB_SAVED(rule)});
+}
+
+sb_node sb_tape_embedding(sb_tape *tape, sb_node table, sb_tensor indices, int64_t padding) {
+    return record_lookup(tape, table, indices, (lookup_rule){padding, false});
+}
+
+sb_node sb_tape_gather_add(sb_tape *tape, sb_node table, sb_tensor indices, int64_t ignore) {
+    return record_lookup(tape, table, indices, (lookup_rule){ignore, true});
 }
 
 typedef struct dropout_mask {
@@ -110,36 +126,21 @@ sb_node sb_tape_rms_norm(sb_tape *tape, sb_node x, sb_node weight, float epsilon
                           &(sb_tape_entry){rms_norm_backward, {x, weight}, {y}, SB_SAVED(epsilon)});
 }
 
-// The inputs are in the order of sb_lstm_inputs.
-static sb_status lstm_backward(const sb_tape_step *step) {
-    const sb_tensor *in = step->inputs, *d_in = step->d_inputs, *d_out = step->d_outputs;
-    return sb_lstm_backward(step->context, &(sb_lstm_flow){d_in[0], d_in[5], d_in[6]},
-                            &(sb_lstm_weights){d_in[1], d_in[2], d_in[3], d_in[4]},
-                            &(sb_lstm_flow){d_out[0], d_out[1], d_out[2]}, step->saved, in[0],
-                            &(sb_lstm_weights){in[1], in[2], in[3], in[4]});
+static sb_status attention_backward(const sb_tape_step *step) {
+    const sb_tensor *in = step->inputs, *d_in = step->d_inputs;
+    return sb_attention_backward(step->context, d_in[0], d_in[1], d_in[2], step->d_outputs[0],
+                                 in[0], in[1], in[2], step->saved);
 }
 
-sb_lstm_outputs sb_tape_lstm(sb_tape *tape, sb_lstm_inputs inputs) {
-    sb_tensor x = sb_tape_value(tape, inputs.x);
-    const sb_lstm_weights weights = {
-        sb_tape_value(tape, inputs.input_weight), sb_tape_value(tape, inputs.hidden_weight),
-        sb_tape_value(tape, inputs.input_bias), sb_tape_value(tape, inputs.hidden_bias)};
-    int64_t steps = x.shape[0], batch = x.shape[1], units = weights.hidden.shape[1];
-    sb_lstm_states states;
-    states.hidden = sb_tape_tensor(tape, SB_FLOAT32, SB_SHAPE(steps + 1, batch, units));
-    states.cell = sb_tape_like(tape, states.hidden);
-    states.gates = sb_tape_tensor(tape, SB_FLOAT32, SB_SHAPE(steps, batch, 4 * units));
-    sb_status status =
-        sb_lstm(sb_tape_context(tape), &states, x, sb_tape_value(tape, inputs.initial_hidden),
-                sb_tape_value(tape, inputs.initial_cell), &weights);
-    const sb_tape_entry entry = {
-        lstm_backward,
-        {inputs.x, inputs.input_weight, inputs.hidden_weight, inputs.input_bias, inputs.hidden_bias,
-         inputs.initial_hidden, inputs.initial_cell},
-        {sb_slice(states.hidden, 0, 1, steps), sb_select(states.hidden, 0, steps),
-         sb_select(states.cell, 0, steps)},
-        SB_SAVED(states)};
-    sb_node first = sb_tape_record(tape, status, &entry);
-    return first == SB_NO_NODE ? (sb_lstm_outputs){0}
-                               : (sb_lstm_outputs){first, first + 1, first + 2};
+sb_node sb_tape_attention(sb_tape *tape, sb_node q, sb_node k, sb_node v,
+                          const sb_attention_options *options) {
+    const sb_attention_options kept = options ? *options : (sb_attention_options){0};
+    sb_tensor shape = sb_tape_value(tape, q), values = sb_tape_value(tape, v);
+    if (shape.rank > 0)
+        shape.shape[shape.rank - 1] = values.shape[shape.rank - 1];
+    sb_tensor y = sb_tape_like(tape, shape);
+    sb_status status = sb_attention(sb_tape_context(tape), y, sb_tape_value(tape, q),
+                                    sb_tape_value(tape, k), values, &kept);
+    return sb_tape_record(tape, status,
+                          &(sb_tape_entry){attention_backward, {q, k, v}, {y}, SB_SAVED(kept)});
 }

@@ -56,34 +56,43 @@ sb_node sb_tape_slice(sb_tape *tape, sb_node x, int axis, int64_t start, int64_t
             slice_backward, {x}, {part_of(sb_tape_value(tape, x), &range)}, SB_SAVED(range)});
 }
 
-static sb_status concatenate_backward(const sb_tape_step *step) {
+static sb_status join_backward(const sb_tape_step *step) {
     const axis_range *ranges = step->saved;
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < SB_TAPE_MAX_INPUTS; i++)
         if (sb_is_present(step->d_inputs[i]))
             SB_TRY(
                 sb_copy(step->context, step->d_inputs[i], part_of(step->d_outputs[0], &ranges[i])));
     return SB_OK;
 }
 
+sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis) {
+    if (!parts || count < 1 || count > SB_TAPE_MAX_INPUTS)
+        return sb_tape_refuse(tape, "sb_tape_join: there must be from 1 to 8 parts");
+    axis_range ranges[SB_TAPE_MAX_INPUTS] = {0};
+    sb_tape_entry entry = {join_backward, SB_SAVED(ranges)};
+    sb_tensor shape = sb_tape_value(tape, parts[0]);
+    axis = sb_axis_of(shape, axis);
+    int64_t end = 0;
+    for (int i = 0; i < count; i++) {
+        sb_tensor part = sb_tape_value(tape, entry.inputs[i] = parts[i]);
+        bool fits = axis >= 0 && part.rank == shape.rank;
+        for (int d = 0; fits && d < part.rank; d++)
+            fits = d == axis || part.shape[d] == shape.shape[d];
+        if (!fits)
+            return sb_tape_refuse(
+                tape,
+                "values that are joined must have the axis, and the same sizes along the others");
+        ranges[i] = (axis_range){axis, end, part.shape[axis]};
+        shape.shape[axis] = end += part.shape[axis];
+    }
+    entry.outputs[0] = sb_tape_like(tape, shape);
+    sb_status status = SB_OK;
+    for (int i = 0; i < count && status == SB_OK; i++)
+        status = sb_copy(sb_tape_context(tape), part_of(entry.outputs[0], &ranges[i]),
+                         sb_tape_value(tape, parts[i]));
+    return sb_tape_record(tape, status, &entry);
+}
+
 sb_node sb_tape_concatenate(sb_tape *tape, sb_node a, sb_node b, int axis) {
-    sb_tensor first = sb_tape_value(tape, a), second = sb_tape_value(tape, b), shape = first;
-    axis = sb_axis_of(first, axis);
-    bool fits = axis >= 0 && first.rank == second.rank;
-    for (int d = 0; fits && d < first.rank; d++)
-        fits = d == axis || first.shape[d] == second.shape[d];
-    if (!fits)
-        return sb_tape_record(tape,
-                              sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
-                                              "sb_tape_concatenate: a and b must have the axis, "
-                                              "and the same sizes along the others"),
-                              NULL);
-    const axis_range ranges[] = {{axis, 0, first.shape[axis]},
-                                 {axis, first.shape[axis], second.shape[axis]}};
-    shape.shape[axis] += second.shape[axis];
-    sb_tensor y = sb_tape_like(tape, shape);
-    sb_status status = sb_copy(sb_tape_context(tape), part_of(y, &ranges[0]), first);
-    if (status == SB_OK)
-        status = sb_copy(sb_tape_context(tape), part_of(y, &ranges[1]), second);
-    return sb_tape_record(tape, status,
-                          &(sb_tape_entry){concatenate_backward, {a, b}, {y}, SB_SAVED(ranges)});
+    return sb_tape_join(tape, (sb_node[]){a, b}, 2, axis);
 }

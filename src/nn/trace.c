@@ -59,7 +59,7 @@ static sb_status write_tensor(sb_trace *trace, const char *kind, const char *nam
     sb_digest digest;
     SB_TRY(sb_tensor_digest(trace->context, &digest, x));
     char value[256];
-    int used = snprintf(value, sizeof value, "%s[", x.dtype == SB_INT32 ? "int32" : "float32");
+    int used = snprintf(value, sizeof value, "%s[", sb_dtype_name(x.dtype));
     for (int d = 0; d < x.rank; d++)
         used += snprintf(value + used, sizeof value - (size_t)used, "%s%" PRId64, d ? "," : "",
                          x.shape[d]);

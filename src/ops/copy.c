@@ -2,7 +2,10 @@
 #include "ops/internal.h"
 
 void sb_run_copy(sb_call *call, sb_tensor y, sb_tensor x) {
-    sb_map(call, (sb_kernel){&sb_program_copy, "map_copy"}, SB_TENSORS(y, x));
+    if (sb_element_size(y.dtype) == 2)
+        sb_run_cast(call, y, x);
+    else
+        sb_map(call, (sb_kernel){&sb_program_copy, "map_copy"}, SB_TENSORS(y, x));
 }
 
 void sb_run_fill(sb_call *call, sb_tensor y, uint32_t bits) {
@@ -14,6 +17,12 @@ void sb_run_copy_or_zero(sb_call *call, sb_tensor y, sb_tensor x) {
         sb_run_copy(call, y, x);
     else
         sb_run_fill(call, y, 0);
+}
+
+sb_tensor sb_constant(sb_call *call, uint32_t bits) {
+    sb_tensor constant = sb_scratch(call, SB_FLOAT32, 0, NULL);
+    sb_run_fill(call, constant, bits);
+    return constant;
 }
 
 sb_tensor sb_dense_output(sb_call *call, sb_tensor y) {
@@ -52,6 +61,15 @@ sb_tensor sb_rows_input(sb_call *call, sb_tensor x) {
     return sb_rows_view(sb_rows_view(x).flaw ? sb_dense_input(call, x) : x);
 }
 
+sb_tensor sb_strided(sb_tensor x, int64_t skip, int rank, const int64_t *shape,
+                     const int64_t *strides) {
+    x.offset += skip;
+    x.rank = rank;
+    memcpy(x.shape, shape, (size_t)rank * sizeof *shape);
+    memcpy(x.strides, strides, (size_t)rank * sizeof *strides);
+    return x;
+}
+
 sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x) {
     sb_call call = sb_call_begin(context, "sb_copy");
     sb_check(&call, "y", y, y.dtype, SB_OUT);
@@ -78,7 +96,7 @@ sb_status sb_fill_int(sb_context *context, sb_tensor y, int32_t value) {
 static void check_transfer(sb_call *call, sb_tensor tensor, int flags, const void *data,
                            size_t bytes) {
     sb_check(call, "tensor", tensor, tensor.dtype, flags);
-    size_t needed = (size_t)sb_element_count(tensor) * SB_ELEMENT_BYTES;
+    size_t needed = sb_byte_count(tensor);
     sb_require(call, bytes == needed, "the tensor %s has %zu bytes, and the host memory %zu",
                sb_shape_text(tensor).text, needed, bytes);
     sb_require(call, data || bytes == 0, "the host memory is NULL");

@@ -13,6 +13,11 @@ sb_status sb_tensor_digest(sb_context *context, sb_digest *digest, sb_tensor x) 
     uint32_t words[4] = {(uint32_t)n, (uint32_t)(n >> 32), 0, 0};
     sb_tensor sums = sb_scratch(&call, SB_INT32, SB_SHAPE(4));
     sb_upload(&call, sums, words);
+    if (sb_element_size(x.dtype) == 2) {
+        sb_tensor wide = sb_scratch(&call, SB_FLOAT32, x.rank, x.shape);
+        sb_run_cast(&call, wide, x);
+        x = wide;
+    }
     x = sb_dense_input(&call, x);
     sb_range range = sb_range_of_items(&call, sb_blocks_of(n, 4 * lanes * DIGEST_ITEM_VECTORS),
                                        (int64_t)32 * DIGEST_ITEM_VECTORS);

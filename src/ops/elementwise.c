@@ -13,6 +13,15 @@ void sb_run_divide_by(sb_call *call, sb_tensor y, sb_tensor x, int64_t count) {
                        (sb_map_operands){{y, x}, {sb_float_bits(sb_scalar_from_int(count))}});
 }
 
+void sb_run_reciprocal(sb_call *call, sb_tensor y, sb_tensor x) {
+    sb_run_elementwise(call, "map_divide", SB_TENSORS(y, sb_constant(call, sb_float_bits(1)), x));
+}
+
+void sb_run_affine(sb_call *call, sb_tensor y, sb_tensor x, float factor, float shift) {
+    sb_run_elementwise(call, "map_affine",
+                       (sb_map_operands){{y, x}, {sb_float_bits(factor), sb_float_bits(shift)}});
+}
+
 static const char *const unary[] = {"y", "x", NULL};
 static const char *const binary[] = {"y", "a", "b", NULL};
 static const char *const ternary[] = {"y", "a", "b", "c", NULL};

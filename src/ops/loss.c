@@ -49,9 +49,7 @@ static class_targets prepare_targets(sb_call *call, sb_tensor logits, sb_tensor 
                logits.shape[1] > 0 && logits.shape[1] <= INT32_MAX && logits.shape[0] <= INT32_MAX,
                "logits has shape %s, and must have a class, and sizes below 2^31",
                sb_shape_text(logits).text);
-    sb_require(call,
-               sb_is_finite_and_not_negative(o.smoothing) && sb_is_finite_and_not_negative(kept),
-               "the smoothing is %g, and must be between 0 and 1", (double)o.smoothing);
+    sb_check_probability(call, "the smoothing", o.smoothing);
 
     class_targets t = {
         logits.shape[1],
@@ -81,7 +79,7 @@ sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits
     logits = sb_dense_input(&call, logits);
     sb_tensor terms = sb_scratch(&call, SB_FLOAT32, 2, logits.shape),
               losses = sb_scratch(&call, SB_FLOAT32, 1, logits.shape);
-    sb_row_statistics s = sb_run_softmax(&call, terms, logits);
+    sb_row_statistics s = sb_run_softmax(&call, terms, logits, SOFTMAX_EXPONENTIALS);
     sb_run_elementwise(&call, "map_log", SB_TENSORS(s.totals, s.totals));
     sb_launch_grid(&call, kernel("cross_entropy_terms"),
                    (sb_grid){.rows = rows, .columns = t.classes},
@@ -111,7 +109,7 @@ sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits, sb_
         sb_run_sum(&call, all_weights, t.weights, SB_NONE, (sb_reduction){1, t.classes, 1});
     else
         sb_run_fill(&call, all_weights, sb_float_bits(sb_scalar_from_int(t.classes)));
-    sb_run_softmax(&call, result, sb_dense_input(&call, logits));
+    sb_run_softmax(&call, result, sb_dense_input(&call, logits), SOFTMAX_PLAIN);
     sb_launch_grid(&call, kernel("cross_entropy_gradient"),
                    (sb_grid){.rows = logits.shape[0], .columns = t.classes},
                    SB_ARGUMENTS(TARGET_ARGUMENTS(t), SB_TENSOR(result), SB_TENSOR(all_weights),

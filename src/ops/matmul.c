@@ -19,6 +19,12 @@ static bool adds_c(const sb_product *p) {
     return (sb_float_bits(p->beta) << 1) != 0;
 }
 
+static sb_kernel product_kernel(const sb_product *p, const char *name) {
+    return (sb_kernel){sb_is_present(p->a_rows) ? &sb_program_indirect_matmul : &sb_program_matmul,
+                       name};
+}
+
+#define A_TABLES(p) SB_TENSOR((p)->a_rows), SB_TENSOR((p)->a_columns)
 #define STRIDES(x, fourth) SB_LONG((x).strides[0], (x).strides[1], (x).strides[2], fourth)
 #define FINISH_ARGUMENTS(p, slice_stride)                                                          \
     SB_TENSOR((p)->c), STRIDES((p)->c, slice_stride), SB_TENSOR((p)->bias),                        \
@@ -52,7 +58,7 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
     uint64_t mark = sb_scratch_mark(call);
     sb_tensor a = p->a, b = sb_pack_panels(call, p->b, width);
     int64_t a_strides[4] = {a.strides[0], a.strides[1], a.strides[2], a.strides[1] * TILE_ROWS};
-    if (worth_packing(a, across)) {
+    if (!sb_is_present(p->a_rows) && worth_packing(a, across)) {
         a = sb_pack_panels(call, sb_transpose(a, 1, 2), TILE_ROWS);
         memcpy(a_strides, (int64_t[]){a.strides[0], 1, TILE_ROWS, a.strides[1]}, sizeof a_strides);
     }
@@ -69,11 +75,11 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
     sb_range range = {batch * sb_blocks_of(k, slice) * sb_blocks_of(down, tiles) *
                           sb_blocks_of(across, panels),
                       tiles * panels * sb_tile_turns(slice)};
-    sb_launch(call, (sb_kernel){&sb_program_matmul, "multiply_blocks"}, range,
+    sb_launch(call, product_kernel(p, "multiply_blocks"), range,
               SB_ARGUMENTS(SB_LONG(m, n, k, slice), SB_INT((int32_t)tiles, (int32_t)panels),
                            SB_INT(plain), SB_TENSOR(a),
-                           {.value = a_strides, .size = sizeof a_strides}, SB_TENSOR(b),
-                           SB_LONG(b.strides[0], width, b.strides[1], 0),
+                           {.value = a_strides, .size = sizeof a_strides}, A_TABLES(p),
+                           SB_TENSOR(b), SB_LONG(b.strides[0], width, b.strides[1], 0),
                            FINISH_ARGUMENTS(p, slice_stride)));
     sb_scratch_release(call, mark);
 }
@@ -96,9 +102,9 @@ static void multiply(sb_call *call, const sb_product *p, int64_t slice, int64_t 
     }
     int64_t k = p->a.shape[2];
     sb_range range = {block_count(call, p->c) * sb_blocks_of(k, slice), sb_tile_turns(slice)};
-    sb_launch(call, (sb_kernel){&sb_program_matmul, "multiply_tiles"}, range,
+    sb_launch(call, product_kernel(p, "multiply_tiles"), range,
               SB_ARGUMENTS(SB_LONG(p->c.shape[1], p->c.shape[2], k, slice), SB_TENSOR(p->a),
-                           STRIDES(p->a, 0), SB_TENSOR(p->b), STRIDES(p->b, 0),
+                           STRIDES(p->a, 0), A_TABLES(p), SB_TENSOR(p->b), STRIDES(p->b, 0),
                            FINISH_ARGUMENTS(p, slice_stride)));
 }
 
@@ -127,7 +133,10 @@ static void multiply_by_blocks_of_k(sb_call *call, const sb_product *p) {
         sb_product round = {.c = sb_select(sums, 0, 0),
                             .a = sb_slice(p->a, 2, start, depth),
                             .b = sb_slice(p->b, 1, start, depth),
-                            .alpha = 1};
+                            .alpha = 1,
+                            .a_rows = p->a_rows};
+        if (sb_is_present(p->a_columns))
+            round.a_columns = sb_slice(p->a_columns, 0, start, depth);
         multiply(call, &round, K_BLOCK, elements);
         fold(call, start + depth == k ? p : &so_far, sums, sb_blocks_of(depth, K_BLOCK),
              start ? so_far.c : SB_NONE);
@@ -139,7 +148,7 @@ static void run_batch(sb_call *call, sb_product p) {
     if (sb_is_present(p.bias))
         p.bias = sb_broadcast(p.bias, 2, p.c.shape + 1);
     // Kernels store along rows. The transposed product has the same bits, as fma commutes.
-    if (p.c.strides[2] != 1 && p.c.strides[1] == 1) {
+    if (p.c.strides[2] != 1 && p.c.strides[1] == 1 && !sb_is_present(p.a_rows)) {
         sb_tensor bias = sb_is_present(p.bias) ? sb_transpose(p.bias, 0, 1) : SB_NONE;
         p = (sb_product){sb_transpose(p.c, 1, 2),
                          sb_transpose(p.b, 1, 2),

@@ -4,8 +4,33 @@
 #include <inttypes.h>
 #include <samebits/scalar.h>
 
-static void run_map(sb_call *call, const char *kernel, sb_map_operands operands) {
-    sb_map(call, (sb_kernel){&sb_program_normalization, kernel}, operands);
+void sb_check_epsilon(sb_call *call, float epsilon) {
+    sb_require(call, sb_is_finite_and_not_negative(epsilon),
+               "epsilon is %g, and must be finite and not negative", (double)epsilon);
+}
+
+void sb_run_inverse_deviation(sb_call *call, sb_tensor y, sb_tensor squares, int64_t count,
+                              float epsilon) {
+    sb_map(call, (sb_kernel){&sb_program_normalization, "map_inverse_deviation"},
+           (sb_map_operands){{y, squares},
+                             {sb_float_bits(sb_scalar_from_int(count)), sb_float_bits(epsilon)}});
+}
+
+void sb_run_scale_and_shift(sb_call *call, sb_tensor y, sb_tensor z, sb_tensor weight,
+                            sb_tensor bias) {
+    if (sb_is_present(weight))
+        sb_run_elementwise(call, sb_is_present(bias) ? "map_fma" : "map_multiply",
+                           SB_TENSORS(y, z, weight, bias));
+    else if (sb_is_present(bias))
+        sb_run_elementwise(call, "map_add", SB_TENSORS(y, z, bias));
+    else
+        sb_commit_output(call, y, z);
+}
+
+void sb_run_normalization_gradient(sb_call *call, sb_tensor g, sb_tensor z, sb_tensor overlaps,
+                                   sb_tensor gains) {
+    sb_map(call, (sb_kernel){&sb_program_normalization, "map_normalization_gradient"},
+           SB_TENSORS(g, z, overlaps, gains));
 }
 
 // Writes x - mean(x) to `centred`. Both are dense [outer, n, inner].
@@ -51,10 +76,7 @@ static normalised normalise(sb_call *call, sb_tensor x, float epsilon, bool cent
         x = z.values;
     }
     sb_run_sum(call, z.inverses, x, x, z.rows);
-    run_map(
-        call, "map_inverse_deviation",
-        (sb_map_operands){{z.inverses, z.inverses},
-                          {sb_float_bits(sb_scalar_from_int(z.rows.n)), sb_float_bits(epsilon)}});
+    sb_run_inverse_deviation(call, z.inverses, z.inverses, z.rows.n, epsilon);
     sb_run_elementwise(call, "map_multiply", SB_TENSORS(z.values, x, z.inverses));
     return z;
 }
@@ -71,8 +93,7 @@ static void check_layer(sb_call *call, sb_tensor x, sb_tensor weight, float epsi
     sb_check(call, "x", x, SB_FLOAT32, SB_IN);
     sb_check_rank(call, "x", x, 1, SB_MAX_RANK);
     check_like_rows(call, "weight", weight, SB_OPTIONAL, x, true);
-    sb_require(call, sb_is_finite_and_not_negative(epsilon),
-               "epsilon is %g, and must be finite and not negative", (double)epsilon);
+    sb_check_epsilon(call, epsilon);
 }
 
 static sb_status forward(sb_context *context, const char *op, bool centred, sb_tensor y,
@@ -84,13 +105,7 @@ static sb_status forward(sb_context *context, const char *op, bool centred, sb_t
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     sb_tensor z = sb_reshape(normalise(&call, x, epsilon, centred).values, x.rank, x.shape);
-    if (sb_is_present(weight))
-        sb_run_elementwise(&call, sb_is_present(bias) ? "map_fma" : "map_multiply",
-                           SB_TENSORS(y, z, weight, bias));
-    else if (sb_is_present(bias))
-        sb_run_elementwise(&call, "map_add", SB_TENSORS(y, z, bias));
-    else
-        sb_run_copy(&call, y, z);
+    sb_run_scale_and_shift(&call, y, z, weight, bias);
     return sb_call_end(&call);
 }
 
@@ -106,7 +121,7 @@ static void input_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor 
     sb_run_divide_by(call, overlaps, overlaps, z->rows.n);
     if (centred)
         centre(call, g, g, z->rows);
-    run_map(call, "map_normalization_gradient", SB_TENSORS(g, z->values, overlaps, z->inverses));
+    sb_run_normalization_gradient(call, g, z->values, overlaps, z->inverses);
     sb_commit_output(call, dx, result);
 }
 

@@ -79,9 +79,7 @@ sb_status sb_adam(sb_context *context, sb_tensor weight, sb_tensor first_moment,
     memcpy(operands.scalars, scalars, sizeof scalars);
     sb_map(&call, (sb_kernel){&sb_program_optimizer, "map_adam"}, operands);
     if (form == SB_ADAM_THINC)
-        sb_run_elementwise(
-            &call, "map_affine",
-            (sb_map_operands){{weight, weight}, {sb_float_bits(shrink), sb_float_bits(-0.0F)}});
+        sb_run_affine(&call, weight, weight, shrink, -0.0F);
     return sb_call_end(&call);
 }
 

@@ -74,18 +74,30 @@ sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int6
         (draw_settings){DRAW_INTEGERS, (uint32_t)high - (uint32_t)low, (uint32_t)low}, source);
 }
 
+void sb_check_probability(sb_call *call, const char *name, float p) {
+    sb_require(call,
+               sb_is_finite_and_not_negative(p) &&
+                   sb_is_finite_and_not_negative(sb_scalar_subtract(1, p)),
+               "%s is %g, and must be between 0 and 1", name, (double)p);
+}
+
+static draw_settings dropout_settings(float p) {
+    return (draw_settings){DRAW_DROPOUT,
+                           sb_float_bits(sb_scalar_divide(1, sb_scalar_subtract(1, p))),
+                           sb_float_bits(p)};
+}
+
+void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random source) {
+    run_draw(call, y, x, dropout_settings(p), source);
+}
+
 sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p, sb_random source) {
     sb_call call = sb_call_begin(context, "sb_dropout");
     sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
     sb_check(&call, "x", x, SB_FLOAT32, SB_IN_PLACE);
     sb_check_shape(&call, "y", y, x.rank, x.shape);
-    float kept = sb_scalar_subtract(1, p);
-    sb_require(&call, sb_is_finite_and_not_negative(p) && sb_is_finite_and_not_negative(kept),
-               "p is %g, and must be between 0 and 1", (double)p);
-    return draw_and_end(
-        &call, y, x,
-        (draw_settings){DRAW_DROPOUT, sb_float_bits(sb_scalar_divide(1, kept)), sb_float_bits(p)},
-        source);
+    sb_check_probability(&call, "p", p);
+    return draw_and_end(&call, y, x, dropout_settings(p), source);
 }
 
 // The stable order of 64-bit keys: word i is the low half of key i, and word n + i the high half.

@@ -144,6 +144,47 @@ static sb_status reduce(sb_context *context, const char *op, reduction_kind kind
     return sb_call_end(&call);
 }
 
+static sb_tensor with_axis_kept(sb_tensor y, sb_tensor x, int axis) {
+    return y.rank == x.rank ? y : sb_insert_axis(y, axis);
+}
+
+sb_status sb_maxout(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis) {
+    sb_call call = sb_call_begin(context, "sb_maxout");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "places", places, SB_INT32, SB_OUT);
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
+    sb_check_shape(&call, "places", places, y.rank, y.shape);
+    sb_reduction shape = sb_check_reduction(&call, y, x, "x", sb_check_axis(&call, "x", x, axis));
+    sb_require(&call, shape.n > 0 && shape.n <= INT32_MAX,
+               "x has shape %s, and must have from 1 to 2^31 - 1 elements along the axis",
+               sb_shape_text(x).text);
+    sb_tensor tops = sb_dense_output(&call, y), dense_places = sb_dense_output(&call, places);
+    sb_run_extreme(&call, tops, dense_places, sb_dense_input(&call, x), shape, false);
+    sb_commit_output(&call, y, tops);
+    sb_commit_output(&call, places, dense_places);
+    return sb_call_end(&call);
+}
+
+sb_status sb_maxout_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
+                             int axis) {
+    sb_call call = sb_call_begin(context, "sb_maxout_backward");
+    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    sb_check(&call, "places", places, SB_INT32, SB_IN);
+    sb_check_shape(&call, "places", places, dy.rank, dy.shape);
+    axis = sb_check_axis(&call, "dx", dx, axis);
+    sb_check_reduction(&call, dy, dx, "dx", axis);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor all_places = sb_counting(&call, dx.shape[axis]);
+    for (int d = axis + 1; d < dx.rank; d++)
+        all_places = sb_insert_axis(all_places, -1);
+    sb_run_where(
+        &call, 0,
+        SB_TENSORS(dx, with_axis_kept(dy, dx, axis), with_axis_kept(places, dx, axis), all_places));
+    return sb_call_end(&call);
+}
+
 sb_status sb_dot(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, int axis) {
     return reduce(context, "sb_dot", DOT, SB_FLOAT32, y, a, b, axis);
 }

@@ -5,26 +5,49 @@ static sb_kernel kernel(const char *name) {
     return (sb_kernel){&sb_program_softmax, name};
 }
 
-sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x) {
+sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x, int form) {
     int64_t rows = x.shape[0], n = x.shape[1];
     sb_row_statistics s = {sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1)),
                            sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1))};
     if (n <= sb_team_row_limit(call)) {
         sb_launch_teams(call, kernel("softmax_rows"), rows, n,
-                        SB_ARGUMENTS(SB_LONG(n), SB_TENSOR(y), SB_TENSOR(s.tops),
+                        SB_ARGUMENTS(SB_LONG(n), SB_INT(form), SB_TENSOR(y), SB_TENSOR(s.tops),
                                      SB_TENSOR(s.totals), SB_TENSOR(x)));
         return s;
     }
     // A row too long for one team: the same order, an op at a time.
-    sb_tensor inverse = sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1));
     sb_run_extreme(call, s.tops, SB_NONE, x, (sb_reduction){rows, n, 1}, false);
+    if (form == SOFTMAX_EMPTY_ROWS)
+        sb_run_elementwise(call, "map_extreme",
+                           SB_TENSORS(s.tops, s.tops, sb_constant(call, SB_MINUS_INFINITY - 1)));
     sb_run_elementwise(call, "map_subtract", SB_TENSORS(y, x, s.tops));
     sb_run_elementwise(call, "map_exp", SB_TENSORS(y, y));
     sb_run_sum(call, s.totals, y, SB_NONE, (sb_reduction){rows, n, 1});
-    sb_run_fill(call, inverse, sb_float_bits(1));
-    sb_run_elementwise(call, "map_divide", SB_TENSORS(inverse, inverse, s.totals));
+    if (form == SOFTMAX_EXPONENTIALS)
+        return s;
+    sb_tensor inverse = sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1));
+    sb_run_elementwise(call, "map_extreme",
+                       SB_TENSORS(inverse, s.totals, sb_constant(call, sb_float_bits(1))));
+    sb_run_reciprocal(call, inverse, inverse);
     sb_run_elementwise(call, "map_multiply", SB_TENSORS(y, y, inverse));
     return s;
+}
+
+void sb_run_softmax_backward(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y) {
+    sb_tensor overlaps = sb_scratch(call, SB_FLOAT32, SB_SHAPE(y.shape[0], 1));
+    sb_run_sum(call, overlaps, dy, y, (sb_reduction){y.shape[0], y.shape[1], 1});
+    sb_run_softmax_gradient(call, dx, dy, y, overlaps);
+}
+
+void sb_run_softmax_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y,
+                             sb_tensor overlaps) {
+    sb_map(call, kernel("map_softmax_backward"), SB_TENSORS(dx, dy, y, overlaps));
+}
+
+static void run_log_softmax_backward(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y) {
+    sb_tensor sums = sb_scratch(call, SB_FLOAT32, SB_SHAPE(y.shape[0], 1));
+    sb_run_sum(call, sums, dy, SB_NONE, (sb_reduction){y.shape[0], y.shape[1], 1});
+    sb_map(call, kernel("map_log_softmax_backward"), SB_TENSORS(dx, dy, y, sums));
 }
 
 static sb_tensor dense_rows(sb_call *call, sb_tensor x, int axis) {
@@ -32,7 +55,8 @@ static sb_tensor dense_rows(sb_call *call, sb_tensor x, int axis) {
 }
 
 static void run_log_softmax(sb_call *call, sb_tensor y, sb_tensor x) {
-    sb_row_statistics s = sb_run_softmax(call, sb_scratch(call, SB_FLOAT32, 2, x.shape), x);
+    sb_row_statistics s =
+        sb_run_softmax(call, sb_scratch(call, SB_FLOAT32, 2, x.shape), x, SOFTMAX_EXPONENTIALS);
     sb_run_elementwise(call, "map_log", SB_TENSORS(s.totals, s.totals));
     sb_run_elementwise(call, "map_subtract", SB_TENSORS(y, x, s.tops));
     sb_run_elementwise(call, "map_subtract", SB_TENSORS(y, y, s.totals));
@@ -52,7 +76,7 @@ static sb_status forward(sb_context *context, bool logarithm, sb_tensor y, sb_te
     if (logarithm)
         run_log_softmax(&call, sb_rows_view(result), x);
     else
-        sb_run_softmax(&call, sb_rows_view(result), x);
+        sb_run_softmax(&call, sb_rows_view(result), x, SOFTMAX_PLAIN);
     sb_commit_output(&call, y, result);
     return sb_call_end(&call);
 }
@@ -72,11 +96,9 @@ static sb_status backward(sb_context *context, bool logarithm, sb_tensor dx, sb_
     dx = sb_transpose(dx, axis, -1);
     dy = dense_rows(&call, dy, axis);
     y = dense_rows(&call, y, axis);
-    sb_tensor result = sb_dense_output(&call, dx),
-              sums = sb_scratch(&call, SB_FLOAT32, SB_SHAPE(y.shape[0], 1));
-    sb_run_sum(&call, sums, dy, logarithm ? SB_NONE : y, (sb_reduction){y.shape[0], y.shape[1], 1});
-    sb_map(&call, kernel(logarithm ? "map_log_softmax_backward" : "map_softmax_backward"),
-           SB_TENSORS(sb_rows_view(result), dy, y, sums));
+    sb_tensor result = sb_dense_output(&call, dx);
+    (logarithm ? run_log_softmax_backward : sb_run_softmax_backward)(&call, sb_rows_view(result),
+                                                                     dy, y);
     sb_commit_output(&call, dx, result);
     return sb_call_end(&call);
 }

@@ -73,21 +73,21 @@ void sb_scratch_release(sb_call *call, uint64_t mark) {
 }
 
 void sb_upload(sb_call *call, sb_tensor to, const void *from) {
-    size_t bytes = (size_t)sb_element_count(to) * SB_ELEMENT_BYTES;
+    size_t bytes = sb_byte_count(to);
     if (sb_call_ok(call) && bytes > 0)
         sb_call_opencl(call, "clEnqueueWriteBuffer",
                        clEnqueueWriteBuffer(call->context->queue, to.buffer, CL_TRUE,
-                                            (size_t)to.offset * SB_ELEMENT_BYTES, bytes, from, 0,
-                                            NULL, NULL));
+                                            (size_t)to.offset * sb_element_size(to.dtype), bytes,
+                                            from, 0, NULL, NULL));
 }
 
 void sb_download(sb_call *call, void *to, sb_tensor from) {
-    size_t bytes = (size_t)sb_element_count(from) * SB_ELEMENT_BYTES;
+    size_t bytes = sb_byte_count(from);
     if (sb_call_ok(call) && bytes > 0)
         sb_call_opencl(call, "clEnqueueReadBuffer",
                        clEnqueueReadBuffer(call->context->queue, from.buffer, CL_TRUE,
-                                           (size_t)from.offset * SB_ELEMENT_BYTES, bytes, to, 0,
-                                           NULL, NULL));
+                                           (size_t)from.offset * sb_element_size(from.dtype), bytes,
+                                           to, 0, NULL, NULL));
 }
 
 int sb_expect_bad_index(sb_call *call) {

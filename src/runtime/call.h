@@ -10,9 +10,8 @@
 
 #include <string.h>
 
-#define SB_ELEMENT_BYTES 4
 #define SB_MAX_ELEMENTS ((int64_t)1 << 46)
-enum { SB_MAX_OPERANDS = 24 };
+enum { SB_MAX_OPERANDS = 28 };
 
 // Flags of an operand.
 enum {
@@ -60,6 +59,11 @@ void sb_call_opencl(sb_call *call, const char *what, cl_int code);
 
 // Checks type, sizes, the buffer's bounds, and overlap with the operands checked before.
 void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags);
+// sb_check for a float32 tensor of that shape.
+void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
+                     const int64_t *shape);
+// x's own type where that has 32 bits, for ops that only move elements.
+sb_dtype sb_word_type(sb_tensor x);
 // These pass an absent tensor.
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape);
 void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest);
@@ -92,6 +96,10 @@ void sb_download(sb_call *call, void *to, sb_tensor from);
 // The number under which kernels of this call report a bad index in context->fault.
 int sb_expect_bad_index(sb_call *call);
 void sb_report_bad_index(sb_call *call);
+
+static inline size_t sb_byte_count(sb_tensor x) {
+    return (size_t)sb_element_count(x) * sb_element_size(x.dtype);
+}
 
 static inline uint32_t sb_float_bits(float x) {
     uint32_t bits;

@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *dtype_name(sb_dtype dtype) {
-    return dtype == SB_INT32 ? "int32" : "float32";
-}
-
 static void check_buffer(sb_call *call, sb_operand *operand) {
     const sb_tensor *x = &operand->tensor;
     size_t bytes = 0, origin = 0;
@@ -36,18 +32,19 @@ static void check_buffer(sb_call *call, sb_operand *operand) {
     sb_require(call, !((operand->flags & SB_OUT) && (access & CL_MEM_READ_ONLY)),
                "%s is in a read-only buffer", operand->name);
 
-    int64_t lowest = 0, highest = 0, capacity = (int64_t)(bytes / SB_ELEMENT_BYTES);
+    int64_t lowest = 0, highest = 0, capacity = (int64_t)(bytes / sb_element_size(x->dtype));
     sb_reach(x, &lowest, &highest);
     sb_require(call, x->offset + lowest >= 0 && x->offset + highest < capacity,
                "%s %s reaches elements %" PRId64 " to %" PRId64 " of a buffer that holds %" PRId64,
                operand->name, sb_shape_text(*x).text, x->offset + lowest, x->offset + highest,
                capacity);
     operand->root = parent ? parent : x->buffer;
-    operand->root_offset = x->offset + (int64_t)(origin / SB_ELEMENT_BYTES);
+    operand->root_offset = x->offset + (int64_t)(origin / sb_element_size(x->dtype));
 }
 
 static bool same_view(const sb_operand *a, const sb_operand *b) {
-    bool same = a->root_offset == b->root_offset && a->tensor.rank == b->tensor.rank;
+    bool same = a->root_offset == b->root_offset && a->tensor.rank == b->tensor.rank &&
+                sb_element_size(a->tensor.dtype) == sb_element_size(b->tensor.dtype);
     for (int d = 0; same && d < a->tensor.rank; d++)
         same = a->tensor.shape[d] == b->tensor.shape[d] &&
                (a->tensor.shape[d] == 1 || a->tensor.strides[d] == b->tensor.strides[d]);
@@ -58,8 +55,8 @@ void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int 
     if (!sb_call_ok(call) || (!sb_is_present(x) && (flags & SB_OPTIONAL)))
         return;
     sb_require(call, !sb_tensor_flaw(&x), "%s is not usable: %s", name, sb_tensor_flaw(&x));
-    sb_require(call, x.dtype == dtype, "%s is %s, and must be %s", name, dtype_name(x.dtype),
-               dtype_name(dtype));
+    sb_require(call, x.dtype == dtype, "%s is %s, and must be %s", name, sb_dtype_name(x.dtype),
+               sb_dtype_name(dtype));
     sb_require(call, call->operand_count < SB_MAX_OPERANDS, "too many operands");
     if (!sb_call_ok(call))
         return;
@@ -76,6 +73,16 @@ void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int 
             !((both & SB_IN_PLACE) && same_view(other, operand)))
             sb_require(call, !sb_may_overlap(other, operand), "%s overlaps %s", name, other->name);
     }
+}
+
+void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
+                     const int64_t *shape) {
+    sb_check(call, name, x, SB_FLOAT32, flags);
+    sb_check_shape(call, name, x, rank, shape);
+}
+
+sb_dtype sb_word_type(sb_tensor x) {
+    return x.dtype == SB_INT32 ? SB_INT32 : SB_FLOAT32;
 }
 
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape) {

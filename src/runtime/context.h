@@ -19,6 +19,7 @@ typedef struct sb_built_program {
     cl_program handle;
 } sb_built_program;
 typedef struct sb_built_kernel {
+    const sb_program *source;
     const char *name;
     cl_kernel handle;
 } sb_built_kernel;
@@ -52,7 +53,7 @@ struct sb_context {
     uint64_t max_buffer_bytes;
     pid_t process;
 
-    sb_built_program programs[32];
+    sb_built_program programs[64];
     size_t program_count;
     sb_built_kernel kernels[256];
     size_t kernel_count;
@@ -63,7 +64,7 @@ struct sb_context {
     sb_memory_use memory;
 
     sb_tensor fault;           // FAULT_WORDS integers; also stands in for absent tensors
-    const char *fault_ops[32]; // FAULT_OP - 1 indexes this
+    const char *fault_ops[48]; // FAULT_OP - 1 indexes this
     int fault_op_count;
     bool fault_possible;
 

@@ -71,8 +71,9 @@ void sb_launch_grid(sb_call *call, sb_kernel kernel, sb_grid grid, const sb_argu
     if (!sb_call_ok(call) || grid.rows == 0 || grid.columns == 0)
         return;
     const sb_target *target = sb_target_of(call);
+    int64_t lanes = grid.scalar ? 1 : target->lanes;
     // A partial vector of each operand may be a loop over its lanes.
-    int64_t vector_turns = sb_larger(grid.turns, 4) * (target->lanes + 1);
+    int64_t vector_turns = sb_larger(grid.turns, 4) * (grid.scalar ? 1 : lanes + 1);
     int64_t vectors = 1, rows = 1;
     if (!target->gpu) {
         int64_t patch = sb_clamped(PATCH_VECTORS / sb_larger(grid.turns / 4, 1), 1,
@@ -80,11 +81,11 @@ void sb_launch_grid(sb_call *call, sb_kernel kernel, sb_grid grid, const sb_argu
         vectors = sb_smaller(sb_blocks_of(grid.patch_columns
                                               ? sb_smaller(grid.patch_columns, grid.columns)
                                               : grid.columns,
-                                          target->lanes),
+                                          lanes),
                              patch);
         rows = patch / vectors;
     }
-    int64_t columns = vectors * target->lanes;
+    int64_t columns = vectors * lanes;
     int64_t items = sb_blocks_of(grid.rows, rows) * sb_blocks_of(grid.columns, columns);
     launch(call, kernel, sb_range_of_items(call, items, rows * vectors * vector_turns),
            &(sb_argument)SB_LONG(grid.rows, grid.columns, rows, columns), arguments);

@@ -65,6 +65,7 @@ typedef struct sb_grid {
     int64_t rows, columns;
     int64_t turns;         // for one vector; 0 means a few
     int64_t patch_columns; // the widest patch on a CPU; 0 means the usual
+    bool scalar;           // the kernel is in a SCALAR_PROGRAM
 } sb_grid;
 void sb_launch_grid(sb_call *call, sb_kernel kernel, sb_grid grid, const sb_argument *arguments);
 

@@ -42,7 +42,17 @@ static bool apart(const sb_operand *a, const sb_operand *b, int64_t period) {
     return gap > a_high - a_low && gap + b_high - b_low < period;
 }
 
+// One past the last byte of the root buffer that the operand touches, or else the first.
+static int64_t byte_edge(const sb_operand *x, bool end) {
+    int64_t lowest = 0, highest = 0;
+    sb_reach(&x->tensor, &lowest, &highest);
+    return (x->root_offset + (end ? highest + 1 : lowest)) *
+           (int64_t)sb_element_size(x->tensor.dtype);
+}
+
 bool sb_may_overlap(const sb_operand *a, const sb_operand *b) {
+    if (sb_element_size(a->tensor.dtype) != sb_element_size(b->tensor.dtype))
+        return byte_edge(a, false) < byte_edge(b, true) && byte_edge(b, false) < byte_edge(a, true);
     for (int d = 0; d < a->tensor.rank; d++)
         if (apart(a, b, magnitude(a->tensor.strides[d])))
             return false;

@@ -51,7 +51,7 @@ static sb_status grow_pool(sb_context *context, uint64_t bytes) {
 }
 
 sb_status sb_pool_lease(sb_context *context, sb_tensor *tensor, uint64_t lease) {
-    uint64_t bytes = (uint64_t)sb_element_count(*tensor) * SB_ELEMENT_BYTES;
+    uint64_t bytes = sb_byte_count(*tensor);
     if (bytes > context->max_buffer_bytes)
         return sb_context_fail(context, SB_ERROR_MEMORY,
                                "a tensor of shape %s needs %" PRIu64

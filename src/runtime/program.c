@@ -104,7 +104,7 @@ static sb_status find_program(sb_context *context, cl_program *program, const sb
 sb_status sb_kernel_find(sb_context *context, cl_kernel *kernel, const sb_program *program,
                          const char *name) {
     for (size_t i = 0; i < context->kernel_count; i++) {
-        if (strcmp(context->kernels[i].name, name) == 0) {
+        if (context->kernels[i].source == program && strcmp(context->kernels[i].name, name) == 0) {
             *kernel = context->kernels[i].handle;
             return SB_OK;
         }
@@ -133,7 +133,7 @@ sb_status sb_kernel_find(sb_context *context, cl_kernel *kernel, const sb_progra
                                "needed; set SAMEBITS_GROUP_SIZE lower",
                                name, limit, wanted);
     }
-    context->kernels[context->kernel_count++] = (sb_built_kernel){name, *kernel};
+    context->kernels[context->kernel_count++] = (sb_built_kernel){program, name, *kernel};
     return SB_OK;
 }
 

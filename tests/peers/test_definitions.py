@@ -9,34 +9,10 @@ import subprocess
 import pytest
 import torch
 import torch.nn.functional as F
-from safetensors import safe_open
+import text_definitions
+import vision_definitions
+from exported import Case, layer
 from thinc.api import Adam
-
-
-class Case:
-    def __init__(self, path):
-        with safe_open(path, "pt") as file:
-            about = file.metadata()
-            self.tensors = {name: file.get_tensor(name).double() for name in file.keys()}  # noqa: SIM118
-        self.name, self.op = about["case"], about["op"]
-        self.option, self.step = int(about["option"]), int(about["third_size"])
-
-    def __getattr__(self, name):
-        return self.tensors.get(name)
-
-    def through(self, outputs, **gradients):
-        """`outputs` maps a name to its value and upstream gradient; `gradients` to an input."""
-        pairs = [(y, dy if dy is not None else 0) for y, dy in outputs.values()]
-        inputs = {name: x for name, x in gradients.items() if x is not None}
-        total = sum((y * dy).sum() for y, dy in pairs)
-        slopes = torch.autograd.grad(total, list(inputs.values()))
-        return {name: y for name, (y, _) in outputs.items()} | dict(
-            zip(inputs, slopes, strict=True)
-        )
-
-
-def layer(function):
-    return lambda c: c.through({"y": (function(c), c.dy)}, dx=c.x, d_weight=c.weight, d_bias=c.bias)
 
 
 def loss(function):
@@ -58,21 +34,57 @@ def embedding(c):
     return c.through({"rows": (rows, c.dy)}, d_table=c.table)
 
 
-def lstm(c):
-    units = c.hidden.shape[1]
-    weights = {"weight_ih_l0": c.input, "weight_hh_l0": c.hidden}
-    for name, bias in (("bias_ih_l0", c.input_bias), ("bias_hh_l0", c.hidden_bias)):
-        weights[name] = torch.zeros(4 * units).double() if bias is None else bias
-    state = None if c.h0 is None else (c.h0[None], c.c0[None])
-    module = torch.nn.LSTM(c.x.shape[2], units).double()
-    y, (h, cell) = torch.func.functional_call(module, weights, (c.x, state))
-    outputs = {
-        "outputs": (y, c.d_outputs),
-        "last_hidden": (h[0], c.d_last_hidden),
-        "last_cell": (cell[0], c.d_last_cell),
+def recurrent(c):
+    """As the reverse half of a bidirectional layer, if the case runs in reverse."""
+    steps, batch, inputs = c.x.shape
+    reverse, units = int(bool(c.option & 32)), c.hidden.shape[1]
+    kind = torch.nn.LSTM if c.op == "lstm" else torch.nn.GRU
+    module = kind(inputs, units, bidirectional=bool(reverse)).double()
+    given = [c.input, c.hidden, c.input_bias, c.hidden_bias] * (1 + reverse)
+    weights = {
+        name: torch.zeros_like(own) if w is None else w
+        for (name, own), w in zip(module.named_parameters(), given, strict=True)
     }
+    zeros = torch.zeros(batch, units).double()
+    h0, c0 = ((zeros if s is None else s).expand(1 + reverse, -1, -1) for s in (c.h0, c.c0))
+    lengths = torch.full((batch,), steps) if c.lengths is None else c.lengths.long()
+    # PyTorch has no empty sequences: those run for a step, and are then put right.
+    packed = torch.nn.utils.rnn.pack_padded_sequence(c.x, lengths.clamp(1), enforce_sorted=False)
+    state = (h0, c0) if c.op == "lstm" else h0
+    y, last = torch.func.functional_call(module, weights, (packed, state))
+    y = torch.nn.utils.rnn.pad_packed_sequence(y, total_length=steps)[0][..., -units:]
+    some = (lengths > 0)[:, None]
+    h, cell = last if c.op == "lstm" else (last, None)
+    outputs = {
+        "outputs": (y * some, c.d_outputs),
+        "last_hidden": (h[-1].where(some, h0[0]), c.d_last_hidden),
+    }
+    if cell is not None:
+        outputs["last_cell"] = (cell[-1].where(some, c0[0]), c.d_last_cell)
     names = ("input", "hidden", "input_bias", "hidden_bias", "h0", "c0")
     return c.through(outputs, dx=c.x, **{f"d_{name}": getattr(c, name) for name in names})
+
+
+def attention(c):
+    y = F.scaled_dot_product_attention(
+        c.q, c.k, c.v, c.mask, is_causal=bool(c.option & 2), scale=0.75 if c.option & 4 else None
+    )
+    return c.through({"y": (y, c.dy)}, dq=c.q, dk=c.k, dv=c.v)
+
+
+def with_places(function):
+    def define(c):
+        y, places = function(c)
+        return c.through({"y": (y, c.dy)}, dx=c.x) | {"places": places}
+
+    return define
+
+
+def cast(dtype):
+    return lambda c: {
+        "narrowed": c.x.detach().float().to(dtype).view(torch.int32),
+        "widened": c.words.int().view(dtype).float(),
+    }
 
 
 def optimizer(kind, **settings):
@@ -117,7 +129,17 @@ DEFINITIONS = {
     "rms_norm": layer(lambda c: F.rms_norm(c.x, c.x.shape[-1:], c.weight, 1e-5)),
     "variance": lambda c: {"y": c.x.var(1, correction=c.option)},
     "embedding": embedding,
-    "lstm": lstm,
+    "lstm": recurrent,
+    "gru": recurrent,
+    "attention": attention,
+    "pow": lambda c: c.through({"y": (c.a**c.b, c.dy)}, da=c.a, db=c.b),
+    "maxout": with_places(lambda c: c.x.max(1, keepdim=True)),
+    "cumulative_sum": layer(lambda c: c.x.cumsum(1)),
+    "sort": with_places(lambda c: c.x.sort(dim=1, descending=bool(c.option), stable=True)),
+    "top_k": with_places(lambda c: c.x.topk(c.dy.shape[1], 1, largest=bool(c.option))),
+    "float16": cast(torch.float16),
+    "bfloat16": cast(torch.bfloat16),
+    "int32": cast(torch.int32),
     "cross_entropy": loss(cross_entropy),
     "binary_cross_entropy": loss(lambda c: F.binary_cross_entropy_with_logits(c.x, c.targets)),
     "mean_squared_error": loss(lambda c: F.mse_loss(c.x, c.targets)),
@@ -125,6 +147,8 @@ DEFINITIONS = {
     "adamw": optimizer(torch.optim.AdamW, eps=1e-3),
     "sgd": optimizer(torch.optim.SGD, momentum=0.9),
     "thinc_adam": thinc_adam,
+    **text_definitions.DEFINITIONS,
+    **vision_definitions.DEFINITIONS,
 }
 
 
@@ -139,6 +163,8 @@ def cases(tmp_path_factory):
 @pytest.mark.parametrize("op", DEFINITIONS)
 def test_definition(op, cases):
     chosen = [c for c in cases if c.op == op and all(x.numel() for x in c.tensors.values())]
+    # No peer has our generator.
+    chosen = [c for c in chosen if not (op == "attention" and c.option & 8)]
     assert chosen
     for case in chosen:
         for tensor in case.tensors.values():
@@ -150,5 +176,6 @@ def test_definition(op, cases):
         for name, value in theirs.items():
             ours = case.tensors[f"out.{name}"]
             tolerance = 5e-6 * value.detach().nan_to_num().abs().max().item() + 2e-7
+            tolerance *= op not in ("float16", "bfloat16", "int32")
             close = torch.isclose(ours, value.double(), rtol=0, atol=tolerance, equal_nan=True)
             assert close.all(), f"{case.name}: {name} is off by {(ours - value).abs().max()}"

@@ -1,23 +1,24 @@
 // Runs the small cases of ordinary values on a device, and writes each to FOLDER/NUMBER.safetensors
-// for tests/peers: the operands as they were, the results as "out.NAME", integers as floats.
+// for tests/peers: the operands as they were, the results as "out.NAME", and integers as the bits
+// of floats with "int." in front.
 #include "cli/commands.h"
 #include "cli/files/file.h"
 #include "cli/files/tensor_file.h"
 #include "conformance/harness.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void add_operands(safetensors_writer *writer, const sb_problem *problem, bool results) {
     for (const sb_array *a = problem->operands; a < problem->operands + problem->operand_count;
          a++) {
         if (!sb_is_present(a->form) || a->role == (results ? SB_READ : SB_WRITTEN))
             continue;
-        char *name = format_text("%s%s", results ? "out." : "", a->name);
+        char *name = format_text("%s%s%s", a->form.dtype == SB_INT32 ? "int." : "",
+                                 results ? "out." : "", a->name);
         size_t bytes = 0;
         float *to = safetensors_add(writer, name, a->form.rank, a->form.shape, &bytes);
-        for (int64_t i = 0; i < a->count; i++)
-            to[i] =
-                a->form.dtype == SB_INT32 ? (float)((int32_t *)a->data)[i] : ((float *)a->data)[i];
+        memcpy(to, a->data, bytes);
         free(name);
     }
 }

@@ -34,12 +34,13 @@ static sha256_text seal_of(json_t *metadata, const char *data, size_t size) {
 bool write_checkpoint(const trainer *t) {
     json_t *metadata = identity_of(t);
     json_object_update_new(
-        metadata,
-        checked(json_pack("{so so so so so}", "epoch.loss", json_sprintf("%a", t->epoch.loss),
-                          "epoch.correct", json_sprintf("%" PRId64, t->epoch.correct), "epoch.rows",
-                          json_sprintf("%" PRId64, t->epoch.rows), "best.loss",
-                          json_sprintf("%a", t->best.loss), "best.steps",
-                          json_sprintf("%" PRId64, t->best.steps))));
+        metadata, checked(json_pack("{so so so so so so}", "epoch.possible",
+                                    json_sprintf("%" PRId64, t->epoch.possible), "epoch.loss",
+                                    json_sprintf("%a", t->epoch.loss), "epoch.correct",
+                                    json_sprintf("%" PRId64, t->epoch.correct), "epoch.rows",
+                                    json_sprintf("%" PRId64, t->epoch.rows), "best.loss",
+                                    json_sprintf("%a", t->best.loss), "best.steps",
+                                    json_sprintf("%" PRId64, t->best.steps))));
     safetensors_writer writer = safetensors_begin(metadata);
     bool ok = true;
     for (size_t i = 0; i < sb_parameters_count(t->net.parameters); i++) {
@@ -106,6 +107,7 @@ bool restore_checkpoint(trainer *t) {
               read_saved_count(&t->steps, &file, SETTING_PREFIX "steps") &&
               read_saved_count(&t->best.steps, &file, "best.steps") &&
               read_saved_count(&t->epoch.correct, &file, "epoch.correct") &&
+              read_saved_count(&t->epoch.possible, &file, "epoch.possible") &&
               read_saved_count(&t->epoch.rows, &file, "epoch.rows");
     t->epoch.loss = saved_double(&file, "epoch.loss");
     t->best.loss = saved_double(&file, "best.loss");

@@ -33,20 +33,25 @@ static void show_progress(const trainer *t, double *last_shown) {
             t->epoch.loss / (double)t->epoch.rows, terminal ? "\x1b[K\r" : "\n");
 }
 
+static void print_tally(const trainer *t, const char *prefix, const tally *sums) {
+    printf("  %sloss %.4f  %s%s %.4f", prefix, sums->loss / (double)sums->rows, prefix,
+           t->settings->multi_label ? "F1" : "accuracy",
+           sums->possible ? (double)sums->correct / (double)sums->possible : 1);
+}
+
 // At the end of an epoch, or of a run that stops within one.
 static bool report_epoch(trainer *t) {
-    const tally *sums = &t->epoch;
+
     tally valid = {0};
     if (!trainer_validate(t, &valid))
         return false;
     if (isatty(STDERR_FILENO))
         fputs("\x1b[K", stderr);
-    printf("epoch %" PRId64 "  step %" PRId64 "  loss %.4f  accuracy %.4f",
-           (t->steps - 1) / trainer_steps_per_epoch(t) + 1, t->steps,
-           sums->loss / (double)sums->rows, (double)sums->correct / (double)sums->rows);
+    printf("epoch %" PRId64 "  step %" PRId64, (t->steps - 1) / trainer_steps_per_epoch(t) + 1,
+           t->steps);
+    print_tally(t, "", &t->epoch);
     if (valid.rows > 0)
-        printf("  validation loss %.4f  validation accuracy %.4f", valid.loss / (double)valid.rows,
-               (double)valid.correct / (double)valid.rows);
+        print_tally(t, "validation ", &valid);
     printf("\n");
     fflush(stdout);
     if (t->steps % trainer_steps_per_epoch(t) != 0)
@@ -101,10 +106,11 @@ static bool start_trace(sb_trace **trace, sb_context *context, const train_setti
 
 static void introduce(const trainer *t) {
     sb_arithmetic arithmetic = sb_context_arithmetic(t->context);
-    print_line(stderr,
-               "%d training and %d validation rows, %d classes, %d tokens in the vocabulary",
-               t->training.count, t->validation.count, string_set_size(&t->texts->labels),
-               string_set_size(&t->net.vocabulary));
+    long long values = 0;
+    for (size_t i = 0; i < sb_parameters_count(t->net.parameters); i++)
+        values += sb_element_count(sb_parameters_at(t->net.parameters, i)->value);
+    print_line(stderr, "%d training and %d validation rows, %d classes, %lld weights",
+               t->training.count, t->validation.count, string_set_size(&t->texts->labels), values);
     print_line(stderr, "training on %s (%s schedule, %s arithmetic)",
                sb_context_device(t->context)->name,
                sb_schedule_name(sb_context_schedule(t->context)), sb_arithmetic_name(arithmetic));
@@ -125,6 +131,12 @@ static bool resume(trainer *t) {
     return true;
 }
 
+// Under the step that they come from, so that a resumed run lines up with a whole one.
+static bool trace_first_weights(const trainer *t) {
+    return (t->steps == 0 || succeeded(t->context, sb_trace_step(t->trace, t->steps))) &&
+           succeeded(t->context, sb_trace_parameters(t->trace, t->net.parameters));
+}
+
 static bool train(sb_context *context, const train_settings *settings, const corpus *texts) {
     sb_trace *trace = NULL;
     trainer t = {0};
@@ -132,7 +144,7 @@ static bool train(sb_context *context, const train_settings *settings, const cor
     char *model_path = settings->out ? path_in(settings->out, MODEL_FILE) : NULL;
     bool ok = (!settings->trace_path || start_trace(&trace, context, settings)) &&
               trainer_create(&t, context, settings, texts, trace) &&
-              (!settings->resume || resume(&t));
+              (!settings->resume || resume(&t)) && trace_first_weights(&t);
     if (ok && settings->out)
         catch_stop_signals();
     if (ok)

@@ -20,10 +20,15 @@ const int32_t *corpus_words(const corpus *texts, const example *row) {
     return (const int32_t *)(const void *)texts->word_numbers.bytes + row->first_word;
 }
 
+const int32_t *corpus_labels(const corpus *texts, const example *row) {
+    return (const int32_t *)(const void *)texts->label_numbers.bytes + row->first_label;
+}
+
 void corpus_free(corpus *texts) {
     string_set_free(&texts->words);
     string_set_free(&texts->labels);
     buffer_free(&texts->word_numbers);
+    buffer_free(&texts->label_numbers);
     buffer_free(&texts->examples);
 }
 
@@ -34,6 +39,7 @@ typedef struct corpus_reader {
     const char *name;
     size_t text_columns; // the label comes after them
     label_rule labels;
+    bool multi_label;
     size_t unlabelled, first_unlabelled;
 } corpus_reader;
 
@@ -46,20 +52,60 @@ static char *tidy_label(const char *cell) {
     return label;
 }
 
-static bool add_example(corpus_reader *reader, const char *const *cells, const char *label,
-                        size_t line) {
+static bool add_label(corpus_reader *reader, example *row, const char *label) {
     corpus *texts = reader->texts;
-    if (strchr(label, LIST_SEPARATOR))
-        return fail("%s, line %zu: the row has several labels", reader->name, line);
-    example row = {.first_word = texts->word_numbers.size / sizeof(int32_t), .line = line};
-    row.label = reader->labels == KNOWN_LABELS ? string_set_find(&texts->labels, label)
-                                               : string_set_add(&texts->labels, label);
-    if (row.label < 0)
+    int32_t number = reader->labels == KNOWN_LABELS ? string_set_find(&texts->labels, label)
+                                                    : string_set_add(&texts->labels, label);
+    if (number < 0)
         return fail("%s, line %zu: the label \"%.100s\" is not in the training file", reader->name,
-                    line, label);
-    if (row.label >= MAX_CLASSES || corpus_size(texts) >= MAX_ROWS)
-        return fail("%s, line %zu: the file passes the limit of %d labels or %d rows", reader->name,
-                    line, MAX_CLASSES, MAX_ROWS);
+                    row->line, label);
+    if (number >= MAX_CLASSES)
+        return fail("%s, line %zu: the file passes the limit of %d labels", reader->name, row->line,
+                    MAX_CLASSES);
+    buffer_append(&texts->label_numbers, &number, sizeof number);
+    row->label_count++;
+    return true;
+}
+
+static bool add_labels(corpus_reader *reader, example *row, const char *cell) {
+    if (!reader->multi_label && strchr(cell, LIST_SEPARATOR))
+        return fail("%s, line %zu: the row has several labels; add --multi-label", reader->name,
+                    row->line);
+    // As pandas writes a list into a table.
+    if (reader->multi_label && cell[0] == '[' && cell[strlen(cell) - 1] == ']')
+        return fail("%s, line %zu: the labels look like a list in brackets; put | between them, or "
+                    "use JSON Lines",
+                    reader->name, row->line);
+    const char separators[] = {LIST_SEPARATOR, reader->multi_label ? '|' : 0, 0};
+    bool ok = true;
+    while (ok && *cell) {
+        size_t length = strcspn(cell, separators);
+        char *item = copy_text(cell, length), *label = tidy_label(item);
+        ok = !*label || add_label(reader, row, label);
+        free(label);
+        free(item);
+        cell += length + (cell[length] != 0);
+    }
+    return ok;
+}
+
+static bool take_row(void *user, const char *const *cells, size_t line) {
+    corpus_reader *reader = user;
+    corpus *texts = reader->texts;
+    example row = {.first_word = texts->word_numbers.size / sizeof(int32_t),
+                   .first_label = texts->label_numbers.size / sizeof(int32_t),
+                   .line = line};
+    if (reader->labels != NO_LABELS) {
+        if (!add_labels(reader, &row, cells[reader->text_columns]))
+            return false;
+        if (row.label_count == 0 && reader->unlabelled++ == 0)
+            reader->first_unlabelled = line;
+        if (row.label_count == 0 && !reader->multi_label)
+            return true;
+    }
+    if (corpus_size(texts) >= MAX_ROWS)
+        return fail("%s, line %zu: the file passes the limit of %d rows", reader->name, line,
+                    MAX_ROWS);
     for (size_t c = 0; c < reader->text_columns; c++)
         split_words(&texts->word_numbers, &texts->words, cells[c]);
     row.word_count = texts->word_numbers.size / sizeof(int32_t) - row.first_word;
@@ -67,23 +113,11 @@ static bool add_example(corpus_reader *reader, const char *const *cells, const c
     return true;
 }
 
-static bool take_row(void *user, const char *const *cells, size_t line) {
-    corpus_reader *reader = user;
-    if (reader->labels == NO_LABELS)
-        return add_example(reader, cells, "", line);
-    char *label = tidy_label(cells[reader->text_columns]);
-    bool ok = !*label || add_example(reader, cells, label, line);
-    if (!*label && reader->unlabelled++ == 0)
-        reader->first_unlabelled = line;
-    free(label);
-    return ok;
-}
-
 static bool read_rows(corpus *texts, const char *path, const train_settings *settings,
                       label_rule labels) {
     const char *columns[MAX_WANTED_COLUMNS];
     char *list = format_text("%s", settings->text_columns), *rest = NULL;
-    corpus_reader reader = {texts, display_name(path), 0, labels};
+    corpus_reader reader = {texts, display_name(path), 0, labels, settings->multi_label};
     char *column = strtok_r(list, ",", &rest);
     for (; column && reader.text_columns < MAX_WANTED_COLUMNS - 1;
          column = strtok_r(NULL, ",", &rest))
@@ -97,10 +131,13 @@ static bool read_rows(corpus *texts, const char *path, const train_settings *set
                                            &reader});
     free(list);
     if (ok && reader.unlabelled > 0)
-        note("%s: left out %zu row%s without a label, the first on line %zu", reader.name,
-             reader.unlabelled, reader.unlabelled == 1 ? "" : "s", reader.first_unlabelled);
-    return ok && (labels == NO_LABELS || corpus_size(texts) > before ||
-                  fail("%s has no row with a label", reader.name));
+        note("%s: %s %zu row%s without a label, the first on line %zu", reader.name,
+             reader.multi_label ? "kept, as examples of no class," : "left out", reader.unlabelled,
+             reader.unlabelled == 1 ? "" : "s", reader.first_unlabelled);
+    return ok &&
+           (labels == NO_LABELS ||
+            (size_t)(corpus_size(texts) - before) > (reader.multi_label ? reader.unlabelled : 0) ||
+            fail("%s has no row with a label", reader.name));
 }
 
 static int by_bytes(const void *a, const void *b) {
@@ -115,12 +152,30 @@ static void sort_labels(corpus *texts) {
     string_set sorted = {0};
     for (size_t i = 0; i < count; i++)
         string_set_add(&sorted, names[i]);
-    example *rows = (example *)(void *)texts->examples.bytes;
-    for (int32_t i = 0; i < corpus_size(texts); i++)
-        rows[i].label = string_set_find(&sorted, string_set_at(&texts->labels, rows[i].label));
+    int32_t *numbers = (int32_t *)(void *)texts->label_numbers.bytes;
+    for (size_t i = 0; i < texts->label_numbers.size / sizeof *numbers; i++)
+        numbers[i] = string_set_find(&sorted, string_set_at(&texts->labels, numbers[i]));
     free((void *)names);
     string_set_free(&texts->labels);
     texts->labels = sorted;
+}
+
+static int by_number(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+// A row's labels are a set, whatever their order and repeats in the file.
+static void sort_each_row(corpus *texts) {
+    example *rows = (example *)(void *)texts->examples.bytes;
+    for (example *row = rows; row < rows + corpus_size(texts); row++) {
+        int32_t *labels = (int32_t *)(void *)texts->label_numbers.bytes + row->first_label;
+        qsort(labels, row->label_count, sizeof *labels, by_number);
+        size_t kept = 0;
+        for (size_t i = 0; i < row->label_count; i++)
+            if (kept == 0 || labels[i] != labels[kept - 1])
+                labels[kept++] = labels[i];
+        row->label_count = kept;
+    }
 }
 
 // "A" and "a" may be two classes or a slip, and only the user knows which.
@@ -144,6 +199,7 @@ static void point_out_similar_labels(const string_set *labels) {
 static bool start_corpus(corpus *texts, const train_settings *settings, label_rule labels) {
     *texts = (corpus){0};
     buffer_append(&texts->word_numbers, NULL, 0);
+    buffer_append(&texts->label_numbers, NULL, 0);
     return read_rows(texts, settings->path, settings, labels);
 }
 
@@ -157,16 +213,19 @@ bool read_corpus(corpus *texts, const train_settings *settings) {
     texts->main_count = corpus_size(texts);
     sort_labels(texts);
     point_out_similar_labels(&texts->labels);
-    if (string_set_size(&texts->labels) < 2)
+    if (string_set_size(&texts->labels) < 2 && !settings->multi_label)
         return fail("%s has only the label \"%.100s\", and a classifier needs two",
                     display_name(settings->path), string_set_at(&texts->labels, 0));
     if (string_set_size(&texts->words) == 0)
         return fail("%s has no words in the columns \"%s\"", display_name(settings->path),
                     settings->text_columns);
-    return !settings->valid_path || read_rows(texts, settings->valid_path, settings, KNOWN_LABELS);
+    if (settings->valid_path && !read_rows(texts, settings->valid_path, settings, KNOWN_LABELS))
+        return false;
+    sort_each_row(texts);
+    return true;
 }
 
-// Each row is its words with a space after each, then its label between zero bytes.
+// Each row is its words with a space after each, then its labels between zero bytes.
 sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end) {
     buffer all = {0};
     for (int32_t i = first; i < end; i++) {
@@ -176,9 +235,13 @@ sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end) {
             buffer_append(&all, word, strlen(word));
             buffer_append(&all, " ", 1);
         }
-        const char *label = string_set_at(&texts->labels, row->label);
         buffer_append(&all, NULL, 1);
-        buffer_append(&all, label, strlen(label) + 1);
+        for (size_t k = 0; k < row->label_count; k++) {
+            const char *label = string_set_at(&texts->labels, corpus_labels(texts, row)[k]);
+            buffer_append(&all, (char[]){LIST_SEPARATOR}, k > 0);
+            buffer_append(&all, label, strlen(label));
+        }
+        buffer_append(&all, NULL, 1);
     }
     sha256_text digest = sha256_of(all.bytes, all.size);
     buffer_free(&all);

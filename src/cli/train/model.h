@@ -1,13 +1,12 @@
-// The classifier: an embedding, an LSTM, and a linear layer on its last state. Its parameters have
-// PyTorch's names and shapes.
+// A text classifier: what its two designs share.
 #ifndef SB_CLI_MODEL_H
 #define SB_CLI_MODEL_H
 
+#include "cli/train/corpus.h"
 #include "cli/train/model_file.h"
-#include "cli/train/vocabulary.h"
 
 // Each use of random numbers has its own Philox streams.
-typedef enum random_use { RANDOM_SPLIT, RANDOM_WEIGHTS, RANDOM_SHUFFLE } random_use;
+typedef enum random_use { RANDOM_SPLIT, RANDOM_WEIGHTS, RANDOM_SHUFFLE, RANDOM_DROPOUT } random_use;
 
 static inline sb_random random_stream(const train_settings *settings, random_use use,
                                       int64_t index) {
@@ -18,9 +17,10 @@ typedef struct model {
     sb_context *context;
     const train_settings *settings;
     const corpus *texts;
-    string_set vocabulary, labels;
-    int32_t *tokens; // of each word of the corpus
+    string_set vocabulary, labels; // only the LSTM has a vocabulary
+    int32_t *tokens;               // what the design makes of each word of the corpus
     sb_parameters *parameters;
+    sb_segments *segments; // of the last batch
 } model;
 
 // Some rows of the corpus.
@@ -40,15 +40,20 @@ bool model_load(model *m, sb_context *context, const train_settings *settings, c
                 const saved_file *file);
 void model_free(model *m);
 
-// The batch's tokens, [max_tokens, rows] on the host. Free it.
-int32_t *model_tokens(const model *m, row_list batch);
-// Logits [rows, classes].
-sb_node model_forward(const model *m, sb_tape *tape, row_list batch);
+// Logits [rows, classes], on a tape that was just reset. `step` is the training step, from 1, or 0
+// for no dropout.
+sb_node model_forward(model *m, sb_tape *tape, row_list batch, int64_t step);
+// The words of a row that the model reads.
+size_t model_word_count(const model *m, int32_t row);
 
-// Each row's class of the highest logit. Prints the cause, or the tape's, if it returns false.
-bool read_best_classes(int32_t *classes, const model *m, sb_tape *tape, sb_node logits);
-
-// Integers on the tape, or a failure there.
-sb_tensor upload_integers(sb_tape *tape, const int32_t *values, int rank, const int64_t *shape);
+// The values of a node on the host, or NULL with the cause printed. Free them.
+float *read_floats(const model *m, sb_tape *tape, sb_node node);
+// For one label: the first of the highest logits.
+int32_t best_class(const float *logits, int32_t classes);
+// For several: whether a logit is above 0, and so its score above one half.
+bool is_chosen(float logit);
+// Host values on the tape, or a failure there.
+sb_tensor upload_to_tape(sb_tape *tape, sb_dtype dtype, const void *values, int rank,
+                         const int64_t *shape);
 
 #endif

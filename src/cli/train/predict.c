@@ -33,9 +33,9 @@ static void append_cell(buffer *line, const char *prefix, const char *text) {
     free(cell);
 }
 
-static void append_score(buffer *line, float score) {
+static void append_score(buffer *line, const json_t *score) {
     char text[32];
-    buffer_append(line, text, (size_t)snprintf(text, sizeof text, ",%.9g", (double)score));
+    buffer_append(line, text, (size_t)snprintf(text, sizeof text, ",%.9g", json_real_value(score)));
 }
 
 static void print_record(const char *record) {
@@ -46,7 +46,7 @@ static void print_record(const char *record) {
 }
 
 static void print_csv_header(const predictor *p) {
-    static const char fixed[] = "line,label,score";
+    const char *fixed = p->net.settings->multi_label ? "line,labels" : "line,label,score";
     buffer line = {0};
     buffer_append(&line, fixed, strlen(fixed));
     for (int32_t c = 0; p->all_scores && c < string_set_size(&p->net.labels); c++)
@@ -55,56 +55,83 @@ static void print_csv_header(const predictor *p) {
     buffer_free(&line);
 }
 
-// Nine digits give back a float's bits.
-static void print_row(const predictor *p, size_t number, int32_t best, const float *scores) {
+// The fields of a row, in the order of the CSV header. Nine digits give back a float's bits.
+static json_t *describe_row(const predictor *p, size_t line, const float *logits,
+                            const float *scores) {
     const string_set *labels = &p->net.labels;
-    int32_t shown = p->all_scores ? string_set_size(labels) : 0;
-    buffer line = {0};
-    if (p->format == FORMAT_CSV) {
-        char text[24];
-        buffer_append(&line, text, (size_t)snprintf(text, sizeof text, "%zu", number));
-        append_cell(&line, "", string_set_at(labels, best));
-        append_score(&line, scores[best]);
-        for (int32_t c = 0; c < shown; c++)
-            append_score(&line, scores[c]);
-    } else {
-        json_t *row = checked(json_pack("{sI ss sf so*}", "line", (json_int_t)number, "label",
-                                        string_set_at(labels, best), "score", (double)scores[best],
-                                        "scores", shown ? json_object() : NULL));
-        for (int32_t c = 0; c < shown; c++)
+    int32_t classes = string_set_size(labels), best = best_class(logits, classes);
+    json_t *row =
+        checked(p->net.settings->multi_label
+                    ? json_pack("{sI s[]}", "line", (json_int_t)line, "labels")
+                    : json_pack("{sI ss sf}", "line", (json_int_t)line, "label",
+                                string_set_at(labels, best), "score", (double)scores[best]));
+    if (p->all_scores)
+        json_object_set_new(row, "scores", json_object());
+    for (int32_t c = 0; c < classes; c++) {
+        if (p->net.settings->multi_label && is_chosen(logits[c]))
+            json_array_append_new(json_object_get(row, "labels"),
+                                  json_string(string_set_at(labels, c)));
+        if (p->all_scores)
             json_object_set_new(json_object_get(row, "scores"), string_set_at(labels, c),
                                 json_real(scores[c]));
-        line.bytes = checked(json_dumps(row, JSON_REAL_PRECISION(9)));
-        json_decref(row);
     }
-    print_record(line.bytes);
-    buffer_free(&line);
+    return row;
 }
 
-static bool predict_batch(const predictor *p, row_list batch) {
-    sb_context *context = p->net.context;
-    sb_tape_reset(p->tape);
-    sb_node logits = model_forward(&p->net, p->tape, batch);
-    sb_tensor probabilities = sb_tape_value(p->tape, sb_tape_softmax(p->tape, logits, 1));
-    size_t classes = (size_t)string_set_size(&p->net.labels), rows = (size_t)batch.count;
-    float *scores = allocate(rows * classes, sizeof *scores);
-    int32_t *best = allocate(rows, sizeof *best);
-    bool ok = read_best_classes(best, &p->net, p->tape, logits) &&
-              succeeded(context,
-                        sb_read(context, scores, rows * classes * sizeof *scores, probabilities));
-    for (size_t i = 0; ok && i < rows; i++) {
-        size_t line = corpus_example(p->net.texts, batch.rows[i])->line;
-        ok = scores[i * classes] >= 0 ||
-             fail("the model's scores for line %zu are not numbers", line);
-        if (ok)
-            print_row(p, line, best[i], scores + i * classes);
+static char *csv_record(json_t *row) {
+    char *number =
+        format_text("%" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(row, "line")));
+    buffer line = {0}, joined = {0};
+    buffer_append(&line, number, strlen(number));
+    json_t *label = json_object_get(row, "label"), *item = NULL;
+    size_t index = 0;
+    buffer_append(&joined, NULL, 0);
+    json_array_foreach(json_object_get(row, "labels"), index, item) {
+        buffer_append(&joined, "|", index > 0);
+        buffer_append(&joined, json_string_value(item), json_string_length(item));
     }
+    append_cell(&line, "", label ? json_string_value(label) : joined.bytes);
+    if (label)
+        append_score(&line, json_object_get(row, "score"));
+    const char *name = NULL;
+    json_object_foreach (json_object_get(row, "scores"), name, item)
+        append_score(&line, item);
+    buffer_free(&joined);
+    free(number);
+    return line.bytes;
+}
+
+static bool print_row(const predictor *p, size_t line, const float *logits, const float *scores) {
+    for (int32_t c = 0; c < string_set_size(&p->net.labels); c++)
+        if (!(scores[c] >= 0))
+            return fail("the model's scores for line %zu are not numbers", line);
+    json_t *row = describe_row(p, line, logits, scores);
+    char *record = p->format == FORMAT_CSV ? csv_record(row)
+                                           : checked(json_dumps(row, JSON_REAL_PRECISION(9)));
+    print_record(record);
+    free(record);
+    json_decref(row);
+    return true;
+}
+
+static bool predict_batch(predictor *p, row_list batch) {
+    sb_tape_reset(p->tape);
+    sb_node node = model_forward(&p->net, p->tape, batch, 0);
+    float *scores = read_floats(&p->net, p->tape,
+                                p->net.settings->multi_label ? sb_tape_sigmoid(p->tape, node)
+                                                             : sb_tape_softmax(p->tape, node, 1));
+    float *logits = scores ? read_floats(&p->net, p->tape, node) : NULL;
+    size_t classes = (size_t)string_set_size(&p->net.labels);
+    bool ok = logits != NULL;
+    for (size_t i = 0; ok && i < (size_t)batch.count; i++)
+        ok = print_row(p, corpus_example(p->net.texts, batch.rows[i])->line, logits + i * classes,
+                       scores + i * classes);
     free(scores);
-    free(best);
+    free(logits);
     return ok;
 }
 
-static bool predict_all(const predictor *p, int64_t batch) {
+static bool predict_all(predictor *p, int64_t batch) {
     int32_t total = corpus_size(p->net.texts), *rows = allocate((size_t)total, sizeof *rows);
     for (int32_t i = 0; i < total; i++)
         rows[i] = i;

@@ -6,13 +6,17 @@
 
 #include <jansson.h>
 
-enum { PAD_FRONT, PAD_BACK };
+enum { MAX_LAYERS = 16 };
+enum { MODEL_LSTM, MODEL_CNN };
+enum { PAD_FRONT, PAD_BACK, PAD_NONE };
 
 typedef struct train_settings {
     // The recipe: with the data, it decides the weights after any number of steps.
     int model, padding;
     uint64_t seed;
     int64_t batch, max_tokens, min_count, embedding, hidden, valid_millionths, patience;
+    int64_t layers, buckets, dropout_millionths;
+    bool bidirectional, multi_label;
     sb_adam_settings adam;
     // How long to run.
     int64_t epochs, max_steps, checkpoint_every;
@@ -29,7 +33,8 @@ int parse_train_settings(train_settings *settings, int argc, char **argv);
 // Of the recipe's keys in a saved file.
 #define SETTING_PREFIX "setting."
 
-// The recipe as an object from option names, after the prefix, to the text of their values.
+// The recipe of the chosen model, as an object from option names, after the prefix, to the text of
+// their values.
 json_t *recipe_of(const train_settings *settings, const char *prefix);
 // Sets the recipe from a saved file's metadata. Prints the cause if it returns false.
 bool read_recipe(train_settings *settings, const json_t *metadata, const char *path);

@@ -7,7 +7,8 @@
 // Sums over some batches. Each term is exact in double, and they add up in a fixed order.
 typedef struct tally {
     double loss;
-    int64_t correct, rows;
+    int64_t rows;
+    int64_t correct, possible; // their ratio is the accuracy, or with several labels the micro F1
 } tally;
 
 // With --patience: the end of the epoch with the lowest validation loss so far.

@@ -2,7 +2,7 @@
 #include "reference.h"
 
 enum { IGNORE_ONE = 1, SKEWED = 2 };
-enum { GATHER, SCATTER, EMBEDDING };
+enum { GATHER, SCATTER, EMBEDDING, GATHER_ADD };
 enum { ROWS, TABLE, INDICES, D_ROWS, D_TABLE };
 
 static int64_t ignored(const sb_problem *p) {
@@ -13,11 +13,13 @@ static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
     bool scatter = p->spec->op->variant == SCATTER;
     sb_declare(p, "rows", scatter ? SB_READ : SB_WRITTEN, SB_FLOAT32,
-               SB_SHAPE(size[2], size[3], size[1]));
+               p->spec->op->variant == GATHER_ADD ? 2 : 3,
+               p->spec->op->variant == GATHER_ADD ? (int64_t[]){size[2], size[1]}
+                                                  : (int64_t[]){size[2], size[3], size[1]});
     sb_declare(p, "table", scatter ? SB_UPDATED : SB_READ, SB_FLOAT32, 2, size);
     sb_declare_indices(p, "indices", size[0], 2, size + 2)->values =
         p->spec->option & SKEWED ? SB_VALUES_SKEWED : SB_VALUES_INDEX;
-    if (p->spec->op->variant == EMBEDDING) {
+    if (p->spec->op->variant >= EMBEDDING) {
         sb_declare_gradient(p, "dy", &p->operands[ROWS]);
         // With a padding row, this is by design not the derivative.
         sb_declare_gradient(p, "d_table", &p->operands[TABLE])->gradient_of =
@@ -51,6 +53,29 @@ static void reference(sb_problem *p) {
     }
 }
 
+static sb_status run_gather_add(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    TRY(sb_gather_add(context, t[ROWS], t[TABLE], t[INDICES], ignored(p)));
+    return sb_gather_add_backward(context, t[D_TABLE], t[D_ROWS], t[INDICES], ignored(p));
+}
+
+static void gather_add_reference(sb_problem *p) {
+    int64_t width = p->spec->size[1], k = p->spec->size[3];
+    for (int64_t at = 0; at < p->operands[ROWS].count; at++) {
+        scalar total = 0;
+        for (const int32_t *index = ints(p, INDICES) + at / width * k, *end = index + k;
+             index < end; index++) {
+            int64_t from = *index * width + at % width;
+            if (*index == ignored(p))
+                continue;
+            total = total + floats(p, TABLE)[from];
+            floats(p, D_TABLE)[from] = stored(floats(p, D_TABLE)[from] + floats(p, D_ROWS)[at]);
+        }
+        floats(p, ROWS)[at] = stored(total);
+    }
+}
+
+static const sb_case_op gather_add = {"gather_add", describe, run_gather_add, gather_add_reference,
+                                      GATHER_ADD};
 static const sb_case_op gather = {"gather", describe, run, reference, GATHER};
 static const sb_case_op scatter = {"scatter_add", describe, run, reference, SCATTER};
 static const sb_case_op embedding = {"embedding", describe, run, reference, EMBEDDING};
@@ -72,6 +97,10 @@ static const sb_case cases[] = {
     {&embedding, {3, 9, 3, 4}, IGNORE_ONE},
     {&embedding, {3, 9, 3, 4}, 0, SB_SUBNORMAL},
     {&embedding, {3, 2, 0, 4}},
+    {&gather_add, {6, 9, 3, 4}},
+    {&gather_add, {3, 2, 5, 3}, IGNORE_ONE, SB_SPECIAL},
+    {&gather_add, {3, 2, 5, 0}},
+    {&gather_add, {500, 64, 3000, 4}, IGNORE_ONE, SB_LARGE},
     {&gather, {5000, 50, 70, 100}, SKEWED, SB_LARGE},
     {&scatter, {16, 3, 1, 2048}, 0, SB_LARGE},
     {&scatter, {256, 3, 1, 2049}, 0, SB_LARGE},

@@ -30,6 +30,7 @@ typedef float scalar;
 #define expm1_of ELEMENTARY(expm1)
 #define erf_of ELEMENTARY(erf)
 #define sin_of ELEMENTARY(sin)
+#define pow_of ELEMENTARY(pow)
 #define cos_of ELEMENTARY(cos)
 
 #define FAMILY(symbol, name, cases)                                                                \
@@ -62,6 +63,18 @@ static inline void *working(int64_t count, size_t size) {
     return memory;
 }
 
+// Runs `work` with a dense tensor that lives only that long.
+static inline sb_status
+with_temporary(sb_context *context, const sb_tensor *operands, const sb_problem *p,
+               sb_status (*work)(sb_context *, const sb_tensor *, const sb_problem *, sb_tensor),
+               sb_dtype dtype, int rank, const int64_t *shape) {
+    sb_tensor temporary = SB_NONE;
+    TRY(sb_tensor_create(context, &temporary, dtype, rank, shape));
+    sb_status status = work(context, operands, p, temporary);
+    sb_tensor_release(context, &temporary);
+    return status;
+}
+
 // Elements of one line through an array.
 typedef struct line {
     const scalar *first;
@@ -83,6 +96,18 @@ static inline scalar pairwise(line a, line b, int64_t start, int64_t n) {
 
 static inline scalar sum_of(line x, int64_t n) {
     return pairwise(x, (line){0}, 0, n);
+}
+
+// Of one channel of a[batch, channels, plane], or of a * b: the sum of its planes' sums.
+static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t channel,
+                                 const int64_t shape[3]) {
+    scalar *planes = working(shape[0], sizeof *planes);
+    for (int64_t i = 0; i < shape[0]; i++)
+        planes[i] =
+            pairwise((line){a, 1}, (line){b, 1}, (i * shape[1] + channel) * shape[2], shape[2]);
+    scalar total = sum_of((line){planes, 1}, shape[0]);
+    free(planes);
+    return total;
 }
 
 // One output of a matrix product.

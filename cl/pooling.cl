@@ -1,0 +1,99 @@
+// Pooling of dense images. With `places` it takes the maximum, and without it the average.
+// The grid is [planes * height, width] of what a kernel writes.
+#define SCALAR_PROGRAM
+#include "lib/grid.h"
+
+// The sizes of the input and the output; the window (0 if adaptive), stride and padding; and
+// whether the divisor counts the padding.
+typedef int8 axis;
+
+typedef struct {
+    int first, end;
+} interval;
+
+INLINE interval scaled(int at, int from, int to) {
+    interval r = {(int)((ulong)at * to / from), (int)(((ulong)(at + 1) * to + from - 1) / from)};
+    return r;
+}
+
+INLINE interval inputs_of(axis a, int output) {
+    if (a.s2 == 0)
+        return scaled(output, a.s1, a.s0);
+    int first = output * a.s3 - a.s4;
+    interval r = {first < 0 ? 0 : first, first > a.s0 - a.s2 ? a.s0 : first + a.s2};
+    return r;
+}
+
+INLINE interval outputs_of(axis a, int input) {
+    if (a.s2 == 0)
+        return scaled(input, a.s0, a.s1);
+    uint at = (uint)input + a.s4, end = at / a.s3 + 1;
+    interval r = {at < a.s2 ? 0 : (at - a.s2) / a.s3 + 1, end < a.s1 ? end : a.s1};
+    return r;
+}
+
+INLINE real divisor(axis down, axis across, interval rows, interval columns) {
+    int count = (down.s5 ? down.s2 : rows.end - rows.first) *
+                (across.s5 ? across.s2 : columns.end - columns.first);
+    // Both halves convert exactly, so the sum is the only rounding.
+    return v_fma(v_from_int(count >> 16), V(0x1p16f), v_from_int(count & 0xffff));
+}
+
+KERNEL pool_forward(long4 grid, axis down, axis across, TENSOR(real, y), TENSOR(int, places),
+                    TENSOR(const real, x)) {
+    patch mine = my_patch(grid);
+    FOR_EACH_ROW (i, mine) {
+        index_pair at = split_index(i, down.s1);
+        global const real *plane = DATA(x) + at.outer * down.s0 * across.s0;
+        interval rows = inputs_of(down, (int)at.inner);
+        FOR_EACH_SPAN (j, mine) {
+            interval columns = inputs_of(across, (int)j);
+            real total = V(0.0f);
+            int top = ORDER_NONE, place = 0;
+            for (int r = rows.first; r < rows.end; r++) {
+                real sum = V(0.0f);
+                for (int k = r * across.s0 + columns.first; k < r * across.s0 + columns.end; k++) {
+                    int order = v_order(plane[k], 0);
+                    place = order > top ? k : place;
+                    top = v_larger(top, order);
+                    sum = v_add(sum, plane[k]);
+                }
+                total = v_add(total, sum);
+            }
+            if (PRESENT(places))
+                DATA(places)[i * grid.s1 + j] = place;
+            DATA(y)
+            [i * grid.s1 + j] =
+                PRESENT(places) ? v_from_order(top, 0)
+                                : v_canonical(v_div(total, divisor(down, across, rows, columns)));
+        }
+    }
+}
+
+// Each input adds what its windows send it, in row-major order.
+KERNEL pool_backward(long4 grid, axis down, axis across, TENSOR(real, dx),
+                     TENSOR(const int, places), TENSOR(const real, dy)) {
+    patch mine = my_patch(grid);
+    FOR_EACH_ROW (i, mine) {
+        index_pair at = split_index(i, down.s0);
+        interval rows = outputs_of(down, (int)at.inner);
+        FOR_EACH_SPAN (j, mine) {
+            interval columns = outputs_of(across, (int)j);
+            int me = (int)(at.inner * across.s0 + j);
+            real total = V(0.0f);
+            for (int r = rows.first; r < rows.end; r++) {
+                for (int c = columns.first; c < columns.end; c++) {
+                    long window = (at.outer * down.s1 + r) * across.s1 + c;
+                    real term = DATA(dy)[window];
+                    if (PRESENT(places))
+                        term = DATA(places)[window] == me ? term : V_MINUS_ZERO;
+                    else
+                        term = v_div(
+                            term, divisor(down, across, inputs_of(down, r), inputs_of(across, c)));
+                    total = v_add(total, term);
+                }
+            }
+            DATA(dx)[i * grid.s1 + j] = v_canonical(total);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+// Kernels over the dense rows of a ragged batch. See struct sb_segments for the tables.
+#include "lib/columns.h"
+#include "lib/grid.h"
+
+#define TABLES TENSOR(const int, lengths), TENSOR(const int, owners), TENSOR(const int, places)
+
+// A pass folds up to COLUMN_CHUNK rows of x that lie `gap` apart: into the first one's row of
+// `partial`, or into the segment's row of y when that is all there is. The grid is [rows, width].
+#define FOLD_ARGUMENTS                                                                             \
+    long4 grid, long gap, TENSOR(real, y), TENSOR(real, found), TENSOR(real, partial),             \
+        TENSOR(real, partial_found), TENSOR(const real, x), TABLES
+
+typedef struct {
+    int rows; // 0 if the row heads no run
+    bool last;
+    long to;
+} run;
+
+INLINE run run_at(long row, long gap, int owner, int place, int size) {
+    bool heads = (place & (gap * COLUMN_CHUNK - 1)) == 0 && (gap == 1 || size > gap),
+         last = size <= gap * COLUMN_CHUNK;
+    run r = {heads ? (int)smaller(blocks_of(size - place, gap), COLUMN_CHUNK) : 0, last,
+             last ? owner : row};
+    return r;
+}
+
+#define RUN_AT(i) run_at(i, gap, DATA(owners)[i], DATA(places)[i], DATA(lengths)[DATA(owners)[i]])
+
+KERNEL fold_segment_sums(FOLD_ARGUMENTS) {
+    patch mine = my_patch(grid);
+    long width = grid.s1;
+    FOR_EACH_ROW (i, mine) {
+        run r = RUN_AT(i);
+        if (r.rows == 0)
+            continue;
+        FOR_EACH_SPAN (j, mine) {
+            global const real *x = DATA(x) + i * width + j;
+            vreal sum = column_chunk_sum(x, x, false, gap * width, r.rows, width - j);
+            store_result((r.last ? DATA(y) : DATA(partial)) + r.to * width + j, width - j, sum);
+        }
+    }
+}
+
+KERNEL fold_segment_maxima(FOLD_ARGUMENTS) {
+    patch mine = my_patch(grid);
+    long width = grid.s1;
+    FOR_EACH_ROW (i, mine) {
+        run r = RUN_AT(i);
+        if (r.rows == 0)
+            continue;
+        FOR_EACH_SPAN (j, mine) {
+            vi32 top = (vi32)(ORDER_NONE);
+            vu32 place = (vu32)(0);
+            for (int k = 0; k < r.rows; k++) {
+                long at = (i + k * gap) * width + j;
+                vi32 order = v_order(load_span(DATA(x) + at, width - j), 0);
+                vu32 here = gap == 1 ? (vu32)(DATA(places)[i] + k)
+                                     : v_bits(load_span(DATA(partial_found) + at, width - j));
+                place = order > top ? here : place;
+                top = v_larger(top, order);
+            }
+            long to = r.to * width + j;
+            store_span((r.last ? DATA(y) : DATA(partial)) + to, width - j, v_from_order(top, 0));
+            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j,
+                       v_from_bits(place));
+        }
+    }
+}
+
+// The grid is [rows, slots]. Each gets its row's neighbour, or -1 beyond the segment; or, for the
+// backward pass, the neighbour's slot that holds this row.
+KERNEL find_neighbours(long4 grid, int backward, TENSOR(int, sources), TABLES) {
+    patch mine = my_patch(grid);
+    int slots = (int)grid.s1;
+    FOR_EACH_ROW (i, mine) {
+        uint size = DATA(lengths)[DATA(owners)[i]];
+        for (int slot = (int)mine.column; slot < (int)mine.column_end; slot++) {
+            uint shift = slot - (slots >> 1), row = (uint)i + shift;
+            DATA(sources)
+            [i * slots + slot] = DATA(places)[i] + shift >= size ? -1
+                                 : backward                      ? row * slots + slots - 1 - slot
+                                                                 : row;
+        }
+    }
+}

@@ -1,0 +1,74 @@
+// The layers of text models as spaCy builds them, with Thinc's definitions.
+#ifndef SAMEBITS_TEXT_H
+#define SAMEBITS_TEXT_H
+
+#include <samebits/ops.h>
+
+// ---- Ragged batches: the rows of x[rows, width] in consecutive segments, such as texts. ----
+
+typedef struct sb_segments sb_segments;
+
+// From lengths in host memory, which may be zero. Destroy it before its context; enqueued work that
+// uses it is safe.
+SB_API sb_status sb_segments_create(sb_segments **segments, sb_context *context,
+                                    const int32_t *lengths, int64_t count);
+SB_API void sb_segments_destroy(sb_segments *segments);
+SB_API int64_t sb_segments_count(const sb_segments *segments);
+
+// y is [segments, width], and +0 for an empty segment.
+SB_API sb_status sb_segment_sum(sb_context *context, sb_tensor y, sb_tensor x,
+                                const sb_segments *segments);
+SB_API sb_status sb_segment_sum_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                         const sb_segments *segments);
+SB_API sb_status sb_segment_mean(sb_context *context, sb_tensor y, sb_tensor x,
+                                 const sb_segments *segments);
+SB_API sb_status sb_segment_mean_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                          const sb_segments *segments);
+// places is SB_INT32 with the shape of y. It counts from a segment's start, and is -1 for an empty
+// one.
+SB_API sb_status sb_segment_max(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                                const sb_segments *segments);
+SB_API sb_status sb_segment_max_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                         sb_tensor places, const sb_segments *segments);
+
+// Down each column of each segment.
+SB_API sb_status sb_segment_softmax(sb_context *context, sb_tensor y, sb_tensor x,
+                                    const sb_segments *segments);
+SB_API sb_status sb_segment_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                             sb_tensor y, const sb_segments *segments);
+
+// Each row of x times its weight, which is the segment softmax of x query[width].
+SB_API sb_status sb_parametric_attention(sb_context *context, sb_tensor y, sb_tensor x,
+                                         sb_tensor query, const sb_segments *segments);
+// Either output is optional.
+SB_API sb_status sb_parametric_attention_backward(sb_context *context, sb_tensor dx,
+                                                  sb_tensor d_query, sb_tensor dy, sb_tensor x,
+                                                  sb_tensor query, const sb_segments *segments);
+
+// y[rows, (2 * window + 1) * width]: each row between its neighbours, with +0 for those beyond its
+// segment.
+#define SB_MAX_WINDOW 1024
+SB_API sb_status sb_seq2col(sb_context *context, sb_tensor y, sb_tensor x, int window,
+                            const sb_segments *segments);
+SB_API sb_status sb_seq2col_backward(sb_context *context, sb_tensor dx, sb_tensor dy, int window,
+                                     const sb_segments *segments);
+
+// ---- Hashed features. ids[rows, 2] is SB_INT32: the low and high half of each 64-bit id. ----
+
+// y[rows, width] adds up the four rows of table[buckets, width] that an id hashes to.
+SB_API sb_status sb_hash_embed(sb_context *context, sb_tensor y, sb_tensor table, sb_tensor ids,
+                               uint32_t seed);
+SB_API sb_status sb_hash_embed_backward(sb_context *context, sb_tensor d_table, sb_tensor dy,
+                                        sb_tensor ids, uint32_t seed);
+
+// y[segments, out] is the bias plus, for each feature of a segment, its value times the two rows of
+// weight[buckets, out] that its id hashes to. values[rows] and bias[out] are optional.
+SB_API sb_status sb_sparse_linear(sb_context *context, sb_tensor y, sb_tensor weight,
+                                  sb_tensor bias, sb_tensor ids, sb_tensor values,
+                                  const sb_segments *segments);
+// Either output is optional.
+SB_API sb_status sb_sparse_linear_backward(sb_context *context, sb_tensor d_weight,
+                                           sb_tensor d_bias, sb_tensor dy, sb_tensor ids,
+                                           sb_tensor values, const sb_segments *segments);
+
+#endif

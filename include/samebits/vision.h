@@ -1,0 +1,59 @@
+// Convolution, pooling and batch normalisation, with PyTorch's definitions. x is [batch, channels,
+// height, width], or [batch, channels, length] for the one-dimensional forms, which use the first
+// of each pair of options.
+#ifndef SAMEBITS_VISION_H
+#define SAMEBITS_VISION_H
+
+#include <samebits/ops.h>
+
+// All zero, or NULL, is the plain convolution: a stride, dilation or group count of 0 stands for 1.
+typedef struct sb_convolution_options {
+    int32_t stride[2], padding[2], dilation[2], groups;
+} sb_convolution_options;
+
+// The output's size along one axis, for convolution and pooling alike; below 1 if nothing fits.
+SB_API int64_t sb_window_count(int64_t size, int64_t window, int32_t stride, int32_t padding,
+                               int32_t dilation);
+
+// weight[out, channels / groups, window...]; bias[out] is optional. Padded, x and y must each have
+// fewer than 2^31 elements.
+SB_API sb_status sb_convolution(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                                sb_tensor bias, const sb_convolution_options *options);
+// Each of the three outputs is optional.
+SB_API sb_status sb_convolution_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                         sb_tensor d_bias, sb_tensor dy, sb_tensor x,
+                                         sb_tensor weight, const sb_convolution_options *options);
+
+// A stride of 0 stands for the window. The padding is at most half the window.
+typedef struct sb_pool_options {
+    int32_t window[2], stride[2], padding[2];
+    bool exclude_padding; // from the divisor of an average
+} sb_pool_options;
+
+// Without options, pooling is adaptive: the shape of y decides the windows.
+// places is SB_INT32 with the shape of y, and counts through one channel of x in row-major order.
+SB_API sb_status sb_max_pool(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                             const sb_pool_options *options);
+SB_API sb_status sb_max_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                      sb_tensor places, const sb_pool_options *options);
+SB_API sb_status sb_average_pool(sb_context *context, sb_tensor y, sb_tensor x,
+                                 const sb_pool_options *options);
+SB_API sb_status sb_average_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                          const sb_pool_options *options);
+
+// PyTorch's usual momentum and epsilon are 0.1 and 1e-5.
+typedef struct sb_batch_norm_options {
+    sb_tensor running_mean, running_variance; // [channels]; optional unless frozen
+    float momentum, epsilon;
+    bool frozen; // uses the running statistics; else uses the batch's, and the forward pass updates
+                 // them
+} sb_batch_norm_options;
+
+// x[batch, channels, ...] has any rank from 2. weight, bias and the three gradients are optional.
+SB_API sb_status sb_batch_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
+                               sb_tensor bias, const sb_batch_norm_options *options);
+SB_API sb_status sb_batch_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
+                                        sb_tensor d_bias, sb_tensor dy, sb_tensor x,
+                                        sb_tensor weight, const sb_batch_norm_options *options);
+
+#endif

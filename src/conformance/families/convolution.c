@@ -1,0 +1,157 @@
+// Sizes: batch, a group's input and output channels, and how much higher and wider the input is
+// than the smallest that fits. The option picks a layer.
+#include "reference.h"
+
+enum { X, WEIGHT, BIAS, Y, DY, DX, D_WEIGHT, D_BIAS };
+
+typedef struct layer {
+    int rank;
+    int32_t window[2];
+    sb_convolution_options options;
+    bool no_bias;
+} layer;
+
+static const layer layers[] = {
+    {4, {3, 3}, {{1, 1}, {1, 1}, {1, 1}, 1}},       {4, {3, 2}, {{2, 3}, {1, 0}, {1, 1}, 2}},
+    {4, {2, 3}, {{2, 1}, {3, 1}, {3, 2}, 1}, true}, {4, {1, 1}, {{2, 2}, {0, 0}, {1, 1}, 3}},
+    {3, {3, 1}, {{1, 1}, {0, 0}, {1, 1}, 1}},       {3, {5, 1}, {{4, 1}, {2, 0}, {2, 1}, 2}},
+};
+
+typedef struct geometry {
+    const layer *l;
+    int64_t x[4], weight[4], y[4];
+} geometry;
+
+static geometry geometry_of(const sb_problem *p) {
+    const layer *l = &layers[p->spec->option];
+    const sb_convolution_options *o = &l->options;
+    const int64_t *size = p->spec->size;
+    geometry g = {l,
+                  {size[0], o->groups * size[1]},
+                  {o->groups * size[2], size[1], l->window[0], l->window[1]},
+                  {size[0], o->groups * size[2]}};
+    for (int d = 0; d < 2; d++) {
+        int64_t smallest =
+            (int64_t)o->dilation[d] * (l->window[d] - 1) + 1 - 2 * (int64_t)o->padding[d];
+        g.x[2 + d] = (smallest > 1 ? smallest : 1) + size[3 + d];
+        g.y[2 + d] = (g.x[2 + d] - smallest) / o->stride[d] + 1;
+    }
+    return g;
+}
+
+static void describe(sb_problem *p) {
+    geometry g = geometry_of(p);
+    sb_declare_input(p, "x", SB_VALUES_SMALL, g.l->rank, g.x);
+    sb_declare_input(p, "weight", SB_VALUES_SMALL, g.l->rank, g.weight);
+    sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, g.weight), g.l->no_bias);
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", g.l->rank, g.y));
+    sb_declare_gradient(p, "dx", &p->operands[X]);
+    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
+    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const sb_convolution_options *o = &layers[p->spec->option].options;
+    TRY(sb_convolution(context, t[Y], t[X], t[WEIGHT], t[BIAS], o));
+    return sb_convolution_backward(context, t[DX], t[D_WEIGHT], t[D_BIAS], t[DY], t[X], t[WEIGHT],
+                                   o);
+}
+
+typedef struct place {
+    int64_t first, channel, row, column;
+} place;
+
+static place place_of(int64_t at, const int64_t shape[4]) {
+    int64_t plane = shape[2] * shape[3];
+    return (place){at / plane / shape[1], at / plane % shape[1], at % plane / shape[3],
+                   at % shape[3]};
+}
+
+// Zero outside the image.
+static scalar pixel(const scalar *image, const int64_t shape[4], place at) {
+    bool inside = at.row >= 0 && at.row < shape[2] && at.column >= 0 && at.column < shape[3];
+    return inside ? image[((at.first * shape[1] + at.channel) * shape[2] + at.row) * shape[3] +
+                          at.column]
+                  : 0;
+}
+
+// What a weight multiplies for an output of its channel.
+static scalar input_of(const sb_problem *p, const geometry *g, place output, place weight) {
+    const sb_convolution_options *o = &g->l->options;
+    return pixel(
+        floats(p, X), g->x,
+        (place){output.first, weight.first / p->spec->size[2] * g->weight[1] + weight.channel,
+                output.row * o->stride[0] - o->padding[0] + weight.row * o->dilation[0],
+                output.column * o->stride[1] - o->padding[1] + weight.column * o->dilation[1]});
+}
+
+// Over the group's output channels and the taps that a stride lets reach the input.
+static scalar input_gradient(const sb_problem *p, const geometry *g, place input, scalar *a,
+                             scalar *b) {
+    const sb_convolution_options *o = &g->l->options;
+    int64_t outs = p->spec->size[2], count = 0;
+    for (int64_t k = 0; k < outs * g->weight[2] * g->weight[3]; k++) {
+        place tap = place_of(k, (int64_t[]){outs, 1, g->weight[2], g->weight[3]});
+        tap.first += input.channel / g->weight[1] * outs;
+        tap.channel = input.channel % g->weight[1];
+        int64_t row = input.row + o->padding[0] - tap.row * o->dilation[0],
+                column = input.column + o->padding[1] - tap.column * o->dilation[1];
+        if (row % o->stride[0] != 0 || column % o->stride[1] != 0)
+            continue;
+        a[count] =
+            pixel(floats(p, DY), g->y,
+                  (place){input.first, tap.first, row / o->stride[0], column / o->stride[1]});
+        b[count++] = pixel(floats(p, WEIGHT), g->weight, tap);
+    }
+    return product_of((line){a, 1}, (line){b, 1}, count);
+}
+
+static void reference(sb_problem *p) {
+    geometry g = geometry_of(p);
+    int64_t taps = g.weight[1] * g.weight[2] * g.weight[3], plane = g.y[2] * g.y[3],
+            pixels = g.y[0] * plane, room = pixels + p->operands[WEIGHT].count;
+    scalar *a = working(2 * room, sizeof *a), *b = a + room;
+    for (int64_t at = 0; at < p->operands[Y].count; at++) {
+        place output = place_of(at, g.y);
+        for (int64_t k = 0; k < taps; k++)
+            a[k] = input_of(p, &g, output, place_of(output.channel * taps + k, g.weight));
+        scalar total =
+            product_of((line){a, 1}, (line){floats(p, WEIGHT) + output.channel * taps, 1}, taps);
+        floats(p, Y)[at] =
+            stored(floats(p, BIAS) ? total + floats(p, BIAS)[output.channel] : total);
+    }
+    for (int64_t at = 0; at < p->operands[WEIGHT].count; at++) {
+        place weight = place_of(at, g.weight);
+        for (int64_t k = 0; k < pixels; k++) {
+            place output = place_of(k, (int64_t[]){g.y[0], 1, g.y[2], g.y[3]});
+            output.channel = weight.first;
+            a[k] = input_of(p, &g, output, weight);
+            b[k] = pixel(floats(p, DY), g.y, output);
+        }
+        floats(p, D_WEIGHT)[at] = stored(product_of((line){a, 1}, (line){b, 1}, pixels));
+    }
+    for (int64_t at = 0; at < p->operands[X].count; at++)
+        floats(p, DX)[at] = stored(input_gradient(p, &g, place_of(at, g.x), a, b));
+    for (int64_t c = 0; c < p->operands[D_BIAS].count; c++)
+        floats(p, D_BIAS)[c] =
+            stored(channel_sum(floats(p, DY), NULL, c, (int64_t[]){g.y[0], g.y[1], plane}));
+    free(a);
+}
+
+static const sb_case_op convolution = {"convolution", describe, run, reference};
+
+static const sb_case cases[] = {
+    {&convolution, {2, 2, 3, 2, 3}},
+    {&convolution, {1, 2, 2, 4, 5}, 1},
+    {&convolution, {1, 1, 9, 3, 2}, 2},
+    {&convolution, {2, 1, 1, 2, 3}, 3},
+    {&convolution, {2, 3, 2, 4}, 4},
+    {&convolution, {1, 1, 2, 9}, 5},
+    {&convolution, {0, 2, 2, 1, 1}},
+    {&convolution, {3, 1, 1, 6}, 4, SB_SPECIAL},
+    {&convolution, {3, 33, 35, 13, 10}, 0, SB_LARGE},
+    {&convolution, {9, 5, 17, 20, 30}, 1, SB_LARGE},
+    {&convolution, {2, 1, 2, 20000}, 5, SB_LARGE},
+};
+
+FAMILY(sb_family_convolution, "convolution", cases);

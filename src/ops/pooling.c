@@ -1,0 +1,99 @@
+// Max and average pooling.
+#include "ops/internal.h"
+
+#include <samebits/vision.h>
+
+typedef struct pooling {
+    bool maximum, backward;
+    sb_tensor x, y, places; // x and y are gradients in the backward pass
+    int32_t axes[2][8];     // see `axis` in cl/pooling.cl
+} pooling;
+
+static void check_pooling(sb_call *call, pooling *p, const sb_pool_options *o) {
+    const char *x_name = p->backward ? "dx" : "x", *y_name = p->backward ? "dy" : "y";
+    int y_flags = p->backward ? SB_IN : SB_OUT;
+    sb_check(call, x_name, p->x, SB_FLOAT32, p->backward ? SB_OUT : SB_IN);
+    sb_check(call, y_name, p->y, SB_FLOAT32, y_flags);
+    sb_check(call, "places", p->places, SB_INT32, p->maximum ? y_flags : SB_OPTIONAL);
+    sb_check_rank(call, x_name, p->x, 3, 4);
+    sb_check_rank(call, y_name, p->y, p->x.rank, p->x.rank);
+    sb_tensor x = sb_as_image(p->x), wanted = sb_as_image(p->y);
+    sb_require(call,
+               x.shape[2] * x.shape[3] > 0 && x.shape[2] * x.shape[3] <= INT32_MAX &&
+                   wanted.shape[2] * wanted.shape[3] <= INT32_MAX,
+               "%s %s and %s %s must have from 1 to 2^31 - 1 elements in a channel", x_name,
+               sb_shape_text(p->x).text, y_name, sb_shape_text(p->y).text);
+    memcpy(wanted.shape, x.shape, 2 * sizeof *x.shape);
+    for (int axis = 0; axis < 2 && sb_call_ok(call); axis++) {
+        int32_t *a = p->axes[axis];
+        if (o && axis < p->x.rank - 2) {
+            sb_require(call,
+                       o->window[axis] > 0 && o->window[axis] < 1 << 15 && o->stride[axis] >= 0 &&
+                           o->padding[axis] >= 0 && o->padding[axis] <= o->window[axis] / 2,
+                       "the window must be from 1 to 32767, the stride not negative, and the "
+                       "padding from 0 to half the window");
+            memcpy(a + 2,
+                   (int32_t[]){o->window[axis], o->stride[axis] ? o->stride[axis] : o->window[axis],
+                               o->padding[axis], !o->exclude_padding},
+                   4 * sizeof *a);
+            wanted.shape[2 + axis] = sb_window_count(x.shape[2 + axis], a[2], a[3], a[4], 1);
+            sb_require(call, wanted.shape[2 + axis] > 0, "a window of %d does not fit into %s %s",
+                       a[2], x_name, sb_shape_text(p->x).text);
+        }
+        a[0] = (int32_t)x.shape[2 + axis];
+        a[1] = (int32_t)wanted.shape[2 + axis];
+    }
+    sb_check_shape(call, y_name, p->y, p->x.rank, wanted.shape);
+    sb_check_shape(call, "places", p->places, p->x.rank, wanted.shape);
+}
+
+// An upper bound on the inputs in a window, or backward on the windows over an input.
+static int64_t reach(const int32_t *axis, bool backward) {
+    if (axis[2] > 0)
+        return backward ? sb_blocks_of(axis[2], axis[3]) : axis[2];
+    return sb_blocks_of(axis[backward], sb_larger(axis[!backward], 1)) + 1;
+}
+
+static sb_status pool(sb_context *context, const char *op, pooling p,
+                      const sb_pool_options *options) {
+    sb_call call = sb_call_begin(context, op);
+    check_pooling(&call, &p, options);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor output = p.backward ? p.x : p.y, to = sb_dense_output(&call, output),
+              from = sb_dense_input(&call, p.backward ? p.y : p.x);
+    sb_tensor places = (p.backward ? sb_dense_input : sb_dense_output)(&call, p.places),
+              image = sb_as_image(output);
+    sb_grid grid = {image.shape[0] * image.shape[1] * image.shape[2], image.shape[3],
+                    reach(p.axes[0], p.backward) * (reach(p.axes[1], p.backward) + 1) + 2, 0,
+                    .scalar = true};
+    sb_launch_grid(&call,
+                   (sb_kernel){&sb_program_pooling, p.backward ? "pool_backward" : "pool_forward"},
+                   grid,
+                   SB_ARGUMENTS({p.axes[0], sizeof p.axes[0]}, {p.axes[1], sizeof p.axes[1]},
+                                SB_TENSOR(to), SB_TENSOR(places), SB_TENSOR(from)));
+    sb_commit_output(&call, output, to);
+    if (!p.backward)
+        sb_commit_output(&call, p.places, places);
+    return sb_call_end(&call);
+}
+
+sb_status sb_max_pool(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                      const sb_pool_options *options) {
+    return pool(context, "sb_max_pool", (pooling){true, false, x, y, places}, options);
+}
+
+sb_status sb_max_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
+                               const sb_pool_options *options) {
+    return pool(context, "sb_max_pool_backward", (pooling){true, true, dx, dy, places}, options);
+}
+
+sb_status sb_average_pool(sb_context *context, sb_tensor y, sb_tensor x,
+                          const sb_pool_options *options) {
+    return pool(context, "sb_average_pool", (pooling){false, false, x, y}, options);
+}
+
+sb_status sb_average_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                   const sb_pool_options *options) {
+    return pool(context, "sb_average_pool_backward", (pooling){false, true, dx, dy}, options);
+}

@@ -1,0 +1,23 @@
+#include "ops/internal.h"
+
+sb_status sb_pow(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
+    static const char *const names[] = {"y", "a", "b", NULL};
+    return sb_map_op(context, "sb_pow", (sb_kernel){&sb_program_power, "map_pow"}, names,
+                     SB_TENSORS(y, a, b));
+}
+
+sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db, sb_tensor dy,
+                          sb_tensor a, sb_tensor b) {
+    sb_call call = sb_call_begin(context, "sb_pow_backward");
+    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    sb_check(&call, "a", a, SB_FLOAT32, SB_IN);
+    sb_check(&call, "b", b, SB_FLOAT32, SB_IN);
+    sb_check_broadcast(&call, "a", a, dy.rank, dy.shape);
+    sb_check_broadcast(&call, "b", b, dy.rank, dy.shape);
+    sb_check_floats(&call, "da", da, SB_OUT | SB_OPTIONAL, dy.rank, dy.shape);
+    sb_check_floats(&call, "db", db, SB_OUT | SB_OPTIONAL, dy.rank, dy.shape);
+    const sb_kernel kernel = {&sb_program_power, "map_pow_backward"};
+    sb_map(&call, kernel, (sb_map_operands){{da, dy, a, b}, {true}});
+    sb_map(&call, kernel, (sb_map_operands){{db, dy, a, b}, {false}});
+    return sb_call_end(&call);
+}

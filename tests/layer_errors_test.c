@@ -1,0 +1,58 @@
+// Text, recurrent and vision layers refuse what does not fit, and name it.
+#include "support.h"
+
+TestSuite(layer_errors, .init = open_context, .fini = close_context);
+
+#define FLOATS(...) random_floats(SB_SHAPE(__VA_ARGS__))
+#define NAMES(call, part) REFUSED(call, SB_ERROR_ARGUMENT, part)
+
+Test(layer_errors, vision) {
+    sb_tensor x = FLOATS(1, 4, 5, 5), y = FLOATS(1, 2, 3, 3), weight = FLOATS(2, 4, 3, 3);
+    OK(sb_convolution(context, y, x, weight, SB_NONE, NULL));
+    NAMES(sb_convolution(context, y, x, weight, SB_NONE, &(sb_convolution_options){.groups = 2}),
+          "do not fit each other in 2 groups");
+    NAMES(sb_convolution(context, y, x, weight, SB_NONE, &(sb_convolution_options){{2, 1}}),
+          "must have [1, 2, 2, 3]");
+    NAMES(
+        sb_convolution(context, y, x, weight, SB_NONE, &(sb_convolution_options){.dilation = {3}}),
+        "does not fit into x");
+    NAMES(
+        sb_convolution(context, y, x, weight, SB_NONE, &(sb_convolution_options){.padding = {-1}}),
+        "must be from 0 to");
+    NAMES(sb_average_pool(context, y, x, &(sb_pool_options){{2, 2}, .padding = {2}}),
+          "half the window");
+    NAMES(sb_average_pool(context, y, x, NULL), "must have [1, 4, 3, 3]");
+    NAMES(sb_batch_norm(context, FLOATS(1, 3), FLOATS(1, 3), SB_NONE, SB_NONE,
+                        &(sb_batch_norm_options){0}),
+          "more than one value");
+    NAMES(sb_batch_norm(context, FLOATS(2, 3), FLOATS(2, 3), SB_NONE, SB_NONE,
+                        &(sb_batch_norm_options){.frozen = true}),
+          "running_mean");
+}
+
+Test(layer_errors, text) {
+    sb_segments *segments = NULL;
+    NAMES(sb_segments_create(&segments, context, (int32_t[]){1, -2}, 2), "length 1 is -2");
+    NAMES(sb_segments_create(&segments, context, (int32_t[]){INT32_MAX, 1}, 2),
+          "the limit is 2^31 - 1");
+    NAMES(sb_segment_sum(context, FLOATS(2, 3), FLOATS(5, 3), NULL), "the segments are NULL");
+    OK(sb_segments_create(&segments, context, (int32_t[]){1, 3}, 2));
+    NAMES(sb_segment_sum(context, FLOATS(2, 3), FLOATS(5, 3), segments), "must have [4, 3]");
+    NAMES(sb_seq2col(context, FLOATS(4, 3), FLOATS(4, 3), -1, segments), "the window is -1");
+    NAMES(sb_hash_embed(context, FLOATS(1, 3), FLOATS(0, 3),
+                        ints_of((int32_t[]){1, 2}, SB_SHAPE(1, 2)), 0),
+          "from 1 to 2^31 - 1 rows");
+    sb_segments_destroy(segments);
+}
+
+Test(layer_errors, a_bad_length_is_reported_and_counts_as_none) {
+    const sb_rnn_flow inputs = {FLOATS(2, 1, 3), FLOATS(1, 2)}, outputs = {.hidden = FLOATS(1, 2)};
+    const sb_rnn_weights weights = {FLOATS(6, 3), FLOATS(6, 2)};
+    sb_rnn_states states = {FLOATS(3, 1, 2), SB_NONE, FLOATS(2, 1, 8)};
+    OK(sb_gru(context, &outputs, &states, &inputs, &weights,
+              &(sb_rnn_options){ints_of((int32_t[]){3}, SB_SHAPE(1))}));
+    REFUSED(sb_finish(context), SB_ERROR_INDEX, "sb_gru");
+    cr_expect(same_bits(outputs.hidden, inputs.hidden));
+    states.cell = FLOATS(3, 1, 2);
+    NAMES(sb_gru(context, &outputs, &states, &inputs, &weights, NULL), "a GRU has no cell");
+}
