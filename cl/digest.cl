@@ -30,7 +30,7 @@ KERNEL digest_words(long n, TENSOR(uint, sums), TENSOR(const real, x)) {
     UNROLL
     for (int w = 0; w < 4; w++) {
         uint lanes[SB_LANES], sum = 0;
-        v_store(lanes, total.word[w]);
+        v_store_private(lanes, total.word[w]);
         for (int lane = 0; lane < SB_LANES; lane++)
             sum += lanes[lane];
         if (sum != 0)

@@ -98,7 +98,7 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, uint2 source, TENSOR(real, tabl
 
 #else
 
-#define CLAIM_BATCH 256
+#define CLAIM_BATCH 1024
 
 // Each work-item owns a strip of columns in the table rows that hash to it. It scans all indices,
 // groups its own without a branch, and adds them in order. share: owners, and a strip's width.
@@ -118,7 +118,15 @@ KERNEL add_owned_rows(long n, long width, long2 share, long2 bounds, uint2 sourc
         for (int i = 0; i < count; i++) {
             global const real *from = DATA(rows) + source_row(start + claimed[i], source) * width;
             global real *to = DATA(table) + DATA(indices)[start + claimed[i]] * width;
-            for (long j = first; j < end; j += SB_LANES)
+            long later = start + claimed[i + 12 < count ? i + 12 : i], j = first;
+            global const real *later_from = DATA(rows) + source_row(later, source) * width,
+                              *later_to = DATA(table) + DATA(indices)[later] * width;
+            for (; j + SB_LANES <= end; j += SB_LANES) {
+                PREFETCH(later_from + j);
+                PREFETCH(later_to + j);
+                store_result(to + j, SB_LANES, v_add(v_load(to + j), v_load(from + j)));
+            }
+            if (j < end)
                 store_result(to + j, end - j,
                              v_add(load_span(to + j, end - j), load_span(from + j, end - j)));
         }

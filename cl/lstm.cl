@@ -57,13 +57,18 @@ INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vr
     store_span(gate + units, count, f);
     store_span(gate + 2 * units, count, g);
     store_span(gate + 3 * units, count, o);
-    vreal h = v_mul(o, v_tanh(c));
-    if (IDLES(s, t, row)) {
-        c = load_span(s->cell + before, count);
-        h = load_span(s->hidden + before, count);
-    }
-    store_result(s->cell + before + s->batch * units, count, c);
-    store_result(s->hidden + before + s->batch * units, count, h);
+    store_result(s->cell + before + s->batch * units, count,
+                 IDLES(s, t, row) ? load_span(s->cell + before, count) : c);
+}
+
+// Then the hidden state. It is a step of its own, so that a CPU can overlap many short chains.
+INLINE void cell_output(const forward_state *s, long t, long row, long unit) {
+    long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit,
+         after = before + s->batch * units;
+    vreal o = load_span(s->gates + ((t * s->batch + row) * 4 + 3) * units + unit, count);
+    store_result(s->hidden + after, count,
+                 IDLES(s, t, row) ? load_span(s->hidden + before, count)
+                                  : v_mul(o, v_tanh(load_span(s->cell + after, count))));
 }
 
 // from_next: the gradient that step t + 1 sends to the hidden state; unused at the last step.

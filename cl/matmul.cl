@@ -6,6 +6,7 @@
 #else
 #include "cpu/matmul.h"
 #include "cpu/pack.h"
+#include "cpu/vector_product.h"
 #endif
 
 // Adds the slices of k in order. The grid is [batch * m, n]. sums is [slices, batch * m, n]; carry,

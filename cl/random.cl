@@ -45,7 +45,7 @@ INLINE vreal value_from_word(int kind, vu32 word, uint2 scalars, global const re
     case DRAW_NORMAL:
         return v_canonical(v_fma(v_normal_from_word(word), first, second));
     case DRAW_INTEGERS:
-        return v_from_bits(v_high_product(word, (vu32)(scalars.s0)) + scalars.s1);
+        return v_from_bits(v_wide_product(word, (vu32)(scalars.s0)).high + scalars.s1);
     case DRAW_DROPOUT:
         return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude(second), V(0.0f),
                         v_canonical(v_mul(load_span(x, count), first)));
@@ -65,7 +65,7 @@ KERNEL draw(long4 grid, ulong4 source, int kind, uint2 scalars, long n, TENSOR(r
         uint ordered[4 * SB_LANES + 3];
         UNROLL
         for (int v = 0; v < 4; v++)
-            v_store(ordered + v * SB_LANES, words.word[v]);
+            v_store_private(ordered + v * SB_LANES, words.word[v]);
         ordered[4 * SB_LANES] = ordered[4 * SB_LANES + 1] = ordered[4 * SB_LANES + 2] = 0;
         long origin = 4 * block - skip, end = smaller(n, origin + 4 * SB_LANES);
 #if SB_LANES == 1
@@ -75,10 +75,21 @@ KERNEL draw(long4 grid, ulong4 source, int kind, uint2 scalars, long n, TENSOR(r
                 DATA(y)
         [origin + v] = value_from_word(kind, ordered[v], scalars, DATA(x) + origin + v, 1);
 #else
+        if (kind == DRAW_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
+            // Side by side, as each is one long chain.
+            vreal z[4];
+            normals_from_words(z, words.word, 4);
+            UNROLL
+            for (int v = 0; v < 4; v++)
+                v_store(DATA(y) + origin + v * SB_LANES,
+                        v_canonical(v_fma(z[v], v_from_bits((vu32)(scalars.s0)),
+                                          v_from_bits((vu32)(scalars.s1)))));
+            continue;
+        }
         for (long i = origin < 0 ? 0 : origin; i < end; i += SB_LANES)
             store_span(DATA(y) + i, end - i,
-                       value_from_word(kind, v_load(ordered + (i - origin)), scalars, DATA(x) + i,
-                                       end - i));
+                       value_from_word(kind, v_load_private(ordered + (i - origin)), scalars,
+                                       DATA(x) + i, end - i));
 #endif
     }
 }

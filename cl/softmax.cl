@@ -14,17 +14,35 @@ KERNEL softmax_rows(long2 plan, long width, int form, TENSOR(real, y), TENSOR(re
         vi32 lowest =
             form == SOFTMAX_EMPTY_ROWS ? v_order(V(-0x1.fffffep127f), 0) : (vi32)(ORDER_NONE);
         vreal top = v_from_order(v_larger((vi32)(team_top_order(team, x, n, 0)), lowest), 0);
-        FOR_EACH_TEAM_SPAN (j, team, n)
-            store_span(y + j, n - j, v_exp(v_sub(load_span(x + j, n - j), top)));
+        WITH_EACH_TEAM_SPAN(j, left, team, n, {
+            PREFETCH(x + j + width);
+            PREFETCH(y + j + width);
+            store_span(y + j, left, v_exp(v_sub(load_span(x + j, left), top)));
+        });
         team_sync();
         vreal total = team_sum(team, y, y, TERMS_PLAIN, n);
         team_sync();
         // The largest term of any other row is 1.
         vreal inverse = v_div(V(1.0f), v_extreme(total, V(1.0f), 0));
-        FOR_EACH_TEAM_SPAN (j, team, form == SOFTMAX_EXPONENTIALS ? 0 : n)
-            store_result(y + j, n - j, v_mul(load_span(y + j, n - j), inverse));
+        WITH_EACH_TEAM_SPAN(j, left, team, form == SOFTMAX_EXPONENTIALS ? 0 : n,
+                            store_result(y + j, left, v_mul(load_span(y + j, left), inverse)));
         team_store(team, DATA(tops) + row, n, top);
         team_store(team, DATA(totals) + row, n, total);
+    }
+}
+
+KERNEL softmax_rows_backward(long2 plan, long width, TENSOR(real, dx), TENSOR(const real, dy),
+                             TENSOR(const real, y)) {
+    TEAM(team, plan);
+    FOR_EACH_TEAM_ROW (row, plan) {
+        int n = row < plan.s0 ? (int)width : 0;
+        global const real *y = DATA(y) + row * width, *dy = DATA(dy) + row * width;
+        vreal overlap = team_sum(team, dy, y, TERMS_PRODUCTS, n);
+        team_sync();
+        WITH_EACH_TEAM_SPAN(
+            j, left, team, n,
+            store_result(DATA(dx) + row * width + j, left,
+                         v_mul(load_span(y + j, left), v_sub(load_span(dy + j, left), overlap))));
     }
 }
 

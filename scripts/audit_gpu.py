@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 
 # The options of src/runtime/program.c under the GPU schedule.
-SCHEDULE = ("-cl-std=CL1.2", "-w", "-DSB_GPU=1", "-DSB_LANES=1", "-DSB_SIDE=16")
+SCHEDULE = ("-cl-std=CL1.2", "-w", "-DSB_GPU=1", "-DSB_LANES=1", "-DSB_SIDE=16", "-DTILE_DEPTH=16")
 KINDS = {
     "native": ("-DSB_KIND=0", "-cl-fp32-correctly-rounded-divide-sqrt"),
     "own-divide": ("-DSB_KIND=1",),

@@ -25,6 +25,9 @@ foreach(program IN LISTS programs)
   string(APPEND source "static const unsigned char ${name}_text[] = {${bytes}0};\n"
     "const sb_program sb_program_${name} = {\"${name}\", ${name}_text, sizeof ${name}_text - 1};\n")
 endforeach()
+string(SHA256 digest "${source}")
+string(APPEND header "extern const char sb_programs_digest[];\n")
+string(APPEND source "const char sb_programs_digest[] = \"${digest}\";\n")
 file(WRITE "${OUTPUT_DIR}/programs.c" "${source}")
 # Only when it differs, so that editing a kernel recompiles no launcher.
 file(CONFIGURE OUTPUT "${OUTPUT_DIR}/programs.h" CONTENT "${header}" @ONLY)

@@ -6,16 +6,18 @@
 TestSuite(exactness, .fini = close_context);
 
 // In every `step`-th layout, from the dense one on.
-static void check_cases(int step) {
-    for (const sb_family *const *family = sb_families; *family; family++) {
-        for (const sb_case *spec = (*family)->cases; spec < (*family)->cases + (*family)->count;
-             spec++) {
-            for (int layout = 0; layout < SB_LAYOUT_COUNT; layout += step) {
-                sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
-                cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
-            }
+static void check_family(const sb_family *family, int step) {
+    for (const sb_case *spec = family->cases; spec < family->cases + family->count; spec++) {
+        for (int layout = 0; layout < SB_LAYOUT_COUNT; layout += step) {
+            sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
+            cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
         }
     }
+}
+
+static void check_cases(int step) {
+    for (const sb_family *const *family = sb_families; *family; family++)
+        check_family(*family, step);
 }
 
 static void check_with(const char *schedule, const char *variable, const char *value,
@@ -60,6 +62,23 @@ Test(exactness, groups_of_64) {
 }
 Test(exactness, groups_of_one) {
     check_with("gpu", "SAMEBITS_GROUP_SIZE", "1", false);
+}
+
+// The families in which a tile's sizes matter.
+static void check_products_with(sb_tuning tuning) {
+    open_context();
+    OK(sb_context_set_tuning(context, &tuning));
+    for (const sb_family *const *family = sb_families; *family; family++)
+        if (strstr("matmul recurrent convolution", (*family)->name))
+            check_family(*family, SB_LAYOUT_MIXED);
+}
+
+Test(exactness, tiles_of_other_heights) {
+    check_products_with((sb_tuning){SB_SCHEDULE_CPU, 4, 8, 1, 16});
+}
+
+Test(exactness, tiles_of_other_depths) {
+    check_products_with((sb_tuning){SB_SCHEDULE_GPU, 1, 6, 64, 32});
 }
 
 Test(exactness, own_divide) {

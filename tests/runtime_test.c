@@ -8,6 +8,21 @@
 
 TestSuite(runtime, .init = open_context, .fini = close_context);
 
+Test(runtime, ops_work_on_borrowed_host_memory) {
+    float memory[6] = {1, 2, 3, 4, 5, 6}, results[3] = {0};
+    sb_tensor x = sb_tensor_wrap(NULL, 0, SB_FLOAT32, SB_SHAPE(3)), y = x, straddling = x, back = x;
+    back.strides[0] = -1;
+    OK(sb_tensor_borrow(context, &x, memory, false));
+    OK(sb_tensor_borrow(context, &back, memory + 2, false));
+    OK(sb_tensor_borrow(context, &y, results, true));
+    REFUSED(sb_tensor_borrow(context, &straddling, memory + 2, false), SB_ERROR_ARGUMENT,
+            "overlaps");
+    REFUSED(sb_exp(context, x, y), SB_ERROR_ARGUMENT, "read-only");
+    OK(sb_subtract(context, y, x, back));
+    OK(sb_return_borrowed(context));
+    cr_expect_arr_eq(results, ((float[]){-2, 0, 2}), sizeof results);
+}
+
 Test(runtime, works_on_the_callers_queue_and_buffers) {
     cl_device_id device = sb_context_device(context)->id;
     cl_context theirs = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

@@ -17,10 +17,17 @@ KERNEL lstm_forward_steps(long4 shape, long2 range, long4 grid, TENSOR(const rea
             for (long unit = mine.column; unit < mine.column_end; unit += PANEL) {
                 tile r[4];
                 NO_UNROLL
-                for (int gate = 0; gate < 4; gate++)
-                    tile_product(&r[gate], s.hidden + (t * s.batch + row) * s.units, rows,
+                for (int gate = 0; gate < 4; gate++) {
+                    // What the cells will read and write.
+                    long at = (t * s.batch + row) * s.units, ahead = unit + PANEL - 1;
+                    prefetch_rows(s.gates + 4 * at + gate * s.units + ahead, 4 * s.units);
+                    if (gate < 2)
+                        prefetch_rows((gate ? s.cell : s.hidden) + at + s.batch * s.units + ahead,
+                                      s.units);
+                    tile_product(&r[gate], s.hidden + at, rows,
                                  DATA(weights) + gate * gate_size + unit * s.units, s.units,
                                  s.units - unit);
+                }
                 NO_UNROLL
                 for (int at = 0; at < 2 * rows; at++) {
                     int i = at / 2, v = at % 2;
@@ -29,6 +36,12 @@ KERNEL lstm_forward_steps(long4 shape, long2 range, long4 grid, TENSOR(const rea
                                      r[1].part[i][v], r[2].part[i][v], r[3].part[i][v]);
                 }
             }
+            // The last vector of a row starts early rather than end short, and computes some units
+            // twice.
+            long last = mine.column_end - (mine.column_end - mine.column < SB_LANES ? 1 : SB_LANES);
+            for (int i = 0; i < rows; i++)
+                for (long unit = mine.column; unit < mine.column_end; unit += SB_LANES)
+                    cell_output(&s, t, row + i, smaller(unit, last));
         }
     }
 }
@@ -45,6 +58,15 @@ KERNEL lstm_backward_steps(long4 shape, long2 range, long4 grid, TENSOR(const re
             for (long unit = mine.column; unit < mine.column_end; unit += PANEL) {
                 tile r;
                 bool last = t == s.steps - 1;
+                // What the cells of the next tile will read and write.
+                long next = row + TILE_ROWS < mine.row_end ? row + TILE_ROWS : mine.row - s.batch;
+                long first = (t * s.batch + next) * s.units, ahead = unit + PANEL - 1;
+                prefetch_rows(s.cell + first + ahead, s.units);
+                NO_UNROLL
+                for (int gate = 0; gate < 4; gate++) {
+                    prefetch_rows(s.gates + 4 * first + gate * s.units + ahead, depth);
+                    prefetch_rows(s.d_gates + 4 * first + gate * s.units + ahead, depth);
+                }
                 if (!last)
                     tile_product(&r, s.d_gates + ((t + 1) * s.batch + row) * depth, rows,
                                  DATA(weights) + unit * depth, depth, s.units - unit);

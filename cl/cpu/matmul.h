@@ -30,23 +30,42 @@ KERNEL multiply_blocks(long4 shape, int2 extent, int plain, TENSOR(const real, a
         DATA(b) + mine.batch * b_strides.s0 + mine.column / PANEL * b_strides.s2 + mine.k * PANEL;
     const finish f = FINISH(mine.batch, mine.slice);
 
+    real staged[K_BLOCK * TILE_ROWS];
     for (long k = 0; k < mine.depth; k += K_BLOCK) {
+        int depth = (int)smaller(K_BLOCK, mine.depth - k);
+        bool last = k + K_BLOCK >= mine.depth;
         for (int t = 0; t * TILE_ROWS < rows; t++) {
+            int height = (int)smaller(TILE_ROWS, rows - t * TILE_ROWS);
+            tile_rows part = {a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1, a_strides.s2,
+                              height};
+#ifdef INDIRECT
+            part.rows = DATA(a_rows) + mine.row + t * TILE_ROWS;
+            part.columns = DATA(a_columns) + mine.k + k;
+            const bool in_place = true;
+#else
+            bool in_place = part.step == 1;
+#endif
+            global const real *later =
+                part.first + (part.step == TILE_ROWS ? a_strides.s3 : 2 * LINE);
+            if (!in_place)
+                stage_rows(staged, part, depth);
             for (int p = 0; p * PANEL < columns; p++) {
                 tile *total = &totals[t][p];
-                int height = (int)smaller(TILE_ROWS, rows - t * TILE_ROWS);
-                long width = columns - p * PANEL;
-                tile_rows part = {a + t * a_strides.s3 + k * a_strides.s2, a_strides.s1,
-                                  a_strides.s2, height};
-#ifdef INDIRECT
-                part.rows = DATA(a_rows) + mine.row + t * TILE_ROWS;
-                part.columns = DATA(a_columns) + mine.k + k;
-#endif
-                add_block(total, k == 0, part, b + p * b_strides.s2 + k * PANEL,
-                          (int)smaller(K_BLOCK, mine.depth - k), width);
-                if (k + K_BLOCK < mine.depth)
+                long width = columns - p * PANEL, i = mine.row + t * TILE_ROWS,
+                     j = mine.column + p * PANEL;
+                // The next tile's rows, a share with each panel; and where this tile goes.
+                for (int at = p * LINE; part.step == 1 && at < depth; at += extent.s1 * LINE)
+                    prefetch_rows(part.first + a_strides.s3 + at, part.row);
+                if (last)
+                    prefetch_rows(f.c + i * f.c_strides.s1 + j + PANEL - 1, f.c_strides.s1);
+                global const real *panel = b + p * b_strides.s2 + k * PANEL;
+                if (in_place)
+                    add_block(total, k == 0, part, panel, depth, width);
+                else
+                    add_staged_block(total, k == 0, staged, panel, depth, width,
+                                     later + ((p + t) & 3) * part.step, part.step);
+                if (!last)
                     continue;
-                long i = mine.row + t * TILE_ROWS, j = mine.column + p * PANEL;
                 if (plain && height == TILE_ROWS && width >= PANEL) {
                     finish_whole_tile(&f, i, j, total);
                     continue;

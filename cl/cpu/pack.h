@@ -1,6 +1,7 @@
 // Copies an operand of a product into the order in which tiles read it.
 #include "../lib/grid.h"
 #include "tile.h"
+#include "transpose.h"
 
 INLINE void pack_whole(global real *to, global const real *from, long4 strides, patch mine,
                        int width) {
@@ -30,11 +31,20 @@ KERNEL pack_panels(long4 grid, long n, long width, TENSOR(real, panels), TENSOR(
             }
             continue;
         }
+        patch rest = mine;
+        for (; width == PANEL && count == PANEL && strides.s1 == 1 &&
+               rest.column + SB_LANES <= rest.column_end;
+             rest.column += SB_LANES) {
+            NO_UNROLL
+            for (int j = 0; j < PANEL; j += SB_LANES)
+                transpose_square(to + rest.column * PANEL + j, PANEL,
+                                 from + j * strides.s2 + rest.column, strides.s2);
+        }
         if (count == width) {
             if (width == PANEL)
-                pack_whole(to, from, strides, mine, PANEL);
+                pack_whole(to, from, strides, rest, PANEL);
             else
-                pack_whole(to, from, strides, mine, TILE_ROWS);
+                pack_whole(to, from, strides, rest, TILE_ROWS);
             continue;
         }
         NO_UNROLL

@@ -27,14 +27,28 @@ INLINE vreal terms_at(global const real *x, global const real *y, int terms, int
     return terms == TERMS_PRODUCTS ? v_mul(value, load_padded(y + at, n - at, V(0.0f))) : value;
 }
 
+#if SB_LANES == 8
+// pair_sums within each half, which AVX does without crossing between them.
+INLINE vreal near_pair_sums(vreal a, vreal b) {
+    return v_add((vreal)(a.s02, b.s02, a.s46, b.s46), (vreal)(a.s13, b.s13, a.s57, b.s57));
+}
+#else
+#define near_pair_sums pair_sums
+#endif
+
 // Three levels of the tree over eight vectors, of which n elements exist.
 INLINE vreal leaf_sums(global const real *x, global const real *y, int terms, int n) {
     vreal pairs[4];
     UNROLL
     for (int i = 0; i < 4; i++)
-        pairs[i] = pair_sums(terms_at(x, y, terms, 2 * i * SB_LANES, n),
-                             terms_at(x, y, terms, (2 * i + 1) * SB_LANES, n));
-    return pair_sums(pair_sums(pairs[0], pairs[1]), pair_sums(pairs[2], pairs[3]));
+        pairs[i] = near_pair_sums(terms_at(x, y, terms, 2 * i * SB_LANES, n),
+                                  terms_at(x, y, terms, (2 * i + 1) * SB_LANES, n));
+    vreal low = near_pair_sums(pairs[0], pairs[1]), high = near_pair_sums(pairs[2], pairs[3]);
+#if SB_LANES == 8
+    return v_add((vreal)(low.lo, high.lo), (vreal)(low.hi, high.hi));
+#else
+    return pair_sums(low, high);
+#endif
 }
 
 INLINE vreal team_sum(row_team team, global const real *x, global const real *y, int terms, int n) {
@@ -42,10 +56,25 @@ INLINE vreal team_sum(row_team team, global const real *x, global const real *y,
     vreal waiting[16];
     const int leaf = 8 * SB_LANES;
     int leaves = (n - 1) / leaf;
-    for (int i = 0; i < leaves; i++) {
-        vreal sums = leaf_sums(x + i * leaf, y + i * leaf, terms, leaf);
-        int level = 0;
-        for (; (i >> level) & 1; level++)
+    for (int i = 0; i < leaves;) {
+        // Four at a time where possible: the carries of the count are hard to predict.
+        int level = i + 4 <= leaves ? 2 : 0;
+        vreal run[4];
+        NO_UNROLL
+        for (int k = 0; k < 1 << level; k++) {
+            global const real *a = x + (i + k) * leaf, *b = y + (i + k) * leaf;
+            UNROLL
+            for (int at = 0; at < leaf; at += LINE) {
+                PREFETCH(a + at + AHEAD);
+                if (terms == TERMS_PRODUCTS)
+                    PREFETCH(b + at + (x == y ? 0 : AHEAD));
+            }
+            run[k] = leaf_sums(a, b, terms, leaf);
+        }
+        vreal sums =
+            level ? pair_sums(pair_sums(run[0], run[1]), pair_sums(run[2], run[3])) : run[0];
+        int done = i;
+        for (i += 1 << level; (done >> level) & 1; level++)
             sums = pair_sums(waiting[level], sums);
         waiting[level] = sums;
     }

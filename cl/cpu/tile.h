@@ -10,13 +10,6 @@ typedef struct {
     vreal part[TILE_ROWS][2];
 } tile;
 
-// Only a hint, so the address need not exist. OpenCL's own prefetch does nothing on PoCL.
-#if defined(__x86_64__) || defined(__aarch64__)
-#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
-#else
-#define PREFETCH(p)
-#endif
-
 // Rows of A, `row` apart, with k `step` apart. Rows past `count` repeat the last one, so that edges
 // need no other code.
 typedef struct {
@@ -30,76 +23,118 @@ typedef struct {
 
 #ifdef INDIRECT
 #define ROW_OFFSET(a, r) (a).rows[r]
-#define COLUMN_OFFSET(a, k, step) (a).columns[k]
+#define COLUMN_OFFSET(a, k) (a).columns[k]
 #else
 #define ROW_OFFSET(a, r) ((r) * (a).row)
-#define COLUMN_OFFSET(a, k, step) ((k) * (step))
+#define COLUMN_OFFSET(a, k) (k)
 #endif
 
-INLINE void multiply_step(tile *sum, global const real *const *row, long at,
-                          global const real *panel, int vectors) {
+INLINE void multiply_step(tile *sum, const real *factors, global const real *panel, int vectors) {
     vreal left = v_load(panel), right = v_load(panel + SB_LANES);
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
-        vreal factor = (vreal)(row[r][at]);
-        sum->part[r][0] = v_fma(factor, left, sum->part[r][0]);
+        sum->part[r][0] = v_fma((vreal)(factors[r]), left, sum->part[r][0]);
         if (vectors == 2)
-            sum->part[r][1] = v_fma(factor, right, sum->part[r][1]);
+            sum->part[r][1] = v_fma((vreal)(factors[r]), right, sum->part[r][1]);
     }
 }
 
-// `fixed_step` is a.step where that is a constant, and else 0. Only a constant step is unrolled: a
-// variable one would need more address registers than x86 has.
-INLINE void add_block_as(tile *total, bool first, tile_rows a, int fixed_step,
-                         global const real *panel, int depth, int vectors) {
-    global const real *row[TILE_ROWS];
-    tile sum;
+// A macro, because `element` of r and k may lie in any address space. Unroll only a constant step
+// in k: a variable one would need more address registers than x86 has.
+#define ADD_BLOCK(total, first, element, unrolled, panel, depth, vectors, meanwhile)               \
+    do {                                                                                           \
+        tile sum;                                                                                  \
+        UNROLL                                                                                     \
+        for (int r = 0; r < TILE_ROWS; r++)                                                        \
+            sum.part[r][0] = sum.part[r][1] = V(0.0f);                                             \
+        long done = 0;                                                                             \
+        NO_UNROLL                                                                                  \
+        for (; SB_KIND != KIND_SOFT && (unrolled) && done + 4 <= (depth); done += 4) {             \
+            meanwhile;                                                                             \
+            UNROLL                                                                                 \
+            for (int u = 0; u < 4; u++)                                                            \
+                ADD_STEP(done + u, element, panel, vectors);                                       \
+        }                                                                                          \
+        NO_UNROLL                                                                                  \
+        for (; done < (depth); done++)                                                             \
+            ADD_STEP(done, element, panel, vectors);                                               \
+        add_tile(total, first, &sum, vectors);                                                     \
+    } while (false)
+
+#define ADD_STEP(at, element, panel, vectors)                                                      \
+    do {                                                                                           \
+        const long k = at;                                                                         \
+        real factors[TILE_ROWS];                                                                   \
+        UNROLL                                                                                     \
+        for (int r = 0; r < TILE_ROWS; r++)                                                        \
+            factors[r] = element;                                                                  \
+        multiply_step(&sum, factors, (panel) + k * PANEL, vectors);                                \
+    } while (false)
+
+INLINE void add_tile(tile *total, bool first, const tile *sum, int vectors) {
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
-        row[r] =
-            a.first + (fixed_step == TILE_ROWS ? r : ROW_OFFSET(a, r < a.count ? r : a.count - 1));
-        sum.part[r][0] = sum.part[r][1] = V(0.0f);
-    }
-    long k = 0;
-    NO_UNROLL
-    for (; fixed_step && k + 4 <= depth; k += 4) {
-        UNROLL
-        for (int u = 0; u < 4; u++)
-            multiply_step(&sum, row, COLUMN_OFFSET(a, k + u, fixed_step), panel + (k + u) * PANEL,
-                          vectors);
-    }
-    NO_UNROLL
-    for (; k < depth; k++) {
-        // Where k is strided, the next tiles' elements lie just beyond this one's.
-        if (!fixed_step)
-            PREFETCH(row[0] + k * a.step + 32);
-        multiply_step(&sum, row, COLUMN_OFFSET(a, k, a.step), panel + k * PANEL, vectors);
-    }
-    UNROLL
-    for (int r = 0; r < TILE_ROWS; r++) {
-        total->part[r][0] = v_add(first ? V(0.0f) : total->part[r][0], sum.part[r][0]);
+        total->part[r][0] = v_add(first ? V(0.0f) : total->part[r][0], sum->part[r][0]);
         if (vectors == 2)
-            total->part[r][1] = v_add(first ? V(0.0f) : total->part[r][1], sum.part[r][1]);
+            total->part[r][1] = v_add(first ? V(0.0f) : total->part[r][1], sum->part[r][1]);
     }
+}
+
+INLINE void prefetch_rows(global const real *first, long pitch) {
+    UNROLL
+    for (int r = 0; r < TILE_ROWS; r++)
+        PREFETCH(first + r * pitch);
+}
+
+INLINE void find_rows(global const real **row, tile_rows a) {
+    UNROLL
+    for (int r = 0; r < TILE_ROWS; r++)
+        row[r] = a.first + ROW_OFFSET(a, r < a.count ? r : a.count - 1);
 }
 
 // Adds one block of matmul's order, depth <= K_BLOCK, to `total`, or to +0 if it is the first.
-// The panel is [depth, PANEL], and `columns` of it are wanted.
+// The panel is [depth, PANEL], and `columns` of it are wanted. A is dense along k, or indirect.
 INLINE void add_block(tile *total, bool first, tile_rows a, global const real *panel, int depth,
                       long columns) {
+    global const real *row[TILE_ROWS];
+    find_rows(row, a);
     if (columns <= SB_LANES)
-        add_block_as(total, first, a, 0, panel, depth, 1);
-#ifdef INDIRECT
+        ADD_BLOCK(total, first, row[r][COLUMN_OFFSET(a, k)], false, panel, depth, 1, );
     else
-        add_block_as(total, first, a, SB_KIND != KIND_SOFT, panel, depth, 2);
-#else
-    else if (SB_KIND != KIND_SOFT && a.step == 1)
-        add_block_as(total, first, a, 1, panel, depth, 2);
-    else if (SB_KIND != KIND_SOFT && a.step == TILE_ROWS && a.row == 1 && a.count == TILE_ROWS)
-        add_block_as(total, first, a, TILE_ROWS, panel, depth, 2);
+        ADD_BLOCK(total, first, row[r][COLUMN_OFFSET(a, k)], true, panel, depth, 2, );
+}
+
+// Any other A is first copied to [depth, TILE_ROWS], which takes fewer lines of the cache.
+INLINE void stage_rows(real *staged, tile_rows a, int depth) {
+    global const real *row[TILE_ROWS];
+    find_rows(row, a);
+    bool adjacent = a.row == 1 && a.count == TILE_ROWS;
+    NO_UNROLL
+    for (int k = 0; k < depth && adjacent; k++) {
+        real values[TILE_ROWS];
+        UNROLL
+        for (int r = 0; r < TILE_ROWS; r++)
+            values[r] = a.first[k * a.step + r];
+        UNROLL
+        for (int r = 0; r < TILE_ROWS; r++)
+            staged[k * TILE_ROWS + r] = values[r];
+    }
+    NO_UNROLL
+    for (int k = 0; k < depth && !adjacent; k++) {
+        UNROLL
+        for (int r = 0; r < TILE_ROWS; r++)
+            staged[k * TILE_ROWS + r] = row[r][k * a.step];
+    }
+}
+
+// Meanwhile it asks for `later` at every fourth k, `step` apart.
+INLINE void add_staged_block(tile *total, bool first, const real *staged, global const real *panel,
+                             int depth, long columns, global const real *later, long step) {
+    if (columns <= SB_LANES)
+        ADD_BLOCK(total, first, staged[k * TILE_ROWS + r], false, panel, depth, 1, );
     else
-        add_block_as(total, first, a, 0, panel, depth, 2);
-#endif
+        ADD_BLOCK(total, first, staged[k * TILE_ROWS + r], true, panel, depth, 2,
+                  PREFETCH(later + done * step));
 }
 
 // A whole product of dense rows a[rows, depth] with a panel, for depth above zero.

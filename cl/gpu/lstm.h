@@ -14,9 +14,11 @@ KERNEL lstm_forward_step(long4 shape, long t, TENSOR(const real, weights), FORWA
     long unit = (column + my_tile_column()) / 4;
     UNROLL
     for (int i = 0; i < THREAD_TILE; i++)
-        if (row + my_tile_row() + i < s.batch && unit < s.units)
+        if (row + my_tile_row() + i < s.batch && unit < s.units) {
             cell_forward(&s, t, row + my_tile_row() + i, unit, r.part[i][0], r.part[i][1],
                          r.part[i][2], r.part[i][3]);
+            cell_output(&s, t, row + my_tile_row() + i, unit);
+        }
 }
 
 // weights is [4 * H, H].

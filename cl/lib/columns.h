@@ -6,6 +6,7 @@
 
 INLINE vreal column_terms(global const real *a, global const real *b, bool products, long at,
                           long count) {
+    PREFETCH(a + at + 8 * LINE);
     vreal value = load_span(a + at, count);
     return products ? v_mul(value, load_span(b + at, count)) : value;
 }

@@ -10,14 +10,15 @@
 #define K_BLOCK 256 // part of matmul's order
 
 // CPU schedule
-#define TILE_ROWS 6          // of the register tile, which is two vectors wide
-#define BLOCK_TILES 16       // register tiles down one work-item's block of a product
-#define BLOCK_PANELS 16      // and across it
+#define BLOCK_TILES 16  // register tiles down one work-item's block of a product
+#define BLOCK_PANELS 16 // and across it
+#define STRIP_VECTORS                                                                              \
+    128         // columns that one work-item takes of a product with one row, or of a scatter-add
+#define LINE 16 // elements in a cache line
 #define CPU_ROW_VECTORS 1024 // the longest piece of a row that one work-item reduces
 
 // GPU schedule
 #define THREAD_TILE 4  // a work-item holds 4 x 4 outputs of a product
-#define TILE_DEPTH 16  // values of k in local memory at a time
 #define MEMBER_SHARE 8 // elements of a row that one work-item reduces
 
 #define COLUMN_CHUNK 16 // rows that one pass of a column reduction folds into one

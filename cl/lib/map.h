@@ -36,17 +36,37 @@ INLINE span span_at(global real *data, long4 strides, long4 row, long column, lo
 }
 
 #define MAP_OPERAND(name) TENSOR(real, name), long4 name##_strides
-#define MAP_SPAN(name) span name = span_at(DATA(name), name##_strides, at, j, mine.column_end - j)
 #define SCALAR(n) v_from_bits((vu32)(scalars.s##n))
+
+// Without the checks for strides and for the end, where a vector loop can do without them.
+#if SB_LANES > 1
+#define DENSE_SPAN(name)                                                                           \
+    span name = {DATA(name) + element_offset(name##_strides, at, 0) + j, 1, SB_LANES}
+#define MAP_DENSE_PART(statement)                                                                  \
+    for (; dense && j + SB_LANES <= mine.column_end; j += SB_LANES) {                              \
+        DENSE_SPAN(y);                                                                             \
+        DENSE_SPAN(a);                                                                             \
+        DENSE_SPAN(b);                                                                             \
+        DENSE_SPAN(c);                                                                             \
+        statement;                                                                                 \
+    }
+#else
+#define MAP_DENSE_PART(statement)
+#endif
+#define MAP_SPAN(name) span name = span_at(DATA(name), name##_strides, at, j, mine.column_end - j)
 
 // `statement` reads and writes the spans y, a, b and c.
 #define MAP(name, statement)                                                                       \
     KERNEL name(long4 grid, long2 sizes, MAP_OPERAND(y), MAP_OPERAND(a), MAP_OPERAND(b),           \
                 MAP_OPERAND(c), uint8 scalars) {                                                   \
         patch mine = my_patch(grid);                                                               \
+        bool dense =                                                                               \
+            y_strides.s3 == 1 && a_strides.s3 == 1 && b_strides.s3 == 1 && c_strides.s3 == 1;      \
         FOR_EACH_ROW (i, mine) {                                                                   \
             long4 at = row_indices(i, sizes);                                                      \
-            FOR_EACH_SPAN (j, mine) {                                                              \
+            long j = mine.column;                                                                  \
+            MAP_DENSE_PART(statement)                                                              \
+            for (; j < mine.column_end; j += SB_LANES) {                                           \
                 MAP_SPAN(y);                                                                       \
                 MAP_SPAN(a);                                                                       \
                 MAP_SPAN(b);                                                                       \

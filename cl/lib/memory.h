@@ -19,6 +19,15 @@
 #define DATA(name) (name##_buffer + name##_offset)
 #define PRESENT(name) (name##_offset >= 0)
 
+// Only a hint, so the address need not exist. OpenCL's own prefetch does nothing on PoCL.
+#if !SB_GPU && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
+#else
+#define PREFETCH(p)
+#endif
+
+#define AHEAD 1024 // how far ahead of a pass through memory to ask for them
+
 // Long launches run in slices with a global offset, which get_group_id would not include.
 INLINE long item_index(void) {
     return (long)get_global_id(0);
@@ -53,6 +62,8 @@ INLINE index_pair split_index(long i, long size) {
 #define LANE_INDEX 0
 #define v_load(p) (*(p))
 #define v_store(p, x) (*(p) = (x))
+#define v_load_private v_load
+#define v_store_private v_store
 #define first_lane(x) (x)
 // Of two vectors that lie one after the other: the elements at even and at odd places.
 INLINE vreal v_evens(vreal a, vreal b) {
@@ -69,8 +80,18 @@ INLINE vreal v_odds(vreal a, vreal b) {
 #else
 #define LANE_INDEX ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #endif
-#define v_load(p) PASTE(vload, SB_LANES)(0, p)
-#define v_store(p, x) PASTE(vstore, SB_LANES)(x, 0, p)
+#define v_load_private(p) PASTE(vload, SB_LANES)(0, p)
+#define v_store_private(p, x) PASTE(vstore, SB_LANES)(x, 0, p)
+#if defined(__x86_64__) || defined(__aarch64__)
+// PoCL builds vload and vstore from narrow pieces, and its compiler does not always join them
+// again.
+typedef vreal unaligned_vreal __attribute__((aligned(4)));
+#define v_load(p) ((vreal) * (global const unaligned_vreal *)(p))
+#define v_store(p, x) (*(global unaligned_vreal *)(p) = (x))
+#else
+#define v_load v_load_private
+#define v_store v_store_private
+#endif
 #define first_lane(x) ((x).s0)
 INLINE vreal v_evens(vreal a, vreal b) {
     return (vreal)(a.even, b.even);
@@ -90,7 +111,7 @@ INLINE vreal load_lanes(global const real *p, long stride, long count, vreal res
 
 INLINE void store_lanes(global real *p, long stride, long count, vreal x) {
     real lanes[SB_LANES];
-    v_store(lanes, x);
+    v_store_private(lanes, x);
     UNROLL
     for (int lane = 0; lane < SB_LANES; lane++)
         if (lane < count)

@@ -15,11 +15,26 @@
 #define FOR_EACH_TEAM_SPAN(j, team, n)                                                             \
     for (int j = (team).member * SB_LANES; j < (n); j += TEAM_SIZE(team) * SB_LANES)
 
+// The same, with `statement` compiled apart for whole vectors. It may use `count`, the elements
+// from j on.
+#define WITH_EACH_TEAM_SPAN(j, count, team, n, statement)                                          \
+    do {                                                                                           \
+        int j = (team).member * SB_LANES;                                                          \
+        for (const int count = SB_LANES; j + count <= (n); j += TEAM_SIZE(team) * SB_LANES) {      \
+            statement;                                                                             \
+        }                                                                                          \
+        const int count = (n)-j;                                                                   \
+        if (SB_LANES > 1 && count > 0) {                                                           \
+            statement;                                                                             \
+        }                                                                                          \
+    } while (false)
+
 // The order (see v_order) of the largest element of x[0:n].
 INLINE int team_top_order(row_team team, global const real *x, int n, int flip) {
     vi32 top = (vi32)(ORDER_NONE);
-    FOR_EACH_TEAM_SPAN (j, team, n)
-        top = v_larger(top, v_order(load_padded(x + j, n - j, (vreal)(x[j])), flip));
+    WITH_EACH_TEAM_SPAN(j, count, team, n,
+                        top =
+                            v_larger(top, v_order(load_padded(x + j, count, (vreal)(x[j])), flip)));
     return team_largest(team, top);
 }
 

@@ -33,9 +33,9 @@ INLINE reduced_angle reduce_angle(vreal x) {
     vi32 first = (v_magnitude(x) >> 23) - 120;
     vu32 significand = (v_bits(x) & FRACTION_BITS) | HIDDEN_BIT,
          middle = two_over_pi_bits(first + 32);
-    vu32 carried = v_high_product(significand, two_over_pi_bits(first + 64)),
+    vu32 carried = v_wide_product(significand, two_over_pi_bits(first + 64)).high,
          low = significand * middle + carried;
-    vu32 high = significand * two_over_pi_bits(first) + v_high_product(significand, middle) +
+    vu32 high = significand * two_over_pi_bits(first) + v_wide_product(significand, middle).high +
                 (low < carried ? (vu32)(1) : (vu32)(0));
 
     // The fraction, from -1/2 to 1/2, in three exact pieces.

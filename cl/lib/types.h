@@ -1,7 +1,8 @@
 // Scalar and vector types for code that compiles both as OpenCL C and as host C.
 //
 // Build options: SB_KIND (config.h), SB_LANES (elements in a vector: 1, 4, 8 or 16),
-// SB_GPU (the schedule) and SB_SIDE (a work-group is SB_SIDE x SB_SIDE items).
+// SB_GPU (the schedule), SB_SIDE (a work-group is SB_SIDE x SB_SIDE items), TILE_ROWS (of a
+// register tile on a CPU) and TILE_DEPTH (values of k in local memory at a time on a GPU).
 #ifndef SB_CL_TYPES_H
 #define SB_CL_TYPES_H
 
@@ -62,7 +63,11 @@ typedef float real;
 #define REAL(literal) (literal)
 #define real_bits(x) as_uint(x)
 #define real_from_bits(bits) as_float((u32)(bits))
+#ifdef __OPENCL_C_VERSION__
 #define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
 #endif
 #define NO_UNROLL _Pragma("nounroll")
 
@@ -97,13 +102,34 @@ typedef PASTE(int, SB_LANES) vi32;
 #define INFINITY_BITS 0x7f800000U
 #define NAN_BITS 0x7fc00000U
 
-INLINE vu32 v_high_product(vu32 a, vu32 b) {
+typedef struct {
+    vu32 low, high;
+} wide_product;
+
+// Even and odd lanes apart, which is how vector units multiply to 64 bits.
+INLINE wide_product v_wide_product(vu32 a, vu32 b) {
 #if SB_LANES == 1
-    return (u32)(((u64)a * b) >> 32);
+    wide_product p = {a * b, (u32)(((u64)a * b) >> 32)};
 #else
-    return PASTE(convert_uint, SB_LANES)(
-        (PASTE(convert_ulong, SB_LANES)(a) * PASTE(convert_ulong, SB_LANES)(b)) >> 32);
+#if SB_LANES == 4
+#define PAIRS ulong2
+#elif SB_LANES == 8
+#define PAIRS ulong4
+#else
+#define PAIRS ulong8
 #endif
+    PAIRS x = PASTE(as_, PAIRS)(a), y = PASTE(as_, PAIRS)(b);
+    PAIRS even = (x & 0xffffffffUL) * (y & 0xffffffffUL), odd = (x >> 32) * (y >> 32);
+    wide_product p = {v_unsigned((even & 0xffffffffUL) | (odd << 32)),
+                      v_unsigned((even >> 32) | (odd & 0xffffffff00000000UL))};
+#endif
+    return p;
 }
+
+#if SB_LANES == 1
+#define v_any(condition) (condition)
+#else
+#define v_any(condition) any(condition)
+#endif
 
 #endif

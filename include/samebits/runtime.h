@@ -61,6 +61,24 @@ SB_API sb_arithmetic sb_context_arithmetic(const sb_context *context);
 // Why the device has that kind of arithmetic.
 SB_API const char *sb_context_arithmetic_reason(const sb_context *context);
 
+// The sizes of a schedule. They decide the speed, and never the bits.
+typedef struct sb_tuning {
+    sb_schedule schedule;
+    int lanes;      // CPU: 1, 4, 8 or 16 elements in a vector
+    int tile_rows;  // CPU: 4, 6, 8 or 12 rows of a product in registers
+    int group_size; // GPU: 1, 4, 16, 64 or 256 work-items
+    int tile_depth; // GPU: 8, 16 or 32 values of k in local memory
+} sb_tuning;
+
+SB_API sb_tuning sb_context_tuning(const sb_context *context);
+// NULL stands for the device's defaults. Probes the device again; after a failure there, close the
+// context.
+SB_API sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning);
+// Stores the present tuning, which contexts on this device and driver then open with.
+SB_API sb_status sb_context_save_tuning(sb_context *context);
+// Why a stored tuning was ignored, or an empty text.
+SB_API const char *sb_context_warning(const sb_context *context);
+
 // The message of the latest failure. It names the op, the operand and the values at fault.
 SB_API const char *sb_context_error(const sb_context *context);
 

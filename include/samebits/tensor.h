@@ -47,6 +47,14 @@ SB_API void sb_tensor_release(sb_context *context, sb_tensor *tensor);
 SB_API sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank,
                                 const int64_t *shape);
 
+// Makes *tensor, whose type, shape and strides the caller has set, a view of host memory in which
+// element [0, 0, ...] is at `data`. A CPU device works on it in place. Leave the memory alone until
+// sb_return_borrowed. It must lie wholly inside or outside each piece that is already borrowed.
+SB_API sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data,
+                                  bool writable);
+// Waits as sb_finish does, leaves the results in the borrowed memory, and ends every view of it.
+SB_API sb_status sb_return_borrowed(sb_context *context);
+
 // Copy between a tensor of any strides and `bytes` of dense row-major host memory, and wait for the
 // copy. sb_read reports bad indices as sb_finish does, after it has filled `data`.
 SB_API sb_status sb_write(sb_context *context, sb_tensor tensor, const void *data, size_t bytes);

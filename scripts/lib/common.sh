@@ -32,6 +32,13 @@ build_project() {
         quietly cmake --build "$build" --parallel "$(nproc)"
 }
 
+# Installs the build into $build/installed, where the Python package in src/python then finds it.
+install_build() {
+    export SAMEBITS_PREFIX=$build/installed
+    rm -rf "$SAMEBITS_PREFIX"
+    quietly cmake --install "$build" --prefix "$SAMEBITS_PREFIX"
+}
+
 # The recorded training runs of tests/data/runs.txt.
 run_field() { awk -v name="$1" -v from="$2" -v to="$3" \
     '$1 == name { for (i = from; i <= (to ? to : NF); i++) print $i }' "$root/tests/data/runs.txt"; }

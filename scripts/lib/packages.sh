@@ -115,7 +115,7 @@ need_python() {
     quietly python3 -m pip install --no-cache-dir --target "$folder" "${@:2}" && echo "$wanted" >"$folder/.have"
 }
 
-with_python() { PYTHONPATH=$deps/python/$1 PATH=$deps/python/$1/bin:$PATH "${@:2}"; }
+with_python() { PYTHONPATH=$deps/python/$1:$root/src/python PATH=$deps/python/$1/bin:$PATH "${@:2}"; }
 
 # need_conda NAME SPECIFICATION: an environment in $deps/conda/NAME.
 need_conda() {

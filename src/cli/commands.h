@@ -11,12 +11,16 @@ int command_train(int argc, char **argv);
 int command_predict(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_diff(int argc, char **argv);
+int command_tune(int argc, char **argv);
 
 // Of verify and diff.
 enum { EXIT_EQUAL = 0, EXIT_DIFFERENT = 1, EXIT_COULD_NOT_RUN = 2 };
 
 #define VERIFY_FORMAT "samebits-verify"
 #define VERIFY_FORMAT_VERSION 1
+
+// Call it before anything touches OpenCL.
+void pin_driver_threads(void);
 
 // These print their errors, and then return NULL.
 sb_device_info *list_devices(size_t *count);

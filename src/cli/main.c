@@ -11,6 +11,7 @@ static const struct {
     {"predict", command_predict, "label new texts with a trained model"},
     {"devices", command_devices, "list the OpenCL devices, and the arithmetic that each gets"},
     {"verify", command_verify, "check a device against the built-in golden digests"},
+    {"tune", command_tune, "find and store the fastest schedule for a device"},
     {"diff", command_diff, "find the first difference between two traces, reports or tensor files"},
 };
 
@@ -45,6 +46,7 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
+    pin_driver_threads();
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         note("cannot write to standard output");

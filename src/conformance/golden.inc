@@ -281,6 +281,7 @@
 {"matmul/193x131x513/option2", "d5b8489ce080584b"},
 {"matmul/301x1x777", "dca9058ec4c5cc04"},
 {"matmul/1x301x777", "8ce5c17c4d8ee879"},
+{"matmul/1x2100x300x2/option2", "6a2aba540e99fd3a"},
 {"matmul/20x9x71680", "3d9805f82202e5d5"},
 {"matmul/2x3x300000/option2", "231799fa34e45d21"},
 {"matmul/7x9x1000x2/option8", "701358595c6bfeda"},

@@ -93,7 +93,7 @@ sb_status sb_batch_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor
     sb_check_floats(&call, "y", y, SB_OUT, x.rank, x.shape);
     sb_tensor dense = sb_dense_output(&call, y), z = by_channel(dense);
     normalise(&call, z, by_channel(sb_dense_input(&call, x)), options, true);
-    sb_run_scale_and_shift(&call, z, z, column_of(weight), column_of(bias));
+    sb_run_scale_and_shift(&call, z, column_of(weight), column_of(bias));
     sb_commit_output(&call, y, dense);
     return sb_call_end(&call);
 }
@@ -122,7 +122,7 @@ sb_status sb_batch_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_
     if (!sb_is_present(dx))
         return sb_call_end(&call);
 
-    sb_run_scale_and_shift(&call, gain, gain, column_of(weight), SB_NONE);
+    sb_run_scale_and_shift(&call, gain, column_of(weight), SB_NONE);
     sb_tensor dense = sb_dense_output(&call, dx), g = by_channel(dense);
     if (options->frozen) {
         sb_run_elementwise(&call, "map_multiply", SB_TENSORS(g, dy, gain));

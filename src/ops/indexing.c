@@ -1,7 +1,7 @@
 // Gather, scatter-add and the embedding layer.
 #include "ops/internal.h"
 
-enum { STRIP_VECTORS = 64, MAX_OWNERS = 64 };
+enum { MAX_OWNERS = 64 };
 
 static int64_t row_width(sb_tensor table) {
     int64_t width = 1;
@@ -67,7 +67,10 @@ static int64_t turns_a_position(const sb_call *call, int64_t width) {
 
 static void add_owned_rows(sb_call *call, const scatter *s) {
     const sb_target *target = sb_target_of(call);
-    int64_t n = s->indices.shape[0], strip = (int64_t)STRIP_VECTORS * target->lanes;
+    // Cores share out columns where there are enough, as that stays even however the indices fall.
+    int64_t lines = sb_larger(sb_blocks_of(s->width, (int64_t)LINE * target->compute_units), 2);
+    int64_t n = s->indices.shape[0],
+            strip = sb_smaller(lines * LINE, (int64_t)STRIP_VECTORS * target->lanes);
     int64_t strips = sb_blocks_of(s->width, strip),
             owners = sb_smaller(sb_blocks_of(target->compute_units, strips), MAX_OWNERS);
     sb_launch(call, (sb_kernel){&sb_program_indexing, "add_owned_rows"},

@@ -103,6 +103,9 @@ void sb_run_product(sb_call *call, sb_product product);
 void sb_run_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);
 // CPU schedule: x[batch, k, n] as scratch [batch, panels, k, width].
 sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width);
+static inline int64_t sb_tile_rows(const sb_call *call) {
+    return sb_target_of(call)->tile_rows;
+}
 // Loop turns of one work-item for one tile of a product.
 int64_t sb_tile_turns(int64_t depth);
 
@@ -118,9 +121,8 @@ void sb_check_epsilon(sb_call *call, float epsilon);
 // y = 1 / sqrt(squares / count + epsilon)
 void sb_run_inverse_deviation(sb_call *call, sb_tensor y, sb_tensor squares, int64_t count,
                               float epsilon);
-// y = fma(z, weight, bias), where either may be absent. z is y, or scratch.
-void sb_run_scale_and_shift(sb_call *call, sb_tensor y, sb_tensor z, sb_tensor weight,
-                            sb_tensor bias);
+// z = fma(z, weight, bias), where either may be absent
+void sb_run_scale_and_shift(sb_call *call, sb_tensor z, sb_tensor weight, sb_tensor bias);
 // g = gains * fma(-z, overlaps, g)
 void sb_run_normalization_gradient(sb_call *call, sb_tensor g, sb_tensor z, sb_tensor overlaps,
                                    sb_tensor gains);

@@ -14,7 +14,8 @@ typedef struct cpu_plan {
 static cpu_plan plan_on_cpu(const sb_call *call, const sb_recurrence *r) {
     int64_t width = (int64_t)2 * sb_target_of(call)->lanes,
             cores = sb_target_of(call)->compute_units;
-    int64_t down = sb_blocks_of(r->batch, TILE_ROWS), across = sb_blocks_of(r->units, width);
+    int64_t down = sb_blocks_of(r->batch, sb_tile_rows(call)),
+            across = sb_blocks_of(r->units, width);
     int64_t tile_turns = sb_tile_turns(4 * r->units) + CELL_TURNS;
     int64_t affordable = sb_larger(sb_turn_budget(call) / tile_turns, 1);
     // Units are shared out only where rows cannot fill the cores and a step outweighs a launch.
@@ -22,7 +23,7 @@ static cpu_plan plan_on_cpu(const sb_call *call, const sb_recurrence *r) {
         down < cores && r->units >= 256 ? sb_blocks_of(across, cores) : across, affordable);
     int64_t tiles = sb_clamped(down / (8 * cores), 1, sb_smaller(ITEM_TILES, affordable / panels));
     int64_t steps = panels < across ? 1 : sb_clamped(affordable / panels / tiles, 1, r->steps);
-    return (cpu_plan){tiles * TILE_ROWS,
+    return (cpu_plan){tiles * sb_tile_rows(call),
                       panels * width,
                       steps,
                       {sb_blocks_of(down, tiles) * sb_blocks_of(across, panels),

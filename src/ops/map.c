@@ -46,6 +46,21 @@ static void simplify(dimension dims[SB_MAX_RANK], const sb_tensor *tensors) {
     SB_TENSOR(parts[t]),                                                                           \
         SB_LONG(dims[3].strides[t], dims[2].strides[t], dims[1].strides[t], dims[0].strides[t])
 
+// For a copy on a CPU: whether it transposes, with the source's dense dimension then put second.
+static bool find_transposition(dimension *dims, int64_t lanes) {
+    if (lanes == 1 || dims[0].strides[0] != 1 || dims[0].strides[1] == 1 || dims[0].size < lanes)
+        return false;
+    for (int d = 1; d < KERNEL_RANK; d++) {
+        if (dims[d].strides[1] != 1 || dims[d].size < lanes)
+            continue;
+        dimension dense = dims[d];
+        dims[d] = dims[1];
+        dims[1] = dense;
+        return true;
+    }
+    return false;
+}
+
 void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
     sb_tensor *tensors = operands.tensors;
     if (!sb_call_ok(call) || sb_element_count(tensors[0]) == 0)
@@ -57,6 +72,9 @@ void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
     dimension dims[SB_MAX_RANK];
     simplify(dims, tensors);
 
+    int64_t lanes = sb_target_of(call)->lanes;
+    bool transposes = strcmp(kernel.name, "map_copy") == 0 && find_transposition(dims, lanes);
+
     // Dimensions beyond the kernel's four, which are rare, take a launch each.
     int64_t launches = 1;
     for (int d = KERNEL_RANK; d < SB_MAX_RANK; d++)
@@ -67,11 +85,20 @@ void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
         for (int d = KERNEL_RANK; d < SB_MAX_RANK; rest /= dims[d++].size)
             for (int t = 0; t < OPERANDS; t++)
                 parts[t].offset += rest % dims[d].size * dims[d].strides[t];
-        sb_launch_grid(
-            call, kernel,
-            (sb_grid){.rows = dims[1].size * dims[2].size * dims[3].size, .columns = dims[0].size},
-            SB_ARGUMENTS(SB_LONG(dims[2].size, dims[1].size), OPERAND(0), OPERAND(1), OPERAND(2),
-                         OPERAND(3), {.value = operands.scalars, .size = sizeof operands.scalars}));
+        if (transposes)
+            sb_launch_grid(call, (sb_kernel){kernel.program, "copy_transposed"},
+                           (sb_grid){dims[1].size / lanes * dims[2].size * dims[3].size,
+                                     dims[0].size / lanes * lanes, 4 * lanes, 8 * lanes},
+                           SB_ARGUMENTS(SB_LONG(dims[2].size, dims[1].size, dims[0].size, 0),
+                                        OPERAND(0), OPERAND(1)));
+        else
+            sb_launch_grid(
+                call, kernel,
+                (sb_grid){.rows = dims[1].size * dims[2].size * dims[3].size,
+                          .columns = dims[0].size},
+                SB_ARGUMENTS(SB_LONG(dims[2].size, dims[1].size), OPERAND(0), OPERAND(1),
+                             OPERAND(2), OPERAND(3),
+                             {.value = operands.scalars, .size = sizeof operands.scalars}));
     }
 }
 

@@ -54,24 +54,29 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
                             int64_t slice_stride) {
     int64_t batch = p->c.shape[0], m = p->c.shape[1], n = p->c.shape[2], k = p->a.shape[2];
     int64_t width = (int64_t)2 * sb_target_of(call)->lanes;
-    int64_t down = sb_blocks_of(m, TILE_ROWS), across = sb_blocks_of(n, width);
+    int64_t down = sb_blocks_of(m, sb_tile_rows(call)), across = sb_blocks_of(n, width);
     uint64_t mark = sb_scratch_mark(call);
     sb_tensor a = p->a, b = sb_pack_panels(call, p->b, width);
-    int64_t a_strides[4] = {a.strides[0], a.strides[1], a.strides[2], a.strides[1] * TILE_ROWS};
+    int64_t a_strides[4] = {a.strides[0], a.strides[1], a.strides[2],
+                            a.strides[1] * sb_tile_rows(call)};
     if (!sb_is_present(p->a_rows) && worth_packing(a, across)) {
-        a = sb_pack_panels(call, sb_transpose(a, 1, 2), TILE_ROWS);
-        memcpy(a_strides, (int64_t[]){a.strides[0], 1, TILE_ROWS, a.strides[1]}, sizeof a_strides);
+        a = sb_pack_panels(call, sb_transpose(a, 1, 2), sb_tile_rows(call));
+        memcpy(a_strides, (int64_t[]){a.strides[0], 1, sb_tile_rows(call), a.strides[1]},
+               sizeof a_strides);
     }
     bool plain = !adds_c(p) && p->c.strides[2] == 1 &&
                  (!sb_is_present(p->bias) || (p->bias.strides[0] == 0 && p->bias.strides[1] == 1));
     // Blocks of equal size: within the turn budget, and narrow where the cores would lack work.
     int64_t strips = batch * sb_blocks_of(k, slice) * sb_blocks_of(down, BLOCK_TILES);
-    int64_t widest = sb_clamped(across * strips / (8 * (int64_t)sb_target_of(call)->compute_units),
+    int64_t cached = sb_clamped(sb_target_of(call)->cache_bytes / 2 / (K_BLOCK * width * 4),
                                 NARROW_PANELS, BLOCK_PANELS);
+    int64_t widest = sb_clamped(across * strips / (8 * (int64_t)sb_target_of(call)->compute_units),
+                                NARROW_PANELS, cached);
     int64_t affordable = sb_larger(sb_turn_budget(call) / sb_tile_turns(slice), 1);
     int64_t panels = sb_blocks_of(across, sb_blocks_of(across, sb_smaller(widest, affordable)));
     int64_t tiles =
         sb_blocks_of(down, sb_blocks_of(down, sb_smaller(BLOCK_TILES, affordable / panels)));
+
     sb_range range = {batch * sb_blocks_of(k, slice) * sb_blocks_of(down, tiles) *
                           sb_blocks_of(across, panels),
                       tiles * panels * sb_tile_turns(slice)};
@@ -87,22 +92,38 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
 // The blocks of C that the schedule would compute side by side.
 static int64_t block_count(const sb_call *call, sb_tensor c) {
     const sb_target *target = sb_target_of(call);
-    int rows = target->gpu ? THREAD_TILE * target->side : BLOCK_TILES * TILE_ROWS;
-    int columns = target->gpu ? rows : NARROW_PANELS * 2 * target->lanes;
+    int64_t rows =
+        target->gpu ? (int64_t)THREAD_TILE * target->side : BLOCK_TILES * sb_tile_rows(call);
+    int64_t columns = target->gpu ? rows : (int64_t)NARROW_PANELS * 2 * target->lanes;
     return c.shape[0] * sb_blocks_of(c.shape[1], rows) * sb_blocks_of(c.shape[2], columns);
+}
+
+static bool is_row_product(const sb_call *call, const sb_product *p) {
+    return !sb_target_of(call)->gpu && p->c.shape[1] == 1 && p->b.strides[2] == 1 &&
+           p->c.shape[2] > 1 && !sb_is_present(p->a_rows);
 }
 
 // Slice s of k goes to c + s * slice_stride.
 static void multiply(sb_call *call, const sb_product *p, int64_t slice, int64_t slice_stride) {
     if (!sb_call_ok(call))
         return;
-    if (!sb_target_of(call)->gpu) {
+    int64_t k = p->a.shape[2], lanes = sb_target_of(call)->lanes;
+    const char *kernel = "multiply_tiles";
+    sb_range range = {block_count(call, p->c), sb_tile_turns(slice)};
+    if (is_row_product(call, p)) {
+        kernel = "multiply_row";
+        range = (sb_range){p->c.shape[0] * sb_blocks_of(p->c.shape[2], STRIP_VECTORS * lanes),
+                           (slice + 16) * (STRIP_VECTORS + 32)};
+    } else if (lanes > 1 && p->c.shape[2] == 1 && p->a.strides[2] == 1 &&
+               !sb_is_present(p->a_rows)) {
+        kernel = "multiply_column";
+        range.groups = p->c.shape[0] * sb_blocks_of(p->c.shape[1], lanes);
+    } else if (!sb_target_of(call)->gpu) {
         multiply_on_cpu(call, p, slice, slice_stride);
         return;
     }
-    int64_t k = p->a.shape[2];
-    sb_range range = {block_count(call, p->c) * sb_blocks_of(k, slice), sb_tile_turns(slice)};
-    sb_launch(call, product_kernel(p, "multiply_tiles"), range,
+    range.groups *= sb_blocks_of(k, slice);
+    sb_launch(call, product_kernel(p, kernel), range,
               SB_ARGUMENTS(SB_LONG(p->c.shape[1], p->c.shape[2], k, slice), SB_TENSOR(p->a),
                            STRIDES(p->a, 0), A_TABLES(p), SB_TENSOR(p->b), STRIDES(p->b, 0),
                            FINISH_ARGUMENTS(p, slice_stride)));
@@ -144,11 +165,22 @@ static void multiply_by_blocks_of_k(sb_call *call, const sb_product *p) {
     sb_scratch_release(call, mark);
 }
 
+// The transposed product has the same bits, as fma commutes.
+static bool is_better_transposed(const sb_call *call, const sb_product *p) {
+    const int64_t *size = p->c.shape;
+    if (sb_is_present(p->a_rows))
+        return false;
+    // On a CPU a large matrix beside a vector should be read in place, along its dense dimension.
+    if (!sb_target_of(call)->gpu && (size[1] == 1) != (size[2] == 1))
+        return size[1] == 1 ? p->b.strides[2] != 1 : p->a.strides[1] == 1;
+    // Kernels store along rows.
+    return p->c.strides[2] != 1 && p->c.strides[1] == 1;
+}
+
 static void run_batch(sb_call *call, sb_product p) {
     if (sb_is_present(p.bias))
         p.bias = sb_broadcast(p.bias, 2, p.c.shape + 1);
-    // Kernels store along rows. The transposed product has the same bits, as fma commutes.
-    if (p.c.strides[2] != 1 && p.c.strides[1] == 1 && !sb_is_present(p.a_rows)) {
+    if (is_better_transposed(call, &p)) {
         sb_tensor bias = sb_is_present(p.bias) ? sb_transpose(p.bias, 0, 1) : SB_NONE;
         p = (sb_product){sb_transpose(p.c, 1, 2),
                          sb_transpose(p.b, 1, 2),
@@ -161,7 +193,8 @@ static void run_batch(sb_call *call, sb_product p) {
     bool starved = block_count(call, p.c) < (int64_t)2 * sb_target_of(call)->compute_units;
     if (k == 0)
         fold(call, &p, SB_NONE, 0, SB_NONE);
-    else if ((starved && k > (int64_t)2 * K_BLOCK) || sb_tile_turns(k) > sb_turn_budget(call))
+    else if ((starved && k > (int64_t)2 * K_BLOCK) || (is_row_product(call, &p) && k > K_BLOCK) ||
+             sb_tile_turns(k) > sb_turn_budget(call))
         multiply_by_blocks_of_k(call, &p);
     else
         multiply(call, &p, k, 0);

@@ -1,4 +1,4 @@
-// Variance, and layer and RMS normalisation, from sums and element-wise ops.
+// Variance, and layer and RMS normalisation.
 #include "ops/internal.h"
 
 #include <inttypes.h>
@@ -16,15 +16,12 @@ void sb_run_inverse_deviation(sb_call *call, sb_tensor y, sb_tensor squares, int
                              {sb_float_bits(sb_scalar_from_int(count)), sb_float_bits(epsilon)}});
 }
 
-void sb_run_scale_and_shift(sb_call *call, sb_tensor y, sb_tensor z, sb_tensor weight,
-                            sb_tensor bias) {
+void sb_run_scale_and_shift(sb_call *call, sb_tensor z, sb_tensor weight, sb_tensor bias) {
     if (sb_is_present(weight))
         sb_run_elementwise(call, sb_is_present(bias) ? "map_fma" : "map_multiply",
-                           SB_TENSORS(y, z, weight, bias));
+                           SB_TENSORS(z, z, weight, bias));
     else if (sb_is_present(bias))
-        sb_run_elementwise(call, "map_add", SB_TENSORS(y, z, bias));
-    else
-        sb_commit_output(call, y, z);
+        sb_run_elementwise(call, "map_add", SB_TENSORS(z, z, bias));
 }
 
 void sb_run_normalization_gradient(sb_call *call, sb_tensor g, sb_tensor z, sb_tensor overlaps,
@@ -66,11 +63,27 @@ typedef struct normalised {
     sb_reduction rows;
 } normalised;
 
-static normalised normalise(sb_call *call, sb_tensor x, float epsilon, bool centred) {
+static bool fits_a_team(const sb_call *call, int64_t n) {
+    return n > 0 && n <= sb_team_row_limit(call);
+}
+
+// Into the dense y, with the weight and bias where they are present.
+static normalised normalise(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weight,
+                            sb_tensor bias, float epsilon, bool centred) {
     x = sb_rows_view(sb_dense_input(call, x));
-    normalised z = {sb_scratch(call, SB_FLOAT32, 2, x.shape),
+    normalised z = {sb_rows_view(y),
                     sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], 1)),
                     {x.shape[0], x.shape[1], 1}};
+    if (fits_a_team(call, z.rows.n)) {
+        weight = sb_dense_input(call, weight);
+        bias = sb_dense_input(call, bias);
+        sb_launch_teams(
+            call, (sb_kernel){&sb_program_normalization, "normalize_rows"}, z.rows.outer, z.rows.n,
+            SB_ARGUMENTS(SB_LONG(z.rows.n), SB_FLOAT(sb_scalar_from_int(z.rows.n)),
+                         SB_FLOAT(epsilon), SB_INT(centred), SB_TENSOR(y), SB_TENSOR(z.inverses),
+                         SB_TENSOR(x), SB_TENSOR(weight), SB_TENSOR(bias)));
+        return z;
+    }
     if (centred) {
         centre(call, z.values, x, z.rows);
         x = z.values;
@@ -78,6 +91,7 @@ static normalised normalise(sb_call *call, sb_tensor x, float epsilon, bool cent
     sb_run_sum(call, z.inverses, x, x, z.rows);
     sb_run_inverse_deviation(call, z.inverses, z.inverses, z.rows.n, epsilon);
     sb_run_elementwise(call, "map_multiply", SB_TENSORS(z.values, x, z.inverses));
+    sb_run_scale_and_shift(call, z.values, weight, bias);
     return z;
 }
 
@@ -104,25 +118,33 @@ static sb_status forward(sb_context *context, const char *op, bool centred, sb_t
     check_like_rows(&call, "y", y, SB_OUT, x, false);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    sb_tensor z = sb_reshape(normalise(&call, x, epsilon, centred).values, x.rank, x.shape);
-    sb_run_scale_and_shift(&call, y, z, weight, bias);
+    sb_tensor dense = sb_dense_output(&call, y);
+    normalise(&call, dense, x, weight, bias, epsilon, centred);
+    sb_commit_output(&call, y, dense);
     return sb_call_end(&call);
 }
 
-static void input_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor weight,
+// g is the dense dx, as [rows, n].
+static void input_gradient(sb_call *call, sb_tensor g, sb_tensor dy, sb_tensor weight,
                            const normalised *z, bool centred) {
-    sb_tensor result = sb_dense_output(call, dx), g = sb_rows_view(result),
-              overlaps = sb_scratch(call, SB_FLOAT32, 2, z->inverses.shape);
-    if (sb_is_present(weight))
-        sb_run_elementwise(call, "map_multiply", SB_TENSORS(g, dy, weight));
-    else
-        sb_run_copy(call, g, dy);
+    if (fits_a_team(call, z->rows.n)) {
+        weight = sb_dense_input(call, weight);
+        sb_launch_teams(call, (sb_kernel){&sb_program_normalization, "normalize_rows_backward"},
+                        z->rows.outer, z->rows.n,
+                        SB_ARGUMENTS(SB_LONG(z->rows.n), SB_FLOAT(sb_scalar_from_int(z->rows.n)),
+                                     SB_INT(centred), SB_TENSOR(g), SB_TENSOR(dy),
+                                     SB_TENSOR(z->values), SB_TENSOR(z->inverses),
+                                     SB_TENSOR(weight)));
+        return;
+    }
+    sb_tensor overlaps = sb_scratch(call, SB_FLOAT32, 2, z->inverses.shape);
+    sb_run_copy(call, g, dy);
+    sb_run_scale_and_shift(call, g, weight, SB_NONE);
     sb_run_sum(call, overlaps, g, z->values, z->rows);
     sb_run_divide_by(call, overlaps, overlaps, z->rows.n);
     if (centred)
         centre(call, g, g, z->rows);
     sb_run_normalization_gradient(call, g, z->values, overlaps, z->inverses);
-    sb_commit_output(call, dx, result);
 }
 
 static sb_status backward(sb_context *context, const char *op, bool centred,
@@ -136,10 +158,14 @@ static sb_status backward(sb_context *context, const char *op, bool centred,
         check_like_rows(&call, names[t], gradients[t], SB_OUT | SB_OPTIONAL, x, t > 0);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    normalised z = normalise(&call, x, epsilon, centred);
+    normalised z = normalise(&call, sb_scratch(&call, SB_FLOAT32, x.rank, x.shape), x, SB_NONE,
+                             SB_NONE, epsilon, centred);
     dy = sb_rows_view(sb_dense_input(&call, dy));
-    if (sb_is_present(gradients[0]))
-        input_gradient(&call, gradients[0], dy, weight, &z, centred);
+    if (sb_is_present(gradients[0])) {
+        sb_tensor dense = sb_dense_output(&call, gradients[0]);
+        input_gradient(&call, sb_rows_view(dense), dy, weight, &z, centred);
+        sb_commit_output(&call, gradients[0], dense);
+    }
     sb_run_sum_of_rows(&call, gradients[1], dy, z.values);
     sb_run_sum_of_rows(&call, gradients[2], dy, SB_NONE);
     return sb_call_end(&call);

@@ -34,6 +34,12 @@ sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x, int fo
 }
 
 void sb_run_softmax_backward(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y) {
+    if (y.shape[1] > 0 && y.shape[1] <= sb_team_row_limit(call)) {
+        sb_launch_teams(
+            call, kernel("softmax_rows_backward"), y.shape[0], y.shape[1],
+            SB_ARGUMENTS(SB_LONG(y.shape[1]), SB_TENSOR(dx), SB_TENSOR(dy), SB_TENSOR(y)));
+        return;
+    }
     sb_tensor overlaps = sb_scratch(call, SB_FLOAT32, SB_SHAPE(y.shape[0], 1));
     sb_run_sum(call, overlaps, dy, y, (sb_reduction){y.shape[0], y.shape[1], 1});
     sb_run_softmax_gradient(call, dx, dy, y, overlaps);

@@ -97,6 +97,8 @@ void sb_context_close(sb_context *context) {
     if (!context || context->process != getpid())
         return;
     clFinish(context->queue);
+    while (context->loan_count > 0)
+        clReleaseMemObject(context->loans[--context->loan_count].handle);
     sb_programs_release(context);
     for (size_t i = 0; i < context->pool_count; i++)
         clReleaseMemObject(context->pool[i].handle);

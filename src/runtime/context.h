@@ -29,15 +29,23 @@ typedef struct sb_pooled_buffer {
     uint64_t bytes;
     uint64_t lease; // 0 while free, SB_LEASE_USER, or the serial number of a scratch tensor
 } sb_pooled_buffer;
+typedef struct sb_loan {
+    cl_mem handle;
+    uintptr_t start, end;
+    bool writable;
+} sb_loan;
+
 #define SB_LEASE_USER UINT64_MAX
 
 // What shapes the kernels. None of it affects bits.
 typedef struct sb_target {
     sb_arithmetic arithmetic;
-    bool gpu;        // the schedule
-    int lanes;       // elements in a vector
-    int side;        // a work-group is side x side items
-    bool inline_ptx; // NVIDIA only: spell out the rounding of add and multiply
+    bool gpu;  // the schedule
+    int lanes; // elements in a vector
+    int side;  // a work-group is side x side items
+    int tile_rows, tile_depth;
+    int64_t cache_bytes; // of one core's second level
+    bool inline_ptx;     // NVIDIA only: spell out the rounding of add and multiply
     int compute_units;
     int64_t turn_limit;  // loop turns that one work-item may make
     int64_t launch_work; // operations that one launch may hold
@@ -49,6 +57,7 @@ struct sb_context {
     sb_device_info device;
     sb_target target;
     char arithmetic_reason[256];
+    sb_error warning;
     bool refused_group; // a kernel was built for a larger work-group than the driver then allowed
     uint64_t max_buffer_bytes;
     pid_t process;
@@ -62,6 +71,9 @@ struct sb_context {
     size_t pool_count, pool_capacity;
     uint64_t last_lease;
     sb_memory_use memory;
+
+    sb_loan loans[64];
+    size_t loan_count;
 
     sb_tensor fault;           // FAULT_WORDS integers; also stands in for absent tensors
     const char *fault_ops[48]; // FAULT_OP - 1 indexes this
@@ -83,8 +95,15 @@ sb_status sb_error_opencl(sb_error *error, const char *what, cl_int code);
 sb_status sb_device_describe(sb_device_info *info, cl_device_id id, sb_error *error);
 sb_status sb_device_choose(cl_device_id *id, const char *selector, sb_error *error);
 
-// Chooses context->target: from the device, the environment and the probe.
+// Chooses context->target: from the device, the tuning file, the environment and the probe.
 sb_status sb_target_choose(sb_context *context);
+// NULL, or why no device could run that.
+const char *sb_tuning_flaw(const sb_tuning *tuning);
+// The text ends with a zero byte. Returns NULL, or what is wrong with the file.
+const char *sb_tuning_parse(sb_tuning *tuning, const char *text, size_t length,
+                            const sb_device_info *device);
+// Replaces *tuning with the stored one, if that is sound. If it is not, sets the warning.
+void sb_tuning_load(sb_context *context, sb_tuning *tuning);
 
 typedef struct sb_probe_result {
     const char *basic_failure;  // the first operation that is wrong, or NULL

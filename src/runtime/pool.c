@@ -1,13 +1,15 @@
 // Device memory. Buffers return to a pool, and the in-order queue makes them safe to reuse at once.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for madvise
 #include "runtime/call.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 // A free buffer serves a request of down to a quarter of its size, so a short last batch reuses
 // the buffers of a full one.
-enum { SMALLEST_BUFFER = 256, REUSE_RATIO = 4 };
+enum { SMALLEST_BUFFER = 256, REUSE_RATIO = 4, HUGE_PAGE = 2 << 20 };
 
 // Eight sizes to a doubling, so that shapes which vary a little share buffers.
 static uint64_t size_class(uint64_t bytes) {
@@ -28,6 +30,18 @@ static sb_pooled_buffer *best_free_buffer(sb_context *context, uint64_t bytes) {
     return best;
 }
 
+// A CPU device's buffer is host memory, and long passes over it go faster in huge pages. Only a
+// hint.
+static void ask_for_huge_pages(const sb_context *context, cl_mem buffer, size_t bytes) {
+    char *memory = clEnqueueMapBuffer(context->queue, buffer, CL_FALSE, CL_MAP_READ, 0, bytes, 0,
+                                      NULL, NULL, NULL);
+    if (!memory)
+        return;
+    size_t skip = (HUGE_PAGE - (uintptr_t)memory % HUGE_PAGE) % HUGE_PAGE;
+    madvise(memory + skip, (bytes - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    clEnqueueUnmapMemObject(context->queue, buffer, memory, 0, NULL, NULL);
+}
+
 static sb_status grow_pool(sb_context *context, uint64_t bytes) {
     if (context->pool_count == context->pool_capacity) {
         size_t capacity = 2 * context->pool_capacity + 32;
@@ -44,6 +58,8 @@ static sb_status grow_pool(sb_context *context, uint64_t bytes) {
     cl_mem handle = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
     if (code != CL_SUCCESS)
         return sb_error_opencl(&context->error, "clCreateBuffer", code);
+    if (context->device.type == SB_DEVICE_CPU && bytes >= (uint64_t)2 * HUGE_PAGE)
+        ask_for_huge_pages(context, handle, bytes);
     context->pool[context->pool_count++] = (sb_pooled_buffer){handle, bytes, 0};
     context->memory.bytes += bytes;
     context->memory.allocations++;

@@ -26,8 +26,10 @@ static sb_status compile(sb_context *context, cl_program *program, const sb_prog
     const sb_target *target = &context->target;
     char options[256];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DSB_KIND=%d -DSB_GPU=%d -DSB_LANES=%d -DSB_SIDE=%d%s%s",
-             (int)target->arithmetic, target->gpu, target->lanes, target->side,
+             "-cl-std=CL1.2 -w -DSB_KIND=%d -DSB_GPU=%d -DSB_LANES=%d -DSB_SIDE=%d -DTILE_ROWS=%d "
+             "-DTILE_DEPTH=%d%s%s",
+             (int)target->arithmetic, target->gpu, target->lanes, target->side, target->tile_rows,
+             target->tile_depth,
              target->arithmetic == SB_ARITHMETIC_NATIVE ? " -cl-fp32-correctly-rounded-divide-sqrt"
                                                         : "",
              target->inline_ptx ? " -DSB_INLINE_PTX" : "");

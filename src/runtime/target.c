@@ -1,9 +1,10 @@
 // Chooses the schedule, the vector and work-group sizes, and the kind of arithmetic.
-#include "runtime/context.h"
+#include "runtime/call.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const arithmetic_names[] = {"native", "own-divide", "soft", NULL};
 static const char *const schedule_names[] = {"cpu", "gpu", NULL};
@@ -17,6 +18,12 @@ static const int lane_counts[] = {1, 4, 8, 16};
 // For each compute unit: a fraction of a second on a slow one. Display drivers allow about two.
 #define GPU_LAUNCH_WORK ((int64_t)1 << 30)
 #define SOFT_SLOWDOWN 64
+
+#ifdef __aarch64__
+#define HOST_IS_ARM true
+#else
+#define HOST_IS_ARM false
+#endif
 
 const char *sb_arithmetic_name(sb_arithmetic arithmetic) {
     return (unsigned)arithmetic <= SB_ARITHMETIC_SOFT ? arithmetic_names[arithmetic] : "unknown";
@@ -45,43 +52,74 @@ static sb_status read_choice(sb_context *context, int *choice, const char *varia
                            variable, value, allowed);
 }
 
-static sb_status choose_shape(sb_context *context, cl_device_fp_config *floats) {
+static sb_status default_tuning(sb_context *context, sb_tuning *tuning) {
+    cl_uint width = 1;
+    cl_int code = clGetDeviceInfo(context->device.id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                                  sizeof width, &width, NULL);
+    bool is_cpu = context->device.type == SB_DEVICE_CPU;
+    // AVX-512 and NEON have 32 vector registers, and other CPUs 16. A group of 256 is whole
+    // wavefronts on 32- and 64-wide hardware.
+    *tuning = (sb_tuning){is_cpu ? SB_SCHEDULE_CPU : SB_SCHEDULE_GPU,
+                          lane_counts[is_cpu ? 1 + (width >= 8) + (width >= 16) : 0],
+                          width >= 16 || HOST_IS_ARM ? 8 : 6, 256, 16};
+    return code == CL_SUCCESS
+               ? SB_OK
+               : sb_error_opencl(&context->error, "asking for the vector width", code);
+}
+
+static sb_status read_environment(sb_context *context, sb_tuning *tuning) {
+    int schedule = (int)tuning->schedule, lanes = -1, group = -1;
+    sb_status status = read_choice(context, &schedule, "SAMEBITS_SCHEDULE", schedule_names);
+    if (status == SB_OK)
+        status = read_choice(context, &lanes, "SAMEBITS_LANES", lane_names);
+    if (status == SB_OK)
+        status = read_choice(context, &group, "SAMEBITS_GROUP_SIZE", group_names);
+    tuning->schedule = (sb_schedule)schedule;
+    tuning->lanes = lanes < 0 ? tuning->lanes : lane_counts[lanes];
+    tuning->group_size = group < 0 ? tuning->group_size : 1 << (2 * group);
+    return status;
+}
+
+// A CPU device is the host.
+static int64_t cache_bytes(void) {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    if (sysconf(_SC_LEVEL2_CACHE_SIZE) > 0)
+        return sysconf(_SC_LEVEL2_CACHE_SIZE);
+#endif
+    return 512 << 10;
+}
+
+static sb_status choose_shape(sb_context *context, const sb_tuning *tuning,
+                              cl_device_fp_config *floats) {
     cl_device_id id = context->device.id;
     size_t group_limit = 1, item_limits[16] = {1};
-    cl_uint width = 1;
     cl_int code =
         clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof group_limit, &group_limit, NULL);
     if (code == CL_SUCCESS)
         code = clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_limits, item_limits,
                                NULL);
     if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof width, &width, NULL);
-    if (code == CL_SUCCESS)
         code = clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof *floats, floats, NULL);
     if (code != CL_SUCCESS)
         return sb_error_opencl(&context->error, "asking for the device's limits", code);
 
-    bool is_cpu = context->device.type == SB_DEVICE_CPU;
-    int schedule = is_cpu ? SB_SCHEDULE_CPU : SB_SCHEDULE_GPU;
-    int lanes = is_cpu ? 1 + (width >= 8) + (width >= 16) : 0;
-    int group = 4; // 256 items are whole wavefronts on 32- and 64-wide hardware
-    sb_status status = read_choice(context, &schedule, "SAMEBITS_SCHEDULE", schedule_names);
-    if (status == SB_OK)
-        status = read_choice(context, &lanes, "SAMEBITS_LANES", lane_names);
-    if (status == SB_OK)
-        status = read_choice(context, &group, "SAMEBITS_GROUP_SIZE", group_names);
-
-    sb_target *target = &context->target;
-    target->gpu = schedule == SB_SCHEDULE_GPU;
-    target->lanes = target->gpu ? 1 : lane_counts[lanes];
-    size_t side = target->gpu ? (size_t)1 << group : 1;
-    while (side > 1 && (side * side > group_limit || side * side > item_limits[0]))
+    bool gpu = tuning->schedule == SB_SCHEDULE_GPU;
+    size_t side = gpu ? 16 : 1;
+    while (side > 1 && (side * side > (size_t)tuning->group_size || side * side > group_limit ||
+                        side * side > item_limits[0]))
         side /= 2;
-    target->side = (int)side;
-    target->compute_units = context->device.compute_units;
-    target->turn_limit = AMPLE_TURN_LIMIT;
-    target->launch_work = is_cpu ? INT64_MAX : GPU_LAUNCH_WORK * target->compute_units;
-    return status;
+    int units = context->device.compute_units;
+    context->target = (sb_target){
+        .gpu = gpu,
+        .lanes = gpu ? 1 : tuning->lanes,
+        .side = (int)side,
+        .tile_rows = tuning->tile_rows,
+        .tile_depth = tuning->tile_depth,
+        .cache_bytes = cache_bytes(),
+        .compute_units = units,
+        .turn_limit = AMPLE_TURN_LIMIT,
+        .launch_work = context->device.type == SB_DEVICE_CPU ? INT64_MAX : GPU_LAUNCH_WORK * units};
+    return SB_OK;
 }
 
 static void fall_back(sb_context *context, sb_arithmetic arithmetic, const char *reason,
@@ -95,10 +133,10 @@ static void fall_back(sb_context *context, sb_arithmetic arithmetic, const char 
     sb_programs_release(context);
 }
 
-sb_status sb_target_choose(sb_context *context) {
+static sb_status apply(sb_context *context, const sb_tuning *tuning) {
     cl_device_fp_config floats = 0;
     int forced = SB_ARITHMETIC_NATIVE;
-    sb_status status = choose_shape(context, &floats);
+    sb_status status = choose_shape(context, tuning, &floats);
     if (status == SB_OK)
         status = read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names);
     if (status != SB_OK)
@@ -139,4 +177,31 @@ sb_status sb_target_choose(sb_context *context) {
         fall_back(context, only_divide ? SB_ARITHMETIC_OWN_DIVIDE : SB_ARITHMETIC_SOFT,
                   "the probe failed at: ", failure);
     }
+}
+
+sb_status sb_target_choose(sb_context *context) {
+    sb_tuning tuning;
+    sb_status status = default_tuning(context, &tuning);
+    if (status != SB_OK)
+        return status;
+    sb_tuning_load(context, &tuning);
+    status = read_environment(context, &tuning);
+    return status == SB_OK ? apply(context, &tuning) : status;
+}
+
+sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning) {
+    sb_call call = sb_call_begin(context, "sb_context_set_tuning");
+    sb_require(&call, !tuning || !sb_tuning_flaw(tuning), "%s", sb_tuning_flaw(tuning));
+    sb_tuning defaults;
+    if (sb_call_ok(&call))
+        sb_call_adopt(&call, default_tuning(context, &defaults));
+    if (sb_call_ok(&call))
+        sb_call_adopt(&call, apply(context, tuning ? tuning : &defaults));
+    return sb_call_end(&call);
+}
+
+sb_tuning sb_context_tuning(const sb_context *context) {
+    const sb_target *target = &context->target;
+    return (sb_tuning){sb_context_schedule(context), target->lanes, target->tile_rows,
+                       target->side * target->side, target->tile_depth};
 }

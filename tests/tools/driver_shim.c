@@ -3,7 +3,7 @@
 //   SHIM_OPTIONS             adds build options
 //   SHIM_SPARE_PROBE         leaves the probe alone, so that the fault reaches the ops
 //   SHIM_PTX                 poses as NVIDIA; binaries are this text unless built with inline PTX
-//   SHIM_KEEP_BUFFERS        never releases a buffer
+//   SHIM_KEEP_BUFFERS        never releases a buffer, and widens each write to all of one
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -80,4 +80,26 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
 
 cl_int clReleaseMemObject(cl_mem memobj) {
     return getenv("SHIM_KEEP_BUFFERS") ? CL_SUCCESS : NEXT(clReleaseMemObject)(memobj);
+}
+
+// After a write, Oclgrind takes everything beyond it for uninitialised, even once a kernel has set
+// it.
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                            size_t offset, size_t size, const void *ptr,
+                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                            cl_event *event) {
+    size_t whole = 0;
+    char *all = getenv("SHIM_KEEP_BUFFERS") && clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof whole,
+                                                                  &whole, NULL) == CL_SUCCESS
+                    ? malloc(whole)
+                    : NULL;
+    if (all) {
+        clEnqueueReadBuffer(command_queue, buffer, CL_TRUE, 0, whole, all, 0, NULL, NULL);
+        memcpy(all + offset, ptr, size);
+    }
+    cl_int code = NEXT(clEnqueueWriteBuffer)(command_queue, buffer, all ? CL_TRUE : blocking_write,
+                                             all ? 0 : offset, all ? whole : size, all ? all : ptr,
+                                             num_events_in_wait_list, event_wait_list, event);
+    free(all);
+    return code;
 }

@@ -108,6 +108,7 @@ static const sb_case cases[] = {
     {&product, {193, 131, 513}, ADD_C, SB_LARGE},
     {&product, {301, 1, 777}, 0, SB_LARGE},
     {&product, {1, 301, 777}, 0, SB_LARGE},
+    {&product, {1, 2100, 300, 2}, ADD_C, SB_LARGE},
     {&product, {20, 9, 71680}, 0, SB_LARGE},
     {&product, {2, 3, 300000}, ADD_C, SB_LARGE},
     {&product, {7, 9, 1000, 2}, SHARE_B, SB_LARGE},

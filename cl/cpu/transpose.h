@@ -1,0 +1,42 @@
+// Transposition of a square of SB_LANES vectors, in registers.
+#ifndef SB_CL_CPU_TRANSPOSE_H
+#define SB_CL_CPU_TRANSPOSE_H
+
+#include "../lib/memory.h"
+
+INLINE void transpose_vectors(vreal *rows) {
+    UNROLL
+    for (int left = SB_LANES; left > 1; left /= 2) {
+        vreal next[SB_LANES];
+        UNROLL
+        for (int i = 0; i < SB_LANES / 2; i++) {
+            vreal a = rows[2 * i], b = rows[2 * i + 1];
+#if SB_LANES == 8
+            // Two steps within the halves and one across them, which is AVX's cheapest way.
+            next[i] = left > 2 ? (vreal)(a.s02, b.s02, a.s46, b.s46) : (vreal)(a.lo, b.lo);
+            next[i + 4] = left > 2 ? (vreal)(a.s13, b.s13, a.s57, b.s57) : (vreal)(a.hi, b.hi);
+#else
+            next[i] = v_evens(a, b);
+            next[i + SB_LANES / 2] = v_odds(a, b);
+#endif
+        }
+        UNROLL
+        for (int i = 0; i < SB_LANES; i++)
+            rows[i] = next[i];
+    }
+}
+
+// Row i of the square at `to` becomes column i of the one at `from`.
+INLINE void transpose_square(global real *to, long to_pitch, global const real *from,
+                             long from_pitch) {
+    vreal rows[SB_LANES];
+    UNROLL
+    for (int i = 0; i < SB_LANES; i++)
+        rows[i] = v_load(from + i * from_pitch);
+    transpose_vectors(rows);
+    UNROLL
+    for (int i = 0; i < SB_LANES; i++)
+        v_store(to + i * to_pitch, rows[i]);
+}
+
+#endif

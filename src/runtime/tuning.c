@@ -1,0 +1,141 @@
+// The tuning file: docs/formats.md. A file counts only if it is, byte for byte, what this library
+// would write for its values on this device and driver.
+#include "programs.h"
+#include "runtime/call.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_TEXT = 2048, MAX_PATH = 4096 };
+
+static bool is_one_of(int value, int a, int b, int c, int d) {
+    return value == a || value == b || value == c || value == d;
+}
+
+const char *sb_tuning_flaw(const sb_tuning *t) {
+    if ((unsigned)t->schedule > SB_SCHEDULE_GPU)
+        return "the schedule is unknown";
+    if (!is_one_of(t->lanes, 1, 4, 8, 16))
+        return "lanes must be 1, 4, 8 or 16";
+    if (!is_one_of(t->tile_rows, 4, 6, 8, 12))
+        return "tile_rows must be 4, 6, 8 or 12";
+    if (t->group_size != 1 && !is_one_of(t->group_size, 4, 16, 64, 256))
+        return "group_size must be 1, 4, 16, 64 or 256";
+    return is_one_of(t->tile_depth, 8, 16, 32, 32) ? NULL : "tile_depth must be 8, 16 or 32";
+}
+
+// FNV-1a, against accidents; the library depends on nothing that has a hash.
+static uint32_t checksum(const char *text) {
+    uint32_t sum = 2166136261U;
+    for (; *text; text++)
+        sum = (sum ^ (unsigned char)*text) * 16777619U;
+    return sum;
+}
+
+static bool find_path(char path[MAX_PATH], const sb_device_info *device) {
+    static const char *const places[][2] = {
+        {"SAMEBITS_TUNING", ""}, {"XDG_CACHE_HOME", "/samebits"}, {"HOME", "/.cache/samebits"}};
+    for (size_t i = 0; i < SB_COUNT_OF(places); i++) {
+        const char *folder = getenv(places[i][0]);
+        if (folder && *folder)
+            return snprintf(path, MAX_PATH, "%s%s/%08x%08x.tuning", folder, places[i][1],
+                            checksum(device->platform), checksum(device->name)) < MAX_PATH;
+    }
+    return false;
+}
+
+// Returns the length of what comes before the values.
+static size_t write_text(char text[MAX_TEXT], const sb_device_info *device, const sb_tuning *t) {
+    int head = snprintf(text, MAX_TEXT,
+                        "samebits-tuning 1\nplatform %s\ndevice %s\ndriver %s\nkernels %s\n",
+                        device->platform, device->name, device->driver, sb_programs_digest);
+    int end = head + snprintf(text + head, (size_t)(MAX_TEXT - head),
+                              "schedule %s\nlanes %d\ntile_rows %d\ngroup_size %d\ntile_depth %d\n",
+                              sb_schedule_name(t->schedule), t->lanes, t->tile_rows, t->group_size,
+                              t->tile_depth);
+    snprintf(text + end, (size_t)(MAX_TEXT - end), "checksum %08x\n", checksum(text));
+    return (size_t)head;
+}
+
+static int value_after(const char *text, const char *key) {
+    const char *found = strstr(text, key);
+    long value = found ? strtol(found + strlen(key), NULL, 10) : 0;
+    return value > 0 && value < 1000 ? (int)value : 0;
+}
+
+const char *sb_tuning_parse(sb_tuning *tuning, const char *text, size_t length,
+                            const sb_device_info *device) {
+    const sb_tuning read = {strstr(text, "\nschedule gpu") ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU,
+                            value_after(text, "\nlanes "), value_after(text, "\ntile_rows "),
+                            value_after(text, "\ngroup_size "), value_after(text, "\ntile_depth ")};
+    char wanted[MAX_TEXT];
+    size_t head = write_text(wanted, device, &read);
+    if (!sb_tuning_flaw(&read) && length == strlen(wanted) && strcmp(text, wanted) == 0) {
+        *tuning = read;
+        return NULL;
+    }
+    return !sb_tuning_flaw(&read) && strncmp(text, wanted, head) != 0
+               ? "is for another driver or version of samebits"
+               : "is damaged";
+}
+
+void sb_tuning_load(sb_context *context, sb_tuning *tuning) {
+    char path[MAX_PATH], text[MAX_TEXT];
+    if (!find_path(path, &context->device))
+        return;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0 && access(path, F_OK) != 0)
+        return;
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+    if (file >= 0)
+        close(file);
+    text[length < 0 ? 0 : length] = 0;
+    const char *flaw = length < 0 ? "cannot be read"
+                                  : sb_tuning_parse(tuning, text, (size_t)length, &context->device);
+    if (flaw)
+        sb_error_set(&context->warning, SB_OK,
+                     "the tuning file %s %s, and is ignored; samebits tune replaces it", path,
+                     flaw);
+}
+
+static bool replace_file(char *path, const char *text) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+    char temporary[MAX_PATH + 32];
+    snprintf(temporary, sizeof temporary, "%s.%ld", path, (long)getpid());
+    FILE *file = fopen(temporary, "w");
+    if (!file)
+        return false;
+    bool written = fputs(text, file) >= 0;
+    if (fclose(file) == 0 && written && rename(temporary, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+sb_status sb_context_save_tuning(sb_context *context) {
+    sb_call call = sb_call_begin(context, "sb_context_save_tuning");
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    char path[MAX_PATH], text[MAX_TEXT];
+    const sb_tuning tuning = sb_context_tuning(context);
+    write_text(text, &context->device, &tuning);
+    if (!find_path(path, &context->device))
+        sb_call_fail(&call, SB_ERROR_FILE, "there is no folder for the file; set SAMEBITS_TUNING");
+    else if (!replace_file(path, text))
+        sb_call_fail(&call, SB_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
+    return sb_call_end(&call);
+}
+
+const char *sb_context_warning(const sb_context *context) {
+    return context->warning.message;
+}
