@@ -42,19 +42,20 @@ static int ascending(const void *a, const void *b) {
 
 void compare(const comparison *task, bool as_json) {
     double ours[ROUNDS], peer[ROUNDS], ratios[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
+    size_t rounds = task->rounds ? (size_t)task->rounds : ROUNDS;
+    for (size_t round = 0; round < rounds; round++) {
         ours[round] = time_one(&task->ours, task->state);
         peer[round] = time_one(&task->peer, task->state);
         ratios[round] = peer[round] / ours[round];
     }
-    qsort(ours, ROUNDS, sizeof(double), ascending);
-    qsort(peer, ROUNDS, sizeof(double), ascending);
-    qsort(ratios, ROUNDS, sizeof(double), ascending);
+    qsort(ours, rounds, sizeof(double), ascending);
+    qsort(peer, rounds, sizeof(double), ascending);
+    qsort(ratios, rounds, sizeof(double), ascending);
     printf(as_json ? "{\"name\": \"%s\", \"peer\": \"%s\", \"ratio\": %.3f, \"spread\": [%.3f, "
                      "%.3f], \"rate\": %.1f, \"peer_rate\": %.1f, \"unit\": \"%s\"}\n"
-                   : "%-26s %-16s %6.2fx (%.2f to %.2f)  %.1f against %.1f %s\n",
-           task->name, task->peer.name, ratios[ROUNDS / 2], ratios[ROUNDS / 4],
-           ratios[3 * ROUNDS / 4], task->work / ours[ROUNDS / 2] / 1e9,
-           task->work / peer[ROUNDS / 2] / 1e9, task->unit);
+                   : "%-30s %-16s %6.2fx (%.2f to %.2f)  %.1f against %.1f %s\n",
+           task->name, task->peer.name, ratios[rounds / 2], ratios[rounds / 4],
+           ratios[3 * rounds / 4], task->work / ours[rounds / 2] / 1e9,
+           task->work / peer[rounds / 2] / 1e9, task->unit);
     fflush(stdout);
 }

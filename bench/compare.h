@@ -15,6 +15,7 @@ typedef struct comparison {
     const char *unit; // of work / 1e9 a second
     void *state;
     contender ours, peer;
+    int rounds; // fewer than the usual, against a slow peer; else 0
 } comparison;
 
 void compare(const comparison *task, bool as_json);

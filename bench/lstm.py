@@ -1,20 +1,20 @@
 """The LSTM of `samebits train` against PyTorch: the same initial weights, the same batches."""
 
-import argparse
-import json
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
+from scaling import measure
+from timing import Options, report
 
 ROUNDS = 31
 
@@ -50,9 +50,9 @@ class Samebits:
 
 
 @contextmanager
-def start(program: Path, arguments: list[str], trace: bool = False) -> Iterator[Samebits]:
+def start(options: Options, arguments: list[str], trace: bool = False) -> Iterator[Samebits]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(program), *arguments, "--out", folder]
+        command = [str(options.build / "bench_trainer"), *arguments, "--out", folder]
         command += ["--trace", f"{folder}/trace"] if trace else []
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
@@ -84,25 +84,14 @@ class Classifier(torch.nn.Module):
         return float(loss.item())
 
 
-def report(name: str, peer: str, pairs: list[tuple[float, float]], as_json: bool) -> None:
-    low, ratio, high = statistics.quantiles([theirs / ours for ours, theirs in pairs], n=4)
-    ours, theirs = (1000 * statistics.median(side) for side in zip(*pairs, strict=True))
-    if as_json:
-        spread = [round(low, 3), round(high, 3)]
-        print(json.dumps({"name": name, "peer": peer, "ratio": round(ratio, 3), "spread": spread}))
-    else:
-        times = f"{ours:.0f} against {theirs:.0f} ms"
-        print(f"{name:26} {peer:16} {ratio:6.2f}x ({low:.2f} to {high:.2f})  {times}")
-
-
 def reviews(data: Path) -> list[str]:
     path = data / "clothing-reviews" / "reviews.csv"
     return [str(path), "--text", "Title,Review Text", "--label", "Rating"]
 
 
-def time_step(program: Path, data: Path, as_json: bool) -> None:
+def time_step(options: Options, name: str, data: Path) -> None:
     pairs = []
-    with start(program, reviews(data)) as ours:
+    with start(options, reviews(data)) as ours:
         peer = Classifier(ours)
         for step in range(ROUNDS + 3):
             time.sleep(0.05)  # lets PyTorch's threads stop spinning
@@ -113,19 +102,19 @@ def time_step(program: Path, data: Path, as_json: bool) -> None:
             # Rounding makes the two runs drift apart later.
             if step < 5 and abs(loss - batch.loss) > 1e-4:
                 sys.exit(f"step {step + 1}: PyTorch's loss is {loss}, and ours {batch.loss}")
-    report("lstm step", f"PyTorch {torch.__version__.split('+')[0]}", pairs[3:], as_json)
+    report(options, name, "PyTorch", pairs[3:])
 
 
-def time_trace(program: Path, data: Path, as_json: bool) -> None:
+def time_trace(options: Options, name: str, data: Path) -> None:
     with (
-        start(program, reviews(data), trace=True) as traced,
-        start(program, reviews(data)) as plain,
+        start(options, reviews(data), trace=True) as traced,
+        start(options, reviews(data)) as plain,
     ):
         pairs = [(traced.ask("step").seconds, plain.ask("step").seconds) for _ in range(3 * ROUNDS)]
-    report("lstm step with a trace", "no trace", pairs[3:], as_json)
+    report(options, name, "no trace", pairs[3:])
 
 
-def compare_learning(program: Path, data: Path, as_json: bool) -> None:
+def compare_learning(options: Options, name: str, data: Path) -> None:
     folder = data / "banking77"
     arguments = [
         str(folder / "train.csv"),
@@ -134,7 +123,7 @@ def compare_learning(program: Path, data: Path, as_json: bool) -> None:
         "--valid",
         str(folder / "test.csv"),
     ]
-    with start(program, arguments) as ours:
+    with start(options, arguments) as ours:
         peer = Classifier(ours)
         for epoch in (10, 20):
             for _ in range(10 * ours.steps_per_epoch):
@@ -143,27 +132,31 @@ def compare_learning(program: Path, data: Path, as_json: bool) -> None:
             with torch.no_grad():
                 theirs = (peer(valid.tokens).argmax(1) == valid.labels).float().mean().item()
             line = f"banking77, epoch {epoch}: {valid.accuracy:.4f}, PyTorch {theirs:.4f}"
-            print(line, file=sys.stderr if as_json else sys.stdout)
+            print(line, file=sys.stderr if options.as_json else sys.stdout)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="bench_trainer")
-    parser.add_argument("filter", nargs="?", default="")
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_intermixed_args()
-    tasks: dict[str, Callable[[Path, Path, bool], None]] = {
-        "lstm step": time_step,
-        "lstm step with a trace": time_trace,
-        "banking77": compare_learning,
-    }
-    for name, task in tasks.items():
-        if options.filter not in name:
-            continue
-        if not os.environ.get("SAMEBITS_DATA"):
-            sys.exit(f"{name}: set SAMEBITS_DATA to the folder of data sets (docs/speed.md)")
-        task(options.program, Path(os.environ["SAMEBITS_DATA"]), options.json)
+def peer_peak(options: Options, data: Path) -> float:
+    """In MB, for a process that holds PyTorch, the model and one batch."""
+    with start(options, reviews(data)) as ours:
+        peer = Classifier(ours)
+        for _ in range(5):
+            peer.step(ours.ask("step"))
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-if __name__ == "__main__":
-    main()
+def compare_memory(options: Options, name: str, data: Path) -> None:
+    pairs = []
+    for _ in range(3):
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            theirs = fresh.submit(peer_peak, options, data).result()
+        pairs.append((measure(options, [*reviews(data), "--max-steps", "5"])[1], theirs))
+    report(options, name, "PyTorch", pairs, "MB")
+
+
+TASKS = {
+    "lstm step": time_step,
+    "lstm peak memory": compare_memory,
+    "lstm step with a trace": time_trace,
+    "learning: lstm on banking77": compare_learning,
+}

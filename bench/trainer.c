@@ -38,6 +38,7 @@ static bool answer(trainer *t, const char *request) {
 }
 
 int main(int argc, char **argv) {
+    pin_driver_threads();
     train_settings settings;
     corpus texts = {0};
     trainer t = {0};

@@ -1,0 +1,219 @@
+// Against OpenCL kernels that keep no order: a streaming read, bare fma, and float atomics.
+#include "bench.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The read takes long runs on a CPU, and is interleaved on a GPU.
+static const char *source =
+    "kernel void read_all(global const uint16 *x, global uint16 *y, global int *unused, int turns) "
+    "{\n"
+    "    size_t group = get_local_size(0);\n"
+    "    x += get_group_id(0) * group * turns + get_local_id(0);\n"
+    "    uint16 all = 0;\n"
+    "    for (int i = 0; i < turns; i++) all ^= x[i * group];\n"
+    "    if (all.s0 == 12345) y[0] = all;\n"
+    "}\n"
+    "kernel void fma_only(global const VECTOR *x, global VECTOR *y, global int *unused, int turns) "
+    "{\n"
+    "    VECTOR a = x[0], b = x[1], s[12];\n"
+    "    _Pragma(\"unroll\") for (int j = 0; j < 12; j++) s[j] = x[j];\n"
+    "    for (int i = 0; i < turns; i++)\n"
+    "        _Pragma(\"unroll\") for (int j = 0; j < 12; j++) s[j] = fma(a, b, s[j]);\n"
+    "    _Pragma(\"unroll\") for (int j = 0; j < 12; j++) a += s[j];\n"
+    "    if (get_global_id(0) == (size_t)x[2].s0 + 9) y[0] = a;\n"
+    "}\n"
+    "kernel void add_atomically(global const float *x, global uint *y, global int *rows, int "
+    "width) {\n"
+    "    uint i = get_global_id(0), row = i / width, old;\n"
+    "    volatile global uint *to = y + rows[row] * width + i - row * width;\n"
+    "    do old = *to; while (atomic_cmpxchg(to, old, as_uint(as_float(old) + x[i])) != old);\n"
+    "}\n";
+
+typedef struct contest {
+    sb_context *context;
+    sb_tensor x, y, indices;
+    cl_kernel kernel;
+    size_t items, group;
+} contest;
+
+static int vector_width(const bench *b) {
+    int lanes = sb_context_tuning(b->context).lanes;
+    return lanes > 1 ? lanes : 2;
+}
+
+static void build_kernel(contest *c, const bench *b, const char *name, cl_int last) {
+    cl_context context = NULL;
+    clGetCommandQueueInfo(sb_context_queue(b->context), CL_QUEUE_CONTEXT, sizeof(cl_context),
+                          &context, NULL);
+    char options[32];
+    snprintf(options, sizeof options, "-w -DVECTOR=float%d", vector_width(b));
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    clBuildProgram(program, 0, NULL, options, NULL, NULL);
+    c->kernel = clCreateKernel(program, name, NULL);
+    clReleaseProgram(program);
+    const cl_mem buffers[] = {c->x.buffer, c->y.buffer,
+                              c->indices.buffer ? c->indices.buffer : c->x.buffer};
+    for (cl_uint i = 0; i < COUNT_OF(buffers); i++)
+        clSetKernelArg(c->kernel, i, sizeof(cl_mem), &buffers[i]);
+    clSetKernelArg(c->kernel, 3, sizeof last, &last);
+}
+
+static void run_kernel(void *state) {
+    const contest *c = state;
+    cl_int code = clEnqueueNDRangeKernel(sb_context_queue(c->context), c->kernel, 1, NULL,
+                                         &c->items, &c->group, 0, NULL, NULL);
+    if (code != CL_SUCCESS)
+        must(c->context, sb_context_fail(c->context, SB_ERROR_OPENCL,
+                                         "the plain kernel failed with OpenCL error %d", code));
+    must(c->context, sb_finish(c->context));
+}
+
+static void release(contest *c) {
+    clReleaseKernel(c->kernel);
+    sb_tensor_release(c->context, &c->x);
+    sb_tensor_release(c->context, &c->y);
+    sb_tensor_release(c->context, &c->indices);
+}
+
+enum { SIDE = 8192 };
+typedef enum reduction_kind { SUM, DOT, NORM, ROWS, COLUMNS } reduction_kind;
+
+typedef struct reduction {
+    contest plain;
+    reduction_kind kind;
+} reduction;
+
+static void our_reduction(void *state) {
+    const reduction *r = state;
+    sb_context *context = r->plain.context;
+    sb_tensor x = r->plain.x, line = sb_select(r->plain.y, 0, 0), one = sb_select(line, 0, 0);
+    must(context, r->kind == DOT ? sb_dot(context, one, sb_slice(x, 0, 0, SIDE),
+                                          sb_slice(x, 0, SIDE, SIDE), SB_ALL_AXES)
+                  : r->kind >= ROWS
+                      ? sb_sum(context, line, x, r->kind == ROWS)
+                      : (r->kind == SUM ? sb_sum : sb_norm)(context, one, x, SB_ALL_AXES));
+    must(context, sb_finish(context));
+}
+
+// The first output, in double.
+static float expected(const float *x, reduction_kind kind) {
+    const size_t all = (size_t)SIDE * SIDE;
+    double total = 0;
+    for (size_t i = 0; i < (kind >= ROWS ? SIDE : all); i++)
+        total += (double)x[kind == COLUMNS ? i * SIDE : i] * (kind == DOT    ? (double)x[all + i]
+                                                              : kind == NORM ? (double)x[i]
+                                                                             : 1);
+    return (float)(kind == NORM ? sqrt(total) : total);
+}
+
+static void bench_reduction(const bench *b, const char *name, reduction_kind kind) {
+    if (!strstr(name, b->filter))
+        return;
+    bool is_cpu = sb_context_device(b->context)->type == SB_DEVICE_CPU;
+    cl_int turns = is_cpu ? 16384 : 4;
+    sb_tensor x = random_tensor(b, kind == DOT ? 2 * SIDE : SIDE, SIDE, 0);
+    size_t count = (size_t)sb_element_count(x);
+    reduction r = {{b->context, x, random_tensor(b, 1, SIDE, 1),
+                    .items = count / 16 / (size_t)turns, .group = is_cpu ? 1 : 64},
+                   kind};
+    build_kernel(&r.plain, b, "read_all", turns);
+    our_reduction(&r);
+    float *values = host_copy(b, x), *ours = host_copy(b, r.plain.y);
+    must_agree("a sum in double", ours, &(float){expected(values, kind)}, 1, 1e-4);
+    free(values);
+    free(ours);
+    compare(&(comparison){name,
+                          4.0 * (double)count,
+                          "GB/s",
+                          &r,
+                          {"samebits", our_reduction},
+                          {"streaming read", run_kernel}},
+            b->as_json);
+    release(&r.plain);
+}
+
+static void our_scatter(void *state) {
+    const contest *c = state;
+    must(c->context, sb_scatter_add(c->context, c->y, c->indices, c->x, SB_IGNORE_NOTHING));
+    must(c->context, sb_finish(c->context));
+}
+
+// Index i has the odds (i + 1)^-skew.
+static void bench_scatter(const bench *b, const char *name, double skew) {
+    enum { SOURCES = 200000, WIDTH = 96, TARGETS = 5000 };
+    if (!strstr(name, b->filter))
+        return;
+    contest c = {b->context, random_tensor(b, SOURCES, WIDTH, 0),
+                 random_tensor(b, TARGETS, WIDTH, 1), .items = (size_t)SOURCES * WIDTH,
+                 .group = WIDTH};
+    int32_t *indices = allocate(SOURCES, sizeof *indices);
+    double below[TARGETS + 1] = {0};
+    for (int i = 0; i < TARGETS; i++)
+        below[i + 1] = below[i] + pow(i + 1, -skew);
+    unsigned seed = 1;
+    for (int i = 0; i < SOURCES; i++)
+        for (double draw = below[TARGETS] * rand_r(&seed) / RAND_MAX;
+             below[indices[i] + 1] < draw && indices[i] < TARGETS - 1;)
+            indices[i]++;
+    must(b->context, sb_tensor_create(b->context, &c.indices, SB_INT32, SB_SHAPE(SOURCES)));
+    must(b->context, sb_write(b->context, c.indices, indices, SOURCES * sizeof *indices));
+    build_kernel(&c, b, "add_atomically", WIDTH);
+    float *results[2];
+    for (int side = 0; side < 2; side++) {
+        must(b->context, sb_fill(b->context, c.y, 0));
+        (side ? run_kernel : our_scatter)(&c);
+        results[side] = host_copy(b, c.y);
+    }
+    must_agree("the atomic kernel", results[0], results[1], (size_t)TARGETS * WIDTH, 1e-4);
+    compare(&(comparison){name,
+                          4.0 * SOURCES * WIDTH,
+                          "GB/s",
+                          &c,
+                          {"samebits", our_scatter},
+                          {"float atomics", run_kernel},
+                          5},
+            b->as_json);
+    free(results[0]);
+    free(results[1]);
+    free(indices);
+    release(&c);
+}
+
+static void our_product(void *state) {
+    const contest *c = state;
+    must(c->context, sb_matmul(c->context, c->y, c->x, c->x));
+    must(c->context, sb_finish(c->context));
+}
+
+// As many fma as the product has, and nothing else: the ratio is the product's share of the peak.
+static void bench_peak(const bench *b) {
+    enum { N = 1536, TURNS = 1 << 12 };
+    const char *name = "fma peak, gemm 1536";
+    if (!strstr(name, b->filter))
+        return;
+    contest c = {b->context, random_tensor(b, N, N, 0), random_tensor(b, N, N, 1),
+                 .items = (size_t)N * N * N / 12 / TURNS / (size_t)vector_width(b),
+                 .group = sb_context_device(b->context)->type == SB_DEVICE_CPU ? 1 : 64};
+    build_kernel(&c, b, "fma_only", TURNS);
+    compare(&(comparison){name,
+                          2.0 * N * N * N,
+                          "GFLOP/s",
+                          &c,
+                          {"samebits", our_product},
+                          {"bare fma", run_kernel}},
+            b->as_json);
+    release(&c);
+}
+
+void bench_plain_kernels(const bench *b) {
+    static const char *const names[] = {"sum 2^26", "dot 2^26", "norm 2^26", "row sums 8192x8192",
+                                        "column sums 8192x8192"};
+    bench_peak(b);
+    for (size_t kind = 0; kind < COUNT_OF(names); kind++)
+        bench_reduction(b, names[kind], (reduction_kind)kind);
+    bench_scatter(b, "scatter-add uniform", 0);
+    bench_scatter(b, "scatter-add Zipf", 1);
+    bench_scatter(b, "scatter-add equal", 200);
+}

@@ -1,0 +1,38 @@
+"""The benchmarks that need Python. scripts/bench runs this."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import cnn
+import lstm
+import ops
+import scaling
+from timing import Options
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("filter", nargs="?", default="")
+    parser.add_argument("--json", action="store_true")
+    given = parser.parse_intermixed_args()
+    data = os.environ.get("SAMEBITS_DATA")
+    options = Options(given.filter, given.json, given.build, Path(data) if data else None)
+    ops.run_all(options)
+    for name, task in scaling.TASKS.items():
+        if options.filter in name:
+            task(options, name)
+    for name, task_on_data in (lstm.TASKS | cnn.TASKS).items():
+        # Learning takes long, so it runs only when it is asked for.
+        if options.filter not in name or (name.startswith("learning") and not options.filter):
+            continue
+        if options.data:
+            task_on_data(options, name, options.data)
+        else:
+            print(f"SKIPPED: {name} needs SAMEBITS_DATA (docs/speed.md)", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

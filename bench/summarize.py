@@ -1,0 +1,106 @@
+"""Turns the lines of `scripts/bench --json`, on standard input, into the table of docs/speed.md
+and its chart."""
+
+import json
+import math
+import re
+import sys
+from html import escape
+from pathlib import Path
+from typing import Any
+
+DOCS = Path(__file__).parent.parent / "docs"
+Row = dict[str, Any]
+
+# By the start of the name, and the peer. The first that fits counts.
+TARGETS = [
+    ("gemm 1024x1024", "OpenBLAS", 1.0),
+    ("gemm 2048", "OpenBLAS", 1.0),
+    ("gemm", "OpenBLAS", 0.7),
+    ("gemm", "CLBlast", 8.0),
+    ("", "streaming read", 0.9),
+    ("scatter-add", "PyTorch", 2.0),
+    ("random", "PyTorch", 3.0),
+    ("lstm step", "PyTorch", 2.5),
+    ("lstm peak", "PyTorch", 2.0),
+    ("cnn", "spaCy", 2.0),
+    ("conv2d", "PyTorch", 0.7),
+    ("attention", "PyTorch", 0.7),
+    ("", "bare fma", 0.0),
+    ("", "no trace", 0.0),
+    ("", "", 1.0),
+]
+
+
+def target_of(row: Row) -> float:
+    return next(t for name, peer, t in TARGETS if row["name"].startswith(name) and peer in row["peer"])
+
+
+def share_of_peak(row: Row, peaks: dict[str, float]) -> str:
+    if "rate" in row:
+        rate, unit = row["rate"], row["unit"]
+    elif row.get("flop") or row.get("bytes"):
+        rate, unit = (row["flop"] or row["bytes"]) / row["cost"] / 1e6, "GFLOP/s" if row["flop"] else "GB/s"
+    else:
+        return ""
+    return f"{rate / peaks[unit]:.0%} of {'FMA' if unit == 'GFLOP/s' else 'memory'}"
+
+
+def table(rows: list[Row]) -> str:
+    peaks = {
+        unit: max(row["peer_rate"] for row in rows if row["peer"] == peer)
+        for unit, peer in (("GFLOP/s", "bare fma"), ("GB/s", "streaming read"))
+    }
+    lines = [
+        f"The measured peaks are {peaks['GFLOP/s']:.0f} GFLOP/s and {peaks['GB/s']:.0f} GB/s.\n",
+        "| work | peer | ratio | quartiles | target | samebits | share of peak |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    for row in rows:
+        ratio, target = f"{row['ratio']:.2f}", target_of(row)
+        cells = [
+            row["name"],
+            row["peer"],
+            f"**{ratio}**" if row["ratio"] < target else ratio,
+            "{:.2f} to {:.2f}".format(*row["spread"]),
+            f"{target:g}" if target else "",
+            f"{row.get('rate', row.get('cost')):.3g} {row['unit']}",
+            share_of_peak(row, peaks),
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def chart(rows: list[Row]) -> str:
+    def x(ratio: float) -> int:
+        return round(420 + 70 * math.log2(min(max(ratio, 0.4), 20)))
+
+    rows = [row for row in rows if target_of(row) and not row["name"].startswith(("start", "growth"))]
+    height = 16 * len(rows) + 30
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" font-size="11" font-family="sans-serif">',
+        '<rect width="100%" height="100%" fill="white"/>',
+    ]
+    for tick in (0.5, 1, 2, 4, 8, 16):
+        parts.append(f'<path d="M{x(tick)} 18V{height}" stroke="#ccc"/>')
+        parts.append(f'<text x="{x(tick)}" y="12" text-anchor="middle">{tick}x</text>')
+    for i, row in enumerate(rows):
+        y, colour = 16 * i + 30, "#27a" if row["ratio"] >= target_of(row) else "#d62"
+        parts += [
+            f'<text x="4" y="{y + 4}">{escape(row["name"])}, against {escape(row["peer"])}</text>',
+            f'<path d="M{x(1)} {y}H{x(row["ratio"])}" stroke="{colour}" stroke-width="9"/>',
+            f'<path d="M{x(target_of(row))} {y - 7}v14" stroke="black" stroke-width="2"/>',
+        ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def main() -> None:
+    rows = [json.loads(line) for line in sys.stdin]
+    page = (DOCS / "speed.md").read_text()
+    between_marks = r"(?s)(?<=<!-- table -->\n).*(?=\n<!-- end -->)"
+    (DOCS / "speed.md").write_text(re.sub(between_marks, table(rows), page))
+    (DOCS / "speed.svg").write_text(chart(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""The process's one context. Threads take turns on it, and a forked child is refused."""
+
+import ctypes
+import os
+import threading
+import warnings
+from collections import deque
+from typing import Any
+
+from ._library import function, struct
+from .errors import Error, of_status
+
+
+def _pin_driver_threads() -> None:
+    """As the command does: see docs/speed.md."""
+    limited = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & os.environ.keys()
+    if not limited and len(os.sched_getaffinity(0)) == os.cpu_count():
+        os.environ.setdefault("POCL_AFFINITY", "1")
+
+
+class Context:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.selector: str | None = None
+        self._handle: int | None = None
+        self._forked = False
+        # A finaliser can run in the middle of a call, so it only leaves its work here.
+        self.garbage: deque[tuple[str, tuple[Any, ...]]] = deque()
+        os.register_at_fork(after_in_child=self._after_fork)
+
+    def _after_fork(self) -> None:
+        self._forked |= self._handle is not None or not self.lock.acquire(blocking=False)
+        self.lock = threading.RLock()
+
+    @property
+    def is_open(self) -> bool:
+        return self._handle is not None
+
+    @property
+    def handle(self) -> int:
+        """Hold the lock while using it."""
+        if self._forked:
+            raise Error(
+                "samebits was in use before this process forked, which OpenCL does not survive; "
+                "start workers that compute with multiprocessing's 'spawn'"
+            )
+        if self._handle is None:
+            _pin_driver_threads()
+            opened, error = ctypes.c_void_p(), struct("sb_error")()
+            selector = None if self.selector is None else self.selector.encode()
+            status = function("sb_context_open")(ctypes.byref(opened), selector, ctypes.byref(error))
+            if status:
+                raise of_status(status, error.message.decode(errors="replace"))
+            assert opened.value
+            self._handle = opened.value
+            if warning := function("sb_context_warning")(self._handle):
+                warnings.warn(warning.decode(errors="replace"), stacklevel=2)
+        while self.garbage:
+            name, arguments = self.garbage.popleft()
+            function(name)(*arguments)
+        return self._handle
+
+    def check(self, status: int) -> None:
+        if status:
+            message = function("sb_context_error")(self._handle)
+            raise of_status(status, message.decode(errors="replace"))
+
+
+CONTEXT = Context()
+
+
+def use_device(device: str | int) -> None:
+    """Chooses the device by index or part of its name. Call it before any op."""
+    with CONTEXT.lock:
+        if CONTEXT.is_open:
+            raise Error("use_device comes too late: a device is already open")
+        CONTEXT.selector = str(device)
+
+
+def device_info() -> dict[str, str | int]:
+    """The name, platform, driver, type and compute units of the device in use."""
+    with CONTEXT.lock:
+        info = struct("sb_device_info").from_address(function("sb_context_device")(CONTEXT.handle))
+    texts = {k: getattr(info, k).decode(errors="replace") for k in ("name", "platform", "driver")}
+    return texts | {"type": ("cpu", "gpu", "other")[info.type], "compute_units": info.compute_units}
+
+
+def synchronize() -> None:
+    """Waits for the work on device arrays, and raises if it met a bad index."""
+    with CONTEXT.lock:
+        CONTEXT.check(function("sb_finish")(CONTEXT.handle))

@@ -1,0 +1,52 @@
+"""Memory on the device, and strided views of it."""
+
+import ctypes
+import math
+from typing import Any
+
+import numpy as np
+
+from ._context import CONTEXT
+from ._library import MAX_RANK, Sizes, function, struct
+from .errors import ArgumentError, DTypeError
+
+Shape = tuple[int, ...]
+TYPE_CODES = {np.dtype(np.float32): 1, np.dtype(np.int32): 2, np.dtype(np.float16): 3}
+
+
+def describe(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
+    """An sb_tensor without memory."""
+    if dtype not in TYPE_CODES:
+        raise DTypeError(f"samebits computes in float32, and got {dtype}; convert it with astype")
+    if len(shape) > MAX_RANK:
+        raise ArgumentError(f"the shape {shape} has more than {MAX_RANK} dimensions")
+    return struct("sb_tensor")(None, 0, TYPE_CODES[dtype], len(shape), shape, strides)
+
+
+def dense_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[d + 1 :]) for d in range(len(shape)))
+
+
+class Allocation:
+    def __init__(self, dtype: np.dtype[Any], shape: Shape) -> None:
+        self._release: Any = None
+        tensor = describe(dtype, shape, ())
+        with CONTEXT.lock:
+            handle, pointer = CONTEXT.handle, ctypes.byref(tensor)
+            create = function("sb_tensor_create")
+            CONTEXT.check(create(handle, pointer, tensor.dtype, len(shape), Sizes(*shape)))
+        self.tensor = tensor
+        self._garbage, self._release = CONTEXT.garbage, ("sb_tensor_release", (handle, pointer))
+
+    def __del__(self) -> None:
+        if self._release:
+            self._garbage.append(self._release)
+
+
+class View:
+    """What a call needs of a device array."""
+
+    def __init__(self, memory: Allocation, dtype: np.dtype[Any], tensor: Any = None) -> None:
+        self.memory, self.dtype = memory, dtype
+        self.tensor = memory.tensor if tensor is None else tensor
+        self.shape: Shape = tuple(self.tensor.shape[: self.tensor.rank])

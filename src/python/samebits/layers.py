@@ -1,0 +1,102 @@
+"""Indexing, and the forward passes of layers."""
+
+import ctypes
+from collections.abc import Sequence
+
+import numpy as np
+
+from ._call import IGNORE_NOTHING, Out, Ref, run
+from ._library import function, struct
+from .array import Array, DeviceArray, Operand, floats, output
+from .array import indices as as_indices
+from .errors import ArgumentError, DTypeError
+
+Pair = int | Sequence[int]
+
+
+def _optional(x: Operand | None) -> Array | None:
+    return None if x is None else floats(x)
+
+
+def take(table: Operand, indices: Operand) -> Array:
+    """table[indices], for indices that are not negative."""
+    table, indices = floats(table), as_indices(indices)
+    rows = output(indices.shape + table.shape[1:], table, indices)
+    run("sb_gather", Out(rows), table, indices, IGNORE_NOTHING)
+    return rows
+
+
+def scatter_add(table: Array, indices: Operand, rows: Operand, *, ignore: int | None = None) -> None:
+    """In place, in the order of numpy.add.at. A negative index is an error, unless it is `ignore`."""
+    if floats(table) is not table:
+        raise DTypeError("the table must be a plain float32 array, as it is changed in place")
+    indices, rows = as_indices(indices), floats(rows)
+    if isinstance(rows, np.ndarray):
+        shared = isinstance(table, np.ndarray) and np.may_share_memory(table, rows)
+        rows = rows.copy() if shared else rows
+    run("sb_scatter_add", Out(table), indices, rows, IGNORE_NOTHING if ignore is None else ignore)
+
+
+def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
+    x, weight = floats(x), floats(weight)
+    y = output(x.shape[:-1] + weight.shape[:1], x, weight, bias)
+    run("sb_linear", Out(y), x, weight, _optional(bias))
+    return y
+
+
+def layer_norm(x: Operand, weight: Operand | None = None, bias: Operand | None = None, eps: float = 1e-5) -> Array:
+    x = floats(x)
+    y = output(x.shape, x, weight, bias)
+    run("sb_layer_norm", Out(y), x, _optional(weight), _optional(bias), eps)
+    return y
+
+
+def rms_norm(x: Operand, weight: Operand | None = None, eps: float = 1e-5) -> Array:
+    x = floats(x)
+    y = output(x.shape, x, weight)
+    run("sb_rms_norm", Out(y), x, _optional(weight), eps)
+    return y
+
+
+def attention(q: Operand, k: Operand, v: Operand, mask: Operand | None = None, *, causal: bool = False, scale: float | None = None) -> Array:
+    """The mask is added to the scores."""
+    q, k, v = floats(q), floats(k), floats(v)
+    y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
+    options = Ref("sb_attention_options", _optional(mask), causal, scale is not None, scale or 0)
+    run("sb_attention", Out(y), q, k, v, options)
+    return y
+
+
+def pair(value: Pair) -> tuple[int, int]:
+    values = [value] if isinstance(value, int) else list(value)
+    if not 1 <= len(values) <= 2 or not all(0 <= n < 2**31 for n in values):
+        raise ArgumentError(f"{value} must be one or two sizes")
+    return values[0], values[-1]
+
+
+def window_counts(sizes: Sequence[int], windows: Sequence[int], *options: Pair) -> tuple[int, ...]:
+    """The options are the stride, padding and dilation."""
+    return tuple(map(function("sb_window_count"), sizes, windows, *map(pair, options)))
+
+
+def convolution(x: Operand, weight: Operand, bias: Operand | None = None, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1, groups: int = 1) -> Array:
+    """As PyTorch's conv1d or conv2d, by the rank of x."""
+    x, weight = floats(x), floats(weight)
+    sizes = window_counts(x.shape[2:], weight.shape[2:], stride, padding, dilation)
+    y = output(x.shape[:1] + weight.shape[:1] + sizes, x, weight, bias)
+    options = Ref("sb_convolution_options", pair(stride), pair(padding), pair(dilation), groups)
+    run("sb_convolution", Out(y), x, weight, _optional(bias), options)
+    return y
+
+
+def cross_entropy(logits: Operand, labels: Operand) -> Array:
+    loss = output((), logits, labels)
+    run("sb_cross_entropy", Out(loss), floats(logits), as_indices(labels), ctypes.c_void_p())
+    return loss
+
+
+def digest(x: Operand) -> str:
+    """128 bits that depend on every element's bits and place."""
+    result = struct("sb_digest")()
+    run("sb_tensor_digest", ctypes.byref(result), x if isinstance(x, DeviceArray) else np.asarray(x))
+    return str(result.hex.decode())

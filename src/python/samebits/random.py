@@ -1,0 +1,47 @@
+"""Random numbers: element i takes word offset + i of the Philox stream. With `on_device`, the
+result is a device array."""
+
+from typing import Any
+
+import numpy as np
+
+from ._call import Out, random_source, run
+from .array import Array, DeviceArray, Operand, floats, output
+
+Size = int | tuple[int, ...]
+
+
+def _draw(name: str, shape: Size, dtype: Any, on_device: bool, *arguments: Any) -> Array:
+    sizes = tuple(np.atleast_1d(shape).astype(np.int64).tolist())
+    y = DeviceArray.empty(sizes, dtype) if on_device else np.empty(sizes, dtype)
+    run(name, Out(y), *arguments)
+    return y
+
+
+def uniform(shape: Size, low: float = 0.0, high: float = 1.0, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+    source = random_source(seed, stream, offset)
+    return _draw("sb_random_uniform", shape, np.float32, on_device, low, high, source)
+
+
+def normal(shape: Size, mean: float = 0.0, std: float = 1.0, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+    source = random_source(seed, stream, offset)
+    return _draw("sb_random_normal", shape, np.float32, on_device, mean, std, source)
+
+
+def integers(shape: Size, low: int, high: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+    source = random_source(seed, stream, offset)
+    # ctypes would wrap what is beyond 64 bits, and the library refuses what is beyond 32.
+    low, high = (max(-(2**40), min(n, 2**40)) for n in (low, high))
+    return _draw("sb_random_integers", shape, np.int32, on_device, low, high, source)
+
+
+def permutation(n: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+    source = random_source(seed, stream, offset)
+    return _draw("sb_random_permutation", n, np.int32, on_device, source)
+
+
+def dropout(x: Operand, p: float, *, seed: int, stream: int = 0, offset: int = 0) -> Array:
+    x = floats(x)
+    y = output(x.shape, x)
+    run("sb_dropout", Out(y), x, p, random_source(seed, stream, offset))
+    return y

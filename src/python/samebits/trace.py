@@ -1,0 +1,53 @@
+"""Traces, for `samebits diff`."""
+
+import ctypes
+import os
+from typing import Any
+
+import numpy as np
+
+from ._call import Batch
+from .array import DeviceArray, Operand
+
+
+class Trace:
+    """Use it in a `with` statement. With `ops`, it also records every op's outputs."""
+
+    def __init__(self, path: str | os.PathLike[str], *, ops: bool = False) -> None:
+        self._handle = ctypes.c_void_p()
+        with Batch() as batch:
+            handle = ctypes.byref(self._handle)
+            batch.call("sb_trace_open", handle, batch.handle, os.fsencode(path), int(ops))
+
+    def _call(self, name: str, *arguments: Any) -> None:
+        with Batch() as batch:
+            batch.call(name, self._handle, *arguments)
+
+    def _record(self, function: str, name: str, x: Operand) -> None:
+        self._call(function, name.encode(), x if isinstance(x, DeviceArray) else np.asarray(x))
+
+    def setting(self, name: str, value: object) -> None:
+        self._call("sb_trace_setting", name.encode(), str(value).encode())
+
+    def step(self, number: int) -> None:
+        """Later records belong to this step."""
+        self._call("sb_trace_step", number)
+
+    def input(self, name: str, x: Operand) -> None:
+        """Data that the run is given."""
+        self._record("sb_trace_input", name, x)
+
+    def tensor(self, name: str, x: Operand) -> None:
+        """Something that the run computed."""
+        self._record("sb_trace_tensor", name, x)
+
+    def close(self) -> None:
+        handle, self._handle = self._handle, ctypes.c_void_p()
+        with Batch() as batch:
+            batch.call("sb_trace_close", handle)
+
+    def __enter__(self) -> "Trace":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
