@@ -32,7 +32,9 @@ def nlupp(data: Path, folds: range) -> Rows:
 class Spacy:
     """The default architecture and optimiser, on texts that are already tokenised."""
 
-    def __init__(self, rows: Rows, pipe: str = "textcat", buckets: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, rows: Rows, pipe: str = "textcat", buckets: int | None = None, seed: int = 0
+    ) -> None:
         fix_random_seed(seed)
         self.nlp, self.several = spacy.blank("en"), pipe != "textcat"
         config = {"model": {"linear_model": {"length": buckets}}} if buckets else {}
@@ -54,7 +56,11 @@ class Spacy:
         right = named = 0
         for doc, (_, own) in zip(self.nlp.pipe(text for text, _ in rows), rows, strict=True):
             cats: dict[str, Any] = doc.cats
-            chosen = {c for c in cats if cats[c] > 0.5} if self.several else {max(cats, key=cats.__getitem__)}
+            chosen = (
+                {c for c in cats if cats[c] > 0.5}
+                if self.several
+                else {max(cats, key=cats.__getitem__)}
+            )
             right, named = right + 2 * len(chosen & set(own)), named + len(chosen) + len(own)
         return right / named
 
@@ -64,7 +70,15 @@ def command(options: Options, folder: str, *arguments: str, **files: Rows) -> li
         lines = [json.dumps({"text": text, "label": labels}) for text, labels in rows]
         Path(folder, name).write_text("\n".join(lines))
     valid = ["--valid", f"{folder}/test"] if "test" in files else ["--valid-fraction", "0"]
-    return [str(options.build / "samebits"), "train", f"{folder}/train", "--model", "cnn", *valid, *arguments]
+    return [
+        str(options.build / "samebits"),
+        "train",
+        f"{folder}/train",
+        "--model",
+        "cnn",
+        *valid,
+        *arguments,
+    ]
 
 
 def time_epochs(options: Options, name: str, data: Path) -> None:
@@ -86,7 +100,11 @@ def time_epochs(options: Options, name: str, data: Path) -> None:
 
 def compare_learning(options: Options, name: str, data: Path) -> None:
     several = "nlupp" in name
-    train, test = (nlupp(data, range(2, 20)), nlupp(data, range(2))) if several else (banking(data, "train"), banking(data, "test"))
+    train, test = (
+        (nlupp(data, range(2, 20)), nlupp(data, range(2)))
+        if several
+        else (banking(data, "train"), banking(data, "test"))
+    )
     epochs, flags = (30, ["--multi-label"]) if several else (10, [])
     peer = Spacy(train, "textcat_multilabel" if several else "textcat")
     for _ in range(epochs):

@@ -165,4 +165,6 @@ def run_all(options: Options) -> None:
         check(name, contest)
         ours = partial(finished, contest.ours, sb.synchronize)
         peer = partial(finished, contest.peer, getattr(torch, PLACE).synchronize)
-        report(options, name, "PyTorch", interleave(ours, peer), bytes=contest.moved, flop=contest.flop)
+        report(
+            options, name, "PyTorch", interleave(ours, peer), bytes=contest.moved, flop=contest.flop
+        )

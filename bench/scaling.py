@@ -37,7 +37,10 @@ def time_start(model: str, cached: bool, options: Options, name: str) -> None:
 
 def write_texts(path: Path, rows: int, vocabulary: int, length: int) -> list[str]:
     draw = random.Random(0)
-    lines = (f"{' '.join(f'w{draw.randrange(vocabulary)}' for _ in range(length))},{row % 5}\n" for row in range(rows))
+    lines = (
+        f"{' '.join(f'w{draw.randrange(vocabulary)}' for _ in range(length))},{row % 5}\n"
+        for row in range(rows)
+    )
     path.write_text("text,label\n" + "".join(lines))
     return [str(path), "--max-tokens", str(length), "--epochs", "1"]
 

@@ -33,14 +33,19 @@ TARGETS = [
 
 
 def target_of(row: Row) -> float:
-    return next(t for name, peer, t in TARGETS if row["name"].startswith(name) and peer in row["peer"])
+    return next(
+        t for name, peer, t in TARGETS if row["name"].startswith(name) and peer in row["peer"]
+    )
 
 
 def share_of_peak(row: Row, peaks: dict[str, float]) -> str:
     if "rate" in row:
         rate, unit = row["rate"], row["unit"]
     elif row.get("flop") or row.get("bytes"):
-        rate, unit = (row["flop"] or row["bytes"]) / row["cost"] / 1e6, "GFLOP/s" if row["flop"] else "GB/s"
+        rate, unit = (
+            (row["flop"] or row["bytes"]) / row["cost"] / 1e6,
+            "GFLOP/s" if row["flop"] else "GB/s",
+        )
     else:
         return ""
     return f"{rate / peaks[unit]:.0%} of {'FMA' if unit == 'GFLOP/s' else 'memory'}"
@@ -75,7 +80,9 @@ def chart(rows: list[Row]) -> str:
     def x(ratio: float) -> int:
         return round(420 + 70 * math.log2(min(max(ratio, 0.4), 20)))
 
-    rows = [row for row in rows if target_of(row) and not row["name"].startswith(("start", "growth"))]
+    rows = [
+        row for row in rows if target_of(row) and not row["name"].startswith(("start", "growth"))
+    ]
     height = 16 * len(rows) + 30
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" font-size="11" font-family="sans-serif">',

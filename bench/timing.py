@@ -18,19 +18,33 @@ class Options:
     data: Path | None
 
 
-def report(options: Options, name: str, peer: str, pairs: Sequence[tuple[float, float]], unit: str = "ms", **more: float) -> None:
+def report(
+    options: Options,
+    name: str,
+    peer: str,
+    pairs: Sequence[tuple[float, float]],
+    unit: str = "ms",
+    **more: float,
+) -> None:
     """A pair is what a round cost us and the peer, in seconds or in `unit`."""
     ratios = [theirs / ours for ours, theirs in pairs]
     low, ratio, high = statistics.quantiles(ratios, n=4, method="inclusive")
     scale = 1000 if unit == "ms" else 1
     ours, theirs = (scale * statistics.median(side) for side in zip(*pairs, strict=True))
     if options.as_json:
-        row = {"name": name, "peer": peer, "ratio": round(ratio, 3), "spread": [round(low, 3), round(high, 3)]}
+        row = {
+            "name": name,
+            "peer": peer,
+            "ratio": round(ratio, 3),
+            "spread": [round(low, 3), round(high, 3)],
+        }
         costs = {"cost": round(ours, 3), "peer_cost": round(theirs, 3), "unit": unit}
         print(json.dumps(row | costs | more), flush=True)
     else:
         costs_text = f"{ours:.4g} against {theirs:.4g} {unit}"
-        print(f"{name:30} {peer:16} {ratio:6.2f}x ({low:.2f} to {high:.2f})  {costs_text}", flush=True)
+        print(
+            f"{name:30} {peer:16} {ratio:6.2f}x ({low:.2f} to {high:.2f})  {costs_text}", flush=True
+        )
 
 
 def time_one(work: Callable[[], object]) -> float:

@@ -74,6 +74,22 @@ static bool check_sparse_layer(sb_call *call, bool backward, sb_tensor y, sb_ten
     return sb_call_ok(call);
 }
 
+// Thinc stores the weights as [out, buckets], and a dense copy would cost far more than the layer.
+// So such a table is used as one column, with keys [rows * out, count].
+static void see_as_column(sb_call *call, sb_tensor *table, sb_tensor *keys) {
+    const int64_t rows = keys->shape[0], buckets = table->shape[0], out = table->shape[1];
+    if (sb_is_dense(*table) || !sb_is_dense(sb_transpose(*table, 0, 1)) ||
+        sb_larger(buckets, rows * SPARSE_KEYS) > INT32_MAX / out)
+        return;
+    sb_tensor wide = sb_scratch(call, SB_INT32, SB_SHAPE(rows, out, SPARSE_KEYS));
+    sb_run_places(call, "map_join_position",
+                  (sb_map_operands){{wide, sb_insert_axis(*keys, 1),
+                                     sb_insert_axis(sb_offsets(call, 0, 1, &out, &buckets), 1)},
+                                    {(uint32_t)buckets}});
+    *keys = sb_reshape(wide, SB_SHAPE(rows * out, SPARSE_KEYS));
+    *table = sb_reshape(sb_transpose(*table, 0, 1), SB_SHAPE(buckets * out, 1));
+}
+
 static void weigh(sb_call *call, sb_tensor rows, sb_tensor values) {
     if (sb_is_present(values))
         sb_run_elementwise(call, "map_multiply", SB_TENSORS(rows, rows, sb_insert_axis(values, 1)));
@@ -86,6 +102,7 @@ sb_status sb_sparse_linear(sb_context *context, sb_tensor y, sb_tensor weight, s
         return sb_call_end(&call);
     sb_tensor rows = sb_scratch(&call, SB_FLOAT32, SB_SHAPE(segments->rows, y.shape[1])),
               keys = keys_of(&call, ids, SPARSE_KEYS, weight, 0);
+    see_as_column(&call, &weight, &keys);
     sb_run_gather_add(&call, rows, sb_dense_input(&call, weight), keys, SB_IGNORE_NOTHING);
     weigh(&call, rows, values);
     sb_run_segment_sum(&call, y, rows, segments);
@@ -104,7 +121,9 @@ sb_status sb_sparse_linear_backward(sb_context *context, sb_tensor d_weight, sb_
     if (sb_is_present(d_weight)) {
         sb_tensor rows = sb_spread(&call, dy, segments);
         weigh(&call, rows, values);
-        scatter_into_zeros(&call, d_weight, keys_of(&call, ids, SPARSE_KEYS, d_weight, 0), rows);
+        sb_tensor keys = keys_of(&call, ids, SPARSE_KEYS, d_weight, 0);
+        see_as_column(&call, &d_weight, &keys);
+        scatter_into_zeros(&call, d_weight, keys, rows);
     }
     return sb_call_end(&call);
 }

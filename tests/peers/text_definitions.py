@@ -94,6 +94,11 @@ def sparse_linear(c):
 DEFINITIONS = {f"segment_{kind}": pooling(kind) for kind in ("sum", "mean", "max")} | {
     define.__name__: define
     for define in (
-        segment_softmax, seq2col, parametric_attention, gather_add, hash_embed, sparse_linear,
+        segment_softmax,
+        seq2col,
+        parametric_attention,
+        gather_add,
+        hash_embed,
+        sparse_linear,
     )
 }

@@ -8,10 +8,68 @@ from types import ModuleType
 
 from ._context import device_info, synchronize, use_device
 from .array import DeviceArray, matmul, to_device
-from .axes import argmax, argmin, argsort, cumsum, dot, log_softmax, max, mean, min, norm, softmax, sort, sum, top_k, var
-from .elementary import abs, add, astype, cos, divide, elu, erf, exp, expm1, fma, gelu, log, maximum, minimum, multiply, negative, power, relu, sigmoid, silu, sin, sqrt, subtract, tanh
-from .errors import ArgumentError, BadIndexError, DTypeError, DeviceMemoryError, Error, NotCoveredError
-from .layers import attention, convolution, cross_entropy, digest, layer_norm, linear, rms_norm, scatter_add, take
+from .axes import (
+    argmax,
+    argmin,
+    argsort,
+    cumsum,
+    dot,
+    log_softmax,
+    max,
+    mean,
+    min,
+    norm,
+    softmax,
+    sort,
+    sum,
+    top_k,
+    var,
+)
+from .elementary import (
+    abs,
+    add,
+    astype,
+    cos,
+    divide,
+    elu,
+    erf,
+    exp,
+    expm1,
+    fma,
+    gelu,
+    log,
+    maximum,
+    minimum,
+    multiply,
+    negative,
+    power,
+    relu,
+    sigmoid,
+    silu,
+    sin,
+    sqrt,
+    subtract,
+    tanh,
+)
+from .errors import (
+    ArgumentError,
+    BadIndexError,
+    DTypeError,
+    DeviceMemoryError,
+    Error,
+    NotCoveredError,
+)
+from .layers import (
+    attention,
+    convolution,
+    cross_entropy,
+    digest,
+    layer_norm,
+    linear,
+    rms_norm,
+    scatter_add,
+    take,
+)
 from .random import dropout, integers, normal, permutation, uniform
 from .trace import Trace
 

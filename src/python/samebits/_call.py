@@ -68,7 +68,9 @@ class Batch:
         self._borrowed.append(array)
         address = array.__array_interface__["data"][0]
         borrow = function("sb_tensor_borrow")
-        status = not array.flags.aligned or borrow(self.handle, ctypes.byref(tensor), address, writable)
+        status = not array.flags.aligned or borrow(
+            self.handle, ctypes.byref(tensor), address, writable
+        )
         if writable:
             self._written.append(array)
         elif status == 1 and not any(np.may_share_memory(array, w) for w in self._written):

@@ -48,7 +48,9 @@ class Context:
             _pin_driver_threads()
             opened, error = ctypes.c_void_p(), struct("sb_error")()
             selector = None if self.selector is None else self.selector.encode()
-            status = function("sb_context_open")(ctypes.byref(opened), selector, ctypes.byref(error))
+            status = function("sb_context_open")(
+                ctypes.byref(opened), selector, ctypes.byref(error)
+            )
             if status:
                 raise of_status(status, error.message.decode(errors="replace"))
             assert opened.value

@@ -26,7 +26,9 @@ def take(table: Operand, indices: Operand) -> Array:
     return rows
 
 
-def scatter_add(table: Array, indices: Operand, rows: Operand, *, ignore: int | None = None) -> None:
+def scatter_add(
+    table: Array, indices: Operand, rows: Operand, *, ignore: int | None = None
+) -> None:
     """In place, in the order of numpy.add.at. A negative index is an error, unless it is `ignore`."""
     if floats(table) is not table:
         raise DTypeError("the table must be a plain float32 array, as it is changed in place")
@@ -44,7 +46,9 @@ def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
     return y
 
 
-def layer_norm(x: Operand, weight: Operand | None = None, bias: Operand | None = None, eps: float = 1e-5) -> Array:
+def layer_norm(
+    x: Operand, weight: Operand | None = None, bias: Operand | None = None, eps: float = 1e-5
+) -> Array:
     x = floats(x)
     y = output(x.shape, x, weight, bias)
     run("sb_layer_norm", Out(y), x, _optional(weight), _optional(bias), eps)
@@ -58,7 +62,15 @@ def rms_norm(x: Operand, weight: Operand | None = None, eps: float = 1e-5) -> Ar
     return y
 
 
-def attention(q: Operand, k: Operand, v: Operand, mask: Operand | None = None, *, causal: bool = False, scale: float | None = None) -> Array:
+def attention(
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    mask: Operand | None = None,
+    *,
+    causal: bool = False,
+    scale: float | None = None,
+) -> Array:
     """The mask is added to the scores."""
     q, k, v = floats(q), floats(k), floats(v)
     y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
@@ -79,7 +91,15 @@ def window_counts(sizes: Sequence[int], windows: Sequence[int], *options: Pair) 
     return tuple(map(function("sb_window_count"), sizes, windows, *map(pair, options)))
 
 
-def convolution(x: Operand, weight: Operand, bias: Operand | None = None, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1, groups: int = 1) -> Array:
+def convolution(
+    x: Operand,
+    weight: Operand,
+    bias: Operand | None = None,
+    stride: Pair = 1,
+    padding: Pair = 0,
+    dilation: Pair = 1,
+    groups: int = 1,
+) -> Array:
     """As PyTorch's conv1d or conv2d, by the rank of x."""
     x, weight = floats(x), floats(weight)
     sizes = window_counts(x.shape[2:], weight.shape[2:], stride, padding, dilation)
@@ -98,5 +118,7 @@ def cross_entropy(logits: Operand, labels: Operand) -> Array:
 def digest(x: Operand) -> str:
     """128 bits that depend on every element's bits and place."""
     result = struct("sb_digest")()
-    run("sb_tensor_digest", ctypes.byref(result), x if isinstance(x, DeviceArray) else np.asarray(x))
+    run(
+        "sb_tensor_digest", ctypes.byref(result), x if isinstance(x, DeviceArray) else np.asarray(x)
+    )
     return str(result.hex.decode())

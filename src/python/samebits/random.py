@@ -18,24 +18,53 @@ def _draw(name: str, shape: Size, dtype: Any, on_device: bool, *arguments: Any) 
     return y
 
 
-def uniform(shape: Size, low: float = 0.0, high: float = 1.0, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+def uniform(
+    shape: Size,
+    low: float = 0.0,
+    high: float = 1.0,
+    *,
+    seed: int,
+    stream: int = 0,
+    offset: int = 0,
+    on_device: bool = False,
+) -> Array:
     source = random_source(seed, stream, offset)
     return _draw("sb_random_uniform", shape, np.float32, on_device, low, high, source)
 
 
-def normal(shape: Size, mean: float = 0.0, std: float = 1.0, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+def normal(
+    shape: Size,
+    mean: float = 0.0,
+    std: float = 1.0,
+    *,
+    seed: int,
+    stream: int = 0,
+    offset: int = 0,
+    on_device: bool = False,
+) -> Array:
     source = random_source(seed, stream, offset)
     return _draw("sb_random_normal", shape, np.float32, on_device, mean, std, source)
 
 
-def integers(shape: Size, low: int, high: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+def integers(
+    shape: Size,
+    low: int,
+    high: int,
+    *,
+    seed: int,
+    stream: int = 0,
+    offset: int = 0,
+    on_device: bool = False,
+) -> Array:
     source = random_source(seed, stream, offset)
     # ctypes would wrap what is beyond 64 bits, and the library refuses what is beyond 32.
     low, high = (max(-(2**40), min(n, 2**40)) for n in (low, high))
     return _draw("sb_random_integers", shape, np.int32, on_device, low, high, source)
 
 
-def permutation(n: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False) -> Array:
+def permutation(
+    n: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False
+) -> Array:
     source = random_source(seed, stream, offset)
     return _draw("sb_random_permutation", n, np.int32, on_device, source)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._call import Batch
-from .array import DeviceArray, Operand
+from .array import DeviceArray, Operand, indices
 
 
 class Trace:
@@ -24,7 +24,8 @@ class Trace:
             batch.call(name, self._handle, *arguments)
 
     def _record(self, function: str, name: str, x: Operand) -> None:
-        self._call(function, name.encode(), x if isinstance(x, DeviceArray) else np.asarray(x))
+        x = x if isinstance(x, DeviceArray) else np.asarray(x)
+        self._call(function, name.encode(), indices(x) if x.dtype.kind in "iu" else x)
 
     def setting(self, name: str, value: object) -> None:
         self._call("sb_trace_setting", name.encode(), str(value).encode())

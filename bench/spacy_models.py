@@ -1,0 +1,87 @@
+"""Runs `spacy train` on spaCy's default config for a component, stock or on samebits. Prints a JSON
+object with the parameters' digest, the score and the seconds."""
+
+import argparse
+import csv
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.tokens import Doc, DocBin
+
+import samebits.spacy
+
+
+def entities(nlp: Any, path: Path) -> Iterator[Any]:
+    """From a word and its tag on each line, and a blank line after each text."""
+    text = "\n".join(line.strip() for line in path.read_text(encoding="utf-8").split("\n"))
+    for block in text.strip().split("\n\n"):
+        words, tags = zip(
+            *(line.split("\t")[:2] for line in block.strip().split("\n")), strict=True
+        )
+        yield Doc(nlp.vocab, words=list(words), ents=[tag.split(",")[0] for tag in tags])
+
+
+def labelled(paths: list[Path]) -> list[tuple[str, list[str]]]:
+    """From CSV with a text and a label, or from JSON as in NLU++."""
+    if paths[0].suffix == ".json":
+        return [
+            (r["text"], r.get("intents", [])) for p in paths for r in json.loads(p.read_bytes())
+        ]
+    with open(paths[0], newline="", encoding="utf-8") as file:
+        return [(text, [label]) for text, label in list(csv.reader(file))[1:]]
+
+
+def classes(nlp: Any, paths: list[Path], known: list[Path]) -> Iterator[Any]:
+    labels = sorted({label for _, own in labelled(known) for label in own})
+    for text, own in labelled(paths):
+        doc = nlp.make_doc(text)
+        doc.cats = {label: float(label in own) for label in labels}
+        yield doc
+
+
+def prepare(folder: Path, component: str, train: list[Path], dev: list[Path]) -> None:
+    nlp = spacy.blank("en")
+    for name, paths in (("train", train), ("dev", dev)):
+        docs = entities(nlp, paths[0]) if component == "ner" else classes(nlp, paths, train)
+        DocBin(docs=docs).to_disk(folder / f"{name}.spacy")
+    nlp.add_pipe(component)
+    nlp.config["paths"].update(train=str(folder / "train.spacy"), dev=str(folder / "dev.spacy"))
+    nlp.config.to_disk(folder / "config.cfg")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to spacy train.")
+    parser.add_argument("component", choices=["ner", "textcat", "textcat_multilabel"])
+    parser.add_argument("--train", type=Path, nargs="+", required=True)
+    parser.add_argument("--dev", type=Path, nargs="+", required=True)
+    parser.add_argument("--stock", action="store_true")
+    parser.add_argument("--emulator", default="", help="a command to put in front of Python")
+    options, overrides = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        prepare(folder, options.component, options.train, options.dev)
+        python = [*shlex.split(options.emulator), sys.executable]
+        command = [*python, "-m", "spacy" if options.stock else "samebits.spacy", "train"]
+        start = time.perf_counter()
+        subprocess.run(
+            [*command, f"{name}/config.cfg", "-o", name, *overrides], check=True, stdout=sys.stderr
+        )
+        seconds = time.perf_counter() - start
+        # This process never enables samebits, so stock spaCy loads the pipeline and runs it.
+        nlp = spacy.load(folder / "model-last")
+        nlp("A text to label.")
+    scores = nlp.meta["performance"]
+    score = scores["ents_f" if options.component == "ner" else "cats_micro_f"]
+    print(json.dumps({"digest": samebits.spacy.digest(nlp), "score": score, "seconds": seconds}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""Three ordinary PyTorch training scripts. Only --stock decides whether they run on samebits.
+Prints a JSON object with the weights' digest, the test accuracy and the seconds of training."""
+
+import argparse
+import csv
+import gzip
+import json
+import re
+import time
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+import samebits.torch
+
+LENGTH = 70
+
+
+def read_texts(path: Path, columns: list[str], label: str, length: int) -> tuple[Any, Any]:
+    with open(path, newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    texts = [
+        re.findall(r"[\w']+", " ".join(row[c] for c in columns).lower())[:length] for row in rows
+    ]
+    counts = Counter(word for text in texts for word in text)
+    tokens = {word: 2 + i for i, word in enumerate(w for w in counts if counts[w] > 1)}
+    labels = sorted({row[label] for row in rows})
+    padded = [[0] * (length - len(text)) + [tokens.get(word, 1) for word in text] for text in texts]
+    return torch.tensor(padded), torch.tensor([labels.index(row[label]) for row in rows])
+
+
+def read_images(folder: Path) -> tuple[Any, Any]:
+    def read(name: str, skip: int) -> Any:
+        return torch.tensor(
+            np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=skip)
+        )
+
+    return read("train-images-idx3-ubyte.gz", 16).view(-1, 1, 28, 28), read(
+        "train-labels-idx1-ubyte.gz", 8
+    ).long()
+
+
+class Recurrent(nn.Module):
+    def __init__(self, words: int, classes: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(words, 50, padding_idx=0)
+        self.lstm = nn.LSTM(50, 50, batch_first=True)
+        self.output = nn.Linear(50, classes)
+
+    def forward(self, tokens: Any) -> Any:
+        _, (hidden, _) = self.lstm(self.embedding(tokens))
+        return self.output(hidden[-1])
+
+
+class Convolutional(nn.Module):
+    def __init__(self, words: int, classes: int) -> None:
+        super().__init__()
+        blocks = [
+            (nn.Conv2d(a, b, 3, padding=1), nn.BatchNorm2d(b), nn.ReLU(), nn.MaxPool2d(2))
+            for a, b in ((1, 16), (16, 32))
+        ]
+        self.layers = nn.Sequential(
+            *blocks[0], *blocks[1], nn.Flatten(), nn.Dropout(0.2), nn.Linear(32 * 49, classes)
+        )
+
+    def forward(self, images: Any) -> Any:
+        return self.layers(images / 255)
+
+
+class Transformer(nn.Module):
+    def __init__(self, words: int, classes: int) -> None:
+        super().__init__()
+        self.embedding, self.places = (
+            nn.Embedding(words, 64),
+            nn.Parameter(torch.randn(LENGTH, 64) * 0.1),
+        )
+        self.encoder = nn.TransformerEncoder(
+            nn.TransformerEncoderLayer(64, 4, 128, batch_first=True), 2
+        )
+        self.output = nn.Linear(64, classes)
+
+    def forward(self, tokens: Any) -> Any:
+        x = self.encoder(
+            self.embedding(tokens) + self.places[: tokens.shape[1]],
+            src_key_padding_mask=tokens == 0,
+        )
+        words = (tokens != 0).unsqueeze(-1)
+        return self.output((x * words).sum(1) / words.sum(1))
+
+
+# The module, the batch size, the learning rate and the text's length.
+RECIPES: dict[str, tuple[Any, int, float, int]] = {
+    "lstm": (Recurrent, 1024, 0.01, LENGTH),
+    "cnn": (Convolutional, 128, 0.001, 0),
+    "transformer": (Transformer, 64, 0.002, 24),
+}
+
+
+def train(options: argparse.Namespace) -> dict[str, Any]:
+    kind, batch, rate, length = RECIPES[options.model]
+    x, y = (
+        read_texts(options.data, options.text.split(","), options.label, length)
+        if length
+        else read_images(options.data)
+    )
+    # Not PyTorch's shuffle, so that both sides hold out the same rows.
+    order = torch.tensor(np.random.RandomState(0).permutation(len(x))[: options.rows])
+    test, training = order[: len(order) // 5], order[len(order) // 5 :]
+    torch.manual_seed(options.seed)
+    model = kind(int(x.max()) + 1, int(y.max()) + 1)
+    optimizer = torch.optim.Adam(model.parameters(), lr=rate)
+    loader = DataLoader(TensorDataset(x[training], y[training]), batch, shuffle=True)
+    start = time.perf_counter()
+    with samebits.torch.Trace(options.trace) if options.trace else nullcontext() as trace:
+        for epoch in range(options.epochs):
+            for inputs, labels in loader:
+                optimizer.zero_grad()
+                F.cross_entropy(model(inputs), labels).backward()
+                optimizer.step()
+            if trace:
+                trace.step(epoch + 1)
+                trace.model(model)
+    seconds = time.perf_counter() - start
+    with torch.no_grad():
+        right = [model.eval()(x[rows]).argmax(1) == y[rows] for rows in test.split(1024)]
+    return {
+        "digest": samebits.torch.digest(model),
+        "score": torch.cat(right).float().mean().item(),
+        "seconds": seconds,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", choices=RECIPES)
+    parser.add_argument("data", type=Path, help="a CSV file, or the folder of Fashion-MNIST")
+    for name, default in {
+        "text": "text",
+        "label": "label",
+        "trace": "",
+        "epochs": 1,
+        "seed": 60,
+        "rows": 10**9,
+    }.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    parser.add_argument("--stock", action="store_true")
+    options = parser.parse_args()
+    if options.stock:
+        torch.use_deterministic_algorithms(True)
+        torch.utils.deterministic.fill_uninitialized_memory = False
+    else:
+        samebits.torch.enable()
+    print(json.dumps(train(options)))
+
+
+if __name__ == "__main__":
+    main()

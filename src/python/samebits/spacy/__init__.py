@@ -1,0 +1,64 @@
+"""Puts spaCy's training and prediction on samebits. See docs/spacy.md."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any
+
+import spacy
+import thinc.api
+from spacy.language import Language
+
+from ..errors import NotCoveredError
+
+__all__ = ["digest", "enable"]
+
+# This package stands in for parts of their insides, so it must know them.
+TESTED = {"spaCy": (spacy, "3.8."), "Thinc": (thinc, "8.3.")}
+COMPONENTS = ("tok2vec", "ner", "textcat", "textcat_multilabel")
+
+
+def _checking_components(update: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(update)
+    def checked(nlp: Any, *args: Any, **kwargs: Any) -> Any:
+        if nlp.vocab.vectors.mode != "default":
+            raise NotCoveredError("samebits does not cover floret vectors")
+        for name, component in nlp.pipeline:
+            factory = nlp.get_pipe_meta(name).factory
+            learns = hasattr(component, "update") and name not in kwargs.get("exclude", ())
+            if learns and factory not in COMPONENTS:
+                covered = ", ".join(COMPONENTS)
+                raise NotCoveredError(
+                    f"samebits cannot train '{name}', a {factory}; it covers {covered}"
+                )
+        return update(nlp, *args, **kwargs)
+
+    return checked
+
+
+@cache
+def enable() -> None:
+    """For the whole process. Call it before the pipeline is initialised."""
+    for name, (module, series) in TESTED.items():
+        if not module.__version__.startswith(series):
+            found = f"this is {module.__version__}"
+            raise NotCoveredError(f"samebits is tested with {name} {series}x only, and {found}")
+    from . import _models, _optimizer, _transitions
+
+    _models.install()
+    _optimizer.install()
+    _transitions.install()
+    Language.update = _checking_components(Language.update)
+
+
+def digest(nlp: Any) -> str:
+    """The SHA-256 of a pipeline's parameters. Equal weights can be saved in files that differ."""
+    result = hashlib.sha256()
+    for component_name, component in nlp.components:
+        model = getattr(component, "model", None)
+        for node in model.walk() if isinstance(model, thinc.api.Model) else ():
+            for name in sorted(filter(node.has_param, node.param_names)):
+                value = thinc.api.to_numpy(node.get_param(name))
+                result.update(f"{component_name}\0{name}\0{list(value.shape)}\0".encode())
+                result.update(value.tobytes())
+    return result.hexdigest()

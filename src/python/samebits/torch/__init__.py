@@ -1,0 +1,67 @@
+"""Puts a PyTorch program's floating-point arithmetic on samebits. See docs/pytorch.md."""
+
+import hashlib
+import sys
+import threading
+from typing import Any
+
+import torch
+
+from .. import trace
+from . import _arithmetic, _indexing, _layers, _random, _recurrent  # noqa: F401
+from ._dispatch import COMPOSITES, Mode, unseen
+
+__all__ = ["Trace", "digest", "enable"]
+
+_overrides: list[Any] = []
+_thread = threading.local()
+
+
+def _enter_mode() -> None:
+    if not hasattr(_thread, "mode"):
+        _thread.mode = Mode().__enter__()
+
+
+def enable() -> None:
+    """For this thread and those that start later, until the process ends."""
+    if not _overrides:
+        _overrides.append(torch.library.Library("aten", "IMPL"))
+        for name, function in COMPOSITES.items():
+            _overrides[0].impl(name, function, "AutogradCPU")
+        # In evaluation it would run a whole layer as one op of PyTorch's own.
+        torch.backends.mha.set_fastpath_enabled(False)
+        earlier = threading.getprofile()
+
+        def on_thread_start(*event: Any) -> None:
+            sys.setprofile(earlier)
+            _enter_mode()
+
+        threading.setprofile(on_thread_start)
+    _enter_mode()
+
+
+def digest(model: Any) -> str:
+    """The SHA-256 of the names, types, shapes and bits of a module's or a state dict's tensors."""
+    state = model.state_dict() if isinstance(model, torch.nn.Module) else model
+    result = hashlib.sha256()
+    with unseen():
+        for name, tensor in sorted(state.items()):
+            result.update(f"{name}\0{tensor.dtype}\0{list(tensor.shape)}\0".encode())
+            flat = tensor.detach().cpu().contiguous().view(-1)
+            result.update(flat.view(torch.uint8).numpy().tobytes())
+    return result.hexdigest()
+
+
+class Trace(trace.Trace):
+    """Takes tensors too."""
+
+    def _record(self, function: str, name: str, x: Any) -> None:
+        super()._record(function, name, x.detach().numpy() if torch.is_tensor(x) else x)
+
+    def model(self, model: Any) -> None:
+        """Each gradient that exists, and then each parameter and buffer."""
+        for name, parameter in model.named_parameters():
+            if parameter.grad is not None:
+                self.tensor(f"{name}.gradient", parameter.grad)
+        for name, tensor in model.state_dict().items():
+            self.tensor(name, tensor)

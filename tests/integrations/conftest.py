@@ -1,0 +1,37 @@
+"""Each run is a process of its own, because enabling samebits lasts until a process ends."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+
+
+@pytest.fixture
+def script():
+    def run(name, *arguments, **variables):
+        command = [sys.executable, ROOT / "bench" / name, *map(str, arguments)]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-3000:]
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def sample():
+    return ROOT / "tests" / "data" / "sample.csv"
+
+
+@pytest.fixture
+def on_intel():
+    """Another implementation, and the other schedule."""
+    return {
+        "OCL_ICD_VENDORS": os.environ["INTEL_ICD"],
+        "SAMEBITS_DEVICE": "intel",
+        "SAMEBITS_SCHEDULE": "gpu",
+    }

@@ -1,0 +1,34 @@
+import csv
+import re
+
+import pytest
+
+SHORT = [
+    "--training.max_steps",
+    24,
+    "--training.eval_frequency",
+    24,
+    "--training.optimizer.learn_rate",
+    0.005,
+]
+
+
+def write_entities(path, sample):
+    with open(sample, newline="", encoding="utf-8") as file:
+        texts = [re.findall(r"\w+", row["text"]) for row in csv.DictReader(file)]
+    lines = (
+        "".join(f"{w}\t{'B-THING' if w in ('sofa', 'lamp') else 'O'}\n" for w in words)
+        for words in texts
+        if words
+    )
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("component", ["ner", "textcat", "textcat_multilabel"])
+def test_one_digest_everywhere_and_it_learns(component, script, sample, on_intel, tmp_path):
+    data = write_entities(tmp_path / "entities", sample) if component == "ner" else sample
+    run = ["spacy_models.py", component, "--train", data, "--dev", data, *SHORT]
+    here = script(*run)
+    assert here["score"] > 0.6
+    assert script(*run, **on_intel)["digest"] == here["digest"]

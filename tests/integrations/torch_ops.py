@@ -1,0 +1,192 @@
+"""Runs small PyTorch programs without samebits and then with it, and compares values and gradients."""
+
+import threading
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+import samebits.torch
+
+INDEX = torch.tensor([2, 0, 2, 1])
+
+
+def trained(kind, **settings):
+    def run(x):
+        weight = nn.Parameter(x.detach().clone())
+        optimizer = kind([weight], lr=0.1, **settings)
+        for _ in range(3):
+            optimizer.zero_grad()
+            weight.sin().sum().backward()
+            nn.utils.clip_grad_norm_([weight], 2.0)
+            optimizer.step()
+        return weight.detach() * x
+
+    return run
+
+
+def packed(module):
+    def run(x):
+        sequence = nn.utils.rnn.pack_padded_sequence(x[0], [4, 3, 3, 2, 1, 1])
+        return nn.utils.rnn.pad_packed_sequence(module(sequence)[0])[0]
+
+    return run
+
+
+def on_first(module):
+    return lambda x: module(x[0])[0]
+
+
+torch.manual_seed(0)
+ENCODER = nn.TransformerEncoderLayer(8, 2, 16, 0.0, "gelu", batch_first=True)
+# Each takes x[3, 4, 6, 8].
+PROGRAMS = {
+    "arithmetic": lambda x: (2 - x * x[0]) / (x.exp() + 1) - x.abs().sqrt().log().add(x, alpha=0.3),
+    "more arithmetic": lambda x: (x**2 + 1).rsqrt() + x.sigmoid() ** x.cos() + x.erf() * x.expm1(),
+    "in place": lambda x: x.clone().mul_(2).tanh_().clone().clamp_(-0.5, 0.7),
+    "activations": lambda x: (
+        F.relu(x) + F.elu(x) + F.silu(x) + F.leaky_relu(x) + F.relu6(4 * x) + F.logsigmoid(x)
+    ),
+    "reductions": lambda x: (
+        x.sum((0, 2)) + x.mean() + x.var((0, 2)) + x.std() + x.amax((0, 2)) + x.norm()
+    ),
+    "places": lambda x: x.max(1).values.cumsum(1).sort(-1).values.topk(3, 1).values + x.argmin(),
+    "products": lambda x: (
+        (x @ x.mT).sum()
+        + x[0, 0] @ x[1, 1, 1]
+        + x[0, 0, 0] @ x[0, 0, 1]
+        + torch.einsum("abcd,abed->c", x, x)
+    ),
+    "indexing": lambda x: (
+        x[INDEX] + x.index_select(0, INDEX) + x.gather(0, INDEX.view(4, 1, 1, 1).expand(4, 4, 6, 8))
+    ),
+    "assignment": lambda x: x.index_put((x > 0,), x[0, 0, 0, 0]).scatter(1, x.argmax(1, True), 2.0),
+    "embedding": lambda x: F.embedding(INDEX, x[0, 0], padding_idx=0),
+    "ranges": lambda x: x * torch.arange(8.0) + torch.arange(1, 3, 0.25) + torch.arange(8) / 3,
+    "cross-entropy": lambda x: F.cross_entropy(
+        x[0, :, 0], INDEX, torch.ones(8), ignore_index=0, label_smoothing=0.1
+    ),
+    "other losses": lambda x: (
+        F.mse_loss(x, x.flip(0)) + F.binary_cross_entropy_with_logits(x, x.detach().softmax(1))
+    ),
+    "conv2d": nn.Sequential(
+        nn.Conv2d(4, 6, 3, 2, 1, groups=2, bias=False), nn.BatchNorm2d(6), nn.MaxPool2d(2, 1)
+    ),
+    "conv1d": lambda x, layer=nn.Conv1d(6, 3, 2, dilation=2): F.max_pool1d(layer(x[0]), 2),  # noqa: B008
+    "frozen batch norm": nn.BatchNorm2d(4).eval(),
+    "pooling": nn.Sequential(
+        nn.AvgPool2d(3, 1, 1), nn.AdaptiveAvgPool2d((4, 3)), nn.AdaptiveAvgPool2d(1)
+    ),
+    "norms": nn.Sequential(nn.LayerNorm((6, 8)), nn.RMSNorm(8), nn.Linear(8, 3)),
+    "lstm": on_first(nn.LSTM(8, 5, 2, batch_first=True, bidirectional=True)),
+    "gru": on_first(nn.GRU(8, 5, bias=False)),
+    "packed lstm": packed(nn.LSTM(8, 5)),
+    "attention": lambda x: F.scaled_dot_product_attention(x, x[:1], x, is_causal=True),
+    "encoder": lambda x: ENCODER(x[0], src_key_padding_mask=torch.arange(6) > INDEX[:, None] + 2),
+    "SGD": trained(torch.optim.SGD, momentum=0.9, weight_decay=0.1),
+    "Adam": trained(torch.optim.Adam),
+    "AdamW on lists": trained(torch.optim.AdamW, foreach=True),
+    "RMSprop": trained(torch.optim.RMSprop),
+}
+X = torch.randn(3, 4, 6, 8)
+
+
+def results(program):
+    x = X.clone().requires_grad_()
+    y = program(x)
+    owned = list(program.parameters()) if isinstance(program, nn.Module) else []
+    return [y.detach(), *torch.autograd.grad((y * y.detach().cos()).sum(), [x, *owned])]
+
+
+STOCK = {name: results(program) for name, program in PROGRAMS.items()}
+samebits.torch.enable()
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_agrees_with_stock(name):
+    for ours, theirs in zip(results(PROGRAMS[name]), STOCK[name], strict=True):
+        scale = max(1, abs(theirs.numpy()).max())
+        assert (
+            ours.shape == theirs.shape and abs(ours.numpy() - theirs.numpy()).max() < 2e-4 * scale
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["lstm", "encoder", "norms", "conv1d", "cross-entropy", "products"]
+)
+def test_evaluation_modes_give_the_same_bits(name):
+    wanted = results(PROGRAMS[name])[0]
+    ENCODER.eval()
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            assert torch.equal(PROGRAMS[name](X.clone()), wanted)
+
+
+@pytest.mark.parametrize(
+    ("call", "part"),
+    [
+        (lambda: X.atan(), "aten.atan"),
+        (lambda: X.double() + 1, "aten.add.Tensor in torch.float64"),
+        (lambda: X.bfloat16() @ X.bfloat16().mT, "bfloat16"),
+        (lambda: torch.arange(3).atan(), "aten.atan"),
+        (lambda: torch.linspace(0, 1, 5), "aten.linspace"),
+        (lambda: torch.empty(3).exponential_(), "aten.exponential_"),
+        (lambda: torch.empty(3, dtype=torch.float64).normal_(), "float64"),
+        (lambda: nn.ConvTranspose2d(4, 1, 2)(X), "transposed"),
+        (lambda: nn.LSTM(8, 5, proj_size=2)(X[0]), "aten.lstm.input with projections"),
+    ],
+)
+def test_what_is_not_covered_is_named(call, part):
+    with pytest.raises(samebits.NotCoveredError, match=part):
+        call()
+
+
+def test_a_new_thread_is_covered():
+    caught = []
+    thread = threading.Thread(
+        target=lambda: caught.append(pytest.raises(samebits.NotCoveredError, X.atan))
+    )
+    thread.start()
+    thread.join()
+    assert caught
+
+
+def test_random_numbers_follow_the_generator():
+    def draws():
+        filled = [
+            torch.empty(4000).normal_(3, 2),
+            torch.empty(4000).uniform_(2, 4),
+            torch.normal(3.0, 1.0, (4000,)),
+        ]
+        return torch.stack(
+            [
+                *filled,
+                3 + torch.randn(4000),
+                6 * torch.rand(4000),
+                F.dropout(torch.full((4000,), 3.0)),
+            ]
+        )
+
+    state, first = torch.get_rng_state(), draws()
+    assert not torch.equal(first, draws()) and (first.mean(1) - 3).abs().max() < 0.2
+    torch.set_rng_state(state)
+    assert torch.equal(first, draws())
+
+
+class Computing(torch.utils.data.Dataset):
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, i):
+        return X[i] * 2
+
+
+def test_a_forked_loader_works_or_says_why_not():
+    assert (X * 2).any()
+    plain = torch.utils.data.DataLoader(
+        torch.utils.data.TensorDataset(X), 3, num_workers=1, timeout=60
+    )
+    assert torch.equal(next(iter(plain))[0], X)
+    with pytest.raises(Exception, match="forked"):
+        next(iter(torch.utils.data.DataLoader(Computing(), num_workers=1, timeout=60)))
