@@ -9,7 +9,8 @@ target_link_libraries(reference_double PRIVATE samebits_conformance)
 
 add_library(driver_shim SHARED tools/driver_shim.c)
 target_include_directories(driver_shim PRIVATE ${OpenCL_INCLUDE_DIR})
-target_link_libraries(driver_shim PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(driver_shim PRIVATE ${CMAKE_DL_LIBS} -fno-sanitize=all)
+target_compile_options(driver_shim PRIVATE -fno-sanitize=all) # shells load it too
 set_target_properties(driver_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(write_golden tools/write_golden.c)
@@ -27,3 +28,25 @@ target_link_libraries(unit_tests PRIVATE samebits_commands deps::criterion deps:
 target_compile_definitions(unit_tests PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(unit_tests samebits_cli driver_shim)
+
+add_executable(fail_each_call tools/fail_each_call.c tools/failing_calls.c)
+target_include_directories(fail_each_call PRIVATE ../src)
+target_link_libraries(fail_each_call PRIVATE samebits_static)
+file(STRINGS tools/failing_calls.c wrapped REGEX "^(ALLOCATES|MAKES|ACTS|RELEASES)")
+list(TRANSFORM wrapped REPLACE "^[A-Z]+\\(([A-Za-z]+),.*" "LINKER:--wrap=\\1")
+target_link_options(fail_each_call PRIVATE LINKER:--wrap=free ${wrapped})
+
+find_package(Threads REQUIRED)
+add_executable(run_threads tools/run_threads.c)
+target_link_libraries(run_threads PRIVATE samebits_conformance Threads::Threads)
+
+# Needs Clang, so only scripts/harden asks for it.
+add_executable(fuzz EXCLUDE_FROM_ALL tools/fuzz.c)
+target_link_libraries(fuzz PRIVATE samebits_commands -fsanitize=fuzzer)
+
+# These are built for real against an installed tree; here they give the linter their flags.
+if(TARGET samebits-mpi)
+  file(GLOB outside_programs CONFIGURE_DEPENDS outside/*.c)
+  add_library(outside_programs OBJECT ${outside_programs})
+  target_link_libraries(outside_programs PRIVATE samebits-mpi)
+endif()

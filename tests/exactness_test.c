@@ -3,6 +3,8 @@
 #include "runtime/context.h"
 #include "support.h"
 
+#include <fenv.h>
+
 TestSuite(exactness, .fini = close_context);
 
 // In every `step`-th layout, from the dense one on.
@@ -108,14 +110,16 @@ Test(exactness, short_launches_on_the_gpu_schedule) {
     check_with_tight_limits("gpu");
 }
 
-// The case table's ops at seeded random sizes no larger than the case's own.
+// Each op of the case table at seeded random sizes no larger than a case's own, with random kinds
+// of values, in a random layout.
 static void check_random_sizes(const char *schedule) {
     setenv("SAMEBITS_SCHEDULE", schedule, 1);
     open_context();
-    unsigned seed = 60;
+    unsigned seed = 60 + (unsigned)*schedule;
     for (const sb_family *const *family = sb_families; *family; family++) {
-        for (int turn = 0; turn < 25; turn++) {
-            sb_case spec = (*family)->cases[(size_t)rand_r(&seed) % (*family)->count];
+        for (size_t i = 0; i < (*family)->count; i++) {
+            sb_case spec = (*family)->cases[i];
+            spec.flags = rand_r(&seed) % SB_LARGE;
             for (size_t d = 0; d < COUNT_OF(spec.size); d++)
                 spec.size[d] =
                     spec.size[d] ? 1 + rand_r(&seed) % (spec.size[d] < 90 ? spec.size[d] : 90) : 0;
@@ -130,6 +134,32 @@ static void check_random_sizes(const char *schedule) {
             sb_problem_destroy(&wanted);
         }
     }
+}
+
+// Flush-to-zero and rounding upward, which the driver's threads inherit if they start later.
+static void check_with_bent_floats(bool before_opening) {
+    if (!before_opening)
+        open_context();
+    fesetround(FE_UPWARD);
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#endif
+    if (before_opening)
+        open_context();
+    for (const sb_family *const *family = sb_families; *family; family++)
+        for (const sb_case *spec = (*family)->cases; spec < (*family)->cases + (*family)->count;
+             spec++)
+            cr_expect((spec->flags & SB_LARGE) ||
+                          sb_verify_case(context, spec, SB_LAYOUT_DENSE).verdict == SB_EQUAL,
+                      "%s", spec->op->name);
+}
+
+Test(exactness, the_callers_float_modes_before_opening) {
+    check_with_bent_floats(true);
+}
+
+Test(exactness, the_callers_float_modes_after_opening) {
+    check_with_bent_floats(false);
 }
 
 Test(exactness, random_sizes_on_the_cpu_schedule) {

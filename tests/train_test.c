@@ -21,6 +21,13 @@ Test(train, learns_and_prints_the_digest_of_its_file) {
     expect_command("grep '^epoch 8 ' log", 0, "validation accuracy 1.0000");
 }
 
+Test(train, a_loaded_device_changes_nothing) {
+    sha256_text digest = digest_of("\"$samebits\" train \"$sample\" --epochs 100000 >load 2>&1 & "
+                                   "until grep -q ^epoch load; do sleep 0.1; done; "
+                                   "samebits verify --quick >/dev/null && " TRAIN "$demo; kill $!");
+    cr_expect_str_eq(digest.hex, recorded_digest("demo").hex);
+}
+
 Test(train, the_cnn_learns) {
     expect_command(TRAIN "--model cnn --embedding 12 --batch 16 --epochs 4 | grep '^epoch 4 '", 0,
                    "validation accuracy 1.0000");
@@ -61,6 +68,7 @@ Test(train, every_setting_of_the_recipe_changes_the_weights) {
                                           "--bidirectional",
                                           "--layers 2",
                                           "--dropout 0.5",
+                                          "--micro-batch 2",
                                           "--multi-label",
                                           "--model lstm --max-tokens 30 --padding none"};
     digest_of(TRAIN "$tiny --out earlier");

@@ -25,6 +25,7 @@ typedef enum sb_status {
     SB_ERROR_MEMORY = 5,
     SB_ERROR_OPENCL = 6,
     SB_ERROR_FILE = 7,
+    SB_ERROR_COMMUNICATION = 8, // MPI failed
 } sb_status;
 
 // The cause of a failure where there is no context to hold it. May be passed as NULL.

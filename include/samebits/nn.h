@@ -65,6 +65,28 @@ typedef struct sb_rate_schedule {
 // `step` counts from 1.
 SB_API float sb_rate_at(const sb_rate_schedule *schedule, int64_t step);
 
+// ---- The pairwise sum of vectors that arrive one at a time, such as micro-batches' gradients. It
+// holds about 2 log2(terms) of them. ----
+
+typedef struct sb_partial_sum sb_partial_sum;
+
+// An aligned run of terms that is already added up. `terms` is a power of two that divides `first`.
+typedef struct sb_sum_piece {
+    int64_t first, terms;
+    sb_tensor sum;
+} sb_sum_piece;
+
+// For the terms from number `first` on, each of n elements.
+SB_API sb_status sb_partial_sum_create(sb_partial_sum **sum, sb_context *context, int64_t n,
+                                       int64_t first);
+SB_API void sb_partial_sum_destroy(sb_partial_sum *sum);
+// x[n] is the next term; or, with `terms` above 1, the sum of the next piece.
+SB_API sb_status sb_partial_sum_add(sb_partial_sum *sum, sb_tensor x, int64_t terms);
+// The fewest pieces that cover what was added, in order. Past the last, `terms` is 0.
+SB_API sb_sum_piece sb_partial_sum_piece(const sb_partial_sum *sum, int index);
+// y[n] gets the bits of sb_sum over all the terms, which must start at number 0.
+SB_API sb_status sb_partial_sum_total(const sb_partial_sum *sum, sb_tensor y);
+
 // ---- The tape ----
 //
 // Each sb_tape_ function runs an op at once and records it. sb_tape_backward replays the record in

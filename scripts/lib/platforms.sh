@@ -7,11 +7,13 @@ debian_icd() { package_file "/etc/OpenCL/vendors/$1.icd"; }
 set_up_pocl() { need_packages pocl-opencl-icd; }
 on_pocl() { OCL_ICD_VENDORS=$(debian_icd pocl) "$build/samebits" "$@"; }
 
+pocl7_icd=$deps/conda/pocl7/etc/OpenCL/vendors/pocl.icd
 set_up_pocl7() { need_conda pocl7 'pocl=7.1'; }
-on_pocl7() { OCL_ICD_VENDORS=$deps/conda/pocl7/etc/OpenCL/vendors/pocl.icd "$build/samebits" "$@"; }
+on_pocl7() { OCL_ICD_VENDORS=$pocl7_icd "$build/samebits" "$@"; }
 
+intel_icd=$deps/conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd
 set_up_intel() { need_conda intel intel-opencl-rt; }
-on_intel() { OCL_ICD_VENDORS=$deps/conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd "$build/samebits" "$@"; }
+on_intel() { OCL_ICD_VENDORS=$intel_icd "$build/samebits" "$@"; }
 
 set_up_rusticl() { need_packages mesa-opencl-icd; }
 on_rusticl() { RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=$(debian_icd rusticl) "$build/samebits" "$@"; }
@@ -64,7 +66,8 @@ set_up_aarch64() {
         -DCMAKE_FIND_ROOT_PATH="$arm" -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY \
         -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
         -DCMAKE_LIBRARY_ARCHITECTURE=aarch64-linux-gnu \
-        -DCMAKE_C_FLAGS="-isystem '$arm/usr/include/aarch64-linux-gnu'" -DSAMEBITS_WERROR=ON
+        -DCMAKE_C_FLAGS="-isystem '$arm/usr/include/aarch64-linux-gnu'" -DSAMEBITS_WERROR=ON \
+        -DSAMEBITS_MPI=OFF -DSAMEBITS_CLBLAST=OFF
 }
 on_aarch64() {
     POCL_WORK_GROUP_SPECIALIZATION=0 COMPILER_PATH=$arm/linker OCL_ICD_VENDORS=$arm/etc/OpenCL/vendors/pocl.icd \

@@ -109,6 +109,9 @@ bool restore_checkpoint(trainer *t) {
               read_saved_count(&t->epoch.correct, &file, "epoch.correct") &&
               read_saved_count(&t->epoch.possible, &file, "epoch.possible") &&
               read_saved_count(&t->epoch.rows, &file, "epoch.rows");
+    if (ok)
+        snprintf(t->resumed_from.hex, sizeof t->resumed_from.hex, "%s",
+                 metadata_text(&file.parsed, "seal"));
     t->epoch.loss = saved_double(&file, "epoch.loss");
     t->best.loss = saved_double(&file, "best.loss");
     if (ok && t->steps > trainer_last_step(t))

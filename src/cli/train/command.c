@@ -7,9 +7,11 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t stop_signal;
+static int agreed_stop; // the signal, once every rank knows of it
 
 static void ask_to_stop(int number) {
     stop_signal = number;
@@ -23,10 +25,21 @@ static void catch_stop_signals(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
+static bool must_stop(void) {
+    int64_t counts[] = {stop_signal == SIGINT, stop_signal == SIGTERM};
+    job_add_up(counts, COUNT_OF(counts));
+    return (agreed_stop = counts[0] ? SIGINT : counts[1] ? SIGTERM : 0) != 0;
+}
+
+// Only the first rank reports and writes.
+static bool leads(const trainer *t) {
+    return t->settings->ranks.rank == 0;
+}
+
 // On a terminal one line is redrawn; in a log there is a line now and then.
 static void show_progress(const trainer *t, double *last_shown) {
     bool terminal = isatty(STDERR_FILENO);
-    if (seconds_now() - *last_shown < (terminal ? 0.1 : 5))
+    if (!leads(t) || seconds_now() - *last_shown < (terminal ? 0.1 : 5))
         return;
     *last_shown = seconds_now();
     fprintf(stderr, "step %" PRId64 "/%" PRId64 "  loss %.4f%s", t->steps, trainer_last_step(t),
@@ -39,21 +52,25 @@ static void print_tally(const trainer *t, const char *prefix, const tally *sums)
            sums->possible ? (double)sums->correct / (double)sums->possible : 1);
 }
 
-// At the end of an epoch, or of a run that stops within one.
-static bool report_epoch(trainer *t) {
-
-    tally valid = {0};
-    if (!trainer_validate(t, &valid))
-        return false;
+static void print_epoch(const trainer *t, const tally *valid) {
     if (isatty(STDERR_FILENO))
         fputs("\x1b[K", stderr);
     printf("epoch %" PRId64 "  step %" PRId64, (t->steps - 1) / trainer_steps_per_epoch(t) + 1,
            t->steps);
     print_tally(t, "", &t->epoch);
-    if (valid.rows > 0)
-        print_tally(t, "validation ", &valid);
+    if (valid->rows > 0)
+        print_tally(t, "validation ", valid);
     printf("\n");
     fflush(stdout);
+}
+
+// At the end of an epoch, or of a run that stops within one.
+static bool report_epoch(trainer *t) {
+    tally valid = {0};
+    if (!trainer_validate(t, &valid))
+        return false;
+    if (leads(t))
+        print_epoch(t, &valid);
     if (t->steps % trainer_steps_per_epoch(t) != 0)
         return true;
     t->epoch = (tally){0};
@@ -67,7 +84,7 @@ static bool is_done(const trainer *t) {
 static bool run_steps(trainer *t) {
     int64_t every = t->settings->checkpoint_every;
     double last_shown = -60;
-    while (!is_done(t) && !stop_signal) {
+    while (!is_done(t) && !must_stop()) {
         row_list batch;
         if (!trainer_next_batch(t, &batch) || !trainer_step(t, batch, &t->epoch))
             return false;
@@ -75,11 +92,17 @@ static bool run_steps(trainer *t) {
         if ((t->steps % trainer_steps_per_epoch(t) == 0 || t->steps == trainer_last_step(t)) &&
             !report_epoch(t))
             return false;
-        if (every && t->steps % every == 0 && !is_done(t) && !write_checkpoint(t))
+        if (leads(t) && every && t->steps % every == 0 && !is_done(t) && !write_checkpoint(t))
             return false;
     }
+    if (!leads(t))
+        return is_done(t);
     if (t->settings->out && !write_checkpoint(t))
         return false;
+    if (t->settings->ranks.size > 1)
+        print_line(stderr,
+                   "%d ranks; the first sent %" PRIu64 " bytes of gradients in the last step",
+                   t->settings->ranks.size, t->bytes_sent);
     if (trainer_is_out_of_patience(t))
         printf("stopped at step %" PRId64 "; keeping epoch %" PRId64
                ", which had the lowest validation loss\n",
@@ -106,11 +129,9 @@ static bool start_trace(sb_trace **trace, sb_context *context, const train_setti
 
 static void introduce(const trainer *t) {
     sb_arithmetic arithmetic = sb_context_arithmetic(t->context);
-    long long values = 0;
-    for (size_t i = 0; i < sb_parameters_count(t->net.parameters); i++)
-        values += sb_element_count(sb_parameters_at(t->net.parameters, i)->value);
     print_line(stderr, "%d training and %d validation rows, %d classes, %lld weights",
-               t->training.count, t->validation.count, string_set_size(&t->texts->labels), values);
+               t->training.count, t->validation.count, string_set_size(&t->texts->labels),
+               (long long)model_weight_count(&t->net));
     print_line(stderr, "training on %s (%s schedule, %s arithmetic)",
                sb_context_device(t->context)->name,
                sb_schedule_name(sb_context_schedule(t->context)), sb_arithmetic_name(arithmetic));
@@ -127,7 +148,8 @@ static bool resume(trainer *t) {
     }
     if (!restore_checkpoint(t))
         return false;
-    print_line(stderr, "resuming after step %" PRId64, t->steps);
+    if (leads(t))
+        print_line(stderr, "resuming after step %" PRId64, t->steps);
     return true;
 }
 
@@ -137,25 +159,47 @@ static bool trace_first_weights(const trainer *t) {
            succeeded(t->context, sb_trace_parameters(t->trace, t->net.parameters));
 }
 
+static bool ranks_agree(const trainer *t) {
+    json_t *recipe = recipe_of(t->settings, "");
+    char *options = checked(json_dumps(recipe, JSON_SORT_KEYS));
+    char *settings =
+        format_text("%s %" PRId64 " %d", options, trainer_last_step(t), sb_numerics_version());
+    bool same = job_agrees(t->data_digest, "training data") &&
+                job_agrees(t->validation_digest, "validation data") &&
+                job_agrees(sha256_of(settings, strlen(settings)), "settings") &&
+                job_agrees(t->resumed_from, "contents in its checkpoint");
+    free(settings);
+    free(options);
+    json_decref(recipe);
+    return same;
+}
+
+static bool save_model(const trainer *t, sha256_text *digest) {
+    buffer contents = {0};
+    char *path = t->settings->out ? path_in(t->settings->out, MODEL_FILE) : NULL;
+    bool ok = trainer_serialise(t, &contents) && (!path || write_file_atomically(path, &contents));
+    if (ok)
+        *digest = sha256_of(contents.bytes, contents.size);
+    free(path);
+    buffer_free(&contents);
+    return ok;
+}
+
 static bool train(sb_context *context, const train_settings *settings, const corpus *texts) {
     sb_trace *trace = NULL;
     trainer t = {0};
-    buffer contents = {0};
-    char *model_path = settings->out ? path_in(settings->out, MODEL_FILE) : NULL;
+    sha256_text digest;
     bool ok = (!settings->trace_path || start_trace(&trace, context, settings)) &&
               trainer_create(&t, context, settings, texts, trace) &&
-              (!settings->resume || resume(&t)) && trace_first_weights(&t);
+              (!settings->resume || resume(&t)) && ranks_agree(&t) && trace_first_weights(&t);
     if (ok && settings->out)
         catch_stop_signals();
-    if (ok)
+    if (ok && leads(&t))
         introduce(&t);
-    ok = ok && run_steps(&t) && trainer_serialise(&t, &contents) &&
-         (!model_path || write_file_atomically(model_path, &contents));
+    ok = ok && run_steps(&t) && (!leads(&t) || save_model(&t, &digest));
     ok = succeeded(context, sb_trace_close(trace)) && ok;
-    if (ok)
-        printf("digest %s\n", sha256_of(contents.bytes, contents.size).hex);
-    free(model_path);
-    buffer_free(&contents);
+    if (ok && leads(&t))
+        printf("digest %s\n", digest.hex);
     trainer_free(&t);
     return ok;
 }
@@ -165,12 +209,22 @@ int command_train(int argc, char **argv) {
     int status = parse_train_settings(&settings, argc, argv);
     if (status != KEEP_GOING)
         return status;
+    if (!job_start(&settings.ranks, argc, argv))
+        return 1;
+    bool first = settings.ranks.rank == 0;
+    settings.trace_path = first ? settings.trace_path : NULL;
     corpus texts = {0};
     sb_context *context = NULL;
-    bool ok = may_write_outputs(&settings) && read_corpus(&texts, &settings) &&
-              (context = open_device(settings.device)) &&
-              (!settings.out || claim_out_folder(&settings)) && train(context, &settings, &texts);
+    bool ok =
+        (settings.ranks.size == 1 || settings.micro_batch ||
+         fail("several ranks need --micro-batch N, which fixes the parts that they share out")) &&
+        (!first || may_write_outputs(&settings)) && read_corpus(&texts, &settings) &&
+        (context = open_device(settings.device)) &&
+        (!first || !settings.out || claim_out_folder(&settings)) &&
+        train(context, &settings, &texts);
     sb_context_close(context);
     corpus_free(&texts);
-    return ok ? 0 : stop_signal ? 128 + stop_signal : 1;
+    status = ok ? 0 : agreed_stop ? 128 + agreed_stop : 1;
+    job_end(status, agreed_stop != 0);
+    return status;
 }

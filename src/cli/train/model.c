@@ -69,6 +69,13 @@ void model_free(model *m) {
     free(m->tokens);
 }
 
+int64_t model_weight_count(const model *m) {
+    int64_t count = 0;
+    for (size_t i = 0; i < sb_parameters_count(m->parameters); i++)
+        count += sb_element_count(sb_parameters_at(m->parameters, i)->value);
+    return count;
+}
+
 size_t model_word_count(const model *m, int32_t row) {
     size_t count = corpus_example(m->texts, row)->word_count,
            limit = (size_t)m->settings->max_tokens;
@@ -101,11 +108,12 @@ sb_node apply_dropout(model_pass *pass, sb_node x) {
     return x;
 }
 
-sb_node model_forward(model *m, sb_tape *tape, row_list batch, int64_t step) {
+sb_node model_forward(model *m, sb_tape *tape, row_list batch, int64_t step, int64_t part) {
     float dropout = sb_scalar_divide(
         sb_scalar_from_int(step > 0 ? m->settings->dropout_millionths : 0), MILLION);
     model_pass pass = {m, tape,    batch,
                        0, dropout, random_stream(m->settings, RANDOM_DROPOUT, step)};
+    pass.source.offset = (uint64_t)part << 40;
     return (m->settings->model == MODEL_CNN ? run_cnn : run_lstm)(&pass);
 }
 

@@ -41,8 +41,9 @@ bool model_load(model *m, sb_context *context, const train_settings *settings, c
 void model_free(model *m);
 
 // Logits [rows, classes], on a tape that was just reset. `step` is the training step, from 1, or 0
-// for no dropout.
-sb_node model_forward(model *m, sb_tape *tape, row_list batch, int64_t step);
+// for no dropout; `part` numbers its micro-batches.
+sb_node model_forward(model *m, sb_tape *tape, row_list batch, int64_t step, int64_t part);
+int64_t model_weight_count(const model *m);
 // The words of a row that the model reads.
 size_t model_word_count(const model *m, int32_t row);
 

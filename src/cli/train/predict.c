@@ -116,7 +116,7 @@ static bool print_row(const predictor *p, size_t line, const float *logits, cons
 
 static bool predict_batch(predictor *p, row_list batch) {
     sb_tape_reset(p->tape);
-    sb_node node = model_forward(&p->net, p->tape, batch, 0);
+    sb_node node = model_forward(&p->net, p->tape, batch, 0, 0);
     float *scores = read_floats(&p->net, p->tape,
                                 p->net.settings->multi_label ? sb_tape_sigmoid(p->tape, node)
                                                              : sb_tape_softmax(p->tape, node, 1));

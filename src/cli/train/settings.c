@@ -21,7 +21,7 @@ typedef struct recipe_option {
     const char *defaults[2];
 } recipe_option;
 
-enum { RECIPE_OPTIONS = 16 };
+enum { RECIPE_OPTIONS = 17 };
 
 typedef struct recipe_table {
     recipe_option all[RECIPE_OPTIONS];
@@ -67,6 +67,9 @@ static recipe_table recipe_options(train_settings *s) {
          {"0", "0.1"}},
         {{"batch", OPTION_COUNT, &s->batch, "N", NULL, "rows in a step", 1, 1 << 24},
          {"1024", "64"}},
+        {{"micro-batch", OPTION_COUNT, &s->micro_batch, "N", NULL,
+          "rows in each part of a step, which mpirun shares out; 0 is the whole step", 0, 1 << 24},
+         {"0", "0"}},
         {{"lr", OPTION_FLOAT, &s->adam.learning_rate, "F", NULL, "Adam's learning rate"},
          {"0.01", "0.002"}},
         {{"patience", OPTION_COUNT, &s->patience, "N", NULL,
@@ -105,7 +108,7 @@ static bool complete_recipe(train_settings *s, const recipe_table *recipe, const
 }
 
 int parse_train_settings(train_settings *s, int argc, char **argv) {
-    *s = (train_settings){.adam = sb_adam_defaults(), .max_steps = INT64_MAX};
+    *s = (train_settings){.adam = sb_adam_defaults(), .max_steps = INT64_MAX, .ranks = {0, 1}};
     const option run[] = {
         TEXT_OPTION(*s),
         {"label", OPTION_TEXT, &s->label_column, "COLUMN", "label", "column of the class"},

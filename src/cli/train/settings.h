@@ -3,6 +3,7 @@
 #define SB_CLI_SETTINGS_H
 
 #include "cli/options.h"
+#include "cli/train/job.h"
 
 #include <jansson.h>
 
@@ -15,7 +16,7 @@ typedef struct train_settings {
     int model, padding;
     uint64_t seed;
     int64_t batch, max_tokens, min_count, embedding, hidden, valid_millionths, patience;
-    int64_t layers, buckets, dropout_millionths;
+    int64_t micro_batch, layers, buckets, dropout_millionths;
     bool bidirectional, multi_label;
     sb_adam_settings adam;
     // How long to run.
@@ -25,6 +26,7 @@ typedef struct train_settings {
         *trace_path;
     int trace_level;
     bool overwrite, resume;
+    job ranks;
 } train_settings;
 
 // Returns KEEP_GOING or an exit status, like parse_command_line.

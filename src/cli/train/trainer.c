@@ -1,7 +1,5 @@
 #include "cli/train/trainer.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 static bool draw_permutation(trainer *t, int32_t *order, int32_t count, sb_random source,
@@ -58,6 +56,7 @@ void trainer_free(trainer *t) {
     for (size_t i = 0; t->best.weights && i < sb_parameters_count(t->net.parameters); i++)
         sb_tensor_release(t->context, &t->best.weights[i]);
     free(t->best.weights);
+    sb_tensor_release(t->context, &t->gradients);
     sb_tape_destroy(t->tape);
     model_free(&t->net);
     free(t->split);
@@ -88,98 +87,6 @@ bool trainer_next_batch(trainer *t, row_list *batch) {
     for (int32_t i = 0; i < t->training.count; i++)
         t->shuffled[i] = t->training.rows[t->shuffled[i]];
     return true;
-}
-
-typedef struct pass {
-    sb_node logits, loss;
-} pass;
-
-// Each row's class; or with several labels [rows, classes], 1 where a row has the class.
-static sb_tensor upload_targets(const trainer *t, row_list batch) {
-    size_t rows = (size_t)batch.count,
-           classes = t->settings->multi_label ? (size_t)string_set_size(&t->net.labels) : 0;
-    int32_t *firsts = allocate(rows, sizeof *firsts);
-    float *marks = allocate(rows * classes, sizeof *marks);
-    for (size_t i = 0; i < rows; i++) {
-        const example *row = corpus_example(t->texts, batch.rows[i]);
-        for (size_t k = 0; k < row->label_count; k++) {
-            firsts[i] = corpus_labels(t->texts, row)[k];
-            if (classes)
-                marks[i * classes + (size_t)firsts[i]] = 1;
-        }
-    }
-    sb_tensor targets = classes ? upload_to_tape(t->tape, SB_FLOAT32, marks,
-                                                 SB_SHAPE(batch.count, (int64_t)classes))
-                                : upload_to_tape(t->tape, SB_INT32, firsts, SB_SHAPE(batch.count));
-    free(firsts);
-    free(marks);
-    return targets;
-}
-
-static pass forward(trainer *t, row_list batch, int64_t step) {
-    sb_tape_reset(t->tape);
-    sb_tensor targets = upload_targets(t, batch);
-    sb_node logits = model_forward(&t->net, t->tape, batch, step);
-    return (pass){logits, t->settings->multi_label
-                              ? sb_tape_binary_cross_entropy(t->tape, logits, targets)
-                              : sb_tape_cross_entropy(t->tape, logits, targets, NULL)};
-}
-
-static void count_row(const trainer *t, const example *row, const float *logits, tally *sums) {
-    int32_t classes = string_set_size(&t->net.labels);
-    const int32_t *labels = corpus_labels(t->texts, row);
-    if (!t->settings->multi_label) {
-        sums->correct += best_class(logits, classes) == labels[0];
-        sums->possible++;
-        return;
-    }
-    for (size_t k = 0; k < row->label_count; k++)
-        sums->correct += is_chosen(logits[labels[k]]) ? 2 : 0;
-    for (int32_t c = 0; c < classes; c++)
-        sums->possible += is_chosen(logits[c]);
-    sums->possible += (int64_t)row->label_count;
-}
-
-// Waits for the device.
-static bool count_results(trainer *t, pass result, row_list batch, tally *sums) {
-    float *logits = read_floats(&t->net, t->tape, result.logits), loss = 0;
-    bool ok = logits && succeeded(t->context, sb_read(t->context, &loss, sizeof loss,
-                                                      sb_tape_value(t->tape, result.loss)));
-    for (size_t i = 0; ok && i < (size_t)batch.count; i++)
-        count_row(t, corpus_example(t->texts, batch.rows[i]),
-                  logits + i * (size_t)string_set_size(&t->net.labels), sums);
-    sums->loss += (double)loss * batch.count;
-    sums->rows += batch.count;
-    free(logits);
-    return ok && (isfinite(loss) || fail("the loss became %s in step %" PRId64 "; try a lower --lr",
-                                         isnan(loss) ? "NaN" : "infinite", t->steps));
-}
-
-bool trainer_step(trainer *t, row_list batch, tally *sums) {
-    sb_context *context = t->context;
-    pass result = forward(t, batch, ++t->steps);
-    return succeeded(context, sb_tape_backward(t->tape, result.loss)) &&
-           succeeded(context,
-                     sb_parameters_adam(t->net.parameters, &t->settings->adam, t->steps)) &&
-           succeeded(context,
-                     sb_trace_tensor(t->trace, "logits", sb_tape_value(t->tape, result.logits))) &&
-           succeeded(context,
-                     sb_trace_tensor(t->trace, "loss", sb_tape_value(t->tape, result.loss))) &&
-           succeeded(context, sb_trace_gradients(t->trace, t->net.parameters)) &&
-           succeeded(context, sb_trace_parameters(t->trace, t->net.parameters)) &&
-           count_results(t, result, batch, sums);
-}
-
-bool trainer_validate(trainer *t, tally *sums) {
-    bool ok = true;
-    for (int64_t index = 0; ok && index * t->settings->batch < t->validation.count; index++) {
-        row_list batch = batch_at(t->validation, t->settings->batch, index);
-        pass result = forward(t, batch, 0);
-        ok = count_results(t, result, batch, sums) &&
-             succeeded(t->context, sb_trace_tensor(t->trace, "validation.logits",
-                                                   sb_tape_value(t->tape, result.logits)));
-    }
-    return ok;
 }
 
 bool trainer_note_epoch(trainer *t, const tally *validation) {

@@ -30,9 +30,12 @@ typedef struct trainer {
     row_list training, validation;
     int64_t steps; // done so far
     int64_t shuffled_epoch;
-    tally epoch; // of the steps of this epoch
+    sb_tensor gradients; // with --micro-batch: of all parameters in a row
+    uint64_t bytes_sent; // to other ranks, in the last step
+    tally epoch;         // of the steps of this epoch
     best_epoch best;
     sha256_text data_digest, validation_digest;
+    sha256_text resumed_from; // the checkpoint's seal, or empty
 } trainer;
 
 // Splits the rows and creates the model. Free the trainer either way.

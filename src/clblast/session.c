@@ -1,0 +1,122 @@
+// CLBlast's API has no handle, so the contexts for the last few queues are kept here. Each has an
+// in-order queue of its own, because the caller's may be out of order.
+#include "clblast/session.h"
+
+#include <pthread.h>
+
+enum { KEPT = 16 };
+
+typedef struct binding {
+    cl_command_queue callers; // only compared, and not held
+    cl_context handle;
+    cl_device_id device;
+    sb_context *context;
+    uint64_t last_use;
+} binding;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static binding bindings[KEPT];
+static uint64_t uses;
+
+void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status) {
+    if (condition && s->status == CLBlastSuccess) {
+        s->status = status;
+        s->context = NULL;
+    }
+}
+
+// CLBlast passes OpenCL's codes on.
+static void note_opencl(session *s, cl_int code) {
+    sb_session_refuse(s, code != CL_SUCCESS, (CLBlastStatusCode)code);
+}
+
+void sb_session_note(session *s, sb_status status) {
+    sb_session_refuse(s, status != SB_OK,
+                      status == SB_ERROR_MEMORY     ? CLBlastOpenCLOutOfResources
+                      : status == SB_ERROR_ARGUMENT ? CLBlastInvalidValue
+                                                    : CLBlastUnknownError);
+}
+
+static binding *find_binding(session *s, binding wanted) {
+    binding *oldest = bindings;
+    for (binding *b = bindings; b < bindings + KEPT; b++) {
+        if (b->context && b->callers == wanted.callers && b->handle == wanted.handle &&
+            b->device == wanted.device)
+            return b;
+        oldest = b->last_use < oldest->last_use ? b : oldest;
+    }
+    cl_int code = CL_SUCCESS;
+    cl_command_queue own = clCreateCommandQueue(wanted.handle, wanted.device, 0, &code);
+    note_opencl(s, code);
+    if (code == CL_SUCCESS) {
+        sb_session_note(s, sb_context_adopt(&wanted.context, own, NULL));
+        clReleaseCommandQueue(own);
+    }
+    if (!wanted.context)
+        return NULL;
+    sb_context_close(oldest->context);
+    *oldest = wanted;
+    return oldest;
+}
+
+static void follow(session *s, cl_command_queue later, cl_command_queue earlier, cl_event *event) {
+    cl_event reached = NULL;
+    note_opencl(s, clEnqueueMarkerWithWaitList(earlier, 0, NULL, &reached));
+    if (!reached)
+        return;
+    note_opencl(s, clFlush(earlier));
+    note_opencl(s, clEnqueueBarrierWithWaitList(later, 1, &reached,
+                                                s->status == CLBlastSuccess ? event : NULL));
+    clReleaseEvent(reached);
+}
+
+void sb_session_begin(session *s, const cl_command_queue *queue) {
+    sb_session_refuse(s, !queue, CLBlastInvalidCommandQueue);
+    if (s->status != CLBlastSuccess || !queue)
+        return;
+    binding wanted = {*queue};
+    note_opencl(s, clGetCommandQueueInfo(*queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                         (void *)&wanted.handle, NULL));
+    note_opencl(s, clGetCommandQueueInfo(*queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
+                                         (void *)&wanted.device, NULL));
+    if (s->status != CLBlastSuccess)
+        return;
+    pthread_mutex_lock(&lock);
+    s->binding = find_binding(s, wanted);
+    if (!s->binding) {
+        pthread_mutex_unlock(&lock);
+        return;
+    }
+    s->binding->last_use = ++uses;
+    s->context = s->binding->context;
+    follow(s, sb_context_queue(s->context), *queue, NULL);
+}
+
+CLBlastStatusCode sb_session_end(session *s, cl_event *event) {
+    if (s->binding) {
+        follow(s, s->binding->callers, sb_context_queue(s->binding->context), event);
+        pthread_mutex_unlock(&lock);
+    }
+    return s->status;
+}
+
+sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size_t offset,
+                            size_t lines, size_t length, size_t pitch) {
+    size_t bytes = 0;
+    sb_session_refuse(s, pitch < length, codes.stride);
+    sb_session_refuse(
+        s, clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS,
+        codes.buffer);
+    if (s->status != CLBlastSuccess)
+        return SB_NONE;
+    size_t room = bytes / sizeof(float);
+    sb_session_refuse(
+        s, offset > room || length > room - offset || lines - 1 > (room - offset - length) / pitch,
+        codes.memory);
+    return (sb_tensor){buffer,
+                       (int64_t)offset,
+                       SB_FLOAT32,
+                       2,
+                       {(int64_t)lines, (int64_t)length},
+                       {lines > 1 ? (int64_t)pitch : 0, 1}};
+}

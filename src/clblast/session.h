@@ -1,0 +1,44 @@
+// One call of a CLBlast routine, on a samebits context that runs beside the caller's queue.
+#ifndef SB_CLBLAST_SESSION_H
+#define SB_CLBLAST_SESSION_H
+
+#include <samebits/samebits.h>
+
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <clblast_c.h>
+
+typedef struct session {
+    CLBlastStatusCode status; // the first failure
+    sb_context *context;      // NULL until the session begins, and after a failure
+    struct binding *binding;
+} session;
+
+void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status);
+// After the checks. Work enqueued from here on follows all that is in the caller's queue.
+void sb_session_begin(session *s, const cl_command_queue *queue);
+void sb_session_note(session *s, sb_status status);
+// Makes the caller's queue wait for that work, gives its event, and returns the first failure.
+CLBlastStatusCode sb_session_end(session *s, cl_event *event);
+
+// What CLBlast answers to a zero or short stride, to no buffer, and to one that is too small.
+typedef struct operand_codes {
+    CLBlastStatusCode stride, buffer, memory;
+} operand_codes;
+
+// `lines` runs of `length` elements, `pitch` apart, as [lines, length].
+sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size_t offset,
+                            size_t lines, size_t length, size_t pitch);
+
+static inline sb_tensor sb_session_vector(session *s, operand_codes codes, cl_mem buffer,
+                                          size_t offset, size_t n, size_t step) {
+    return sb_select(sb_session_matrix(s, codes, buffer, offset, n, 1, step), 1, 0);
+}
+
+#define MATRIX_CODES(M)                                                                            \
+    ((operand_codes){CLBlastInvalidLeadDim##M, CLBlastInvalidMatrix##M,                            \
+                     CLBlastInsufficientMemory##M})
+#define VECTOR_CODES(V)                                                                            \
+    ((operand_codes){CLBlastInvalidIncrement##V, CLBlastInvalidVector##V,                          \
+                     CLBlastInsufficientMemory##V})
+
+#endif

@@ -1,0 +1,22 @@
+# Programs that use samebits from outside its tree: installed, or fetched from SAMEBITS_GIT.
+cmake_minimum_required(VERSION 3.18)
+project(outside C)
+
+if(SAMEBITS_GIT)
+  include(FetchContent)
+  FetchContent_Declare(samebits GIT_REPOSITORY ${SAMEBITS_GIT} GIT_TAG main)
+  FetchContent_MakeAvailable(samebits)
+else()
+  find_package(samebits 0.1 REQUIRED COMPONENTS mpi clblast)
+  add_executable(mpi_user mpi_user.c)
+  target_link_libraries(mpi_user samebits::mpi)
+  add_executable(clblast_user clblast_user.c)
+  target_link_libraries(clblast_user clblast OpenCL)
+  add_executable(clblast_relinked clblast_user.c)
+  target_link_libraries(clblast_relinked samebits::clblast)
+endif()
+
+add_executable(own_queue own_queue.c)
+target_link_libraries(own_queue samebits::samebits)
+add_executable(own_model ../../docs/example.c)
+target_link_libraries(own_model samebits::static)

@@ -1,0 +1,9 @@
+#ifndef SB_TESTS_FAILING_CALLS_H
+#define SB_TESTS_FAILING_CALLS_H
+
+// The call that finds 0 here fails, and leaves -1.
+extern long calls_left;
+// Blocks of memory and references to OpenCL objects.
+extern long held;
+
+#endif

@@ -1,0 +1,68 @@
+// libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
+#include "cli/commands.h"
+#include "cli/files/file.h"
+#include "cli/train/checkpoint.h"
+#include "runtime/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Safetensors, .npy, traces and reports: against itself, and against a sound one.
+static void read_for_diff(char *path) {
+    command_diff(3, (char *[]){"diff", path, path});
+    command_diff(3, (char *[]){"diff", getenv("FUZZ_SOUND"), path});
+}
+
+static void read_table_file(char *path, bool multi_label) {
+    corpus texts;
+    read_corpus(&texts, &(train_settings){.path = path,
+                                          .text_columns = "text",
+                                          .label_column = "label",
+                                          .multi_label = multi_label});
+    corpus_free(&texts);
+}
+
+// All that is read before a tensor goes to the device. The trainer's data is not the checkpoint's,
+// so restoring ends there.
+static void read_checkpoint(void) {
+    saved_file file;
+    train_settings settings = {.out = "."};
+    string_set labels = {0};
+    int64_t steps = 0;
+    restore_checkpoint(&(trainer){.settings = &settings});
+    if (read_saved_file(&file, ".", CHECKPOINT_FILE, "checkpoint") &&
+        read_recipe(&settings, file.parsed.metadata, file.path) &&
+        read_saved_count(&steps, &file, "best.steps") &&
+        find_saved_tensor(&file, "output.bias", SB_SHAPE(4)))
+        string_set_from_metadata(&labels, metadata_text(&file.parsed, "data"));
+    string_set_free(&labels);
+    saved_file_free(&file);
+}
+
+static void read_tuning(const uint8_t *data, size_t size) {
+    sb_tuning tuning = {SB_SCHEDULE_CPU, 1, 6, 1, 16};
+    char *text = copy_text((const char *)data, size);
+    sb_tuning_parse(&tuning, text, size, &(sb_device_info){0});
+    if (sb_tuning_flaw(&tuning))
+        abort();
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *target = checked(getenv("FUZZ_TARGET"));
+    char path[] = CHECKPOINT_FILE;
+    FILE *file = checked(fopen(path, "wb"));
+    fwrite(data, 1, size, file);
+    fclose(file);
+    if (strcmp(target, "table") == 0)
+        read_table_file(path, size % 2);
+    else if (strcmp(target, "checkpoint") == 0)
+        read_checkpoint();
+    else if (strcmp(target, "tuning") == 0)
+        read_tuning(data, size);
+    else
+        read_for_diff(path);
+    return 0;
+}
