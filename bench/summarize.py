@@ -85,7 +85,8 @@ def chart(rows: list[Row]) -> str:
     ]
     height = 16 * len(rows) + 30
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" font-size="11" font-family="sans-serif">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
+        'font-size="11" font-family="sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
     ]
     for tick in (0.5, 1, 2, 4, 8, 16):

@@ -14,7 +14,9 @@ def declarations(header: str) -> Iterator[str]:
 
 def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent.parent / "include"
-    found = (d for path in (folder / "samebits").glob("*.h") for d in declarations(path.read_text()))
+    found = (
+        d for path in (folder / "samebits").glob("*.h") for d in declarations(path.read_text())
+    )
     print("\n".join(sorted(" ".join(declaration.split()) for declaration in found)))
 
 

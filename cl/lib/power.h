@@ -76,7 +76,7 @@ INLINE vreal v_pow(vreal a, vreal b) {
     vu32 fraction = v_unsigned(v_larger(v_smaller(150 - (b_size >> 23), (vi32)(24)), (vi32)(0)));
     vu32 significand = (v_bits(b) & FRACTION_BITS) | HIDDEN_BIT, units = significand >> fraction;
     vi32 whole = (units << fraction) == significand;
-    vu32 odd = whole & (b_size < v_magnitude(V(0x1p24f))) ? units << 31 : (vu32)(0);
+    vu32 odd = (whole & (b_size < v_magnitude(V(0x1p24f)))) ? units << 31 : (vu32)(0);
     y = v_from_bits(v_bits(y) | (odd & v_sign(a)));
     vi32 no_root = (v_sign(a) != 0U) & (whole == 0) & (extreme == 0);
     y = v_select(v_is_nan(a) | v_is_nan(b) | no_root, V_NAN, y);

@@ -16,7 +16,9 @@ def test_results_and_statuses_agree(prefix, outside):
     assert shell(f"{outside}/clblast_relinked") == ours
     stock = shell(f"{outside}/clblast_user")
     assert stock != ours and len({status for _, status, _ in parsed(stock)}) >= 14
-    for (name, status, values), (_, wanted, theirs) in zip(parsed(ours), parsed(stock), strict=True):
+    for (name, status, values), (_, wanted, theirs) in zip(
+        parsed(ours), parsed(stock), strict=True
+    ):
         assert status == wanted, name
         np.testing.assert_allclose(values, theirs, rtol=2e-6, atol=5e-5, err_msg=name)
 

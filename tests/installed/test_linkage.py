@@ -22,12 +22,17 @@ def test_the_readme_example_builds_with_pkg_config(prefix):
 
 
 def test_each_header_compiles_alone_as_c_and_cxx(prefix):
-    includes = f"-I{prefix}/include -DOMPI_SKIP_MPICXX $(mpicc --showme:compile | sed 's/-I/-isystem/g')"
+    includes = (
+        f"-I{prefix}/include -DOMPI_SKIP_MPICXX $(mpicc --showme:compile | sed 's/-I/-isystem/g')"
+    )
     for header in (prefix / "include" / "samebits").iterdir():
         for compiler in ("gcc -xc -std=c11", "g++ -xc++ -std=c++11"):
-            shell(f"echo '#include <samebits/{header.name}>' | {compiler} {FLAGS} {includes} -fsyntax-only -")
-    program = f'g++ -xc++ {includes} "$source/tests/outside/own_queue.c" -L{prefix}/lib -lsamebits -lOpenCL'
-    assert shell(f"{program} && ./a.out", LD_LIBRARY_PATH=prefix / "lib") == "5 11 11 25\n"
+            shell(f"{compiler} {FLAGS} {includes} -fsyntax-only -include {header} - <<<''")
+    program = f'g++ -xc++ {includes} "$source/tests/outside/own_queue.c" -L{prefix}/lib'
+    assert (
+        shell(f"{program} -lsamebits -lOpenCL && ./a.out", LD_LIBRARY_PATH=prefix / "lib")
+        == "5 11 11 25\n"
+    )
 
 
 def exported(library):
@@ -37,11 +42,19 @@ def exported(library):
 def test_the_api_is_the_recorded_one(prefix):
     """To add to it: scripts/list_api.py > tests/data/api.txt. A released line never changes."""
     record = (ROOT / "tests" / "data" / "api.txt").read_text()
-    assert shell(f'python3 "$source/scripts/list_api.py" {prefix}/include').splitlines() == record.splitlines()
+    assert (
+        shell(f'python3 "$source/scripts/list_api.py" {prefix}/include').splitlines()
+        == record.splitlines()
+    )
     functions = set(re.findall(r"^SB_API .*?(sb_\w+)\(", record, re.M))
-    assert exported(prefix / "lib/libsamebits.so") | exported(prefix / "lib/libsamebits-mpi.so") == functions
+    assert (
+        exported(prefix / "lib/libsamebits.so") | exported(prefix / "lib/libsamebits-mpi.so")
+        == functions
+    )
     assert len(exported(prefix / "lib/libsamebits-clblast.so")) == 11
-    assert "SONAME               libsamebits.so.0" in shell(f"objdump -p {prefix}/lib/libsamebits.so")
+    assert "SONAME               libsamebits.so.0" in shell(
+        f"objdump -p {prefix}/lib/libsamebits.so"
+    )
 
 
 def test_every_command_has_help_with_an_example_and_is_in_the_man_page(prefix):
@@ -58,14 +71,19 @@ def repository():
     """The working tree as a git repository, whether or not it is one."""
     files = "CMakeLists.txt LICENSE README.md pyproject.toml cl docs include scripts src"
     shell(f'mkdir origin && (cd "$source" && cp -r {files} "$OLDPWD/origin")')
-    shell("git init -b main && git add . && git -c user.name=x -c user.email=x commit -m x", cwd="origin")
+    shell(
+        "git init -b main && git add . && git -c user.name=x -c user.email=x commit -m x",
+        cwd="origin",
+    )
     return Path("origin").resolve()
 
 
 def test_fetch_content_with_clang_and_no_optional_dependency(repository):
     options = f"-DSAMEBITS_GIT=file://{repository} -DCMAKE_C_COMPILER=clang-14 -DSAMEBITS_WERROR=ON"
     shell(f'cmake -S "$source/tests/outside" -B b {options} && cmake --build b')
-    assert not re.search("(csv|jansson|nettle|utf8proc|clblast|MPI_C)_", Path("b/CMakeCache.txt").read_text())
+    assert not re.search(
+        "(csv|jansson|nettle|utf8proc|clblast|MPI_C)_", Path("b/CMakeCache.txt").read_text()
+    )
     assert shell("b/own_model") == EXAMPLE
 
 
@@ -74,7 +92,9 @@ def test_cpack_makes_a_deb_and_a_tarball():
     assert "libjansson" in shell("dpkg-deb -f *.deb Depends")
     shell("dpkg-deb -x *.deb deb && tar xzf *.tar.gz")
     for tree in ("deb/usr", "samebits-*-Linux"):
-        assert "equal" in shell(f"{tree}/bin/samebits verify --only digest && ls {tree}/lib*/libsamebits.a")
+        assert "equal" in shell(
+            f"{tree}/bin/samebits verify --only digest && ls {tree}/lib*/libsamebits.a"
+        )
 
 
 def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
@@ -82,6 +102,9 @@ def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
     shell(f"{pip} wheel --no-deps git+file://{repository} && rm -rf {repository}")
     shell(f"unset PYTHONPATH; {pip} install --target site samebits-*.whl")
     program = "import samebits as s; print(s.sum(s.uniform(4, 1, 1, seed=0)), s.__file__)"
-    output = shell(f"unset SAMEBITS_PREFIX; python3 -c '{program}' && site/bin/samebits --version", PYTHONPATH="site")
+    output = shell(
+        f"unset SAMEBITS_PREFIX; python3 -c '{program}' && site/bin/samebits --version",
+        PYTHONPATH="site",
+    )
     assert output.startswith("4.0 ") and "site/samebits" in output and "numerics version" in output
     assert Path("site/samebits/py.typed").exists()

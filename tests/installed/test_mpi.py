@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from conftest import shell
 
-MPIRUN = "mpirun --oversubscribe --bind-to none --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
+LOOPBACK = "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
+MPIRUN = f"mpirun --oversubscribe --bind-to none {LOOPBACK}"
 # A step has seven parts, and an epoch's last one has fewer than there are ranks.
-OPTIONS = "--embedding 8 --hidden 9 --max-tokens 12 --dropout 0.1 --patience 2 --batch 47 --micro-batch 7"
+OPTIONS = (
+    "--embedding 8 --hidden 9 --max-tokens 12 --dropout 0.1 --patience 2 --batch 47 --micro-batch 7"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -46,10 +49,13 @@ def test_a_checkpoint_of_four_ranks_resumes_on_three():
 
 
 def test_ranks_that_differ_end_the_job_and_say_why():
-    shell("mkdir other && sed 's/lamp/bulb/' texts.csv >other/texts.csv && $train --max-steps 2 --out run")
+    shell("mkdir other && sed 's/lamp/bulb/' texts.csv >other/texts.csv")
+    shell("$train --max-steps 2 --out run")
     before = Path("run/checkpoint.safetensors").read_bytes()
     run = "$train --out run --resume"
-    assert "rank 1 has other training data" in shell(f"{MPIRUN} -n 1 {run} : -n 1 -wdir $PWD/other {run}", 1)
+    assert "rank 1 has other training data" in shell(
+        f"{MPIRUN} -n 1 {run} : -n 1 -wdir $PWD/other {run}", 1
+    )
     assert "rank 1 has other settings" in shell(f"{MPIRUN} -n 1 {run} : -n 1 {run} --epochs 3", 1)
     assert "need --micro-batch" in shell(f"{MPIRUN} -n 2 $train --micro-batch 0", 1)
     assert Path("run/checkpoint.safetensors").read_bytes() == before
@@ -58,8 +64,12 @@ def test_ranks_that_differ_end_the_job_and_say_why():
 def test_a_rank_that_dies_ends_the_job_and_leaves_the_checkpoint_whole():
     run = "$train --patience 0 --epochs 100000 --checkpoint-every 1 --out run"
     victim = f"""bash -c 'echo $$ >victim; exec {run}'"""
-    killer = "(until [ -e run/checkpoint.safetensors ]; do sleep 0.05; done; kill -9 $(cat victim)) &"
+    killer = (
+        "(until [ -e run/checkpoint.safetensors ]; do sleep 0.05; done; kill -9 $(cat victim)) &"
+    )
     assert "signal 9" in shell(f"{killer} {MPIRUN} -n 2 {run} : -n 1 {victim}", 1)
-    step = int(re.search(rb'"setting.steps":"(\d+)', Path("run/checkpoint.safetensors").read_bytes())[1])
+    step = int(
+        re.search(rb'"setting.steps":"(\d+)', Path("run/checkpoint.safetensors").read_bytes())[1]
+    )
     ending = f"$train --patience 0 --epochs 100000 --max-steps {step + 3}"
     assert shell(f"{ending} --out run --resume").split()[-1] == shell(ending).split()[-1]

@@ -29,9 +29,11 @@ def sample():
 
 @pytest.fixture
 def on_intel():
-    """Another implementation, and the other schedule."""
+    """Another implementation, and the other schedule. It needs its own, newer C++ library."""
+    icd = Path(os.environ["INTEL_ICD"])
     return {
-        "OCL_ICD_VENDORS": os.environ["INTEL_ICD"],
+        "OCL_ICD_VENDORS": str(icd),
+        "LD_PRELOAD": str(icd.parents[3] / "lib" / "libstdc++.so.6"),
         "SAMEBITS_DEVICE": "intel",
         "SAMEBITS_SCHEDULE": "gpu",
     }

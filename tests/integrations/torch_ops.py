@@ -1,6 +1,6 @@
-"""Runs small PyTorch programs without samebits and then with it, and compares values and gradients."""
+"""Runs small PyTorch programs stock and then on samebits, and compares the results."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -143,13 +143,8 @@ def test_what_is_not_covered_is_named(call, part):
 
 
 def test_a_new_thread_is_covered():
-    caught = []
-    thread = threading.Thread(
-        target=lambda: caught.append(pytest.raises(samebits.NotCoveredError, X.atan))
-    )
-    thread.start()
-    thread.join()
-    assert caught
+    with ThreadPoolExecutor(1) as pool, pytest.raises(samebits.NotCoveredError):
+        pool.submit(X.atan).result()
 
 
 def test_random_numbers_follow_the_generator():

@@ -7,9 +7,9 @@ import os
 import subprocess
 
 import pytest
+import text_definitions
 import torch
 import torch.nn.functional as F
-import text_definitions
 import vision_definitions
 from exported import Case, layer
 from thinc.api import Adam

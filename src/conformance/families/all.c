@@ -1,14 +1,12 @@
 #include "reference.h"
 
-#define FAMILIES(EACH)                                                                             \
-    EACH(elementwise)                                                                              \
-    EACH(activation)                                                                               \
-    EACH(power)                                                                                    \
-    EACH(cast)                                                                                     \
-    EACH(reduce)                                                                                   \
-    EACH(ordering) EACH(matmul) EACH(random) EACH(indexing) EACH(normalization) EACH(softmax)      \
-        EACH(attention) EACH(loss) EACH(recurrent) EACH(segments) EACH(hashing) EACH(convolution)  \
-            EACH(pooling) EACH(batch_norm) EACH(optimizer) EACH(digest)
+// clang-format off
+#define FAMILIES(EACH) \
+    EACH(elementwise) EACH(activation) EACH(power) EACH(cast) EACH(reduce) EACH(ordering) \
+    EACH(matmul) EACH(random) EACH(indexing) EACH(normalization) EACH(softmax) EACH(attention) \
+    EACH(loss) EACH(recurrent) EACH(segments) EACH(hashing) EACH(convolution) EACH(pooling) \
+    EACH(batch_norm) EACH(optimizer) EACH(digest)
+// clang-format on
 
 #define DECLARATION(name) extern const sb_family EXPORTED(sb_family_##name);
 #define ENTRY(name) &EXPORTED(sb_family_##name),

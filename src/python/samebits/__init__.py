@@ -54,8 +54,8 @@ from .elementary import (
 from .errors import (
     ArgumentError,
     BadIndexError,
-    DTypeError,
     DeviceMemoryError,
+    DTypeError,
     Error,
     NotCoveredError,
 )

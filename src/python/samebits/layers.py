@@ -29,7 +29,7 @@ def take(table: Operand, indices: Operand) -> Array:
 def scatter_add(
     table: Array, indices: Operand, rows: Operand, *, ignore: int | None = None
 ) -> None:
-    """In place, in the order of numpy.add.at. A negative index is an error, unless it is `ignore`."""
+    """In place, in the order of numpy.add.at. A negative index must be `ignore`."""
     if floats(table) is not table:
         raise DTypeError("the table must be a plain float32 array, as it is changed in place")
     indices, rows = as_indices(indices), floats(rows)

@@ -2,12 +2,14 @@
 
 import ctypes
 import os
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ._call import Batch
 from .array import DeviceArray, Operand, indices
+
+Self = TypeVar("Self")
 
 
 class Trace:
@@ -47,7 +49,7 @@ class Trace:
         with Batch() as batch:
             batch.call("sb_trace_close", handle)
 
-    def __enter__(self) -> "Trace":
+    def __enter__(self: Self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -25,7 +25,7 @@ def _update(self: Any, key: Any, weights: Any, gradient: Any, *, lr_scale: float
     self.nr_update[key] += 1
     step, rate = self.nr_update[key], lr_scale * self.learn_rate
     decay = self.L2 if self.L2_is_weight_decay else 0
-    if self.L2 != decay:
+    if decay != self.L2:
         gradient = sb.fma(_number(self.L2), weights, gradient)
     norm = float(sb.norm(gradient)) if self.grad_clip else 0
     with Batch() as batch:

@@ -12,27 +12,28 @@ from ..errors import NotCoveredError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# By the op's name; an in-place form without an entry uses the plain one. Handlers return new tensors.
+# By name; an in-place form without an entry uses the plain one. They return new tensors.
 HANDLERS: dict[str, Callable[..., Any]] = {}
 # By name and overload: ops that replace PyTorch's own above autograd, and bring their gradients.
 COMPOSITES: dict[str, Callable[..., Any]] = {}
 
 # These move, compare or convert values. Each result is exact or one defined rounding.
 EXACT = """
-    _local_scalar_dense _pack_padded_sequence _to_copy _unsafe_view alias_copy all any as_strided cat
-    ceil clone constant_pad_nd copy count_nonzero detach diagonal_backward embedding empty empty_like
-    empty_strided eq equal eye fill flip floor full full_like gather ge gt index index_fill index_select
-    is_nonzero is_pinned is_same_size is_set_to isfinite isinf isnan isneginf isposinf le lift_fresh_copy
-    logical_and logical_not logical_or lt masked_fill masked_scatter masked_select ne new_empty
-    new_empty_strided new_full new_ones new_zeros nonzero ones ones_like repeat resize roll scalar_tensor
-    select_backward select_scatter set sgn sign signbit slice_backward slice_scatter squeeze stack t
-    transpose tril triu trunc unsafe_split unsafe_split_with_sizes unsqueeze where zero zeros zeros_like
+    _local_scalar_dense _pack_padded_sequence _to_copy _unsafe_view alias_copy all any as_strided
+    cat ceil clone constant_pad_nd copy count_nonzero detach diagonal_backward embedding empty
+    empty_like empty_strided eq equal eye fill flip floor full full_like gather ge gt index
+    index_fill index_select is_nonzero is_pinned is_same_size is_set_to isfinite isinf isnan
+    isneginf isposinf le lift_fresh_copy logical_and logical_not logical_or lt masked_fill
+    masked_scatter masked_select ne new_empty new_empty_strided new_full new_ones new_zeros
+    nonzero ones ones_like repeat resize roll scalar_tensor select_backward select_scatter set sgn
+    sign signbit slice_backward slice_scatter squeeze stack t transpose tril triu trunc
+    unsafe_split unsafe_split_with_sizes unsqueeze where zero zeros zeros_like
 """
 # PyTorch's own decompositions of these use only ops that are covered.
 DECOMPOSED = """
     binary_cross_entropy_with_logits hardtanh_backward leaky_relu leaky_relu_backward mse_loss
-    mse_loss_backward native_dropout_backward nll_loss2d_backward nll_loss2d_forward nll_loss_backward
-    nll_loss_forward
+    mse_loss_backward native_dropout_backward nll_loss2d_backward nll_loss2d_forward
+    nll_loss_backward nll_loss_forward
 """
 
 unseen = torch._C._DisableTorchDispatch
@@ -180,11 +181,16 @@ def _route(op: Any) -> Callable[..., Any] | None:
 
 
 class Mode(TorchDispatchMode):
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Skipping would import PyTorch's compiler, and wrap every op."""
+        return False
+
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         route = _route(op)
-        if route is op:
-            return op(*args, **kwargs)
+        if route is not None and route is op:
+            return route(*args, **kwargs)
         # PyTorch draws integers in the same way everywhere, but nothing else.
         draws = torch.Tag.nondeterministic_seeded in op.tags and route is not None
         if not draws and not _has_floats((args, tuple(kwargs.values()))):

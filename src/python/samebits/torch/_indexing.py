@@ -1,4 +1,4 @@
-"""Writes to places that may repeat. Sums go in rising source position, and else the last one wins."""
+"""Writes to places that may repeat. Sums go in source order, and else the last one wins."""
 
 from typing import Any
 

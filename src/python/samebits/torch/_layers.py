@@ -68,8 +68,14 @@ def _max_window(
     return _Window(size, stride, padding)
 
 
-def _average_window(size: Any, stride: Any = (), padding: Any = 0, *more: Any) -> _Window:
-    ceil, count_padding, divisor = *more, *(False, True, None)[len(more) :]
+def _average_window(
+    size: Any,
+    stride: Any = (),
+    padding: Any = 0,
+    ceil: bool = False,
+    count_padding: bool = True,
+    divisor: Any = None,
+) -> _Window:
     if ceil or divisor:
         raise Unsupported("with ceil_mode or divisor_override")
     return _Window(size, stride, padding, exclude_padding=not count_padding)
