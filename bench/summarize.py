@@ -69,7 +69,7 @@ def table(rows: list[Row]) -> str:
             f"**{ratio}**" if row["ratio"] < target else ratio,
             "{:.2f} to {:.2f}".format(*row["spread"]),
             f"{target:g}" if target else "",
-            f"{row.get('rate', row.get('cost')):.3g} {row['unit']}",
+            f"{row.get('rate', row.get('cost')):.4g} {row['unit']}",
             share_of_peak(row, peaks),
         ]
         lines.append(f"| {' | '.join(cells)} |")

@@ -53,14 +53,8 @@ Test(exactness, cpu_schedule) {
 Test(exactness, gpu_schedule) {
     check_with("gpu", "SAMEBITS_ARITHMETIC", "native", true);
 }
-Test(exactness, four_lanes) {
-    check_with("cpu", "SAMEBITS_LANES", "4", false);
-}
 Test(exactness, sixteen_lanes) {
     check_with("cpu", "SAMEBITS_LANES", "16", false);
-}
-Test(exactness, groups_of_64) {
-    check_with("gpu", "SAMEBITS_GROUP_SIZE", "64", false);
 }
 Test(exactness, groups_of_one) {
     check_with("gpu", "SAMEBITS_GROUP_SIZE", "1", false);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_CANDIDATES = 16, ROUNDS = 5, TASKS = 4, SIDE = 768 };
+enum { MAX_CANDIDATES = 16, ROUNDS = 5, TASKS = 4, CPU_SIDE = 768, GPU_SIDE = 2560 };
 
 // What a candidate must gain over the default, so that noise does not choose.
 #define MARGIN 1.03
@@ -15,7 +15,7 @@ typedef struct candidate {
     sb_tuning tuning;
     char name[48];
     sb_context *context; // NULL once it is out
-    sb_tensor room;      // [3, SIDE, SIDE]
+    sb_tensor room;      // three square matrices
     double seconds[TASKS], speed;
 } candidate;
 
@@ -76,8 +76,10 @@ static void prepare(candidate *c, const char *device) {
     else
         snprintf(c->name, sizeof c->name, "%d lanes, %d rows", t->lanes, t->tile_rows);
     fprintf(stderr, "compiling for %s\n", c->name);
-    if (status == SB_OK)
-        status = sb_tensor_create(c->context, &c->room, SB_FLOAT32, SB_SHAPE(3, SIDE, SIDE));
+    if (status == SB_OK) {
+int64_t side = sb_context_device(c->context)->type == SB_DEVICE_CPU ? CPU_SIDE : GPU_SIDE;
+status = sb_tensor_create(c->context, &c->room, SB_FLOAT32, SB_SHAPE(3, side, side));
+}
     if (status == SB_OK)
         status = sb_random_normal(c->context, c->room, 0, 1, (sb_random){0});
     for (int task = 0; task < TASKS && status == SB_OK; task++) {
@@ -170,7 +172,8 @@ int command_tune(int argc, char **argv) {
     if (status != KEEP_GOING)
         return status;
     sb_context *context = open_device(device);
-    if (!context || !succeeded(context, sb_context_set_tuning(context, NULL))) {
+    // The candidates start from the defaults, unless the user has chosen the schedule.
+if (!context || (!getenv("SAMEBITS_SCHEDULE") && !succeeded(context, sb_context_set_tuning(context, NULL)))) {
         sb_context_close(context);
         return 1;
     }

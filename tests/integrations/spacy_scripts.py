@@ -1,11 +1,13 @@
 """Programs that call nlp.update, without samebits and then with it."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import spacy
 from spacy.cli.init_config import init_config
 from spacy.training import Example
-from thinc.api import Adam, fix_random_seed
+from thinc.api import Adam, Ops, fix_random_seed
 
 import samebits.spacy
 
@@ -26,15 +28,22 @@ def pipeline(component, config=None):
 
 
 def weights(nlp):
+    """But the one whose gradient differs by design: see docs/spacy.md."""
     nodes = [node for _, component in nlp.pipeline for node in component.model.walk()]
-    return [n.get_param(name).copy() for n in nodes for name in n.param_names]
+    names = [(n, name) for n in nodes for name in n.param_names]
+    return [n.get_param(k).copy() for n, k in names if (n.name, k) != ("precomputable_affine", "W")]
 
 
 def two_more_steps(nlp, examples):
     """A large epsilon keeps an update in proportion to its gradient."""
     before, optimizer = weights(nlp), Adam(0.01, L2=0.01, eps=1.0, grad_clip=0.5)
-    for _ in range(2):
-        nlp.update(examples, sgd=optimizer)
+    # The entity recogniser always has dropout, which the two sides would draw differently.
+    with (
+        patch.object(Ops, "get_dropout_mask", lambda ops, shape, drop: np.ones(shape, "f")),
+        patch("samebits.spacy._transitions.HIDDEN_DROPOUT", 0),
+    ):
+        for _ in range(2):
+            nlp.update(examples, sgd=optimizer)
     return [after - start for after, start in zip(weights(nlp), before, strict=True)]
 
 
@@ -63,9 +72,7 @@ def test_predictions_and_updates_agree_with_stock(component):
         assert [(e.start, e.end) for e in ours.ents] == [(e.start, e.end) for e in theirs.ents]
     ours = np.concatenate([x.ravel() for x in two_more_steps(nlp, examples)])
     theirs = np.concatenate([x.ravel() for x in changes])
-    # The entity recogniser always has dropout, and the two sides draw it differently.
-    limit = 0.5 if component == "ner" else 0.005
-    assert np.linalg.norm(ours - theirs) < limit * np.linalg.norm(theirs)
+    assert np.linalg.norm(ours - theirs) < 0.005 * np.linalg.norm(theirs)
 
 
 def test_five_seeded_runs_in_one_process_give_one_result():

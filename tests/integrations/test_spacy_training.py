@@ -1,5 +1,6 @@
 import csv
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -17,7 +18,10 @@ def write_entities(path, sample):
     with open(sample, newline="", encoding="utf-8") as file:
         texts = [re.findall(r"\w+", row["text"]) for row in csv.DictReader(file)]
     lines = (
-        "".join(f"{w}\t{'B-THING' if w in ('sofa', 'lamp') else 'O'}\n" for w in words)
+        "".join(
+            f"{w}\t{'B-THING' if before == 'the' else 'O'}\n"
+            for before, w in pairwise(["", *words])
+        )
         for words in texts
         if words
     )

@@ -16,7 +16,7 @@ def test_one_digest_everywhere_and_it_learns(model, epochs, script, sample, on_i
         script(*run, "--trace", tmp_path / "b", **OLD_CPU, **on_intel)["digest"] == here["digest"]
     )
     diff = [os.environ["SAMEBITS"], "diff", tmp_path / "a", tmp_path / "b"]
-    assert subprocess.run(diff, capture_output=True, text=True).stdout.startswith("equal")
+    assert b"\nequal" in subprocess.run(diff, capture_output=True, check=True).stdout
 
 
 def test_stock_pytorch_differs_there(script, sample):

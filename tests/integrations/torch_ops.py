@@ -70,6 +70,13 @@ PROGRAMS = {
     "other losses": lambda x: (
         F.mse_loss(x, x.flip(0)) + F.binary_cross_entropy_with_logits(x, x.detach().softmax(1))
     ),
+    "robust losses": lambda x: (
+        F.huber_loss(x, x.flip(0)) + F.smooth_l1_loss(x, x.flip(1)) + F.l1_loss(x, 2 * x)
+    ),
+    "probabilities": lambda x: (
+        F.binary_cross_entropy(x.sigmoid(), x.detach().softmax(1))
+        + F.softplus(x) * torch.allclose(x, x)
+    ),
     "conv2d": nn.Sequential(
         nn.Conv2d(4, 6, 3, 2, 1, groups=2, bias=False), nn.BatchNorm2d(6), nn.MaxPool2d(2, 1)
     ),

@@ -31,7 +31,7 @@ def test_a_stacked_bidirectional_lstm(tmp_path):
     model.output = torch.nn.Linear(10, 4)
     model.load_state_dict(load_file(tmp_path / "model.safetensors"))
     for text, row in zip(TEXTS, rows.splitlines(), strict=True):
-        tokens = torch.tensor([vocabulary.index(word) for word in text.split()])
+        tokens = torch.tensor([vocabulary.index(w) if w in vocabulary else 1 for w in text.split()])
         _, (hidden, _) = model.lstm(model.embedding(tokens))
         theirs = model.output(hidden[-2:].flatten()).softmax(0)
         ours = torch.tensor(list(json.loads(row)["scores"].values()))

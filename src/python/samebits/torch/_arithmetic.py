@@ -56,6 +56,14 @@ def _inverse_root(x: Any) -> Any:
     return tensor(sb.divide(1, sb.sqrt(host(x))))
 
 
+@handles("log1p")
+def _log_of_one_plus(x: Any) -> Any:
+    """log(1 + x), and what the rounding of that sum lost."""
+    whole = sb.add(host(x), 1)
+    lost = np.asarray(sb.divide(sb.subtract(host(x), sb.subtract(whole, 1)), whole))
+    return tensor(sb.add(sb.log(whole), np.where(np.isfinite(lost), lost, np.float32(0))))
+
+
 @handles("pow")
 def _power(a: Any, b: Any) -> Any:
     if not torch.is_tensor(b) and b == 2:

@@ -31,6 +31,8 @@ EXACT = """
 """
 # PyTorch's own decompositions of these use only ops that are covered.
 DECOMPOSED = """
+    binary_cross_entropy binary_cross_entropy_backward huber_loss huber_loss_backward smooth_l1_loss
+    smooth_l1_loss_backward softplus softplus_backward
     binary_cross_entropy_with_logits hardtanh_backward leaky_relu leaky_relu_backward mse_loss
     mse_loss_backward native_dropout_backward nll_loss2d_backward nll_loss2d_forward
     nll_loss_backward nll_loss_forward
@@ -171,6 +173,8 @@ def _route(op: Any) -> Callable[..., Any] | None:
         return _each(name.removeprefix("_foreach_"))
     if whole in COMPOSITES:
         return _within_mode(COMPOSITES[whole])
+    if name == "allclose":
+        return _within_mode(lambda *args: bool(torch.isclose(*args).all()))
     if stem in DECOMPOSED.split():
         from torch._decomp import decomposition_table
 
