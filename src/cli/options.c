@@ -111,7 +111,8 @@ char *option_value_text(const option *which) {
 
 static void print_help(const command_line *line) {
     printf("usage: samebits %s\n\n%s\n\n", line->usage, line->description);
-    for (const option *o = line->options; o < line->options + line->option_count; o++) {
+    for (size_t i = 0; i < line->option_count; i++) {
+        const option *o = &line->options[i];
         int width = printf("  --%s %s", o->name, o->hint ? o->hint : "");
         printf("%*s%s", width < 28 ? 28 - width : 1, "", o->help);
         if (o->initial)
@@ -125,8 +126,8 @@ static void print_help(const command_line *line) {
 static bool take_option(const command_line *line, int argc, char **argv, int *at) {
     const char *word = argv[*at], *name = word + 2, *equals = strchr(word, '=');
     size_t length = strcspn(name, "=");
-    for (const option *o = line->options; o < line->options + line->option_count && word[1] == '-';
-         o++) {
+    for (size_t i = 0; i < line->option_count && word[1] == '-'; i++) {
+        const option *o = &line->options[i];
         if (strlen(o->name) != length || strncmp(o->name, name, length) != 0)
             continue;
         if (o->given)
@@ -141,8 +142,9 @@ static bool take_option(const command_line *line, int argc, char **argv, int *at
 }
 
 int parse_command_line(const command_line *line, int argc, char **argv) {
-    for (const option *o = line->options; o < line->options + line->option_count; o++)
-        if (o->initial && !parse_option_value(o, o->initial))
+    for (size_t i = 0; i < line->option_count; i++)
+        if (line->options[i].initial &&
+            !parse_option_value(&line->options[i], line->options[i].initial))
             return EXIT_USAGE;
     size_t operands = 0;
     bool options_ended = false;
