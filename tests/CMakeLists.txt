@@ -10,7 +10,8 @@ target_link_libraries(reference_double PRIVATE samebits_conformance)
 add_library(driver_shim SHARED tools/driver_shim.c)
 target_include_directories(driver_shim PRIVATE ${OpenCL_INCLUDE_DIR})
 target_link_libraries(driver_shim PRIVATE ${CMAKE_DL_LIBS} -fno-sanitize=all)
-target_compile_options(driver_shim PRIVATE -fno-sanitize=all) # shells load it too
+# Shells load it too, and have no sanitizers.
+target_compile_options(driver_shim PRIVATE -fno-sanitize=all -Wno-unused-command-line-argument)
 set_target_properties(driver_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(write_golden tools/write_golden.c)

@@ -22,9 +22,10 @@ Test(train, learns_and_prints_the_digest_of_its_file) {
 }
 
 Test(train, a_loaded_device_changes_nothing) {
-    sha256_text digest = digest_of("\"$samebits\" train \"$sample\" --epochs 100000 >load 2>&1 & "
-                                   "until grep -q ^epoch load; do sleep 0.1; done; "
-                                   "samebits verify --quick >/dev/null && " TRAIN "$demo; kill $!");
+    sha256_text digest =
+        digest_of("\"$samebits\" train \"$sample\" --epochs 100000 >load 2>&1 & "
+                  "until grep -q ^epoch load; do sleep 0.1; kill -0 $! || exit; done; "
+                  "samebits verify --quick >/dev/null && " TRAIN "$demo; kill $!");
     cr_expect_str_eq(digest.hex, recorded_digest("demo").hex);
 }
 
