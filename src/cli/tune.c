@@ -77,9 +77,9 @@ static void prepare(candidate *c, const char *device) {
         snprintf(c->name, sizeof c->name, "%d lanes, %d rows", t->lanes, t->tile_rows);
     fprintf(stderr, "compiling for %s\n", c->name);
     if (status == SB_OK) {
-int64_t side = sb_context_device(c->context)->type == SB_DEVICE_CPU ? CPU_SIDE : GPU_SIDE;
-status = sb_tensor_create(c->context, &c->room, SB_FLOAT32, SB_SHAPE(3, side, side));
-}
+        int64_t side = sb_context_device(c->context)->type == SB_DEVICE_CPU ? CPU_SIDE : GPU_SIDE;
+        status = sb_tensor_create(c->context, &c->room, SB_FLOAT32, SB_SHAPE(3, side, side));
+    }
     if (status == SB_OK)
         status = sb_random_normal(c->context, c->room, 0, 1, (sb_random){0});
     for (int task = 0; task < TASKS && status == SB_OK; task++) {
@@ -173,7 +173,8 @@ int command_tune(int argc, char **argv) {
         return status;
     sb_context *context = open_device(device);
     // The candidates start from the defaults, unless the user has chosen the schedule.
-if (!context || (!getenv("SAMEBITS_SCHEDULE") && !succeeded(context, sb_context_set_tuning(context, NULL)))) {
+    if (!context || (!getenv("SAMEBITS_SCHEDULE") &&
+                     !succeeded(context, sb_context_set_tuning(context, NULL)))) {
         sb_context_close(context);
         return 1;
     }

@@ -1,6 +1,7 @@
 // Lists devices, and chooses one.
 #include "runtime/context.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +85,7 @@ static uint64_t merit_of(cl_device_id id) {
     return rank << 60 | (uint64_t)((floats & CL_FP_DENORM) != 0) << 59 | (uint64_t)units * clock;
 }
 
-static sb_status find_devices(device_ids *found, sb_error *error) {
+static sb_status ask_for_devices(device_ids *found, sb_error *error) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
@@ -107,6 +108,15 @@ static sb_status find_devices(device_ids *found, sb_error *error) {
         if (merit_of(found->id[i]) > merit_of(found->id[found->best]))
             found->best = i;
     return SB_OK;
+}
+
+// PoCL 3.1 sets its devices up on the first request, and hands a second thread half-made ones.
+static sb_status find_devices(device_ids *found, sb_error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    sb_status status = ask_for_devices(found, error);
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count, sb_error *error) {
