@@ -1,5 +1,5 @@
 """Runs `spacy train` on spaCy's default config for a component, stock or on samebits. Prints a JSON
-object with the parameters' digest, the score and the seconds."""
+object with the last parameters' digest, the best score and the seconds."""
 
 import argparse
 import csv
@@ -78,7 +78,7 @@ def main() -> None:
         # This process never enables samebits, so stock spaCy loads the pipeline and runs it.
         nlp = spacy.load(folder / "model-last")
         nlp("A text to label.")
-    scores = nlp.meta["performance"]
+        scores = spacy.util.load_meta(folder / "model-best" / "meta.json")["performance"]
     score = scores["ents_f" if options.component == "ner" else "cats_micro_f"]
     print(json.dumps({"digest": samebits.spacy.digest(nlp), "score": score, "seconds": seconds}))
 

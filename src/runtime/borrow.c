@@ -17,7 +17,7 @@ static const sb_loan *find_loan(sb_call *call, sb_loan wanted) {
     return NULL;
 }
 
-static const sb_loan *add_loan(sb_call *call, sb_loan loan, void *start) {
+static const sb_loan *add_loan(sb_call *call, sb_loan loan) {
     sb_context *context = call->context;
     sb_require(call, context->loan_count < SB_COUNT_OF(context->loans),
                "%zu pieces are borrowed, which is the limit", context->loan_count);
@@ -31,7 +31,7 @@ static const sb_loan *add_loan(sb_call *call, sb_loan loan, void *start) {
     loan.handle =
         clCreateBuffer(context->handle,
                        CL_MEM_USE_HOST_PTR | (loan.writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY),
-                       loan.end - loan.start, start, &code);
+                       loan.end - loan.start, loan.memory, &code);
     sb_call_opencl(call, "clCreateBuffer", code);
     if (!sb_call_ok(call))
         return NULL;
@@ -53,10 +53,10 @@ sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, b
         return sb_call_end(&call);
     sb_reach(tensor, &lowest, &highest);
     char *start = (char *)data + lowest * size;
-    const sb_loan wanted = {NULL, (uintptr_t)start,
+    const sb_loan wanted = {NULL, start, (uintptr_t)start,
                             (uintptr_t)data + (size_t)((highest + 1) * size), writable};
     const sb_loan *loan = find_loan(&call, wanted);
-    loan = loan ? loan : add_loan(&call, wanted, start);
+    loan = loan ? loan : add_loan(&call, wanted);
     if (loan && sb_call_ok(&call)) {
         tensor->buffer = loan->handle;
         tensor->offset = (int64_t)((uintptr_t)data - loan->start) / size;
@@ -64,16 +64,12 @@ sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, b
     return sb_call_end(&call);
 }
 
-// Mapping is what makes a driver with a copy of its own write that back.
+// Makes a driver with a copy of its own write that back. OpenCL allows such a read of a buffer into
+// its own host memory, and it is one command where mapping takes two.
 static void bring_home(sb_call *call, const sb_loan *loan) {
-    cl_command_queue queue = call->context->queue;
-    cl_int code = CL_SUCCESS;
-    void *mapped = clEnqueueMapBuffer(queue, loan->handle, CL_FALSE, CL_MAP_READ, 0,
-                                      loan->end - loan->start, 0, NULL, NULL, &code);
-    sb_call_opencl(call, "clEnqueueMapBuffer", code);
-    if (code == CL_SUCCESS)
-        sb_call_opencl(call, "clEnqueueUnmapMemObject",
-                       clEnqueueUnmapMemObject(queue, loan->handle, mapped, 0, NULL, NULL));
+    sb_call_opencl(call, "clEnqueueReadBuffer",
+                   clEnqueueReadBuffer(call->context->queue, loan->handle, CL_FALSE, 0,
+                                       loan->end - loan->start, loan->memory, 0, NULL, NULL));
 }
 
 sb_status sb_return_borrowed(sb_context *context) {

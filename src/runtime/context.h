@@ -31,6 +31,7 @@ typedef struct sb_pooled_buffer {
 } sb_pooled_buffer;
 typedef struct sb_loan {
     cl_mem handle;
+    void *memory;
     uintptr_t start, end;
     bool writable;
 } sb_loan;

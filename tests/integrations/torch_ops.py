@@ -89,11 +89,23 @@ PROGRAMS = {
     "lstm": on_first(nn.LSTM(8, 5, 2, batch_first=True, bidirectional=True)),
     "gru": on_first(nn.GRU(8, 5, bias=False)),
     "packed lstm": packed(nn.LSTM(8, 5)),
+    "packed gru": packed(nn.GRU(8, 5, 2, bidirectional=True)),
+    "gradient penalty": lambda x: torch.autograd.grad(
+        (x @ x.mT).tanh().sum(), x, create_graph=True
+    )[0],
     "attention": lambda x: F.scaled_dot_product_attention(x, x[:1], x, is_causal=True),
     "encoder": lambda x: ENCODER(x[0], src_key_padding_mask=torch.arange(6) > INDEX[:, None] + 2),
     "SGD": trained(torch.optim.SGD, momentum=0.9, weight_decay=0.1),
     "Adam": trained(torch.optim.Adam),
     "AdamW on lists": trained(torch.optim.AdamW, foreach=True),
+    "fused AdamW": trained(torch.optim.AdamW, fused=True, weight_decay=0.5),
+    "Adam with decay": trained(torch.optim.Adam, weight_decay=0.5, betas=(0.5, 0.9), eps=0.1),
+    "AMSGrad": trained(torch.optim.Adam, amsgrad=True, maximize=True),
+    "Adagrad": trained(torch.optim.Adagrad),
+    "Adadelta": trained(torch.optim.Adadelta),
+    "Adamax": trained(torch.optim.Adamax),
+    "NAdam": trained(torch.optim.NAdam),
+    "RAdam": trained(torch.optim.RAdam),
     "RMSprop": trained(torch.optim.RMSprop),
 }
 X = torch.randn(3, 4, 6, 8)
@@ -137,10 +149,11 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: X.double() + 1, "aten.add.Tensor in torch.float64"),
         (lambda: X.bfloat16() @ X.bfloat16().mT, "bfloat16"),
         (lambda: torch.arange(3).atan(), "aten.atan"),
-        (lambda: torch.linspace(0, 1, 5), "aten.linspace"),
-        (lambda: torch.empty(3).exponential_(), "aten.exponential_"),
+        (lambda: torch.logspace(0, 1, 5), "aten.logspace"),
+        (lambda: torch.empty(3, dtype=torch.int64).geometric_(0.5), "aten.geometric_"),
+        (lambda: X * 1j, "complex"),
         (lambda: torch.empty(3, dtype=torch.float64).normal_(), "float64"),
-        (lambda: nn.ConvTranspose2d(4, 1, 2)(X), "transposed"),
+        (lambda: nn.Conv3d(3, 1, 2)(X), "three dimensions"),
         (lambda: nn.LSTM(8, 5, proj_size=2)(X[0]), "aten.lstm.input with projections"),
     ],
 )
@@ -167,6 +180,10 @@ def test_random_numbers_follow_the_generator():
                 3 + torch.randn(4000),
                 6 * torch.rand(4000),
                 F.dropout(torch.full((4000,), 3.0)),
+                F.dropout(torch.full((4000,), 3.0), 0.1, inplace=True),
+                torch.empty(4000).exponential_(1 / 3),
+                torch.multinomial(torch.tensor([1.0, 0, 0, 0, 3], dtype=torch.float64), 4000, True),
+                4 * torch.multinomial(torch.tensor([1.0, 3]).expand(4000, 2), 1)[:, 0],
             ]
         )
 
@@ -174,6 +191,37 @@ def test_random_numbers_follow_the_generator():
     assert not torch.equal(first, draws()) and (first.mean(1) - 3).abs().max() < 0.2
     torch.set_rng_state(state)
     assert torch.equal(first, draws())
+
+
+def test_dropout_drops_the_same_places_of_the_gradient():
+    x = X.clone().requires_grad_()
+    y = F.dropout(x, 0.5)
+    y.sum().backward()
+    assert torch.equal(x.grad, 2.0 * (y != 0)) and torch.equal(y, x * x.grad)
+
+
+def test_adam_takes_more_parameters_than_one_batch_holds():
+    weights = [nn.Parameter(torch.zeros(3)) for _ in range(40)]
+    for weight in weights:
+        weight.grad = torch.ones(3)
+    stale = weights[0].exp() * weights[0]
+    torch.optim.Adam(weights, lr=0.5).step()
+    assert (torch.stack(weights) + 0.5).abs().max() < 1e-6
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        stale.sum().backward()
+
+
+def test_results_behave_like_stock_tensors():
+    turned = X.transpose(0, 2)
+    assert (turned * 2).stride() == turned.stride()
+    out = torch.empty(0)
+    for x in (X[0], X):
+        assert torch.equal(torch.add(x, x, out=out) * 1, x * 2)
+
+
+def test_the_last_write_to_a_place_wins():
+    many = torch.arange(100_000.0)
+    assert torch.zeros(2).index_put((many.long() % 2,), many).tolist() == [99_998, 99_999]
 
 
 class Computing(torch.utils.data.Dataset):

@@ -46,7 +46,7 @@ class Batch:
         except BaseException:
             self._lock.release()
             raise
-        self._borrowed: list[NDArray[Any]] = []
+        self._borrowed: list[Any] = []
         self._written: list[NDArray[Any]] = []
         return self
 
@@ -82,9 +82,11 @@ class Batch:
         return tensor
 
     def _convert(self, argument: Any) -> Any:
-        writable = type(argument) is Out
-        if writable:
-            argument = argument.array
+        if type(argument) is Out:
+            return self._operand(argument.array, True)
+        return self._operand(argument, False)
+
+    def _operand(self, argument: Any, writable: bool) -> Any:
         if isinstance(argument, np.ndarray):
             return self._borrow(argument, writable)
         if isinstance(argument, View):

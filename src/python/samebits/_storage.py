@@ -1,7 +1,7 @@
 """Memory on the device, and strided views of it."""
 
 import ctypes
-import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ Shape = tuple[int, ...]
 TYPE_CODES = {np.dtype(np.float32): 1, np.dtype(np.int32): 2, np.dtype(np.float16): 3}
 
 
-def describe(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
-    """An sb_tensor without memory."""
+@lru_cache(maxsize=4096)
+def _template(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
     if dtype not in TYPE_CODES:
         raise DTypeError(f"samebits computes in float32, and got {dtype}; convert it with astype")
     if len(shape) > MAX_RANK:
@@ -23,8 +23,10 @@ def describe(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
     return struct("sb_tensor")(None, 0, TYPE_CODES[dtype], len(shape), shape, strides)
 
 
-def dense_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[d + 1 :]) for d in range(len(shape)))
+def describe(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
+    """An sb_tensor without memory. Copying one is several times faster than filling one in."""
+    template = _template(dtype, shape, strides)
+    return type(template).from_buffer_copy(template)
 
 
 class Allocation:

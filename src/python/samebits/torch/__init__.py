@@ -1,6 +1,7 @@
 """Puts a PyTorch program's floating-point arithmetic on samebits. See docs/pytorch.md."""
 
 import hashlib
+import os
 import sys
 import threading
 from typing import Any
@@ -8,7 +9,17 @@ from typing import Any
 import torch
 
 from .. import trace
-from . import _arithmetic, _indexing, _layers, _random, _recurrent  # noqa: F401
+from . import (  # noqa: F401
+    _elementwise,
+    _indexing,
+    _layers,
+    _optimizers,
+    _products,
+    _random,
+    _recurrent,
+    _reductions,
+    _vision,
+)
 from ._dispatch import COMPOSITES, Mode, unseen
 
 __all__ = ["Trace", "digest", "enable"]
@@ -30,6 +41,10 @@ def enable() -> None:
             _overrides[0].impl(name, function, "AutogradCPU")
         # In evaluation it would run a whole layer as one op of PyTorch's own.
         torch.backends.mha.set_fastpath_enabled(False)
+        _optimizers.install()
+        # They now only move data, and afterwards spin on the cores that the kernels need.
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(1)
         earlier = threading.getprofile()
 
         def on_thread_start(*event: Any) -> None:

@@ -1,23 +1,29 @@
 """Random floats. Each op takes one integer from PyTorch's generator as its Philox seed, so seeding,
 saving and forking that generator all work as usual."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 
-import samebits as sb
-
-from ._dispatch import HANDLERS, Unsupported, handles, host, require_float32, tensor
+from .._call import random_source
+from ._dispatch import HANDLERS, formula, handles, replaces, unseen
+from ._elementwise import fma
+from ._tensors import Unsupported, fresh, require_float32, written
 
 
 def next_seed(generator: Any = None) -> int:
-    return int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
+    return int(fresh(dtype=torch.int64).random_(generator=generator))
+
+
+def _draw(name: str, shape: Sequence[int], generator: Any, *arguments: Any) -> Any:
+    return written(name, fresh(*shape), *arguments, random_source(next_seed(generator)))
 
 
 @handles("uniform")
 def _uniform(x: Any, low: float = 0, high: float = 1, *, generator: Any = None) -> Any:
-    return tensor(sb.uniform(tuple(x.shape), low, high, seed=next_seed(generator)))
+    return _draw("sb_random_uniform", x.shape, generator, low, high)
 
 
 @handles("normal")
@@ -25,12 +31,11 @@ def _normal(*args: Any, generator: Any = None, dtype: Any = None, **placement: A
     """Of a mean, a deviation and maybe a size."""
     require_float32(dtype)
     if len(args) == 3 and isinstance(args[2], list):
-        shape, (mean, deviation) = tuple(args[2]), args[:2]
+        shape, (mean, deviation) = args[2], args[:2]
     else:
         shape = torch.broadcast_shapes(*(x.shape for x in args if torch.is_tensor(x)))
         mean, deviation = (*args, 1)[:2]
-    z = sb.normal(tuple(shape), seed=next_seed(generator))
-    return tensor(sb.fma(z, host(deviation), host(mean)))
+    return fma(_draw("sb_random_normal", shape, generator, 0, 1), deviation, mean)
 
 
 @handles("normal_")
@@ -38,25 +43,23 @@ def _fill_normal(x: Any, mean: float = 0, std: float = 1, *, generator: Any = No
     return _normal(mean, std, list(x.shape), generator=generator)
 
 
-def _factory(fill: Callable[..., Any]) -> Callable[..., Any]:
-    def handler(
-        like: Any, *, generator: Any = None, memory_format: Any = None, **placement: Any
-    ) -> Any:
-        x = (
-            torch.empty_like(like, **placement)
-            if torch.is_tensor(like)
-            else torch.empty(like, **placement)
-        )
-        require_float32(x.dtype)
-        if x.device.type not in ("cpu", "meta"):
-            raise Unsupported(f"on {x.device}")
-        return x if x.is_meta else fill(x, generator=generator)
-
-    return handler
+def _factory(
+    fill: Callable[..., Any],
+    like: Any,
+    *,
+    generator: Any = None,
+    memory_format: Any = None,
+    **placement: Any,
+) -> Any:
+    x = (torch.empty_like if torch.is_tensor(like) else torch.empty)(like, **placement)
+    require_float32(x.dtype)
+    if x.device.type not in ("cpu", "meta"):
+        raise Unsupported(f"on {x.device}")
+    return x if x.is_meta else fill(x, generator=generator)
 
 
-HANDLERS["rand"] = HANDLERS["rand_like"] = _factory(_uniform)
-HANDLERS["randn"] = HANDLERS["randn_like"] = _factory(_fill_normal)
+HANDLERS["rand"] = HANDLERS["rand_like"] = partial(_factory, _uniform)
+HANDLERS["randn"] = HANDLERS["randn_like"] = partial(_factory, _fill_normal)
 
 
 @handles("bernoulli")
@@ -67,3 +70,39 @@ def _bernoulli(x: Any, p: Any = None, *, generator: Any = None) -> Any:
 @handles("bernoulli_")
 def _fill_bernoulli(x: Any, p: Any = 0.5, *, generator: Any = None) -> Any:
     return _bernoulli(x, p, generator=generator)
+
+
+@handles("exponential")
+@formula
+def _exponential(x: Any, rate: float = 1, *, generator: Any = None) -> Any:
+    """Above zero and finite, as callers take its logarithm or divide by it."""
+    return torch.rand(x.shape, generator=generator).clamp(min=2**-25).log() / -rate
+
+
+@handles("multinomial")
+@formula
+def _multinomial(weights: Any, count: int, replace: bool = False, *, generator: Any = None) -> Any:
+    """WeightedRandomSampler's weights are float64, and are rounded."""
+    weights = weights.float()
+    possible = (weights > 0).sum(-1)
+    if not (weights.isfinite() & (weights >= 0)).all() or (possible < (replace or count)).any():
+        raise ValueError("the weights must be finite and not negative, and enough above zero")
+    if not replace:
+        waits = torch.empty_like(weights).exponential_(generator=generator)
+        return (weights / waits).topk(count).indices
+    # In integers the running sum is exact, however many weights there are.
+    ends = (weights / weights.amax(-1, True) * (2**52 // weights.shape[-1])).long().cumsum(-1)
+    draws = torch.empty(*weights.shape[:-1], count, dtype=torch.int64).random_(generator=generator)
+    return torch.searchsorted(ends, draws % ends[..., -1:], right=True)
+
+
+def _dropout(apply: Callable[..., Any], x: Any, p: float, training: bool) -> Any:
+    if not training or p == 0:
+        return x
+    with unseen():
+        mask = _draw("sb_dropout", x.shape, None, fresh().fill_(1).expand(x.shape), p)
+    return apply(x, mask)
+
+
+replaces("dropout")(partial(_dropout, torch.mul))
+replaces("dropout_")(partial(_dropout, torch.Tensor.mul_))

@@ -7,80 +7,91 @@ from typing import Any
 import torch
 from torch.autograd.function import once_differentiable
 
-from .._call import Out, Ref, run
+from .._call import Out, Ref
 from ..array import DeviceArray
-from ._dispatch import Unsupported, fresh, host, replaces, tensor, unseen
+from ._dispatch import replaces, unseen
+from ._tensors import Unsupported, fresh, run, wanted
 
 
 class _Pass(torch.autograd.Function):
     """The inputs are x, the two initial states, and the four weights. A GRU has no cell."""
 
     @staticmethod
-    def forward(ctx: Any, reverse: bool, *inputs: Any) -> Any:
+    def forward(ctx: Any, options: Ref, *inputs: Any) -> Any:
         ctx.save_for_backward(*inputs)
         ctx.set_materialize_grads(False)
+        x, hidden, cell, *weights = inputs
+        steps, (batch, units) = len(x), hidden.shape
+        kept = [
+            s if s is None else DeviceArray.empty((steps + 1, batch, units)) for s in (hidden, cell)
+        ]
+        ctx.name, ctx.options = "sb_gru" if cell is None else "sb_lstm", options
+        ctx.states = Ref("sb_rnn_states", *kept, DeviceArray.empty((steps, batch, 4 * units)))
         with unseen():
-            x, hidden, cell, *weights = map(host, inputs)
-            steps, (batch, units) = len(x), hidden.shape
-            kept = [
-                s if s is None else DeviceArray.empty((steps + 1, batch, units))
-                for s in (hidden, cell)
-            ]
-            ctx.name = "sb_gru" if cell is None else "sb_lstm"
-            ctx.states = Ref("sb_rnn_states", *kept, DeviceArray.empty((steps, batch, 4 * units)))
-            ctx.options = Ref("sb_rnn_options", None, reverse)
-            outputs = [
-                fresh(steps, batch, units),
-                *(s if s is None else fresh(batch, units) for s in (hidden, cell)),
-            ]
-            flows = Ref("sb_rnn_flow", *map(Out, outputs)), Ref("sb_rnn_flow", x, hidden, cell)
+            last = [s if s is None else fresh(batch, units) for s in (hidden, cell)]
+            outputs = fresh(steps, batch, units), *last
             run(
                 ctx.name,
-                flows[0],
+                Ref("sb_rnn_flow", *map(Out, outputs)),
                 ctx.states,
-                flows[1],
+                Ref("sb_rnn_flow", x, hidden, cell),
                 Ref("sb_rnn_weights", *weights),
-                ctx.options,
+                options,
             )
-            return tuple(map(tensor, outputs))
+        return outputs
 
     @staticmethod
     @once_differentiable  # type: ignore[untyped-decorator]
     def backward(ctx: Any, *upstream: Any) -> Any:
         inputs = ctx.saved_tensors
         with unseen():
-            wanted = zip(inputs, ctx.needs_input_grad[1:], strict=True)
-            gradients = [fresh(*x.shape) if needed else None for x, needed in wanted]
+            gradients = wanted(ctx.needs_input_grad[1:], *inputs)
             run(
                 f"{ctx.name}_backward",
                 Ref("sb_rnn_flow", *map(Out, gradients[:3])),
                 Ref("sb_rnn_weights", *map(Out, gradients[3:])),
-                Ref("sb_rnn_flow", *map(host, upstream)),
+                Ref("sb_rnn_flow", *upstream),
                 ctx.states,
-                host(inputs[0]),
-                Ref("sb_rnn_weights", *map(host, inputs[3:])),
+                inputs[0],
+                Ref("sb_rnn_weights", *inputs[3:]),
                 ctx.options,
             )
-            return None, *map(tensor, gradients)
+        return None, *gradients
 
 
-def _stack(x: Any, initial: Sequence[Any], weights: Sequence[Any], *options: Any) -> Any:
-    has_biases, layers, dropout, training, bidirectional, batch_first = options
+def _stack(x: Any, lengths: Any, initial: Any, weights: Sequence[Any], *options: Any) -> Any:
+    """x is [steps, batch, inputs]."""
+    has_biases, layers, dropout, training, bidirectional = options
     directions, each = 1 + bidirectional, 4 if has_biases else 2
     if len(weights) != layers * directions * each:
         raise Unsupported("with projections")
-    x = x.transpose(0, 1) if batch_first else x
+    initial = [initial] if torch.is_tensor(initial) else initial
     passes: list[Any] = []
     for layer in range(layers):
         x = torch.dropout(x, dropout, training) if layer else x
         for i in range(layer * directions, (layer + 1) * directions):
             states = (*(s[i] for s in initial), None)[:2]
             own = (*weights[i * each : (i + 1) * each], None, None)[:4]
-            passes.append(_Pass.apply(i % directions == 1, x, *states, *own))
+            settings = Ref("sb_rnn_options", lengths, i % directions == 1)
+            passes.append(_Pass.apply(settings, x, *states, *own))
         x = torch.cat([p[0] for p in passes[-2:]], -1) if bidirectional else passes[-1][0]
-    last = (torch.stack([p[1 + s] for p in passes]) for s in range(len(initial)))
-    return x.transpose(0, 1) if batch_first else x, *last
+    return x, *(torch.stack([p[1 + s] for p in passes]) for s in range(len(initial)))
 
 
-replaces("lstm.input")(_stack)
-replaces("gru.input")(lambda x, hidden, *rest: _stack(x, [hidden], *rest))
+def _of_padded(x: Any, *arguments: Any) -> Any:
+    *arguments_of_stack, batch_first = arguments
+    y, *last = _stack(x.transpose(0, 1) if batch_first else x, None, *arguments_of_stack)
+    return y.transpose(0, 1) if batch_first else y, *last
+
+
+def _of_packed(data: Any, batch_sizes: Any, *arguments: Any) -> Any:
+    present = torch.arange(int(batch_sizes[0])) < batch_sizes[:, None]
+    places = present.view(-1).nonzero().view(-1)
+    x = data.new_zeros(present.numel(), data.shape[1]).index_add(0, places, data)
+    y, *last = _stack(x.unflatten(0, present.shape), present.sum(0).int(), *arguments)
+    return y.flatten(0, 1).index_select(0, places), *last
+
+
+for _name in ("lstm", "gru"):
+    replaces(f"{_name}.input")(_of_padded)
+    replaces(f"{_name}.data")(_of_packed)

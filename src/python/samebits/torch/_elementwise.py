@@ -1,0 +1,152 @@
+"""Element-wise ops."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+
+from ._dispatch import HANDLERS, decomposed, formula, handles
+from ._tensors import Unsupported, elementwise, floats, require_float32
+
+_SAME_NAME = """abs sqrt exp expm1 log erf sin cos tanh sigmoid relu silu maximum minimum
+    tanh_backward sigmoid_backward silu_backward"""
+HANDLERS.update({name: partial(elementwise, f"sb_{name}") for name in _SAME_NAME.split()})
+HANDLERS["neg"] = partial(elementwise, "sb_negate")
+
+fma = partial(elementwise, "sb_fma")
+
+
+def _is_number(x: Any) -> bool:
+    return isinstance(x, int | float)
+
+
+def _affine(x: Any, factor: float, shift: float) -> Any:
+    return elementwise("sb_affine", x, scalars=(factor, shift))
+
+
+@handles("add")
+def add(a: Any, b: Any, alpha: float = 1) -> Any:
+    if alpha != 1:
+        return fma(b, alpha, a)
+    return _affine(a, 1, b) if _is_number(b) else elementwise("sb_add", a, b)
+
+
+@handles("mul")
+def multiply(a: Any, b: Any) -> Any:
+    return _affine(a, b, -0.0) if _is_number(b) else elementwise("sb_multiply", a, b)
+
+
+HANDLERS["sub"] = lambda a, b, alpha=1: add(a, b, -alpha)
+HANDLERS["rsub"] = lambda a, b, alpha=1: add(b, a, -alpha)
+HANDLERS["addcmul"] = lambda x, a, b, value=1: fma(a if value == 1 else multiply(a, value), b, x)
+HANDLERS["addcdiv"] = lambda x, a, b, value=1: add(x, _divide(a, b), value)
+HANDLERS["lerp"] = lambda start, end, weight: fma(add(end, start, -1), weight, start)
+HANDLERS["reciprocal"] = lambda x: _divide(1, x)
+HANDLERS["rsqrt"] = lambda x: _divide(1, elementwise("sb_sqrt", x))
+HANDLERS["exp2"] = lambda x: _power(2, x)
+HANDLERS["log2"] = formula(lambda x: x.log() / 0.6931471805599453)
+HANDLERS["log10"] = formula(lambda x: x.log() / 2.302585092994046)
+HANDLERS["allclose"] = formula(lambda *args: bool(torch.isclose(*args).all()))
+
+
+@handles("div")
+def _divide(a: Any, b: Any, rounding_mode: str | None = None) -> Any:
+    if rounding_mode:
+        raise Unsupported("with a rounding mode")
+    return elementwise("sb_divide", a, b)
+
+
+@handles("round")
+def _round(x: Any, decimals: int = 0) -> Any:
+    if decimals:
+        raise Unsupported("with decimals")
+    return x.round()
+
+
+@handles("log1p")
+@formula
+def _log_of_one_plus(x: Any) -> Any:
+    """log(1 + x), and what the rounding of that sum lost."""
+    whole = x + 1.0
+    return whole.log() + ((x - (whole - 1)) / whole).nan_to_num(0, 0, 0)
+
+
+@handles("pow")
+def _power(a: Any, b: Any) -> Any:
+    return multiply(a, a) if _is_number(b) and b == 2 else elementwise("sb_pow", a, b)
+
+
+@handles("clamp", "clamp_min")
+def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+    y = x if min is None else elementwise("sb_maximum", x, min)
+    return y if max is None else elementwise("sb_minimum", y, max)
+
+
+HANDLERS["clamp_max"] = lambda x, max: _clamp(x, None, max)
+HANDLERS["hardtanh"] = lambda x, low=-1, high=1: _clamp(x, low, high)
+
+
+@handles("threshold_backward")
+def _threshold_backward(dy: Any, x: Any, threshold: float) -> Any:
+    if threshold == 0:
+        return elementwise("sb_relu_backward", dy, x)
+    return dy.masked_fill(x <= threshold, 0)
+
+
+def _gelu(name: str) -> Callable[..., Any]:
+    def handler(*operands: Any, approximate: str = "none") -> Any:
+        if approximate == "none":
+            return elementwise(f"sb_{name}", *operands)
+        op = getattr(torch.ops.aten, name).default
+        return formula(decomposed)(op, *operands, approximate=approximate)
+
+    return handler
+
+
+HANDLERS.update(gelu=_gelu("gelu"), gelu_backward=_gelu("gelu_backward"))
+
+
+@handles("elu")
+def _elu(x: Any, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Any:
+    if input_scale != 1:
+        raise Unsupported("with an input scale")
+    y = elementwise("sb_elu", x, scalars=(alpha,))
+    return y if scale == 1 else multiply(y, scale)
+
+
+@handles("elu_backward")
+def _elu_backward(
+    dy: Any, alpha: float, scale: float, input_scale: float, is_result: bool, x: Any
+) -> Any:
+    if is_result:
+        return multiply(dy, torch.where(x > 0, scale, add(x, alpha * scale)))
+    dx = elementwise("sb_elu_backward", dy, x, scalars=(alpha,))
+    return dx if scale == 1 else multiply(dx, scale)
+
+
+@handles("log_sigmoid_forward")
+@formula
+def _log_sigmoid(x: Any) -> Any:
+    return x.clamp(max=0) - x.abs().neg().exp().log1p(), torch.empty(0)
+
+
+HANDLERS["log_sigmoid_backward"] = formula(lambda dy, x, buffer: dy * x.neg().sigmoid())
+
+
+@handles("arange")
+def _arange(*bounds: float, dtype: Any = None, **placement: Any) -> Any:
+    require_float32(dtype)
+    start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    count = len(torch.arange(start, end, step, device="meta"))
+    return _affine(torch.arange(count, **placement), step, start)
+
+
+@handles("linspace")
+def _linspace(start: Any, end: Any, count: int, *, dtype: Any = None, **placement: Any) -> Any:
+    """Each half counts from its own end, so that both ends are exact."""
+    require_float32(dtype)
+    places = torch.arange(count, **placement)
+    step = _divide(add(floats(end), start, -1), max(count - 1, 1))
+    rising, falling = fma(places, step, start), fma(places - (count - 1), step, end)
+    return torch.where(2 * places < count, rising, falling)

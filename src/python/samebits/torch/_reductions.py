@@ -1,0 +1,144 @@
+"""Ops along axes. Several axes count as one, in row-major order."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+
+from .._call import Out
+from ._dispatch import HANDLERS, formula, handles
+from ._tensors import Unsupported, floats, fresh, require_float32, run, written
+
+
+def _axes(x: Any, dim: Any) -> list[int]:
+    rank = max(x.dim(), 1)
+    given = range(rank) if dim is None or dim == [] else [dim] if isinstance(dim, int) else dim
+    axes = sorted({d % rank for d in given if -rank <= d < rank})
+    if len(axes) != len(given):
+        raise IndexError(f"the dimension {dim} does not fit the shape {list(x.shape)}")
+    return axes
+
+
+def _with_an_axis(x: Any) -> Any:
+    return x if x.dim() else x[None]
+
+
+def _reduce(
+    name: str, x: Any, dim: Any = None, keepdim: bool = False, *extra: Any, dtype: Any = None
+) -> Any:
+    require_float32(dtype)
+    axes, sizes = _axes(x, dim), list(enumerate(x.shape))
+    x, first, last = _with_an_axis(floats(x)), axes[0], axes[-1]
+    if last - first >= len(axes):
+        first, last = x.dim() - len(axes), x.dim() - 1
+        x = x.movedim(axes, list(range(first, last + 1)))
+    places = name.startswith("sb_arg")
+    y = fresh(*(n for d, n in sizes if d not in axes), dtype=torch.int32 if places else x.dtype)
+    run(name, Out(y), x.flatten(first, last), first, *extra)
+    y = y.view([1 if d in axes else n for d, n in sizes]) if keepdim else y
+    return y.long() if places else y
+
+
+for _name in ("sum", "mean", "argmax", "argmin"):
+    HANDLERS[_name] = partial(_reduce, f"sb_{_name}")
+HANDLERS.update(amax=partial(_reduce, "sb_max"), amin=partial(_reduce, "sb_min"))
+
+
+def _extreme(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    if isinstance(dim, torch.Tensor):
+        return HANDLERS[f"{name}imum"](x, dim)
+    values = _reduce(f"sb_{name}", x, dim, keepdim)
+    return values if dim is None else (values, _reduce(f"sb_arg{name}", x, dim, keepdim))
+
+
+HANDLERS.update(max=partial(_extreme, "max"), min=partial(_extreme, "min"))
+HANDLERS["aminmax"] = lambda x, dim=None, keepdim=False: tuple(
+    _reduce(name, x, dim, keepdim) for name in ("sb_min", "sb_max")
+)
+
+
+@handles("var")
+def _variance(x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+    correction = 1 if correction is None else correction
+    if correction < 0 or correction != int(correction):
+        raise Unsupported(f"with a correction of {correction}")
+    return _reduce("sb_variance", x, dim, keepdim, int(correction))
+
+
+@handles("std")
+def _deviation(*args: Any, **kwargs: Any) -> Any:
+    return HANDLERS["sqrt"](_variance(*args, **kwargs))
+
+
+def _with_mean(spread: Callable[..., Any], x: Any, dim: Any = None, **options: Any) -> Any:
+    return spread(x, dim, **options), _reduce("sb_mean", x, dim, options.get("keepdim", False))
+
+
+HANDLERS.update(var_mean=partial(_with_mean, _variance), std_mean=partial(_with_mean, _deviation))
+
+
+@handles("linalg_vector_norm", "norm")
+def _norm(x: Any, ord: float = 2, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
+    require_float32(dtype)
+    if ord in (2, None):
+        return _reduce("sb_norm", x, dim, keepdim)
+    return _other_norm(x, ord, dim, keepdim)
+
+
+@formula
+def _other_norm(x: Any, ord: float, dim: Any, keepdim: bool) -> Any:
+    if math.isinf(ord):
+        return (torch.amax if ord > 0 else torch.amin)(x.abs(), dim or [], keepdim)
+    terms = (x != 0).to(x.dtype) if ord == 0 else x.abs() if ord == 1 else x.abs() ** ord
+    total = terms.sum(dim, keepdim)
+    return total if ord in (0, 1) else total ** (1 / ord)
+
+
+@handles("logsumexp")
+@formula
+def _log_of_sum_of_exponentials(x: Any, dim: Any, keepdim: bool = False) -> Any:
+    x = floats(x)
+    top = x.amax(dim, True).nan_to_num(0, 0, 0)
+    total = (x - top).exp().sum(dim, keepdim)
+    return total.log() + top.reshape(total.shape)
+
+
+def _along(name: str, *arguments: Any) -> Any:
+    """Of the operands, and then the axis."""
+    *operands, dim = arguments
+    y = fresh(*operands[0].shape)
+    written(name, _with_an_axis(y), *map(_with_an_axis, operands), dim)
+    return y
+
+
+@handles("cumsum")
+def _cumulative_sum(x: Any, dim: int, *, dtype: Any = None) -> Any:
+    require_float32(dtype)
+    return _along("sb_cumulative_sum", floats(x), dim)
+
+
+def _softmax(name: str, *arguments: Any) -> Any:
+    """The last argument is about float16."""
+    return _along(name, *arguments[:-1])
+
+
+for _name in ("softmax", "log_softmax"):
+    HANDLERS[f"_{_name}"] = partial(_softmax, f"sb_{_name}")
+    HANDLERS[f"_{_name}_backward_data"] = partial(_softmax, f"sb_{_name}_backward")
+
+
+@handles("topk")
+def _top_k(x: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    (dim,) = _axes(x, dim)
+    shape = [k if d == dim else n for d, n in enumerate(x.shape)]
+    y, places = fresh(*shape), fresh(*shape, dtype=torch.int32)
+    outputs = Out(_with_an_axis(y)), Out(_with_an_axis(places))
+    run("sb_top_k", *outputs, _with_an_axis(x), dim, not largest)
+    return y, places.long()
+
+
+@handles("sort")
+def _sort(x: Any, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
+    return _top_k(x, _with_an_axis(x).shape[dim], dim, descending)
