@@ -44,24 +44,21 @@ static sb_tensor compute_weights(sb_call *call, const attention *a) {
     return weights;
 }
 
-static bool drops(const attention *a) {
-    return (sb_float_bits(a->options.dropout) << 1) != 0;
-}
-
 static void run_part(sb_call *call, const attention *a) {
     const sb_tensor *t = a->tensors;
     uint64_t mark = sb_scratch_mark(call);
+    bool drops = !sb_is_zero(a->options.dropout);
     sb_tensor weights = compute_weights(call, a), kept = weights;
     sb_tensor other =
         a->backward ? sb_scratch(call, SB_FLOAT32, weights.rank, weights.shape) : weights;
-    if (drops(a))
+    if (drops)
         sb_run_dropout(call, kept = other, weights, a->options.dropout, a->options.source);
     if (!a->backward) {
         sb_run_matmul(call, t[Y], kept, t[V]);
     } else {
         sb_run_matmul(call, t[DV], transposed(kept), t[Y]);
         sb_run_matmul(call, other, t[Y], transposed(t[V]));
-        if (drops(a))
+        if (drops)
             sb_run_dropout(call, other, other, a->options.dropout, a->options.source);
         sb_run_softmax_backward(call, sb_rows_view(other), sb_rows_view(other),
                                 sb_rows_view(weights));

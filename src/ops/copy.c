@@ -5,7 +5,7 @@ void sb_run_copy(sb_call *call, sb_tensor y, sb_tensor x) {
     if (sb_element_size(y.dtype) == 2)
         sb_run_cast(call, y, x);
     else
-        sb_map(call, (sb_kernel){&sb_program_copy, "map_copy"}, SB_TENSORS(y, x));
+        sb_map_copy(call, y, x);
 }
 
 void sb_run_fill(sb_call *call, sb_tensor y, uint32_t bits) {

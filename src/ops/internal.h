@@ -14,6 +14,8 @@ typedef struct sb_map_operands {
     uint32_t scalars[8];
 } sb_map_operands;
 void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands);
+// For 32-bit types. On a CPU it has a faster way to transpose.
+void sb_map_copy(sb_call *call, sb_tensor y, sb_tensor x);
 #define SB_TENSORS(...) ((sb_map_operands){.tensors = {__VA_ARGS__}})
 // A whole public op. `names` are the operands', output first, and end with NULL.
 sb_status sb_map_op(sb_context *context, const char *op, sb_kernel kernel, const char *const *names,
@@ -177,9 +179,12 @@ void sb_run_scatter_add(sb_call *call, sb_tensor table, sb_tensor indices, sb_te
 void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random source);
 void sb_check_probability(sb_call *call, const char *name, float p);
 
-// By its bits, which the caller's flush-to-zero cannot bend. -0 counts as not negative.
+// These go by the bits, which the caller's flush-to-zero cannot bend.
+static inline bool sb_is_zero(float x) {
+    return (sb_float_bits(x) << 1) == 0;
+}
 static inline bool sb_is_finite_and_not_negative(float x) {
-    return sb_float_bits(x) < 0x7f800000U || sb_float_bits(x) == 0x80000000U;
+    return sb_float_bits(x) < 0x7f800000U || sb_is_zero(x);
 }
 
 #define SB_MINUS_INFINITY 0xff800000U

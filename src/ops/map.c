@@ -61,7 +61,7 @@ static bool find_transposition(dimension *dims, int64_t lanes) {
     return false;
 }
 
-void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
+static void map(sb_call *call, sb_kernel kernel, sb_map_operands operands, bool copies) {
     sb_tensor *tensors = operands.tensors;
     if (!sb_call_ok(call) || sb_element_count(tensors[0]) == 0)
         return;
@@ -73,7 +73,7 @@ void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
     simplify(dims, tensors);
 
     int64_t lanes = sb_target_of(call)->lanes;
-    bool transposes = strcmp(kernel.name, "map_copy") == 0 && find_transposition(dims, lanes);
+    bool transposes = copies && find_transposition(dims, lanes);
 
     // Dimensions beyond the kernel's four, which are rare, take a launch each.
     int64_t launches = 1;
@@ -100,6 +100,14 @@ void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
                              OPERAND(2), OPERAND(3),
                              {.value = operands.scalars, .size = sizeof operands.scalars}));
     }
+}
+
+void sb_map(sb_call *call, sb_kernel kernel, sb_map_operands operands) {
+    map(call, kernel, operands, false);
+}
+
+void sb_map_copy(sb_call *call, sb_tensor y, sb_tensor x) {
+    map(call, (sb_kernel){&sb_program_copy, "map_copy"}, SB_TENSORS(y, x), true);
 }
 
 sb_status sb_map_op(sb_context *context, const char *op, sb_kernel kernel, const char *const *names,

@@ -15,10 +15,6 @@ int64_t sb_tile_turns(int64_t depth) {
     return depth * TURNS_A_STEP + TURNS_A_TILE;
 }
 
-static bool adds_c(const sb_product *p) {
-    return (sb_float_bits(p->beta) << 1) != 0;
-}
-
 static sb_kernel product_kernel(const sb_product *p, const char *name) {
     return (sb_kernel){sb_is_present(p->a_rows) ? &sb_program_indirect_matmul : &sb_program_matmul,
                        name};
@@ -29,7 +25,7 @@ static sb_kernel product_kernel(const sb_product *p, const char *name) {
 #define FINISH_ARGUMENTS(p, slice_stride)                                                          \
     SB_TENSOR((p)->c), STRIDES((p)->c, slice_stride), SB_TENSOR((p)->bias),                        \
         SB_LONG((p)->bias.strides[0], (p)->bias.strides[1]), SB_FLOAT((p)->alpha),                 \
-        SB_FLOAT((p)->beta), SB_INT(adds_c(p) ? FINISH_ADD_C : FINISH_IGNORE_C)
+        SB_FLOAT((p)->beta), SB_INT(sb_is_zero((p)->beta) ? FINISH_IGNORE_C : FINISH_ADD_C)
 
 sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width) {
     int64_t batch = x.strides[0] == 0 ? 1 : x.shape[0], panels = sb_blocks_of(x.shape[2], width);
@@ -64,7 +60,7 @@ static void multiply_on_cpu(sb_call *call, const sb_product *p, int64_t slice,
         memcpy(a_strides, (int64_t[]){a.strides[0], 1, sb_tile_rows(call), a.strides[1]},
                sizeof a_strides);
     }
-    bool plain = !adds_c(p) && p->c.strides[2] == 1 &&
+    bool plain = sb_is_zero(p->beta) && p->c.strides[2] == 1 &&
                  (!sb_is_present(p->bias) || (p->bias.strides[0] == 0 && p->bias.strides[1] == 1));
     // Blocks of equal size: within the turn budget, and narrow where the cores would lack work.
     int64_t strips = batch * sb_blocks_of(k, slice) * sb_blocks_of(down, BLOCK_TILES);
@@ -200,7 +196,11 @@ static void run_batch(sb_call *call, sb_product p) {
         multiply(call, &p, k, 0);
 }
 
-// The kernels take one batch dimension: the longest. The others take a launch each.
+static bool first_two_merge(const sb_tensor *x) {
+    return x->shape[1] > 1 && x->strides[0] == x->strides[1] * x->shape[1];
+}
+
+// The kernels take one batch dimension. Of two that do not merge, the shorter takes a launch each.
 void sb_run_product(sb_call *call, sb_product product) {
     if (!sb_call_ok(call) || sb_element_count(product.c) == 0)
         return;
@@ -209,6 +209,14 @@ void sb_run_product(sb_call *call, sb_product product) {
         for (int t = 0; t < 3; t++)
             *operands[t] = operands[t]->rank == 2 ? sb_insert_axis(*operands[t], 0) : *operands[t];
         run_batch(call, product);
+        return;
+    }
+    if (first_two_merge(&product.c) && first_two_merge(&product.a) && first_two_merge(&product.b)) {
+        for (int t = 0; t < 3; t++) {
+            operands[t]->shape[1] *= operands[t]->shape[0];
+            *operands[t] = sb_select(*operands[t], 0, 0);
+        }
+        sb_run_product(call, product);
         return;
     }
     int axis = product.c.shape[0] <= product.c.shape[1] ? 0 : 1;

@@ -3,6 +3,8 @@
 
 #include <samebits/vision.h>
 
+enum { SMALL_WINDOW = 16 };
+
 typedef struct pooling {
     bool maximum, backward;
     sb_tensor x, y, places; // x and y are gradients in the backward pass
@@ -54,6 +56,20 @@ static int64_t reach(const int32_t *axis, bool backward) {
     return sb_blocks_of(axis[backward], sb_larger(axis[!backward], 1)) + 1;
 }
 
+// Whether each input lies in one window at most, and a window is little work for one item.
+static bool has_small_windows_apart(const pooling *p) {
+    const int32_t *down = p->axes[0], *across = p->axes[1];
+    // An image of one dimension is adaptive across its width of 1.
+    bool apart_across = across[2] ? across[3] >= across[2] : across[0] == 1 && across[1] == 1;
+    return down[2] > 0 && down[3] >= down[2] && apart_across &&
+           reach(down, false) * reach(across, false) <= SMALL_WINDOW;
+}
+
+// For windows that lie apart: whether they leave no input out.
+static bool covers(const int32_t *axis) {
+    return axis[2] == 0 || (axis[3] == axis[2] && (int64_t)axis[1] * axis[2] - axis[4] >= axis[0]);
+}
+
 static sb_status pool(sb_context *context, const char *op, pooling p,
                       const sb_pool_options *options) {
     sb_call call = sb_call_begin(context, op);
@@ -62,14 +78,18 @@ static sb_status pool(sb_context *context, const char *op, pooling p,
         return sb_call_end(&call);
     sb_tensor output = p.backward ? p.x : p.y, to = sb_dense_output(&call, output),
               from = sb_dense_input(&call, p.backward ? p.y : p.x);
-    sb_tensor places = (p.backward ? sb_dense_input : sb_dense_output)(&call, p.places),
-              image = sb_as_image(output);
+    sb_tensor places = (p.backward ? sb_dense_input : sb_dense_output)(&call, p.places);
+    bool by_input = p.backward && !has_small_windows_apart(&p);
+    if (p.backward && !by_input && !(covers(p.axes[0]) && covers(p.axes[1])))
+        sb_run_fill(&call, to, 0);
+    sb_tensor image = sb_as_image(by_input ? p.x : p.y);
     sb_grid grid = {image.shape[0] * image.shape[1] * image.shape[2], image.shape[3],
-                    reach(p.axes[0], p.backward) * (reach(p.axes[1], p.backward) + 1) + 2, 0,
+                    reach(p.axes[0], by_input) * (reach(p.axes[1], by_input) + 1) + 2, 0,
                     .scalar = true};
-    sb_launch_grid(&call,
-                   (sb_kernel){&sb_program_pooling, p.backward ? "pool_backward" : "pool_forward"},
-                   grid,
+    const char *kernel = by_input     ? "pool_backward"
+                         : p.backward ? "pool_backward_apart"
+                                      : "pool_forward";
+    sb_launch_grid(&call, (sb_kernel){&sb_program_pooling, kernel}, grid,
                    SB_ARGUMENTS({p.axes[0], sizeof p.axes[0]}, {p.axes[1], sizeof p.axes[1]},
                                 SB_TENSOR(to), SB_TENSOR(places), SB_TENSOR(from)));
     sb_commit_output(&call, output, to);

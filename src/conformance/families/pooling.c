@@ -16,6 +16,8 @@ static const struct {
     {3, {{4, 1}, {3, 1}, {2, 0}}},
     {4, {.stride = {3, 5}}},
     {3, {.stride = {1, 1}}},
+    {4, {{3, 2}, {3, 3}, {1, 0}, true}},
+    {3, {{3, 1}, {3, 1}, {1, 0}}},
 };
 
 static void describe(sb_problem *p) {
@@ -114,6 +116,14 @@ static const sb_case cases[] = {
     {&average, {2, 2, 10}, 5},
     {&average, {1, 2, 3, 3}, 0, SB_SPECIAL},
     {&average, {9, 16, 60, 50}, 4, SB_LARGE},
+    // Windows that lie apart: with and without inputs that none of them holds.
+    {&maximum, {1, 2, 2, 4}, 0, SB_SPECIAL},
+    {&maximum, {1, 2, 2, 4}, 0, SB_TIES},
+    {&maximum, {1, 2, 4, 5}, 6},
+    {&maximum, {2, 1, 5}, 7},
+    {&maximum, {9, 16, 26, 26}, 0, SB_LARGE},
+    {&average, {1, 2, 4, 5}, 6},
+    {&average, {2, 1, 6}, 7},
 };
 
 FAMILY(sb_family_pooling, "pooling", cases);
