@@ -95,19 +95,13 @@ KERNEL extreme_columns(long4 grid, long n, TENSOR(real, y), TENSOR(real, places)
     FOR_EACH_ROW (i, mine) {
         row_chunk chunk = chunk_at(i, grid.s0, (long2)(n, COLUMN_CHUNK));
         FOR_EACH_SPAN (j, mine) {
-            vi32 top = (vi32)(ORDER_NONE);
-            vu32 place = (vu32)(0);
-            for (int r = 0; r < chunk.length; r++) {
-                long at = (chunk.first + r) * inner + j;
-                vi32 order = v_order(load_span(DATA(x) + at, inner - j), flip);
-                vu32 here = PRESENT(x_places) ? v_bits(load_span(DATA(x_places) + at, inner - j))
-                                              : (vu32)(chunk.start + r);
-                place = order > top ? here : place;
-                top = v_larger(top, order);
-            }
-            store_span(DATA(y) + i * inner + j, inner - j, v_from_order(top, flip));
+            long at = chunk.first * inner + j;
+            column_extreme best =
+                column_chunk_extreme(DATA(x) + at, DATA(x_places) + at, PRESENT(x_places),
+                                     (uint)chunk.start, inner, chunk.length, inner - j, flip);
+            store_span(DATA(y) + i * inner + j, inner - j, best.value);
             if (PRESENT(places))
-                store_span(DATA(places) + i * inner + j, inner - j, v_from_bits(place));
+                store_span(DATA(places) + i * inner + j, inner - j, best.place);
         }
     }
 }

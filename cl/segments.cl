@@ -49,20 +49,12 @@ KERNEL fold_segment_maxima(FOLD_ARGUMENTS) {
         if (r.rows == 0)
             continue;
         FOR_EACH_SPAN (j, mine) {
-            vi32 top = (vi32)(ORDER_NONE);
-            vu32 place = (vu32)(0);
-            for (int k = 0; k < r.rows; k++) {
-                long at = (i + k * gap) * width + j;
-                vi32 order = v_order(load_span(DATA(x) + at, width - j), 0);
-                vu32 here = gap == 1 ? (vu32)(DATA(places)[i] + k)
-                                     : v_bits(load_span(DATA(partial_found) + at, width - j));
-                place = order > top ? here : place;
-                top = v_larger(top, order);
-            }
-            long to = r.to * width + j;
-            store_span((r.last ? DATA(y) : DATA(partial)) + to, width - j, v_from_order(top, 0));
-            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j,
-                       v_from_bits(place));
+            long at = i * width + j, to = r.to * width + j;
+            column_extreme best =
+                column_chunk_extreme(DATA(x) + at, DATA(partial_found) + at, gap > 1,
+                                     DATA(places)[i], gap * width, r.rows, width - j, 0);
+            store_span((r.last ? DATA(y) : DATA(partial)) + to, width - j, best.value);
+            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j, best.place);
         }
     }
 }

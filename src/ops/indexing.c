@@ -127,7 +127,7 @@ static void check_layout(sb_call *call, const char *rows_name, sb_tensor rows,
 static sb_status gather(sb_context *context, const char *op, const char *name, sb_tensor rows,
                         sb_tensor table, sb_tensor indices, int64_t ignore) {
     sb_call call = sb_call_begin(context, op);
-    sb_check(&call, "table", table, sb_word_type(table), SB_IN);
+    sb_check(&call, "table", table, table.dtype == SB_INT32 ? SB_INT32 : SB_FLOAT32, SB_IN);
     sb_check(&call, name, rows, table.dtype, SB_OUT);
     check_layout(&call, name, rows, "table", table, indices, false);
     if (!sb_call_ok(&call))

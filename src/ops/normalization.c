@@ -63,10 +63,6 @@ typedef struct normalised {
     sb_reduction rows;
 } normalised;
 
-static bool fits_a_team(const sb_call *call, int64_t n) {
-    return n > 0 && n <= sb_team_row_limit(call);
-}
-
 // Into the dense y, with the weight and bias where they are present.
 static normalised normalise(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weight,
                             sb_tensor bias, float epsilon, bool centred) {
@@ -74,7 +70,7 @@ static normalised normalise(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor w
     normalised z = {sb_rows_view(y),
                     sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], 1)),
                     {x.shape[0], x.shape[1], 1}};
-    if (fits_a_team(call, z.rows.n)) {
+    if (sb_fits_a_team(call, z.rows.n)) {
         weight = sb_dense_input(call, weight);
         bias = sb_dense_input(call, bias);
         sb_launch_teams(
@@ -127,7 +123,7 @@ static sb_status forward(sb_context *context, const char *op, bool centred, sb_t
 // g is the dense dx, as [rows, n].
 static void input_gradient(sb_call *call, sb_tensor g, sb_tensor dy, sb_tensor weight,
                            const normalised *z, bool centred) {
-    if (fits_a_team(call, z->rows.n)) {
+    if (sb_fits_a_team(call, z->rows.n)) {
         weight = sb_dense_input(call, weight);
         sb_launch_teams(call, (sb_kernel){&sb_program_normalization, "normalize_rows_backward"},
                         z->rows.outer, z->rows.n,

@@ -9,7 +9,7 @@ sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x, int fo
     int64_t rows = x.shape[0], n = x.shape[1];
     sb_row_statistics s = {sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1)),
                            sb_scratch(call, SB_FLOAT32, SB_SHAPE(rows, 1))};
-    if (n <= sb_team_row_limit(call)) {
+    if (sb_fits_a_team(call, n)) {
         sb_launch_teams(call, kernel("softmax_rows"), rows, n,
                         SB_ARGUMENTS(SB_LONG(n), SB_INT(form), SB_TENSOR(y), SB_TENSOR(s.tops),
                                      SB_TENSOR(s.totals), SB_TENSOR(x)));
@@ -34,7 +34,7 @@ sb_row_statistics sb_run_softmax(sb_call *call, sb_tensor y, sb_tensor x, int fo
 }
 
 void sb_run_softmax_backward(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y) {
-    if (y.shape[1] > 0 && y.shape[1] <= sb_team_row_limit(call)) {
+    if (sb_fits_a_team(call, y.shape[1])) {
         sb_launch_teams(
             call, kernel("softmax_rows_backward"), y.shape[0], y.shape[1],
             SB_ARGUMENTS(SB_LONG(y.shape[1]), SB_TENSOR(dx), SB_TENSOR(dy), SB_TENSOR(y)));

@@ -62,8 +62,6 @@ void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int 
 // sb_check for a float32 tensor of that shape.
 void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
                      const int64_t *shape);
-// x's own type where that has 32 bits, for ops that only move elements.
-sb_dtype sb_word_type(sb_tensor x);
 // These pass an absent tensor.
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape);
 void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest);

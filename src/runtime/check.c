@@ -81,10 +81,6 @@ void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, in
     sb_check_shape(call, name, x, rank, shape);
 }
 
-sb_dtype sb_word_type(sb_tensor x) {
-    return x.dtype == SB_INT32 ? SB_INT32 : SB_FLOAT32;
-}
-
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape) {
     if (!sb_call_ok(call) || !sb_is_present(x))
         return;

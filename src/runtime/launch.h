@@ -72,6 +72,9 @@ void sb_launch_grid(sb_call *call, sb_kernel kernel, sb_grid grid, const sb_argu
 // For kernels that use cl/lib/team.h; passes their first argument. No row may be longer than
 // sb_team_row_limit, a power of two.
 int64_t sb_team_row_limit(const sb_call *call);
+static inline bool sb_fits_a_team(const sb_call *call, int64_t n) {
+    return n > 0 && n <= sb_team_row_limit(call);
+}
 void sb_launch_teams(sb_call *call, sb_kernel kernel, int64_t rows, int64_t length,
                      const sb_argument *arguments);
 
