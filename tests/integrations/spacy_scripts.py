@@ -28,10 +28,8 @@ def pipeline(component, config=None):
 
 
 def weights(nlp):
-    """But the one whose gradient differs by design: see docs/spacy.md."""
     nodes = [node for _, component in nlp.pipeline for node in component.model.walk()]
-    names = [(n, name) for n in nodes for name in n.param_names]
-    return [n.get_param(k).copy() for n, k in names if (n.name, k) != ("precomputable_affine", "W")]
+    return [node.get_param(name).copy() for node in nodes for name in node.param_names]
 
 
 def two_more_steps(nlp, examples):

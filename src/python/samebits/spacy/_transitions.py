@@ -12,7 +12,7 @@ from thinc.api import set_dropout_rate
 
 import samebits as sb
 
-from .._call import IGNORE_NOTHING, Batch, Out, random_source
+from .._call import IGNORE_NOTHING, Batch, Out, random_source, run
 from ..array import DeviceArray
 from ..errors import NotCoveredError
 from ._layers import Result, add_gradients, empty, like, next_seed, replaces
@@ -36,16 +36,15 @@ def _features(model: Any, tokens: Any, is_train: bool) -> Result:
     rows = weight.reshape(-1, weight.shape[-1])
     table = empty(len(tokens) + 1, *weight.shape[:-1])
     table[0] = model.get_param("pad")[0]
-    with Batch() as batch:
-        batch.run("sb_linear", Out(table[1:].reshape(len(tokens), len(rows))), tokens, rows, None)
+    run("sb_linear", Out(table[1:].reshape(len(tokens), len(rows))), tokens, rows, None)
 
     def backward(d_table: Any) -> Any:
-        d_tokens, d_weight = like(tokens), like(rows)
-        dy = d_table[1:].reshape(len(tokens), len(rows))
-        with Batch() as batch:
-            batch.run("sb_linear_backward", Out(d_tokens), Out(d_weight), None, dy, tokens, rows)
+        # As in spaCy, where an empty slot is token -1, the weights take it for the last token.
+        x, dy = np.concatenate([tokens[-1:], tokens]), d_table.reshape(len(table), len(rows))
+        dx, d_weight = like(x), like(rows)
+        run("sb_linear_backward", Out(dx), Out(d_weight), None, dy, x, rows)
         add_gradients(model, W=d_weight.reshape(weight.shape), pad=d_table[:1])
-        return d_tokens
+        return dx[1:]
 
     return table, backward
 
