@@ -97,10 +97,10 @@ def test_cpack_makes_a_deb_and_a_tarball():
         )
 
 
-def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
-    pip = "python3 -m pip -q --disable-pip-version-check"
-    shell(f"{pip} wheel --no-deps git+file://{repository} && rm -rf {repository}")
-    shell(f"unset PYTHONPATH; {pip} install --target site samebits-*.whl")
+PIP = "unset PYTHONPATH; python3 -m pip -q --disable-pip-version-check"
+
+
+def check_installed_package():
     program = "import samebits as s; print(s.sum(s.uniform(4, 1, 1, seed=0)), s.__file__)"
     output = shell(
         f"unset SAMEBITS_PREFIX; python3 -c '{program}' && site/bin/samebits --version",
@@ -108,3 +108,14 @@ def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
     )
     assert output.startswith("4.0 ") and "site/samebits" in output and "numerics version" in output
     assert Path("site/samebits/py.typed").exists()
+
+
+def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
+    shell(f"{PIP} wheel --no-deps git+file://{repository} && rm -rf {repository}")
+    shell(f"{PIP} install --target site samebits-*.whl")
+    check_installed_package()
+
+
+def test_pip_installs_a_checkout_that_is_then_removed(repository):
+    shell(f"{PIP} install --target ../site . && rm -rf {repository}", cwd=repository)
+    check_installed_package()

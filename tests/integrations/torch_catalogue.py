@@ -31,7 +31,9 @@ def copied(x, dtype=torch.float32):
         return copy.deepcopy(x).to(dtype)
     if not torch.is_tensor(x):
         return x
-    return x.detach().to(dtype if is_float(x) else x.dtype, copy=True).requires_grad_(x.requires_grad)
+    return (
+        x.detach().to(dtype if is_float(x) else x.dtype, copy=True).requires_grad_(x.requires_grad)
+    )
 
 
 def outcome(case, dtype=torch.float32):
@@ -60,7 +62,7 @@ def op_cases():
         for dtype, count in SAMPLES.items():
             if dtype in op.supported_dtypes("cpu") and not re.search(UNCOMPARABLE, op.name):
                 tracked = op.supports_autograd and dtype.is_floating_point
-                for s in spread(op.sample_inputs("cpu", dtype, tracked), count):
+                for s in spread(op.sample_inputs_func(op, "cpu", dtype, tracked), count):
                     if not s.kwargs.get("dropout_p"):
                         yield op.name, (op.op, (s.input, *s.args), s.kwargs)
 
@@ -75,6 +77,7 @@ def module_cases():
             yield info.name, (module, s.forward_input.args, s.forward_input.kwargs)
 
 
+torch.manual_seed(0)
 CASES = defaultdict(list)
 with warnings.catch_warnings(action="ignore"):
     for name, case in (*op_cases(), *module_cases()):
@@ -102,7 +105,9 @@ def test_agrees_with_stock_or_is_refused(name, monkeypatch):
             torch.testing.assert_close(ours, theirs, rtol=5e-4, atol=5e-4, equal_nan=True)
             # What PyTorch does alone may round once at most, so float64 must give the same.
             if not calls and any(map(is_float, ours)):
-                wide = [y.to(x.dtype) for x, y in zip(ours, outcome(case, torch.double), strict=True)]
+                wide = [
+                    y.to(x.dtype) for x, y in zip(ours, outcome(case, torch.double), strict=True)
+                ]
                 torch.testing.assert_close(ours, wide, rtol=0, atol=0, equal_nan=True)
         AGREED.add(name)
 

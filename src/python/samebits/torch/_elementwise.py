@@ -37,6 +37,18 @@ def multiply(a: Any, b: Any) -> Any:
     return _affine(a, b, -0.0) if _is_number(b) else elementwise("sb_multiply", a, b)
 
 
+@handles("div")
+def _divide(a: Any, b: Any, rounding_mode: str | None = None) -> Any:
+    if rounding_mode:
+        raise Unsupported("with a rounding mode")
+    return elementwise("sb_divide", a, b)
+
+
+@handles("pow")
+def _power(a: Any, b: Any) -> Any:
+    return multiply(a, a) if _is_number(b) and b == 2 else elementwise("sb_pow", a, b)
+
+
 HANDLERS["sub"] = lambda a, b, alpha=1: add(a, b, -alpha)
 HANDLERS["rsub"] = lambda a, b, alpha=1: add(b, a, -alpha)
 HANDLERS["addcmul"] = lambda x, a, b, value=1: fma(a if value == 1 else multiply(a, value), b, x)
@@ -48,13 +60,6 @@ HANDLERS["exp2"] = lambda x: _power(2, x)
 HANDLERS["log2"] = formula(lambda x: x.log() / 0.6931471805599453)
 HANDLERS["log10"] = formula(lambda x: x.log() / 2.302585092994046)
 HANDLERS["allclose"] = formula(lambda *args: bool(torch.isclose(*args).all()))
-
-
-@handles("div")
-def _divide(a: Any, b: Any, rounding_mode: str | None = None) -> Any:
-    if rounding_mode:
-        raise Unsupported("with a rounding mode")
-    return elementwise("sb_divide", a, b)
 
 
 @handles("round")
@@ -70,11 +75,6 @@ def _log_of_one_plus(x: Any) -> Any:
     """log(1 + x), and what the rounding of that sum lost."""
     whole = x + 1.0
     return whole.log() + ((x - (whole - 1)) / whole).nan_to_num(0, 0, 0)
-
-
-@handles("pow")
-def _power(a: Any, b: Any) -> Any:
-    return multiply(a, a) if _is_number(b) and b == 2 else elementwise("sb_pow", a, b)
 
 
 @handles("clamp", "clamp_min")

@@ -30,7 +30,9 @@ def _put(x: Any, positions: Any, values: Any, accumulate: bool) -> Any:
         return result
     # PyTorch's threads would race for a place that repeats. Its maximum of integers is exact.
     order = torch.arange(len(positions))
-    last = order.new_empty(x.numel()).scatter_reduce_(0, positions, order, "amax", include_self=False)
+    last = order.new_empty(x.numel()).scatter_reduce_(
+        0, positions, order, "amax", include_self=False
+    )
     result.view(-1)[positions] = terms[last[positions]]
     return result
 

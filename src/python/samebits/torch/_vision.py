@@ -13,16 +13,17 @@ from ._elementwise import add
 from ._tensors import Unsupported, fresh, run, wanted, written
 
 
-def _convolution_options(x: Any, stride: Any, padding: Any, dilation: Any, groups: int) -> Ref:
+def _convolution_options(x: Any, steps: Sequence[Any], groups: int) -> Ref:
+    """The steps are the stride, padding and dilation."""
     if x.dim() > 4:
         raise Unsupported("in three dimensions")
-    return Ref("sb_convolution_options", pair(stride), pair(padding), pair(dilation), groups)
+    return Ref("sb_convolution_options", *map(pair, steps), groups)
 
 
 @handles("convolution")
 def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
     *steps, transposed, extra, groups = options
-    settings = _convolution_options(x, *steps, groups)
+    settings = _convolution_options(x, steps, groups)
     if not transposed:
         y = fresh(len(x), len(weight), *window_counts(x.shape[2:], weight.shape[2:], *steps))
         return written("sb_convolution", y, x, weight, bias, settings)
@@ -39,7 +40,7 @@ def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
 @handles("convolution_backward")
 def _convolution_backward(dy: Any, x: Any, weight: Any, bias_sizes: Any, *options: Any) -> Any:
     *steps, transposed, _, groups, flags = options
-    settings = _convolution_options(x, *steps, groups)
+    settings = _convolution_options(x, steps, groups)
     dx, d_weight = wanted(flags[:2], x, weight)
     d_bias = fresh(dy.shape[1]) if flags[2] else None
     if not transposed:
