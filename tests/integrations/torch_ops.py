@@ -6,6 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 import samebits.torch
 
@@ -86,6 +87,8 @@ PROGRAMS = {
         nn.AvgPool2d(3, 1, 1), nn.AdaptiveAvgPool2d((4, 3)), nn.AdaptiveAvgPool2d(1)
     ),
     "norms": nn.Sequential(nn.LayerNorm((6, 8)), nn.RMSNorm(8), nn.Linear(8, 3)),
+    "weight norm": nn.utils.parametrizations.weight_norm(nn.Linear(8, 3)),
+    "a float64 scalar": lambda x: x * torch.tensor(0.1, dtype=torch.float64),
     "lstm": on_first(nn.LSTM(8, 5, 2, batch_first=True, bidirectional=True)),
     "gru": on_first(nn.GRU(8, 5, bias=False)),
     "packed lstm": packed(nn.LSTM(8, 5)),
@@ -151,6 +154,8 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: torch.arange(3).atan(), "aten.atan"),
         (lambda: torch.logspace(0, 1, 5), "aten.logspace"),
         (lambda: torch.empty(3, dtype=torch.int64).geometric_(0.5), "aten.geometric_"),
+        (lambda: X[0, 0, 0, 0] * torch.tensor(0.1, dtype=torch.float64), "float64"),
+        (lambda: torch.compile(lambda x: x.atan() + 1, fullgraph=True)(X), "aten.atan"),
         (lambda: X * 1j, "complex"),
         (lambda: torch.empty(3, dtype=torch.float64).normal_(), "float64"),
         (lambda: nn.Conv3d(3, 1, 2)(X), "three dimensions"),
@@ -198,6 +203,14 @@ def test_dropout_drops_the_same_places_of_the_gradient():
     y = F.dropout(x, 0.5)
     y.sum().backward()
     assert torch.equal(x.grad, 2.0 * (y != 0)) and torch.equal(y, x * x.grad)
+
+
+def test_a_checkpointed_layer_gets_the_same_gradient():
+    layer, gradients = nn.Sequential(nn.Linear(8, 8), nn.Dropout(), nn.LayerNorm(8)), []
+    for run in (layer, lambda x: checkpoint(layer, x, use_reentrant=False)):
+        torch.manual_seed(1)
+        gradients += torch.autograd.grad(run(X).sin().sum(), layer[0].weight)
+    assert torch.equal(*gradients) and gradients[0].any()
 
 
 def test_adam_takes_more_parameters_than_one_batch_holds():

@@ -41,6 +41,8 @@ def enable() -> None:
             _overrides[0].impl(name, function, "AutogradCPU")
         # In evaluation it would run a whole layer as one op of PyTorch's own.
         torch.backends.mha.set_fastpath_enabled(False)
+        # And compiled code would bring arithmetic of its own.
+        torch.compiler.set_stance("force_eager")
         _optimizers.install()
         # They now only move data, and afterwards spin on the cores that the kernels need.
         if "OMP_NUM_THREADS" not in os.environ:

@@ -74,6 +74,11 @@ def _group_norm(
     return y if bias is None else y + bias.view(per_channel)
 
 
+@replaces("_weight_norm")
+def _weight_norm(direction: Any, length: Any, dim: int = 0) -> Any:
+    return direction * (length / torch.norm_except_dim(direction, 2, dim))
+
+
 @replaces("scaled_dot_product_attention")
 def _attention(
     q: Any,

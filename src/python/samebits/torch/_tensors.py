@@ -82,9 +82,17 @@ def narrowed(places: Any) -> Any:
     return indices(places.numpy())
 
 
+def _without_wide_scalars(operands: Sequence[Any]) -> list[Any]:
+    """Beside float32 with axes, PyTorch rounds a float64 without any."""
+    rounds = any(torch.is_tensor(x) and x.dim() and x.dtype is torch.float32 for x in operands)
+    return [x.float() if rounds and not x.dim() else x for x in map(floats, operands)]
+
+
 def elementwise(name: str, *operands: Any, scalars: tuple[float, ...] = ()) -> Any:
     """As in PyTorch, the result lies in memory like the first operand that has its shape."""
     inputs = [floats(x) for x in operands]
+    if any(x.dtype is torch.float64 for x in inputs):
+        inputs = _without_wide_scalars(operands)
     shapes = {x.shape for x in inputs if x.dim()}
     shape = shapes.pop() if len(shapes) == 1 else torch.broadcast_tensors(*inputs)[0].shape
     like = next((x for x in inputs if x.shape == shape), None)
