@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import cnn
+import integrations
 import lstm
 import ops
 import scaling
@@ -24,9 +25,10 @@ def main() -> None:
     for name, task in scaling.TASKS.items():
         if options.filter in name:
             task(options, name)
-    for name, task_on_data in (lstm.TASKS | cnn.TASKS).items():
-        # Learning takes long, so it runs only when it is asked for.
-        if options.filter not in name or (name.startswith("learning") and not options.filter):
+    for name, task_on_data in (lstm.TASKS | cnn.TASKS | integrations.TASKS).items():
+        # Whole runs take long, so they run only when they are asked for.
+        whole = name.startswith(("learning", "program"))
+        if options.filter not in name or (whole and not options.filter):
             continue
         if options.data:
             task_on_data(options, name, options.data)
