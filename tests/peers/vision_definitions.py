@@ -11,7 +11,9 @@ CONVOLUTIONS = [
     dict(),
     dict(stride=4, padding=2, dilation=2, groups=2),
 ]
-POOLS = [(2,), ((3, 2), (2, 1), 1), (3, (1, 4), 1), (4, 3, 2)]
+# None is adaptive.
+POOLS = [(2,), ((3, 2), (2, 1), 1), (3, (1, 4), 1), (4, 3, 2), None, None]
+POOLS += [((3, 2), 3, (1, 0)), (3, 3, 1)]
 
 
 def convolution(c):
@@ -21,7 +23,7 @@ def convolution(c):
 
 def pool(c, kind, **settings):
     name = f"{kind}_pool{c.x.dim() - 2}d"
-    if c.option < len(POOLS):
+    if POOLS[c.option]:
         return getattr(F, name)(c.x, *POOLS[c.option], **settings)
     return getattr(F, f"adaptive_{name}")(c.x, c.dy.shape[2:], **settings)
 
@@ -32,7 +34,7 @@ def max_pool(c):
 
 
 def average_pool(c):
-    return pool(c, "avg", **({"count_include_pad": False} if c.option == 2 else {}))
+    return pool(c, "avg", **({"count_include_pad": False} if c.option in (2, 6) else {}))
 
 
 def batch_norm(c):
