@@ -8,7 +8,8 @@ local_root=$deps/root
     build_packages=(gcc libc6-dev make cmake ocl-icd-opencl-dev pocl-opencl-icd
         libcsv-dev libjansson-dev nettle-dev libutf8proc-dev)
     test_packages=(libcriterion-dev libmpfr-dev libclblast-dev)
-    peer_requirements=(torch "spacy==3.8.*" "thinc==8.3.*" safetensors numpy pytest pytest-xdist expecttest)
+    # The digests of tests/data/programs.txt hold for these versions.
+    peer_requirements=(torch==2.16.0 spacy==3.8.21 thinc==8.3.14 safetensors numpy pytest pytest-xdist expecttest)
     mpi_packages=(libopenmpi-dev openmpi-bin)
 }
 

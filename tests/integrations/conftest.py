@@ -28,6 +28,12 @@ def sample():
 
 
 @pytest.fixture
+def recorded():
+    lines = (ROOT / "tests" / "data" / "programs.txt").read_text().splitlines()
+    return dict(line.split() for line in lines)
+
+
+@pytest.fixture
 def on_intel():
     """Another implementation, and the other schedule. It needs its own, newer C++ library."""
     icd = Path(os.environ["INTEL_ICD"])

@@ -30,9 +30,11 @@ def write_entities(path, sample):
 
 
 @pytest.mark.parametrize("component", ["ner", "textcat", "textcat_multilabel"])
-def test_one_digest_everywhere_and_it_learns(component, script, sample, on_intel, tmp_path):
+def test_one_digest_everywhere_and_it_learns(
+    component, script, sample, on_intel, recorded, tmp_path
+):
     data = write_entities(tmp_path / "entities", sample) if component == "ner" else sample
     run = ["spacy_models.py", component, "--train", data, "--dev", data, *SHORT]
     here = script(*run)
     assert here["score"] > 0.6
-    assert script(*run, **on_intel)["digest"] == here["digest"]
+    assert script(*run, **on_intel)["digest"] == here["digest"] == recorded[component]
