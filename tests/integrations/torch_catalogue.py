@@ -60,6 +60,8 @@ def spread(samples, count):
 def op_cases():
     for op in op_db:
         for dtype, count in SAMPLES.items():
+            if (op.name, dtype) == ("topk", torch.int64):
+                continue  # stock leaves ties in any order
             if dtype in op.supported_dtypes("cpu") and not re.search(UNCOMPARABLE, op.name):
                 tracked = op.supports_autograd and dtype.is_floating_point
                 for s in spread(op.sample_inputs_func(op, "cpu", dtype, tracked), count):

@@ -156,6 +156,7 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: torch.empty(3, dtype=torch.int64).geometric_(0.5), "aten.geometric_"),
         (lambda: X[0, 0, 0, 0] * torch.tensor(0.1, dtype=torch.float64), "float64"),
         (lambda: torch.compile(lambda x: x.atan() + 1, fullgraph=True)(X), "aten.atan"),
+        (lambda: X.cfloat().sgn(), "aten.sgn.default for complex"),
         (lambda: X * 1j, "complex"),
         (lambda: torch.empty(3, dtype=torch.float64).normal_(), "float64"),
         (lambda: nn.Conv3d(3, 1, 2)(X), "three dimensions"),
@@ -230,6 +231,13 @@ def test_results_behave_like_stock_tensors():
     out = torch.empty(0)
     for x in (X[0], X):
         assert torch.equal(torch.add(x, x, out=out) * 1, x * 2)
+
+
+def test_equal_integers_keep_their_order():
+    ties = torch.arange(1000) % 2
+    odd = list(range(1, 1000, 2))
+    assert ties.topk(300).indices.tolist() == odd[:300]
+    assert ties.argsort(descending=True)[:500].tolist() == odd
 
 
 def test_the_last_write_to_a_place_wins():

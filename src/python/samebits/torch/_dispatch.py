@@ -141,13 +141,13 @@ def _route(op: Any) -> Callable[..., Any]:
     if op.is_view or name.removesuffix("_") in EXACT.split():
         return op  # type: ignore[no-any-return]
     replacement = _replacement(op, name)
-    # A draw can compute with floats even where its result holds integers.
-    draws = torch.Tag.nondeterministic_seeded in op.tags
+    # Even for integers, a draw can compute with floats, and PyTorch promises no order of ties.
+    any_type = torch.Tag.nondeterministic_seeded in op.tags or name in ("sort", "topk")
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        if draws and getattr(args[0], "is_meta", False):
+        if any_type and getattr(args[0], "is_meta", False):
             return op(*args, **kwargs)
-        if not draws and not _has_floats(args) and not _has_floats(kwargs.values()):
+        if not any_type and not _has_floats(args) and not _has_floats(kwargs.values()):
             result = op(*args, **kwargs)
             if not _has_floats([result]):
                 return result

@@ -69,6 +69,13 @@ def _round(x: Any, decimals: int = 0) -> Any:
     return x.round()
 
 
+@handles("sgn")
+def _sign(x: Any) -> Any:
+    if x.is_complex():
+        raise Unsupported("for complex numbers")
+    return x.sign()
+
+
 @handles("log1p")
 @formula
 def _log_of_one_plus(x: Any) -> Any:

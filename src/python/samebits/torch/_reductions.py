@@ -132,6 +132,12 @@ for _name in ("softmax", "log_softmax"):
 @handles("topk")
 def _top_k(x: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     (dim,) = _axes(x, dim)
+    if not x.is_floating_point():
+        length = _with_an_axis(x).shape[dim]
+        if not 0 <= k <= length:
+            raise ValueError(f"k is {k}, and the axis has {length} elements")
+        both = x.sort(dim=dim, descending=largest, stable=True)
+        return tuple(y.narrow(dim, 0, k).clone() if y.dim() else y for y in both)
     shape = [k if d == dim else n for d, n in enumerate(x.shape)]
     y, places = fresh(*shape), fresh(*shape, dtype=torch.int32)
     outputs = Out(_with_an_axis(y)), Out(_with_an_axis(places))

@@ -12,8 +12,8 @@ EXACT = """
     masked_fill masked_scatter masked_select nan_to_num ne new_empty new_empty_strided new_full
     new_ones new_zeros nonzero ones ones_like pixel_shuffle pixel_unshuffle randint randint_like
     random randperm repeat resize resize_as roll rot90 scalar_tensor searchsorted select_backward
-    select_scatter set sgn sign signbit slice_backward slice_scatter squeeze stack t transpose tril
-    triu trunc unsafe_split unsafe_split_with_sizes unsqueeze where zero zeros zeros_like
+    select_scatter set sign signbit slice_backward slice_scatter squeeze stack t transpose tril triu
+    trunc unsafe_split unsafe_split_with_sizes unsqueeze where zero zeros zeros_like
 """
 
 # PyTorch's own decompositions of these use only ops that are covered.
