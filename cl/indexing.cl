@@ -46,6 +46,7 @@ KERNEL add_gathered_rows(long4 grid, long2 bounds, long k, TENSOR(real, rows),
     FOR_EACH_ROW (i, mine) {
         FOR_EACH_SPAN (j, mine) {
             vreal total = V(0.0f);
+            IN_ORDER
             for (long at = i * k; at < (i + 1) * k; at++) {
                 int index = DATA(indices)[at];
                 if (selects_a_row(index, bounds))
@@ -82,6 +83,7 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, uint2 source, TENSOR(real, tabl
     global real *destination = DATA(table) + index * width + mine.column;
     real total = *destination;
     // Eight loads in flight hide the latency that a long run would otherwise pay for each.
+    IN_ORDER
     for (; i + 8 <= grid.s0 && keys[i + 7] == index; i += 8) {
         real terms[8];
         UNROLL
@@ -91,6 +93,7 @@ KERNEL add_sorted_runs(long4 grid, long2 bounds, uint2 source, TENSOR(real, tabl
         for (int k = 0; k < 8; k++)
             total = v_add(total, terms[k]);
     }
+    IN_ORDER
     for (; i < grid.s0 && keys[i] == index; i++)
         total = v_add(total, column[source_row(places[i], source) * width]);
     *destination = v_canonical(total);

@@ -20,6 +20,7 @@ KERNEL fold_slices(long4 grid, long m, long slices, TENSOR(const real, sums),
         FOR_EACH_SPAN (j, mine) {
             long at = i * grid.s1 + j, count = grid.s1 - j;
             vreal t = PRESENT(carry) ? load_span(DATA(carry) + at, count) : V(0.0f);
+            IN_ORDER
             for (long slice = 0; slice < slices; slice++)
                 t = v_add(t, load_span(DATA(sums) + slice * grid.s0 * grid.s1 + at, count));
             finish_span(&f, row.inner, j, count, t);

@@ -57,8 +57,10 @@ INLINE window window_at(axis across, interval rows, interval columns) {
 
 INLINE real window_sum(global const real *plane, window w) {
     real total = V(0.0f);
+    IN_ORDER
     for (int r = 0; r < w.height; r++) {
         real sum = V(0.0f);
+        IN_ORDER
         for (int c = 0; c < w.width; c++)
             sum = v_add(sum, plane[w.corner + r * w.pitch + c]);
         total = v_add(total, sum);
@@ -150,7 +152,9 @@ KERNEL pool_backward(long4 grid, axis down, axis across, TENSOR(real, dx),
             interval columns = outputs_of(across, (int)j);
             int me = (int)(at.inner * across.s0 + j);
             real total = V(0.0f);
+            IN_ORDER
             for (int r = rows.first; r < rows.end; r++) {
+                IN_ORDER
                 for (int c = columns.first; c < columns.end; c++) {
                     long from = (at.outer * down.s1 + r) * across.s1 + c;
                     real term = DATA(dy)[from];

@@ -12,8 +12,28 @@ INLINE vreal scaled_by(vreal x, vreal factor) {
     return v_mul(x, factor);
 }
 
-// operands [3, n], results [PROBE_RESULTS, n]. facts: whether relaxed math is on, and the state of
-// a generator after `long_loop` turns, which is wrong where a driver cuts loops short.
+// Scalar whatever the lanes, because that is what a compiler would vectorise. As in the kernels,
+// the chain of fma has no mark.
+INLINE void store_chains(global uint *out, global const real *a, global const real *b, int n) {
+#if SB_LANES > 1
+#define v_add(x, y) ((x) + (y))
+#define v_fma fma
+#endif
+    real sum = REAL(0.0f), dot = REAL(0.0f);
+    IN_ORDER
+    for (int i = 0; i < n; i++)
+        sum = v_add(sum, b[i]);
+    for (int i = 0; i < n; i++)
+        dot = v_fma(a[i], b[i], dot);
+    out[0] = real_bits(sum);
+    out[1] = real_bits(dot);
+#undef v_add
+#undef v_fma
+}
+
+// operands [3, n], results [PROBE_RESULTS, n]. facts: whether relaxed math is on; the state of a
+// generator after `long_loop` turns, which is wrong where a driver cuts loops short; and two chains
+// over the operands' second half.
 KERNEL probe(long n, int short_loop, int long_loop, TENSOR(real, results), TENSOR(uint, facts),
              TENSOR(const real, operands)) {
     long at = item_index() * SB_LANES;
@@ -25,6 +45,7 @@ KERNEL probe(long n, int short_loop, int long_loop, TENSOR(real, results), TENSO
 
     // Each product below has one use, or the compiler would have no reason to fuse it.
     vreal chain = c;
+    IN_ORDER
     for (int turn = 0; turn < short_loop; turn++)
         chain = v_add(v_mul(chain, a), b);
     vreal product = v_mul(a, b);
@@ -46,6 +67,7 @@ KERNEL probe(long n, int short_loop, int long_loop, TENSOR(real, results), TENSO
         v_store(out + i * n, v_canonical(answers[i]));
 
     if (at == 0) {
+        store_chains(DATA(facts) + 2, in + n / 2, in + n + n / 2, (int)(n / 2));
         uint state = (uint)short_loop;
         for (int turn = 0; turn < long_loop; turn++)
             state = (state ^ (state >> 15)) * 0x2c1b3c6dU + 1;

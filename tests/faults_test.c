@@ -55,6 +55,13 @@ Test(faults, the_probe_sees_contraction_and_flushing) {
                    "soft arithmetic (slow): the probe failed at: add");
 }
 
+// Told to vectorise a loop, LLVM reorders its sums.
+Test(faults, the_probe_sees_a_reordered_sum) {
+    expect_command(SHIM "SHIM_FIND='vectorize(disable)' SHIM_REPLACE='vectorize(enable)' "
+                        "samebits devices",
+                   0, "soft arithmetic (slow): the probe failed at: a sum in a loop (reordered)");
+}
+
 Test(faults, the_probe_sees_an_inexact_divide) {
     expect_command(
         SHIM "SHIM_FIND='return a / b;' SHIM_REPLACE='return a * (1.0f / b);' samebits devices", 0,

@@ -74,11 +74,13 @@ INLINE vreal team_sum(row_team team, global const real *x, global const real *y,
         vreal sums =
             level ? pair_sums(pair_sums(run[0], run[1]), pair_sums(run[2], run[3])) : run[0];
         int done = i;
+        IN_ORDER
         for (i += 1 << level; (done >> level) & 1; level++)
             sums = pair_sums(waiting[level], sums);
         waiting[level] = sums;
     }
     vreal sums = leaf_sums(x + leaves * leaf, y + leaves * leaf, terms, n - leaves * leaf);
+    IN_ORDER
     for (int level = 0; leaves >> level; level++)
         sums =
             (leaves >> level) & 1 ? pair_sums(waiting[level], sums) : pair_sums(sums, V_MINUS_ZERO);

@@ -59,6 +59,7 @@ KERNEL multiply_column(long4 shape, TENSOR(const real, a), long4 a_strides, A_TA
                  smaller(mine.row + r, shape.s0 - 1) * a_strides.s1 + mine.k;
     long count = smaller(SB_LANES, shape.s0 - mine.row);
     vreal total = V(0.0f);
+    IN_ORDER
     for (long start = 0; start < mine.depth; start += K_BLOCK) {
         long k = start, end = smaller(start + K_BLOCK, mine.depth);
         vreal sum = V(0.0f);

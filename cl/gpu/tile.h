@@ -74,6 +74,7 @@ INLINE void accumulate_row(real *sum, real a, real4 b) {
 // The product in matmul's order. Every item of the group calls it; stage is [2 * STAGE_VECTORS].
 INLINE tile tile_product(local real4 *stage, strip a, strip b, long depth) {
     tile total = {{{0}}}, sum = {{{0}}};
+    IN_ORDER
     for (long k = 0; k < depth; k += TILE_DEPTH) {
         stage_rows(stage, a, k, depth);
         stage_strip(stage + STAGE_VECTORS, b, k, depth);

@@ -70,6 +70,9 @@ typedef float real;
 #endif
 #endif
 #define NO_UNROLL _Pragma("nounroll")
+// For a loop that carries a float through + or *. Intel's CPU compiler would split the chain over
+// vector lanes, even without relaxed math.
+#define IN_ORDER _Pragma("clang loop vectorize(disable)")
 
 #if SB_LANES == 1
 typedef real vreal;

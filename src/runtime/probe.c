@@ -5,7 +5,7 @@
 
 #include <samebits/scalar.h>
 
-enum { CASES = 512, SHORT_LOOP = 2, LONG_LOOP = 70000, FIRST_DIVIDE = 11 };
+enum { CASES = 512, SHORT_LOOP = 2, LONG_LOOP = 70000, FIRST_DIVIDE = 11, FACTS = 4 };
 
 static const char *const operations[PROBE_RESULTS] = {
     "add",
@@ -67,8 +67,19 @@ static void expect(float *answers, float a, float b, float c) {
     memcpy(answers, all, sizeof all);
 }
 
+static bool keeps_chains_in_order(float operands[3][CASES], const uint32_t got[2]) {
+    float sum = 0, dot = 0;
+    for (int i = CASES / 2; i < CASES; i++) {
+        sum = sb_scalar_add(sum, operands[1][i]);
+        dot = sb_scalar_fma(operands[0][i], operands[1][i], dot);
+    }
+    return got[0] == sb_float_bits(sum) && got[1] == sb_float_bits(dot);
+}
+
 static void judge(sb_probe_result *result, float operands[3][CASES],
-                  float got[PROBE_RESULTS][CASES], const uint32_t facts[2]) {
+                  float got[PROBE_RESULTS][CASES], const uint32_t facts[FACTS]) {
+    if (!keeps_chains_in_order(operands, facts + 2))
+        result->basic_failure = "a sum in a loop (reordered)";
     bool wrong[PROBE_RESULTS] = {false};
     for (int i = 0; i < CASES; i++) {
         float answers[PROBE_RESULTS];
@@ -91,13 +102,13 @@ static void judge(sb_probe_result *result, float operands[3][CASES],
 
 sb_status sb_probe(sb_context *context, sb_probe_result *result) {
     float operands[3][CASES], got[PROBE_RESULTS][CASES];
-    uint32_t facts[2] = {0};
+    uint32_t facts[FACTS] = {0};
     make_operands(operands);
 
     sb_call call = sb_call_begin(context, "probing the device");
     sb_tensor device_operands = sb_scratch(&call, SB_FLOAT32, SB_SHAPE(3, CASES));
     sb_tensor device_results = sb_scratch(&call, SB_FLOAT32, SB_SHAPE(PROBE_RESULTS, CASES));
-    sb_tensor device_facts = sb_scratch(&call, SB_INT32, SB_SHAPE(2));
+    sb_tensor device_facts = sb_scratch(&call, SB_INT32, SB_SHAPE(FACTS));
     sb_upload(&call, device_operands, operands);
     sb_launch(&call, (sb_kernel){&sb_program_probe, "probe"},
               sb_range_of_items(&call, CASES / context->target.lanes, 1),
