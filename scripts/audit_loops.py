@@ -5,13 +5,14 @@ test shows it depends on the CPU. Run it through scripts/audit.
 """
 
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-# One lane makes every chain scalar, and a group of one has no barriers in its loops.
+from audit_gpu import ROOT, run
+
+# One lane makes every chain scalar, and a group of one has no barriers in its loops. Forbidding
+# unrolling gives every loop the metadata by which its last block is known.
 COMPILE = (
     "clang-15 -cl-std=CL1.2 -w -target spir64 -O2 -fno-vectorize -fno-slp-vectorize "
     "-fno-unroll-loops -S -emit-llvm -o - "
@@ -41,11 +42,11 @@ def has_free_chain(body: str, ordered: set[str]) -> bool:
     blocks = dict(re.findall(r"^([\w.]+):(.*?)(?:\n\n|\Z)", body, re.M | re.S))
     place = {label: i for i, label in enumerate(blocks)}
     for latch, text in blocks.items():
-        branch = text.strip().split("\n")[-1]
-        if branch.rpartition("!llvm.loop ")[2] in ordered:
+        branch, _, loop = text.strip().split("\n")[-1].partition("!llvm.loop ")
+        if not loop or loop in ordered:
             continue
         for head in re.findall(r"label %([\w.]+)", branch):
-            if "!llvm.loop" not in branch or place[head] > place[latch]:
+            if place[head] > place[latch]:
                 continue
             for name, carried in re.findall(
                 rf"({VALUE}) = phi float .*\[ ({VALUE}), %{latch} \]", blocks[head]
@@ -56,8 +57,7 @@ def has_free_chain(body: str, ordered: set[str]) -> bool:
 
 
 def kernels_with_free_chains(source: Path, option: str) -> Iterator[str]:
-    command = [*COMPILE.split(), option, str(source)]
-    ir = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    ir = run(*COMPILE.split(), option, str(source)).stdout
     hints = set(re.findall(r'^(!\d+) = !\{!"llvm.loop.vectorize.width", i32 1\}', ir, re.M))
     loops = re.findall(r"^(!\d+) = distinct !\{(.*)\}", ir, re.M)
     ordered = {name for name, members in loops if hints & set(members.split(", "))}
