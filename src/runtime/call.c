@@ -9,7 +9,9 @@ sb_call sb_call_begin(sb_context *context, const char *op) {
     sb_call call; // the operands stay unset: they are most of its size
     call.context = context;
     call.op = op;
-    call.status = context ? SB_OK : SB_ERROR_ARGUMENT;
+    call.enclosing = context ? context->composing : NULL;
+    // Making a step's operands can fail, and that message must stay.
+    call.status = !context ? SB_ERROR_ARGUMENT : call.enclosing ? call.enclosing->status : SB_OK;
     call.scratch_mark = context ? context->pool.scratch_count : 0;
     call.takes_halves = call.meets_host_memory = false;
     call.operand_count = 0;
@@ -31,12 +33,13 @@ sb_status sb_call_end(sb_call *call) {
     sb_context *context = call->context;
     if (!context || sb_has_forked(context))
         return call->status;
+    context->composing = call->enclosing;
     sb_scratch_release(call, call->scratch_mark);
     // Some drivers hold all commands back until a flush.
     sb_flush(call);
     if (context->observer || !sb_call_ok(call))
         sb_spoil_recording(call);
-    if (context->observer && !context->observing) {
+    if (context->observer && !context->observing && !call->enclosing) {
         context->observing = true;
         for (int i = 0; i < call->operand_count && sb_call_ok(call); i++)
             if (call->operands[i].flags & SB_OUT)

@@ -33,6 +33,7 @@ typedef struct sb_operand {
 struct sb_call {
     sb_context *context;
     const char *op;
+    const sb_call *enclosing; // of which this is a step: see ops/compose.h
     sb_status status;
     uint64_t scratch_mark;
     bool takes_halves;      // wherever it checks for float32
@@ -117,6 +118,11 @@ static inline uint32_t sb_float_bits(float x) {
     memcpy(&bits, &x, sizeof bits);
     return bits;
 }
+static inline uint64_t sb_double_bits(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
 static inline float sb_float_from_bits(uint32_t bits) {
     float x;
     memcpy(&x, &bits, sizeof x);
@@ -126,6 +132,9 @@ static inline float sb_float_from_bits(uint32_t bits) {
 // These go by the bits, which the caller's flush-to-zero cannot bend.
 static inline bool sb_is_zero(float x) {
     return (sb_float_bits(x) << 1) == 0;
+}
+static inline bool sb_is_zero_double(double x) {
+    return (sb_double_bits(x) << 1) == 0;
 }
 static inline bool sb_is_finite_and_not_negative(float x) {
     return sb_float_bits(x) < 0x7f800000U || sb_is_zero(x);

@@ -83,6 +83,7 @@ struct sb_context {
     sb_observer observer;
     void *observer_user;
     bool observing;
+    const struct sb_call *composing; // the call of which ops are now steps, if any
 
     sb_error error;
 };
