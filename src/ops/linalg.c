@@ -1,66 +1,17 @@
 // Factorisations and solves. Each works on float64 copies [batch, rows, columns]: cl/linalg.cl.
-#include "ops/internal.h"
+#include "ops/matrix.h"
 
 #include <samebits/linalg.h>
 
-enum { LARGEST_SIDE = 1 << 24, DOT_TURNS = 3 * DOT_CHAINS };
-
-// The matrix that decides an op's sizes.
-typedef struct matrix {
-    sb_tensor x;
-    int64_t batch, rows, columns, shorter;
-} matrix;
-
-static matrix check_matrix(sb_call *call, const char *name, sb_tensor x, bool is_square) {
-    sb_check_kind(call, name, x, TYPE_KIND_FLOAT, SB_IN);
-    sb_check_rank(call, name, x, 2, SB_MAX_RANK);
-    if (!sb_call_ok(call))
-        return (matrix){.x = {.rank = 2}};
-    matrix m = {x, 1, x.shape[x.rank - 2], x.shape[x.rank - 1]};
-    m.shorter = sb_smaller(m.rows, m.columns);
-    for (int d = 0; d < x.rank - 2; d++)
-        m.batch *= x.shape[d];
-    sb_require(call, !is_square || m.rows == m.columns, "%s has shape %s, and must be square", name,
-               sb_shape_text(x).text);
-    sb_require(call, sb_larger(m.rows, m.columns) <= LARGEST_SIDE,
-               "%s has shape %s, and a side may have at most 2^24 elements", name,
-               sb_shape_text(x).text);
-    return m;
-}
-
-// The leading dimensions of m, and then these.
-static sb_tensor form_of(const matrix *m, int rank, const int64_t *sizes) {
-    sb_tensor form = m->x;
-    form.rank += rank - 2;
-    for (int d = 0; d < rank; d++)
-        form.shape[m->x.rank - 2 + d] = sizes[d];
-    return form;
-}
-
-static void check_floats(sb_call *call, const char *name, sb_tensor x, int flags, sb_tensor form) {
-    sb_check_any_float(call, name, x, flags, form.rank, form.shape);
-}
-
-static void check_places(sb_call *call, const char *name, sb_tensor x, int flags, sb_tensor form) {
-    sb_check_indices(call, name, x, flags);
-    sb_check_shape(call, name, x, form.rank, form.shape);
-}
-
-static int64_t size_from_end(sb_tensor x, int place) {
-    return x.rank >= place && x.rank <= SB_MAX_RANK ? x.shape[x.rank - place] : 0;
-}
+enum { DOT_TURNS = 3 * DOT_CHAINS };
 
 // Returns the columns of both.
-static int64_t check_sides(sb_call *call, const matrix *m, const char *y_name, sb_tensor y,
+static int64_t check_sides(sb_call *call, const sb_matrix *m, const char *y_name, sb_tensor y,
                            const char *x_name, sb_tensor x) {
-    const sb_tensor form = form_of(m, SB_SHAPE(m->rows, size_from_end(x, 1)));
-    check_floats(call, x_name, x, SB_IN, form);
-    check_floats(call, y_name, y, SB_OUT, form);
-    return size_from_end(x, 1);
-}
-
-static sb_tensor transposed(sb_tensor x) {
-    return sb_is_present(x) ? sb_transpose(x, -1, -2) : x;
+    const sb_tensor form = sb_form_of(m, SB_SHAPE(m->rows, sb_size_of(x, -1)));
+    sb_check_matrix_floats(call, x_name, x, SB_IN, form);
+    sb_check_matrix_floats(call, y_name, y, SB_OUT, form);
+    return sb_size_of(x, -1);
 }
 
 static sb_tensor zeros(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape) {
@@ -69,14 +20,9 @@ static sb_tensor zeros(sb_call *call, sb_dtype dtype, int rank, const int64_t *s
     return x;
 }
 
-static sb_tensor diagonal_of(sb_tensor x) {
-    return sb_strided(x, 0, SB_SHAPE(x.shape[0], sb_smaller(x.shape[1], x.shape[2])),
-                      SB_STRIDES(x.strides[0], x.strides[1] + x.strides[2]));
-}
-
 // A view [batch, ...] of scratch, with the leading dimensions of m in place of its first.
-static sb_tensor spread(const matrix *m, sb_tensor x) {
-    sb_tensor y = form_of(m, x.rank - 1, x.shape + 1);
+static sb_tensor spread(const sb_matrix *m, sb_tensor x) {
+    sb_tensor y = sb_form_of(m, x.rank - 1, x.shape + 1);
     const int leading = m->x.rank - 2;
     memcpy(y.strides + leading, x.strides + 1, (size_t)(x.rank - 1) * sizeof *x.strides);
     for (int d = leading - 1; d >= 0; d--)
@@ -84,14 +30,14 @@ static sb_tensor spread(const matrix *m, sb_tensor x) {
     return sb_strided(x, 0, y.rank, y.shape, y.strides);
 }
 
-static void store(sb_call *call, const matrix *m, sb_tensor y, sb_tensor x) {
+static void store(sb_call *call, const sb_matrix *m, sb_tensor y, sb_tensor x) {
     if (sb_call_ok(call) && sb_is_present(y))
         (x.dtype == SB_INT32 ? sb_run_cast : sb_run_float_cast)(call, y, spread(m, x));
 }
 
-static sb_tensor working_copy(sb_call *call, const matrix *m, sb_tensor x) {
+static sb_tensor working_copy(sb_call *call, const sb_matrix *m, sb_tensor x) {
     return sb_reshape(sb_float64_copy(call, x),
-                      SB_SHAPE(m->batch, size_from_end(x, 2), size_from_end(x, 1)));
+                      SB_SHAPE(m->batch, sb_size_of(x, -2), sb_size_of(x, -1)));
 }
 
 static int64_t share_of(tensor_arg x) {
@@ -116,14 +62,15 @@ static void run(sb_call *call, linalg_args args, int64_t steps, int64_t tasks) {
 
 sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_cholesky");
-    const matrix m = check_matrix(&call, "a", a, true);
-    check_floats(&call, "lower", lower, SB_OUT, m.x);
-    check_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL, form_of(&m, 0, NULL));
-    const sb_tensor upper = working_copy(&call, &m, transposed(a));
+    const sb_matrix m = sb_check_matrix(&call, "a", a, true);
+    sb_check_matrix_floats(&call, "lower", lower, SB_OUT, m.x);
+    sb_check_matrix_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
+                           sb_form_of(&m, 0, NULL));
+    const sb_tensor upper = working_copy(&call, &m, sb_transposed(a));
     const sb_tensor notes = zeros(&call, SB_INT32, SB_SHAPE(m.batch));
     run(&call, (linalg_args){.algorithm = LINALG_CHOLESKY, .a = {&upper}, .places = {&notes}},
         m.rows + 1, m.rows);
-    store(&call, &m, lower, transposed(upper));
+    store(&call, &m, lower, sb_transposed(upper));
     store(&call, &m, failure, notes);
     return sb_call_end(&call);
 }
@@ -131,10 +78,11 @@ sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, s
 sb_status sb_lu(sb_context *context, sb_tensor factors, sb_tensor pivots, sb_tensor failure,
                 sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_lu");
-    const matrix m = check_matrix(&call, "a", a, false);
-    check_floats(&call, "factors", factors, SB_OUT, m.x);
-    check_places(&call, "pivots", pivots, SB_OUT, form_of(&m, 1, &m.shorter));
-    check_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL, form_of(&m, 0, NULL));
+    const sb_matrix m = sb_check_matrix(&call, "a", a, false);
+    sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
+    sb_check_matrix_places(&call, "pivots", pivots, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    sb_check_matrix_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
+                           sb_form_of(&m, 0, NULL));
     const sb_tensor work = working_copy(&call, &m, a);
     const sb_tensor places = zeros(&call, SB_INT32, SB_SHAPE(m.batch, m.shorter + 1));
     run(&call,
@@ -148,7 +96,7 @@ sb_status sb_lu(sb_context *context, sb_tensor factors, sb_tensor pivots, sb_ten
 }
 
 // Solves in place of the float64 x[batch, n, k]. An upper triangle is a lower one from its end.
-static void substitute(sb_call *call, const matrix *m, sb_tensor x, sb_tensor a, bool upper,
+static void substitute(sb_call *call, const sb_matrix *m, sb_tensor x, sb_tensor a, bool upper,
                        bool unit_diagonal) {
     const int64_t lanes = sb_float64_lanes(call), strips = sb_blocks_of(x.shape[2], lanes);
     const sb_tensor lower = working_copy(call, m, upper ? sb_flip(sb_flip(a, -1), -2) : a);
@@ -168,7 +116,7 @@ static void substitute(sb_call *call, const matrix *m, sb_tensor x, sb_tensor a,
 sb_status sb_triangular_solve(sb_context *context, sb_tensor x, sb_tensor a, sb_tensor b,
                               bool upper, bool unit_diagonal) {
     sb_call call = sb_call_begin(context, "sb_triangular_solve");
-    const matrix m = check_matrix(&call, "a", a, true);
+    const sb_matrix m = sb_check_matrix(&call, "a", a, true);
     check_sides(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
@@ -181,8 +129,8 @@ sb_status sb_triangular_solve(sb_context *context, sb_tensor x, sb_tensor a, sb_
 sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_tensor pivots,
                       sb_tensor b, bool is_transposed) {
     sb_call call = sb_call_begin(context, "sb_lu_solve");
-    const matrix m = check_matrix(&call, "factors", factors, true);
-    check_places(&call, "pivots", pivots, SB_IN, form_of(&m, 1, &m.rows));
+    const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
+    sb_check_matrix_places(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
     const int64_t columns = check_sides(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
@@ -193,7 +141,7 @@ sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_te
         .algorithm = LINALG_SWAP_ROWS, .a = {&work}, .places = {&pivots}, .option = is_transposed};
     if (!is_transposed)
         run(&call, swaps, m.rows, columns);
-    factors = is_transposed ? transposed(factors) : factors;
+    factors = is_transposed ? sb_transposed(factors) : factors;
     substitute(&call, &m, work, factors, false, !is_transposed);
     substitute(&call, &m, work, factors, true, is_transposed);
     if (is_transposed)
@@ -225,28 +173,28 @@ static void reflect(sb_call *call, sb_tensor columns, sb_tensor reflectors, sb_t
 
 sb_status sb_qr(sb_context *context, sb_tensor factors, sb_tensor tau, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_qr");
-    const matrix m = check_matrix(&call, "a", a, false);
-    check_floats(&call, "factors", factors, SB_OUT, m.x);
-    check_floats(&call, "tau", tau, SB_OUT, form_of(&m, 1, &m.shorter));
-    const sb_tensor columns = working_copy(&call, &m, transposed(a));
+    const sb_matrix m = sb_check_matrix(&call, "a", a, false);
+    sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
+    sb_check_matrix_floats(&call, "tau", tau, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    const sb_tensor columns = working_copy(&call, &m, sb_transposed(a));
     store(&call, &m, tau, householder(&call, columns));
-    store(&call, &m, factors, transposed(columns));
+    store(&call, &m, factors, sb_transposed(columns));
     return sb_call_end(&call);
 }
 
 sb_status sb_apply_q(sb_context *context, sb_tensor y, sb_tensor factors, sb_tensor tau,
                      sb_tensor x, bool is_transposed) {
     sb_call call = sb_call_begin(context, "sb_apply_q");
-    const matrix m = check_matrix(&call, "factors", factors, false);
-    const int64_t count = sb_smaller(size_from_end(tau, 1), m.shorter);
-    check_floats(&call, "tau", tau, SB_IN, form_of(&m, 1, &count));
+    const sb_matrix m = sb_check_matrix(&call, "factors", factors, false);
+    const int64_t count = sb_smaller(sb_size_of(tau, -1), m.shorter);
+    sb_check_matrix_floats(&call, "tau", tau, SB_IN, sb_form_of(&m, 1, &count));
     check_sides(&call, &m, "y", y, "x", x);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor columns = working_copy(&call, &m, transposed(x));
-    reflect(&call, columns, working_copy(&call, &m, transposed(factors)),
+    const sb_tensor columns = working_copy(&call, &m, sb_transposed(x));
+    reflect(&call, columns, working_copy(&call, &m, sb_transposed(factors)),
             sb_reshape(sb_float64_copy(&call, tau), SB_SHAPE(m.batch, count)), is_transposed);
-    store(&call, &m, y, transposed(columns));
+    store(&call, &m, y, sb_transposed(columns));
     return sb_call_end(&call);
 }
 
@@ -263,7 +211,7 @@ static rotated orthogonalize(sb_call *call, sb_tensor x, bool shortest_first, bo
         zeros(call, SB_FLOAT64, SB_SHAPE(batch, n, sb_blocks_of(width + turns, lanes) * lanes));
     const sb_tensor notes = zeros(call, SB_INT32, SB_SHAPE(batch, JACOBI_SWEEPS));
     sb_run_copy(call, sb_slice(both, 2, 0, width), x);
-    sb_run_fill_converted(call, diagonal_of(sb_slice(both, 2, width, turns)), 1, SB_INT64);
+    sb_run_fill_converted(call, sb_diagonal_of(sb_slice(both, 2, width, turns)), 1, SB_INT64);
     run(call,
         (linalg_args){.algorithm = LINALG_JACOBI, .a = {&both}, .places = {&notes}, .width = width},
         JACOBI_SWEEPS * ((n - 1) | 1), (n + 1) / 2);
@@ -286,9 +234,9 @@ static rotated orthogonalize(sb_call *call, sb_tensor x, bool shortest_first, bo
 sb_status sb_symmetric_eigen(sb_context *context, sb_tensor values, sb_tensor vectors,
                              sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_symmetric_eigen");
-    const matrix m = check_matrix(&call, "a", a, true);
-    check_floats(&call, "values", values, SB_OUT, form_of(&m, 1, &m.rows));
-    check_floats(&call, "vectors", vectors, SB_OUT | SB_OPTIONAL, m.x);
+    const sb_matrix m = sb_check_matrix(&call, "a", a, true);
+    sb_check_matrix_floats(&call, "values", values, SB_OUT, sb_form_of(&m, 1, &m.rows));
+    sb_check_matrix_floats(&call, "vectors", vectors, SB_OUT | SB_OPTIONAL, m.x);
     if (!sb_call_ok(&call) || sb_element_count(a) == 0)
         return sb_call_end(&call);
     const sb_tensor work = working_copy(&call, &m, a);
@@ -299,11 +247,11 @@ sb_status sb_symmetric_eigen(sb_context *context, sb_tensor values, sb_tensor ve
         sb_run_tree(&call, squares, (sb_reduction){m.batch, m.rows * m.rows, 1}, F64_ADD), 2, 0);
     sb_map_float64(&call, F64_SQRT, SB_TENSORS(shift, shift));
     sb_map_float64(&call, F64_ADD, SB_TENSORS(shift, shift, shift));
-    sb_map_float64(&call, F64_ADD, SB_TENSORS(diagonal_of(work), diagonal_of(work), shift));
+    sb_map_float64(&call, F64_ADD, SB_TENSORS(sb_diagonal_of(work), sb_diagonal_of(work), shift));
     const rotated r = orthogonalize(&call, work, true, sb_is_present(vectors));
     sb_map_float64(&call, F64_SUBTRACT, SB_TENSORS(r.lengths, r.lengths, shift));
     store(&call, &m, values, r.lengths);
-    store(&call, &m, vectors, transposed(r.turns));
+    store(&call, &m, vectors, sb_transposed(r.turns));
     return sb_call_end(&call);
 }
 
@@ -320,20 +268,22 @@ static sb_tensor completed_basis(sb_call *call, sb_tensor x, int64_t count) {
 
 sb_status sb_svd(sb_context *context, sb_tensor u, sb_tensor s, sb_tensor vt, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_svd");
-    const matrix m = check_matrix(&call, "a", a, false);
-    const int64_t of_u = size_from_end(u, 1) == m.rows ? m.rows : m.shorter;
-    const int64_t of_v = size_from_end(vt, 2) == m.columns ? m.columns : m.shorter;
-    check_floats(&call, "u", u, SB_OUT | SB_OPTIONAL, form_of(&m, SB_SHAPE(m.rows, of_u)));
-    check_floats(&call, "s", s, SB_OUT, form_of(&m, 1, &m.shorter));
-    check_floats(&call, "vt", vt, SB_OUT | SB_OPTIONAL, form_of(&m, SB_SHAPE(of_v, m.columns)));
+    const sb_matrix m = sb_check_matrix(&call, "a", a, false);
+    const int64_t of_u = sb_size_of(u, -1) == m.rows ? m.rows : m.shorter;
+    const int64_t of_v = sb_size_of(vt, -2) == m.columns ? m.columns : m.shorter;
+    sb_check_matrix_floats(&call, "u", u, SB_OUT | SB_OPTIONAL,
+                           sb_form_of(&m, SB_SHAPE(m.rows, of_u)));
+    sb_check_matrix_floats(&call, "s", s, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    sb_check_matrix_floats(&call, "vt", vt, SB_OUT | SB_OPTIONAL,
+                           sb_form_of(&m, SB_SHAPE(of_v, m.columns)));
     if (!sb_call_ok(&call) || m.batch == 0)
         return sb_call_end(&call);
     // The vectors along the longer side are the ones that turn.
     const bool is_tall = m.rows >= m.columns;
-    const sb_tensor short_vectors = is_tall ? vt : transposed(u);
-    const rotated r = orthogonalize(&call, working_copy(&call, &m, is_tall ? transposed(a) : a),
+    const sb_tensor short_vectors = is_tall ? vt : sb_transposed(u);
+    const rotated r = orthogonalize(&call, working_copy(&call, &m, is_tall ? sb_transposed(a) : a),
                                     false, sb_is_present(short_vectors));
-    const sb_tensor long_vectors = is_tall ? transposed(u) : vt;
+    const sb_tensor long_vectors = is_tall ? sb_transposed(u) : vt;
     store(&call, &m, s, r.lengths);
     store(&call, &m, short_vectors, r.turns);
     if (sb_is_present(long_vectors))
