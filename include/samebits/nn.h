@@ -88,7 +88,8 @@ typedef struct sb_sum_piece {
 SB_API sb_status sb_partial_sum_create(sb_partial_sum **sum, sb_context *context, int64_t n,
                                        int64_t first);
 SB_API void sb_partial_sum_destroy(sb_partial_sum *sum);
-// x[n] is the next term; or, with `terms` above 1, the sum of the next piece.
+// x[n] is the next term; or, with `terms` above 1, the sum of the next piece. The sum is
+// float32, unless all terms are float64.
 SB_API sb_status sb_partial_sum_add(sb_partial_sum *sum, sb_tensor x, int64_t terms);
 // The fewest pieces that cover what was added, in order. Past the last, `terms` is 0.
 SB_API sb_sum_piece sb_partial_sum_piece(const sb_partial_sum *sum, int index);

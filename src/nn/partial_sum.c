@@ -38,11 +38,14 @@ static sb_status check_length(const sb_partial_sum *sum, const char *op, sb_tens
                                  "%s: the tensor must have the shape [%" PRId64 "]", op, sum->n);
 }
 
-// Multiplying by 1 makes NaNs canonical, as in a sum of one term.
+// A sum of one term makes NaNs canonical.
 static sb_status start_piece(sb_partial_sum *sum, sb_tensor x, int64_t terms) {
     sb_sum_piece piece = {sum->next, terms};
-    SB_TRY(sb_tensor_create(sum->context, &piece.sum, SB_FLOAT32, 1, &sum->n));
-    sb_status status = sb_scale(sum->context, piece.sum, x, 1);
+    const bool is_wide = (sum->count > 0 ? sum->pieces[0].sum : x).dtype == SB_FLOAT64;
+    SB_TRY(
+        sb_tensor_create(sum->context, &piece.sum, is_wide ? SB_FLOAT64 : SB_FLOAT32, 1, &sum->n));
+    sb_status status = is_wide ? sb_sum(sum->context, piece.sum, sb_insert_axis(x, 0), 0)
+                               : sb_scale(sum->context, piece.sum, x, 1);
     if (status == SB_OK)
         sum->pieces[sum->count++] = piece;
     else

@@ -1,20 +1,26 @@
 """Leads a job that asks for NCCL to Gloo, and gives it steps that any number of ranks repeat."""
 
+import ctypes
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import wraps
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain, pairwise
+from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
+from .._call import Out
+from .._context import CONTEXT
+from .._library import function
 from ..errors import ArgumentError
 from ._collectives import exchanged, gathered, sliced
 from ._device import runtime
+from ._dispatch import unseen
 from ._random import next_seed
+from ._tensors import TensorBatch
 
 Part = TypeVar("Part")
 
@@ -55,41 +61,60 @@ def install() -> None:
     DistributedDataParallel.__init__ = start
 
 
-class _Piece(NamedTuple):
-    """A whole subtree of the pairwise sum over the parts."""
+class _PartialSum:
+    """The library's pairwise sum of rows like that one, from the term number `first` on."""
 
-    first: int
-    size: int
-    total: Any
+    def __init__(self, like: Any, first: int) -> None:
+        self._like, self._garbage = like, CONTEXT.garbage
+        self._as_parameter_ = ctypes.c_void_p()
+        handle = ctypes.byref(self._as_parameter_)
+        with CONTEXT.lock:
+            self._call("sb_partial_sum_create", handle, CONTEXT.handle, len(like), first)
+
+    def __del__(self) -> None:
+        self._garbage.append(("sb_partial_sum_destroy", (self._as_parameter_,)))
+
+    @staticmethod
+    def _call(name: str, *arguments: Any) -> None:
+        with unseen(), CONTEXT.lock, TensorBatch() as batch:
+            batch.call(name, *arguments)
+
+    def add(self, row: Any, terms: int = 1) -> None:
+        self._call("sb_partial_sum_add", self, row, terms)
+
+    def pieces(self, count: int) -> Any:
+        rows = self._like.new_empty(count, len(self._like))
+        for index, row in enumerate(rows):
+            with CONTEXT.lock:
+                piece = function("sb_partial_sum_piece")(self, index)
+                self._call("sb_copy", CONTEXT.handle, Out(row), piece.sum)
+        return rows
+
+    def total(self) -> Any:
+        y = torch.empty_like(self._like)
+        self._call("sb_partial_sum_total", self, Out(y))
+        return y
 
 
-def _push(pieces: list[_Piece], piece: _Piece) -> None:
-    while pieces and pieces[-1].size == piece.size and pieces[-1].first % (2 * piece.size) == 0:
-        before = pieces.pop()
-        piece = _Piece(before.first, 2 * piece.size, before.total + piece.total)
-    pieces.append(piece)
+def _piece_sizes(parts: range) -> list[int]:
+    """Of the fewest aligned powers of two that cover the parts."""
+    if not parts:
+        return []
+    size = 1
+    while parts.start % (2 * size) == 0 and 2 * size <= len(parts):
+        size *= 2
+    return [size, *_piece_sizes(parts[size:])]
 
 
-def _total(pieces: list[_Piece]) -> Any:
-    return pieces[0].total + _total(pieces[1:]) if pieces[1:] else pieces[0].total
-
-
-def _layout(parts: range) -> list[_Piece]:
-    pieces: list[_Piece] = []
-    for part in parts:
-        _push(pieces, _Piece(part, 1, 0))
-    return pieces
-
-
-def _total_over_ranks(own: list[_Piece], shares: list[range], like: Any) -> Any:
+def _total_over_ranks(own: _PartialSum, shares: list[range], like: Any) -> Any:
     """Each rank finishes the tree for one slice of the elements."""
-    group, layouts = dist.group.WORLD, [_layout(share) for share in shares]
-    rows = torch.stack([piece.total for piece in own]) if own else like.new_empty(0, len(like))
-    received = exchanged(sliced(rows, len(shares)), list(map(len, layouts)), group).to(like.device)
-    pieces: list[_Piece] = []
-    for piece, row in zip((piece for layout in layouts for piece in layout), received, strict=True):
-        _push(pieces, piece._replace(total=row))
-    return gathered(_total(pieces), len(like), group).to(like.device)
+    group, sizes = dist.group.WORLD, [_piece_sizes(share) for share in shares]
+    rows = own.pieces(len(sizes[dist.get_rank()]))
+    received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group).to(like.device)
+    of_slice = _PartialSum(received[0], 0)
+    for row, terms in zip(received, chain(*sizes), strict=True):
+        of_slice.add(row, terms)
+    return gathered(of_slice.total(), len(like), group).to(like.device)
 
 
 def _taken_gradients(parameters: list[Any]) -> Any:
@@ -119,18 +144,17 @@ def micro_batches(model: torch.nn.Module, parts: Sequence[Part]) -> Iterator[Par
     if ranks > 1:
         dist.broadcast_object_list(seeds, 0)
     runtime.warn_of_an_unused_seed()
-    pieces: list[_Piece] = []
-    after = before
+    own, after = _PartialSum(like, shares[rank].start), before
     for number in shares[rank]:
         model.require_forward_param_sync = False
         with torch.random.fork_rng([]), getattr(model, "no_sync", nullcontext)():
             torch.default_generator.manual_seed(seeds[0] + number)
             yield parts[number]
-        _push(pieces, _Piece(number, 1, _taken_gradients(parameters)))
+        own.add(_taken_gradients(parameters))
         after = [b.clone() for b in buffers] if number == 0 else after
         for buffer, value in zip(buffers, before, strict=True):
             buffer.copy_(value)
-    mean = (_total_over_ranks(pieces, shares, like) if ranks > 1 else _total(pieces)) / len(parts)
+    mean = (_total_over_ranks(own, shares, like) if ranks > 1 else own.total()) / len(parts)
     *gradients, marks = mean.split([*(p.numel() for p in parameters), len(parameters)])
     for parameter, gradient, mark in zip(parameters, gradients, marks.tolist(), strict=True):
         parameter.grad = gradient.view_as(parameter).to(parameter.dtype) if mark else None
