@@ -88,3 +88,9 @@ MAP map_logit_terms(span y, span x_span, span target, span positive_weight) {
     const vreal weight = v_select(v_magnitude(extra) == 0, ONE, v_add(v_mul(extra, t), ONE));
     put(y, v_sub(v_mul(v_sub(ONE, t), x), v_mul(weight, log_sigmoid(x))));
 }
+
+// `value` is the scale, `low` alpha, and `high` the rate.
+MAP map_scaled_elu(span y, span x_span, formula_scalars s) {
+    const vreal x = get(x_span), curve = v_mul(v_expm1(v_mul(x, (vreal)(s.high))), (vreal)(s.low));
+    put(y, v_mul(v_select(v_less(V(0.0f), x), x, curve), (vreal)(s.value)));
+}

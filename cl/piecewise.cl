@@ -112,6 +112,9 @@ INLINE vreal of_three(vreal a, vreal b, vreal c, formula_scalars s) {
         return v_canonical(v_add(v_mul(a, b), c));
     case PRELU_GRADIENT:
         return kept_or(v_less(ZERO, b), a, v_mul(a, c));
+    case SCALED_ELU_GRADIENT:
+        return v_canonical(v_mul(a, v_select(v_less(ZERO, c), (vreal)(s.value),
+                                             v_mul(v_add(b, (vreal)(s.low)), (vreal)(s.high)))));
     default:
         return v_canonical(gradient_of_loss(a, b, c, s));
     }

@@ -47,6 +47,9 @@ INLINE vreal value_from_word(vu32 word, draw_rule rule, global const real *x, lo
     return scale_and_shift(uniform_from_word(word), rule);
 #elif DRAW == DRAW_NORMAL
     return scale_and_shift(v_normal_from_word(word), rule);
+#elif DRAW == DRAW_EXPONENTIAL
+    return v_div(v_log(v_extreme(uniform_from_word(word), V(0x1p-25f), 0)),
+                 v_negate((vreal)(rule.scale)));
 #elif DRAW == DRAW_INTEGERS
     return v_from_bits(v_wide_product(word, (vu32)(rule.range)).high + rule.lowest);
 #elif DRAW == DRAW_DROPOUT

@@ -138,6 +138,25 @@ INLINE f64 count_sample(source s, bool is_binomial, f64 a, f64 b) {
     return is_flipped ? d_sub(a, k) : k;
 }
 
+// The distributions whose inverse is a formula.
+INLINE f64 inverse_at(uint distribution, f64 u, f64 a, f64 b) {
+    if (distribution == SAMPLE_UNIFORM)
+        return d_fma(u, d_sub(b, a), a);
+    if (distribution == SAMPLE_CAUCHY) {
+        const rotation r = d_half_turns(d_sub(u, D(0.5f)));
+        return d_fma(d_div(r.sine, r.cosine), b, a);
+    }
+    if (distribution <= SAMPLE_LOG_NORMAL) {
+        const f64 y = d_fma(d_ndtri(u), b, a);
+        return distribution == SAMPLE_NORMAL ? y : d_exp(y);
+    }
+    if (d_less(a, D(0.0f)))
+        return D_NAN;
+    const f64 rate = distribution == SAMPLE_GEOMETRIC ? d_abs(d_log1p(d_negate(a))) : d_abs(a);
+    const f64 wait = d_div(d_negate(d_log(u)), rate);
+    return distribution == SAMPLE_GEOMETRIC ? d_add(d_floor(wait), D(1.0f)) : wait;
+}
+
 // y holds the first parameter, and gets the sample.
 KERNEL draw_float64(sample_args args, TENSOR(f64, y), TENSOR(const f64, b)) {
     const patch mine = my_patch(args.plan);
@@ -146,9 +165,8 @@ KERNEL draw_float64(sample_args args, TENSOR(f64, y), TENSOR(const f64, b)) {
         const source s = {args.seed, args.stream, (args.offset + (ulong)j) * SAMPLE_ATTEMPTS};
         const f64 a = DATA(y)[j], b = PRESENT(b) ? DATA(b)[j] : a;
         f64 y = D_NAN;
-        if (distribution <= SAMPLE_NORMAL) {
-            const f64 u = attempt_of(s, 0).u;
-            y = distribution == SAMPLE_UNIFORM ? d_fma(u, d_sub(b, a), a) : d_fma(d_ndtri(u), b, a);
+        if (distribution < SAMPLE_GAMMA) {
+            y = inverse_at(distribution, attempt_of(s, 0).u, a, b);
         } else if (!d_less(a, D(0.0f))) {
             y = distribution == SAMPLE_GAMMA
                     ? gamma_sample(s, a)

@@ -1,4 +1,4 @@
-// Softmax and log-softmax: a row at a time, and for rows that are too long for that, the
+// Softmax and its relatives: a row at a time, and for rows that are too long for that, the
 // element-wise steps. y may be x, and dx may be dy.
 #include "args/rows.h"
 #include "lib/elementary.h"
@@ -39,6 +39,18 @@ KERNEL log_softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_
                 SET_RESULT(DATA(y), x, row, k, v_sub(v_sub(x.slot[k], s.top), log_total));
             RELEASE(DATA(y), x, row);
         }
+    }
+}
+
+// y has one element for each row.
+KERNEL logsumexp_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x)) {
+    held h;
+    FOR_EACH_TEAM_ROW (row) {
+        softmax_row s = {DATA(x), DATA(y)};
+        find_top_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
+        const vi32 is_finite = v_magnitude(s.top) < (i32)INFINITY_BITS;
+        store_row_values(DATA(y), row,
+                         v_canonical(v_select(is_finite, v_add(v_log(s.total), s.top), s.top)));
     }
 }
 

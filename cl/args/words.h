@@ -6,7 +6,7 @@
 
 // How a word of the stream becomes a value. Each kind of draw uses one pair.
 typedef struct draw_rule {
-    real_arg scale, shift;       // uniform and normal
+    real_arg scale, shift;       // uniform and normal; an exponential's rate is the scale
     u32 range, lowest;           // integers
     real_arg kept_scale, chance; // dropout
 } draw_rule;

@@ -75,6 +75,7 @@
 #define DRAW_NORMAL 2
 #define DRAW_INTEGERS 3
 #define DRAW_DROPOUT 4
+#define DRAW_EXPONENTIAL 5
 
 // Flags of map_where. Without them it tests b == c, and writes +0 where that fails.
 #define WHERE_GREATER 1 // tests b > c

@@ -91,6 +91,9 @@ INLINE f64 d_elementary(u32 operation, f64 a, f64 b) {
     case F64_ASIN: return d_atan2(a, d_other_leg(a));
     case F64_ACOS: return d_atan2(d_other_leg(a), a);
     case F64_ATAN: return d_atan2(a, D(1.0f));
+    case F64_LDEXP: return d_mul(a, d_pow(D(2.0f), b));
+    case F64_LOGADDEXP2: return d_mul(d_logaddexp(d_div(a, LOG2_E), d_div(b, LOG2_E)), LOG2_E);
+    case F64_ENTROPY_TERM: return d_less(a, D(0.0f)) ? D_MINUS_INFINITY : d_sub(D(0.0f), times_logarithm(a, a, d_log(a)));
     default: return d_atan2(a, b);
     }
 }

@@ -111,6 +111,12 @@ SB_API sb_status sb_acosh(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_atanh(sb_context *context, sb_tensor y, sb_tensor x);
 // a * log1p(b), or +0 where a is zero. Takes any float type.
 SB_API sb_status sb_xlog1py(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+// x * pow(2, exponent). Takes any float type.
+SB_API sb_status sb_ldexp(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor exponent);
+// logaddexp(a / c, b / c) * c, where c is log2(e). Takes any float type.
+SB_API sb_status sb_logaddexp2(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
+// 0 - xlogy(x, x), or -infinity below zero. Takes any float type.
+SB_API sb_status sb_entropy_term(sb_context *context, sb_tensor y, sb_tensor x);
 // 1 - erf(x), accurate in the tail. Takes any float type.
 SB_API sb_status sb_erfc(sb_context *context, sb_tensor y, sb_tensor x);
 // exp(x * x) * erfc(x). Takes any float type.
@@ -182,6 +188,9 @@ SB_API sb_status sb_gelu(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_gelu_tanh(sb_context *context, sb_tensor y, sb_tensor x);
 // alpha * expm1(x) where x <= 0, else x.
 SB_API sb_status sb_elu(sb_context *context, sb_tensor y, sb_tensor x, float alpha);
+// scale times: x above zero, else expm1(x * rate) * alpha.
+SB_API sb_status sb_scaled_elu(sb_context *context, sb_tensor y, sb_tensor x, float alpha,
+                               float scale, float rate);
 // x above zero, else x * slope.
 SB_API sb_status sb_leaky_relu(sb_context *context, sb_tensor y, sb_tensor x, float slope);
 // x above zero, else x * slope.
@@ -218,6 +227,10 @@ SB_API sb_status sb_gelu_tanh_backward(sb_context *context, sb_tensor dx, sb_ten
 // From the forward input.
 SB_API sb_status sb_elu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x,
                                  float alpha);
+// From the forward result. depth is alpha * scale, and x only gives the sign.
+SB_API sb_status sb_scaled_elu_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                        sb_tensor y, sb_tensor x, float depth, float scale,
+                                        float rate);
 // From the forward input.
 SB_API sb_status sb_leaky_relu_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                         sb_tensor x, float slope);

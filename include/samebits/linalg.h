@@ -37,4 +37,29 @@ SB_API sb_status sb_symmetric_eigen(sb_context *context, sb_tensor values, sb_te
 // [..., m, k or m], and vt [..., k or n, n]. Both are optional.
 SB_API sb_status sb_svd(sb_context *context, sb_tensor u, sb_tensor s, sb_tensor vt, sb_tensor a);
 
+// ---- Functions of matrices ----
+
+// Of the square matrix that sb_lu has factored: its determinant[...], and that as sign *
+// exp(logarithm), which does not overflow. Each is optional.
+SB_API sb_status sb_determinant(sb_context *context, sb_tensor determinant, sb_tensor sign,
+                                sb_tensor logarithm, sb_tensor factors, sb_tensor pivots);
+
+// y[..., n, m] of a[..., m, n]. A singular value counts if it is above both `absolute`, which is
+// optional, and `relative` times the largest. Those two broadcast to [...].
+SB_API sb_status sb_pseudo_inverse(sb_context *context, sb_tensor y, sb_tensor a,
+                                   sb_tensor relative, sb_tensor absolute);
+// That inverse times b[..., m, k]: the shortest x[..., n, k] that brings a x nearest to b. These
+// are optional: the squared residuals[..., k], the integer ranks[...], and the singular values s.
+SB_API sb_status sb_least_squares(sb_context *context, sb_tensor x, sb_tensor residuals,
+                                  sb_tensor ranks, sb_tensor s, sb_tensor a, sb_tensor b,
+                                  sb_tensor relative);
+
+// a[..., m, n] = u h, where u has its shape and singular values of 1, and h[..., n, n] is
+// symmetric.
+SB_API sb_status sb_polar_decomposition(sb_context *context, sb_tensor u, sb_tensor h, sb_tensor a);
+// From the lower triangle of a symmetric a. Eigenvalues below zero count as zero.
+SB_API sb_status sb_symmetric_root(sb_context *context, sb_tensor y, sb_tensor a);
+// It waits for the queue, as the norms of a decide how many products it takes.
+SB_API sb_status sb_matrix_exponential(sb_context *context, sb_tensor y, sb_tensor a);
+
 #endif

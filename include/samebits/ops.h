@@ -26,6 +26,13 @@ SB_API sb_status sb_cast(sb_context *context, sb_tensor y, sb_tensor x);
 // y[n] has any type but bool, and gets start, start + step, and so on, as sb_fill_int64 stores
 // them.
 SB_API sb_status sb_arange(sb_context *context, sb_tensor y, int64_t start, int64_t step);
+// y[n] has any float type, and goes in even steps from start to end, which have no axes. Both ends
+// are exact.
+SB_API sb_status sb_linspace(sb_context *context, sb_tensor y, sb_tensor start, sb_tensor end);
+
+// The logarithm of the multivariate gamma function in 1 to 2^16 dimensions, for any float types.
+SB_API sb_status sb_multivariate_lgamma(sb_context *context, sb_tensor y, sb_tensor x,
+                                        int64_t dimensions);
 
 // The gradients of sb_pow. da and db are optional, and have the shape of dy.
 SB_API sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db, sb_tensor dy,
@@ -102,6 +109,12 @@ SB_API sb_status sb_matmul(sb_context *context, sb_tensor c, sb_tensor a, sb_ten
 // c = fma(alpha, a b, beta * c); or alpha * (a b), without reading c, when beta is zero.
 SB_API sb_status sb_gemm(sb_context *context, sb_tensor c, float alpha, sb_tensor a, sb_tensor b,
                          float beta);
+// y = alpha a b + beta c, with PyTorch's roundings, for any float types. c broadcasts to y, and
+// does not count when beta is zero. In the second, a and b are vectors.
+SB_API sb_status sb_add_matmul(sb_context *context, sb_tensor y, sb_tensor c, sb_tensor a,
+                               sb_tensor b, double alpha, double beta);
+SB_API sb_status sb_add_outer_product(sb_context *context, sb_tensor y, sb_tensor c, sb_tensor a,
+                                      sb_tensor b, double alpha, double beta);
 
 // y[..., out] = x[..., in] weight[out, in]^T + bias[out]. The bias is optional.
 SB_API sb_status sb_linear(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
@@ -124,6 +137,9 @@ SB_API sb_status sb_random_uniform(sb_context *context, sb_tensor y, float low, 
                                    sb_random source);
 SB_API sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float deviation,
                                   sb_random source);
+// log(max(u, 2^-25)) / -rate, which is never zero for a rate of 1.
+SB_API sb_status sb_random_exponential(sb_context *context, sb_tensor y, float rate,
+                                       sb_random source);
 // y is SB_INT32 or SB_INT64, with the same values in both: [low, high), within the range of int32.
 SB_API sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int64_t high,
                                     sb_random source);
@@ -134,17 +150,32 @@ SB_API sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float
                             sb_random source);
 
 typedef enum sb_distribution {
-    SB_UNIFORM,  // from a to b
-    SB_NORMAL,   // of the mean a and the deviation b
-    SB_GAMMA,    // of the shape a
-    SB_POISSON,  // of the rate a
-    SB_BINOMIAL, // of a trials with the chance b
+    SB_UNIFORM,     // from a to b
+    SB_NORMAL,      // of the mean a and the deviation b
+    SB_LOG_NORMAL,  // whose logarithm is that
+    SB_CAUCHY,      // of the median a and the scale b
+    SB_EXPONENTIAL, // of the rate a
+    SB_GEOMETRIC,   // the trials up to the first success, each with the chance a
+    SB_GAMMA,       // of the shape a
+    SB_POISSON,     // of the rate a
+    SB_BINOMIAL,    // of a trials with the chance b
 } sb_distribution;
 
 // Draws in float64, for operands of any float types. a and b broadcast to y. Element i takes 64
 // blocks of the stream, from 64 (offset + i) on. A shape, rate or chance out of range gives NaN.
 SB_API sb_status sb_random_sample(sb_context *context, sb_tensor y, sb_distribution distribution,
                                   sb_tensor a, sb_tensor b, sb_random source);
+// Those draws of SB_GAMMA, divided by their sum along the last axis.
+SB_API sb_status sb_random_dirichlet(sb_context *context, sb_tensor y, sb_tensor shapes,
+                                     sb_random source);
+
+// Draws places[..., k] along the last axis of weights[..., n], without putting any back. Weights
+// are finite, and not negative.
+SB_API sb_status sb_random_choice(sb_context *context, sb_tensor places, sb_tensor weights,
+                                  sb_random source);
+// For draws that are put back: the running sums along the last axis, scaled to SB_INT64 so that
+// they are exact. An integer below the last end chooses the first place whose end is above it.
+SB_API sb_status sb_cumulative_weights(sb_context *context, sb_tensor ends, sb_tensor weights);
 
 // ---- Indexing along the first axis of a table; see also indexing.h. Indices have any shape, and
 // rows has that shape followed by the shape of one table row. An index out of range is never
@@ -269,6 +300,22 @@ SB_API sb_status sb_nll_loss_backward(sb_context *context, sb_tensor dx, sb_tens
                                       sb_tensor total_weight, sb_tensor labels,
                                       sb_tensor class_weights, int64_t ignore,
                                       sb_loss_reduction reduction);
+
+// ---- Hinge losses of x[rows, classes], as PyTorch's, for any float types. Losses are [rows]. ----
+
+// With labels[rows], and optional class_weights[classes].
+SB_API sb_status sb_margin_loss(sb_context *context, sb_tensor losses, sb_tensor x,
+                                sb_tensor labels, sb_tensor class_weights, double margin,
+                                bool is_squared);
+SB_API sb_status sb_margin_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_losses,
+                                         sb_tensor x, sb_tensor labels, sb_tensor class_weights,
+                                         double margin, bool is_squared);
+// With labels[rows, most], of which a row's end before its first negative one.
+SB_API sb_status sb_multilabel_margin_loss(sb_context *context, sb_tensor losses, sb_tensor x,
+                                           sb_tensor labels);
+SB_API sb_status sb_multilabel_margin_loss_backward(sb_context *context, sb_tensor dx,
+                                                    sb_tensor d_losses, sb_tensor x,
+                                                    sb_tensor labels);
 
 // ---- Connectionist temporal classification, in float64 for operands of any float types ----
 

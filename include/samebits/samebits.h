@@ -12,6 +12,7 @@
 #include <samebits/runtime.h>
 #include <samebits/scalar.h>
 #include <samebits/signal.h>
+#include <samebits/statistics.h>
 #include <samebits/tensor.h>
 #include <samebits/text.h>
 #include <samebits/trace.h>

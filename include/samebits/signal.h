@@ -1,5 +1,5 @@
-// Fourier transforms, and complex arithmetic. A complex tensor is a real one whose last axis has
-// the real and the imaginary part.
+// Fourier transforms, their windows, and complex arithmetic. A complex tensor is a real one whose
+// last axis has the real and the imaginary part.
 #ifndef SAMEBITS_SIGNAL_H
 #define SAMEBITS_SIGNAL_H
 
@@ -17,6 +17,19 @@ typedef enum sb_fft_scale {
 // x they stand for the whole spectrum of a real signal.
 SB_API sb_status sb_fft(sb_context *context, sb_tensor y, sb_tensor x, int axis, bool inverse,
                         sb_fft_scale scale);
+
+// As functions of a position t from -1 to 1.
+typedef enum sb_window_shape {
+    SB_WINDOW_COSINE,   // alpha + beta cos(pi t): Hann's and Hamming's
+    SB_WINDOW_BLACKMAN, // 0.42 + 0.5 cos(pi t) + 0.08 cos(2 pi t)
+    SB_WINDOW_BARTLETT, // 1 - |t|
+    SB_WINDOW_KAISER,   // i0(beta sqrt(1 - t^2)) / i0(beta)
+} sb_window_shape;
+
+// y[n] has any float type, and is computed in float64. A periodic window is that of n + 1 elements
+// without its last. A single element is 1.
+SB_API sb_status sb_window(sb_context *context, sb_tensor y, sb_window_shape shape,
+                           bool is_periodic, double alpha, double beta);
 
 // In float32. a and b broadcast to y.
 SB_API sb_status sb_complex_multiply(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);

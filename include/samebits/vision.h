@@ -97,6 +97,11 @@ SB_API sb_status sb_group_norm_backward(sb_context *context, sb_tensor dx, sb_te
                                         sb_tensor d_bias, sb_tensor dy, sb_tensor x,
                                         sb_tensor weight, int64_t groups, float epsilon);
 
+// Where the windows of fractional pooling start along an axis of that size. The places are
+// starts[planes, outputs], from random shifts[planes] of any float type in [0, 1).
+SB_API sb_status sb_fractional_starts(sb_context *context, sb_tensor starts, sb_tensor shifts,
+                                      int64_t size, int64_t window);
+
 // ---- Padding and interpolation, along the one to three axes after [batch, channels] ----
 
 typedef struct sb_padding {
@@ -124,6 +129,7 @@ typedef struct sb_interpolation {
 } sb_interpolation;
 
 // The shape of y decides the sizes. An axis has 1 to 2^30 inputs, and at most 2^30 outputs.
+// SB_CUBIC also takes SB_UINT8 for both, and then works in fixed point, as PyTorch does.
 SB_API sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                                 const sb_interpolation *how);
 // dx may have one more axis, in front, with a place for each combination of taps. Their shares then

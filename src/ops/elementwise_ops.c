@@ -288,6 +288,18 @@ sb_status sb_xlog1py(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b)
     static const char *const names[] = {"y", "a", "b", NULL};
     return sb_float64_map_op(context, "sb_xlog1py", F64_XLOG1PY, names, SB_TENSORS(y, a, b));
 }
+sb_status sb_ldexp(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor exponent) {
+    static const char *const names[] = {"y", "x", "exponent", NULL};
+    return sb_float64_map_op(context, "sb_ldexp", F64_LDEXP, names, SB_TENSORS(y, x, exponent));
+}
+sb_status sb_logaddexp2(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
+    static const char *const names[] = {"y", "a", "b", NULL};
+    return sb_float64_map_op(context, "sb_logaddexp2", F64_LOGADDEXP2, names, SB_TENSORS(y, a, b));
+}
+sb_status sb_entropy_term(sb_context *context, sb_tensor y, sb_tensor x) {
+    static const char *const names[] = {"y", "x", NULL};
+    return sb_float64_map_op(context, "sb_entropy_term", F64_ENTROPY_TERM, names, SB_TENSORS(y, x));
+}
 sb_status sb_erfc(sb_context *context, sb_tensor y, sb_tensor x) {
     static const char *const names[] = {"y", "x", NULL};
     return sb_float64_map_op(context, "sb_erfc", F64_ERFC, names, SB_TENSORS(y, x));
@@ -434,6 +446,13 @@ sb_status sb_elu(sb_context *context, sb_tensor y, sb_tensor x, float alpha) {
     return sb_map_op(context, "sb_elu", SB_MAP_WITH(map_elu, .value = alpha), names,
                      SB_TENSORS(y, x));
 }
+sb_status sb_scaled_elu(sb_context *context, sb_tensor y, sb_tensor x, float alpha, float scale,
+                        float rate) {
+    static const char *const names[] = {"y", "x", NULL};
+    return sb_map_op(context, "sb_scaled_elu",
+                     SB_MAP_WITH(map_scaled_elu, .value = scale, .low = alpha, .high = rate), names,
+                     SB_TENSORS(y, x));
+}
 sb_status sb_leaky_relu(sb_context *context, sb_tensor y, sb_tensor x, float slope) {
     static const char *const names[] = {"y", "x", NULL};
     return sb_map_op(context, "sb_leaky_relu",
@@ -515,6 +534,13 @@ sb_status sb_elu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_te
     static const char *const names[] = {"dx", "dy", "x", NULL};
     return sb_map_op(context, "sb_elu_backward", SB_MAP_WITH(map_elu_backward, .value = alpha),
                      names, SB_TENSORS(dx, dy, x));
+}
+sb_status sb_scaled_elu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y,
+                                 sb_tensor x, float depth, float scale, float rate) {
+    static const char *const names[] = {"dx", "dy", "y", "x", NULL};
+    return sb_map_op(context, "sb_scaled_elu_backward",
+                     SB_MAP_WITH(map_piecewise_triple, .operation = SCALED_ELU_GRADIENT, .value = scale, .low = depth, .high = rate),
+                     names, SB_TENSORS(dx, dy, y, x));
 }
 sb_status sb_leaky_relu_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x,
                                  float slope) {

@@ -1,5 +1,5 @@
 // Fills and ranges.
-#include "ops/internal.h"
+#include "ops/compose.h"
 
 #include <inttypes.h>
 
@@ -40,9 +40,7 @@ sb_status sb_fill_int64(sb_context *context, sb_tensor y, int64_t value) {
 sb_status sb_fill_float64(sb_context *context, sb_tensor y, double value) {
     sb_call call = sb_call_begin(context, "sb_fill_float64");
     sb_check_kind(&call, "y", y, TYPE_KIND_FLOAT, SB_OUT);
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    sb_run_fill_converted(&call, y, bits, SB_FLOAT64);
+    sb_run_fill_converted(&call, y, sb_double_bits(value), SB_FLOAT64);
     return sb_call_end(&call);
 }
 
@@ -68,5 +66,25 @@ sb_status sb_arange(sb_context *context, sb_tensor y, int64_t start, int64_t ste
                    SB_TASK(count_typed, .y = {&y}, .stride = y.strides[0], .start = (uint64_t)start,
                            .step = (uint64_t)step, .type = y.dtype),
                    (sb_grid){.rows = 1, .columns = y.shape[0]});
+    return sb_call_end(&call);
+}
+
+sb_status sb_linspace(sb_context *context, sb_tensor y, sb_tensor start, sb_tensor end) {
+    sb_call call = sb_call_begin(context, "sb_linspace");
+    sb_check_any_float(&call, "y", y, SB_OUT, 1, y.shape);
+    sb_check_any_float(&call, "start", start, SB_IN, 0, NULL);
+    sb_check_any_float(&call, "end", end, SB_IN, 0, NULL);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    const sb_dtype type = sb_working_type(y);
+    const int64_t n = y.shape[0], rising = (n + 1) / 2, falling = n - rising;
+    start = sb_as_type(&call, start, type);
+    end = sb_as_type(&call, end, type);
+    const sb_tensor length = sb_binary(&call, sb_subtract, end, start);
+    const sb_tensor step = sb_with_number(&call, sb_divide, length, (double)sb_larger(n - 1, 1));
+    SB_STEP(&call, sb_fma, sb_slice(y, 0, 0, rising), sb_sequence(&call, type, 0, rising), step,
+            start);
+    SB_STEP(&call, sb_fma, sb_slice(y, 0, rising, falling),
+            sb_sequence(&call, type, 1 - falling, falling), step, end);
     return sb_call_end(&call);
 }

@@ -105,6 +105,14 @@ sb_reduction sb_in_memory_order(sb_call *call, sb_tensor *y, sb_tensor *x, sb_te
 sb_tensor sb_per_row(sb_call *call, sb_reduction shape);
 void sb_run_mean(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape);
 
+// ---- statistics.c ----
+
+// Checks a reduction from x to y of any float types. Returns x as dense [outer, n, inner], in the
+// working type of y.
+sb_tensor sb_check_lines(sb_call *call, const char *name, sb_tensor y, sb_tensor x, int axis);
+// Scratch that keeps the axis. x is float32 or float64.
+sb_tensor sb_p_norms(sb_call *call, sb_tensor x, int axis, double p);
+
 // ---- typed_reduce.c ----
 
 // A whole public op, for a FOLD_ constant. With `wants_places`, y gets where the extreme lies.

@@ -1,5 +1,5 @@
 // Interpolation: cl/interpolation.cl.
-#include "ops/internal.h"
+#include "ops/compose.h"
 
 #include <inttypes.h>
 #include <samebits/scalar.h>
@@ -93,23 +93,51 @@ sb_status sb_interpolation_taps(sb_context *context, sb_tensor places, sb_tensor
     return sb_call_end(&call);
 }
 
+// Toward zero, for values that fit int32.
+static void truncate_in_place(sb_call *call, sb_tensor x) {
+    sb_run_cast(call, x, sb_as_type(call, x, SB_INT32));
+}
+
+// Rounds an axis's weights, halves away from zero, to the 15 fractional bits of an int16; or to 14
+// if one of them would become 1. Their sums over bytes are then exact in float32.
+static void round_to_fixed_point(sb_call *call, sb_tensor weights) {
+    const sb_tensor all = sb_reshape(weights, SB_SHAPE(sb_element_count(weights)));
+    const sb_tensor reaches_one =
+        sb_compared_with(call, sb_greater_equal, sb_reduced(call, sb_max, all, 0), 1 - 0x1p-16);
+    const sb_tensor scale =
+        sb_chosen_or(call, reaches_one, sb_number(call, SB_FLOAT32, 0x1p14), 0x1p15);
+    SB_STEP(call, sb_fma, all, all, scale,
+            sb_with_number(call, sb_multiply, sb_signs(call, all), 0.5));
+    truncate_in_place(call, all);
+    SB_STEP(call, sb_divide, all, all, scale);
+}
+
+static void round_to_bytes(sb_call *call, sb_tensor x) {
+    sb_run_affine(call, x, x, 1, 0.5F);
+    SB_STEP(call, sb_clamp, x, x, 0, UINT8_MAX);
+    truncate_in_place(call, x);
+}
+
 // An axis at a time, from the last, which makes the roundings of the nested formula.
 sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                          const sb_interpolation *how) {
     sb_call call = sb_call_begin(context, "sb_interpolate");
-    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
-    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
+    const bool has_bytes = x.dtype == SB_UINT8 && how && how->mode == SB_CUBIC;
+    sb_check(&call, "x", x, has_bytes ? SB_UINT8 : SB_FLOAT32, SB_IN);
+    sb_check(&call, "y", y, x.dtype, SB_OUT);
     check_shapes(&call, y, x);
     if (!check_options(&call, how) || sb_element_count(y) == 0)
         return sb_call_end(&call);
-    x = sb_dense_input(&call, x);
+    x = sb_dense_input(&call, sb_as_type(&call, x, SB_FLOAT32));
     int64_t inner = 1;
     for (int d = x.rank - 1; d >= 2 && sb_call_ok(&call); d--) {
         const axis_tables t = find_taps(&call, how, d - 2, x.shape[d], y.shape[d], false);
+        if (has_bytes)
+            round_to_fixed_point(&call, t.weights);
         sb_tensor next = x;
         next.shape[d] = y.shape[d];
-        next =
-            d == 2 ? sb_dense_output(&call, y) : sb_scratch(&call, SB_FLOAT32, x.rank, next.shape);
+        next = d == 2 && !has_bytes ? sb_dense_output(&call, y)
+                                    : sb_scratch(&call, SB_FLOAT32, x.rank, next.shape);
         const int64_t columns = inner == 1 ? y.shape[d] : inner;
         sb_launch_grid(
             &call,
@@ -117,6 +145,8 @@ sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                     .weights = {&t.weights}, .inputs = x.shape[d], .outputs = y.shape[d],
                     .inner = inner, .taps = t.sizes.taps),
             (sb_grid){sb_element_count(next) / columns, columns, (int64_t)2 * t.sizes.taps});
+        if (has_bytes)
+            round_to_bytes(&call, next);
         inner *= y.shape[d];
         x = next;
     }

@@ -73,6 +73,14 @@ sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float d
                         (draw_settings){DRAW_NORMAL, {.scale = deviation, .shift = mean}}, source);
 }
 
+sb_status sb_random_exponential(sb_context *context, sb_tensor y, float rate, sb_random source) {
+    sb_call call = sb_call_begin(context, "sb_random_exponential");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_require(&call, rate >= 0, "the rate is %g, and must not be negative", (double)rate);
+    return draw_and_end(&call, y, SB_NONE, (draw_settings){DRAW_EXPONENTIAL, {.scale = rate}},
+                        source);
+}
+
 sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int64_t high,
                              sb_random source) {
     sb_call call = sb_call_begin(context, "sb_random_integers");

@@ -1,5 +1,8 @@
-// Softmax and log-softmax.
-#include "ops/internal.h"
+// Softmax, log-softmax and logsumexp.
+#include "ops/compose.h"
+
+#include <math.h>
+#include <samebits/statistics.h>
 
 sb_row_statistics sb_run_exponentials(sb_call *call, sb_tensor y, sb_tensor x,
                                       bool allows_empty_rows) {
@@ -134,4 +137,31 @@ sb_status sb_log_softmax(sb_context *context, sb_tensor y, sb_tensor x, int axis
 sb_status sb_log_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y,
                                   int axis) {
     return backward(context, true, dx, dy, y, axis);
+}
+
+static sb_tensor logsumexp_in_steps(sb_call *call, sb_tensor x) {
+    const sb_tensor tops = sb_reduced(call, sb_max, x, 1);
+    const sb_tensor terms = sb_binary(call, sb_subtract, x, tops);
+    SB_STEP(call, sb_exp, terms, terms);
+    const sb_tensor y =
+        sb_binary(call, sb_add, sb_unary(call, sb_log, sb_reduced(call, sb_sum, terms, 1)), tops);
+    return sb_chosen(call, sb_compared_with(call, sb_less, sb_unary(call, sb_abs, tops), HUGE_VAL),
+                     y, tops);
+}
+
+sb_status sb_logsumexp(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
+    sb_call call = sb_call_begin(context, "sb_logsumexp");
+    x = sb_check_lines(&call, "y", y, x, axis);
+    if (!sb_call_ok(&call) || sb_element_count(x) == 0) {
+        SB_STEP(&call, sb_fill_float64, y, -HUGE_VAL);
+        return sb_call_end(&call);
+    }
+    const sb_reduction shape = {x.shape[0], x.shape[1], x.shape[2]};
+    sb_tensor result = sb_per_row(&call, shape);
+    const sb_task task = {{SB_KERNEL(logsumexp_rows)},
+                          .args = &(const softmax_args){.y = {&result}, .x = {&x}}};
+    if (x.dtype == SB_FLOAT64 || !sb_launch_rows(&call, task, (sb_rows){shape}))
+        result = logsumexp_in_steps(&call, x);
+    sb_store(&call, y, sb_reshape(result, y.rank, y.shape));
+    return sb_call_end(&call);
 }

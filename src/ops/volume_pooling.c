@@ -1,6 +1,7 @@
 // Pooling along three axes: cl/volumes.cl.
-#include "ops/internal.h"
+#include "ops/compose.h"
 
+#include <inttypes.h>
 #include <samebits/vision.h>
 
 enum { AXES = 3, MOST_REACH = 1 << 20, LARGEST_CHANNEL = 1 << 30 };
@@ -131,5 +132,31 @@ sb_status sb_max_pool_3d_backward(sb_context *context, sb_tensor dx, sb_tensor d
     sb_run_scatter_along(&call, as_channels(sums), as_channels(sb_dense_input(&call, places)),
                          as_channels(sb_dense_input(&call, dy)), 1, SB_INDEX_ADD);
     sb_commit_output(&call, dx, sums);
+    return sb_call_end(&call);
+}
+
+sb_status sb_fractional_starts(sb_context *context, sb_tensor starts, sb_tensor shifts,
+                               int64_t size, int64_t window) {
+    sb_call call = sb_call_begin(context, "sb_fractional_starts");
+    sb_check_indices(&call, "starts", starts, SB_OUT);
+    sb_check_rank(&call, "starts", starts, 2, 2);
+    sb_check_any_float(&call, "shifts", shifts, SB_IN, 1, starts.shape);
+    const int64_t count = starts.shape[1];
+    sb_require(&call,
+               window >= 1 && window <= size && size <= INT32_MAX && count - 1 <= size - window,
+               "%" PRId64 " windows of %" PRId64 " do not fit into %" PRId64 " elements", count,
+               window, size);
+    if (!sb_call_ok(&call) || count == 0)
+        return sb_call_end(&call);
+    shifts = sb_insert_axis(sb_as_type(&call, shifts, sb_working_type(shifts)), 1);
+    const sb_tensor step =
+        sb_with_number(&call, sb_divide, sb_number(&call, shifts.dtype, (double)(size - window)),
+                       (double)sb_larger(count - 1, 1));
+    const sb_tensor places =
+        sb_binary(&call, sb_add, shifts, sb_sequence(&call, shifts.dtype, 0, count));
+    SB_STEP(&call, sb_multiply, places, places, step);
+    const sb_tensor whole = sb_as_type(&call, places, starts.dtype);
+    SB_STEP(&call, sb_subtract, starts, whole, sb_slice(whole, 1, 0, 1));
+    SB_STEP(&call, sb_fill_int64, sb_select(starts, 1, count - 1), size - window);
     return sb_call_end(&call);
 }

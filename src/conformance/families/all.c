@@ -9,7 +9,8 @@
     EACH(batch_norm) EACH(optimizer) EACH(digest) EACH(copy) EACH(conversion) \
     EACH(compare) EACH(integer) EACH(folds) EACH(addressing) EACH(pointwise) \
     EACH(nll) EACH(resizing) EACH(float64_maps) EACH(float64_lines) EACH(linalg) EACH(signal) \
-    EACH(ctc) EACH(samplers) EACH(volumes) EACH(resampling)
+    EACH(ctc) EACH(samplers) EACH(volumes) EACH(resampling) EACH(statistics) EACH(distances) \
+    EACH(margins) EACH(scaled_products) EACH(ranges) EACH(choices) EACH(matrix_functions)
 // clang-format on
 
 #define DECLARATION(name) extern const sb_family EXPORTED(sb_family_##name);

@@ -27,6 +27,12 @@ static inline long double number_of_bits(const sb_array *operand, uint64_t bits)
     return decoded(bits, format_of(operand->form.dtype));
 }
 
+// For `adjusted`: from 0 up to 1 whatever the case's flags, and one time in eight 0.
+static inline uint64_t any_fraction(const sb_array *operand, uint64_t bits, uint32_t choice) {
+    (void)bits;
+    return bits_of_number(operand, choice % 8 == 0 ? 0 : (long double)(choice >> 8) / 0x1p24L);
+}
+
 static inline double shared_of(uint32_t operation, double a) {
     return sb_shared_float64(operation, a, a, a);
 }

@@ -4,6 +4,8 @@
 
 enum { Y, A, B, C };
 enum { TYPE = 15, ANY_BITS = 16 };
+#define LOG2_E 1.44269504088896340736
+#define LOG_PI 1.14472988584940017414
 
 // clang-format off
 #define UNARY(EACH) \
@@ -14,7 +16,8 @@ enum { TYPE = 15, ANY_BITS = 16 };
     EACH(cos, COS) EACH(tan, TAN) EACH(sinc, SINC) EACH(asin, ASIN) EACH(acos, ACOS) \
     EACH(atan, ATAN) EACH(erf, ERF) EACH(erfc, ERFC) EACH(erfcx, ERFCX) EACH(erfinv, ERFINV) \
     EACH(ndtri, NDTRI) EACH(log_ndtr, LOG_NDTR) EACH(i0, I0) EACH(i1, I1) EACH(i0e, I0E) \
-    EACH(i1e, I1E) EACH(lgamma, LGAMMA) EACH(digamma, DIGAMMA)
+    EACH(i1e, I1E) EACH(lgamma, LGAMMA) EACH(digamma, DIGAMMA) \
+    EACH(entropy_term, ENTROPY_TERM)
 #define BINARY(EACH) \
     EACH(add, ADD) EACH(subtract, SUBTRACT) EACH(multiply, MULTIPLY) EACH(divide, DIVIDE) \
     EACH(maximum, MAXIMUM) EACH(minimum, MINIMUM) EACH(tanh_backward, TANH_BACKWARD) \
@@ -25,7 +28,8 @@ enum { TYPE = 15, ANY_BITS = 16 };
     EACH(gammainc, GAMMAINC) EACH(gammaincc, GAMMAINCC) EACH(gamma_sample_slope, GAMMA_SAMPLE_SLOPE) \
     EACH(chebyshev_t, CHEBYSHEV_T) EACH(chebyshev_u, CHEBYSHEV_U) EACH(chebyshev_v, CHEBYSHEV_V) \
     EACH(chebyshev_w, CHEBYSHEV_W) EACH(hermite_h, HERMITE_H) EACH(hermite_he, HERMITE_HE) \
-    EACH(laguerre_l, LAGUERRE_L) EACH(legendre_p, LEGENDRE_P)
+    EACH(laguerre_l, LAGUERRE_L) EACH(legendre_p, LEGENDRE_P) EACH(ldexp, LDEXP) \
+    EACH(logaddexp2, LOGADDEXP2)
 #define TERNARY(EACH) EACH(fma, FMA) EACH(lerp, LERP) EACH(beta_sample_slope, BETA_SAMPLE_SLOPE)
 // clang-format on
 
@@ -108,6 +112,9 @@ static double result(uint32_t operation, double a, double b, double c) {
     case F64_TRUNCATED_REMAINDER: return fmod(a, b);
     case F64_FLOOR_REMAINDER: return divided_down(a, b, true);
     case F64_FLOOR_DIVIDE: return divided_down(a, b, false);
+    case F64_LDEXP: return a * joined(F64_POW, 2, b);
+    case F64_LOGADDEXP2: return joined(F64_LOGADDEXP, a / LOG2_E, b / LOG2_E) * LOG2_E;
+    case F64_ENTROPY_TERM: return a < 0 ? -HUGE_VAL : 0 - joined(F64_XLOGY, a, a);
     default: return sb_shared_float64(operation, a, b, c);
     }
     // clang-format on
@@ -120,6 +127,30 @@ static void reference(sb_problem *p) {
                   result((uint32_t)p->spec->op->variant, value_at(p, A, i), value_at(p, second, i),
                          value_at(p, third, i)));
 }
+
+// ---- The multivariate lgamma. Sizes: elements, dimensions. ----
+
+static void describe_lgamma(sb_problem *p) {
+    sb_declare(p, "y", SB_WRITTEN, SB_FLOAT64, 1, p->spec->size);
+    sb_declare_input(p, "x", SB_VALUES_POSITIVE, 1, p->spec->size);
+}
+
+static sb_status run_lgamma(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    return sb_multivariate_lgamma(context, t[Y], t[A], p->spec->size[1]);
+}
+
+static void lgamma_reference(sb_problem *p) {
+    const int64_t dimensions = p->spec->size[1];
+    for (int64_t i = 0; i < p->operands[Y].count; i++) {
+        double sum = LOG_PI * ((double)(dimensions * (dimensions - 1)) / 4);
+        for (int64_t j = 0; j < dimensions; j++)
+            sum += shared_of(F64_LGAMMA, value_at(p, A, i) - (double)j / 2);
+        set_value(p, Y, i, sum);
+    }
+}
+
+static const sb_case_op multivariate = {"multivariate_lgamma", describe_lgamma, run_lgamma,
+                                        lgamma_reference};
 
 #define OP(name, operation)                                                                        \
     (&(const sb_case_op){#name "_in_float64", describe, run, reference, F64_##operation})
@@ -141,6 +172,7 @@ static const sb_case cases[] = {
     {OP(hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
     {OP(hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
     {OP(atan2, ATAN2), {2, 37}, SB_FLOAT32, SB_SPECIAL | SB_LARGE, SB_BFLOAT16},
+    {&multivariate, {19, 3}, 0, SB_LARGE},
     {OP(asin, ASIN), {1, 16411}, SB_FLOAT32, SB_LARGE},
     {OP(exp, EXP), {1, 16411}, SB_FLOAT64, SB_LARGE},
 };

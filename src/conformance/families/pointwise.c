@@ -6,6 +6,7 @@
 typedef enum variant {
     // Of x alone.
     FRACTION, RSQRT, CLAMP, LOGIT, LEAKY_RELU, HARDSIGMOID, HARDSWISH, SOFTPLUS, MISH, LOG_SIGMOID,
+    SCALED_ELU,
     // And of b.
     LOGADDEXP, XLOGY, PRELU, GLU, SQUARED, HUBER, SMOOTH_L1, SOFT_MARGIN, PROBABILITY,
     // And of c.
@@ -16,6 +17,7 @@ enum { X, B, C, Y, DY, DX, DB };
 enum { ANY_BITS = 1 };
 #define SLOPE 0.3F
 #define BEND 0.7F
+#define ALPHA 0.5F
 #define BETA 1.7F
 #define THRESHOLD 15.0F
 #define LOW 0.05F
@@ -59,6 +61,7 @@ static sb_status run_forward(sb_context *context, const sb_tensor *t, variant v)
     case SOFTPLUS: return sb_softplus(context, t[Y], t[X], BETA, THRESHOLD);
     case MISH: return sb_mish(context, t[Y], t[X]);
     case LOG_SIGMOID: return sb_log_sigmoid(context, t[Y], t[X]);
+    case SCALED_ELU: return sb_scaled_elu(context, t[Y], t[X], ALPHA, BETA, SLOPE);
     case LOGADDEXP: return sb_logaddexp(context, t[Y], t[X], t[B]);
     case XLOGY: return sb_xlogy(context, t[Y], t[X], t[B]);
     case PRELU: return sb_prelu(context, t[Y], t[X], t[B]);
@@ -92,6 +95,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     case SOFTPLUS: return sb_softplus_backward(context, t[DX], t[DY], t[X], BETA, THRESHOLD);
     case MISH: return sb_mish_backward(context, t[DX], t[DY], t[X]);
     case LOG_SIGMOID: return sb_log_sigmoid_backward(context, t[DX], t[DY], t[X]);
+    case SCALED_ELU: return sb_scaled_elu_backward(context, t[DX], t[DY], t[Y], t[X], ALPHA * BETA, BETA, SLOPE);
     case PRELU: return sb_prelu_backward(context, t[DX], t[DY], t[X], t[B]);
     case GLU: return sb_glu(context, t[DX], t[DY], t[B]);
     case SQUARED: return sb_squared_terms_backward(context, t[DX], t[DY], t[X], t[B], 2);
@@ -133,6 +137,7 @@ static scalar result(variant v, scalar x, scalar b, scalar c) {
     case SOFTPLUS: return x * BETA > THRESHOLD ? x : log1p_of(exp_of(x * BETA)) / BETA;
     case MISH: return x * tanh_of(plain_softplus(x));
     case LOG_SIGMOID: return log_sigmoid(x);
+    case SCALED_ELU: return (x > 0 ? x : expm1_of(x * SLOPE) * ALPHA) * BETA;
     case LOGADDEXP: return isinf(x) && x == b ? x : top + log1p_of(exp_of(other - top));
     case XLOGY: return x == 0 && !isnan(b) ? 0 : x * log_of(b);
     case PRELU: return x > 0 ? x : x * b;
@@ -166,6 +171,7 @@ static scalar gradient(variant v, scalar dy, scalar x, scalar b) {
     case SOFTPLUS: return dy * e / (e + 1);
     case MISH: return dy * (t + x * sigmoid_of(x) * (1 - t * t));
     case LOG_SIGMOID: return dy * sigmoid_of(-x);
+    case SCALED_ELU: return dy * (x > 0 ? BETA : (result(v, x, 0, 0) + ALPHA * BETA) * SLOPE);
     case PRELU: return dy * b;
     case GLU: return dy * sigmoid_of(b);
     case SQUARED: return 2 * d * dy;
@@ -209,6 +215,7 @@ static const sb_case cases[] = {
     USUAL("softplus", SOFTPLUS),
     USUAL("mish", MISH),
     USUAL("log_sigmoid", LOG_SIGMOID),
+    USUAL("scaled_elu", SCALED_ELU),
     USUAL("logaddexp", LOGADDEXP),
     USUAL("xlogy", XLOGY),
     USUAL("prelu", PRELU),

@@ -186,6 +186,26 @@ static inline int64_t place_of_extreme(line x, int64_t n, bool minimum) {
     return best;
 }
 
+static inline scalar sign_of(scalar x) {
+    return x > 0 ? 1 : x < 0 ? -1 : x;
+}
+
+static inline scalar p_norm_of(line x, int64_t n, double p) {
+    if (p == 2)
+        return sqrt(pairwise(x, x, 0, n));
+    scalar *terms = working(n, sizeof *terms);
+    for (int64_t i = 0; i < n; i++) {
+        const scalar size = fabs(x.first[i * x.stride]);
+        terms[i] = p == 0               ? (scalar)(size != 0)
+                   : p == 1 || isinf(p) ? size
+                                        : pow_of(size, (scalar)p);
+    }
+    const line all = {terms, 1};
+    const scalar y = isinf(p) ? terms[place_of_extreme(all, n, p < 0)] : sum_of(all, n);
+    free(terms);
+    return p == 0 || p == 1 || isinf(p) ? y : p == 0.5 ? y * y : pow_of(y, (scalar)(1 / p));
+}
+
 // The gradients of y[rows, out] = x[rows, in] w[out, in]^T + bias. Outputs may be NULL.
 static inline void linear_gradients(scalar *dx, scalar *dw, scalar *d_bias, const scalar *dy,
                                     const scalar *x, const scalar *w, int64_t rows, int64_t in,

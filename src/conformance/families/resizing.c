@@ -190,6 +190,56 @@ static void interpolation_reference(sb_problem *p) {
     }
 }
 
+// ---- Cubic interpolation of bytes, along two axes ----
+
+static void describe_bytes(sb_problem *p) {
+    const int64_t planes = p->spec->size[0];
+    sb_declare_typed(p, "x", SB_UINT8, SB_VALUES_ANY,
+                     SB_SHAPE(1, planes, inputs_of(p, 0), inputs_of(p, 1)));
+    sb_declare(p, "y", SB_WRITTEN, SB_UINT8,
+               SB_SHAPE(1, planes, outputs_of(p, 0), outputs_of(p, 1)));
+}
+
+static sb_status run_bytes(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    return sb_interpolate(context, t[Y], t[X], &layers[p->spec->option].how);
+}
+
+// The fractional bits with which every weight of the axis fits an int16.
+static int precision_of(const sb_problem *p, int axis) {
+    for (int64_t at = 0; at < 4 * outputs_of(p, axis); at++)
+        if (tap_of(p, axis, at / 4, (int)(at % 4)).weight * 32768 + (scalar)0.5 >= 32768)
+            return 14;
+    return 15;
+}
+
+static int64_t blended_bytes(const sb_problem *p, int axis, int64_t output,
+                             const int64_t bytes[4]) {
+    const int64_t one = (int64_t)1 << precision_of(p, axis);
+    int64_t sum = one / 2;
+    for (int k = 0; k < 4; k++) {
+        const float weight = (float)tap_of(p, axis, output, k).weight;
+        sum += bytes[k] * (int64_t)(weight * (float)one + (weight < 0 ? -0.5F : 0.5F));
+    }
+    return within(sum / one, UINT8_MAX + 1);
+}
+
+static void bytes_reference(sb_problem *p) {
+    for (int64_t at = 0, output[AXES] = {0}; at < p->operands[Y].count; at++) {
+        const int64_t plane = locate(output, p, at);
+        int64_t rows[4], bytes[4];
+        for (int i = 0; i < 4; i++) {
+            const int64_t row = plane * inputs_of(p, 0) + tap_of(p, 0, output[0], i).place;
+            for (int k = 0; k < 4; k++)
+                bytes[k] =
+                    integer_at(p, X, row * inputs_of(p, 1) + tap_of(p, 1, output[1], k).place);
+            rows[i] = blended_bytes(p, 1, output[1], bytes);
+        }
+        set_integer(p, Y, at, blended_bytes(p, 0, output[0], rows));
+    }
+}
+
+static const sb_case_op of_bytes = {"interpolate_bytes", describe_bytes, run_bytes,
+                                    bytes_reference};
 static const sb_case_op pad = {"pad", describe, run, padding_reference, PADDING};
 static const sb_case_op interpolate = {"interpolate", describe, run, interpolation_reference,
                                        INTERPOLATION};
@@ -211,6 +261,8 @@ static const sb_case cases[] = {
     {&interpolate, {1, 2, 16}, 5},
     {&interpolate, {1, 4, 7}, 6},
     {&interpolate, {0, 4, 7}, 6},
+    {&of_bytes, {1, 3, 5}, 4},
+    {&of_bytes, {1, 2, 6}, 5},
     {&interpolate, {6, 40, 70}, 2, SB_LARGE},
 };
 FAMILY(sb_family_resizing, "resizing", cases);

@@ -2,7 +2,7 @@
 #include "doubles.h"
 
 enum { Y, A, B };
-enum { ATTEMPTS = 64 };
+enum { ATTEMPTS = 64, DIRICHLET = -1 };
 static const sb_random source = {0x123456789abcdef, 0xfedcba987, 0x7fffff0};
 
 static uint64_t count_of_trials(const sb_array *x, uint64_t bits, uint32_t choice) {
@@ -19,11 +19,15 @@ static void describe(sb_problem *p) {
     const int kind = p->spec->op->variant;
     sb_declare(p, "y", SB_WRITTEN, dtype, 2, p->spec->size);
     sb_declare_typed(p, "a", dtype, SB_VALUES_POSITIVE, 2, p->spec->size)->adjusted =
-        kind == SB_BINOMIAL ? count_of_trials : NULL;
+        kind == SB_BINOMIAL    ? count_of_trials
+        : kind == SB_GEOMETRIC ? any_fraction
+                               : NULL;
     sb_declare_typed(p, "b", dtype, SB_VALUES_SMALL, 2, p->spec->size)->adjusted = chance;
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    if (p->spec->op->variant == DIRICHLET)
+        return sb_random_dirichlet(context, t[Y], t[A], source);
     return sb_random_sample(context, t[Y], (sb_distribution)p->spec->op->variant, t[A], t[B],
                             source);
 }
@@ -99,12 +103,26 @@ static double count_sample(int64_t i, double mean, double trials, double p) {
     return k;
 }
 
+static double by_inversion(int kind, double u, double a, double b) {
+    double sine = 0, cosine = 0;
+    sb_shared_half_turns(u - 0.5, &sine, &cosine);
+    // clang-format off
+    switch (kind) {
+    case SB_UNIFORM: return fma(u, b - a, a);
+    case SB_NORMAL: return fma(shared_of(F64_NDTRI, u), b, a);
+    case SB_LOG_NORMAL: return shared_of(F64_EXP, by_inversion(SB_NORMAL, u, a, b));
+    case SB_CAUCHY: return fma(sine / cosine, b, a);
+    case SB_EXPONENTIAL: return -shared_of(F64_LOG, u) / fabs(a);
+    default: return floor(by_inversion(SB_EXPONENTIAL, u, shared_of(F64_LOG1P, -a), 0)) + 1;
+    }
+    // clang-format on
+}
+
 static double sample(int kind, int64_t i, double a, double b) {
-    if (kind <= SB_NORMAL)
-        return kind == SB_UNIFORM ? fma(uniform(i, 0, 0), b - a, a)
-                                  : fma(shared_of(F64_NDTRI, uniform(i, 0, 0)), b, a);
-    if (a < 0)
+    if (a < 0 && kind >= SB_EXPONENTIAL)
         return (double)NAN;
+    if (kind < SB_GAMMA)
+        return by_inversion(kind, uniform(i, 0, 0), a, b);
     if (kind != SB_BINOMIAL)
         return kind == SB_GAMMA ? gamma_sample(i, a) : count_sample(i, a, HUGE_VAL, 0);
     return b > 0.5 ? a - count_sample(i, a * (1 - b), a, 1 - b) : count_sample(i, a * b, a, b);
@@ -115,10 +133,30 @@ static void reference(sb_problem *p) {
         set_value(p, Y, i, sample(p->spec->op->variant, i, value_at(p, A, i), value_at(p, B, i)));
 }
 
+static void dirichlet_reference(sb_problem *p) {
+    const int64_t n = p->spec->size[1];
+    double *draws = working(n, sizeof *draws);
+    for (int64_t first = 0; first < p->operands[Y].count; first += n) {
+        for (int64_t j = 0; j < n; j++)
+            draws[j] = extreme_of(sample(SB_GAMMA, first + j, value_at(p, A, first + j), 0),
+                                  DBL_MIN, false);
+        for (int64_t j = 0; j < n; j++)
+            set_value(p, Y, first + j, draws[j] / tree_of(F64_ADD, draws, n));
+    }
+    free(draws);
+}
+
+static const sb_case_op dirichlet = {"sample_dirichlet", describe, run, dirichlet_reference,
+                                     DIRICHLET};
 #define OP(name, kind) (&(const sb_case_op){name, describe, run, reference, kind})
 static const sb_case cases[] = {
     {OP("sample_uniform", SB_UNIFORM), {2, 19}, SB_FLOAT64},
     {OP("sample_normal", SB_NORMAL), {2, 19}, SB_FLOAT64, SB_LARGE},
+    {OP("sample_log_normal", SB_LOG_NORMAL), {2, 19}, SB_FLOAT64, SB_LARGE},
+    {OP("sample_cauchy", SB_CAUCHY), {2, 19}, SB_FLOAT64, SB_LARGE},
+    {OP("sample_exponential", SB_EXPONENTIAL), {2, 19}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
+    {OP("sample_geometric", SB_GEOMETRIC), {2, 19}, SB_FLOAT32, SB_LARGE},
+    {&dirichlet, {3, 5}, SB_FLOAT32, SB_LARGE},
     {OP("sample_gamma", SB_GAMMA), {3, 99}, SB_FLOAT32, SB_LARGE},
     {OP("sample_gamma", SB_GAMMA), {2, 67}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
     {OP("sample_poisson", SB_POISSON), {3, 99}, SB_FLOAT32, SB_SPECIAL | SB_LARGE},

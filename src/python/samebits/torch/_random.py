@@ -10,13 +10,13 @@ import torch
 from .._call import random_source
 from ..errors import ArgumentError
 from ._device import NAME, is_on_device, runtime
-from ._dispatch import HANDLERS, formula, handles, replaces, unseen
+from ._dispatch import HANDLERS, handles, replaces, unseen
 from ._elementwise import fma, multiply
 from ._precision import converted
 from ._tensors import Unsupported, floats, fresh, require_float, written
 
 # The values of sb_distribution.
-UNIFORM, NORMAL, GAMMA, POISSON, BINOMIAL = range(5)
+UNIFORM, NORMAL, LOG_NORMAL, CAUCHY, EXPONENTIAL, GEOMETRIC, GAMMA, POISSON, BINOMIAL = range(9)
 
 
 def next_seed(generator: Any = None) -> int:
@@ -28,7 +28,7 @@ def require(holds: Any, message: str) -> None:
         raise ArgumentError(message)
 
 
-def _draw(name: str, y: Any, generator: Any, *arguments: Any) -> Any:
+def draw(name: str, y: Any, generator: Any, *arguments: Any) -> Any:
     if generator is None and not y.is_cpu:
         runtime.warn_of_an_unused_seed()
     return written(name, y, *arguments, random_source(next_seed(generator)))
@@ -38,7 +38,7 @@ def sample(distribution: int, like: Any, a: Any, b: Any, generator: Any) -> Any:
     """In float64, for a result with the shape and the type of `like`."""
     y = fresh(like, *like.shape)
     parameters = (x if x is None else floats(x, y) for x in (a, b))
-    return _draw("sb_random_sample", y, generator, distribution, *parameters)
+    return draw("sb_random_sample", y, generator, distribution, *parameters)
 
 
 def _in_float32_like(x: Any) -> Any:
@@ -52,7 +52,7 @@ def _uniform(x: Any, low: float = 0, high: float = 1, *, generator: Any = None) 
         raise Unsupported(f"in {x.dtype}")
     if x.dtype is torch.float64:
         return sample(UNIFORM, x, low, high, generator)
-    y = _draw("sb_random_uniform", _in_float32_like(x), generator, low, high).to(x.dtype)
+    y = draw("sb_random_uniform", _in_float32_like(x), generator, low, high).to(x.dtype)
     # What rounds up to the end of the range goes to its start.
     return y if x.dtype is torch.float32 else y.masked_fill(y == high, low)
 
@@ -73,7 +73,7 @@ def _normal(
     y = torch.empty(shape, dtype=dtype or floats(0, *args).dtype, device=device)
     if y.dtype is torch.float64:
         return sample(NORMAL, y, mean, deviation, generator)
-    return fma(_draw("sb_random_normal", y, generator, 0, 1), deviation, mean)
+    return fma(draw("sb_random_normal", y, generator, 0, 1), deviation, mean)
 
 
 @handles("normal_")
@@ -113,34 +113,37 @@ def _fill_bernoulli(x: Any, p: Any = 0.5, *, generator: Any = None) -> Any:
 
 
 @handles("exponential")
-@formula
 def _exponential(x: Any, rate: float = 1, *, generator: Any = None) -> Any:
     """Above zero and finite, as callers take its logarithm or divide by it."""
     require(rate > 0, "the rate of an exponential distribution must be above zero")
-    return _uniform(x, generator=generator).clamp(min=torch.finfo(x.dtype).eps / 4).log() / -rate
+    if not x.is_floating_point():
+        raise Unsupported(f"in {x.dtype}")
+    if x.dtype is torch.float64:
+        return sample(EXPONENTIAL, x, rate, None, generator)
+    return draw("sb_random_exponential", _in_float32_like(x), generator, rate)
 
 
 @handles("multinomial")
-@formula
 def _multinomial(weights: Any, count: int, replace: bool = False, *, generator: Any = None) -> Any:
     """WeightedRandomSampler's weights are float64, and are rounded."""
     weights = weights.float()
-    possible = (weights > 0).sum(-1)
-    if not (weights.isfinite() & (weights >= 0)).all() or (possible < (replace or count)).any():
+    possible, are_sound = (weights > 0).sum(-1), (weights >= 0) & (weights < torch.inf)
+    if not are_sound.all() or (possible < (replace or count)).any():
         raise ValueError("the weights must be finite and not negative, and enough above zero")
+    places = fresh(weights, *weights.shape[:-1], count, dtype=torch.int64)
     if not replace:
-        waits = torch.empty_like(weights).exponential_(generator=generator)
-        return (weights / waits).topk(count).indices
-    # In integers the running sum is exact, however many weights there are.
-    ends = (weights / weights.amax(-1, True) * (2**52 // weights.shape[-1])).long().cumsum(-1)
-    draws = ends.new_empty(*weights.shape[:-1], count).random_(generator=generator)
-    return torch.searchsorted(ends, draws % ends[..., -1:], right=True)
+        return draw("sb_random_choice", places, generator, weights)
+    ends = fresh(weights, *weights.shape, dtype=torch.int64)
+    written("sb_cumulative_weights", ends, weights)
+    return torch.searchsorted(
+        ends, places.random_(generator=generator) % ends[..., -1:], right=True
+    )
 
 
 def _dropout_mask(x: Any, p: float) -> Any:
     with unseen():
         ones = fresh(x, dtype=torch.float32).fill_(1).expand(x.shape)
-        return _draw("sb_dropout", _in_float32_like(x), None, ones, p)
+        return draw("sb_dropout", _in_float32_like(x), None, ones, p)
 
 
 def _dropout(apply: Callable[..., Any], x: Any, p: float, training: bool) -> Any:

@@ -1,27 +1,26 @@
 """The rarer distributions, which are drawn in float64."""
 
-import math
 from typing import Any
 
 import torch
 
-from ._dispatch import formula, handles, replaces
-from ._random import BINOMIAL, GAMMA, NORMAL, POISSON, UNIFORM, require, sample
+from ._dispatch import HANDLERS, handles, replaces
+from ._random import BINOMIAL, CAUCHY, GAMMA, GEOMETRIC, LOG_NORMAL, POISSON, draw, require, sample
+from ._tensors import fresh
 
 
 @handles("_standard_gamma")
-@formula
 def _gamma(shape: Any, generator: Any = None) -> Any:
     """Above zero, as callers take its logarithm."""
-    return sample(GAMMA, shape, shape, None, generator).clamp(min=torch.finfo(shape.dtype).tiny)
+    draws = sample(GAMMA, shape, shape, None, generator)
+    return HANDLERS["clamp"](draws, torch.finfo(shape.dtype).tiny)
 
 
 @handles("_sample_dirichlet")
-@formula
 def _dirichlet(shapes: Any, generator: Any = None) -> Any:
-    draws, limits = _gamma(shapes.double(), generator), torch.finfo(shapes.dtype)
-    shares = (draws / draws.sum(-1, True)).to(shapes.dtype)
-    return shares.clamp(limits.tiny, 1 - limits.eps / 2)
+    shares = draw("sb_random_dirichlet", fresh(shapes, *shapes.shape), generator, shapes)
+    limits = torch.finfo(shapes.dtype)
+    return HANDLERS["clamp"](shares, limits.tiny, 1 - limits.eps / 2)
 
 
 @handles("poisson")
@@ -35,32 +34,28 @@ def _binomial(trials: Any, chance: Any, generator: Any = None) -> Any:
     return sample(BINOMIAL, torch.broadcast_tensors(trials, chance)[0], trials, chance, generator)
 
 
-def _like(x: Any, distribution: int, a: float, b: float, generator: Any) -> Any:
-    return sample(distribution, torch.empty_like(x, dtype=torch.float64), a, b, generator)
+def _like(x: Any, distribution: int, a: float, b: float | None, generator: Any) -> Any:
+    """The parameters stay float64."""
+    draws = sample(distribution, torch.empty_like(x, dtype=torch.float64), a, b, generator)
+    return draws.to(x.dtype)
 
 
 @handles("cauchy")
-@formula
 def _cauchy(x: Any, median: float = 0, sigma: float = 1, *, generator: Any = None) -> Any:
     require(sigma > 0, "the scale of a Cauchy distribution must be above zero")
-    return (_like(x, UNIFORM, -math.pi / 2, math.pi / 2, generator).tan() * sigma + median).to(
-        x.dtype
-    )
+    return _like(x, CAUCHY, median, sigma, generator)
 
 
 @handles("log_normal")
-@formula
 def _log_normal(x: Any, mean: float = 1, std: float = 2, *, generator: Any = None) -> Any:
     require(std > 0, "the deviation of a log-normal distribution must be above zero")
-    return _like(x, NORMAL, mean, std, generator).exp().to(x.dtype)
+    return _like(x, LOG_NORMAL, mean, std, generator)
 
 
 @handles("geometric")
-@formula
 def _geometric(x: Any, p: float, *, generator: Any = None) -> Any:
     require(0 < p < 1, "the chance of a geometric distribution must be between 0 and 1")
-    logarithms = _like(x, UNIFORM, 0, 1, generator).log()
-    return (logarithms / logarithms.new_tensor(-p).log1p()).ceil().to(x.dtype)
+    return _like(x, GEOMETRIC, p, None, generator)
 
 
 @replaces("rrelu")
