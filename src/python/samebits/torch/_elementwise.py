@@ -8,7 +8,7 @@ import torch
 
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, formula, handles
-from ._tensors import computes_in_float64, elementwise, floats, require_float
+from ._tensors import computes_in_float64, elementwise, floats, require_float, written
 
 _SAME_NAME = """abs sqrt exp expm1 log log2 log10 log1p rsqrt erf sin cos tanh sigmoid relu silu
     maximum minimum lerp tanh_backward sigmoid_backward silu_backward"""
@@ -131,10 +131,9 @@ HANDLERS.update(gelu=partial(_gelu, ""), gelu_backward=partial(_gelu, "_backward
 
 @handles("elu")
 def _elu(x: Any, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Any:
-    if input_scale == 1:
-        y = elementwise("sb_elu", x, scalars=(alpha,))
-    else:
-        y = torch.where(x > 0, x, multiply(HANDLERS["expm1"](multiply(x, input_scale)), alpha))
+    if input_scale != 1:
+        return elementwise("sb_scaled_elu", x, scalars=(alpha, scale, input_scale))
+    y = elementwise("sb_elu", x, scalars=(alpha,))
     return y if scale == 1 else multiply(y, scale)
 
 
@@ -144,7 +143,8 @@ def _elu_backward(
 ) -> Any:
     if is_result or input_scale != 1:
         y = x if is_result else _elu(x, alpha, scale, input_scale)
-        return multiply(dy, torch.where(x > 0, scale, multiply(add(y, alpha * scale), input_scale)))
+        numbers = alpha * scale, scale, input_scale
+        return elementwise("sb_scaled_elu_backward", dy, y, x, scalars=numbers)
     dx = elementwise("sb_elu_backward", dy, x, scalars=(alpha,))
     return dx if scale == 1 else multiply(dx, scale)
 
@@ -155,29 +155,20 @@ HANDLERS["log_sigmoid_backward"] = lambda dy, x, buffer: elementwise(
 )
 
 
-def _counting(count: int, dtype: Any, placement: dict[str, Any]) -> Any:
-    return torch.arange(count, **placement).to(dtype or torch.get_default_dtype())
-
-
 @handles("arange")
 def _arange(*bounds: float, dtype: Any = None, **placement: Any) -> Any:
     require_float(dtype)
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     count = len(torch.arange(start, end, step, device="meta"))
-    return _affine(_counting(count, dtype, placement), step, start)
+    numbers = torch.arange(count, **placement).to(dtype or torch.get_default_dtype())
+    return _affine(numbers, step, start)
 
 
 @handles("linspace")
 def _linspace(start: Any, end: Any, count: int, *, dtype: Any = None, **placement: Any) -> Any:
-    """Each half counts from its own end, so that both ends are exact."""
     require_float(dtype)
-    places, numbers = torch.arange(count, **placement), _counting(count, dtype, placement)
-    step = _divide(add(floats(end, numbers), start, -1), max(count - 1, 1))
-    rising, falling = (
-        fma(numbers, step, start),
-        fma((places - (count - 1)).to(numbers.dtype), step, end),
-    )
-    return torch.where(2 * places < count, rising, falling)
+    y = torch.empty(count, dtype=dtype, **placement)
+    return y if y.is_meta else written("sb_linspace", y, floats(start, y), floats(end, y))
 
 
 @handles("logspace")

@@ -7,13 +7,13 @@ from typing import Any
 import torch
 
 from ..errors import ArgumentError
-from ._dispatch import HANDLERS, formula, handles
+from ._dispatch import HANDLERS, handles
 from ._elementwise import multiply
 from ._random import require
-from ._tensors import elementwise
+from ._tensors import elementwise, floats, fresh, written
 
 _SAME_NAME = """tan asin acos atan atan2 hypot sinc sinh cosh asinh acosh atanh erfc erfinv i0
-    lgamma digamma polygamma floor_divide"""
+    lgamma digamma polygamma floor_divide logaddexp2"""
 _SPECIAL = "xlog1py erfcx ndtri log_ndtr i1 i0e i1e zeta"
 _POLYNOMIALS = """chebyshev_t chebyshev_u chebyshev_v chebyshev_w hermite_h hermite_he laguerre_l
     legendre_p"""
@@ -26,6 +26,7 @@ _OPS |= {
     "igammac": "gammaincc",
     "special_modified_bessel_i0": "i0",
     "special_modified_bessel_i1": "i1",
+    "special_entr": "entropy_term",
     "_standard_gamma_grad": "gamma_sample_slope",
     "_dirichlet_grad": "beta_sample_slope",
 }
@@ -45,37 +46,12 @@ HANDLERS.update(
 )
 
 
-@handles("ldexp")
-@formula
-def _times_power_of_two(x: Any, exponent: Any) -> Any:
-    """In float64 the power is exact where the product fits float32."""
-    dtype = torch.result_type(x, exponent)
-    return (x.double() * exponent.double().exp2()).to(
-        dtype if dtype.is_floating_point else torch.float32
-    )
-
-
-@handles("logaddexp2")
-@formula
-def _log2_of_sum(a: Any, b: Any) -> Any:
-    return (torch.logaddexp(a.double() * math.log(2), b.double() * math.log(2)) / math.log(2)).to(
-        a.dtype
-    )
-
-
-@handles("special_entr")
-@formula
-def _entropy(x: Any) -> Any:
-    return torch.where(x < 0, -math.inf, 0 - torch.xlogy(x, x))
+HANDLERS["ldexp"] = partial(elementwise, "sb_ldexp")
 
 
 @handles("mvlgamma")
-@formula
 def _multivariate_lgamma(x: Any, p: int) -> Any:
-    if p < 1:
-        raise ArgumentError(f"p is {p}, and must be 1 or more")
-    terms = (x.unsqueeze(-1) - torch.arange(p, device=x.device) / 2).lgamma()
-    return terms.sum(-1) + p * (p - 1) * math.log(math.pi) / 4
+    return written("sb_multivariate_lgamma", fresh(floats(x), *x.shape), floats(x), p)
 
 
 HANDLERS["celu"] = lambda x, alpha=1: HANDLERS["elu"](x, alpha, 1, 1 / alpha)

@@ -6,10 +6,8 @@ import torch
 
 from .._call import Out
 from ..errors import ArgumentError
-from ._dispatch import HANDLERS, formula, handles
+from ._dispatch import HANDLERS, handles
 from ._tensors import Unsupported, fill, fresh, run, written
-
-TAYLOR_TERMS = 18
 
 
 def _check_errors(failure: Any, name: str, a: Any) -> None:
@@ -122,29 +120,18 @@ def _factors_for_determinant(a: Any) -> Any:
     return _factor_lu(a.mT if a.is_contiguous() else a)[:2]
 
 
-def _signed_diagonal(factors: Any, pivots: Any) -> Any:
-    if factors.shape[-1] != factors.shape[-2]:
-        raise ArgumentError(f"the shape {list(factors.shape)} is not that of a square matrix")
-    diagonal, own = (
-        factors.diagonal(0, -2, -1),
-        torch.arange(1, pivots.shape[-1] + 1, device=pivots.device),
-    )
-    return torch.where(pivots == own, diagonal, -diagonal)
-
-
 @handles("_linalg_det")
-@formula
 def _determinant(a: Any) -> Any:
-    factored = _factors_for_determinant(a)
-    return _signed_diagonal(*factored).prod(-1), *factored
+    (factors, pivots), y = _factors_for_determinant(a), fresh(a, *a.shape[:-2])
+    return written("sb_determinant", y, None, None, factors, pivots - 1), factors, pivots
 
 
 @handles("_linalg_slogdet")
-@formula
 def _log_determinant(a: Any) -> Any:
-    factored = _factors_for_determinant(a)
-    diagonal = _signed_diagonal(*factored)
-    return diagonal.sign().prod(-1), diagonal.abs().log().sum(-1), *factored
+    factors, pivots = _factors_for_determinant(a)
+    sign, logarithm = fresh(a, *a.shape[:-2]), fresh(a, *a.shape[:-2])
+    run("sb_determinant", None, Out(sign), Out(logarithm), factors, pivots - 1)
+    return sign, logarithm, factors, pivots
 
 
 @handles("geqrf")
@@ -195,72 +182,53 @@ def _svd(a: Any, full: bool = False, with_vectors: bool = True, *, driver: Any =
     return u, s, vt
 
 
-def _inverted(a: Any, relative: Any, absolute: Any = None) -> tuple[Any, Any, Any]:
-    """The pseudo-inverse and the singular values in float64, and which of those count."""
-    u, s, vt = _svd(a.double())
-    if relative is None:
-        relative = torch.finfo(a.dtype).eps * max(a.shape[-2:])
-        relative = relative if absolute is None else (absolute <= 0).double() * relative
-    least = torch.as_tensor(relative, device=a.device, dtype=s.dtype)[..., None] * s[..., :1]
-    counts = s > (least if absolute is None else least.maximum(absolute[..., None]))
-    return vt.mT @ (torch.where(counts, 1 / s, 0)[..., None] * u.mT), s, counts
+def _tolerance(a: Any, given: Any) -> Any:
+    """By default, PyTorch's relative one."""
+    default = torch.finfo(a.dtype).eps * max(a.shape[-2:])
+    return torch.as_tensor(
+        default if given is None else given, dtype=torch.float64, device=a.device
+    )
 
 
 @handles("linalg_pinv")
-@formula
 def _pseudo_inverse(
     a: Any, *given: Any, atol: Any = None, rtol: Any = None, hermitian: bool = False
 ) -> Any:
     """An older form gives rtol and `hermitian` by position."""
     rtol, hermitian = given + (rtol, hermitian)[len(given) :]
-    atol = None if atol is None else torch.as_tensor(atol, device=a.device, dtype=torch.float64)
-    return _inverted(a.tril() + a.tril(-1).mT if hermitian else a, rtol, atol)[0].to(a.dtype)
+    if hermitian:
+        a = torch.where(torch.ones_like(a, dtype=torch.bool).tril(), a, a.mT)
+    relative, absolute = _tolerance(a, rtol), None if atol is None else _tolerance(a, atol)
+    if rtol is None and absolute is not None:
+        relative = torch.where(absolute > 0, 0, relative)
+    return written("sb_pseudo_inverse", fresh(a, *a.mT.shape), a, relative, absolute)
 
 
 @handles("linalg_lstsq")
-@formula
 def _least_squares(a: Any, b: Any, rcond: Any = None, *, driver: str | None = None) -> Any:
     """Every driver gets the solution of least norm, and returns what it does on the cpu."""
-    inverse, s, counts = _inverted(a, 0 if driver == "gels" else rcond)
-    are_vectors = _holds_vectors(a, b)
-    b = (b[..., None] if are_vectors else b).double()
-    x, nothing = inverse @ b, a.new_empty(0)
-    has_residuals = driver not in (None, "gelsy") and a.shape[-2] > a.shape[-1] and counts.all()
+    count, are_vectors, nothing = _shorter(a), _holds_vectors(a, b), fresh(a, 0)
+    a, b = _in_one_batch(a, b[..., None] if are_vectors else b)
+    (*batch, rows, columns), sides = a.shape, b.shape[-1]
+    x, residuals = fresh(a, *batch, columns, sides), fresh(a, *batch, sides)
+    ranks, s = fresh(a, *batch, dtype=torch.int64), fresh(a, *batch, count)
+    relative = _tolerance(a, 0 if driver == "gels" else rcond)
+    run("sb_least_squares", *map(Out, (x, residuals, ranks, s)), a, b, relative)
+    has_residuals = driver not in (None, "gelsy") and rows > columns and (ranks == count).all()
     return (
-        (x[..., 0] if are_vectors else x).to(a.dtype),
-        (a.double() @ x - b).square().sum(-2).to(a.dtype) if has_residuals else nothing,
-        nothing.long() if driver == "gels" else counts.sum(-1),
-        s.to(a.dtype) if driver in ("gelsd", "gelss") else nothing,
+        x[..., 0] if are_vectors else x,
+        residuals if has_residuals else nothing,
+        nothing.long() if driver == "gels" else ranks,
+        s if driver in ("gelsd", "gelss") else fresh(a, 0),
     )
-
-
-@handles("linalg_matrix_sqrth")
-@formula
-def _symmetric_root(a: Any) -> Any:
-    values, vectors = _symmetric_eigen(a.double())
-    return (vectors * values.clamp(min=0).sqrt().unsqueeze(-2) @ vectors.mT).to(a.dtype)
 
 
 @handles("linalg_polar")
-@formula
 def _polar(a: Any) -> Any:
-    u, s, vt = _svd(a.double())
-    return (u @ vt).to(a.dtype), (vt.mT * s.unsqueeze(-2) @ vt).to(a.dtype)
+    u, h = fresh(a, *a.shape), fresh(a, *a.shape[:-2], a.shape[-1], a.shape[-1])
+    run("sb_polar_decomposition", Out(u), Out(h), a)
+    return u, h
 
 
-@handles("linalg_matrix_exp")
-@formula
-def _exponential(a: Any) -> Any:
-    """Halves each matrix until its norm is at most 1, takes Taylor's series, and squares that."""
-    y = identity = _identity(a.double(), _shorter(a))
-    if not a.numel():
-        return a.clone()
-    halvings = (
-        a.double().abs().sum(-2, True).amax(-1, True).log2().ceil().clamp(min=0).nan_to_num(0, 0)
-    )
-    small = a.double() / halvings.exp2()
-    for power in range(TAYLOR_TERMS, 0, -1):
-        y = small @ y / power + identity
-    for done in range(int(halvings.max())):
-        y = torch.where(halvings > done, y @ y, y)
-    return y.to(a.dtype)
+HANDLERS["linalg_matrix_sqrth"] = lambda a: written("sb_symmetric_root", fresh(a, *a.shape), a)
+HANDLERS["linalg_matrix_exp"] = lambda a: written("sb_matrix_exponential", fresh(a, *a.shape), a)

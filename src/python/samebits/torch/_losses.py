@@ -115,6 +115,62 @@ def _nll_backward(
     return dx
 
 
+def _margin(name: str, x: Any, reduction: int, *options: Any) -> Any:
+    """x may lack its axis of rows."""
+    rows = torch.atleast_2d(x)
+    losses = written(name, fresh(x, len(rows)), rows, *options)
+    return _reduced(losses if x.dim() == 2 else losses[0], reduction)
+
+
+def _margin_gradient(name: str, dy: Any, x: Any, reduction: int, *options: Any) -> Any:
+    rows = torch.atleast_2d(x)
+    d_losses = dy.reshape(-1).expand(len(rows))
+    d_losses = _divided(d_losses, d_losses, reduction)
+    return written(name, fresh(x, *rows.shape), d_losses, rows, *options).view(x.shape)
+
+
+def _hinge_options(labels: Any, p: int, margin: float, weight: Any) -> tuple[Any, ...]:
+    if p not in (1, 2):
+        raise ArgumentError(f"p is {p}, and must be 1 or 2")
+    return torch.atleast_1d(labels), weight, margin, p == 2
+
+
+@handles("multi_margin_loss")
+def _multi_margin(
+    x: Any, labels: Any, p: int = 1, margin: float = 1, weight: Any = None, reduction: int = MEAN
+) -> Any:
+    return _margin("sb_margin_loss", x, reduction, *_hinge_options(labels, p, margin, weight))
+
+
+@handles("multi_margin_loss_backward")
+def _multi_margin_backward(
+    dy: Any, x: Any, labels: Any, p: int, margin: float, weight: Any = None, reduction: int = MEAN
+) -> Any:
+    options = _hinge_options(labels, p, margin, weight)
+    return _margin_gradient("sb_margin_loss_backward", dy, x, reduction, *options)
+
+
+def _label_lists(x: Any, labels: Any) -> Any:
+    """Without the columns that no row reaches, for each of which the op would go through x."""
+    rows, lists = torch.atleast_2d(x, labels)
+    if rows.shape != lists.shape:
+        raise ArgumentError(f"{list(x.shape)} and its labels must have one shape")
+    return lists[:, : int(((lists < 0).cumsum(1) == 0).any(0).sum())]
+
+
+@handles("multilabel_margin_loss_forward")
+def _multilabel_margin(x: Any, labels: Any, reduction: int) -> Any:
+    """PyTorch's second result is for the backward pass, which does not need it."""
+    loss = _margin("sb_multilabel_margin_loss", x, reduction, _label_lists(x, labels))
+    return loss, x.new_zeros(labels.shape)
+
+
+@handles("multilabel_margin_loss_backward")
+def _multilabel_margin_backward(dy: Any, x: Any, labels: Any, reduction: int, unused: Any) -> Any:
+    lists = _label_lists(x, labels)
+    return _margin_gradient("sb_multilabel_margin_loss_backward", dy, x, reduction, lists)
+
+
 def _ctc_inputs(x: Any, labels: Any, frame_counts: Any, label_counts: Any, blank: int) -> Any:
     """The labels have a row for each sample, or lie in one. Their padding becomes blanks."""
     counts = [

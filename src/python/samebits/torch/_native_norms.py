@@ -6,60 +6,78 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from ._dispatch import formula, handles, replaces
+from .._call import Out
+from ._dispatch import HANDLERS, handles, replaces, unseen
+from ._tensors import fresh, run
 
 
-def _statistics(x: Any, axes: Any, eps: float, keepdim: bool = False) -> tuple[Any, Any]:
-    variance, mean = torch.var_mean(x, axes, correction=0, keepdim=keepdim)
-    return mean, (variance + eps).rsqrt()
+def _moments(rows: Any, eps: float) -> tuple[Any, Any]:
+    """Along the last axis. They have no gradient."""
+    with unseen():
+        mean, inverse = fresh(rows, *rows.shape[:-1]), fresh(rows, *rows.shape[:-1])
+        run("sb_moments", Out(mean), Out(inverse), rows, -1, eps)
+    return mean, inverse
 
 
-def _gradient(dz: Any, z: Any, inverse: Any, axes: Any) -> Any:
-    """Of x, from that of the normalised z."""
-    return inverse * (dz - dz.mean(axes, True) - z * (dz * z).mean(axes, True))
+def _gradients(dy: Any, rows: Any, weight: Any, mean: Any, inverse: Any) -> tuple[Any, Any]:
+    """That of the rows, and the terms of the weight's."""
+    dx, terms = fresh(rows, *rows.shape), fresh(rows, *rows.shape)
+    moments = (x.reshape(*rows.shape[:-1], 1) for x in (mean, inverse))
+    run(
+        "sb_normalized_backward",
+        Out(dx),
+        Out(terms),
+        dy.reshape(rows.shape),
+        rows,
+        weight,
+        *moments,
+    )
+    return dx, terms
+
+
+def _asked_for(flags: Sequence[bool], *gradients: Any) -> tuple[Any, ...]:
+    return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))
 
 
 @replaces("native_layer_norm")
 def _layer_norm(x: Any, shape: Sequence[int], weight: Any, bias: Any, eps: float) -> Any:
-    axes = list(range(-len(shape), 0))
-    return F.layer_norm(x, shape, weight, bias, eps), *_statistics(x.detach(), axes, eps, True)
+    y, moments = F.layer_norm(x, shape, weight, bias, eps), _moments(x.flatten(-len(shape)), eps)
+    return y, *(m.view(*m.shape, *[1] * len(shape)) for m in moments)
 
 
 @handles("native_layer_norm_backward")
-@formula
 def _layer_norm_backward(dy: Any, x: Any, shape: Any, mean: Any, inverse: Any, *rest: Any) -> Any:
-    (weight, _, flags), z = rest, (x - mean) * inverse
-    dx = _gradient(dy if weight is None else dy * weight, z, inverse, list(range(-len(shape), 0)))
-    gradients = dx, (dy * z).sum_to_size(shape), dy.sum_to_size(shape).clone()
-    return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))
+    (weight, _, flags), rows = rest, x[None].flatten(-len(shape)).flatten(0, -2)
+    dx, terms = _gradients(dy, rows, weight if weight is None else weight.flatten(), mean, inverse)
+    sums = (HANDLERS["sum"](t.reshape(rows.shape), 0).view(shape) for t in (terms, dy))
+    return _asked_for(flags, dx.view(x.shape), *sums)
 
 
 @replaces("native_group_norm")
 def _group_norm(x: Any, weight: Any, bias: Any, *sizes: Any) -> Any:
     batch, channels, plane, groups, eps = sizes
     rows = x.reshape(batch, groups, channels // groups * plane)
-    return torch.group_norm(x, groups, weight, bias, eps), *_statistics(rows, 2, eps)
+    # Unlike those of the other norms, these moments have gradients.
+    variance, mean = torch.var_mean(rows, 2, correction=0)
+    return torch.group_norm(x, groups, weight, bias, eps), mean, (variance + eps).rsqrt()
 
 
 @handles("native_group_norm_backward")
-@formula
 def _group_norm_backward(dy: Any, x: Any, mean: Any, inverse: Any, weight: Any, *sizes: Any) -> Any:
     batch, channels, plane, groups, flags = sizes
-    dy, rows = (t.reshape(batch, groups, channels // groups, plane) for t in (dy, x))
-    mean, inverse = mean[..., None, None], inverse[..., None, None]
-    z, dz = (rows - mean) * inverse, dy if weight is None else dy * weight.view(groups, -1, 1)
-    dx = _gradient(dz, z, inverse, (2, 3)).view(x.shape)
-    gradients = dx, (dy * z).sum((0, 3)).flatten(), dy.sum((0, 3)).flatten()
-    return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))
+    rows = x.reshape(batch, groups, channels // groups * plane)
+    weight = weight if weight is None else weight[:, None].expand(-1, plane).reshape(rows.shape[1:])
+    dx, terms = _gradients(dy, rows, weight, mean, inverse)
+    sums = (HANDLERS["sum"](t.reshape(batch, channels, plane), (0, 2)) for t in (terms, dy))
+    return _asked_for(flags, dx.view(x.shape), *sums)
 
 
 def _batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *options: Any) -> Any:
     training, momentum, eps = options
     y = torch.batch_norm(x, weight, bias, mean, variance, training, momentum, eps, False)
-    axes = [0, *range(2, x.dim())]
-    return y, *(
-        _statistics(x.detach(), axes, eps) if training else (x.new_empty(0), x.new_empty(0))
-    )
+    if not training:
+        return y, x.new_empty(0), x.new_empty(0)
+    return y, *_moments(x.transpose(0, 1).flatten(1), eps)
 
 
 replaces("native_batch_norm")(_batch_norm)

@@ -5,9 +5,7 @@ from typing import Any
 import torch
 
 from ._dispatch import formula, handles, replaces
-from ._elementwise import add, multiply
-from ._precision import in_float32
-from ._tensors import fresh, written
+from ._tensors import floats, fresh, written
 
 
 @handles("dot", "vdot")
@@ -29,10 +27,10 @@ def _add_product(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -
     return _add_scaled_product(c, a, b, beta, alpha)
 
 
-@in_float32
 def _add_scaled_product(c: Any, a: Any, b: Any, beta: float, alpha: float) -> Any:
-    # With a factor of 0, PyTorch does not read c.
-    return add(multiply(c, beta) if beta else 0, _product(a, b), alpha)
+    if b.dim() == 1:
+        return _add_scaled_product(c[..., None], a, b[:, None], beta, alpha).view(-1)
+    return written("sb_add_matmul", fresh(a, *a.shape[:-1], b.shape[-1]), c, a, b, alpha, beta)
 
 
 @handles("addbmm")
@@ -60,17 +58,5 @@ def _cross(a: Any, b: Any, *, dim: int = -1) -> Any:
 
 @handles("addr")
 def _add_outer_product(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -> Any:
-    if a.dim() != 1 or b.dim() != 1:
-        raise ValueError(f"{list(a.shape)} and {list(b.shape)} must be vectors")
-    c, product = c.expand(len(a), len(b)), multiply(multiply(a[:, None], b), alpha)
-    return add(multiply(c, beta), product) if beta else product
-
-
-@handles("_euclidean_dist")
-@formula
-def _distances(a: Any, b: Any) -> Any:
-    """As one product, in which each row has its squared length and a 1 appended."""
-    of_a, of_b = ((x * x).sum(-1, True) for x in (a, b))
-    left = torch.cat([a * -2, of_a, torch.ones_like(of_a)], -1)
-    right = torch.cat([b, torch.ones_like(of_b), of_b], -1)
-    return (left @ right.mT).clamp_min(0).sqrt()
+    c, a, b = (floats(x, c, a, b) for x in (c, a, b))
+    return written("sb_add_outer_product", fresh(a, a.numel(), b.numel()), c, a, b, alpha, beta)

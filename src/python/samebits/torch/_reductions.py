@@ -41,7 +41,7 @@ def _reduce(
     return y.long() if places else y
 
 
-for _name in ("sum", "mean", "prod", "argmax", "argmin"):
+for _name in ("sum", "mean", "prod", "logsumexp", "argmax", "argmin"):
     HANDLERS[_name] = partial(_reduce, f"sb_{_name}")
 HANDLERS.update(amax=partial(_reduce, "sb_max"), amin=partial(_reduce, "sb_min"))
 
@@ -86,16 +86,7 @@ def _norm(x: Any, ord: float = 2, dim: Any = None, keepdim: bool = False, dtype:
     require_float(dtype)
     if ord in (2, None):
         return _reduce("sb_norm", x, dim, keepdim)
-    return _other_norm(x, ord, dim, keepdim)
-
-
-@formula
-def _other_norm(x: Any, ord: float, dim: Any, keepdim: bool) -> Any:
-    if math.isinf(ord):
-        return (torch.amax if ord > 0 else torch.amin)(x.abs(), dim or [], keepdim)
-    terms = (x != 0).to(x.dtype) if ord == 0 else x.abs() if ord == 1 else x.abs() ** ord
-    total = terms.sum(dim, keepdim)
-    return total if ord in (0, 1) else total ** (1 / ord)
+    return _reduce("sb_p_norm", x, dim, keepdim, ord)
 
 
 HANDLERS["dist"] = lambda a, b, p=2: _norm(HANDLERS["sub"](a, b), p)
@@ -111,15 +102,6 @@ def _trace(x: Any) -> Any:
     if x.dim() != 2:
         raise ValueError(f"a trace needs a matrix, and the shape is {list(x.shape)}")
     return _reduce("sb_sum", x.diagonal())
-
-
-@handles("logsumexp")
-@formula
-def _log_of_sum_of_exponentials(x: Any, dim: Any, keepdim: bool = False) -> Any:
-    x = floats(x)
-    top = x.amax(dim, True).nan_to_num(0, 0, 0)
-    total = (x - top).exp().sum(dim, keepdim)
-    return total.log() + top.reshape(total.shape)
 
 
 def _along(name: str, *arguments: Any) -> Any:
@@ -140,13 +122,11 @@ HANDLERS["logcumsumexp"] = partial(_scan, "logsumexp")
 
 
 @handles("renorm")
-@formula
 def _renorm(x: Any, p: float, dim: int, limit: float) -> Any:
-    others = [axis for axis in range(x.dim()) if axis not in _axes(x, dim)]
-    if not (others and p > 0 and limit >= 0):
-        raise ValueError("renorm needs two axes, a p above zero, and a limit that is not negative")
-    norms = torch.linalg.vector_norm(x, p, others, True)
-    return x * torch.where(norms > limit, limit / (norms + 1e-7), 1)
+    moved = x.movedim(dim, 0)
+    rows = moved.flatten(1)
+    y = written("sb_limit_norms", fresh(x, *rows.shape), rows, 1, p, limit)
+    return y.view(moved.shape).movedim(0, dim).contiguous()
 
 
 def _softmax(name: str, *arguments: Any) -> Any:

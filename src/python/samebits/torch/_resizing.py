@@ -71,7 +71,8 @@ def resizing(
 
 
 def _interpolate(x: Any, how: _Resizing) -> Any:
-    return written("sb_interpolate", fresh(x, *x.shape[:2], *how.sizes), x, how.options())
+    y = fresh(x, *x.shape[:2], *how.sizes, dtype=x.dtype)
+    return written("sb_interpolate", y, x, how.options())
 
 
 def _taps(x: Any, how: _Resizing) -> list[tuple[Any, Any]]:
@@ -134,10 +135,8 @@ class _Blend(torch.autograd.Function):
 
 def _blend(mode: int, x: Any, sizes: Sequence[int], corners: bool, *scales: Any) -> Any:
     if mode == CUBIC and x.dtype is torch.uint8:
-        # This formula of PyTorch's works in integers, and its kernel depends on the CPU.
-        from torch._decomp.decompositions import upsample_bicubic2d_default
-
-        return upsample_bicubic2d_default(x, sizes, corners, *scales)
+        with unseen():
+            return _interpolate(x, resizing(mode, x.shape, sizes, corners, scales))
     if not x.is_floating_point():
         return _blend(mode, x.float(), sizes, corners, *scales).round().to(x.dtype)
     how, copies = resizing(mode, x.shape, sizes, corners, scales), [x] * TAPS[mode] ** len(sizes)

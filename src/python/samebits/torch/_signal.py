@@ -1,7 +1,6 @@
 """Fourier transforms, their windows, and the complex arithmetic that spectrograms need."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -133,35 +132,36 @@ OF_COMPLEX.update(
 )
 
 
-@formula
+# The values of sb_window_shape.
+COSINE, BLACKMAN, BARTLETT, KAISER = range(4)
+
+
 def _window(
-    shape: Callable[..., Any],
+    shape: int,
     length: int,
     periodic: bool = True,
-    *rest: float,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    *,
     dtype: Any = None,
     **placement: Any,
 ) -> Any:
-    """`shape` is a function of a float64 position from -1 to 1."""
-    dtype, span = dtype or torch.get_default_dtype(), length - (not periodic)
-    if length <= 1:
-        return torch.ones(length, dtype=dtype, **placement)
-    return shape((2 * torch.arange(length, **placement) - span).double() / span, *rest).to(dtype)
+    y = torch.empty(length, dtype=dtype, **placement)
+    return y if y.is_meta else written("sb_window", y, shape, periodic, alpha, beta)
 
 
-def _raised_cosine(x: Any, alpha: float = 0.54, beta: float = 0.46) -> Any:
-    return alpha + beta * (x * math.pi).cos()
+def _hann(length: int, periodic: bool = True, **placement: Any) -> Any:
+    return _window(COSINE, length, periodic, 0.5, 0.5, **placement)
 
 
-def _kaiser(x: Any, beta: float = 12) -> Any:
-    return (beta * (1 - x * x).sqrt()).i0() / x.new_tensor(beta).i0()
+def _kaiser(length: int, periodic: bool = True, beta: float = 12, **placement: Any) -> Any:
+    return _window(KAISER, length, periodic, beta=beta, **placement)
 
 
-_WINDOWS: dict[str, Callable[..., Any]] = {
-    "hamming": _raised_cosine,
-    "hann": lambda x: _raised_cosine(x, 0.5, 0.5),
-    "blackman": lambda x: _raised_cosine(x, 0.42, 0.5) + _raised_cosine(2 * x, 0, 0.08),
-    "bartlett": lambda x: 1 - x.abs(),
-    "kaiser": _kaiser,
-}
-HANDLERS.update({f"{name}_window": partial(_window, shape) for name, shape in _WINDOWS.items()})
+HANDLERS.update(
+    hamming_window=partial(_window, COSINE),
+    blackman_window=partial(_window, BLACKMAN),
+    bartlett_window=partial(_window, BARTLETT),
+    hann_window=_hann,
+    kaiser_window=_kaiser,
+)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..errors import ArgumentError
-from ._dispatch import HANDLERS, formula, handles, replaces
+from ._dispatch import HANDLERS, formula, handles, replaces, unseen
 from ._random import require
 from ._tensors import fresh, written
 
@@ -131,27 +131,24 @@ def _weighted_counts(x: Any, weights: Any = None, minlength: int = 0) -> Any:
 
 
 def _range_of(x: Any, given: Any) -> tuple[float, float]:
-    low, high = given or ((bound.item() for bound in x.aminmax()) if x.numel() else (0, 1))
+    low, high = given or ((end.item() for end in HANDLERS["aminmax"](x)) if x.numel() else (0, 1))
     if not -torch.inf < low <= high < torch.inf:
         raise ArgumentError(f"the range from {low} to {high} is not finite, or runs backward")
     return low, high
 
 
-def _tally(bins: Any, is_inside: Any, count: int, like: Any, weights: Any = None) -> Any:
-    """What lies outside goes to one more bin. The last one holds its upper edge too."""
-    places = torch.where(is_inside, bins.clamp(max=count - 1), count).flatten()
+def _tally(bins: Any, count: int, like: Any, weights: Any = None) -> Any:
+    """What lies outside is in one more bin."""
     weights = None if weights is None else weights.flatten()
-    return places.bincount(weights, count + 1)[:count].to(like.dtype)
+    return bins.flatten().bincount(weights, count + 1)[:count].to(like.dtype)
 
 
 @handles("histc")
-@formula
 def _even_histogram(x: Any, bins: int = 100, min: float = 0, max: float = 0) -> Any:
-    if bins < 1:
-        raise ArgumentError(f"there are {bins} bins")
     low, high = _range_of(x, None if min == max else (min, max))
     low, high = (low - 1, high + 1) if low == high else (low, high)
-    return _tally(((x - low) * bins / (high - low)).long(), (x >= low) & (x <= high), bins, x)
+    places = fresh(x, *x.shape, dtype=torch.int64)
+    return _tally(written("sb_histogram_bins", places, x, low, high, bins), bins, x)
 
 
 @handles("histogram")
@@ -167,6 +164,11 @@ def _histogram(
         edges = torch.linspace(
             low - margin, high + margin, bins + 1, dtype=x.dtype, device=x.device
         )
-    places = torch.bucketize(x.contiguous(), edges, right=True) - 1
-    y = _tally(places, (x >= edges[0]) & (x <= edges[-1]), len(edges) - 1, x, weight)
-    return y / y.sum() / edges.diff() if density else y, edges
+    # The last bin holds its upper edge too.
+    count = len(edges) - 1
+    places = (torch.bucketize(x.contiguous(), edges, right=True) - 1).clamp(max=count - 1)
+    y = _tally(torch.where((x >= edges[0]) & (x <= edges[-1]), places, count), count, x, weight)
+    if not density:
+        return y, edges
+    with unseen():
+        return written("sb_histogram_density", torch.empty_like(y), y, edges), edges

@@ -122,16 +122,10 @@ def average_pool_backward(axes: int, dy: Any, x: Any, *options: Any) -> Any:
 
 
 def _fractional_starts(shifts: Any, size: int, window: int, count: int) -> Any:
-    """As [planes, count]. The last window ends with the axis."""
-    if count + window - 1 > size:
-        raise ArgumentError(f"{count} windows of {window} do not fit into {size} elements")
-    step = shifts.new_tensor(size - window) / max(count - 1, 1)
-    numbers = torch.arange(count, device=shifts.device)
-    starts = ((numbers + shifts[:, None]) * step).long() - (shifts[:, None] * step).long()
-    return torch.where(numbers == count - 1, size - window, starts)
+    starts = fresh(shifts, len(shifts), count, dtype=torch.int64)
+    return written("sb_fractional_starts", starts, shifts, size, window)
 
 
-@formula
 def _fractional_max_pool(x: Any, window: Sequence[int], sizes: Sequence[int], draws: Any) -> Any:
     """The draws of two axes come in reverse."""
     axes, planes = len(window), x.flatten(-len(window)).flatten(0, -2)
@@ -144,7 +138,8 @@ def _fractional_max_pool(x: Any, window: Sequence[int], sizes: Sequence[int], dr
         places = (
             (places[:, :, None, :, None] * size + own[:, None, :, None, :]).flatten(3).flatten(1, 2)
         )
-    values, best = planes.gather(1, places.flatten(1)).view(places.shape).max(-1, True)
+    windows = planes.gather(1, places.flatten(1)).view(places.shape)
+    values, best = HANDLERS["max"](windows, -1, True)
     return tuple(y.view(*x.shape[:-axes], *sizes) for y in (values, places.gather(-1, best)))
 
 
