@@ -21,7 +21,9 @@ def assert_recorded(lines, name, but_for="\n"):
 
 
 def test_pytorch_gives_the_recorded_digests_and_every_handler_is_reached():
-    assert_recorded(printed("-m", "pinned.reach"), "torch_digests.txt")
+    lines = printed("-m", "pinned.reach")
+    assert_recorded(lines, "torch_digests.txt", but_for="joins ")
+    assert_recorded([line for line in lines if line.startswith("joins ")], "torch_joins.txt")
 
 
 def test_an_old_pytorch_gives_them_on_another_implementation_and_cpu(on_intel):
@@ -44,7 +46,8 @@ def test_pytorch_gives_them_with_its_tensors_on_the_device(on_intel):
 
 def test_a_second_rounding_and_an_unreached_handler_show():
     lines = printed("-m", "pinned.reach", "--plant", "--only", "^add(/alpha)?$")
-    plain, with_alpha, *unreached = lines
+    plain, with_alpha, joins, *unreached = lines
+    assert joins == "joins add sb_add sb_affine"
     recorded = {line.split()[0]: line for line in record("torch_digests.txt")}
     assert plain == recorded["add"]
     assert with_alpha != recorded["add/alpha"] and "raises" not in with_alpha
