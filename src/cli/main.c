@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,8 +65,14 @@ static void occupy_closed_streams(void) {
             exit(EXIT_FAILURE);
 }
 
+// Without memory, Jansson would leave out a member, or call a sound file invalid.
+static void *allocate_for_json(size_t size) {
+    return allocate(size, 1);
+}
+
 int main(int argc, char **argv) {
     occupy_closed_streams();
+    json_set_alloc_funcs(allocate_for_json, free);
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

@@ -22,6 +22,10 @@ void *allocate(size_t count, size_t size) {
     return checked(calloc(count ? count : 1, size));
 }
 
+void *reallocate(void *memory, size_t size) {
+    return checked(realloc(memory, size));
+}
+
 char *copy_text(const char *text, size_t length) {
     return memcpy(allocate(length + 1, 1), text, length);
 }
@@ -93,7 +97,7 @@ bool succeeded(const sb_context *context, sb_status status) {
 void *buffer_append(buffer *to, const void *bytes, size_t size) {
     if (to->size + size >= to->capacity) {
         to->capacity = (to->size + size) / 2 * 3 + 64;
-        to->bytes = checked(realloc(to->bytes, to->capacity));
+        to->bytes = reallocate(to->bytes, to->capacity);
     }
     char *place = to->bytes + to->size;
     if (bytes)

@@ -21,6 +21,7 @@ bool succeeded(const sb_context *context, sb_status status);
 extern int out_of_memory_status;
 void *checked(void *memory);
 void *allocate(size_t count, size_t size); // zeroed
+void *reallocate(void *memory, size_t size);
 char *copy_text(const char *text, size_t length);
 bool ends_with(const char *text, const char *end);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);

@@ -61,7 +61,6 @@ static bool parse_line(struct csv_parser *csv, const char *line, size_t size, ro
     for (size_t done = 0;
          (done += csv_parse(csv, line + done, size - done, end_cell, end_row, parser)) < size;
          done++) {
-        checked(csv_error(csv) == CSV_EPARSE ? csv : NULL);
         if (csv->quoted)
             return false;
         int options = csv_get_opts(csv);
@@ -76,6 +75,7 @@ static bool parse_line(struct csv_parser *csv, const char *line, size_t size, ro
 static size_t visit_rows(const buffer *text, dialect form, row_visitor visit, void *user) {
     struct csv_parser csv;
     csv_init(&csv, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_realloc_func(&csv, reallocate);
     csv_set_delim(&csv, (unsigned char)form.delimiter);
     csv_set_quote(&csv, (unsigned char)form.quote);
     csv_set_blk_size(&csv, 1 << 20);
