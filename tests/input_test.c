@@ -79,6 +79,9 @@ Test(input, a_bad_file_gets_a_message_that_names_the_cause) {
         {"{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b\"\n", "line 2: this is not valid JSON"},
         {"{\"words\": \"a\", \"label\": 1}\n", "its columns are \"words\", \"label\""},
         {"{\"text\": \"a\", \"label\": [1, 2]}\n", "several labels"},
+        {"{\"text\": \"a\", \"label\": 1, \"l\\u0061bel\": 2}\n", "more than one column \"label\""},
+        {"[{\"text\": \"a\", \"label\": 1}, {\"n\": 1, \"text\": \"b\", \"text\": \"c\"}]",
+         "more than one column \"text\""},
         {"{\"text\": {}, \"label\": 1}\n", "must be text"},
         {"\x1b[2Jwords,label\na,b\n", "\"\\x1b[2Jwords\""},
     };
@@ -159,5 +162,13 @@ Test(input, json_is_read_as_python_writes_it) {
         "{\"\\u0000\": \"\\ud83d\\\\\", \"text\": \"b\\u0000\\ud801\\udc28\\udc28\", \"label\": "
         "\"y\"}\n"
         "{\"text\": \"without a label\", \"label\": NaN}\n",
+        "", "");
+}
+
+Test(input, unused_keys_may_repeat) {
+    expect_same_rows(
+        "text,label\na,x\nb,y\n",
+        "{\"n\": 1, \"n\": [2], \"text\": \"a\", \"label\": \"x\"}\n"
+        "[{\"text\": \"b\", \"more\": {\"text\": 1, \"text\": 2}, \"label\": \"y\"}]\n",
         "", "");
 }

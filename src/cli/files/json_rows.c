@@ -77,6 +77,48 @@ static bool take_object(json_reader *reader, json_t *object, size_t line) {
     return ok;
 }
 
+static json_t *load_value(const char *at, const char *end, size_t flags, json_error_t *error) {
+    const size_t size = end - at < INT32_MAX ? (size_t)(end - at) : INT32_MAX;
+    return json_loadb(at, size, flags | JSON_DISABLE_EOF_CHECK, error);
+}
+
+// In valid JSON: the next key or value, or NULL at a closing bracket.
+static json_t *next_member(const char **at, const char *end) {
+    json_error_t error;
+    *at += strspn(*at, " \t\n,:");
+    json_t *member = load_value(*at, end, JSON_DECODE_ANY, &error);
+    *at += member ? error.position : 1;
+    return member;
+}
+
+// Jansson keeps only the last of equal keys, so this goes through the text of a row's object.
+static bool has_each_column_once(const table_request *request, const char **at, const char *end) {
+    json_t *found = json_array();
+    ++*at;
+    for (json_t *key = NULL; (key = next_member(at, end)); json_decref(next_member(at, end)))
+        json_array_append_new(found, key);
+    const size_t count = json_array_size(found);
+    const char **keys = allocate(count, sizeof *keys);
+    for (size_t k = 0; k < count; k++)
+        keys[k] = json_string_value(json_array_get(found, k));
+    bool ok = true;
+    for (size_t c = 0; ok && c < request->column_count; c++)
+        if (find_column(request->columns[c], keys, count) == AMBIGUOUS_COLUMN)
+            ok = report_column(request, request->columns[c], keys, count);
+    free(keys);
+    json_decref(found);
+    return ok;
+}
+
+// Of the valid object, or array of objects, between these places.
+static bool repeats_only_unused_keys(const table_request *request, const char *at,
+                                     const char *end) {
+    bool ok = true;
+    for (at += *at == '['; ok && (at += strspn(at, " \t\n,")) < end && *at == '{';)
+        ok = has_each_column_once(request, &at, end);
+    return ok;
+}
+
 // Values follow one another: a line each, or spread over several.
 static bool read_values(json_reader *reader, const buffer *text) {
     bool ok = true;
@@ -85,15 +127,18 @@ static bool read_values(json_reader *reader, const buffer *text) {
         line += line_at(text->bytes + counted, at - counted) - 1;
         counted = at;
         json_error_t error;
-        size_t size = text->size - at < INT32_MAX ? text->size - at : INT32_MAX;
-        json_t *value = json_loadb(text->bytes + at, size,
-                                   JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+        const char *start = text->bytes + at, *end = text->bytes + text->size;
+        json_t *value = load_value(start, end, JSON_REJECT_DUPLICATES, &error);
+        if (!value && json_error_code(&error) == json_error_duplicate_key) {
+            value = load_value(start, end, 0, &error);
+            ok = !value || repeats_only_unused_keys(reader->request, start, start + error.position);
+        }
         if (!value)
             return fail("%s, line %zu: this is not valid JSON: %s",
                         display_name(reader->request->path),
                         text->bytes[at] == '[' ? line + (size_t)error.line - 1 : line, error.text);
         reader->unit = json_is_array(value) ? "item" : "line";
-        if (!json_is_array(value))
+        if (ok && !json_is_array(value))
             ok = take_object(reader, value, line);
         for (size_t i = 0; ok && i < json_array_size(value); i++)
             ok = take_object(reader, json_array_get(value, i), i + 1);

@@ -43,10 +43,11 @@ static void copy_word(buffer *to, const char *at, size_t length) {
     const bool is_whole = strspn(word, "-0123456789") == length;
     const bool is_huge =
         is_whole ? strtoll(word, &end, 10) && errno == ERANGE : isinf(strtod(word, &end));
-    char *text = strcmp(word, "NaN") == 0 ? format_text("null")
-                                          : format_text(is_huge && !*end ? "\"%s\"" : "%s", word);
+    const bool is_quoted = is_huge && !*end;
+    const char *text = strcmp(word, "NaN") == 0 ? "null" : word;
+    buffer_append(to, "\"", is_quoted);
     buffer_append(to, text, strlen(text));
-    free(text);
+    buffer_append(to, "\"", is_quoted);
     free(word);
 }
 
