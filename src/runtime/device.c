@@ -1,6 +1,7 @@
 // Lists devices, and chooses one.
 #include "runtime/context.h"
 
+#include <CL/cl_ext.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,21 +116,28 @@ static sb_status report_no_device(const device_ids *found, const char *absence, 
 static sb_status ask_for_devices(device_ids *found, sb_error *error) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
-        platform_count == 0)
-        return report_no_device(found, "no OpenCL platform was found", error);
+    sb_error absence = {"no OpenCL platform was found"};
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR)
+        sb_error_opencl(&absence, "clGetPlatformIDs", code);
+    if (code != CL_SUCCESS || platform_count == 0)
+        return report_no_device(found, absence.message, error);
+    absence = (sb_error){"none of the OpenCL platforms has a device"};
     for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS && found->count < MAX_DEVICES;
          p++) {
         cl_uint room = (cl_uint)(MAX_DEVICES - found->count), count = 0;
         // A platform without devices answers with an error, and must not hide the others.
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, room, found->id + found->count,
-                           &count) == CL_SUCCESS)
+        code = clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, room, found->id + found->count,
+                              &count);
+        if (code == CL_SUCCESS)
             found->count += count < room ? count : room;
+        else if (code != CL_DEVICE_NOT_FOUND)
+            sb_error_opencl(&absence, "clGetDeviceIDs", code);
         if (count == 0)
             find_obstacle(platforms[p], &found->obstacle);
     }
     if (found->count == 0)
-        return report_no_device(found, "none of the OpenCL platforms has a device", error);
+        return report_no_device(found, absence.message, error);
     for (size_t i = 1; i < found->count; i++)
         if (merit_of(found->id[i]) > merit_of(found->id[found->best]))
             found->best = i;
