@@ -154,18 +154,22 @@ sb_status sb_parse_saved_header(sb_saved_header *header, char *text) {
     return SB_OK;
 }
 
-// The key's type stands for the suffix.
+typedef struct joined_name {
+    const char *name, *suffix;
+} joined_name;
+
 static int against_joined_name(const void *key, const void *entry) {
-    const sb_saved_tensor *wanted = key, *tensor = entry;
+    const joined_name *wanted = key;
+    const sb_saved_tensor *tensor = entry;
     const size_t length = strlen(wanted->name);
     const int order = strncmp(wanted->name, tensor->name, length);
-    return order ? order : strcmp(wanted->dtype, tensor->name + length);
+    return order ? order : strcmp(wanted->suffix, tensor->name + length);
 }
 
 const sb_saved_tensor *sb_find_saved(const sb_saved_header *header, const char *name,
                                      const char *suffix) {
-    const sb_saved_tensor key = {name, suffix};
+    const joined_name key = {name, suffix};
     return header->tensors.count ? bsearch(&key, header->tensors.items, header->tensors.count,
-                                           sizeof key, against_joined_name)
+                                           sizeof(sb_saved_tensor), against_joined_name)
                                  : NULL;
 }
