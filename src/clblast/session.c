@@ -99,6 +99,11 @@ void sb_session_begin(session *s, const cl_command_queue *queue) {
 CLBlastStatusCode sb_session_end(session *s, cl_event *event) {
     if (s->binding) {
         follow(s, s->binding->callers, sb_context_queue(s->binding->context), event);
+        // A context that may have lost work refuses all more, so the next call gets a new one.
+        if (s->status != CLBlastSuccess && sb_finish(s->binding->context) != SB_OK) {
+            sb_context_close(s->binding->context);
+            *s->binding = (binding){0};
+        }
         pthread_mutex_unlock(&lock);
     }
     return s->status;
