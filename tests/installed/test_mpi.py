@@ -27,6 +27,10 @@ def test_the_library_call_gives_the_bits_of_one_sum(ranks, outside):
     assert shell(f"{MPIRUN} -n {ranks} {outside}/mpi_user") == "equal\n" * ranks
 
 
+def test_a_failed_call_on_one_rank_fails_the_sum_on_all():
+    assert "failed in turn" in shell(f'{MPIRUN} -n 2 "$SAMEBITS_BUILD/fail_each_mpi_call"')
+
+
 def test_any_number_of_ranks_prints_what_one_process_prints(prefix):
     wanted = shell("$train --epochs 2 --trace alone")
     for ranks in (1, 2, 3, 4, 8):

@@ -1,9 +1,5 @@
-// Fails each allocation and each OpenCL call of the library in turn. Every failure must give an
-// error with a message, or else the right bits; must leak nothing; and must leave the context
-// usable, unless it was a wait that failed: the context must then refuse work.
-#include "failing_calls.h"
-
-#include "nn/support.h"
+// The trials of the library.
+#include "trials.h"
 
 #include <samebits/samebits.h>
 #include <stdio.h>
@@ -13,7 +9,6 @@
 enum { MOST_HINTS = 17 };
 
 static sb_context *context;
-static sb_error error;
 static char saved_path[4096]; // beside this program
 
 typedef struct owned {
@@ -54,6 +49,7 @@ static sb_status train(owned *o, sb_digest *digest) {
     SB_TRY(sb_return_borrowed(context));
     SB_TRY(sb_parameters_clip(o->parameters, SB_NONE, 0.1F));
     SB_TRY(sb_parameters_adam(o->parameters, &adam, 1));
+    SB_TRY(sb_limit_norms(context, weight->gradient, weight->value, 1, 2, 0.5));
     int64_t step = 1;
     SB_TRY(sb_parameters_save(o->parameters, saved_path, &step));
     SB_TRY(sb_parameters_load(o->parameters, saved_path, &step));
@@ -64,11 +60,11 @@ static sb_status train(owned *o, sb_digest *digest) {
     return sb_tensor_digest(context, digest, sb_partial_sum_piece(o->sum, 0).sum);
 }
 
-static sb_status training_step(sb_digest *digest) {
+static sb_status training_step(sb_digest *digest, sb_error *error) {
     owned o = {0};
     sb_context_fail(context, SB_OK, "%s", "");
     sb_status status = train(&o, digest);
-    snprintf(error.message, sizeof error.message, "%s", sb_context_error(context));
+    snprintf(error->message, sizeof error->message, "%s", sb_context_error(context));
     long later = calls_left;
     calls_left = -1;
     sb_return_borrowed(context);
@@ -82,59 +78,25 @@ static sb_status training_step(sb_digest *digest) {
     return status;
 }
 
-static sb_status opening(sb_digest *digest) {
+static sb_status opening(sb_digest *digest, sb_error *error) {
     sb_context *fresh = NULL;
-    SB_TRY(sb_context_open(&fresh, NULL, &error));
+    SB_TRY(sb_context_open(&fresh, NULL, error));
     snprintf(digest->hex, sizeof digest->hex, "%s",
              sb_arithmetic_name(sb_context_arithmetic(fresh)));
     sb_context_close(fresh);
     return SB_OK;
 }
 
-// Once work may have been lost, only a new context will do. It builds its kernels in one run.
-static bool replace_lost_context(void) {
-    sb_digest unused;
-    if (!context || sb_finish(context) == SB_OK)
-        return true;
-    bool says_so = strstr(sb_context_error(context), "lost work") != NULL;
-    sb_context_close(context);
-    return sb_context_open(&context, NULL, NULL) == SB_OK && training_step(&unused) == SB_OK &&
-           says_so;
-}
-
-static bool fail_each(const char *name, sb_status (*work)(sb_digest *)) {
-    sb_digest wanted, got;
-    if (work(&wanted) != SB_OK)
-        return printf("%s: %s\n", name, error.message), false;
-    for (long call = 0, before = held, errors = 0;; call++) {
-        error.message[0] = 0;
-        calls_left = call;
-        sb_status status = work(&got);
-        bool reached = calls_left < 0;
-        calls_left = -1;
-        errors += status != SB_OK;
-        const sb_error said = error;
-        if (!replace_lost_context())
-            return printf("%s, call %ld: the context is not usable\n", name, call), false;
-        const char *fault = held != before    ? "a leak"
-                            : status != SB_OK ? (*said.message ? NULL : "no message")
-                            : strcmp(got.hex, wanted.hex) != 0 ? "wrong bits"
-                                                               : NULL;
-        if (fault)
-            return printf("%s, call %ld: %s (%s)\n", name, call, fault, said.message), false;
-        if (!reached)
-            return printf("%s: %ld calls failed in turn, and %ld gave an error\n", name, call,
-                          errors),
-                   errors >= call - MOST_HINTS;
-    }
+static bool recover(void) {
+    return replace_if_lost(&context, training_step);
 }
 
 int main(int argc, char **argv) {
     snprintf(saved_path, sizeof saved_path, "%s.safetensors", argv[argc - 1]);
-    if (!fail_each("opening a context", opening) ||
-        sb_context_open(&context, NULL, &error) != SB_OK)
+    if (!fail_each(&(trials){"opening a context", opening, NULL, MOST_HINTS}) ||
+        sb_context_open(&context, NULL, NULL) != SB_OK)
         return 1;
-    bool ok = fail_each("a training step", training_step);
+    bool ok = fail_each(&(trials){"a training step", training_step, recover, MOST_HINTS});
     sb_context_close(context);
     return ok && held == 0 ? 0 : 1;
 }

@@ -9,8 +9,11 @@
 #define FAILURE CL_INVALID_VALUE
 
 long calls_left = -1, held;
+void (*on_each_call)(void);
 
 static bool fails(void) {
+    if (on_each_call)
+        on_each_call();
     return calls_left >= 0 && calls_left-- == 0;
 }
 
@@ -55,6 +58,12 @@ WRAPPED(void, free, (void *memory)) {
     __real_free(memory);
 }
 
+// A wait that fails has ended all the same. Else kernels would go on in memory that is then freed.
+WRAPPED(cl_int, clFinish, (cl_command_queue queue)) {
+    const cl_int code = __real_clFinish(queue);
+    return fails() ? FAILURE : code;
+}
+
 // clang-format off
 ALLOCATES(malloc, 1, (size_t a), (a))
 ALLOCATES(calloc, 1, (size_t a, size_t b), (a, b))
@@ -72,6 +81,10 @@ MAKES(clCreateProgramWithBinary, 1, (cl_context a, cl_uint b, const void *c, con
     const void *e, void *f, cl_int *code), (a, b, c, d, e, f, code))
 MAKES(clCreateProgramWithSource, 1, (cl_context a, cl_uint b, const void *c, const void *d,
     cl_int *code), (a, b, c, d, code))
+ACTS(clEnqueueBarrierWithWaitList, d, (cl_command_queue a, cl_uint b, const void *c, void *d),
+    (a, b, c, d))
+ACTS(clEnqueueMarkerWithWaitList, 1, (cl_command_queue a, cl_uint b, const void *c, void *d),
+    (a, b, c, d))
 MAKES(clEnqueueMapBuffer, 0, (cl_command_queue a, cl_mem b, cl_bool c, cl_map_flags d, size_t e,
     size_t f, cl_uint g, const void *h, const void *i, cl_int *code), (a, b, c, d, e, f, g, h, i,
     code))
@@ -84,7 +97,6 @@ ACTS(clEnqueueUnmapMemObject, 0, (cl_command_queue a, cl_mem b, const void *c, c
     void *e, const void *f), (a, b, c, d, e, f))
 ACTS(clEnqueueWriteBuffer, 1, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e,
     const void *f, cl_uint g, const void *h, const void *i), (a, b, c, d, e, f, g, h, i))
-ACTS(clFinish, 0, (cl_command_queue a), (a))
 ACTS(clFlush, 0, (cl_command_queue a), (a))
 ACTS(clGetCommandQueueInfo, 0, (cl_command_queue a, cl_command_queue_info b, size_t c, const
     void *d, const void *e), (a, b, c, d, e))
