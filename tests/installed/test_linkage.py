@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from conftest import ROOT, shell
 
 EXAMPLE = (ROOT / "tests" / "data" / "example.txt").read_text()
@@ -124,8 +125,21 @@ def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
     check_installed_package()
 
 
-def test_pip_installs_a_checkout_that_is_then_removed(repository):
+# The workflow's apt-get resolves and downloads as on a runner, but installs nothing here.
+AS_ON_A_RUNNER = """source "$source/scripts/lib/common.sh"
+unset PYTHONPATH
+sudo() { private_apt "$PWD/apt" "$(dpkg --print-architecture)" /var/lib/dpkg/status -d "${@:2}"; }
+pip() { python3 -m pip -q --disable-pip-version-check "$@" --target site; }
+"""
+ON_EVERY_RUNNER = {"gcc", "libc6-dev", "make", "cmake"}
+
+
+def test_the_workflow_installs_a_checkout_that_is_then_removed(repository):
+    steps = yaml.safe_load((ROOT / "docs" / "ci.yml").read_text())["jobs"]["check"]["steps"]
+    (install,) = (step["run"] for step in steps if step.get("name") == "Install")
+    needed = shell(AS_ON_A_RUNNER + 'echo "${build_packages[@]}"').split()
+    assert set(needed) - ON_EVERY_RUNNER <= set(install.split())
+    Path("requirements.txt").write_text(f"samebits @ {repository.as_uri()}")
     # Without optimisation it builds in half the time, and the test above has the usual build.
-    quick = {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
-    shell(f"{PIP} install --target ../site . && rm -rf {repository}", cwd=repository, **quick)
+    shell(f"{AS_ON_A_RUNNER}{install}rm -rf {repository}", SKBUILD_CMAKE_BUILD_TYPE="None")
     check_installed_package()
