@@ -8,6 +8,7 @@ import torch
 
 from .._call import Out, Tensors
 from .._library import MAX_RANK
+from ..torch import bytes_of
 from ..torch._device import NAME
 from ..torch._dispatch import unseen
 from ..torch._tensors import TYPES, run
@@ -25,16 +26,14 @@ def _plain(x: Any) -> Any:
     if x.is_nested:
         return _plain(torch.cat([part.flatten() for part in x.unbind()]))
     if x.layout is not torch.strided:
-        return _plain(x._values() if x.is_sparse else x.to_dense())
+        if not x.is_sparse:
+            return _plain(x.to_dense())
+        parts = x._indices(), _plain(x._values())
+        return torch.cat([part.flatten().clone().view(torch.uint8) for part in parts])
     if x.is_quantized:
         return _plain(x.int_repr())
     x = x.resolve_conj().clone()
     return _plain(torch.view_as_real(x) if x.is_complex() else x.view(_OF_SIZE[x.itemsize]))
-
-
-def _on_the_host(x: Any) -> str:
-    flat = x.detach().cpu().contiguous().view(-1)
-    return hash_of([flat.view(torch.uint8).numpy()]) if len(flat) else ""
 
 
 class Request:
@@ -50,7 +49,7 @@ class Request:
             for device, group in by_device.items():
                 if IS_STOCK or device not in ("cpu", NAME):
                     for place, x in group.items():
-                        self.texts[place] += _on_the_host(x)
+                        self.texts[place] += hash_of([bytes_of(x)]) if x.numel() else ""
                     continue
                 words = _room(device, [(self, place) for place in group])
                 run("sb_fingerprints", Out(words), Tensors(list(group.values())), len(group))

@@ -139,11 +139,12 @@ def digest(model: Any) -> str:
                 result.update(f"{name}\0{trace.text_of(name, value)}\0".encode())
                 continue
             result.update(f"{name}\0{value.dtype}\0{list(value.shape)}\0".encode())
-            result.update(_bytes_of(value).tobytes())
+            result.update(bytes_of(value).tobytes())
     return result.hexdigest()
 
 
-def _bytes_of(x: Any) -> Any:
+def bytes_of(x: Any) -> Any:
+    """Of the dense elements, as a NumPy array."""
     with unseen():
         dense = x.detach().cpu().to_dense().resolve_conj().resolve_neg().contiguous()
         return dense.view(-1).view(torch.uint8).numpy()
@@ -158,9 +159,9 @@ class Trace(trace.Trace):
         if not torch.is_tensor(x):
             return x
         if x.dtype is torch.bfloat16:
-            return _bytes_of(x).view(BFLOAT16).reshape(x.shape)
+            return bytes_of(x).view(BFLOAT16).reshape(x.shape)
         name = str(x.dtype).removeprefix("torch.")
-        return _bytes_of(x).view(name).reshape(x.shape) if name in np.sctypeDict else _bytes_of(x)
+        return bytes_of(x).view(name).reshape(x.shape) if name in np.sctypeDict else bytes_of(x)
 
     def model(self, model: Any) -> None:
         """Each gradient that exists, and then each parameter and buffer."""
