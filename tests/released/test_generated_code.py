@@ -1,5 +1,6 @@
-"""What follows from the list of element-wise ops, and from the record of coverage, is current."""
+"""What is generated from lists, records, headers and docstrings is current."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -34,7 +35,21 @@ def test_an_edit_of_generated_lines_is_found_and_undone(tree):
     assert launchers.read_text() == original
 
 
-def test_the_page_of_coverage_is_not_stale():
-    command = [sys.executable, ROOT / "scripts" / "generate_coverage.py"]
-    page = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert page == (ROOT / "docs" / "coverage.md").read_text()
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("coverage.md", ["generate_coverage.py"]),
+        ("c-reference.md", ["generate_reference.py", "c"]),
+        ("python-reference.md", ["generate_reference.py", "python"]),
+    ],
+)
+def test_a_page_is_not_stale(name, command):
+    page = subprocess.check_output([sys.executable, *command], cwd=ROOT / "scripts", text=True)
+    assert page == (ROOT / "docs" / name).read_text()
+
+
+def test_the_reference_has_every_function():
+    pages = "".join((ROOT / "docs" / n).read_text() for n in ("c-reference.md", "elementwise.md"))
+    api = (ROOT / "tests" / "data" / "api.txt").read_text()
+    names = set(re.findall(r"^SB_API .*?(sb_\w+)\(", api, re.M))
+    assert names and not names - set(re.findall(r"sb_\w+", pages))

@@ -24,22 +24,27 @@ class DeviceArray(View):
 
     @classmethod
     def empty(cls, shape: Shape, dtype: DTypeLike = np.float32) -> "DeviceArray":
+        """An array whose contents are undefined."""
         return cls(Allocation(np.dtype(dtype), tuple(shape)), np.dtype(dtype))
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     def numpy(self) -> NDArray[Any]:
+        """Waits for the device, and returns a copy on the host."""
         host = np.empty(self.shape, self.dtype)
         run("sb_read", host.ctypes.data, host.nbytes, self)
         return host
 
     def copy(self) -> "DeviceArray":
+        """A dense copy on the device."""
         dense = self.empty(self.shape, self.dtype)
         run("sb_copy", dense, self)
         return dense
@@ -65,18 +70,22 @@ class DeviceArray(View):
         return self._view(before, before[parts if ... in parts else (*parts, ...)])
 
     def transpose(self, *axes: Any) -> "DeviceArray":
+        """A view, as in NumPy."""
         before = self._stand_in()
         return self._view(before, before.transpose(*axes))
 
     def swapaxes(self, axis: int, other: int) -> "DeviceArray":
+        """A view, as in NumPy."""
         before = self._stand_in()
         return self._view(before, before.swapaxes(axis, other))
 
     @property
     def T(self) -> "DeviceArray":
+        """A view with the axes reversed."""
         return self.transpose()
 
     def reshape(self, *shape: Any) -> "DeviceArray":
+        """A view of a dense array, and a copy of any other."""
         before = self._stand_in()
         if not before.flags.c_contiguous:
             return self.copy().reshape(*shape)

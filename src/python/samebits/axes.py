@@ -48,48 +48,59 @@ def _reduce(
 
 
 def sum(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The pairwise sum. Integers and bools add up in int64."""
     return _reduce("sb_sum", *_summable(x), axis, keepdims)
 
 
 def prod(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The product. Integers and bools multiply in int64."""
     return _reduce("sb_prod", *_summable(x), axis, keepdims)
 
 
 def any(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether any element is not zero."""
     return _reduce("sb_any", any_array(x), np.bool_, axis, keepdims)
 
 
 def all(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is not zero."""
     return _reduce("sb_all", any_array(x), np.bool_, axis, keepdims)
 
 
 def mean(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The pairwise sum, divided by the count."""
     return _reduce("sb_mean", floats(x), None, axis, keepdims)
 
 
 def max(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest element. NaN propagates, and -0 is below +0."""
     x = _typed(x)
     return _reduce("sb_max", x, x.dtype, axis, keepdims)
 
 
 def min(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The smallest element. NaN propagates, and -0 is below +0."""
     x = _typed(x)
     return _reduce("sb_min", x, x.dtype, axis, keepdims)
 
 
 def norm(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The root of the sum of the squares."""
     return _reduce("sb_norm", floats(x), None, axis, keepdims)
 
 
 def argmax(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The first place of the largest element, as int32."""
     return _reduce("sb_argmax", _typed(x), np.int32, axis, keepdims)
 
 
 def argmin(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The first place of the smallest element, as int32."""
     return _reduce("sb_argmin", _typed(x), np.int32, axis, keepdims)
 
 
 def var(x: Operand, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
+    """The sum of the squared deviations from the mean, divided by the count less `ddof`."""
     return _reduce("sb_variance", floats(x), None, axis, keepdims, ddof)
 
 
@@ -114,18 +125,22 @@ def _along(name: str, x: Array, dtype: DTypeLike | None, axis: int | None) -> Ar
 
 
 def softmax(x: Operand, axis: int = -1) -> Array:
+    """`exp(x)`, scaled so that it sums to 1 along the axis."""
     return _along("sb_softmax", floats(x), None, axis)
 
 
 def log_softmax(x: Operand, axis: int = -1) -> Array:
+    """The logarithm of `softmax`, without its underflow."""
     return _along("sb_log_softmax", floats(x), None, axis)
 
 
 def cumsum(x: Operand, axis: int | None = None) -> Array:
+    """The pairwise sum of each prefix. Without an axis, along all elements."""
     return _along("sb_cumulative_sum", *_summable(x), axis)
 
 
 def cumprod(x: Operand, axis: int | None = None) -> Array:
+    """The product of each prefix. Without an axis, along all elements."""
     return _along("sb_cumulative_prod", *_summable(x), axis)
 
 
@@ -145,8 +160,10 @@ def _sorted(x: Operand, axis: int, descending: bool) -> tuple[Array, Array]:
 
 
 def sort(x: Operand, axis: int = -1, *, descending: bool = False) -> Array:
+    """A stable sort, with -0 below +0 and NaN above everything."""
     return _sorted(x, axis, descending)[0]
 
 
 def argsort(x: Operand, axis: int = -1, *, descending: bool = False) -> Array:
+    """The places that `sort` takes its elements from, as int32."""
     return _sorted(x, axis, descending)[1]

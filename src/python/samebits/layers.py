@@ -40,6 +40,7 @@ def scatter_add(
 
 
 def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
+    """`x @ weight.T + bias`, for a weight [outputs, inputs]."""
     x, weight = floats(x), floats(weight)
     y = output(x.shape[:-1] + weight.shape[:1], x, weight, bias)
     run("sb_linear", Out(y), x, weight, _optional(bias))
@@ -49,6 +50,7 @@ def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
 def layer_norm(
     x: Operand, weight: Operand | None = None, bias: Operand | None = None, eps: float = 1e-5
 ) -> Array:
+    """Gives the last axis a mean of 0 and a variance of 1, and then scales and shifts it."""
     x = floats(x)
     y = output(x.shape, x, weight, bias)
     run("sb_layer_norm", Out(y), x, _optional(weight), _optional(bias), eps)
@@ -56,6 +58,7 @@ def layer_norm(
 
 
 def rms_norm(x: Operand, weight: Operand | None = None, eps: float = 1e-5) -> Array:
+    """Divides by the root of the mean square along the last axis, and then scales."""
     x = floats(x)
     y = output(x.shape, x, weight)
     run("sb_rms_norm", Out(y), x, _optional(weight), eps)
@@ -71,7 +74,7 @@ def attention(
     causal: bool = False,
     scale: float | None = None,
 ) -> Array:
-    """The mask is added to the scores."""
+    """`softmax(scale * q @ k.T + mask) @ v`. The scale is `1 / sqrt(width)` by default."""
     q, k, v = floats(q), floats(k), floats(v)
     y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
     options = Ref("sb_attention_options", _optional(mask), causal, scale is not None, scale or 0)
@@ -110,6 +113,7 @@ def convolution(
 
 
 def cross_entropy(logits: Operand, labels: Operand) -> Array:
+    """The mean loss of logits [rows, classes] with labels [rows]."""
     loss = output((), logits, labels)
     run("sb_cross_entropy", Out(loss), floats(logits), as_indices(labels), ctypes.c_void_p())
     return loss

@@ -28,6 +28,7 @@ def uniform(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
+    """float32 from low up to high. Element i takes word `offset + i` of the seed's stream."""
     source = random_source(seed, stream, offset)
     return _draw("sb_random_uniform", shape, np.float32, on_device, low, high, source)
 
@@ -42,6 +43,7 @@ def normal(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
+    """float32 from a normal distribution, a word of the stream each."""
     source = random_source(seed, stream, offset)
     return _draw("sb_random_normal", shape, np.float32, on_device, mean, std, source)
 
@@ -56,6 +58,7 @@ def integers(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
+    """int32 from low up to high, a word of the stream each."""
     source = random_source(seed, stream, offset)
     # ctypes would wrap what is beyond 64 bits, and the library refuses what is beyond 32.
     low, high = (max(-(2**40), min(n, 2**40)) for n in (low, high))
@@ -65,11 +68,13 @@ def integers(
 def permutation(
     n: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False
 ) -> Array:
+    """0 to n - 1 in random order, as int32. It takes 2 n words of the stream."""
     source = random_source(seed, stream, offset)
     return _draw("sb_random_permutation", n, np.int32, on_device, source)
 
 
 def dropout(x: Operand, p: float, *, seed: int, stream: int = 0, offset: int = 0) -> Array:
+    """Each element becomes +0 with the chance p, and is else scaled by `1 / (1 - p)`."""
     x = floats(x)
     y = output(x.shape, x)
     run("sb_dropout", Out(y), x, p, random_source(seed, stream, offset))

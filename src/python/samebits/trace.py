@@ -83,6 +83,7 @@ class Trace:
             self._call(function, path.encode(), _as_operand(path, self._as_array(leaf)))
 
     def setting(self, name: str, value: object) -> None:
+        """An option of the run, which is recorded as text."""
         self._call("sb_trace_setting", name.encode(), str(value).encode())
 
     def step(self, number: int) -> None:
@@ -98,6 +99,7 @@ class Trace:
         self._record("sb_trace_tensor", name, x)
 
     def close(self) -> None:
+        """Marks the file as complete."""
         handle, self._handle = self._handle, ctypes.c_void_p()
         with CONTEXT.lock, Batch() as batch:
             batch.call("sb_trace_close", handle)

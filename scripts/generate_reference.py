@@ -1,0 +1,133 @@
+"""Prints a page of reference, from the headers or from the docstrings.
+
+Usage: generate_reference.py c > docs/c-reference.md
+       generate_reference.py python > docs/python-reference.md
+"""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+NOTICE = "`scripts/generate_reference.py` writes this page from the"
+HEADERS = """base runtime tensor ops indexing vision recurrent text statistics linalg signal nn
+    trace scalar recording mpi"""
+MODULES = ("samebits", "samebits.torch", "samebits.spacy")
+
+# What only the compiler needs: guards, includes, and the forms for C++.
+NOT_FOR_READERS = re.compile(
+    r"^#ifdef __cplusplus\n.*\n#else\n"
+    r"|^#(include|ifndef|endif|define (SAMEBITS_|SB_API|CL_)).*\n",
+    re.M,
+)
+
+
+def prose(comment: list[str]) -> Iterator[str]:
+    text = "\n".join(line.removeprefix("//").strip() for line in comment)
+    text = re.sub(r"[*<]", r"\\\g<0>", text)
+    if section := re.match(r"---- (.*?)(?:\.\s+(.*?))?\s*----\s*(.*)", text, re.S):
+        yield "### " + section[1].replace("\n", " ")
+        yield from filter(None, section.groups()[1:])
+    else:
+        yield text
+
+
+def header_blocks(name: str) -> Iterator[str]:
+    source = (ROOT / "include" / "samebits" / f"{name}.h").read_text()
+    yield f"## {name}.h"
+    source = re.sub(r"(?s)SB_API (.*?;)", without_linkage, NOT_FOR_READERS.sub("", source))
+    for paragraph in source.split("\n\n"):
+        for is_comment, group in groupby(paragraph.strip("\n").splitlines(), is_comment_line):
+            lines = list(group)
+            yield from prose(lines) if is_comment else ["\n".join(["```c", *lines, "```"])]
+
+
+def without_linkage(declaration: re.Match[str]) -> str:
+    return declaration[1].replace("\n" + " " * len("SB_API "), "\n")
+
+
+def is_comment_line(line: str) -> bool:
+    return line.startswith("//")
+
+
+def c_page() -> Iterator[str]:
+    names = HEADERS.split()
+    present = {path.stem for path in (ROOT / "include" / "samebits").glob("*.h")}
+    if lacking := present - {*names, "samebits", "elementwise"}:
+        sys.exit(f"add {lacking} to HEADERS")
+    yield "# C reference"
+    yield (
+        f"{NOTICE} headers. `<samebits/samebits.h>` includes all but `mpi.h`.\n"
+        "[The library's page](library.md) is the introduction, and the "
+        "[element-wise ops](elementwise.md) have a page of their own."
+    )
+    yield ", ".join(f"[{name}.h](#{name}h)" for name in names)
+    for name in names:
+        yield from header_blocks(name)
+
+
+def parsed(module: str) -> ast.Module:
+    path = ROOT / "src" / "python" / module.replace(".", "/")
+    return ast.parse(
+        (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text()
+    )
+
+
+def definition(package: str, module: str, name: str) -> ast.FunctionDef | ast.ClassDef:
+    """It is read and not imported, so that this needs neither PyTorch nor spaCy."""
+    for node in parsed(module).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
+            return node
+        if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
+            return definition(package, f"{package}.{node.module}", name)
+    sys.exit(f"{module} does not define {name}")
+
+
+def parameters(function: ast.FunctionDef) -> str:
+    for argument in ast.walk(function.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return re.sub(r"^(self|cls)(, )?", "", ast.unparse(function.args))
+
+
+def entry(node: ast.FunctionDef | ast.ClassDef, indent: str = "") -> Iterator[str]:
+    text = ast.get_docstring(node) or sys.exit(f"{node.name} has no docstring")
+    methods = {m.name: m for m in node.body if isinstance(m, ast.FunctionDef)}
+    if isinstance(node, ast.ClassDef):
+        start = f"({parameters(methods['__init__'])})" if "__init__" in methods else ""
+        head = f"class {node.name}{start}"
+    elif any(ast.unparse(decorator) == "property" for decorator in node.decorator_list):
+        head = node.name
+    else:
+        head = f"{node.name}({parameters(node)})"
+    yield f"{indent}- `{head}`: {' '.join(text.split())}"
+    for name, method in methods.items() if isinstance(node, ast.ClassDef) else ():
+        if not name.startswith("_"):
+            yield from entry(method, "  ")
+
+
+def public_names(module: str) -> list[str]:
+    names: list[str] = []
+    for node in parsed(module).body:
+        if isinstance(node, ast.Assign | ast.AugAssign) and ast.unparse(node).startswith("__all__"):
+            names += ast.literal_eval(node.value)
+    return sorted(names)
+
+
+def python_page() -> Iterator[str]:
+    yield "# Python reference"
+    yield (
+        f"{NOTICE} docstrings. The pages on [Python](python.md),\n"
+        "[PyTorch](pytorch.md) and [spaCy](spacy.md) are the introductions."
+    )
+    for module in MODULES:
+        yield f"## {module}"
+        nodes = (definition(module, module, name) for name in public_names(module))
+        yield "\n".join(line for node in nodes for line in entry(node))
+
+
+if __name__ == "__main__":
+    print("\n\n".join({"c": c_page, "python": python_page}[sys.argv[1]]()))
