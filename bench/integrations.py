@@ -13,7 +13,9 @@ from typing import Any
 import trace_cost
 from timing import Options, report
 
+COMPONENTS = ("ner", "textcat", "textcat_multilabel")
 SEEDS = (0, 1, 2)
+MANY_SEEDS = range(8)
 SCORE_TOLERANCE = 0.1
 
 
@@ -37,6 +39,13 @@ def compare(options: Options, name: str, peer: str, train: Callable[..., Any]) -
     report(options, name, peer, [(a["seconds"], b["seconds"]) for a, b in rounds], "s")
 
 
+def compare_scores(options: Options, name: str, peer: str, train: Callable[..., Any]) -> None:
+    for side, more in (("samebits", []), (peer, ["--stock"])):
+        scores = [train(seed, *more)["score"] for seed in MANY_SEEDS]
+        spread = f"deviation {statistics.stdev(scores):.3f}, {min(scores):.3f} to {max(scores):.3f}"
+        print(f"{name}, {side}: mean {statistics.mean(scores):.3f}, {spread}")
+
+
 def pytorch(model: str, options: Options, name: str, data: Path) -> None:
     reviews = data / "clothing-reviews" / "reviews.csv"
     arguments = {
@@ -47,7 +56,9 @@ def pytorch(model: str, options: Options, name: str, data: Path) -> None:
     compare(options, name, "PyTorch", partial(run, "torch_models.py", model, *arguments, "--seed"))
 
 
-def spacy(component: str, options: Options, name: str, data: Path) -> None:
+def spacy(
+    component: str, measure: Callable[..., None], options: Options, name: str, data: Path
+) -> None:
     folds = [data / "nlupp-banking" / f"fold{i}.json" for i in range(20)]
     train, dev = {
         "ner": ([data / "wnut17/wnut17train.conll"], [data / "wnut17/emerging.dev.conll"]),
@@ -55,11 +66,12 @@ def spacy(component: str, options: Options, name: str, data: Path) -> None:
         "textcat_multilabel": (folds[2:], folds[:2]),
     }[component]
     arguments = [component, "--train", *train, "--dev", *dev, "--training.max_steps", 400]
-    compare(options, name, "spaCy", partial(run, "spacy_models.py", *arguments, "--system.seed"))
+    measure(options, name, "spaCy", partial(run, "spacy_models.py", *arguments, "--system.seed"))
 
 
 TASKS = {
     **{f"program: PyTorch {m}": partial(pytorch, m) for m in ("lstm", "cnn", "transformer")},
-    **{f"program: spaCy {c}": partial(spacy, c) for c in ("ner", "textcat", "textcat_multilabel")},
+    **{f"program: spaCy {c}": partial(spacy, c, compare) for c in COMPONENTS},
+    **{f"learning: spaCy {c}": partial(spacy, c, compare_scores) for c in COMPONENTS},
     **{f"program: tracing, {m}": partial(trace_cost.compare, m) for m in trace_cost.MODELS},
 }

@@ -105,11 +105,10 @@ def run(options: Options) -> None:
     if samebits.device_info()["type"] == "gpu" and not torch.cuda.is_available():
         print("SKIPPED: this PyTorch has no CUDA", file=sys.stderr)
         sys.exit(SKIPPED)
-    groups = [[name] for name in torch_work.MODELS] + [
-        list(torch_work.OPS),
-        list(torch_work.WRITES),
-        list(torch_work.RARER),
-    ]
+    groups = [[name] for name in torch_work.MODELS]
+    # Without a filter this is a part of the whole benchmark, and has the models alone.
+    if options.filter:
+        groups += [list(torch_work.OPS), list(torch_work.WRITES), list(torch_work.RARER)]
     if "sweep" in options.filter:
         groups = [list(shapes_of_the_sweep())]
     for group in groups:
@@ -121,4 +120,5 @@ def run(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(Options(" ".join(sys.argv[1:]), False, Path(), None))
+    words = [word for word in sys.argv[1:] if word != "--json"]
+    run(Options(" ".join(words), "--json" in sys.argv, Path(), None))
