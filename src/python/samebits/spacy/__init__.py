@@ -22,7 +22,7 @@ COMPONENTS = """morphologizer ner parser senter span_finder spancat spancat_sing
 
 def _checking_components(update: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(update)
-    def checked(nlp: Any, *args: Any, **kwargs: Any) -> Any:
+    def checked(nlp: Language, *args: Any, **kwargs: Any) -> Any:
         if nlp.vocab.vectors.mode != "default":
             raise NotCoveredError("samebits does not cover floret vectors")
         for name, component in nlp.pipeline:
@@ -42,7 +42,7 @@ def _naming_components(method: Callable[..., Any]) -> Callable[..., Any]:
     """A layer does not know its component, but the frames that lead to it do."""
 
     @wraps(method)
-    def named(nlp: Any, *args: Any, **kwargs: Any) -> Any:
+    def named(nlp: Language, *args: Any, **kwargs: Any) -> Any:
         try:
             return method(nlp, *args, **kwargs)
         except NotCoveredError as error:
@@ -76,7 +76,7 @@ def enable() -> None:
     Language.update = _checking_components(Language.update)
 
 
-def digest(nlp: Any) -> str:
+def digest(nlp: Language) -> str:
     """The SHA-256 of a pipeline's parameters. Equal weights can be saved in files that differ."""
     result = hashlib.sha256()
     for component_name, component in nlp.components:

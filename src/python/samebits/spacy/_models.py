@@ -1,17 +1,20 @@
 """Decides, for each layer that Thinc is about to run or initialise, who does it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import thinc.initializers
+from numpy.typing import NDArray
 from spacy.pipeline import EditTreeLemmatizer, SpanCategorizer, SpanFinder, TextCategorizer
 from thinc.api import Model, NumpyOps, Ops, SequenceCategoricalCrossentropy
 
 import samebits as sb
 
+from ..array import Array
 from ..errors import NotCoveredError
+from ..random import Size
 from ._layers import FORWARDS, next_seed
 
 # These move data, or add or multiply element by element, which has one result under IEEE 754.
@@ -32,7 +35,7 @@ STRUCTURAL = {
 }
 
 
-def _forward_of(model: Any) -> Callable[..., Any]:
+def _forward_of(model: Model) -> Callable[..., Any]:
     module = getattr(model._func, "__module__", None)
     if not isinstance(model.ops, NumpyOps):
         raise NotCoveredError("samebits needs NumPy's arrays, so enable it before asking for a GPU")
@@ -43,11 +46,11 @@ def _forward_of(model: Any) -> Callable[..., Any]:
     raise NotCoveredError(f"samebits does not cover the layer '{model.name}' of {module}")
 
 
-def _uniform(low: float, high: float, size: Any) -> Any:
+def _uniform(low: float, high: float, size: Size) -> Array:
     return sb.uniform(size, low, high, seed=next_seed())
 
 
-def _normal(loc: float = 0, scale: float = 1, size: Any = ()) -> Any:
+def _normal(loc: float = 0, scale: float = 1, size: Size = ()) -> Array:
     return sb.normal(size, loc, scale, seed=next_seed())
 
 
@@ -65,16 +68,18 @@ _INITIAL_NUMPY = SimpleNamespace(
 class _InitialOps(NumpyOps):
     xp = _INITIAL_NUMPY
 
-    def maxout(self, x: Any) -> tuple[Any, Any]:
+    def maxout(self, x: NDArray[Any]) -> tuple[Any, Any]:
         return sb.max(x, -1), sb.argmax(x, -1)
 
 
-def _dropout_mask(ops: Any, shape: Any, drop: float | None) -> Any:
+def _dropout_mask(ops: Any, shape: Sequence[int], drop: float | None) -> Array:
     ones = np.ones(shape, np.float32)
     return sb.dropout(ones, min(drop, 1), seed=next_seed()) if drop and drop > 0 else ones
 
 
-def _scatter_add(ops: Any, table: Any, indices: Any, values: Any) -> Any:
+def _scatter_add(
+    ops: Any, table: NDArray[Any], indices: NDArray[Any], values: NDArray[Any]
+) -> NDArray[Any]:
     sb.scatter_add(table, indices, values)
     return table
 
@@ -89,7 +94,7 @@ def _with_own_loss(get_loss: Callable[..., Any], reduce: Callable[..., Any]) -> 
     return loss_here
 
 
-def _sum_of_squares(loss: Any, gradients: Any) -> Any:
+def _sum_of_squares(loss: Any, gradients: Sequence[NDArray[Any]]) -> Any:
     flat = np.concatenate([np.zeros(0, np.float32), *(x.ravel() for x in gradients)])
     return sb.dot(flat, flat)[()]
 
@@ -111,8 +116,13 @@ def _with_stable_ranks(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _gemm(
-    ops: Any, x: Any, y: Any, out: Any = None, trans1: bool = False, trans2: bool = False
-) -> Any:
+    ops: Any,
+    x: NDArray[Any],
+    y: NDArray[Any],
+    out: Any = None,
+    trans1: bool = False,
+    trans2: bool = False,
+) -> Array:
     product = sb.matmul(x.T if trans1 else x, y.T if trans2 else y)
     if out is not None:
         out[...] = product
@@ -122,7 +132,9 @@ def _gemm(
 def install() -> None:
     initialize = Model.initialize
 
-    def initialize_here(model: Any, X: Any = None, Y: Any = None) -> Any:
+    def initialize_here(
+        model: Model, X: Any = None, Y: NDArray[Any] | Sequence[NDArray[Any]] | None = None
+    ) -> Model:
         if _forward_of(model) is model._func:
             return initialize(model, X, Y)
         ops, model.ops = model.ops, _InitialOps()

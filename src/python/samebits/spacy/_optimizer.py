@@ -1,9 +1,11 @@
 """Thinc's Adam and SGD, with their clipping, decay and averages."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from thinc.api import Model, Optimizer
 
 import samebits as sb
@@ -21,7 +23,7 @@ class Parameter(NamedTuple):
     gradient: Any
 
 
-def _number(x: float) -> Any:
+def _number(x: float) -> NDArray[Any]:
     return np.array(x, np.float32)
 
 
@@ -87,7 +89,14 @@ def _update_all(optimizer: Any, parameters: list[Parameter], lr_scale: float = 1
         p.gradient.fill(0)
 
 
-def _update(self: Any, key: Any, weights: Any, gradient: Any, *, lr_scale: float = 1.0) -> Any:
+def _update(
+    self: Any,
+    key: Sequence[str | int],
+    weights: NDArray[Any],
+    gradient: NDArray[Any],
+    *,
+    lr_scale: float = 1.0,
+) -> tuple[NDArray[Any], ...]:
     _update_all(self, [Parameter(key, weights, gradient)], lr_scale)
     return weights, gradient
 
@@ -95,7 +104,7 @@ def _update(self: Any, key: Any, weights: Any, gradient: Any, *, lr_scale: float
 def install() -> None:
     stock = Model.finish_update
 
-    def finish_update(model: Any, optimizer: Any) -> None:
+    def finish_update(model: Model, optimizer: Any) -> None:
         parameters = [
             Parameter((node.id, name), node.get_param(name), node.get_grad(name))
             for node in model.walk()

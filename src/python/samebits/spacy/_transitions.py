@@ -7,9 +7,10 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.ml.parser_model import ParserStepModel
 from spacy.pipeline.transition_parser import Parser
-from thinc.api import set_dropout_rate
+from thinc.api import Model, set_dropout_rate
 
 import samebits as sb
 
@@ -32,7 +33,7 @@ class RightMoves(NamedTuple):
 
 
 @replaces("spacy.ml._precomputable_affine")
-def _features(model: Any, tokens: Any, is_train: bool) -> Result:
+def _features(model: Model, tokens: NDArray[Any], is_train: bool) -> Result:
     """What each token adds in each of a state's slots, after a first row for an empty slot."""
     weight = model.get_param("W")
     rows = weight.reshape(-1, weight.shape[-1])
@@ -40,7 +41,7 @@ def _features(model: Any, tokens: Any, is_train: bool) -> Result:
     table[0] = model.get_param("pad")[0]
     run("sb_linear", Out(table[1:].reshape(len(tokens), len(rows))), tokens, rows, None)
 
-    def backward(d_table: Any) -> Any:
+    def backward(d_table: NDArray[Any]) -> NDArray[Any]:
         # As in spaCy, where an empty slot is token -1, the weights take it for the last token.
         x, dy = np.concatenate([tokens[-1:], tokens]), d_table.reshape(len(table), len(rows))
         dx, d_weight = like(x), like(rows)
@@ -54,7 +55,7 @@ def _features(model: Any, tokens: Any, is_train: bool) -> Result:
 class Steps:
     """Scores the moves of one batch's states, in place of spaCy's ParserStepModel."""
 
-    def __init__(self, model: Any, docs: Any, is_train: bool) -> None:
+    def __init__(self, model: Model, docs: Any, is_train: bool) -> None:
         tok2vec, self.lower, self.upper = model.layers
         if not model.attrs["has_upper"] or self.lower.get_dim("nP") < 2:
             raise NotCoveredError("samebits needs use_upper = true, and maxout_pieces of 2 or more")
@@ -70,7 +71,9 @@ class Steps:
         self.room: tuple[DeviceArray, DeviceArray, DeviceArray] | None = None  # of the last step
         self.history: list[tuple[Any, Any, RightMoves]] = []
 
-    def _hidden(self, batch: Batch, keys: Any, first_row: int) -> tuple[DeviceArray, DeviceArray]:
+    def _hidden(
+        self, batch: Batch, keys: NDArray[Any], first_row: int
+    ) -> tuple[DeviceArray, DeviceArray]:
         if self.room is None or len(self.room[0]) != len(keys):
             self.room = (
                 DeviceArray.empty((len(keys), self.pieces, self.width)),
@@ -103,7 +106,7 @@ class Steps:
             scores[:, self.unseen] = sb.min(scores)
         return scores, lambda moves: self.history.append((keys, scores, moves))
 
-    def _score_gradient(self) -> Any:
+    def _score_gradient(self) -> NDArray[Any]:
         """The softmax over all moves, less the softmax over the right ones."""
         scores = np.concatenate([scores for _, scores, _ in self.history])
         right = np.concatenate([moves.mask for _, _, moves in self.history])
@@ -146,7 +149,7 @@ class Steps:
 
 
 @replaces("spacy.ml.tb_framework")
-def _start_steps(model: Any, docs: Any, is_train: bool) -> Result:
+def _start_steps(model: Model, docs: Any, is_train: bool) -> Result:
     steps = Steps(model, docs, is_train)
     return steps, steps.finish_steps
 
@@ -168,7 +171,9 @@ def _refuse_beams(*args: Any, **kwargs: Any) -> None:
 def install() -> None:
     stock_loss = Parser.get_batch_loss
 
-    def right_moves(parser: Any, states: Any, golds: Any, scores: Any, losses: Any) -> RightMoves:
+    def right_moves(
+        parser: Any, states: Any, golds: Any, scores: NDArray[Any], losses: Any
+    ) -> RightMoves:
         # At equal scores spaCy's gradient is above zero for exactly the wrong moves.
         gradient = stock_loss(parser, states, golds, np.zeros_like(scores), None)
         return RightMoves(gradient <= 0, losses, parser.name)

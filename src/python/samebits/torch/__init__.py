@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from .. import trace
 from .._nested import leaves
@@ -50,7 +51,7 @@ from ._distributed import micro_batches
 
 __all__ = ["Trace", "digest", "enable", "micro_batches"]
 
-_overrides: list[Any] = []
+_overrides: list[torch.library.Library] = []
 _thread = threading.local()
 
 
@@ -143,7 +144,7 @@ def digest(model: Any) -> str:
     return result.hexdigest()
 
 
-def bytes_of(x: Any) -> Any:
+def bytes_of(x: Tensor) -> Any:
     """Of the dense elements, as a NumPy array."""
     with unseen():
         dense = x.detach().cpu().to_dense().resolve_conj().resolve_neg().contiguous()

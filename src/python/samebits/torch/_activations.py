@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, handles
@@ -15,30 +16,30 @@ from ._tensors import elementwise
 def _with_scalars(name: str, tensors: int, *defaults: float) -> Callable[..., Any]:
     """Its arguments are so many tensors, and then as many numbers as there are defaults."""
 
-    def run(*args: Any) -> Any:
+    def run(*args: Any) -> Tensor:
         given = args[tensors:][: len(defaults)]
         return elementwise(name, *args[:tensors], scalars=(*given, *defaults[len(given) :]))
 
     return run
 
 
-def _logit(x: Any, eps: float | None = None) -> Any:
+def _logit(x: Tensor, eps: float | None = None) -> Tensor:
     low = -1 if eps is None else eps
     return elementwise("sb_logit", x, scalars=(low, 1 - low))
 
 
-def _logit_backward(dy: Any, x: Any, eps: float | None = None) -> Any:
+def _logit_backward(dy: Tensor, x: Tensor, eps: float | None = None) -> Tensor:
     bounds_and_outside = (0, 1, math.nan) if eps is None else (eps, 1 - eps, 0)
     return elementwise("sb_logit_backward", dy, x, scalars=bounds_and_outside)
 
 
-def _halves(x: Any, dim: int) -> Any:
+def _halves(x: Tensor, dim: int) -> tuple[Tensor, ...]:
     if x.size(dim) % 2:
         raise ArgumentError(f"axis {dim} of {list(x.shape)} cannot be halved")
-    return x.tensor_split(2, dim)
+    return tuple(x.tensor_split(2, dim))
 
 
-def _glu_backward(dy: Any, x: Any, dim: int) -> Any:
+def _glu_backward(dy: Tensor, x: Tensor, dim: int) -> Tensor:
     values, gates = _halves(x, dim)
     parts = elementwise("sb_glu", dy, gates), elementwise("sb_glu_gate_backward", dy, values, gates)
     return torch.cat(parts, dim)
@@ -65,7 +66,7 @@ HANDLERS["_prelu_kernel"] = partial(elementwise, "sb_prelu")
 
 
 @handles("_prelu_kernel_backward")
-def _prelu_backward(dy: Any, x: Any, slope: Any) -> Any:
+def _prelu_backward(dy: Tensor, x: Tensor, slope: Tensor) -> tuple[Tensor, ...]:
     return elementwise("sb_prelu_backward", dy, x, slope), elementwise(
         "sb_prelu_slope_terms", dy, x
     )

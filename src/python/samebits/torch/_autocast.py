@@ -2,11 +2,13 @@
 and the two ops of GradScaler."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch._ops import OpOverload
 
 from ._dispatch import formula, handles
 from ._precision import converted, tensors_in
@@ -35,7 +37,7 @@ _IN_THE_WIDEST = """addcdiv addcmul atan2 bilinear cross dot grid_sampler index_
 
 # The name that PyTorch always knows for the device, also before that is set up.
 _DEVICE = "privateuseone"
-_libraries: list[Any] = []  # whose registrations end with them
+_libraries: list[torch.library.Library] = []  # whose registrations end with them
 
 
 def _cast(x: Any, dtype: torch.dtype) -> Any:
@@ -44,12 +46,14 @@ def _cast(x: Any, dtype: torch.dtype) -> Any:
     return x if getattr(x, "dtype", None) is torch.float64 else converted(x, dtype)
 
 
-def _widest(narrow: torch.dtype, args: Any) -> torch.dtype:
+def _widest(narrow: torch.dtype, args: Sequence[Tensor]) -> torch.dtype:
     types = {x.dtype for x in tensors_in(args) if x.is_floating_point()} - {torch.float64}
     return narrow if types <= {narrow} else torch.float32
 
 
-def _run(op: Any, rule: Callable[..., Any], place: str, key: Any, *args: Any, **kwargs: Any) -> Any:
+def _run(
+    op: OpOverload, rule: Callable[..., Any], place: str, key: Any, *args: Any, **kwargs: Any
+) -> Tensor:
     dtype = rule(torch.get_autocast_dtype(place), args)
     with torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(key)):
         return op(*_cast(args, dtype), **{name: _cast(x, dtype) for name, x in kwargs.items()})
@@ -83,7 +87,9 @@ def install() -> None:
         _register_policy()
     stock = torch.autocast.__init__
 
-    def start(context: Any, device_type: str, dtype: Any = None, *args: Any, **kwargs: Any) -> None:
+    def start(
+        context: Any, device_type: str, dtype: torch.dtype | None = None, *args: Any, **kwargs: Any
+    ) -> None:
         if device_type != "cuda":
             stock(context, device_type, dtype, *args, **kwargs)
             return
@@ -100,7 +106,7 @@ def install() -> None:
 
 @handles("_amp_foreach_non_finite_check_and_unscale_")
 @formula
-def _unscale(gradients: list[Any], found: Any, factor: Any) -> None:
+def _unscale(gradients: list[Tensor], found: Tensor, factor: Tensor) -> None:
     """A product with zero is NaN for exactly what is not finite."""
     marks = torch.stack([(gradient * 0).sum().float() for gradient in gradients])
     found.masked_fill_(marks.isnan().any(), 1)
@@ -111,8 +117,8 @@ def _unscale(gradients: list[Any], found: Any, factor: Any) -> None:
 @handles("_amp_update_scale_")
 @formula
 def _update_scale(
-    scale: Any, streak: Any, found: Any, growth: float, backoff: float, interval: int
-) -> Any:
+    scale: Tensor, streak: Tensor, found: Tensor, growth: float, backoff: float, interval: int
+) -> Tensor:
     has_failed, is_due, grown = found.view(()) != 0, streak + 1 == interval, scale * growth
     scale.copy_(
         torch.where(

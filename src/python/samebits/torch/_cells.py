@@ -6,20 +6,28 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.nn.functional import linear
 
 from ..errors import ArgumentError
 from ._dispatch import replaces
 
 
-def _check_state(x: Any, *states: Any) -> None:
+def _check_state(x: Tensor, *states: Tensor) -> None:
     if any(len(state) != len(x) or state.shape != states[0].shape for state in states):
         shapes = [list(state.shape) for state in states]
         raise ArgumentError(f"the input has a batch of {len(x)}, and the state is {shapes}")
 
 
 @replaces("lstm_cell")
-def _lstm_cell(x: Any, state: Any, w_x: Any, w_h: Any, b_x: Any = None, b_h: Any = None) -> Any:
+def _lstm_cell(
+    x: Tensor,
+    state: Sequence[Tensor],
+    w_x: Tensor,
+    w_h: Tensor,
+    b_x: Tensor | None = None,
+    b_h: Tensor | None = None,
+) -> tuple[Tensor, ...]:
     hidden, cell = state
     _check_state(x, hidden, cell)
     i, f, g, o = linear(hidden, w_h, b_h).add_(linear(x, w_x, b_x)).chunk(4, 1)
@@ -29,7 +37,14 @@ def _lstm_cell(x: Any, state: Any, w_x: Any, w_h: Any, b_x: Any = None, b_h: Any
 
 
 @replaces("gru_cell")
-def _gru_cell(x: Any, hidden: Any, w_x: Any, w_h: Any, b_x: Any = None, b_h: Any = None) -> Any:
+def _gru_cell(
+    x: Tensor,
+    hidden: Tensor,
+    w_x: Tensor,
+    w_h: Tensor,
+    b_x: Tensor | None = None,
+    b_h: Tensor | None = None,
+) -> Tensor:
     _check_state(x, hidden)
     x_reset, x_update, x_new = linear(x, w_x, b_x).chunk(3, 1)
     h_reset, h_update, h_new = linear(hidden, w_h, b_h).chunk(3, 1)
@@ -38,7 +53,9 @@ def _gru_cell(x: Any, hidden: Any, w_x: Any, w_h: Any, b_x: Any = None, b_h: Any
     return (hidden - new) * update + new
 
 
-def _walk(step: Callable[..., Any], inputs: Sequence[Any], initial: Any) -> tuple[list[Any], Any]:
+def _walk(
+    step: Callable[..., Any], inputs: Sequence[Tensor], initial: Tensor
+) -> tuple[list[Any], Any]:
     """Each step's state, and each row's last. Packed steps lose rows, or in reverse gain some."""
     hidden = initial if len(initial) == len(inputs[0]) else initial[: len(inputs[0])]
     states, ended = [], []
@@ -53,13 +70,20 @@ def _walk(step: Callable[..., Any], inputs: Sequence[Any], initial: Any) -> tupl
     return states, torch.cat([hidden, *reversed(ended)]) if ended else hidden
 
 
-def _stack(activation: Any, x: Any, sizes: Any, initial: Any, weights: Any, *options: Any) -> Any:
+def _stack(
+    activation: Any,
+    x: Tensor,
+    sizes: Sequence[int] | None,
+    initial: Tensor,
+    weights: Sequence[Tensor],
+    *options: Any,
+) -> tuple[Tensor, ...]:
     """x is [steps, batch, inputs], or packed with these batch sizes."""
     has_biases, layers, dropout, training, bidirectional = options
     directions, each = 1 + bidirectional, 4 if has_biases else 2
     initial, last = initial.unbind(), []
 
-    def step(w_h: Any, b_h: Any, x: Any, hidden: Any) -> Any:
+    def step(w_h: Tensor, b_h: Tensor | None, x: Tensor, hidden: Tensor) -> Tensor:
         return activation(linear(hidden, w_h, b_h).add_(x))
 
     if not len(x):
@@ -78,13 +102,15 @@ def _stack(activation: Any, x: Any, sizes: Any, initial: Any, weights: Any, *opt
     return x, torch.stack(last)
 
 
-def _of_padded(activation: Any, x: Any, *arguments: Any) -> Any:
+def _of_padded(activation: Any, x: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
     *others, batch_first = arguments
     y, last = _stack(activation, x.transpose(0, 1) if batch_first else x, None, *others)
     return y.transpose(0, 1) if batch_first else y, last
 
 
-def _of_packed(activation: Any, data: Any, batch_sizes: Any, *arguments: Any) -> Any:
+def _of_packed(
+    activation: Any, data: Tensor, batch_sizes: Tensor, *arguments: Any
+) -> tuple[Tensor, ...]:
     return _stack(activation, data, batch_sizes.tolist(), *arguments)
 
 

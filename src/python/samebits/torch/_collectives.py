@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+from torch import Tensor
 from torch.utils._pytree import tree_map
 
 from ._device import is_on_device
@@ -20,11 +21,11 @@ from ._precision import tensors_in
 _REDUCTIONS = {"SUM": "sum", "AVG": "mean", "PRODUCT": "prod", "MIN": "amin", "MAX": "amax"}
 
 
-def _as_bytes(x: Any) -> Any:
+def _as_bytes(x: Tensor) -> Tensor:
     return x.reshape(-1).view(torch.uint8)
 
 
-def exchanged(slices: Any, counts: Sequence[int], group: Any) -> Any:
+def exchanged(slices: Tensor, counts: Sequence[int], group: dist.ProcessGroup) -> Tensor:
     """Each rank has slices[ranks, counts[rank], width], and gets its own of every rank's."""
     sent, row_bytes = slices.cpu().contiguous(), slices.shape[2] * slices.itemsize
     received = sent.new_empty(sum(counts), sent.shape[2])
@@ -33,14 +34,14 @@ def exchanged(slices: Any, counts: Sequence[int], group: Any) -> Any:
     return received.to(slices.device)
 
 
-def sliced(rows: Any, ranks: int) -> Any:
+def sliced(rows: Tensor, ranks: int) -> Tensor:
     """rows[count, n] as [ranks, count, width], filled up with zeros."""
     width = -(-rows.shape[1] // ranks)
     padded = torch.constant_pad_nd(rows.cpu(), (0, ranks * width - rows.shape[1]))
     return padded.view(len(rows), ranks, width).transpose(0, 1)
 
 
-def gathered(own: Any, count: int, group: Any) -> Any:
+def gathered(own: Tensor, count: int, group: dist.ProcessGroup) -> Tensor:
     """The first elements of all ranks' slices, on the cpu."""
     own = own.cpu()
     whole = own.new_empty(group.size(), len(own))
@@ -48,7 +49,7 @@ def gathered(own: Any, count: int, group: Any) -> Any:
     return whole.view(-1)[:count]
 
 
-def _own_result(slices: Any, device: Any, given: dict[str, Any]) -> Any:
+def _own_result(slices: Tensor, device: Any, given: dict[str, Any]) -> Tensor:
     group, kind = dist.ProcessGroup.unbox(given["process_group"]), given["reduce_op"].op()
     name = dist.ReduceOp.RedOpType(kind).name
     if name not in _REDUCTIONS:

@@ -8,6 +8,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 import torch
+from torch import Tensor
+from torch._ops import OpOverload
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..errors import DTypeError, NotCoveredError
@@ -63,7 +65,7 @@ def formula(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def replaces(name: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        def named(*args: Any, **kwargs: Any) -> Any:
+        def named(*args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...]:
             try:
                 return keeping_subnormals(function, *args, **kwargs)
             except Unsupported as reason:
@@ -109,7 +111,7 @@ def _each(name: str) -> Callable[..., Any] | None:
     if op is None:
         return None
 
-    def run(first: Any, *args: Any, **kwargs: Any) -> Any:
+    def run(first: Sequence[Tensor], *args: Any, **kwargs: Any) -> list[Tensor] | None:
         parts = [
             [a[i] if isinstance(a, list | tuple) else a for a in args] for i in range(len(first))
         ]
@@ -122,12 +124,12 @@ def _each(name: str) -> Callable[..., Any] | None:
     return formula(run)
 
 
-def writing(op: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
+def writing(op: OpOverload, handler: Callable[..., Any]) -> Callable[..., Any]:
     """Gives a handler the op's in-place or `out` form."""
     written = [a for a in op._schema.arguments if a.alias_info and a.alias_info.is_write]
     names = [a.name for a in written if a.kwarg_only]
 
-    def run(*args: Any, **kwargs: Any) -> Any:
+    def run(*args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...] | None:
         targets = [kwargs.pop(name) for name in names] or args[:1]
         results = handler(*args, **kwargs)
         if results is NotImplemented or results is None:
@@ -146,7 +148,7 @@ def writing(op: Any, handler: Callable[..., Any]) -> Callable[..., Any]:
     return run if written else handler
 
 
-def _by_type(op: Any, name: str) -> Callable[..., Any]:
+def _by_type(op: OpOverload, name: str) -> Callable[..., Any]:
     stem = name.removesuffix("_")
     has_dtype = any(a.name == "dtype" and a.kwarg_only for a in op._schema.arguments)
     handler = HANDLERS.get(name) or HANDLERS.get(stem)
@@ -167,7 +169,7 @@ def _by_type(op: Any, name: str) -> Callable[..., Any]:
     return run
 
 
-def _replacement(op: Any, name: str) -> Callable[..., Any] | None:
+def _replacement(op: OpOverload, name: str) -> Callable[..., Any] | None:
     stem, whole = name.removesuffix("_"), op.name().removeprefix("aten::")
     # A `vec` form only works out its sizes, and calls the plain one.
     if {name, stem} & {*HANDLERS, *OF_COMPLEX, *OF_SPARSE} and not whole.endswith(".vec"):
@@ -188,7 +190,7 @@ def is_exact(name: str) -> bool:
 
 
 @cache
-def route(op: Any) -> Callable[..., Any]:
+def route(op: OpOverload) -> Callable[..., Any]:
     if op.namespace in OF_NAMESPACES:
         return OF_NAMESPACES[op.namespace](op)
     name = op._schema.name.removeprefix("aten::")
@@ -229,5 +231,7 @@ class Mode(TorchDispatchMode):
         """Skipping would import PyTorch's compiler, and wrap every op."""
         return False
 
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self, op: OpOverload, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         return keeping_subnormals(route(op), *args, **(kwargs or {}))

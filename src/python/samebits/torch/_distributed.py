@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
+from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from .._call import Out
@@ -64,7 +65,7 @@ def install() -> None:
 class _PartialSum:
     """The library's pairwise sum of rows like that one, from the term number `first` on."""
 
-    def __init__(self, like: Any, first: int) -> None:
+    def __init__(self, like: Tensor, first: int) -> None:
         self._like, self._garbage = like, CONTEXT.garbage
         self._as_parameter_ = ctypes.c_void_p()
         handle = ctypes.byref(self._as_parameter_)
@@ -79,10 +80,10 @@ class _PartialSum:
         with unseen(), CONTEXT.lock, TensorBatch() as batch:
             batch.call(name, *arguments)
 
-    def add(self, row: Any, terms: int = 1) -> None:
+    def add(self, row: Tensor, terms: int = 1) -> None:
         self._call("sb_partial_sum_add", self, row, terms)
 
-    def pieces(self, count: int) -> Any:
+    def pieces(self, count: int) -> Tensor:
         rows = self._like.new_empty(count, len(self._like))
         for index, row in enumerate(rows):
             with CONTEXT.lock:
@@ -90,7 +91,7 @@ class _PartialSum:
                 self._call("sb_copy", CONTEXT.handle, Out(row), piece.sum)
         return rows
 
-    def total(self) -> Any:
+    def total(self) -> Tensor:
         y = torch.empty_like(self._like)
         self._call("sb_partial_sum_total", self, Out(y))
         return y
@@ -106,7 +107,7 @@ def _piece_sizes(parts: range) -> list[int]:
     return [size, *_piece_sizes(parts[size:])]
 
 
-def _total_over_ranks(own: _PartialSum, shares: list[range], like: Any) -> Any:
+def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Tensor:
     """Each rank finishes the tree for one slice of the elements."""
     group, sizes = dist.group.WORLD, [_piece_sizes(share) for share in shares]
     rows = own.pieces(len(sizes[dist.get_rank()]))
@@ -117,7 +118,7 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Any) -> Any:
     return gathered(of_slice.total(), len(like), group).to(like.device)
 
 
-def _taken_gradients(parameters: list[Any]) -> Any:
+def _taken_gradients(parameters: list[Tensor]) -> Tensor:
     """In one row of at least float32, and then for each parameter whether it had one."""
     gradients = [torch.zeros_like(p) if p.grad is None else p.grad.to_dense() for p in parameters]
     marks = torch.tensor([p.grad is not None for p in parameters], dtype=torch.float32)

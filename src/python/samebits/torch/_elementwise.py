@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
+from torch import Tensor
 
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, formula, handles
@@ -18,32 +19,39 @@ HANDLERS["neg"] = partial(elementwise, "sb_negate")
 fma = partial(elementwise, "sb_fma")
 
 
-def _is_number(x: Any) -> bool:
+def _is_number(x: object) -> TypeGuard[float]:
     return isinstance(x, int | float)
 
 
-def _affine(x: Any, factor: float, shift: float, over: Any = None) -> Any:
+def _affine(x: Tensor, factor: float, shift: float, over: Tensor | None = None) -> Tensor:
     if computes_in_float64(x):
         return fma(x, factor, shift, over=over)
     return elementwise("sb_affine", x, scalars=(factor, shift), over=over)
 
 
 @handles("add")
-def add(a: Any, b: Any, alpha: float = 1, over: Any = None) -> Any:
+def add(
+    a: Tensor | float, b: Tensor | float, alpha: float = 1, over: Tensor | None = None
+) -> Tensor:
     if alpha != 1:
         return fma(b, alpha, a, over=over)
     return _affine(a, 1, b, over) if _is_number(b) else elementwise("sb_add", a, b, over=over)
 
 
 @handles("mul")
-def multiply(a: Any, b: Any, over: Any = None) -> Any:
+def multiply(a: Tensor, b: Tensor | float, over: Tensor | None = None) -> Tensor:
     if _is_number(b):
         return _affine(a, b, -0.0, over)
     return elementwise("sb_multiply", a, b, over=over)
 
 
 @handles("div")
-def _divide(a: Any, b: Any, rounding_mode: str | None = None, over: Any = None) -> Any:
+def _divide(
+    a: Tensor | float,
+    b: Tensor | float,
+    rounding_mode: str | None = None,
+    over: Tensor | None = None,
+) -> Tensor:
     if rounding_mode not in (None, "floor", "trunc"):
         raise ArgumentError(
             f"the rounding mode is {rounding_mode!r}, and must be 'floor' or 'trunc'"
@@ -52,7 +60,9 @@ def _divide(a: Any, b: Any, rounding_mode: str | None = None, over: Any = None) 
     return y.trunc() if rounding_mode == "trunc" else y
 
 
-def _add_scaled(name: str, *operands: Any, value: float = 1, over: Any = None) -> Any:
+def _add_scaled(
+    name: str, *operands: Tensor, value: float = 1, over: Tensor | None = None
+) -> Tensor:
     if not computes_in_float64(*operands):
         return elementwise(name, *operands, scalars=(value,), over=over)
     x, a, b = operands
@@ -62,7 +72,7 @@ def _add_scaled(name: str, *operands: Any, value: float = 1, over: Any = None) -
 
 
 @handles("pow")
-def _power(a: Any, b: Any) -> Any:
+def _power(a: Tensor | float, b: Tensor | float) -> Tensor:
     return multiply(a, a) if _is_number(b) and b == 2 else elementwise("sb_pow", a, b)
 
 
@@ -76,7 +86,7 @@ HANDLERS["allclose"] = formula(lambda *args: bool(torch.isclose(*args).all()))
 
 
 @handles("round")
-def _round(x: Any, decimals: int = 0) -> Any:
+def _round(x: Tensor, decimals: int = 0) -> Tensor:
     if not decimals:
         return x.round()
     there, back = (multiply, _divide) if decimals > 0 else (_divide, multiply)
@@ -87,7 +97,9 @@ HANDLERS["sgn"] = torch.sign
 
 
 @handles("clamp", "clamp_min")
-def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+def _clamp(
+    x: Tensor, min: Tensor | float | None = None, max: Tensor | float | None = None
+) -> Tensor:
     if _is_number(min) and _is_number(max) and not computes_in_float64(x):
         return elementwise("sb_clamp", x, scalars=(min, max))
     y = x if min is None else elementwise("sb_maximum", x, min)
@@ -98,11 +110,11 @@ HANDLERS["clamp_max"] = lambda x, max: _clamp(x, None, max)
 
 
 @handles("hardtanh")
-def _hardtanh(x: Any, low: float = -1, high: float = 1, over: Any = None) -> Any:
+def _hardtanh(x: Tensor, low: float = -1, high: float = 1, over: Tensor | None = None) -> Tensor:
     return elementwise("sb_clamp", x, scalars=(low, high), over=over)
 
 
-def _in_place(handler: Callable[..., Any], x: Any, *args: Any, **kwargs: Any) -> Any:
+def _in_place(handler: Callable[..., Any], x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return handler(x, *args, **kwargs, over=x)
 
 
@@ -114,13 +126,13 @@ HANDLERS.update(
 
 
 @handles("threshold_backward")
-def _threshold_backward(dy: Any, x: Any, threshold: float) -> Any:
+def _threshold_backward(dy: Tensor, x: Tensor, threshold: float) -> Tensor:
     if threshold == 0:
         return elementwise("sb_relu_backward", dy, x)
     return dy.masked_fill(x <= threshold, 0)
 
 
-def _gelu(suffix: str, *operands: Any, approximate: str = "none") -> Any:
+def _gelu(suffix: str, *operands: Tensor, approximate: str = "none") -> Tensor:
     if approximate not in ("none", "tanh"):
         raise ArgumentError(f"approximate is {approximate!r}, and must be 'none' or 'tanh'")
     return elementwise(f"sb_gelu{'_tanh' * (approximate == 'tanh')}{suffix}", *operands)
@@ -130,7 +142,7 @@ HANDLERS.update(gelu=partial(_gelu, ""), gelu_backward=partial(_gelu, "_backward
 
 
 @handles("elu")
-def _elu(x: Any, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Any:
+def _elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
     if input_scale != 1:
         return elementwise("sb_scaled_elu", x, scalars=(alpha, scale, input_scale))
     y = elementwise("sb_elu", x, scalars=(alpha,))
@@ -139,8 +151,8 @@ def _elu(x: Any, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> 
 
 @handles("elu_backward")
 def _elu_backward(
-    dy: Any, alpha: float, scale: float, input_scale: float, is_result: bool, x: Any
-) -> Any:
+    dy: Tensor, alpha: float, scale: float, input_scale: float, is_result: bool, x: Tensor
+) -> Tensor:
     if is_result or input_scale != 1:
         y = x if is_result else _elu(x, alpha, scale, input_scale)
         numbers = alpha * scale, scale, input_scale
@@ -156,7 +168,7 @@ HANDLERS["log_sigmoid_backward"] = lambda dy, x, buffer: elementwise(
 
 
 @handles("arange")
-def _arange(*bounds: float, dtype: Any = None, **placement: Any) -> Any:
+def _arange(*bounds: float, dtype: torch.dtype | None = None, **placement: Any) -> Tensor:
     require_float(dtype)
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     count = len(torch.arange(start, end, step, device="meta"))
@@ -165,7 +177,14 @@ def _arange(*bounds: float, dtype: Any = None, **placement: Any) -> Any:
 
 
 @handles("linspace")
-def _linspace(start: Any, end: Any, count: int, *, dtype: Any = None, **placement: Any) -> Any:
+def _linspace(
+    start: Tensor | float,
+    end: Tensor | float,
+    count: int,
+    *,
+    dtype: torch.dtype | None = None,
+    **placement: Any,
+) -> Tensor:
     require_float(dtype)
     y = torch.empty(count, dtype=dtype, **placement)
     return y if y.is_meta else written("sb_linspace", y, floats(start, y), floats(end, y))
@@ -173,10 +192,16 @@ def _linspace(start: Any, end: Any, count: int, *, dtype: Any = None, **placemen
 
 @handles("logspace")
 def _logspace(
-    start: Any, end: Any, count: int, base: float = 10, *, dtype: Any = None, **placement: Any
-) -> Any:
+    start: Tensor | float,
+    end: Tensor | float,
+    count: int,
+    base: float = 10,
+    *,
+    dtype: torch.dtype | None = None,
+    **placement: Any,
+) -> Tensor:
     require_float(dtype)
-    start, end = (x.double() if torch.is_tensor(x) else x for x in (start, end))
+    start, end = (x if isinstance(x, int | float) else x.double() for x in (start, end))
     powers = elementwise(
         "sb_pow", base, _linspace(start, end, count, dtype=torch.float64, **placement)
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ._dispatch import formula, handles, replaces
 from ._tensors import fresh, written
@@ -13,7 +14,9 @@ MEAN, MAXIMUM = 1, 2
 
 @handles("embedding_dense_backward")
 @formula
-def _embedding_backward(dy: Any, indices: Any, rows: int, padding: int, by_frequency: bool) -> Any:
+def _embedding_backward(
+    dy: Tensor, indices: Tensor, rows: int, padding: int, by_frequency: bool
+) -> Tensor:
     if by_frequency:
         dy = dy / indices.flatten().bincount(minlength=rows)[indices].unsqueeze(-1)
     return written("sb_embedding_backward", fresh(dy, rows, dy.shape[-1]), dy, indices, padding)
@@ -21,11 +24,11 @@ def _embedding_backward(dy: Any, indices: Any, rows: int, padding: int, by_frequ
 
 @handles("embedding_renorm_")
 @formula
-def _limit_norms(table: Any, indices: Any, limit: float, p: float) -> Any:
+def _limit_norms(table: Tensor, indices: Tensor, limit: float, p: float) -> Tensor:
     return table.index_put_((indices.flatten(),), table[indices.flatten()].renorm(p, 0, limit))
 
 
-def _largest_in_bags(rows: Any, bags: Any, count: int) -> Any:
+def _largest_in_bags(rows: Tensor, bags: Tensor, count: int) -> Tensor:
     """The first of equal values gets the gradient. An empty bag takes a row of zeros."""
     values, owners = rows.detach(), bags[:, None].expand_as(rows)
     tops = values.new_zeros(count, rows.shape[1]).scatter_reduce(
@@ -40,7 +43,9 @@ def _largest_in_bags(rows: Any, bags: Any, count: int) -> Any:
 
 
 @replaces("embedding_bag.padding_idx")
-def _embedding_bag(table: Any, indices: Any, offsets: Any, *options: Any) -> Any:
+def _embedding_bag(
+    table: Tensor, indices: Tensor, offsets: Tensor, *options: Any
+) -> tuple[Tensor, ...]:
     by_frequency, mode, sparse, factors, offsets_have_end, padding = options
     count = len(offsets) - offsets_have_end
     places = torch.arange(len(indices), device=indices.device)
@@ -59,7 +64,9 @@ def _embedding_bag(table: Any, indices: Any, offsets: Any, *options: Any) -> Any
 
 
 @replaces("_embedding_bag")
-def _exported_bag(table: Any, indices: Any, offsets: Any, *given: Any) -> Any:
+def _exported_bag(
+    table: Tensor, indices: Tensor, offsets: Tensor, *given: Any
+) -> tuple[Tensor, ...]:
     defaults = False, 0, False, None, False, -1
     *options, padding = given + defaults[len(given) :]
     return _embedding_bag(table, indices, offsets, *options, None if padding < 0 else padding)

@@ -2,9 +2,9 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, handles
@@ -37,7 +37,7 @@ HANDLERS["rad2deg"] = lambda x: multiply(x, 180 / math.pi)
 HANDLERS["angle"] = lambda x: elementwise("sb_atan2", 0, HANDLERS["add"](x, 0))
 
 
-def _ignoring_nan(name: str, a: Any, b: Any) -> Any:
+def _ignoring_nan(name: str, a: Tensor, b: Tensor) -> Tensor:
     return torch.where(a != a, b, torch.where(b != b, a, elementwise(name, a, b)))
 
 
@@ -50,19 +50,19 @@ HANDLERS["ldexp"] = partial(elementwise, "sb_ldexp")
 
 
 @handles("mvlgamma")
-def _multivariate_lgamma(x: Any, p: int) -> Any:
+def _multivariate_lgamma(x: Tensor, p: int) -> Tensor:
     return written("sb_multivariate_lgamma", fresh(floats(x), *x.shape), floats(x), p)
 
 
 HANDLERS["celu"] = lambda x, alpha=1: HANDLERS["elu"](x, alpha, 1, 1 / alpha)
 
 
-def _unless_within(y: Any, x: Any, limit: float = 0.5) -> Any:
+def _unless_within(y: Tensor, x: Tensor, limit: float = 0.5) -> Tensor:
     return y.masked_fill((x >= -limit) & (x <= limit), 0)
 
 
 @handles("softshrink")
-def _softshrink(x: Any, limit: float = 0.5) -> Any:
+def _softshrink(x: Tensor, limit: float = 0.5) -> Tensor:
     if not limit >= 0:
         raise ArgumentError(f"lambda is {limit}, and must not be negative")
     return HANDLERS["sub"](x, HANDLERS["clamp"](x, -limit, limit))
@@ -72,7 +72,7 @@ HANDLERS["hardshrink"] = lambda x, limit=0.5: _unless_within(x, x, limit)
 HANDLERS["hardshrink_backward"] = HANDLERS["softshrink_backward"] = _unless_within
 
 
-def _polynomial(name: str, is_shifted: bool, x: Any, degree: Any) -> Any:
+def _polynomial(name: str, is_shifted: bool, x: Tensor, degree: Tensor) -> Tensor:
     require(
         degree <= HIGHEST_DEGREE, f"the degree of a polynomial must be at most {HIGHEST_DEGREE}"
     )

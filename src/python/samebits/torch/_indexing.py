@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from .._call import IGNORE_NOTHING, Tensors
 from ..errors import ArgumentError, BadIndexError
@@ -22,17 +23,17 @@ JOINS = {"sum": ADD, "add": ADD, "mean": ADD, "prod": 4, "multiply": 4, "amax": 
 class _Selection(NamedTuple):
     """x[indices] as the library takes it, with the indexed axes first."""
 
-    view: Any
-    indices: list[Any]
+    view: Tensor
+    indices: list[Tensor]
     shape: tuple[int, ...]  # of PyTorch's result
     index_axes: tuple[int, ...]  # of that result
 
-    def in_order(self, result: Any) -> Any:
+    def in_order(self, result: Tensor) -> Tensor:
         return result.movedim(self.index_axes, tuple(range(len(self.index_axes))))
 
 
-def _select(x: Any, given: Sequence[Any]) -> _Selection:
-    by_axis: list[Any] = []
+def _select(x: Tensor, given: Sequence[Tensor | None]) -> _Selection:
+    by_axis: list[Tensor | None] = []
     for index in given:
         if index is None or index.dtype not in (torch.bool, torch.uint8):
             by_axis.append(index)
@@ -49,21 +50,21 @@ def _select(x: Any, given: Sequence[Any]) -> _Selection:
     return _Selection(view, indices, shape, tuple(range(first, first + len(picked))))
 
 
-def read(x: Any, indices: Sequence[Any], flags: int = FROM_END) -> Any:
+def read(x: Tensor, indices: Sequence[Tensor | None], flags: int = FROM_END) -> Tensor:
     at = _select(x, indices)
     y = fresh(x, *at.shape, dtype=x.dtype)
     written("sb_index", at.in_order(y), at.view, Tensors(at.indices), len(at.indices), flags)
     return y
 
 
-def along(x: Any, dim: int, index: Any) -> list[Any]:
+def along(x: Tensor, dim: int, index: Tensor) -> list[Tensor | None]:
     """The indices of `read` for one axis."""
     if index.dim() > 1 or not -max(x.dim(), 1) <= dim < max(x.dim(), 1):
         raise BadIndexError(f"cannot index axis {dim} of {list(x.shape)} by {list(index.shape)}")
     return [*[None] * (dim % max(x.dim(), 1)), index.reshape(-1)]
 
 
-def _write(name: str, x: Any, *arguments: Any) -> None:
+def _write(name: str, x: Tensor, *arguments: Any) -> None:
     """The last argument has the flags. 16-bit floats are joined in float32, and rounded once."""
     if arguments[-1] <= FROM_END or not (x.is_floating_point() and x.itemsize == 2):
         written(name, x, *arguments)
@@ -72,7 +73,7 @@ def _write(name: str, x: Any, *arguments: Any) -> None:
         x.copy_(written(name, x.float(), *widened))
 
 
-def _put(x: Any, indices: Sequence[Any], values: Any, flags: int) -> Any:
+def _put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, flags: int) -> Tensor:
     at = _select(x, indices)
     extra = max(values.dim() - len(at.shape), 0)
     terms = apart(values, x).to(x.device, x.dtype).expand((*[1] * extra, *at.shape))
@@ -84,17 +85,21 @@ def _put(x: Any, indices: Sequence[Any], values: Any, flags: int) -> Any:
 
 
 def index_put_(
-    x: Any, indices: Any, values: Any, accumulate: bool = False, unsafe: bool = False
-) -> Any:
+    x: Tensor,
+    indices: Sequence[Tensor | None] | Sequence[Tensor],
+    values: Tensor,
+    accumulate: bool = False,
+    unsafe: bool = False,
+) -> Tensor:
     return _put(x, indices, values, FROM_END | ADD * accumulate)
 
 
-def _index_copy_(x: Any, dim: int, index: Any, source: Any) -> Any:
+def _index_copy_(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     _put(torch.atleast_1d(x), along(x, dim, index), source, 0)
     return x
 
 
-def _index_add_(x: Any, dim: int, index: Any, source: Any, *, alpha: float = 1) -> Any:
+def _index_add_(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Tensor:
     source = apart(floats(source), x) if alpha == 1 else multiply(source, alpha)
     if x.dtype is torch.float64:
         _put(torch.atleast_1d(x), along(x, dim, index), source, ADD)
@@ -104,12 +109,14 @@ def _index_add_(x: Any, dim: int, index: Any, source: Any, *, alpha: float = 1) 
     return x
 
 
-def scatter_(x: Any, dim: int, index: Any, source: Any, *, reduce: str | None = None) -> Any:
+def scatter_(
+    x: Tensor, dim: int, index: Tensor, source: Tensor | float, *, reduce: str | None = None
+) -> Tensor:
     if reduce is not None and reduce not in JOINS:
         raise ArgumentError(f"cannot reduce by {reduce!r}")
     if not index.numel():
         return x
-    if not torch.is_tensor(source):
+    if isinstance(source, int | float):
         source = torch.scalar_tensor(source, dtype=x.dtype, device="cpu")
     elif source.dim() and source.dim() != max(index.dim(), 1):
         raise ArgumentError(f"the source {list(source.shape)} does not fit {list(index.shape)}")
@@ -123,8 +130,8 @@ def scatter_(x: Any, dim: int, index: Any, source: Any, *, reduce: str | None = 
 
 
 def _reduce_at(
-    write: Callable[..., Any], x: Any, source: Any, reduce: str, include_self: bool
-) -> Any:
+    write: Callable[..., Any], x: Tensor, source: Tensor, reduce: str, include_self: bool
+) -> Tensor:
     """write(target, values, reduce) joins the values in, or without `reduce` overwrites."""
     neutral = {"sum": 0, "mean": 0, "prod": 1, "amax": -torch.inf, "amin": torch.inf}
     if reduce not in neutral:
@@ -141,30 +148,30 @@ def _reduce_at(
 
 
 def _scatter_reduce_(
-    x: Any, dim: int, index: Any, source: Any, reduce: str, *, include_self: bool = True
-) -> Any:
-    def write(target: Any, values: Any, how: str | None) -> None:
+    x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    def write(target: Tensor, values: Tensor, how: str | None) -> None:
         scatter_(target, dim, index, values, reduce=how)
 
     return _reduce_at(write, x, source, reduce, include_self)
 
 
 def _index_reduce_(
-    x: Any, dim: int, index: Any, source: Any, reduce: str, *, include_self: bool = True
-) -> Any:
-    def write(target: Any, values: Any, how: str | None) -> None:
+    x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    def write(target: Tensor, values: Tensor, how: str | None) -> None:
         _put(torch.atleast_1d(target), along(x, dim, index), values, JOINS[how] if how else 0)
 
     return _reduce_at(write, x, source, reduce, include_self)
 
 
-def _put_flat_(x: Any, index: Any, source: Any, accumulate: bool = False) -> Any:
+def _put_flat_(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     if index.numel() != source.numel():
         raise BadIndexError(f"there are {index.numel()} indices, and {source.numel()} values")
     return index_put_(x.flatten(), [index.flatten()], source.flatten(), accumulate).view(x.shape)
 
 
-def on_a_copy(in_place: Callable[..., Any], x: Any, *args: Any, **kwargs: Any) -> Any:
+def on_a_copy(in_place: Callable[..., Any], x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return in_place(x.clone(memory_format=torch.contiguous_format), *args, **kwargs)
 
 
@@ -184,7 +191,7 @@ HANDLERS["_index_put_impl"] = HANDLERS["_unsafe_index_put"] = HANDLERS["index_pu
 
 
 @handles("unfold_backward")
-def _unfold_backward(dy: Any, shape: Any, *window: int) -> Any:
+def _unfold_backward(dy: Tensor, shape: Sequence[int], *window: int) -> Tensor:
     dx = dy.new_zeros(shape)
     positions = torch.arange(dx.numel(), device=dx.device).view(dx.shape).unfold(*window)
     _put(dx.view(-1), [positions.reshape(-1)], dy.reshape(-1), ADD)
@@ -192,7 +199,7 @@ def _unfold_backward(dy: Any, shape: Any, *window: int) -> Any:
 
 
 @handles("col2im")
-def _fold(columns: Any, *sizes: Sequence[int]) -> Any:
+def _fold(columns: Tensor, *sizes: Sequence[int]) -> Tensor:
     """The sizes are the image's, the window's, the dilation, the padding and the stride."""
     shape = torch.ops.aten.col2im(torch.empty_like(columns, device="meta"), *sizes).shape
     places, inside = [], []
@@ -210,7 +217,7 @@ def _fold(columns: Any, *sizes: Sequence[int]) -> Any:
 
 
 @handles("_unsafe_masked_index_put_accumulate")
-def _put_where(x: Any, mask: Any, indices: Any, values: Any) -> Any:
+def _put_where(x: Tensor, mask: Tensor, indices: Sequence[Tensor], values: Tensor) -> Tensor:
     """Indices may be out of range where the mask fails."""
     pairs = zip(indices, x.shape, strict=False)
     inside = [index if index is None else index.clamp(-size, size - 1) for index, size in pairs]

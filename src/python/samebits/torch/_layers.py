@@ -5,7 +5,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
+from torch import Tensor
+from torch.autograd.function import FunctionCtx, once_differentiable
 
 from .._call import Out, Ref, random_source
 from ..errors import ArgumentError
@@ -21,7 +22,14 @@ class _Layer(torch.autograd.Function):
     """An op whose backward pass takes dy, its first `kept` inputs, and the same options."""
 
     @staticmethod
-    def forward(ctx: Any, name: str, shape: Any, options: Any, kept: int, *inputs: Any) -> Any:
+    def forward(
+        ctx: FunctionCtx,
+        name: str,
+        shape: Sequence[int],
+        options: Any,
+        kept: int,
+        *inputs: Tensor | None,
+    ) -> Tensor:
         ctx.name, ctx.options, ctx.kept = name, options, kept
         ctx.save_for_backward(*inputs)
         with unseen():
@@ -29,7 +37,7 @@ class _Layer(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable  # type: ignore[untyped-decorator]
-    def backward(ctx: Any, dy: Any) -> Any:
+    def backward(ctx: FunctionCtx, dy: Tensor) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         with unseen():
             gradients = wanted(ctx.needs_input_grad[4:], *inputs)
@@ -41,7 +49,9 @@ class _Attention(torch.autograd.Function):
     """The mask is an input, so that autograd refuses one that has changed since."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Any, q: Any, k: Any, v: Any, mask: Any) -> Any:
+    def forward(
+        ctx: FunctionCtx, settings: Any, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None
+    ) -> Tensor:
         ctx.settings = settings
         ctx.save_for_backward(q, k, v, mask)
         options = Ref("sb_attention_options", mask, *settings)
@@ -50,7 +60,7 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable  # type: ignore[untyped-decorator]
-    def backward(ctx: Any, dy: Any) -> Any:
+    def backward(ctx: FunctionCtx, dy: Tensor) -> tuple[Tensor | None, ...]:
         *operands, mask = ctx.saved_tensors
         options = Ref("sb_attention_options", mask, *ctx.settings)
         with unseen():
@@ -60,14 +70,23 @@ class _Attention(torch.autograd.Function):
 
 
 @replaces("batch_norm")
-def _batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *options: Any) -> Any:
+def _batch_norm(
+    x: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor | None,
+    variance: Tensor | None,
+    *options: Any,
+) -> Tensor:
     training, momentum, epsilon, _ = options
     running = [Out(s) if training else s for s in (mean, variance)]
     settings = Ref("sb_batch_norm_options", *running, momentum, epsilon, not training)
     return _Layer.apply("sb_batch_norm", x.shape, [settings], 2, x, weight, bias)
 
 
-def _normalize(name: str, x: Any, shape: Sequence[int], epsilon: float, *factors: Any) -> Any:
+def _normalize(
+    name: str, x: Tensor, shape: Sequence[int], epsilon: float, *factors: Tensor | None
+) -> Tensor:
     if list(x.shape[-len(shape) :]) != list(shape):
         raise ArgumentError(f"x has shape {list(x.shape)}, and must end in {list(shape)}")
     if len(shape) == 1:
@@ -79,30 +98,42 @@ def _normalize(name: str, x: Any, shape: Sequence[int], epsilon: float, *factors
 
 @replaces("layer_norm")
 def _layer_norm(
-    x: Any, shape: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5, cudnn: bool = True
-) -> Any:
+    x: Tensor,
+    shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn: bool = True,
+) -> Tensor:
     return _normalize("sb_layer_norm", x, shape, eps, weight, bias)
 
 
 @replaces("rms_norm")
-def _rms_norm(x: Any, shape: Any, weight: Any = None, eps: float | None = None) -> Any:
+def _rms_norm(
+    x: Tensor, shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
+) -> Tensor:
     return _normalize("sb_rms_norm", x, shape, 2**-23 if eps is None else eps, weight)
 
 
 @replaces("group_norm")
 @in_float32
 def _group_norm(
-    x: Any, groups: int, weight: Any = None, bias: Any = None, eps: float = 1e-5, cudnn: bool = True
-) -> Any:
+    x: Tensor,
+    groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    cudnn: bool = True,
+) -> Tensor:
     return _Layer.apply("sb_group_norm", x.shape, [groups, eps], 2, x, weight, bias)
 
 
 @replaces("_weight_norm")
-def _weight_norm(direction: Any, length: Any, dim: int = 0) -> Any:
+def _weight_norm(direction: Tensor, length: Tensor, dim: int = 0) -> Tensor:
     return direction * (length / torch.norm_except_dim(direction, 2, dim))
 
 
-def _padding_last(k: Any, v: Any, mask: Any) -> tuple[Any, Any, Any]:
+def _padding_last(k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Moves the keys before the first that any query sees to the end, where they add nothing. The
     others then have the places in the sums that they would have without padding."""
     count, shown = (
@@ -122,16 +153,16 @@ def _padding_last(k: Any, v: Any, mask: Any) -> tuple[Any, Any, Any]:
 
 @replaces("scaled_dot_product_attention")
 def _attention(
-    q: Any,
-    k: Any,
-    v: Any,
-    mask: Any = None,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None = None,
     dropout: float = 0,
     causal: bool = False,
     *,
     scale: float | None = None,
     enable_gqa: bool = False,
-) -> Any:
+) -> Tensor:
     # The library groups heads by itself, where all other sizes agree.
     in_groups = enable_gqa and k.shape[:-2] == v.shape[:-2] and q.shape[:-3] == k.shape[:-3]
     if enable_gqa and not in_groups:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out
 from ..errors import ArgumentError
@@ -10,30 +11,30 @@ from ._dispatch import HANDLERS, handles
 from ._tensors import Unsupported, fill, fresh, run, written
 
 
-def _check_errors(failure: Any, name: str, a: Any) -> None:
+def _check_errors(failure: Tensor, name: str, a: Tensor) -> None:
     torch.ops.aten._linalg_check_errors(failure, name, is_matrix=a.dim() == 2)
 
 
-def _shorter(a: Any) -> int:
+def _shorter(a: Tensor) -> int:
     if a.dim() < 2:
         raise ArgumentError(f"the shape {list(a.shape)} is not that of a matrix")
     return int(min(a.shape[-2:]))
 
 
-def _identity(a: Any, columns: int) -> Any:
+def _identity(a: Tensor, columns: int) -> Tensor:
     """With the batch and the rows of a."""
     ones = fill(fresh(a, a.shape[-2], columns), 0)
     fill(ones.diagonal(), 1)
     return ones.expand(*a.shape[:-1], columns)
 
 
-def _in_one_batch(a: Any, b: Any) -> tuple[Any, Any]:
+def _in_one_batch(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     return a.expand(*batch, -1, -1), b.expand(*batch, -1, -1)
 
 
 @handles("linalg_cholesky_ex")
-def _cholesky(a: Any, *, upper: bool = False, check_errors: bool = False) -> Any:
+def _cholesky(a: Tensor, *, upper: bool = False, check_errors: bool = False) -> tuple[Tensor, ...]:
     factor, failure = fresh(a, *a.shape), fresh(a, *a.shape[:-2], dtype=torch.int32)
     run("sb_cholesky", Out(factor.mT if upper else factor), Out(failure), a.mT if upper else a)
     if check_errors:
@@ -43,8 +44,8 @@ def _cholesky(a: Any, *, upper: bool = False, check_errors: bool = False) -> Any
 
 @handles("linalg_solve_triangular")
 def _solve_triangular(
-    a: Any, b: Any, *, upper: bool, left: bool = True, unitriangular: bool = False
-) -> Any:
+    a: Tensor, b: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
     if not left:
         return _solve_triangular(a.mT, b.mT, upper=not upper, unitriangular=unitriangular).mT
     a, b = _in_one_batch(a, b)
@@ -53,14 +54,14 @@ def _solve_triangular(
 
 @handles("triangular_solve")
 def _old_solve_triangular(
-    b: Any, a: Any, upper: bool = True, transpose: bool = False, unit: bool = False
-) -> Any:
+    b: Tensor, a: Tensor, upper: bool = True, transpose: bool = False, unit: bool = False
+) -> tuple[Tensor, ...]:
     x = _solve_triangular(a.mT if transpose else a, b, upper=upper != transpose, unitriangular=unit)
     return x, _in_one_batch(a, b)[0].clone()
 
 
 @handles("cholesky_solve")
-def _cholesky_solve(b: Any, factor: Any, upper: bool = False) -> Any:
+def _cholesky_solve(b: Tensor, factor: Tensor, upper: bool = False) -> Tensor:
     lower = factor.mT if upper else factor
     return _solve_triangular(lower.mT, _solve_triangular(lower, b, upper=False), upper=True)
 
@@ -71,7 +72,7 @@ HANDLERS["cholesky_inverse"] = lambda factor, upper=False: _cholesky_solve(
 
 
 @handles("linalg_lu_factor_ex")
-def _factor_lu(a: Any, *, pivot: bool = True, check_errors: bool = False) -> Any:
+def _factor_lu(a: Tensor, *, pivot: bool = True, check_errors: bool = False) -> tuple[Tensor, ...]:
     """PyTorch counts pivots from 1."""
     if not pivot:
         raise Unsupported("without pivoting")
@@ -88,8 +89,8 @@ HANDLERS["linalg_lu"] = lambda a, pivot=True: torch.lu_unpack(*_factor_lu(a, piv
 
 @handles("linalg_lu_solve")
 def _solve_lu(
-    factors: Any, pivots: Any, b: Any, *, left: bool = True, adjoint: bool = False
-) -> Any:
+    factors: Tensor, pivots: Tensor, b: Tensor, *, left: bool = True, adjoint: bool = False
+) -> Tensor:
     if not left:
         return _solve_lu(factors, pivots, b.mT, adjoint=not adjoint).mT
     factors, b = _in_one_batch(factors, b)
@@ -97,12 +98,14 @@ def _solve_lu(
     return written("sb_lu_solve", fresh(b, *b.shape), factors, pivots, b, adjoint)
 
 
-def _holds_vectors(a: Any, b: Any) -> bool:
+def _holds_vectors(a: Tensor, b: Tensor) -> bool:
     return bool(b.dim() == 1 or b.shape == a.shape[:-1])
 
 
 @handles("_linalg_solve_ex")
-def _solve(a: Any, b: Any, *, left: bool = True, check_errors: bool = False) -> Any:
+def _solve(
+    a: Tensor, b: Tensor, *, left: bool = True, check_errors: bool = False
+) -> tuple[Tensor, ...]:
     factors, pivots, failure = _factor_lu(a, check_errors=check_errors)
     if _holds_vectors(a, b):
         return _solve_lu(factors, pivots, b[..., None], left=left)[..., 0], factors, pivots, failure
@@ -110,24 +113,24 @@ def _solve(a: Any, b: Any, *, left: bool = True, check_errors: bool = False) -> 
 
 
 @handles("linalg_inv_ex")
-def _inverse(a: Any, *, check_errors: bool = False) -> Any:
+def _inverse(a: Tensor, *, check_errors: bool = False) -> tuple[Tensor, ...]:
     factors, pivots, failure = _factor_lu(a, check_errors=check_errors)
     return _solve_lu(factors, pivots, _identity(a, _shorter(a))), failure
 
 
-def _factors_for_determinant(a: Any) -> Any:
+def _factors_for_determinant(a: Tensor) -> tuple[Tensor, ...]:
     """PyTorch's gradient expects those of the transpose, if a is dense."""
     return _factor_lu(a.mT if a.is_contiguous() else a)[:2]
 
 
 @handles("_linalg_det")
-def _determinant(a: Any) -> Any:
+def _determinant(a: Tensor) -> tuple[Tensor, ...]:
     (factors, pivots), y = _factors_for_determinant(a), fresh(a, *a.shape[:-2])
     return written("sb_determinant", y, None, None, factors, pivots - 1), factors, pivots
 
 
 @handles("_linalg_slogdet")
-def _log_determinant(a: Any) -> Any:
+def _log_determinant(a: Tensor) -> tuple[Tensor, ...]:
     factors, pivots = _factors_for_determinant(a)
     sign, logarithm = fresh(a, *a.shape[:-2]), fresh(a, *a.shape[:-2])
     run("sb_determinant", None, Out(sign), Out(logarithm), factors, pivots - 1)
@@ -135,14 +138,16 @@ def _log_determinant(a: Any) -> Any:
 
 
 @handles("geqrf")
-def _factor_qr(a: Any) -> Any:
+def _factor_qr(a: Tensor) -> tuple[Tensor, ...]:
     factors, tau = fresh(a, *a.shape), fresh(a, *a.shape[:-2], _shorter(a))
     run("sb_qr", Out(factors), Out(tau), a)
     return factors, tau
 
 
 @handles("ormqr")
-def _apply_q(factors: Any, tau: Any, x: Any, left: bool = True, transpose: bool = False) -> Any:
+def _apply_q(
+    factors: Tensor, tau: Tensor, x: Tensor, left: bool = True, transpose: bool = False
+) -> Tensor:
     if not left:
         return _apply_q(factors, tau, x.mT, True, not transpose).mT
     return written("sb_apply_q", fresh(x, *x.shape), factors, tau, x, transpose)
@@ -152,7 +157,7 @@ HANDLERS["linalg_householder_product"] = lambda a, tau: _apply_q(a, tau, _identi
 
 
 @handles("linalg_qr")
-def _qr(a: Any, mode: str = "reduced") -> Any:
+def _qr(a: Tensor, mode: str = "reduced") -> tuple[Tensor, ...]:
     if mode not in ("reduced", "complete", "r"):
         raise ArgumentError(f"the mode is {mode!r}, and must be 'reduced', 'complete' or 'r'")
     (factors, tau), count = _factor_qr(a), a.shape[-2] if mode == "complete" else _shorter(a)
@@ -161,14 +166,18 @@ def _qr(a: Any, mode: str = "reduced") -> Any:
 
 
 @handles("_linalg_eigh")
-def _symmetric_eigen(a: Any, triangle: str = "L", with_vectors: bool = True) -> Any:
+def _symmetric_eigen(
+    a: Tensor, triangle: str = "L", with_vectors: bool = True
+) -> tuple[Tensor, ...]:
     values, vectors = fresh(a, *a.shape[:-1]), fresh(a, *a.shape) if with_vectors else None
     run("sb_symmetric_eigen", Out(values), Out(vectors), a.mT if triangle.upper() == "U" else a)
     return values, fresh(a, 0) if vectors is None else vectors
 
 
 @handles("_linalg_svd")
-def _svd(a: Any, full: bool = False, with_vectors: bool = True, *, driver: Any = None) -> Any:
+def _svd(
+    a: Tensor, full: bool = False, with_vectors: bool = True, *, driver: str | None = None
+) -> tuple[Tensor, ...]:
     count, (*batch, rows, columns) = _shorter(a), a.shape
     s = fresh(a, *batch, count)
     if not with_vectors:
@@ -182,7 +191,7 @@ def _svd(a: Any, full: bool = False, with_vectors: bool = True, *, driver: Any =
     return u, s, vt
 
 
-def _tolerance(a: Any, given: Any) -> Any:
+def _tolerance(a: Tensor, given: Any) -> Tensor:
     """By default, PyTorch's relative one."""
     default = torch.finfo(a.dtype).eps * max(a.shape[-2:])
     return torch.as_tensor(
@@ -192,8 +201,8 @@ def _tolerance(a: Any, given: Any) -> Any:
 
 @handles("linalg_pinv")
 def _pseudo_inverse(
-    a: Any, *given: Any, atol: Any = None, rtol: Any = None, hermitian: bool = False
-) -> Any:
+    a: Tensor, *given: Any, atol: Any = None, rtol: Any = None, hermitian: bool = False
+) -> Tensor:
     """An older form gives rtol and `hermitian` by position."""
     rtol, hermitian = given + (rtol, hermitian)[len(given) :]
     if hermitian:
@@ -205,7 +214,9 @@ def _pseudo_inverse(
 
 
 @handles("linalg_lstsq")
-def _least_squares(a: Any, b: Any, rcond: Any = None, *, driver: str | None = None) -> Any:
+def _least_squares(
+    a: Tensor, b: Tensor, rcond: float | None = None, *, driver: str | None = None
+) -> tuple[Tensor, ...]:
     """Every driver gets the solution of least norm, and returns what it does on the cpu."""
     count, are_vectors, nothing = _shorter(a), _holds_vectors(a, b), fresh(a, 0)
     a, b = _in_one_batch(a, b[..., None] if are_vectors else b)
@@ -224,7 +235,7 @@ def _least_squares(a: Any, b: Any, rcond: Any = None, *, driver: str | None = No
 
 
 @handles("linalg_polar")
-def _polar(a: Any) -> Any:
+def _polar(a: Tensor) -> tuple[Tensor, ...]:
     u, h = fresh(a, *a.shape), fresh(a, *a.shape[:-2], a.shape[-1], a.shape[-1])
     run("sb_polar_decomposition", Out(u), Out(h), a)
     return u, h

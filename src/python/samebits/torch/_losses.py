@@ -1,10 +1,11 @@
 """Losses: a kernel of the library for the terms, and then its mean or sum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out
 from ..errors import ArgumentError
@@ -16,52 +17,58 @@ from ._tensors import elementwise, fresh, run, written
 EACH, MEAN, SUM = range(3)
 
 
-def _reduced(terms: Any, reduction: int, weight: Any = None) -> Any:
+def _reduced(terms: Tensor, reduction: int, weight: Tensor | None = None) -> Tensor:
     terms = terms if weight is None else multiply(terms, weight)
     return terms if reduction == EACH else HANDLERS["mean" if reduction == MEAN else "sum"](terms)
 
 
-def _divisor(x: Any, reduction: int) -> int:
+def _divisor(x: Tensor, reduction: int) -> int:
     return max(x.numel(), 1) if reduction == MEAN else 1
 
 
-def _divided(gradient: Any, x: Any, reduction: int, weight: Any = None) -> Any:
+def _divided(gradient: Tensor, x: Tensor, reduction: int, weight: Tensor | None = None) -> Tensor:
     gradient = gradient if weight is None else multiply(gradient, weight)
     return elementwise("sb_divide", gradient, x.numel()) if reduction == MEAN else gradient
 
 
-def _loss(name: str, x: Any, target: Any, reduction: int = MEAN) -> Any:
+def _loss(name: str, x: Tensor, target: Tensor, reduction: int = MEAN) -> Tensor:
     return _reduced(elementwise(name, x, target), reduction)
 
 
-def _bent_loss(name: str, x: Any, target: Any, reduction: int = MEAN, bend: float = 1) -> Any:
+def _bent_loss(
+    name: str, x: Tensor, target: Tensor, reduction: int = MEAN, bend: float = 1
+) -> Tensor:
     if not (bend > 0 or (bend == 0 and name == "sb_smooth_l1_terms")):
         raise ArgumentError(f"the loss cannot turn linear at {bend}")
     return _reduced(elementwise(name, x, target, scalars=(bend,)), reduction)
 
 
-def _bent_gradient(name: str, dy: Any, x: Any, target: Any, reduction: int, bend: float) -> Any:
+def _bent_gradient(
+    name: str, dy: Tensor, x: Tensor, target: Tensor, reduction: int, bend: float
+) -> Tensor:
     return elementwise(name, dy, x, target, scalars=(bend, 1 / _divisor(x, reduction)))
 
 
-def _squared_gradient(dy: Any, x: Any, target: Any, reduction: int) -> Any:
+def _squared_gradient(dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> Tensor:
     factor = 2 / _divisor(x, reduction)
     return elementwise("sb_squared_terms_backward", dy, x, target, scalars=(factor,))
 
 
-def _soft_margin_gradient(dy: Any, x: Any, target: Any, reduction: int) -> Any:
+def _soft_margin_gradient(dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> Tensor:
     return _divided(elementwise("sb_soft_margin_terms_backward", dy, x, target), x, reduction)
 
 
-def _of_probabilities(x: Any, target: Any, weight: Any = None, reduction: int = MEAN) -> Any:
+def _of_probabilities(
+    x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = MEAN
+) -> Tensor:
     if not ((x >= 0) & (x <= 1) & (target >= 0) & (target <= 1)).all():
         raise ArgumentError("all elements of input and target should be between 0 and 1")
     return _reduced(elementwise("sb_probability_terms", x, target), reduction, weight)
 
 
 def _probability_gradient(
-    dy: Any, x: Any, target: Any, weight: Any = None, reduction: int = MEAN
-) -> Any:
+    dy: Tensor, x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = MEAN
+) -> Tensor:
     gradient = elementwise("sb_probability_terms_backward", dy, x, target)
     return _divided(gradient, x, reduction, weight)
 
@@ -83,21 +90,27 @@ HANDLERS.update(_ALL)
 
 @handles("binary_cross_entropy_with_logits")
 def _of_logits(
-    x: Any, target: Any, weight: Any = None, positive: Any = None, reduction: int = MEAN
-) -> Any:
+    x: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    positive: Tensor | None = None,
+    reduction: int = MEAN,
+) -> Tensor:
     if not target.is_floating_point():
         raise ArgumentError(f"the target is {target.dtype}, and must be a float")
     terms = elementwise("sb_logit_terms", x, target, 1 if positive is None else positive)
     return _reduced(terms, reduction, weight)
 
 
-def _with_rows(x: Any, labels: Any) -> tuple[Any, Any]:
+def _with_rows(x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     labels = labels.long() if labels.dtype is torch.uint8 else labels
     return (x[None], labels.view(1)) if x.dim() == 1 and labels.numel() == 1 else (x, labels)
 
 
 @handles("nll_loss_forward", "nll_loss2d_forward")
-def _nll(x: Any, labels: Any, weight: Any, reduction: int, ignore: int) -> Any:
+def _nll(
+    x: Tensor, labels: Tensor, weight: Tensor | None, reduction: int, ignore: int
+) -> tuple[Tensor, ...]:
     rows, labels = _with_rows(x, labels)
     loss, total = fresh(x, *(labels.shape if reduction == EACH else ())), fresh(x)
     run("sb_nll_loss", Out(loss), Out(total), rows, labels, weight, ignore, reduction)
@@ -106,8 +119,14 @@ def _nll(x: Any, labels: Any, weight: Any, reduction: int, ignore: int) -> Any:
 
 @handles("nll_loss_backward", "nll_loss2d_backward")
 def _nll_backward(
-    dy: Any, x: Any, labels: Any, weight: Any, reduction: int, ignore: int, total: Any
-) -> Any:
+    dy: Tensor,
+    x: Tensor,
+    labels: Tensor,
+    weight: Tensor | None,
+    reduction: int,
+    ignore: int,
+    total: Tensor,
+) -> Tensor:
     dx = fresh(x, *x.shape)
     rows, labels = _with_rows(dx, labels)
     dy = dy.reshape(labels.shape if reduction == EACH else ())
@@ -115,21 +134,23 @@ def _nll_backward(
     return dx
 
 
-def _margin(name: str, x: Any, reduction: int, *options: Any) -> Any:
+def _margin(name: str, x: Tensor, reduction: int, *options: Any) -> Tensor:
     """x may lack its axis of rows."""
     rows = torch.atleast_2d(x)
     losses = written(name, fresh(x, len(rows)), rows, *options)
     return _reduced(losses if x.dim() == 2 else losses[0], reduction)
 
 
-def _margin_gradient(name: str, dy: Any, x: Any, reduction: int, *options: Any) -> Any:
+def _margin_gradient(name: str, dy: Tensor, x: Tensor, reduction: int, *options: Any) -> Tensor:
     rows = torch.atleast_2d(x)
     d_losses = dy.reshape(-1).expand(len(rows))
     d_losses = _divided(d_losses, d_losses, reduction)
     return written(name, fresh(x, *rows.shape), d_losses, rows, *options).view(x.shape)
 
 
-def _hinge_options(labels: Any, p: int, margin: float, weight: Any) -> tuple[Any, ...]:
+def _hinge_options(
+    labels: Tensor, p: int, margin: float, weight: Tensor | None
+) -> tuple[Tensor | float | None, ...]:
     if p not in (1, 2):
         raise ArgumentError(f"p is {p}, and must be 1 or 2")
     return torch.atleast_1d(labels), weight, margin, p == 2
@@ -137,20 +158,31 @@ def _hinge_options(labels: Any, p: int, margin: float, weight: Any) -> tuple[Any
 
 @handles("multi_margin_loss")
 def _multi_margin(
-    x: Any, labels: Any, p: int = 1, margin: float = 1, weight: Any = None, reduction: int = MEAN
-) -> Any:
+    x: Tensor,
+    labels: Tensor,
+    p: int = 1,
+    margin: float = 1,
+    weight: Tensor | None = None,
+    reduction: int = MEAN,
+) -> Tensor:
     return _margin("sb_margin_loss", x, reduction, *_hinge_options(labels, p, margin, weight))
 
 
 @handles("multi_margin_loss_backward")
 def _multi_margin_backward(
-    dy: Any, x: Any, labels: Any, p: int, margin: float, weight: Any = None, reduction: int = MEAN
-) -> Any:
+    dy: Tensor,
+    x: Tensor,
+    labels: Tensor,
+    p: int,
+    margin: float,
+    weight: Tensor | None = None,
+    reduction: int = MEAN,
+) -> Tensor:
     options = _hinge_options(labels, p, margin, weight)
     return _margin_gradient("sb_margin_loss_backward", dy, x, reduction, *options)
 
 
-def _label_lists(x: Any, labels: Any) -> Any:
+def _label_lists(x: Tensor, labels: Tensor) -> Tensor:
     """Without the columns that no row reaches, for each of which the op would go through x."""
     rows, lists = torch.atleast_2d(x, labels)
     if rows.shape != lists.shape:
@@ -159,19 +191,23 @@ def _label_lists(x: Any, labels: Any) -> Any:
 
 
 @handles("multilabel_margin_loss_forward")
-def _multilabel_margin(x: Any, labels: Any, reduction: int) -> Any:
+def _multilabel_margin(x: Tensor, labels: Tensor, reduction: int) -> tuple[Tensor, ...]:
     """PyTorch's second result is for the backward pass, which does not need it."""
     loss = _margin("sb_multilabel_margin_loss", x, reduction, _label_lists(x, labels))
     return loss, x.new_zeros(labels.shape)
 
 
 @handles("multilabel_margin_loss_backward")
-def _multilabel_margin_backward(dy: Any, x: Any, labels: Any, reduction: int, unused: Any) -> Any:
+def _multilabel_margin_backward(
+    dy: Tensor, x: Tensor, labels: Tensor, reduction: int, unused: Tensor
+) -> Tensor:
     lists = _label_lists(x, labels)
     return _margin_gradient("sb_multilabel_margin_loss_backward", dy, x, reduction, lists)
 
 
-def _ctc_inputs(x: Any, labels: Any, frame_counts: Any, label_counts: Any, blank: int) -> Any:
+def _ctc_inputs(
+    x: Tensor, labels: Tensor, frame_counts: Sequence[int], label_counts: Sequence[int], blank: int
+) -> tuple[Tensor | float, ...]:
     """The labels have a row for each sample, or lie in one. Their padding becomes blanks."""
     counts = [
         torch.as_tensor(n, dtype=torch.int64, device="cpu") for n in (frame_counts, label_counts)
@@ -195,15 +231,27 @@ def _ctc_inputs(x: Any, labels: Any, frame_counts: Any, label_counts: Any, blank
 
 @handles("_ctc_loss")
 def _ctc(
-    x: Any, labels: Any, frames: Any, lengths: Any, blank: int = 0, zero_infinity: bool = False
-) -> Any:
+    x: Tensor,
+    labels: Tensor,
+    frames: Sequence[int],
+    lengths: Sequence[int],
+    blank: int = 0,
+    zero_infinity: bool = False,
+) -> tuple[Tensor, ...]:
     """PyTorch's second result is for the backward pass, which does not need it."""
     inputs = _ctc_inputs(x, labels, frames, lengths, blank)
     return written("sb_ctc_loss", fresh(x, x.shape[1]), *inputs), fresh(x, 0)
 
 
 @handles("_ctc_loss_backward")
-def _ctc_backward(d_loss: Any, x: Any, labels: Any, frames: Any, lengths: Any, *rest: Any) -> Any:
+def _ctc_backward(
+    d_loss: Tensor,
+    x: Tensor,
+    labels: Tensor,
+    frames: Sequence[int],
+    lengths: Sequence[int],
+    *rest: Any,
+) -> Tensor:
     loss, _, blank, zero_infinity = (*rest, False)[:4]
     inputs = _ctc_inputs(x, labels, frames, lengths, blank)
     dx = written("sb_ctc_loss_backward", fresh(x, *x.shape), d_loss, *inputs)

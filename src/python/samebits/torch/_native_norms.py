@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from .._call import Out
 from ._dispatch import HANDLERS, handles, replaces, unseen
 from ._tensors import fresh, run
 
 
-def _moments(rows: Any, eps: float) -> tuple[Any, Any]:
+def _moments(rows: Tensor, eps: float) -> tuple[Tensor, Tensor]:
     """Along the last axis. They have no gradient."""
     with unseen():
         mean, inverse = fresh(rows, *rows.shape[:-1]), fresh(rows, *rows.shape[:-1])
@@ -19,7 +20,9 @@ def _moments(rows: Any, eps: float) -> tuple[Any, Any]:
     return mean, inverse
 
 
-def _gradients(dy: Any, rows: Any, weight: Any, mean: Any, inverse: Any) -> tuple[Any, Any]:
+def _gradients(
+    dy: Tensor, rows: Tensor, weight: Tensor, mean: Tensor, inverse: Tensor
+) -> tuple[Tensor, Tensor]:
     """That of the rows, and the terms of the weight's."""
     dx, terms = fresh(rows, *rows.shape), fresh(rows, *rows.shape)
     moments = (x.reshape(*rows.shape[:-1], 1) for x in (mean, inverse))
@@ -35,18 +38,22 @@ def _gradients(dy: Any, rows: Any, weight: Any, mean: Any, inverse: Any) -> tupl
     return dx, terms
 
 
-def _asked_for(flags: Sequence[bool], *gradients: Any) -> tuple[Any, ...]:
+def _asked_for(flags: Sequence[bool], *gradients: Tensor) -> tuple[Tensor, ...]:
     return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))
 
 
 @replaces("native_layer_norm")
-def _layer_norm(x: Any, shape: Sequence[int], weight: Any, bias: Any, eps: float) -> Any:
+def _layer_norm(
+    x: Tensor, shape: Sequence[int], weight: Tensor, bias: Tensor, eps: float
+) -> tuple[Tensor, ...]:
     y, moments = F.layer_norm(x, shape, weight, bias, eps), _moments(x.flatten(-len(shape)), eps)
     return y, *(m.view(*m.shape, *[1] * len(shape)) for m in moments)
 
 
 @handles("native_layer_norm_backward")
-def _layer_norm_backward(dy: Any, x: Any, shape: Any, mean: Any, inverse: Any, *rest: Any) -> Any:
+def _layer_norm_backward(
+    dy: Tensor, x: Tensor, shape: Sequence[int], mean: Tensor, inverse: Tensor, *rest: Any
+) -> tuple[Tensor, ...]:
     (weight, _, flags), rows = rest, x[None].flatten(-len(shape)).flatten(0, -2)
     dx, terms = _gradients(dy, rows, weight if weight is None else weight.flatten(), mean, inverse)
     sums = (HANDLERS["sum"](t.reshape(rows.shape), 0).view(shape) for t in (terms, dy))
@@ -54,7 +61,7 @@ def _layer_norm_backward(dy: Any, x: Any, shape: Any, mean: Any, inverse: Any, *
 
 
 @replaces("native_group_norm")
-def _group_norm(x: Any, weight: Any, bias: Any, *sizes: Any) -> Any:
+def _group_norm(x: Tensor, weight: Tensor, bias: Tensor, *sizes: Any) -> tuple[Tensor, ...]:
     batch, channels, plane, groups, eps = sizes
     rows = x.reshape(batch, groups, channels // groups * plane)
     # Unlike those of the other norms, these moments have gradients.
@@ -63,7 +70,9 @@ def _group_norm(x: Any, weight: Any, bias: Any, *sizes: Any) -> Any:
 
 
 @handles("native_group_norm_backward")
-def _group_norm_backward(dy: Any, x: Any, mean: Any, inverse: Any, weight: Any, *sizes: Any) -> Any:
+def _group_norm_backward(
+    dy: Tensor, x: Tensor, mean: Tensor, inverse: Tensor, weight: Tensor | None, *sizes: Any
+) -> tuple[Tensor, ...]:
     batch, channels, plane, groups, flags = sizes
     rows = x.reshape(batch, groups, channels // groups * plane)
     weight = weight if weight is None else weight[:, None].expand(-1, plane).reshape(rows.shape[1:])
@@ -72,7 +81,14 @@ def _group_norm_backward(dy: Any, x: Any, mean: Any, inverse: Any, weight: Any, 
     return _asked_for(flags, dx.view(x.shape), *sums)
 
 
-def _batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *options: Any) -> Any:
+def _batch_norm(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    mean: Tensor | None,
+    variance: Tensor | None,
+    *options: Any,
+) -> tuple[Tensor, ...]:
     training, momentum, eps = options
     y = torch.batch_norm(x, weight, bias, mean, variance, training, momentum, eps, False)
     if not training:
@@ -85,15 +101,17 @@ replaces("_native_batch_norm_legit")(_batch_norm)
 
 
 @replaces("_native_batch_norm_legit.no_stats")
-def _without_running_statistics(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
+def _without_running_statistics(
+    x: Tensor, weight: Tensor, bias: Tensor, *options: Any
+) -> tuple[Tensor, ...]:
     return _batch_norm(x, weight, bias, None, None, *options)
 
 
 @replaces("_native_batch_norm_legit_no_training")
-def _frozen(*args: Any) -> Any:
+def _frozen(*args: Any) -> tuple[Tensor, ...]:
     return _batch_norm(*args[:5], False, *args[5:])
 
 
 @replaces("_batch_norm_with_update")
-def _with_update(*args: Any) -> Any:
+def _with_update(*args: Any) -> tuple[Tensor, ...]:
     return *_batch_norm(*args[:5], True, *args[5:]), args[0].new_empty(0, dtype=torch.uint8)

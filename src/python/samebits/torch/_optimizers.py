@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out, Ref, Tensors
 from ._dispatch import keeping_subnormals, refusal, unseen
@@ -20,7 +21,7 @@ PARAMETERS_A_CALL = 24
 RARE_OPTIONS = ("amsgrad", "maximize", "capturable", "differentiable", "has_complex")
 
 
-def _count_step(step: Any) -> int:
+def _count_step(step: Tensor) -> int:
     # With `fused` it starts on the device, where reading it would wait.
     if not step.is_cpu:
         step.data = step.cpu()

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..errors import ArgumentError
 
@@ -52,7 +53,7 @@ def common_type(floats: list[torch.Tensor]) -> torch.dtype:
 def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
     """For an op above autograd. Its results get the type of its first operand."""
 
-    def run(x: Any, *args: Any, **kwargs: Any) -> Any:
+    def run(x: Tensor, *args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...]:
         if not (x.is_floating_point() and x.itemsize == 2):
             return function(x, *args, **kwargs)
         return converted(function(*converted((x, *args), torch.float32), **kwargs), x.dtype)

@@ -1,40 +1,39 @@
 """Products of matrices and vectors."""
 
-from typing import Any
-
 import torch
+from torch import Tensor
 
 from ._dispatch import formula, handles, replaces
 from ._tensors import floats, fresh, written
 
 
 @handles("dot", "vdot")
-def _dot(a: Any, b: Any) -> Any:
+def _dot(a: Tensor, b: Tensor) -> Tensor:
     return written("sb_dot", fresh(a), a, b, 0)
 
 
 @handles("mm", "bmm", "mv")
-def _product(a: Any, b: Any) -> Any:
+def _product(a: Tensor, b: Tensor) -> Tensor:
     if b.dim() == 1:
         return _product(a, b[:, None]).view(-1)
     return written("sb_matmul", fresh(a, *a.shape[:-1], b.shape[-1]), a, b)
 
 
 @handles("addmm", "baddbmm", "addmv")
-def _add_product(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -> Any:
+def _add_product(c: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     if (alpha, beta, c.shape, b.dim()) == (1, 1, b.shape[1:], 2) and a.dtype is not torch.float64:
         return written("sb_linear", fresh(a, len(a), len(c)), a, b.t(), c)
     return _add_scaled_product(c, a, b, beta, alpha)
 
 
-def _add_scaled_product(c: Any, a: Any, b: Any, beta: float, alpha: float) -> Any:
+def _add_scaled_product(c: Tensor, a: Tensor, b: Tensor, beta: float, alpha: float) -> Tensor:
     if b.dim() == 1:
         return _add_scaled_product(c[..., None], a, b[:, None], beta, alpha).view(-1)
     return written("sb_add_matmul", fresh(a, *a.shape[:-1], b.shape[-1]), c, a, b, alpha, beta)
 
 
 @handles("addbmm")
-def _add_products(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -> Any:
+def _add_products(c: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """As one product, along the batch and the inner axis."""
     if a.dim() != 3 or a.shape[::2] != b.shape[:2]:
         raise ValueError(f"{list(a.shape)} and {list(b.shape)} must be batches that fit each other")
@@ -42,7 +41,7 @@ def _add_products(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) 
 
 
 @replaces("bilinear")
-def _bilinear(a: Any, b: Any, weight: Any, bias: Any = None) -> Any:
+def _bilinear(a: Tensor, b: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     of_b = torch.nn.functional.linear(b, weight.flatten(0, 1)).unflatten(-1, weight.shape[:2])
     y = (of_b * a.unsqueeze(-2)).sum(-1)
     return y if bias is None else y + bias
@@ -50,13 +49,15 @@ def _bilinear(a: Any, b: Any, weight: Any, bias: Any = None) -> Any:
 
 @handles("linalg_cross")
 @formula
-def _cross(a: Any, b: Any, *, dim: int = -1) -> Any:
+def _cross(a: Tensor, b: Tensor, *, dim: int = -1) -> Tensor:
     if a.dim() != b.dim() or not a.shape[dim] == b.shape[dim] == 3:
         raise ValueError(f"{list(a.shape)} and {list(b.shape)} must have 3 elements along {dim}")
     return a.roll(-1, dim) * b.roll(1, dim) - a.roll(1, dim) * b.roll(-1, dim)
 
 
 @handles("addr")
-def _add_outer_product(c: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -> Any:
+def _add_outer_product(
+    c: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1
+) -> Tensor:
     c, a, b = (floats(x, c, a, b) for x in (c, a, b))
     return written("sb_add_outer_product", fresh(a, a.numel(), b.numel()), c, a, b, alpha, beta)

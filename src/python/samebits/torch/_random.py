@@ -1,11 +1,12 @@
 """Random floats. Each op takes one integer from PyTorch's generator as its Philox seed, so seeding,
 saving and forking that generator all work as usual."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import random_source
 from ..errors import ArgumentError
@@ -19,7 +20,7 @@ from ._tensors import Unsupported, floats, fresh, require_float, written
 UNIFORM, NORMAL, LOG_NORMAL, CAUCHY, EXPONENTIAL, GEOMETRIC, GAMMA, POISSON, BINOMIAL = range(9)
 
 
-def next_seed(generator: Any = None) -> int:
+def next_seed(generator: torch.Generator | None = None) -> int:
     return int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
 
 
@@ -28,25 +29,33 @@ def require(holds: Any, message: str) -> None:
         raise ArgumentError(message)
 
 
-def draw(name: str, y: Any, generator: Any, *arguments: Any) -> Any:
+def draw(name: str, y: Tensor, generator: torch.Generator | None, *arguments: Any) -> Tensor:
     if generator is None and not y.is_cpu:
         runtime.warn_of_an_unused_seed()
     return written(name, y, *arguments, random_source(next_seed(generator)))
 
 
-def sample(distribution: int, like: Any, a: Any, b: Any, generator: Any) -> Any:
+def sample(
+    distribution: int,
+    like: Tensor,
+    a: Tensor | float,
+    b: Tensor | float | None,
+    generator: torch.Generator | None,
+) -> Tensor:
     """In float64, for a result with the shape and the type of `like`."""
     y = fresh(like, *like.shape)
     parameters = (x if x is None else floats(x, y) for x in (a, b))
     return draw("sb_random_sample", y, generator, distribution, *parameters)
 
 
-def _in_float32_like(x: Any) -> Any:
+def _in_float32_like(x: Tensor) -> Tensor:
     return fresh(x, *x.shape, dtype=torch.float32)
 
 
 @handles("uniform")
-def _uniform(x: Any, low: float = 0, high: float = 1, *, generator: Any = None) -> Any:
+def _uniform(
+    x: Tensor, low: float = 0, high: float = 1, *, generator: torch.Generator | None = None
+) -> Tensor:
     require(0 <= high - low < 2**128, f"cannot draw uniformly from {low} to {high}")
     if not x.is_floating_point():
         raise Unsupported(f"in {x.dtype}")
@@ -59,8 +68,12 @@ def _uniform(x: Any, low: float = 0, high: float = 1, *, generator: Any = None) 
 
 @handles("normal")
 def _normal(
-    *args: Any, generator: Any = None, dtype: Any = None, device: Any = None, **placement: Any
-) -> Any:
+    *args: Any,
+    generator: torch.Generator | None = None,
+    dtype: torch.dtype | None = None,
+    device: torch.device | None = None,
+    **placement: Any,
+) -> Tensor:
     """Of a mean, a deviation and maybe a size."""
     require_float(dtype)
     if len(args) == 3 and isinstance(args[2], list):
@@ -77,18 +90,20 @@ def _normal(
 
 
 @handles("normal_")
-def _fill_normal(x: Any, mean: float = 0, std: float = 1, *, generator: Any = None) -> Any:
+def _fill_normal(
+    x: Tensor, mean: float = 0, std: float = 1, *, generator: torch.Generator | None = None
+) -> Tensor:
     return _normal(mean, std, list(x.shape), generator=generator, dtype=x.dtype, device=x.device)
 
 
 def _factory(
     fill: Callable[..., Any],
-    like: Any,
+    like: Tensor | Sequence[int],
     *,
-    generator: Any = None,
+    generator: torch.Generator | None = None,
     memory_format: Any = None,
     **placement: Any,
-) -> Any:
+) -> Tensor:
     x = (torch.empty_like if torch.is_tensor(like) else torch.empty)(like, **placement)
     require_float(x.dtype)
     if x.device.type not in ("cpu", "meta", NAME):
@@ -101,19 +116,23 @@ HANDLERS["randn"] = HANDLERS["randn_like"] = partial(_factory, _fill_normal)
 
 
 @handles("bernoulli")
-def _bernoulli(x: Any, p: Any = None, *, generator: Any = None) -> Any:
+def _bernoulli(
+    x: Tensor, p: Tensor | float | None = None, *, generator: torch.Generator | None = None
+) -> Tensor:
     p = x if p is None else p
     require((p >= 0) & (p <= 1), "a probability must be from 0 to 1")
     return (_uniform(_in_float32_like(x), generator=generator) < p).to(x.dtype)
 
 
 @handles("bernoulli_")
-def _fill_bernoulli(x: Any, p: Any = 0.5, *, generator: Any = None) -> Any:
+def _fill_bernoulli(
+    x: Tensor, p: Tensor | float = 0.5, *, generator: torch.Generator | None = None
+) -> Tensor:
     return _bernoulli(x, p, generator=generator)
 
 
 @handles("exponential")
-def _exponential(x: Any, rate: float = 1, *, generator: Any = None) -> Any:
+def _exponential(x: Tensor, rate: float = 1, *, generator: torch.Generator | None = None) -> Tensor:
     """Above zero and finite, as callers take its logarithm or divide by it."""
     require(rate > 0, "the rate of an exponential distribution must be above zero")
     if not x.is_floating_point():
@@ -124,7 +143,9 @@ def _exponential(x: Any, rate: float = 1, *, generator: Any = None) -> Any:
 
 
 @handles("multinomial")
-def _multinomial(weights: Any, count: int, replace: bool = False, *, generator: Any = None) -> Any:
+def _multinomial(
+    weights: Tensor, count: int, replace: bool = False, *, generator: torch.Generator | None = None
+) -> Tensor:
     """WeightedRandomSampler's weights are float64, and are rounded."""
     weights = weights.float()
     possible, are_sound = (weights > 0).sum(-1), (weights >= 0) & (weights < torch.inf)
@@ -140,13 +161,13 @@ def _multinomial(weights: Any, count: int, replace: bool = False, *, generator: 
     )
 
 
-def _dropout_mask(x: Any, p: float) -> Any:
+def _dropout_mask(x: Tensor, p: float) -> Tensor:
     with unseen():
         ones = fresh(x, dtype=torch.float32).fill_(1).expand(x.shape)
         return draw("sb_dropout", _in_float32_like(x), None, ones, p)
 
 
-def _dropout(apply: Callable[..., Any], x: Any, p: float, training: bool) -> Any:
+def _dropout(apply: Callable[..., Any], x: Tensor, p: float, training: bool) -> Tensor:
     require(0 <= p <= 1, "a probability must be from 0 to 1")
     return apply(x, _dropout_mask(x, p)) if training and p > 0 else x
 
@@ -156,7 +177,7 @@ replaces("dropout_")(partial(_dropout, torch.Tensor.mul_))
 
 
 @handles("native_dropout")
-def _dropout_and_mask(x: Any, p: float, training: bool | None) -> Any:
+def _dropout_and_mask(x: Tensor, p: float, training: bool | None) -> tuple[Tensor, ...]:
     mask = torch.ones_like(x) if training is False else _dropout_mask(x, p).to(x.dtype)
     return multiply(x, mask), mask != 0
 

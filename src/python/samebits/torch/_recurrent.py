@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
+from torch import Tensor
+from torch.autograd.function import FunctionCtx, once_differentiable
 
 from .._call import Out, Ref
 from ..array import DeviceArray
@@ -18,7 +19,7 @@ class _Pass(torch.autograd.Function):
     """The inputs are x, the two initial states, and the four weights. A GRU has no cell."""
 
     @staticmethod
-    def forward(ctx: Any, options: Ref, *inputs: Any) -> Any:
+    def forward(ctx: FunctionCtx, options: Ref, *inputs: Tensor) -> tuple[Tensor | None, ...]:
         ctx.save_for_backward(*inputs)
         ctx.set_materialize_grads(False)
         x, hidden, cell, *weights = inputs
@@ -43,7 +44,7 @@ class _Pass(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable  # type: ignore[untyped-decorator]
-    def backward(ctx: Any, *upstream: Any) -> Any:
+    def backward(ctx: FunctionCtx, *upstream: Tensor | None) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         with unseen():
             gradients = wanted(ctx.needs_input_grad[1:], *inputs)
@@ -60,7 +61,13 @@ class _Pass(torch.autograd.Function):
         return None, *gradients
 
 
-def _stack(x: Any, lengths: Any, initial: Any, weights: Sequence[Any], *options: Any) -> Any:
+def _stack(
+    x: Tensor,
+    lengths: Tensor | None,
+    initial: Tensor | Sequence[Tensor],
+    weights: Sequence[Tensor],
+    *options: Any,
+) -> tuple[Tensor, ...]:
     """x is [steps, batch, inputs]."""
     has_biases, layers, dropout, training, bidirectional = options
     directions, each = 1 + bidirectional, 4 if has_biases else 2
@@ -79,13 +86,13 @@ def _stack(x: Any, lengths: Any, initial: Any, weights: Sequence[Any], *options:
     return x, *(torch.stack([p[1 + s] for p in passes]) for s in range(len(initial)))
 
 
-def _of_padded(x: Any, *arguments: Any) -> Any:
+def _of_padded(x: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
     *arguments_of_stack, batch_first = arguments
     y, *last = _stack(x.transpose(0, 1) if batch_first else x, None, *arguments_of_stack)
     return y.transpose(0, 1) if batch_first else y, *last
 
 
-def _of_packed(data: Any, batch_sizes: Any, *arguments: Any) -> Any:
+def _of_packed(data: Tensor, batch_sizes: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
     present = torch.arange(int(batch_sizes[0]), device="cpu") < batch_sizes[:, None]
     places = present.view(-1).nonzero().view(-1).to(data.device)
     x = data.new_zeros(present.numel(), data.shape[1]).index_add(0, places, data)

@@ -1,18 +1,19 @@
 """Ops along axes. Several axes count as one, in row-major order."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out
 from ._dispatch import HANDLERS, formula, handles
 from ._tensors import floats, fresh, require_float, run, written
 
 
-def _axes(x: Any, dim: Any) -> list[int]:
+def _axes(x: Tensor, dim: Sequence[int] | int | None) -> list[int]:
     rank = max(x.dim(), 1)
     given = range(rank) if dim is None or dim == [] else [dim] if isinstance(dim, int) else dim
     axes = sorted({d % rank for d in given if -rank <= d < rank})
@@ -21,13 +22,18 @@ def _axes(x: Any, dim: Any) -> list[int]:
     return axes
 
 
-def _with_an_axis(x: Any) -> Any:
+def _with_an_axis(x: Tensor) -> Tensor:
     return x if x.dim() else x[None]
 
 
 def _reduce(
-    name: str, x: Any, dim: Any = None, keepdim: bool = False, *extra: Any, dtype: Any = None
-) -> Any:
+    name: str,
+    x: Tensor,
+    dim: Sequence[int] | int | None = None,
+    keepdim: bool = False,
+    *extra: Any,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     require_float(dtype)
     axes, sizes = _axes(x, dim), list(enumerate(x.shape))
     x, first, last = _with_an_axis(floats(x)), axes[0], axes[-1]
@@ -46,7 +52,9 @@ for _name in ("sum", "mean", "prod", "logsumexp", "argmax", "argmin"):
 HANDLERS.update(amax=partial(_reduce, "sb_max"), amin=partial(_reduce, "sb_min"))
 
 
-def _extreme(name: str, x: Any, dim: Any = None, keepdim: bool = False) -> Any:
+def _extreme(
+    name: str, x: Tensor, dim: int | None = None, keepdim: bool = False
+) -> Tensor | tuple[Tensor, ...]:
     if isinstance(dim, torch.Tensor):
         return HANDLERS[f"{name}imum"](x, dim)
     values = _reduce(f"sb_{name}", x, dim, keepdim)
@@ -60,7 +68,13 @@ HANDLERS["aminmax"] = lambda x, dim=None, keepdim=False: tuple(
 
 
 @handles("var")
-def _variance(x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+def _variance(
+    x: Tensor,
+    dim: Sequence[int] | None = None,
+    *,
+    correction: float | None = None,
+    keepdim: bool = False,
+) -> Tensor:
     correction = 1 if correction is None else correction
     if correction >= 0 and correction == int(correction):
         return _reduce("sb_variance", x, dim, keepdim, int(correction))
@@ -70,11 +84,13 @@ def _variance(x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool 
 
 
 @handles("std")
-def _deviation(*args: Any, **kwargs: Any) -> Any:
+def _deviation(*args: Any, **kwargs: Any) -> Tensor:
     return HANDLERS["sqrt"](_variance(*args, **kwargs))
 
 
-def _with_mean(spread: Callable[..., Any], x: Any, dim: Any = None, **options: Any) -> Any:
+def _with_mean(
+    spread: Callable[..., Any], x: Tensor, dim: Sequence[int] | None = None, **options: Any
+) -> tuple[Tensor, ...]:
     return spread(x, dim, **options), _reduce("sb_mean", x, dim, options.get("keepdim", False))
 
 
@@ -82,7 +98,13 @@ HANDLERS.update(var_mean=partial(_with_mean, _variance), std_mean=partial(_with_
 
 
 @handles("linalg_vector_norm", "norm")
-def _norm(x: Any, ord: float = 2, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
+def _norm(
+    x: Tensor,
+    ord: float = 2,
+    dim: Sequence[int] | None = None,
+    keepdim: bool = False,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     require_float(dtype)
     if ord in (2, None):
         return _reduce("sb_norm", x, dim, keepdim)
@@ -93,18 +115,18 @@ HANDLERS["dist"] = lambda a, b, p=2: _norm(HANDLERS["sub"](a, b), p)
 
 
 @handles("nansum")
-def _sum_of_numbers(x: Any, *args: Any, **kwargs: Any) -> Any:
+def _sum_of_numbers(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return _reduce("sb_sum", x.masked_fill(x.isnan(), 0), *args, **kwargs)
 
 
 @handles("trace")
-def _trace(x: Any) -> Any:
+def _trace(x: Tensor) -> Tensor:
     if x.dim() != 2:
         raise ValueError(f"a trace needs a matrix, and the shape is {list(x.shape)}")
     return _reduce("sb_sum", x.diagonal())
 
 
-def _along(name: str, *arguments: Any) -> Any:
+def _along(name: str, *arguments: Any) -> Tensor:
     """Of the operands, and then the axis."""
     *operands, dim = arguments
     y = fresh(operands[0], *operands[0].shape)
@@ -112,7 +134,7 @@ def _along(name: str, *arguments: Any) -> Any:
     return y
 
 
-def _scan(name: str, x: Any, dim: int, *, dtype: Any = None) -> Any:
+def _scan(name: str, x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Tensor:
     require_float(dtype)
     return _along(f"sb_cumulative_{name}", floats(x), dim)
 
@@ -122,14 +144,14 @@ HANDLERS["logcumsumexp"] = partial(_scan, "logsumexp")
 
 
 @handles("renorm")
-def _renorm(x: Any, p: float, dim: int, limit: float) -> Any:
+def _renorm(x: Tensor, p: float, dim: int, limit: float) -> Tensor:
     moved = x.movedim(dim, 0)
     rows = moved.flatten(1)
     y = written("sb_limit_norms", fresh(x, *rows.shape), rows, 1, p, limit)
     return y.view(moved.shape).movedim(0, dim).contiguous()
 
 
-def _softmax(name: str, *arguments: Any) -> Any:
+def _softmax(name: str, *arguments: Any) -> Tensor:
     """The last argument is about float16."""
     return _along(name, *arguments[:-1])
 
@@ -141,12 +163,14 @@ for _name in ("softmax", "log_softmax"):
 
 @handles("_safe_softmax")
 @formula
-def _softmax_or_zeros(x: Any, dim: int, dtype: Any = None) -> Any:
+def _softmax_or_zeros(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:
     return x.softmax(dim, dtype).masked_fill((x == -math.inf).all(dim, True), 0)
 
 
 @handles("topk")
-def _top_k(x: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def _top_k(
+    x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> tuple[Tensor, ...]:
     (dim,) = _axes(x, dim)
     if not x.is_floating_point():
         length = _with_an_axis(x).shape[dim]
@@ -162,5 +186,7 @@ def _top_k(x: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = T
 
 
 @handles("sort")
-def _sort(x: Any, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
+def _sort(
+    x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
+) -> tuple[Tensor, ...]:
     return _top_k(x, _with_an_axis(x).shape[dim], dim, descending)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out, Ref
 from ._dispatch import HANDLERS, formula, handles
@@ -17,13 +18,13 @@ def _sampling(mode: int, outside: int, aligns_corners: bool) -> Ref:
 
 
 @handles("grid_sampler_2d", "grid_sampler_3d")
-def _grid_sample(x: Any, grid: Any, *options: Any) -> Any:
+def _grid_sample(x: Tensor, grid: Tensor, *options: Any) -> Tensor:
     y = fresh(x, *x.shape[:2], *grid.shape[1:-1])
     return written("sb_grid_sample", y, x, grid, _sampling(*options))
 
 
 @handles("grid_sampler_2d_backward", "grid_sampler_3d_backward")
-def _grid_sample_backward(dy: Any, x: Any, grid: Any, *options: Any) -> Any:
+def _grid_sample_backward(dy: Tensor, x: Tensor, grid: Tensor, *options: Any) -> tuple[Tensor, ...]:
     gradients = wanted(options[-1], x, grid)
     run("sb_grid_sample_backward", *map(Out, gradients), dy, x, grid, _sampling(*options[:-1]))
     return tuple(gradients)
@@ -31,11 +32,11 @@ def _grid_sample_backward(dy: Any, x: Any, grid: Any, *options: Any) -> Any:
 
 @handles("affine_grid_generator")
 @formula
-def _affine_grid(theta: Any, shape: Sequence[int], aligns_corners: bool) -> Any:
+def _affine_grid(theta: Tensor, shape: Sequence[int], aligns_corners: bool) -> Tensor:
     return (_even_points(theta, shape, aligns_corners) @ theta.mT).view(shape[0], *shape[2:], -1)
 
 
-def _even_points(like: Any, shape: Sequence[int], aligns_corners: bool) -> Any:
+def _even_points(like: Tensor, shape: Sequence[int], aligns_corners: bool) -> Tensor:
     """Each has its coordinates from the last axis, and then a 1."""
     axes = [
         (2 * torch.arange(n, device=like.device) + 1 - n).to(like.dtype)
@@ -46,7 +47,7 @@ def _even_points(like: Any, shape: Sequence[int], aligns_corners: bool) -> Any:
     return torch.stack([*coordinates, torch.ones_like(coordinates[0])], -1).flatten(0, -2)
 
 
-def _antialias(mode: int, x: Any, sizes: Sequence[int], corners: bool, *scales: Any) -> Any:
+def _antialias(mode: int, x: Tensor, sizes: Sequence[int], corners: bool, *scales: Any) -> Tensor:
     how = resizing(mode, x.shape, sizes, corners, scales).options()
     inputs = floats(x)
     y = written("sb_antialias", fresh(inputs, *x.shape[:2], *sizes), inputs, how)
@@ -54,8 +55,8 @@ def _antialias(mode: int, x: Any, sizes: Sequence[int], corners: bool, *scales: 
 
 
 def _antialias_backward(
-    mode: int, dy: Any, sizes: Any, shape: Any, corners: bool, *scales: Any
-) -> Any:
+    mode: int, dy: Tensor, sizes: Sequence[int], shape: Sequence[int], corners: bool, *scales: Any
+) -> Tensor:
     how = resizing(mode, shape, sizes, corners, scales).options()
     return written("sb_antialias_backward", fresh(dy, *shape), dy, how)
 

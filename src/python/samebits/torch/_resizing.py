@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
+from torch.autograd.function import FunctionCtx
 
 from .._call import Out, Ref
 from ..errors import ArgumentError
@@ -23,11 +25,11 @@ def _padding(repeats_edge: bool, amounts: Sequence[int]) -> Ref:
     return Ref("sb_padding", repeats_edge, tuple(amounts[-2::-2]))
 
 
-def _batched(x: Any, amounts: Sequence[int]) -> Any:
+def _batched(x: Tensor, amounts: Sequence[int]) -> Tensor:
     return x[None] if x.dim() == len(amounts) // 2 + 1 else x
 
 
-def pad(repeats_edge: bool, x: Any, amounts: Sequence[int]) -> Any:
+def pad(repeats_edge: bool, x: Tensor, amounts: Sequence[int]) -> Tensor:
     sizes = list(x.shape)
     for axis, amount in enumerate(amounts):
         sizes[-1 - axis // 2] += amount
@@ -36,7 +38,7 @@ def pad(repeats_edge: bool, x: Any, amounts: Sequence[int]) -> Any:
     return y
 
 
-def _pad_backward(repeats_edge: bool, dy: Any, x: Any, amounts: Sequence[int]) -> Any:
+def _pad_backward(repeats_edge: bool, dy: Tensor, x: Tensor, amounts: Sequence[int]) -> Tensor:
     dx, padding = fresh(dy, *x.shape), _padding(repeats_edge, amounts)
     written("sb_pad_backward", _batched(dx, amounts), _batched(dy, amounts), padding)
     return dx
@@ -70,12 +72,12 @@ def resizing(
     return _Resizing(mode, corners, steps, sizes)
 
 
-def _interpolate(x: Any, how: _Resizing) -> Any:
+def _interpolate(x: Tensor, how: _Resizing) -> Tensor:
     y = fresh(x, *x.shape[:2], *how.sizes, dtype=x.dtype)
     return written("sb_interpolate", y, x, how.options())
 
 
-def _taps(x: Any, how: _Resizing) -> list[tuple[Any, Any]]:
+def _taps(x: Tensor, how: _Resizing) -> list[tuple[Any, Any]]:
     """The places and weights of each axis, as [taps, ...] to broadcast against the output."""
     tables = []
     with unseen(), torch._C._DisableFuncTorch():
@@ -88,7 +90,7 @@ def _taps(x: Any, how: _Resizing) -> list[tuple[Any, Any]]:
     return tables
 
 
-def _op_by_op(copies: Sequence[Any], how: _Resizing) -> Any:
+def _op_by_op(copies: Sequence[Tensor], how: _Resizing) -> Tensor:
     """The same bits, from ops that PyTorch can transform and differentiate further. There is a copy
     of x for each combination of taps."""
     places, weights = zip(*_taps(copies[0], how), strict=True)
@@ -96,7 +98,7 @@ def _op_by_op(copies: Sequence[Any], how: _Resizing) -> Any:
     values = [torch.ops.aten.index(x, [None, None, *at]) for x, at in combinations]
     taps = TAPS[how.mode]
 
-    def blend(x: Sequence[Any], weight: Any) -> Any:
+    def blend(x: Sequence[Tensor], weight: Tensor) -> Tensor:
         if how.mode == LINEAR:
             return x[0] + (x[1] - x[0]) * weight[1]
         result = x[0] if taps == 1 else x[0] * weight[0]
@@ -114,13 +116,13 @@ class _Blend(torch.autograd.Function):
     any other gradient of x one by one, which is the released order."""
 
     @staticmethod
-    def forward(ctx: Any, how: _Resizing, *copies: Any) -> Any:
+    def forward(ctx: FunctionCtx, how: _Resizing, *copies: Tensor) -> Tensor:
         ctx.how, ctx.shape = how, (len(copies), *copies[0].shape)
         with unseen():
             return _interpolate(copies[0], how)
 
     @staticmethod
-    def backward(ctx: Any, dy: Any) -> Any:
+    def backward(ctx: FunctionCtx, dy: Tensor) -> tuple[Tensor | None, ...]:
         if torch.is_grad_enabled() or not torch._C._has_storage(dy):
             with torch.enable_grad():
                 copies = [x.requires_grad_() for x in torch.zeros(ctx.shape, device=dy.device)]
@@ -133,7 +135,7 @@ class _Blend(torch.autograd.Function):
         return None, *reversed(shares)
 
 
-def _blend(mode: int, x: Any, sizes: Sequence[int], corners: bool, *scales: Any) -> Any:
+def _blend(mode: int, x: Tensor, sizes: Sequence[int], corners: bool, *scales: Any) -> Tensor:
     if mode == CUBIC and x.dtype is torch.uint8:
         with unseen():
             return _interpolate(x, resizing(mode, x.shape, sizes, corners, scales))
@@ -146,12 +148,14 @@ def _blend(mode: int, x: Any, sizes: Sequence[int], corners: bool, *scales: Any)
     return _Blend.apply(how, *copies)
 
 
-def _nearest(mode: int, x: Any, sizes: Sequence[int], *scales: Any) -> Any:
+def _nearest(mode: int, x: Tensor, sizes: Sequence[int], *scales: Any) -> Tensor:
     how = resizing(mode, x.shape, sizes, False, scales)
     return _interpolate(x, how) if x.dtype is torch.float32 else _op_by_op([x], how)
 
 
-def _nearest_backward(mode: int, dy: Any, sizes: Any, shape: Sequence[int], *scales: Any) -> Any:
+def _nearest_backward(
+    mode: int, dy: Tensor, sizes: Sequence[int], shape: Sequence[int], *scales: Any
+) -> Tensor:
     how = resizing(mode, shape, sizes, False, scales)
     return written("sb_interpolate_backward", fresh(dy, *shape), dy, how.options())
 

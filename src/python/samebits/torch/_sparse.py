@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ._dispatch import OF_SPARSE, formula
 from ._tensors import Unsupported
 
 
-def _with_values(like: Any, indices: Any, values: Any, is_coalesced: bool) -> Any:
+def _with_values(like: Tensor, indices: Tensor, values: Tensor, is_coalesced: bool) -> Tensor:
     return torch.ops.aten._sparse_coo_tensor_with_dims_and_tensors(
         len(indices),
         values.dim() - 1,
@@ -24,7 +25,7 @@ def _with_values(like: Any, indices: Any, values: Any, is_coalesced: bool) -> An
     )
 
 
-def _coalesce(x: Any) -> Any:
+def _coalesce(x: Tensor) -> Tensor:
     """Values with one index are added in the order in which they are stored."""
     indices, values = x._indices(), x._values()
     keys = indices.new_zeros(len(values))
@@ -36,7 +37,7 @@ def _coalesce(x: Any) -> Any:
     return _with_values(x, places, sums, True)
 
 
-def _add_(a: Any, b: Any, alpha: float = 1) -> Any:
+def _add_(a: Tensor, b: Any, alpha: float = 1) -> Tensor:
     if not (torch.is_tensor(b) and b.is_sparse and a.shape == b.shape):
         raise Unsupported("unless its second operand is sparse, and has the shape of the first")
     values = b._values() if alpha == 1 else b._values() * alpha
@@ -46,18 +47,18 @@ def _add_(a: Any, b: Any, alpha: float = 1) -> Any:
     return _with_values(a, indices, torch.cat([a._values(), values]), False)
 
 
-def _on_values(function: Callable[..., Any], is_linear: bool, x: Any, *others: Any) -> Any:
+def _on_values(function: Callable[..., Any], is_linear: bool, x: Tensor, *others: Any) -> Any:
     if not x.is_sparse or any(torch.is_tensor(other) and other.dim() for other in others):
         raise Unsupported("for a sparse tensor and one with axes")
     x = x if is_linear or x.is_coalesced() else _coalesce(x)
     return _with_values(x, x._indices(), function(x._values(), *others), x.is_coalesced())
 
 
-def _to_dense(x: Any, *unused: Any) -> Any:
+def _to_dense(x: Tensor, *unused: Any) -> Any:
     return _add_(torch.zeros(x.shape, dtype=x.dtype, device=x.device), x)
 
 
-def _masked(x: Any, mask: Any) -> Any:
+def _masked(x: Tensor, mask: Tensor) -> Tensor:
     x, indices = _to_dense(x) if x.is_sparse else x, mask._indices()
     return _with_values(mask, indices, x[tuple(indices)], mask.is_coalesced())
 

@@ -1,9 +1,11 @@
 """Order statistics, running extremes, unique values and histograms."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, formula, handles, replaces, unseen
@@ -11,7 +13,7 @@ from ._random import require
 from ._tensors import fresh, written
 
 
-def _sorted_lines(x: Any, dim: int) -> Any:
+def _sorted_lines(x: Tensor, dim: int) -> torch.return_types.sort:
     """With the axis last."""
     lines = torch.atleast_1d(x).movedim(dim, -1)
     if not lines.shape[-1]:
@@ -19,14 +21,16 @@ def _sorted_lines(x: Any, dim: int) -> Any:
     return lines.sort(stable=True)
 
 
-def _picked(ordered: Any, ranks: Any, x: Any, dim: int, keepdim: bool) -> tuple[Any, ...]:
+def _picked(
+    ordered: Sequence[Tensor], ranks: Tensor, x: Tensor, dim: int, keepdim: bool
+) -> tuple[Tensor, ...]:
     picks = (y.gather(-1, ranks) for y in ordered)
     return tuple(y.movedim(-1, dim) if keepdim and x.dim() else y.squeeze(-1) for y in picks)
 
 
 @handles("kthvalue")
 @formula
-def _kth_value(x: Any, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+def _kth_value(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
     ordered = _sorted_lines(x, dim)
     if not 1 <= k <= ordered.values.shape[-1]:
         raise ArgumentError(f"k is {k}, and the axis has {ordered.values.shape[-1]} elements")
@@ -34,7 +38,7 @@ def _kth_value(x: Any, k: int, dim: int = -1, keepdim: bool = False) -> Any:
 
 
 @formula
-def _median(ignores_nan: bool, x: Any, dim: int | None = None, keepdim: bool = False) -> Any:
+def _median(ignores_nan: bool, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """The lower of two. NaNs sort last, and unless they are ignored the first of them wins."""
     if dim is None:
         return _median(ignores_nan, x.flatten(), 0)[0] if x.numel() else x.new_full((), torch.nan)
@@ -51,13 +55,13 @@ HANDLERS.update(median=partial(_median, False), nanmedian=partial(_median, True)
 
 def _quantile(
     ignores_nan: bool,
-    x: Any,
-    q: Any,
+    x: Tensor,
+    q: Tensor | float,
     dim: int | None = None,
     keepdim: bool = False,
     *,
     interpolation: str = "linear",
-) -> Any:
+) -> Tensor:
     """PyTorch's own finds the ranks in float32 or in float64, by its version."""
     shares = torch.as_tensor(q, dtype=torch.float64, device=x.device)
     rounding = {"lower": torch.floor, "higher": torch.ceil, "nearest": torch.round}.get(
@@ -83,7 +87,7 @@ for _form in ("", ".scalar"):
     replaces(f"nanquantile{_form}")(partial(_quantile, True))
 
 
-def _latest(holds: Any, dim: int) -> Any:
+def _latest(holds: Tensor, dim: int) -> Tensor:
     """For each place along the axis, the last one up to it where that holds."""
     places = torch.arange(holds.shape[dim], device=holds.device)
     marked = torch.where(holds.movedim(dim, -1), places, 0)
@@ -91,7 +95,7 @@ def _latest(holds: Any, dim: int) -> Any:
 
 
 @handles("mode")
-def _mode(x: Any, dim: int = -1, keepdim: bool = False) -> Any:
+def _mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
     """The last place of the smallest of the most frequent values."""
     ordered = formula(_sorted_lines)(x, dim)
     starts = _latest(ordered.values != ordered.values.roll(1, -1), -1)
@@ -99,7 +103,7 @@ def _mode(x: Any, dim: int = -1, keepdim: bool = False) -> Any:
     return _picked(ordered, lengths.argmax(-1, True), x, dim, keepdim)
 
 
-def _running_extreme(name: str, x: Any, dim: int) -> Any:
+def _running_extreme(name: str, x: Tensor, dim: int) -> tuple[Tensor, ...]:
     lines = torch.atleast_1d(x)
     y = written(name, fresh(x, *lines.shape), lines, dim)
     return y.view(x.shape), _latest((y == lines) | (lines != lines), dim).reshape(x.shape)
@@ -111,7 +115,9 @@ for _name in ("max", "min"):
 
 @handles("_unique2")
 @formula
-def _unique(x: Any, sorted: bool = True, inverse: bool = False, counts: bool = False) -> Any:
+def _unique(
+    x: Tensor, sorted: bool = True, inverse: bool = False, counts: bool = False
+) -> tuple[Tensor, ...]:
     values, places = x.flatten().sort(stable=True)
     distinct, runs, lengths = torch.unique_consecutive(values, True, True)
     nothing = places.new_empty(0)
@@ -124,27 +130,27 @@ HANDLERS["_unique"] = lambda x, sorted=True, inverse=False: _unique(x, sorted, i
 
 @handles("bincount")
 @formula
-def _weighted_counts(x: Any, weights: Any = None, minlength: int = 0) -> Any:
+def _weighted_counts(x: Tensor, weights: Tensor, minlength: int = 0) -> Tensor:
     bins = len(x.bincount(minlength=minlength))
     weights = weights if weights.is_floating_point() else weights.double()
     return weights.new_zeros(bins).index_add_(0, x, weights)
 
 
-def _range_of(x: Any, given: Any) -> tuple[float, float]:
+def _range_of(x: Tensor, given: Sequence[float] | None) -> tuple[float, float]:
     low, high = given or ((end.item() for end in HANDLERS["aminmax"](x)) if x.numel() else (0, 1))
     if not -torch.inf < low <= high < torch.inf:
         raise ArgumentError(f"the range from {low} to {high} is not finite, or runs backward")
     return low, high
 
 
-def _tally(bins: Any, count: int, like: Any, weights: Any = None) -> Any:
+def _tally(bins: Tensor, count: int, like: Tensor, weights: Tensor | None = None) -> Tensor:
     """What lies outside is in one more bin."""
     weights = None if weights is None else weights.flatten()
     return bins.flatten().bincount(weights, count + 1)[:count].to(like.dtype)
 
 
 @handles("histc")
-def _even_histogram(x: Any, bins: int = 100, min: float = 0, max: float = 0) -> Any:
+def _even_histogram(x: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     low, high = _range_of(x, None if min == max else (min, max))
     low, high = (low - 1, high + 1) if low == high else (low, high)
     places = fresh(x, *x.shape, dtype=torch.int64)
@@ -154,9 +160,14 @@ def _even_histogram(x: Any, bins: int = 100, min: float = 0, max: float = 0) -> 
 @handles("histogram")
 @formula
 def _histogram(
-    x: Any, bins: Any = 100, *, range: Any = None, weight: Any = None, density: bool = False
-) -> Any:
-    if torch.is_tensor(bins):
+    x: Tensor,
+    bins: Tensor | int = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> tuple[Tensor, ...]:
+    if not isinstance(bins, int):
         edges = bins.clone()
     else:
         low, high = _range_of(x, range)

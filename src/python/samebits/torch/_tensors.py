@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Batch, Out, Ref, Tensors
 from .._context import CONTEXT
@@ -26,12 +27,12 @@ class Unsupported(Exception):
     """Raised by a handler with the reason; its caller adds the op's name."""
 
 
-def require_float(dtype: Any) -> None:
+def require_float(dtype: torch.dtype | None) -> None:
     if dtype is not None and not dtype.is_floating_point:
         raise Unsupported(f"in {dtype}")
 
 
-def _check(x: Any) -> None:
+def _check(x: Tensor) -> None:
     if not (x.is_cpu or x.device.type == NAME) or x.layout is not torch.strided or x.is_nested:
         raise Unsupported(f"for nested or {x.layout} tensors on {x.device}")
     if x.dtype not in TYPES:
@@ -47,7 +48,7 @@ class TensorBatch(Batch):
 
     def __init__(self) -> None:
         self._on_device: bool | None = None  # as the first tensor is
-        self._temporaries: list[Any] = []
+        self._temporaries: list[Tensor] = []
 
     def _operand(self, argument: Any, writable: bool) -> Any:
         if not isinstance(argument, torch.Tensor):
@@ -66,7 +67,7 @@ class TensorBatch(Batch):
         CONTEXT.check(status)
         return tensor
 
-    def _uploaded(self, x: Any) -> Any:
+    def _uploaded(self, x: Tensor) -> Tensor:
         """Numbers and indices may come from the cpu."""
         if x.dim() and x.is_floating_point():
             raise _two_devices()
@@ -74,7 +75,7 @@ class TensorBatch(Batch):
         self._temporaries.append(copy)
         return copy
 
-    def _in_buffer(self, x: Any) -> Any:
+    def _in_buffer(self, x: Tensor) -> Any:
         if x.is_neg():
             raise Unsupported("for a negated view")
         tensor = describe(TYPES[x.dtype], x.shape, x.stride())
@@ -83,7 +84,7 @@ class TensorBatch(Batch):
         CONTEXT.check(library().sb_torch_buffer(self.handle, ctypes.addressof(tensor), x._cdata))
         return tensor
 
-    def _try_borrowing(self, x: Any, writable: bool) -> tuple[Any, int]:
+    def _try_borrowing(self, x: Tensor, writable: bool) -> tuple[Any, int]:
         CONTEXT.borrowed.append(x)
         tensor = describe(TYPES[x.dtype], x.shape, x.stride())
         borrow = function("sb_tensor_borrow")
@@ -130,13 +131,13 @@ def _run(name: str, *arguments: Any) -> None:
         raise
 
 
-def written(name: str, y: Any, *arguments: Any) -> Any:
+def written(name: str, y: Tensor, *arguments: Any) -> Tensor:
     """Runs an op whose first operand is its only output, and returns that."""
     run(name, Out(y), *arguments)
     return y
 
 
-def fill(y: Any, number: float) -> Any:
+def fill(y: Tensor, number: float) -> Tensor:
     if y.dtype is torch.bool:
         return written("sb_fill_int64", y, bool(number))
     if not y.is_floating_point():
@@ -147,24 +148,24 @@ def fill(y: Any, number: float) -> Any:
     )
 
 
-def fresh(beside: Any, *shape: int, dtype: Any = None) -> Any:
+def fresh(beside: Tensor, *shape: int, dtype: torch.dtype | None = None) -> Tensor:
     """On the device of that tensor. Without a type it has its floats, or float32."""
     dtype = dtype or (beside.dtype if beside.is_floating_point() else torch.float32)
     return torch.empty(shape, dtype=dtype, device=beside.device)
 
 
-def wanted(flags: Sequence[bool], *inputs: Any) -> list[Any]:
+def wanted(flags: Sequence[bool], *inputs: Tensor) -> list[Tensor | None]:
     """Room for the gradient of each input that needs one."""
     return [fresh(x, *x.shape) if flag else None for flag, x in zip(flags, inputs, strict=True)]
 
 
-def _share_memory(x: Any, y: Any) -> bool:
+def _share_memory(x: Tensor, y: Tensor) -> bool:
     first, second = x.untyped_storage(), y.untyped_storage()
     distance = first.data_ptr() - second.data_ptr()
     return bool(-first.nbytes() < distance < second.nbytes())
 
 
-def apart(x: Any, target: Any) -> Any:
+def apart(x: Tensor, target: Tensor) -> Tensor:
     """x, or a copy if writing to the target could change it."""
     return x.clone() if x.numel() and _share_memory(x, target) else x
 
@@ -174,7 +175,7 @@ def computes_in_float64(*operands: Any) -> bool:
     return torch.float64 in (types or {torch.get_default_dtype()})
 
 
-def floats(x: Any, *others: Any) -> Any:
+def floats(x: Tensor | float, *others: Tensor | float) -> Tensor:
     """A number becomes a tensor, and integers convert, to the type in which these compute."""
     if isinstance(x, torch.Tensor) and x.is_floating_point():
         return x
@@ -185,7 +186,7 @@ def floats(x: Any, *others: Any) -> Any:
     return torch.scalar_tensor(number, dtype=dtype, device="cpu")
 
 
-def broadcast_result(inputs: Sequence[Any], dtype: Any) -> Any:
+def broadcast_result(inputs: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
     """As in PyTorch, the result lies in memory like the first operand that has its shape."""
     shapes = {x.shape for x in inputs if x.dim()}
     shape = shapes.pop() if len(shapes) == 1 else torch.broadcast_tensors(*inputs)[0].shape
@@ -196,10 +197,10 @@ def broadcast_result(inputs: Sequence[Any], dtype: Any) -> Any:
     return torch.empty_like(like, dtype=dtype, device=leader.device)
 
 
-def _can_take_result(y: Any, inputs: Sequence[Any]) -> bool:
+def _can_take_result(y: Tensor, inputs: Sequence[Tensor]) -> bool:
     """Whether a kernel may write into y while it reads the inputs, of which y is one."""
 
-    def is_harmless(x: Any) -> bool:
+    def is_harmless(x: Tensor) -> bool:
         fits = x.dim() <= y.dim() and all(
             n in (1, size) for n, size in zip(x.shape[::-1], y.shape[::-1], strict=False)
         )
@@ -210,8 +211,11 @@ def _can_take_result(y: Any, inputs: Sequence[Any]) -> bool:
 
 
 def elementwise(
-    name: str, *operands: Any, scalars: tuple[float, ...] = (), over: Any = None
-) -> Any:
+    name: str,
+    *operands: Tensor | float,
+    scalars: tuple[float, ...] = (),
+    over: Tensor | None = None,
+) -> Tensor:
     """The result takes the place of the operand `over` if it can, and is else a new tensor."""
     inputs = [floats(x, *operands) for x in operands]
     # Beside a 16-bit float, numbers are float32.

@@ -2,30 +2,36 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd.function import FunctionCtx
 
 from ._gradients import OWN_GRADIENTS
 from ._losses import MEAN
 
+Bound: TypeAlias = Tensor | float | None
+
 OLDEST, NEWEST = (2, 11), (2, 16)
-_libraries: list[Any] = []  # whose registrations end with them
+_libraries: list[torch.library.Library] = []  # whose registrations end with them
 
 # Each of these takes the gradients of an op's results, and then its arguments.
 
 
-def _of_clamp(upstream: Any, x: Any, min: Any = None, max: Any = None) -> list[Any]:
+def _of_clamp(
+    upstream: Sequence[Tensor], x: Tensor, min: Bound = None, max: Bound = None
+) -> list[Tensor | None]:
     """None at a bound that is a number, and half at one that is a tensor."""
     (dy,), low, high = upstream, min, max
     if not (torch.is_tensor(low) or torch.is_tensor(high)):
         inside = x > low if high is None else x < high if low is None else (x > low) & (x < high)
         return [torch.where(inside, dy, 0)]
 
-    def share(is_tied: Any, loses: Any) -> Any:
+    def share(is_tied: Tensor, loses: Tensor) -> Tensor:
         return torch.where(is_tied, dy / 2, dy).masked_fill(loses, 0)
 
     if high is None:
@@ -40,14 +46,19 @@ def _of_clamp(upstream: Any, x: Any, min: Any = None, max: Any = None) -> list[A
     ]
 
 
-def _of_clamp_max(upstream: Any, x: Any, max: Any) -> list[Any]:
+def _of_clamp_max(upstream: Sequence[Tensor], x: Tensor, max: Bound) -> list[Tensor | None]:
     return _of_clamp(upstream, x, None, max)[::2]
 
 
 def _of_logits(
-    upstream: Any, x: Any, target: Any, weight: Any = None, positive: Any = None, how: int = MEAN
-) -> list[Any]:
-    def scaled(slope: Any) -> Any:
+    upstream: Sequence[Tensor],
+    x: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    positive: Tensor | None = None,
+    how: int = MEAN,
+) -> list[Tensor | None]:
+    def scaled(slope: Tensor) -> Tensor:
         gradient = slope * upstream[0] if weight is None else slope * upstream[0] * weight
         return gradient / x.numel() if how == MEAN else gradient
 
@@ -58,8 +69,10 @@ def _of_logits(
     return [dx, scaled(-x if positive is None else F.logsigmoid(-x) - F.logsigmoid(x) * positive)]
 
 
-def _of_extremes(upstream: Any, x: Any, *, dim: Any = None, keepdim: bool = False) -> list[Any]:
-    def share(dy: Any, extreme: Any) -> Any:
+def _of_extremes(
+    upstream: Sequence[Tensor], x: Tensor, *, dim: int | None = None, keepdim: bool = False
+) -> list[Tensor | None]:
+    def share(dy: Tensor, extreme: Tensor) -> Tensor:
         is_extreme = (x == extreme) | (x.isnan() & extreme.isnan())
         return dy.reshape(extreme.shape) / is_extreme.sum(dim, True) * is_extreme
 
@@ -67,16 +80,16 @@ def _of_extremes(upstream: Any, x: Any, *, dim: Any = None, keepdim: bool = Fals
     return [reduce(torch.add, (share(dy, extreme) for dy, extreme in pairs if dy is not None))]
 
 
-def _of_trace(upstream: Any, x: Any) -> list[Any]:
+def _of_trace(upstream: Sequence[Tensor], x: Tensor) -> list[Tensor | None]:
     return [torch.zeros_like(x).diagonal_scatter(upstream[0].expand(min(x.shape)))]
 
 
-def _of_combinations(upstream: Any, x: Any, *options: Any) -> list[Any]:
+def _of_combinations(upstream: Sequence[Tensor], x: Tensor, *options: Any) -> list[Tensor | None]:
     places = torch.combinations(torch.arange(len(x), device=x.device), *options)
     return [torch.zeros_like(x).index_put([places], upstream[0], accumulate=True)]
 
 
-_GRADIENTS: dict[str, Callable[..., list[Any]]] = {
+_GRADIENTS: dict[str, Callable[..., list[Tensor | None]]] = {
     f"{name}{in_place}{overload}": gradients
     for name, gradients in (
         ("clamp", _of_clamp),
@@ -95,21 +108,21 @@ _GRADIENTS: dict[str, Callable[..., list[Any]]] = {
 
 class _WithGradients(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, op: Callable[..., Any], gradients: Any, *args: Any) -> Any:
+    def forward(ctx: FunctionCtx, op: Callable[..., Any], gradients: Any, *args: Any) -> Tensor:
         ctx.set_materialize_grads(False)
         ctx.gradients, ctx.numbers = gradients, [None if torch.is_tensor(x) else x for x in args]
         ctx.save_for_backward(*(x if torch.is_tensor(x) else None for x in args))
         return op(*args)
 
     @staticmethod
-    def backward(ctx: Any, *upstream: Any) -> Any:
+    def backward(ctx: FunctionCtx, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         pairs = zip(ctx.saved_tensors, ctx.numbers, strict=True)
         args = [number if x is None else x for x, number in pairs]
         found = ctx.gradients(upstream, *args) if any(dy is not None for dy in upstream) else []
         return None, None, *found, *[None] * (len(args) - len(found))
 
 
-def _run(name: str, stock: Any, keys: Any, *args: Any, **kwargs: Any) -> Any:
+def _run(name: str, stock: Any, keys: Any, *args: Any, **kwargs: Any) -> Tensor:
     tracked = torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in args)
     has_tangents = torch.autograd.forward_ad._current_level >= 0
     if has_tangents or (tracked and torch._C._are_functorch_transforms_active()):
@@ -132,25 +145,25 @@ class _Overwrite(torch.autograd.Function):
     """As copy_, which would also add a gradient of +0, and so lose a -0."""
 
     @staticmethod
-    def forward(ctx: Any, x: Any, values: Any) -> Any:
+    def forward(ctx: FunctionCtx, x: Tensor, values: Tensor) -> Tensor:
         ctx.mark_dirty(x)
         return x.copy_(values)
 
     @staticmethod
-    def backward(ctx: Any, dy: Any) -> Any:
+    def backward(ctx: FunctionCtx, dy: Tensor) -> Any:
         return None, dy
 
 
 def _truncated_normal(
-    x: Any, mean: float, std: float, a: float, b: float, generator: Any = None
-) -> Any:
+    x: Tensor, mean: float, std: float, a: float, b: float, generator: torch.Generator | None = None
+) -> Tensor:
     """By rejection: of normal draws if the interval holds enough of them, and else of uniform."""
 
-    def normal() -> tuple[Any, Any]:
+    def normal() -> tuple[Tensor, Tensor]:
         draws = torch.empty_like(x).normal_(mean, std, generator=generator)
         return draws, (draws < a) | (draws > b)
 
-    def uniform() -> tuple[Any, Any]:
+    def uniform() -> tuple[Tensor, Tensor]:
         draws, chances = (
             torch.empty_like(x).uniform_(*r, generator=generator) for r in ((a, b), (0, 1))
         )

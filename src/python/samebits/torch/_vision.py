@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._call import Out, Ref
 from .._library import function
@@ -16,7 +17,7 @@ from ._precision import in_float32
 from ._tensors import fresh, run, wanted, written
 
 
-def _layer(x: Any, steps: Sequence[Any], groups: int) -> tuple[str, Ref]:
+def _layer(x: Tensor, steps: Sequence[Any], groups: int) -> tuple[str, Ref]:
     """The library's op and its options. The steps are the stride, padding and dilation."""
     if x.dim() < 5:
         return "sb_convolution", Ref("sb_convolution_options", *map(pair, steps), groups)
@@ -24,14 +25,14 @@ def _layer(x: Any, steps: Sequence[Any], groups: int) -> tuple[str, Ref]:
     return "sb_convolution_3d", _volumes.Windows((), stride, padding, dilation, groups).options()
 
 
-def _along_axes(x: Any, weight: Any, steps: Sequence[Any]) -> Iterator[tuple[int, ...]]:
+def _along_axes(x: Tensor, weight: Tensor, steps: Sequence[Any]) -> Iterator[tuple[int, ...]]:
     """The size, the window and each of the steps."""
     spread = (values * (x.dim() - 2) if len(values) == 1 else values for values in steps)
     return zip(x.shape[2:], weight.shape[2:], *spread, strict=False)
 
 
 @handles("convolution")
-def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
+def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
     *steps, transposed, extra, groups = options
     if transposed:
         return _transposed_convolution(x, weight, bias, steps, extra, groups)
@@ -40,7 +41,7 @@ def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
     return written(name, fresh(x, len(x), len(weight), *sizes), x, weight, bias, settings)
 
 
-def _with_room(x: Any, y: Any, weight: Any, steps: Sequence[Any]) -> Any:
+def _with_room(x: Tensor, y: Tensor, weight: Tensor, steps: Sequence[Any]) -> Tensor:
     """x with zeros after it, as far as a plain convolution of y reaches. That is further only with
     an output_padding as large as the stride."""
     counts = [function("sb_window_count")(*axis) for axis in _along_axes(y, weight, steps)]
@@ -54,8 +55,8 @@ def _with_room(x: Any, y: Any, weight: Any, steps: Sequence[Any]) -> Any:
 
 @in_float32
 def _transposed_convolution(
-    x: Any, weight: Any, bias: Any, steps: Any, extra: Any, groups: int
-) -> Any:
+    x: Tensor, weight: Tensor, bias: Tensor | None, steps: Any, extra: Sequence[int], groups: int
+) -> Tensor:
     """The gradient of a plain convolution's input, which that pass does not read."""
     axes = list(_along_axes(x, weight, (*steps, extra)))
     if any(more >= max(stride, dilation) for _, _, stride, _, dilation, more in axes):
@@ -69,7 +70,9 @@ def _transposed_convolution(
 
 
 @handles("convolution_backward")
-def _convolution_backward(dy: Any, x: Any, weight: Any, bias_sizes: Any, *options: Any) -> Any:
+def _convolution_backward(
+    dy: Tensor, x: Tensor, weight: Tensor, bias_sizes: Sequence[int], *options: Any
+) -> tuple[Tensor | None, ...] | tuple[Tensor, ...]:
     *steps, transposed, _, groups, flags = options
     name, settings = _layer(x, steps, groups)
     padded = _with_room(x, dy, weight, steps) if transposed else x
@@ -85,35 +88,47 @@ def _convolution_backward(dy: Any, x: Any, weight: Any, bias_sizes: Any, *option
 
 
 class _Window:
-    def __init__(self, size: Any, stride: Any, padding: Any, exclude_padding: bool = False) -> None:
+    def __init__(
+        self,
+        size: Sequence[int],
+        stride: Sequence[int],
+        padding: Sequence[int] | int,
+        exclude_padding: bool = False,
+    ) -> None:
         self.sizes = pair(size), pair(stride or size), pair(padding)
         self.options = Ref("sb_pool_options", *self.sizes, exclude_padding)
 
-    def output_size(self, x: Any) -> tuple[int, ...]:
+    def output_size(self, x: Tensor) -> tuple[int, ...]:
         return window_counts(x.shape[-2:], *self.sizes, 1)
 
 
 def _max_window(
-    size: Any, stride: Any = (), padding: Any = 0, dilation: Any = 1, ceil: bool = False
+    size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] | int = 0,
+    dilation: Sequence[int] | int = 1,
+    ceil: bool = False,
 ) -> _Window | None:
     """None for the rarer ones, which the ops for three axes take."""
     return None if pair(dilation) != (1, 1) or ceil else _Window(size, stride, padding)
 
 
 def _average_window(
-    size: Any,
-    stride: Any = (),
-    padding: Any = 0,
+    size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] | int = 0,
     ceil: bool = False,
     count_padding: bool = True,
-    divisor: Any = None,
+    divisor: int | None = None,
 ) -> _Window | None:
     return (
         None if ceil or divisor is not None else _Window(size, stride, padding, not count_padding)
     )
 
 
-def _pool(name: str, outputs: Sequence[Any], inputs: Sequence[Any], window: _Window | None) -> Any:
+def _pool(
+    name: str, outputs: Sequence[Tensor], inputs: Sequence[Tensor], window: _Window | None
+) -> Tensor:
     """Without a window it is adaptive. Returns the first output."""
     batched = [x if x.dim() == 4 else x[None] for x in (*outputs, *inputs)]
     count = len(outputs)
@@ -121,25 +136,27 @@ def _pool(name: str, outputs: Sequence[Any], inputs: Sequence[Any], window: _Win
     return outputs[0]
 
 
-def _max_pool(x: Any, size: Sequence[int], window: _Window | None = None) -> Any:
+def _max_pool(x: Tensor, size: Sequence[int], window: _Window | None = None) -> tuple[Tensor, ...]:
     places = fresh(x, *x.shape[:-2], *size, dtype=torch.int32)
     return _pool("sb_max_pool", [fresh(x, *places.shape), places], [x], window), places.long()
 
 
-def _max_pool_backward(dy: Any, x: Any, places: Any, window: _Window | None = None) -> Any:
+def _max_pool_backward(
+    dy: Tensor, x: Tensor, places: Tensor, window: _Window | None = None
+) -> Tensor:
     return _pool("sb_max_pool_backward", [fresh(x, *x.shape)], [dy, places.int()], window)
 
 
-def _average_pool(x: Any, size: Sequence[int], window: _Window | None = None) -> Any:
+def _average_pool(x: Tensor, size: Sequence[int], window: _Window | None = None) -> Tensor:
     return _pool("sb_average_pool", [fresh(x, *x.shape[:-2], *size)], [x], window)
 
 
-def _average_pool_backward(dy: Any, x: Any, window: _Window | None = None) -> Any:
+def _average_pool_backward(dy: Tensor, x: Tensor, window: _Window | None = None) -> Tensor:
     return _pool("sb_average_pool_backward", [fresh(x, *x.shape)], [dy], window)
 
 
 @handles("max_pool2d_with_indices")
-def _max_pool_2d(x: Any, *options: Any) -> Any:
+def _max_pool_2d(x: Tensor, *options: Any) -> tuple[Tensor, ...]:
     window = _max_window(*options)
     return (
         _max_pool(x, window.output_size(x), window) if window else _volumes.max_pool(2, x, *options)
@@ -147,7 +164,7 @@ def _max_pool_2d(x: Any, *options: Any) -> Any:
 
 
 @handles("max_pool2d_with_indices_backward")
-def _max_pool_2d_backward(dy: Any, x: Any, *options: Any) -> Any:
+def _max_pool_2d_backward(dy: Tensor, x: Tensor, *options: Any) -> Tensor:
     window, places = _max_window(*options[:-1]), options[-1]
     return (
         _max_pool_backward(dy, x, places, window)
@@ -157,7 +174,7 @@ def _max_pool_2d_backward(dy: Any, x: Any, *options: Any) -> Any:
 
 
 @handles("avg_pool2d")
-def _average_pool_2d(x: Any, *options: Any) -> Any:
+def _average_pool_2d(x: Tensor, *options: Any) -> Tensor:
     window = _average_window(*options)
     return (
         _average_pool(x, window.output_size(x), window)
@@ -167,7 +184,7 @@ def _average_pool_2d(x: Any, *options: Any) -> Any:
 
 
 @handles("avg_pool2d_backward")
-def _average_pool_2d_backward(dy: Any, x: Any, *options: Any) -> Any:
+def _average_pool_2d_backward(dy: Tensor, x: Tensor, *options: Any) -> Tensor:
     window = _average_window(*options)
     return (
         _average_pool_backward(dy, x, window)
@@ -185,6 +202,6 @@ HANDLERS.update(
 
 
 @replaces("max_pool1d")
-def _max_pool_1d(x: Any, *options: Any) -> Any:
+def _max_pool_1d(x: Tensor, *options: Any) -> Tensor:
     """PyTorch has a kernel of its own for this when no gradient is needed."""
     return torch.max_pool1d_with_indices(x, *options)[0]

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from .._call import Out, Ref
 from .._library import struct
@@ -53,14 +54,18 @@ class Windows(NamedTuple):
 
 
 def _windows(
-    axes: int, size: Any, stride: Any = (), padding: Any = 0, dilation: Any = 1
+    axes: int,
+    size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] | int = 0,
+    dilation: Sequence[int] | int = 1,
 ) -> Windows:
     given = zip((size, stride or size, padding, dilation), (1, 1, 0, 1), strict=True)
     window, steps, margin, spacing = (along_three(values, axes, rest) for values, rest in given)
     return Windows(window, steps, margin, spacing)
 
 
-def _volume(x: Any, axes: int) -> Any:
+def _volume(x: Tensor, axes: int) -> Tensor:
     if x.dim() - axes not in (1, 2):
         raise ArgumentError(f"the shape {list(x.shape)} must have channels and {axes} more axes")
     batched = x if x.dim() == axes + 2 else x[None]
@@ -68,8 +73,8 @@ def _volume(x: Any, axes: int) -> Any:
 
 
 def _pool(
-    name: str, axes: int, x: Any, sizes: Sequence[int], windows: Windows | None = None
-) -> Any:
+    name: str, axes: int, x: Tensor, sizes: Sequence[int], windows: Windows | None = None
+) -> Tensor | tuple[Tensor, ...]:
     outputs = [fresh(x, *x.shape[:-axes], *sizes)]
     if name == "sb_max_pool_3d":
         outputs.append(torch.empty_like(outputs[0], dtype=torch.int64))
@@ -78,14 +83,14 @@ def _pool(
     return tuple(outputs) if outputs[1:] else outputs[0]
 
 
-def max_pool(axes: int, x: Any, *options: Any) -> Any:
+def max_pool(axes: int, x: Tensor, *options: Any) -> tuple[Tensor, ...]:
     windows = _windows(axes, *options[:4])
     return _pool(
         "sb_max_pool_3d", axes, x, windows.counts(x.shape[-axes:], any(options[4:])), windows
     )
 
 
-def max_pool_backward(axes: int, dy: Any, x: Any, *options: Any) -> Any:
+def max_pool_backward(axes: int, dy: Tensor, x: Tensor, *options: Any) -> Tensor:
     """The last of the options has the places."""
     dx = fresh(x, *x.shape)
     written("sb_max_pool_3d_backward", *(_volume(t, axes) for t in (dx, dy, options[-1])))
@@ -94,12 +99,12 @@ def max_pool_backward(axes: int, dy: Any, x: Any, *options: Any) -> Any:
 
 def _average_windows(
     axes: int,
-    size: Any,
-    stride: Any = (),
-    padding: Any = 0,
+    size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] | int = 0,
     ceil: bool = False,
     count_padding: bool = True,
-    divisor: Any = None,
+    divisor: int | None = None,
 ) -> tuple[Windows, bool]:
     if divisor == 0:
         raise ArgumentError("the divisor must not be zero")
@@ -107,12 +112,12 @@ def _average_windows(
     return windows._replace(divisor=divisor or 0, exclude_padding=not count_padding), ceil
 
 
-def average_pool(axes: int, x: Any, *options: Any) -> Any:
+def average_pool(axes: int, x: Tensor, *options: Any) -> Tensor:
     windows, rounds_up = _average_windows(axes, *options)
     return _pool("sb_average_pool_3d", axes, x, windows.counts(x.shape[-axes:], rounds_up), windows)
 
 
-def average_pool_backward(axes: int, dy: Any, x: Any, *options: Any) -> Any:
+def average_pool_backward(axes: int, dy: Tensor, x: Tensor, *options: Any) -> Tensor:
     dx, windows = (
         fresh(x, *x.shape),
         _average_windows(axes, *options)[0].options() if options else 0,
@@ -121,12 +126,14 @@ def average_pool_backward(axes: int, dy: Any, x: Any, *options: Any) -> Any:
     return dx
 
 
-def _fractional_starts(shifts: Any, size: int, window: int, count: int) -> Any:
+def _fractional_starts(shifts: Tensor, size: int, window: int, count: int) -> Tensor:
     starts = fresh(shifts, len(shifts), count, dtype=torch.int64)
     return written("sb_fractional_starts", starts, shifts, size, window)
 
 
-def _fractional_max_pool(x: Any, window: Sequence[int], sizes: Sequence[int], draws: Any) -> Any:
+def _fractional_max_pool(
+    x: Tensor, window: Sequence[int], sizes: Sequence[int], draws: Tensor
+) -> tuple[Tensor, ...]:
     """The draws of two axes come in reverse."""
     axes, planes = len(window), x.flatten(-len(window)).flatten(0, -2)
     shifts = draws.flatten(0, -2)[: len(planes)].unbind(1)[:: 1 if axes == 3 else -1]
@@ -145,7 +152,7 @@ def _fractional_max_pool(x: Any, window: Sequence[int], sizes: Sequence[int], dr
 
 @handles("max_unpool2d", "max_unpool3d")
 @formula
-def _unpool(x: Any, places: Any, sizes: Sequence[int], *unused: Any) -> Any:
+def _unpool(x: Tensor, places: Tensor, sizes: Sequence[int], *unused: Any) -> Tensor:
     leading = x.shape[: -len(sizes)]
     y = x.new_zeros(*leading, math.prod(sizes))
     return y.scatter_(-1, places.flatten(len(leading)), x.flatten(len(leading))).view(

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.jit._builtins import _find_builtin, _register_builtin
 from torch.utils._device import DeviceContext, _device_constructors
 
@@ -56,7 +57,7 @@ def _mapped(place: Any) -> Any:
 
 def _with_device_mapped(stock: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(stock)
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Tensor:
         if "device" in kwargs:
             kwargs["device"] = _mapped(kwargs["device"])
         kwargs.pop("pin_memory", None)
@@ -80,7 +81,7 @@ def _map_tensors() -> None:
         setattr(torch.Tensor, name, _with_device_mapped(getattr(torch.Tensor, name)))
     stock_to = torch.Tensor.to
 
-    def to(x: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    def to(x: torch.Tensor, *args: Any, **kwargs: Any) -> Tensor:
         if "device" in kwargs:
             kwargs["device"] = _mapped(kwargs["device"])
         return stock_to(x, *map(_mapped, args[:1]), *args[1:], **kwargs)
@@ -106,7 +107,7 @@ def _map_generators() -> None:
     class Generator(stock, metaclass=OfAnyGenerator):  # type: ignore[misc, valid-type]
         """One for the device is one for the cpu, so that both give the same numbers."""
 
-        def __new__(cls, device: Any = "cpu") -> Any:
+        def __new__(cls, device: torch.device = "cpu") -> torch.Generator:
             is_ours = _means_device(device) or getattr(device, "type", None) == NAME
             return stock.__new__(stock if cls is Generator else cls, "cpu" if is_ours else device)
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..._call import ALL_AXES
 from ...errors import ArgumentError
@@ -16,15 +17,15 @@ from .._tensors import TYPES, broadcast_result, fill, fresh, written
 KERNELS: dict[str, Callable[..., Any]] = {}
 
 
-def as_type(dtype: Any, x: Any) -> Any:
+def as_type(dtype: torch.dtype, x: Tensor | float) -> Tensor:
     """A number that the type cannot hold wraps, as in PyTorch."""
-    if not torch.is_tensor(x):
+    if isinstance(x, int | float | complex):
         widest = torch.float64 if isinstance(x, float) else torch.int64
         x = torch.scalar_tensor(x, dtype=widest, device="cpu")
     return x.to(dtype)
 
 
-def _mapped(name: str, result_type: Any, *operands: Any) -> Any:
+def _mapped(name: str, result_type: torch.dtype | None, *operands: Any) -> Tensor:
     common = torch.result_type(*operands) if len(operands) == 2 else operands[0].dtype
     if common not in TYPES:
         return NotImplemented
@@ -40,35 +41,35 @@ KERNELS |= {name: partial(_mapped, f"sb_{op}", torch.bool) for name, op in _TEST
 KERNELS |= {name: partial(_mapped, f"sb_{op}", None) for name, op in _INTEGER_OPS.items()}
 
 
-def _sum_of_two(name: str, a: Any, b: Any, alpha: int = 1) -> Any:
+def _sum_of_two(name: str, a: Tensor, b: Tensor | float, alpha: int = 1) -> Tensor:
     return _mapped(name, None, a, b) if alpha == 1 else NotImplemented
 
 
 KERNELS.update(add=partial(_sum_of_two, "sb_add"), sub=partial(_sum_of_two, "sb_subtract"))
 
 
-def _where(condition: Any, a: Any, b: Any) -> Any:
+def _where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
     common = torch.result_type(a, b)
     inputs = condition.bool(), as_type(common, a), as_type(common, b)
     return written("sb_where", broadcast_result(inputs, common), *inputs)
 
 
-def _number_for(x: Any, value: Any) -> Any:
+def _number_for(x: Tensor, value: Tensor | float) -> Tensor:
     """On the cpu, which refuses one that the type cannot hold."""
-    if torch.is_tensor(value):
+    if not isinstance(value, int | float | complex):
         if value.dim():
             raise ArgumentError(f"the value has shape {list(value.shape)}, and must have no axes")
         return value.to(x.dtype)
     return torch.scalar_tensor(value, dtype=x.dtype, device="cpu")
 
 
-def _masked_fill(x: Any, mask: Any, value: Any) -> Any:
+def _masked_fill(x: Tensor, mask: Tensor, value: float) -> Tensor:
     inputs = mask, _number_for(x, value), x
     y = fresh(x, *torch.broadcast_tensors(*inputs)[0].shape, dtype=x.dtype)
     return written("sb_where", y, *inputs)
 
 
-def _fill_(x: Any, value: Any = 0) -> Any:
+def _fill_(x: Tensor, value: float = 0) -> Tensor:
     # A broadcast view may be filled.
     distinct = x.as_strided(
         [n if step else min(n, 1) for n, step in zip(x.shape, x.stride(), strict=True)], x.stride()
@@ -80,12 +81,12 @@ def _fill_(x: Any, value: Any = 0) -> Any:
     return x
 
 
-def _triangle(keeps: Callable[..., Any], x: Any, diagonal: int = 0) -> Any:
+def _triangle(keeps: Callable[..., Any], x: Tensor, diagonal: int = 0) -> Tensor:
     rows, columns = (torch.arange(n, device=x.device) for n in x.shape[-2:])
     return _masked_fill(x, ~keeps(columns - rows[:, None], diagonal), 0)
 
 
-def _cat(parts: Sequence[Any], dim: int = 0) -> Any:
+def _cat(parts: Sequence[Tensor], dim: int = 0) -> Tensor:
     # PyTorch's own function gives the shape, type and layout, or the error.
     described = [
         torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta") for x in parts
@@ -99,27 +100,36 @@ def _cat(parts: Sequence[Any], dim: int = 0) -> Any:
     return y
 
 
-def _index_select(x: Any, dim: int, index: Any) -> Any:
+def _index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     return _indexing.read(x, _indexing.along(x, dim, index), 0) if x.dim() else NotImplemented
 
 
-def _gather(x: Any, dim: int, index: Any, *, sparse_grad: bool = False) -> Any:
+def _gather(x: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     if not (x.dim() and index.dim() and index.numel()):
         return NotImplemented
     return written("sb_gather_along", fresh(x, *index.shape, dtype=x.dtype), x, index, dim, 0)
 
 
-def _flip(x: Any, dims: Sequence[int]) -> Any:
+def _flip(x: Tensor, dims: Sequence[int]) -> Tensor:
     if len(dims) != 1 or not x.dim():
         return NotImplemented
     return _index_select(x, dims[0], torch.arange(x.shape[dims[0]] - 1, -1, -1, device=x.device))
 
 
-def _scatter_(x: Any, dim: int, index: Any, source: Any, *, reduce: str | None = None) -> Any:
+def _scatter_(
+    x: Tensor, dim: int, index: Tensor, source: Tensor, *, reduce: str | None = None
+) -> Tensor:
     return NotImplemented if reduce else _indexing.scatter_(x, dim, index, source)
 
 
-def _reduce(name: str, x: Any, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+def _reduce(
+    name: str,
+    x: Tensor,
+    dim: Sequence[int] | int | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: torch.dtype | None = None,
+) -> Any:
     axes = [dim] if isinstance(dim, int) else dim or []
     if len(axes) > 1 or dim == [] or dtype or not x.dim() or x.dtype is torch.uint8:
         return NotImplemented
@@ -132,19 +142,19 @@ def _reduce(name: str, x: Any, dim: Any = None, keepdim: bool = False, *, dtype:
     return y if keepdim else y.squeeze(*axes)
 
 
-def _extreme(name: str, x: Any, *axis_or_other: Any) -> Any:
+def _extreme(name: str, x: Tensor, *axis_or_other: Any) -> Any:
     if axis_or_other or x.is_floating_point():
         return NotImplemented
     return written(name, fresh(x, dtype=x.dtype), x, ALL_AXES)
 
 
-def _cumulative_sum(x: Any, dim: int, *, dtype: Any = None) -> Any:
+def _cumulative_sum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
     if dtype or not x.dim():
         return NotImplemented
     return written("sb_cumulative_sum", fresh(x, *x.shape, dtype=torch.int64), x, dim)
 
 
-def arange(*bounds: Any, out: Any) -> Any:
+def arange(*bounds: Any, out: Tensor) -> Tensor:
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if not all(type(n) is int for n in (start, end, step)) or (end - start) * step <= 0:
         return NotImplemented

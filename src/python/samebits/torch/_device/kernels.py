@@ -6,6 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch._ops import OpOverload
 from torch.utils._pytree import tree_map
 
 from ..._context import CONTEXT
@@ -19,19 +21,19 @@ from .build import library
 _OF_SPARSE_STRUCTURE = """_coalesced_ _dimI _dimV _indices _nnz _sparse_coo_tensor_with_dims
     _sparse_coo_tensor_with_dims_and_tensors _values clone copy_ copy_sparse_to_sparse_ dense_dim
     empty.memory_format empty_like indices is_coalesced resize_as_sparse_ sparse_dim values zero_"""
-_libraries: list[Any] = []  # whose registrations end with them
+_libraries: list[torch.library.Library] = []  # whose registrations end with them
 # No Python code runs in these two, so Ctrl-C cannot come between them.
 _TRY_LOCK = ctypes.CFUNCTYPE(ctypes.c_bool)(partial(CONTEXT.lock.acquire, False))
 _UNLOCK = ctypes.CFUNCTYPE(None)(CONTEXT.lock.release)
 
 
-def _download(x: Any) -> Any:
+def _download(x: Tensor) -> Tensor:
     host = torch.empty(x.shape, dtype=x.dtype, device="cpu")
     run("sb_read", host.data_ptr(), host.nbytes, x)
     return host
 
 
-def _parts(z: Any) -> tuple[Any, ...]:
+def _parts(z: Tensor) -> tuple[Tensor, ...]:
     """The real and the imaginary part. That of a conjugate view is a negated one."""
     if not z.is_complex():
         return z, torch.zeros((), dtype=z.dtype, device="cpu")
@@ -39,7 +41,7 @@ def _parts(z: Any) -> tuple[Any, ...]:
     return real, torch._neg_view(imaginary) if z.is_conj() else imaginary
 
 
-def _copy(x: Any, y: Any, non_blocking: bool = False) -> Any:
+def _copy(x: Tensor, y: Tensor, non_blocking: bool = False) -> Tensor:
     if x.is_complex() or y.is_complex():
         for source, target in list(zip(_parts(x), _parts(y), strict=True))[: 1 + y.is_complex()]:
             target.copy_(source)
@@ -64,7 +66,7 @@ def _copy(x: Any, y: Any, non_blocking: bool = False) -> Any:
     return written("sb_cast", y, x.float() if narrows else apart(x, y))
 
 
-def _on_host(op: Any, *args: Any, **kwargs: Any) -> Any:
+def _on_host(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
     """Runs PyTorch's own kernel on copies, which waits for the device."""
     originals: dict[int, Any] = {}
 
@@ -88,7 +90,7 @@ def _on_host(op: Any, *args: Any, **kwargs: Any) -> Any:
     values = list(given.values())
     results = op(*values[: len(args)], **{name: given[name] for name in kwargs})
 
-    def write_back(y: Any) -> None:
+    def write_back(y: Tensor) -> None:
         if id(y) in originals:
             target = originals[id(y)]
             (target if target.shape == y.shape else target.resize_(y.shape)).copy_(y)
@@ -100,7 +102,7 @@ def _on_host(op: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 @cache
-def _kernel_of(op: Any) -> Callable[..., Any] | None:
+def _kernel_of(op: OpOverload) -> Callable[..., Any] | None:
     name = op._schema.name.removeprefix("aten::")
     if name == "arange":
         return exact.arange
@@ -108,7 +110,7 @@ def _kernel_of(op: Any) -> Callable[..., Any] | None:
     return kernel and writing(op, kernel)
 
 
-def _run(op: Any, *args: Any, **kwargs: Any) -> Any:
+def _run(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
     name = op._schema.name.removeprefix("aten::")
     # The handlers of these two only check their arguments, and leave the rest to PyTorch.
     stays_stock = is_exact(name) or name in ("round", "sort")
@@ -140,7 +142,7 @@ def _refusing(op: object, kernel: Callable[..., Any], *args: Any, **kwargs: Any)
         raise refusal(op, f" {reason} on the device") from None
 
 
-def _overloads(name: str) -> list[Any]:
+def _overloads(name: str) -> list[OpOverload]:
     packet = getattr(torch.ops.aten, name, None)
     ops = [getattr(packet, overload) for overload in packet.overloads()] if packet else []
     composite = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -156,7 +158,7 @@ def _whole_on_the_cpu() -> set[Any]:
     return {getattr(getattr(torch.ops.aten, name), form or "default") for name, _, form in parts}
 
 
-def _can_share_an_identity(x: Any, y: Any) -> bool:
+def _can_share_an_identity(x: Tensor, y: Tensor) -> bool:
     """Whether `x.data = y` works, by which Module.to keeps its parameters and their ties."""
     return all(t.layout is torch.strided and (t.is_cpu or is_on_device(t)) for t in (x, y))
 

@@ -6,7 +6,7 @@ import time
 import warnings
 from contextlib import nullcontext
 from types import SimpleNamespace
-from typing import Any
+from typing import TypeAlias
 
 import torch
 
@@ -14,6 +14,8 @@ from ... import _context
 
 # The last that a script gave to the device's own generator, which does not exist.
 _seeds: list[int] = []
+
+Place: TypeAlias = torch.device | str | int | None
 
 
 def is_available() -> bool:
@@ -34,7 +36,7 @@ def _is_a_rank() -> bool:
     return bool(in_group or "LOCAL_RANK" in os.environ or multiprocessing.parent_process())
 
 
-def set_device(device: Any) -> None:
+def set_device(device: str | torch.device) -> None:
     """In a rank, the first number that comes before any op chooses its GPU."""
     index = device if isinstance(device, int) else torch.device(device).index
     if not index or index < 0:
@@ -44,7 +46,7 @@ def set_device(device: Any) -> None:
     os.environ.setdefault("SAMEBITS_LOCAL_RANK", str(index))
 
 
-def synchronize(device: Any = None) -> None:
+def synchronize(device: Place = None) -> None:
     _context.synchronize()
 
 
@@ -60,16 +62,16 @@ def is_current_stream_capturing() -> bool:
     return False
 
 
-def get_device_name(device: Any = None) -> str:
+def get_device_name(device: Place = None) -> str:
     return str(_context.device_info()["name"])
 
 
-def get_device_capability(device: Any = None) -> tuple[int, int]:
+def get_device_capability(device: Place = None) -> tuple[int, int]:
     """Lower than any, so that no library chooses a kernel of CUDA's."""
     return 0, 0
 
 
-def get_device_properties(device: Any = None) -> SimpleNamespace:
+def get_device_properties(device: Place = None) -> SimpleNamespace:
     info = _context.device_info()
     sizes = {"total_memory": info["memory_bytes"], "multi_processor_count": info["compute_units"]}
     return SimpleNamespace(name=info["name"], major=0, minor=0, **sizes)
@@ -101,7 +103,7 @@ def initial_seed() -> int:
     return int(torch.initial_seed())
 
 
-def get_rng_state(device: Any = None) -> torch.Tensor:
+def get_rng_state(device: Place = None) -> torch.Tensor:
     return torch.get_rng_state()
 
 
@@ -109,7 +111,7 @@ def get_rng_state_all() -> list[torch.Tensor]:
     return [get_rng_state()]
 
 
-def set_rng_state(new_state: torch.Tensor, device: Any = None) -> None:
+def set_rng_state(new_state: torch.Tensor, device: Place = None) -> None:
     if new_state.shape == get_rng_state().shape:
         torch.set_rng_state(new_state.cpu())
     else:
@@ -124,24 +126,24 @@ def set_rng_state_all(new_states: list[torch.Tensor]) -> None:
 # ---- Memory ----
 
 
-def memory_allocated(device: Any = None) -> int:
+def memory_allocated(device: Place = None) -> int:
     return _context.memory_info()["in_use"]
 
 
-def max_memory_allocated(device: Any = None) -> int:
+def max_memory_allocated(device: Place = None) -> int:
     return _context.memory_info()["peak_in_use"]
 
 
-def memory_reserved(device: Any = None) -> int:
+def memory_reserved(device: Place = None) -> int:
     use = _context.memory_info()
     return use["in_use"] + use["idle"]
 
 
-def max_memory_reserved(device: Any = None) -> int:
+def max_memory_reserved(device: Place = None) -> int:
     return max(memory_reserved(), max_memory_allocated())
 
 
-def mem_get_info(device: Any = None) -> tuple[int, int]:
+def mem_get_info(device: Place = None) -> tuple[int, int]:
     total = get_device_properties().total_memory
     return total - memory_reserved(), total
 
@@ -150,7 +152,7 @@ def empty_cache() -> None:
     _context.trim_memory()
 
 
-def reset_peak_memory_stats(device: Any = None) -> None:
+def reset_peak_memory_stats(device: Place = None) -> None:
     empty_cache()
 
 
@@ -158,7 +160,7 @@ def reset_peak_memory_stats(device: Any = None) -> None:
 
 
 class device(nullcontext[None]):
-    def __init__(self, device: Any) -> None:
+    def __init__(self, device: Place) -> None:
         super().__init__()
 
 
@@ -168,7 +170,7 @@ class Event:
     def __init__(self, enable_timing: bool = False, *flags: bool, **named: bool) -> None:
         self._times, self._seconds = enable_timing, 0.0
 
-    def record(self, stream: Any = None) -> None:
+    def record(self, stream: "Stream | None" = None) -> None:
         if self._times:
             synchronize()
             self._seconds = time.perf_counter()
@@ -178,7 +180,7 @@ class Event:
             raise ValueError("both events must be recorded, with enable_timing=True")
         return 1000 * (end_event._seconds - self._seconds)
 
-    def wait(self, stream: Any = None) -> None:
+    def wait(self, stream: "Stream | None" = None) -> None:
         pass
 
     def synchronize(self) -> None:
@@ -190,13 +192,13 @@ class Event:
 
 
 class Stream(nullcontext[None]):
-    def __init__(self, device: Any = None, priority: int = 0) -> None:
+    def __init__(self, device: Place = None, priority: int = 0) -> None:
         super().__init__()
 
-    def wait_stream(self, stream: Any) -> None:
+    def wait_stream(self, stream: "Stream") -> None:
         pass
 
-    def wait_event(self, event: Any) -> None:
+    def wait_event(self, event: Event) -> None:
         pass
 
     def record_event(self, event: Event | None = None) -> Event:
@@ -208,7 +210,7 @@ class Stream(nullcontext[None]):
         synchronize()
 
 
-def current_stream(device: Any = None) -> Stream:
+def current_stream(device: Place = None) -> Stream:
     return Stream()
 
 
