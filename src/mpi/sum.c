@@ -1,10 +1,11 @@
 // Each rank owns a slice of the elements. It receives that slice of every rank's pieces, finishes
 // the pairwise tree on its device, and shares the result. MPI only moves bytes.
-#include "nn/support.h"
+#include "status.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <samebits/mpi.h>
+#include <stdlib.h>
 
 // The terms that a rank has.
 typedef struct share {

@@ -2,20 +2,11 @@
 #ifndef SB_NN_SUPPORT_H
 #define SB_NN_SUPPORT_H
 
+#include "status.h"
+
 #include <samebits/nn.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define SB_TRY(expression)                                                                         \
-    do {                                                                                           \
-        sb_status tried = (expression);                                                            \
-        if (tried != SB_OK)                                                                        \
-            return tried;                                                                          \
-    } while (0)
-
-static inline sb_status sb_out_of_memory(sb_context *context) {
-    return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
-}
 
 // A growing array whose items are all of one size.
 typedef struct sb_list {

@@ -1,6 +1,7 @@
 #include "trials.h"
 
 #include <stdio.h>
+#include <string.h>
 
 bool fail_each(const trials *t) {
     sb_digest wanted, got;

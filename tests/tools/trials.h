@@ -4,8 +4,9 @@
 #define SB_TESTS_TRIALS_H
 
 #include "failing_calls.h"
+#include "status.h"
 
-#include "nn/support.h"
+#include <samebits/samebits.h>
 
 typedef struct trials {
     const char *name;
