@@ -122,11 +122,13 @@ static void round_to_bytes(sb_call *call, sb_tensor x) {
 sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                          const sb_interpolation *how) {
     sb_call call = sb_call_begin(context, "sb_interpolate");
-    const bool has_bytes = x.dtype == SB_UINT8 && how && how->mode == SB_CUBIC;
+    if (!check_options(&call, how))
+        return sb_call_end(&call);
+    const bool has_bytes = x.dtype == SB_UINT8 && how->mode == SB_CUBIC;
     sb_check(&call, "x", x, has_bytes ? SB_UINT8 : SB_FLOAT32, SB_IN);
     sb_check(&call, "y", y, x.dtype, SB_OUT);
     check_shapes(&call, y, x);
-    if (!check_options(&call, how) || sb_element_count(y) == 0)
+    if (!sb_call_ok(&call) || sb_element_count(y) == 0)
         return sb_call_end(&call);
     x = sb_dense_input(&call, sb_as_type(&call, x, SB_FLOAT32));
     int64_t inner = 1;

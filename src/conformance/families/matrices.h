@@ -174,7 +174,9 @@ static inline singular svd_of(const sb_problem *p, int operand, int64_t number, 
         reflect(u, 0, a, tau, k);
     free(a.data);
     free(tau.data);
-    return is_wide ? (singular){v, s, u} : (singular){u, s, v};
+    if (is_wide)
+        return (singular){v, s, u};
+    return (singular){u, s, v};
 }
 
 #endif
