@@ -166,7 +166,7 @@ int command_verify(int argc, char **argv) {
          "index, part of a name, or all (default: SAMEBITS_DEVICE, else the best)"},
         {"json", OPTION_FLAG, &o.as_json, NULL, NULL,
          "print a report that samebits diff can compare"},
-        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only, but every op"},
+        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only, but every family"},
         {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
     };
     const command_line line = {

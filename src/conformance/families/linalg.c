@@ -172,9 +172,9 @@ static void eigen(const sb_problem *p, int64_t number) {
 
 static void svd(const sb_problem *p, int64_t number) {
     const singular found = svd_of(p, A, number, p->spec->op->variant == FULL_SVD);
-    store(p, FIRST, number, found.s, false);
-    store(p, SECOND, number, found.u, false);
-    store(p, THIRD, number, found.v, true);
+    const matrix results[] = {found.s, found.u, found.v};
+    for (int operand = FIRST; operand <= THIRD; operand++)
+        store(p, operand, number, results[operand - FIRST], operand == THIRD);
 }
 
 static void reference(sb_problem *p) {

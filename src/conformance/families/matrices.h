@@ -166,17 +166,17 @@ typedef struct singular {
 static inline singular svd_of(const sb_problem *p, int operand, int64_t number, bool is_full) {
     const bool is_wide = p->operands[operand].form.shape[2] > p->operands[operand].form.shape[1];
     const matrix a = loaded(p, operand, number, is_wide), v = zeros(a.columns, a.columns);
-    const matrix s = orthogonalize(a, v, false), tau = householder(a);
-    const matrix u = zeros(a.rows, is_full ? a.rows : a.columns);
+    singular d = {.s = orthogonalize(a, v, false)};
+    const matrix tau = householder(a), u = zeros(a.rows, is_full ? a.rows : a.columns);
     for (int64_t j = 0; j < u.columns; j++)
         AT(u, j, j) = j < a.columns && AT(a, j, j) < 0 ? -1 : 1;
     for (int64_t k = tau.rows - 1; k >= 0; k--)
         reflect(u, 0, a, tau, k);
     free(a.data);
     free(tau.data);
-    if (is_wide)
-        return (singular){v, s, u};
-    return (singular){u, s, v};
+    d.u = is_wide ? v : u;
+    d.v = is_wide ? u : v;
+    return d;
 }
 
 #endif

@@ -199,7 +199,7 @@ static void reference(sb_problem *p) {
         solvers[p->spec->op->variant](p, number);
 }
 
-// Slow platforms check the ops of which these are made.
+// Slow platforms check one of these, and the ops of which they are made.
 #define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
 static const sb_case cases[] = {
     {OP("determinant", DETERMINANT), {3, 5}, 0, SB_LARGE},
@@ -207,7 +207,7 @@ static const sb_case cases[] = {
     {OP("pseudo_inverse", INVERSES), {4, 5, 3, 2}, 0, SB_LARGE},
     {OP("pseudo_inverse", INVERSES), {2, 2, 4, 1}, 0, SB_TIES | SB_LARGE},
     {OP("polar_decomposition", POLAR), {1, 4, 3}, 0, SB_LARGE},
-    {OP("symmetric_root", ROOT), {1, 4}, 0, SB_LARGE},
+    {OP("symmetric_root", ROOT), {1, 4}},
     {OP("matrix_exponential", EXPONENTIAL), {3, 5}, 0, SB_LARGE},
 };
 FAMILY(sb_family_matrix_functions, "matrix_functions", cases);
