@@ -151,6 +151,13 @@ INLINE void multiply_stage(tile *sum, local const real4 *buffer) {
         UNROLL                                                                                     \
     for (int j = 0; j < ITEM_EDGE; j++)
 
+// Rusticl crashes on a hint before a `do`. Its arithmetic is soft, which needs none.
+#if SB_KIND == KIND_SOFT
+#define BEFORE_DO(hint)
+#else
+#define BEFORE_DO(hint) hint
+#endif
+
 // The product in matmul's order. Every item of the group calls it, and may use the stage
 // afterwards.
 //
@@ -164,7 +171,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, int depth) {
     plan_share(&from_a, a, A_ACCESS);
     plan_share(&from_b, b, B_ACCESS);
     int k = 0, buffer = 0;
-    IN_ORDER
+    BEFORE_DO(IN_ORDER)
     do {
         if (k == 0 || depth - k < TILE_DEPTH) {
             fetch(&from_a, a, A_ACCESS, v_smaller(depth - k, TILE_DEPTH));
@@ -174,7 +181,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, int depth) {
         }
         group_barrier(CLK_LOCAL_MEM_FENCE);
         bool has_whole_stage;
-        NO_UNROLL
+        BEFORE_DO(NO_UNROLL)
         do {
             k += TILE_DEPTH;
             a = next_stage(a, A_ACCESS);
