@@ -71,11 +71,11 @@ static void check_products_with(sb_tuning tuning) {
             check_family(*family, SB_LAYOUT_MIXED);
 }
 
-Test(exactness, tiles_of_other_heights) {
+Test(rare_devices, tiles_of_other_heights) {
     check_products_with((sb_tuning){SB_SCHEDULE_CPU, 4, 8, 1, 16});
 }
 
-Test(exactness, tiles_of_other_depths) {
+Test(rare_devices, tiles_of_other_depths) {
     check_products_with((sb_tuning){SB_SCHEDULE_GPU, 1, 6, 64, 32});
 }
 
