@@ -161,7 +161,12 @@ need_old_torch() {
     need_python old_torch --no-deps torch==2.11.0 && ln -sfn ../peers/nvidia "$deps/python/old_torch/nvidia"
 }
 
-with_python() { PYTHONPATH=$deps/python/$1:$root/src/python PATH=$deps/python/$1/bin:$PATH "${@:2}"; }
+# with_python NAME COMMAND...: bytecode is always kept, outside the tree. Without it each of the
+# tests' many processes would compile PyTorch's sources anew.
+with_python() {
+    PYTHONPATH=$deps/python/$1:$root/src/python PATH=$deps/python/$1/bin:$PATH \
+        PYTHONDONTWRITEBYTECODE='' PYTHONPYCACHEPREFIX=$deps/python/bytecode "${@:2}"
+}
 
 # need_conda NAME SPECIFICATION: an environment in $deps/conda/NAME.
 need_conda() {
