@@ -139,7 +139,9 @@ def main() -> None:
     rows = [json.loads(line) for line in sys.stdin]
     page = (DOCS / "speed.md").read_text()
     for mark, text in sections(rows).items():
-        page = re.sub(rf"(?s)(?<=<!-- {mark} -->\n).*?(?=\n<!-- end -->)", text, page)
+        page, found = re.subn(rf"(?s)(?<=<!-- {mark} -->\n).*?(?=\n<!-- end -->)", text, page)
+        if not found:
+            sys.exit(f"docs/speed.md has no mark for {mark}")
     (DOCS / "speed.md").write_text(page)
     (DOCS / "speed.svg").write_text(chart(rows))
 
