@@ -15,7 +15,7 @@ from timing import Options, report
 
 COMPONENTS = ("ner", "textcat", "textcat_multilabel")
 SEEDS = (0, 1, 2)
-MANY_SEEDS = range(8)
+MANY_SEEDS = range(10)
 SCORE_TOLERANCE = 0.1
 
 
