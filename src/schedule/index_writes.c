@@ -24,6 +24,11 @@ static int64_t strip_width(const sb_call *call, int64_t width) {
     return sb_smaller(width, sb_clamped(share, NARROWEST_STRIP, WIDEST_STRIP));
 }
 
+// llvmpipe also counts the turn of the outer loop, and the one that leaves the inner loop.
+static int64_t turns_a_row(int64_t strip) {
+    return TURNS_AN_ELEMENT * (strip + 1);
+}
+
 static void write_in_order(sb_call *call, index_write_args args, int64_t width) {
     int64_t strip = strip_width(call, width);
     const launch_plan plan = {.rows = 1, .columns = width, .patch_rows = 1, .patch_columns = strip};
@@ -31,7 +36,7 @@ static void write_in_order(sb_call *call, index_write_args args, int64_t width) 
                                       args.types, args.operation, args.count * width);
     sb_launch(call, with_arithmetic(call, task, args.x.tensor->dtype, args.operation),
               (sb_range){.items = sb_blocks_of(width, strip),
-                         .turns = args.count * strip * TURNS_AN_ELEMENT,
+                         .turns = args.count * turns_a_row(strip),
                          .plan = plan});
 }
 
@@ -63,7 +68,7 @@ void sb_run_index_write(sb_call *call, sb_tensor x, int row_rank, sb_tensor addr
     values = sb_reshape(values, SB_SHAPE(n, width));
 
     bool gpu = sb_target_of(call)->gpu;
-    int64_t row_turns = TURNS_AN_ELEMENT * (gpu ? 1 : strip_width(call, width));
+    int64_t row_turns = gpu ? TURNS_AN_ELEMENT : turns_a_row(strip_width(call, width));
     int64_t round = sb_smaller(sb_turn_budget(call) / row_turns, INT32_MAX);
     for (int64_t start = 0; start < n && sb_call_ok(call); start += round) {
         int64_t count = sb_smaller(round, n - start);
