@@ -843,6 +843,7 @@
 {"pad/2x3x5/option1/special", "e4b0c915d9a19a6d"},
 {"pad/1x2x1x3/option2", "513d2cc14beea717"},
 {"pad/2x5x3/option3", "af8fb83ae2905afd"},
+{"pad/19x6", "de9d2e6ffae6f0d9"},
 {"interpolate/2x1x3/option3", "b00230fd70179913"},
 {"interpolate/2x1x16", "b51f0f561836a035"},
 {"interpolate/1x1x4x2/option1/special", "0e2f6ae17ff9b935"},

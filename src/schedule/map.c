@@ -230,6 +230,24 @@ static void launch_joined_rows(sb_call *call, map_plan rest) {
     sb_scratch_release(call, mark);
 }
 
+// Whether rows are strided and would leave most of a vector empty, as the edges of a reflection do.
+// Dense rows stay rows: they load at once, and a typed variant may count on their strides.
+static bool is_narrow_and_strided(const sb_call *call, const map_plan *plan) {
+    const dimension *column = &plan->dims[COLUMN];
+    const int64_t lanes = sb_target_of(call)->lanes;
+    bool is_strided = false;
+    for (int t = 0; t < operand_count(plan); t++)
+        is_strided = is_strided || (column->strides[t] != 0 && column->strides[t] != 1);
+    return is_strided && 4 * column->size <= lanes && plan->dims[ROW].size >= lanes;
+}
+
+static void launch_down_columns(sb_call *call, map_plan plan) {
+    const dimension across = plan.dims[COLUMN];
+    plan.dims[COLUMN] = plan.dims[ROW];
+    plan.dims[ROW] = across;
+    launch_rows(call, &plan, plan.task, plan.dims[COLUMN].size);
+}
+
 static void launch(sb_call *call, map_plan *plan) {
     const sb_target *target = sb_target_of(call);
     int quartets = quartets_of(call, plan);
@@ -242,6 +260,8 @@ static void launch(sb_call *call, map_plan *plan) {
         launch_quartets(call, *plan, quartets);
     else if (can_join_rows(call, plan))
         launch_joined_rows(call, *plan);
+    else if (is_narrow_and_strided(call, plan))
+        launch_down_columns(call, *plan);
     else
         launch_rows(call, plan, for_strides(call, plan), plan->dims[COLUMN].size);
 }
