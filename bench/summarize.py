@@ -74,11 +74,15 @@ def share_of_peak(row: Row, peaks: dict[str, float]) -> str:
     return f"{rate / peaks[unit]:.0%} of {'FMA' if unit == 'GFLOP/s' else 'a read'}"
 
 
+def short_name(row: Row) -> str:
+    return re.sub("^(device|program|kind): ", "", row["name"])
+
+
 def table(rows: list[Row], last_title: str, last_cell: Callable[[Row], str]) -> str:
     lines = [f"| work | against | ratio | quartiles | samebits | {last_title} |", "|---" * 6 + "|"]
     for row in rows:
         cells = [
-            re.sub("^(device|program|kind): ", "", row["name"]),
+            short_name(row),
             row["peer"],
             f"{row['ratio']:.2f}",
             "{:.2f} to {:.2f}".format(*row["spread"]),
@@ -87,6 +91,14 @@ def table(rows: list[Row], last_title: str, last_cell: Callable[[Row], str]) -> 
         ]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def table_of_misses(rows: list[Row]) -> str:
+    names: dict[str, list[str]] = {}
+    for row in rows:
+        names.setdefault(f"{row['peer']} | {target_of(row):g}", []).append(short_name(row))
+    lines = [f"| {aim} | {'; '.join(work)} |" for aim, work in names.items()]
+    return "\n".join(["| against | target | work |", "|---|---|---|", *lines])
 
 
 def sections(rows: list[Row]) -> dict[str, str]:
@@ -106,9 +118,8 @@ def sections(rows: list[Row]) -> dict[str, str]:
         "ops": f"A loop of bare FMAs reaches {peaks['GFLOP/s']:.0f} GFLOP/s, and a plain read of "
         f"memory {peaks['GB/s']:.0f} GB/s.\n\n"
         + table(ops, "share of those", lambda row: share_of_peak(row, peaks)),
-        "own": table(own, "target", lambda row: f"{target_of(row) or ''}"),
-        "missed": "; ".join(f"{r['name'].split(': ')[-1]} ({target_of(r):g})" for r in missed)
-        + ".",
+        "own": table(own, "target", lambda row: f"{target_of(row):g}" if target_of(row) else ""),
+        "missed": table_of_misses(missed),
     }
 
 
