@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SB_VERSION "0.1.0"
+#define SB_VERSION "0.2.0"
 // Result bits never change while this number stays the same.
 #define SB_NUMERICS_VERSION 1
 
