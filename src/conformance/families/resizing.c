@@ -250,7 +250,8 @@ static const sb_case cases[] = {
     {&pad, {2, 3, 5}, 1, SB_SPECIAL},
     {&pad, {1, 2, 1, 3}, 2},
     {&pad, {2, 5, 3}, 3},
-    {&pad, {19, 6}}, // narrow edges on more rows than a vector has lanes
+    // Narrow edges, on more rows than a vector has lanes.
+    {&pad, {19, 6}},
     {&interpolate, {2, 1, 3}, 3}, // one output, with aligned corners
     {&interpolate, {2, 1, 16}},
     {&interpolate, {1, 1, 4, 2}, 1, SB_SPECIAL},
