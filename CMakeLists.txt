@@ -50,7 +50,8 @@ add_custom_command(OUTPUT ${generated}/kernels.c BYPRODUCTS ${generated}/kernels
           -P ${PROJECT_SOURCE_DIR}/scripts/embed_kernels.cmake
   DEPENDS ${kernel_sources} scripts/embed_kernels.cmake COMMENT "Embedding kernels")
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/runtime/*.c src/schedule/*.c src/ops/*.c src/nn/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  src/runtime/*.c src/schedule/*.c src/ops/*.c src/nn/*.c src/io/*.c)
 add_library(samebits_objects OBJECT ${library_sources} ${generated}/kernels.c)
 target_include_directories(samebits_objects PRIVATE include src cl ${generated})
 target_link_libraries(samebits_objects PRIVATE deps::OpenCL)
@@ -66,7 +67,7 @@ function(add_shared_library target exported_name pattern)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported_name} INSTALL_RPATH "$ORIGIN")
   # A wheel has no links, and would hold a copy for each name.
   if(NOT SKBUILD)
-    set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+    set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
   endif()
 endfunction()
 
@@ -104,34 +105,8 @@ if(SAMEBITS_CLBLAST AND clblast_INCLUDE_DIR)
 endif()
 
 if(SAMEBITS_CLI)
-  require_library(csv csv.h csv libcsv-dev)
-  require_library(jansson jansson.h jansson libjansson-dev)
-  require_library(nettle nettle/sha2.h nettle nettle-dev)
-  require_library(utf8proc utf8proc.h utf8proc libutf8proc-dev)
-
-  file(GLOB conformance_sources CONFIGURE_DEPENDS src/conformance/*.c src/conformance/families/*.c)
-  add_library(samebits_conformance STATIC ${conformance_sources})
-  target_include_directories(samebits_conformance PUBLIC src cl)
-  target_link_libraries(samebits_conformance PUBLIC samebits_static deps::nettle m)
-
-  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-  list(REMOVE_ITEM cli_sources ${PROJECT_SOURCE_DIR}/src/cli/main.c
-    ${PROJECT_SOURCE_DIR}/src/cli/lone_job.c)
-  add_library(samebits_common STATIC ${cli_sources})
-  target_link_libraries(samebits_common
-    PUBLIC samebits_conformance deps::csv deps::jansson deps::utf8proc)
-  add_library(samebits_commands INTERFACE)
-  target_sources(samebits_commands INTERFACE ${PROJECT_SOURCE_DIR}/src/cli/lone_job.c)
-  target_link_libraries(samebits_commands INTERFACE samebits_common)
-  add_executable(samebits_cli src/cli/main.c)
-  target_link_libraries(samebits_cli PRIVATE samebits_commands)
-  set_target_properties(samebits_cli PROPERTIES OUTPUT_NAME samebits INSTALL_RPATH_USE_LINK_PATH ON)
-  if(TARGET samebits-mpi)
-    add_executable(samebits_mpi_cli src/cli/main.c src/mpi/job.c src/mpi/sum.c)
-    target_link_libraries(samebits_mpi_cli PRIVATE samebits_common MPI::MPI_C)
-    set_target_properties(samebits_mpi_cli
-      PROPERTIES OUTPUT_NAME samebits-mpi INSTALL_RPATH_USE_LINK_PATH ON)
-  endif()
+  add_subdirectory(src/conformance)
+  add_subdirectory(src/cli)
 endif()
 
 if(is_top_level)

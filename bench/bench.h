@@ -1,6 +1,5 @@
 // What the benchmarks of single ops share.
-#ifndef SB_BENCH_BENCH_H
-#define SB_BENCH_BENCH_H
+#pragma once
 
 #include "compare.h"
 #include "vendor_blas.h"
@@ -31,5 +30,3 @@ void bench_overhead(const bench *b);
 void bench_products(const bench *b);
 // Against OpenCL kernels that keep no order.
 void bench_plain_kernels(const bench *b);
-
-#endif

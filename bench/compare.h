@@ -1,6 +1,5 @@
 // Times samebits and a peer in turn, and reports the median of the ratios.
-#ifndef SB_BENCH_COMPARE_H
-#define SB_BENCH_COMPARE_H
+#pragma once
 
 #include "cli/support.h"
 
@@ -28,5 +27,3 @@ void must_agree(const char *peer, const float *ours, const float *theirs, size_t
 
 // On a GPU no threads spin between the two sides, and a pause only lets its clock fall.
 void compare_without_pauses(void);
-
-#endif

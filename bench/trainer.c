@@ -3,10 +3,10 @@
 //   step    trains on the next batch
 //   valid   runs the validation rows
 // Each answer is a line with seconds, loss and accuracy, and then the batch.
-#include "cli/train/trainer.h"
+#include "trainer/trainer.h"
 #include "cli/commands.h"
 #include "cli/files/file.h"
-#include "cli/train/design.h"
+#include "trainer/design.h"
 
 #include <stdlib.h>
 #include <string.h>

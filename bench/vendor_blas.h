@@ -1,6 +1,5 @@
 // cuBLAS or rocBLAS in plain float32, on the first device of that vendor's runtime.
-#ifndef SB_BENCH_VENDOR_BLAS_H
-#define SB_BENCH_VENDOR_BLAS_H
+#pragma once
 
 #include "compare.h"
 
@@ -22,5 +21,3 @@ void upload_vendor_product(vendor_product *p, const float *a, const float *b);
 void run_vendor_product(const vendor_product *p);
 void read_vendor_product(const vendor_product *p, float *c);
 void release_vendor_product(vendor_product *p);
-
-#endif

@@ -1,11 +1,19 @@
-# Writes kernels.c and kernels.h into OUTPUT_DIR. Each cl/NAME.cl, with its includes in place, becomes
-# a program. Each of its KERNEL and MAP functions becomes the constant sb_kernel_NAME, and is put
+# Writes kernels.c and kernels.h into OUTPUT_DIR. Each cl/GROUP/FAMILY.cl, with its includes in
+# place, becomes a program. Each of its KERNEL and MAP functions becomes the constant sb_kernel_NAME, and is put
 # between #ifdef BUILD_NAME and #endif, so that a build compiles that function alone.
 cmake_minimum_required(VERSION 3.18)
 
+# Comments and blank lines are left out, so that editing them keeps every compiled kernel valid.
+function(read_code path result)
+  file(READ "${path}" text)
+  string(REGEX REPLACE " *//[^\n]*" "" text "${text}")
+  string(REGEX REPLACE "\n+" "\n" text "\n${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
 # A header goes in only once, unless it was reached through a schedule's folder: that may be skipped.
 function(expand_includes path certain result)
-  file(READ "${path}" text)
+  read_code("${path}" text)
   get_filename_component(folder "${path}" DIRECTORY)
   string(REGEX MATCHALL "#include \"[^\"]+\"" directives "${text}")
   foreach(directive IN LISTS directives)
@@ -63,7 +71,7 @@ function(describe_kernel program kind name parameters)
   string(APPEND header "extern const sb_kernel sb_kernel_${name};\ntypedef ${args} sb_args_${name};\n")
   list(TRANSFORM tensors APPEND _buffer OUTPUT_VARIABLE passed)
   list(TRANSFORM passed PREPEND "global void *" OUTPUT_VARIABLE declared)
-  # See cl/lists.cl.
+  # See cl/optim/lists.cl.
   set(has_list false)
   if(parameters MATCHES "BUFFER_LIST")
     set(has_list true)
@@ -102,7 +110,7 @@ function(describe_kernel program kind name parameters)
   endforeach()
 endfunction()
 
-string(CONCAT header "#pragma once\n#include \"runtime/kernel.h\"\n"
+string(CONCAT header "#pragma once\n#include \"runtime/kernels/kernel.h\"\n"
   "#pragma GCC diagnostic push\n#pragma GCC diagnostic error \"-Wpadded\"\n")
 file(GLOB argument_headers RELATIVE "${KERNEL_DIR}" "${KERNEL_DIR}/args/*.h")
 foreach(name IN LISTS argument_headers)
@@ -110,10 +118,10 @@ foreach(name IN LISTS argument_headers)
 endforeach()
 string(APPEND header "#pragma GCC diagnostic pop\n")
 set(source "#include \"kernels.h\"\n")
-file(READ "${KERNEL_DIR}/lib/map_kernel.h" map_kernel)
-file(READ "${KERNEL_DIR}/lib/typed_map_kernel.h" typed_map_kernel)
+read_code("${KERNEL_DIR}/lib/map_kernel.h" map_kernel)
+read_code("${KERNEL_DIR}/lib/typed_map_kernel.h" typed_map_kernel)
 
-file(GLOB programs "${KERNEL_DIR}/*.cl")
+file(GLOB programs "${KERNEL_DIR}/*/*.cl")
 foreach(path IN LISTS programs)
   get_filename_component(program "${path}" NAME_WE)
   set_property(GLOBAL PROPERTY present_headers "")

@@ -175,7 +175,7 @@ def documentation() -> Iterator[str]:
 PARTS: dict[str, Callable[[], Iterator[str]]] = {
     "include/samebits/elementwise.h": prototypes,
     "include/samebits/nn.h": tape_prototypes,
-    "src/ops/elementwise_ops.c": launchers,
+    "src/ops/elementwise/ops.c": launchers,
     "src/nn/tape_elementwise.c": tape_functions,
     "src/python/samebits/elementary.py": python_functions,
     "src/python/samebits/__init__.py": python_exports,

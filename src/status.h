@@ -1,6 +1,5 @@
 // Passing on failures, for the layers that are built on the public API.
-#ifndef SB_STATUS_H
-#define SB_STATUS_H
+#pragma once
 
 #include <samebits/runtime.h>
 
@@ -14,5 +13,3 @@
 static inline sb_status sb_out_of_memory(sb_context *context) {
     return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
 }
-
-#endif

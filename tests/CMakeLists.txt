@@ -2,7 +2,7 @@ require_library(criterion criterion/criterion.h criterion libcriterion-dev)
 require_library(mpfr mpfr.h mpfr libmpfr-dev)
 require_library(clblast clblast_c.h clblast libclblast-dev)
 
-file(GLOB families CONFIGURE_DEPENDS ../src/conformance/families/*.c)
+file(GLOB families CONFIGURE_DEPENDS ../src/conformance/*/*.c ../src/conformance/families.c)
 add_library(reference_double OBJECT ${families})
 target_compile_definitions(reference_double PRIVATE SB_REFERENCE_DOUBLE)
 target_link_libraries(reference_double PRIVATE samebits_conformance)

@@ -1,6 +1,6 @@
 // Every case equals the reference bit for bit, under every schedule, size and kind of arithmetic.
 #include "conformance/harness.h"
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 #include "support.h"
 
 #include <fenv.h>

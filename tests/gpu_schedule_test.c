@@ -1,6 +1,6 @@
 // Choices of the GPU schedule that depend on the device's size, which no golden case can force.
 #include "conformance/harness.h"
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 #include "shim/shim.h"
 #include "support.h"
 

@@ -1,6 +1,5 @@
 // The elementary functions, each with its bound and its exact value from MPFR.
-#ifndef SB_TESTS_ORACLE_H
-#define SB_TESTS_ORACLE_H
+#pragma once
 
 #include <mpfr.h>
 #include <samebits/samebits.h>
@@ -21,5 +20,3 @@ double exact_value(const elementary_function *function, float x);
 // In units of the last place of a float near `exact`. Huge for a wrong infinity, NaN or zero's
 // sign.
 double ulp_error(float got, double exact);
-
-#endif

@@ -1,5 +1,5 @@
 // The queue: lost work, flushes, uploads and borrowed memory, on drivers that the shim plays.
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 #include "shim/shim.h"
 #include "support.h"
 

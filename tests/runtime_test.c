@@ -1,5 +1,5 @@
 // Contexts, views, memory and errors.
-#include "runtime/program.h"
+#include "runtime/kernels/program.h"
 #include "support.h"
 
 #include <math.h>

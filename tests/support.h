@@ -1,6 +1,5 @@
 // Helpers for the tests. Criterion runs each test in a process of its own.
-#ifndef SB_TESTS_SUPPORT_H
-#define SB_TESTS_SUPPORT_H
+#pragma once
 
 #include "cli/support.h"
 
@@ -50,5 +49,3 @@ void write_text(const char *path, const char *text);
 // The digest that a training command prints last, and that of a recorded run.
 sha256_text digest_of(const char *command);
 sha256_text recorded_digest(const char *run);
-
-#endif

@@ -1,4 +1,4 @@
-// Work that a causal mask makes needless, unless the operands are extreme: src/ops/attention.c.
+// Work that a causal mask makes needless, unless the operands are extreme: src/ops/sequence/attention.c.
 #ifndef SB_CL_ARGS_SKIP_H
 #define SB_CL_ARGS_SKIP_H
 

@@ -2,7 +2,7 @@
 // Neighbours take neighbouring columns, so a wide B that is dense along them is read in whole
 // lines. Where both operands are aligned and dense along k, the variant IN_QUARTETS reads along
 // that.
-#include "quartet.h"
+#include "vec4.h"
 
 #define LOADS_IN_FLIGHT 8
 

@@ -7,7 +7,7 @@
 //
 // The variant's IN_TEAMS is 0 where a work-item takes a row alone, and then there is no barrier.
 // LONG_ROWS says whether a row may have several parts. A team then fills its group, or is alone.
-#include "quartet.h"
+#include "vec4.h"
 
 #define SLOTS (4 * ROW_QUARTETS)
 

@@ -17,7 +17,7 @@
 #ifndef SB_CL_GPU_TILE_H
 #define SB_CL_GPU_TILE_H
 
-#include "quartet.h"
+#include "vec4.h"
 
 #define GROUP_COLUMNS                                                                              \
     (GROUP_SIZE >= 128 ? 16 : GROUP_SIZE >= 64 ? 8 : GROUP_SIZE >= 16 ? 4 : GROUP_SIZE >= 4 ? 2 : 1)

@@ -11,7 +11,7 @@
 #define MAP INLINE void
 
 #ifdef MAP_QUARTETS
-#include "../gpu/quartet.h"
+#include "../gpu/vec4.h"
 
 // One element, which the kernel has loaded, and stores if it is written.
 typedef struct {

@@ -42,7 +42,7 @@ install_build() {
 }
 
 # The families of cases that `samebits verify --only` takes.
-family_names() { grep -h '^FAMILY(' "$root"/src/conformance/families/*.c | cut -d '"' -f 2; }
+family_names() { basename -s .c "$root"/src/conformance/*/*.c; }
 
 # The recorded training runs of tests/data/runs.txt.
 run_field() { awk -v name="$1" -v from="$2" -v to="$3" \

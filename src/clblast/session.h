@@ -1,6 +1,5 @@
 // One call of a CLBlast routine, on a samebits context that runs beside the caller's queue.
-#ifndef SB_CLBLAST_SESSION_H
-#define SB_CLBLAST_SESSION_H
+#pragma once
 
 #include <samebits/samebits.h>
 
@@ -40,5 +39,3 @@ static inline sb_tensor sb_session_vector(session *s, operand_codes codes, cl_me
 #define VECTOR_CODES(V)                                                                            \
     ((operand_codes){CLBlastInvalidIncrement##V, CLBlastInvalidVector##V,                          \
                      CLBlastInsufficientMemory##V})
-
-#endif

@@ -1,6 +1,5 @@
 // The commands. argv[0] is the command's name, and the result is the exit status.
-#ifndef SB_CLI_COMMANDS_H
-#define SB_CLI_COMMANDS_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -34,5 +33,3 @@ json_t *describe_device(const sb_device_info *device, const sb_context *context)
 json_t *json_text(const char *text);
 // Prints it to standard output, and releases it.
 void print_json(json_t *value);
-
-#endif

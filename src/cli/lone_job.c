@@ -1,4 +1,4 @@
-#include "cli/train/job.h"
+#include "trainer/job.h"
 
 #include <errno.h>
 #include <limits.h>

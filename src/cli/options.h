@@ -1,6 +1,5 @@
 // Command lines, from a table that also gives the help text.
-#ifndef SB_CLI_OPTIONS_H
-#define SB_CLI_OPTIONS_H
+#pragma once
 
 #include "cli/support.h"
 
@@ -49,5 +48,3 @@ char *option_value_text(const option *which);
         "device", OPTION_TEXT, &(variable), "D", NULL,                                             \
             "index or part of a name (default: SAMEBITS_DEVICE, else the best)"                    \
     }
-
-#endif

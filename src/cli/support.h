@@ -1,6 +1,5 @@
 // Messages, memory and text for all commands.
-#ifndef SB_CLI_SUPPORT_H
-#define SB_CLI_SUPPORT_H
+#pragma once
 
 #include <samebits/samebits.h>
 #include <stdio.h>
@@ -41,5 +40,3 @@ typedef struct sha256_text {
 sha256_text sha256_of(const void *bytes, size_t size);
 
 double seconds_now(void);
-
-#endif

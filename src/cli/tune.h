@@ -1,6 +1,5 @@
 // What the two searches of samebits tune share.
-#ifndef SB_CLI_TUNE_H
-#define SB_CLI_TUNE_H
+#pragma once
 
 #include "conformance/harness.h"
 
@@ -20,5 +19,3 @@ sb_outcome check_digests(sb_context *context, const char *family_name, bool quic
 
 // Gives each class of shapes its fastest tile, under the GPU schedule.
 void tune_tiles(sb_context *context, sb_tensor room, bool quick);
-
-#endif

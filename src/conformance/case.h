@@ -1,7 +1,6 @@
 // The case table. One case drives the exactness, accuracy and gradient tests, its golden digest,
 // and `samebits verify`.
-#ifndef SB_CONFORMANCE_CASE_H
-#define SB_CONFORMANCE_CASE_H
+#pragma once
 
 #include <samebits/samebits.h>
 
@@ -110,5 +109,3 @@ sb_case_digest sb_problem_digest(const sb_problem *problem);
 // NULL if there is none.
 const char *sb_golden_digest(const char *case_name);
 size_t sb_golden_count(void);
-
-#endif

@@ -1,6 +1,5 @@
 // Elements of any type in dense host memory, and how the cases' inputs are made.
-#ifndef SB_CONFORMANCE_ELEMENTS_H
-#define SB_CONFORMANCE_ELEMENTS_H
+#pragma once
 
 #include "conformance/case.h"
 
@@ -19,5 +18,3 @@ void sb_set_integer(const sb_array *operand, int64_t i, int64_t value);
 
 // The bits of an input's next element. `flags` are the case's.
 uint64_t sb_make_element(const sb_array *operand, int flags, uint64_t *state);
-
-#endif

@@ -1,6 +1,5 @@
 // Runs cases on a device, in a chosen memory layout, between guard regions.
-#ifndef SB_CONFORMANCE_HARNESS_H
-#define SB_CONFORMANCE_HARNESS_H
+#pragma once
 
 #include "conformance/case.h"
 
@@ -29,5 +28,3 @@ sb_outcome sb_verify_case(sb_context *context, const sb_case *spec, sb_layout la
 
 // The number of floats from one to the other, with -0 and +0 as neighbours.
 uint64_t sb_ulp_distance(uint32_t a_bits, uint32_t b_bits);
-
-#endif

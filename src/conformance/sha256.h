@@ -1,6 +1,5 @@
 // Ends a SHA-256 under any version of Nettle. Version 4 dropped the length.
-#ifndef SB_CONFORMANCE_SHA256_H
-#define SB_CONFORMANCE_SHA256_H
+#pragma once
 
 #include <nettle/sha2.h>
 #include <nettle/version.h>
@@ -12,5 +11,3 @@ static inline void sb_finish_sha256(struct sha256_ctx *hash, uint8_t digest[SHA2
     sha256_digest(hash, SHA256_DIGEST_SIZE, digest);
 #endif
 }
-
-#endif

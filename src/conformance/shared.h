@@ -1,7 +1,6 @@
 // All that the reference shares with the kernels: the elementary functions and Philox, compiled
 // over the host's own floats. Tests check them against MPFR and Random123.
-#ifndef SB_CONFORMANCE_SHARED_H
-#define SB_CONFORMANCE_SHARED_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ double sb_shared_float64(uint32_t operation, double a, double b, double c);
 void sb_shared_half_turns(double x, double *sine, double *cosine);
 // Replaces the counter with its block.
 void sb_shared_philox(uint32_t counter[4], uint32_t key_low, uint32_t key_high);
-
-#endif

@@ -1,5 +1,5 @@
 // The rule for 16-bit floats, around any reference: widen exactly, and round once at the end.
-#include "conformance/families/numbers.h"
+#include "conformance/numbers.h"
 
 void sb_problem_solve(sb_problem *problem) {
     const sb_dtype half_type = problem->spec->half_type;

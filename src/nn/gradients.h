@@ -1,6 +1,5 @@
 // What the rows of scripts/elementwise_ops.py use to put an op on the tape.
-#ifndef SB_NN_GRADIENTS_H
-#define SB_NN_GRADIENTS_H
+#pragma once
 
 #include <samebits/nn.h>
 
@@ -31,5 +30,3 @@ sb_node sb_record_with_scalar(sb_tape *tape, sb_scalar_op op, sb_backward backwa
                               float scalar);
 sb_status sb_elu_gradient(const sb_tape_step *step);
 sb_status sb_scale_gradient(const sb_tape_step *step);
-
-#endif

@@ -1,5 +1,5 @@
 // Saves and loads parameters, as safetensors: the header's length in 8 bytes, a header, the data.
-#include "nn/safetensors.h"
+#include "io/safetensors.h"
 
 #include <errno.h>
 #include <inttypes.h>

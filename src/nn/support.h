@@ -1,6 +1,5 @@
 // Small helpers of this layer.
-#ifndef SB_NN_SUPPORT_H
-#define SB_NN_SUPPORT_H
+#pragma once
 
 #include "status.h"
 
@@ -61,5 +60,3 @@ static inline bool sb_is_nonzero(float x) {
 }
 
 #define SB_SAVED(variable) .saved = &(variable), .saved_size = sizeof(variable)
-
-#endif

@@ -1,4 +1,5 @@
 #include "ops/compose.h"
+#include "schedule/elementwise/copy.h"
 
 bool sb_begin_step(sb_call *call) {
     if (sb_call_ok(call))

@@ -3,10 +3,9 @@
 //
 // A function that returns a tensor puts its result into dense scratch, which has the right shape
 // even after the call has failed. Operands broadcast to each other.
-#ifndef SB_OPS_COMPOSE_H
-#define SB_OPS_COMPOSE_H
+#pragma once
 
-#include "ops/internal.h"
+#include "runtime/kernels/launch.h"
 
 // Runs op(context, ...) as a part of the call.
 #define SB_STEP(call, op, ...)                                                                     \
@@ -48,5 +47,3 @@ sb_tensor sb_chosen(sb_call *call, sb_tensor condition, sb_tensor a, sb_tensor b
 sb_tensor sb_chosen_or(sb_call *call, sb_tensor condition, sb_tensor a, double b);
 // -1 or 1; a zero or a NaN stays.
 sb_tensor sb_signs(sb_call *call, sb_tensor x);
-
-#endif

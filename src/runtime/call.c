@@ -1,6 +1,6 @@
 #include "runtime/call.h"
 
-#include "runtime/recording.h"
+#include "runtime/kernels/recording.h"
 
 #include <stdarg.h>
 #include <stdio.h>

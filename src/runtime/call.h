@@ -3,12 +3,12 @@
 // After a failure every function here, and every launch, does nothing. An op is therefore straight
 // code between sb_call_begin and sb_call_end. It must only test sb_call_ok before it computes with
 // shapes that the checks may have refused.
-#ifndef SB_RUNTIME_CALL_H
-#define SB_RUNTIME_CALL_H
+#pragma once
 
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 #include "runtime/dtype.h"
 
+#include <samebits/samebits.h>
 #include <string.h>
 
 #define SB_MAX_ELEMENTS ((int64_t)1 << 46)
@@ -113,6 +113,10 @@ static inline size_t sb_byte_count(sb_tensor x) {
     return (size_t)sb_element_count(x) * sb_element_size(x.dtype);
 }
 
+// The bits of two float32 values.
+#define SB_MINUS_INFINITY 0xff800000U
+#define SB_MINUS_ZERO 0x80000000U
+
 static inline uint32_t sb_float_bits(float x) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
@@ -139,5 +143,3 @@ static inline bool sb_is_zero_double(double x) {
 static inline bool sb_is_finite_and_not_negative(float x) {
     return sb_float_bits(x) < 0x7f800000U || sb_is_zero(x);
 }
-
-#endif

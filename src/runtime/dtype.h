@@ -1,6 +1,5 @@
 // What the host knows about an element type. The table is cl/args/dtypes.h.
-#ifndef SB_RUNTIME_DTYPE_H
-#define SB_RUNTIME_DTYPE_H
+#pragma once
 
 #include "args/dtypes.h"
 
@@ -41,5 +40,3 @@ const char *sb_kinds_name(int kinds);
 // The range of an integer type, or of bool.
 int64_t sb_dtype_lowest(sb_dtype dtype);
 int64_t sb_dtype_highest(sb_dtype dtype);
-
-#endif

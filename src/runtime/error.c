@@ -1,4 +1,4 @@
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 
 #include <stdarg.h>
 #include <stdio.h>

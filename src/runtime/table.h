@@ -1,6 +1,5 @@
 // A hash table of entries that live inside their owners' structs, as the first member.
-#ifndef SB_RUNTIME_TABLE_H
-#define SB_RUNTIME_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ void sb_table_insert(sb_table *table, sb_entry *entry, uint64_t hash);
 void sb_table_remove(sb_table *table, sb_entry *entry);
 // Hands each entry to `destroy`, and frees the table's own memory.
 void sb_table_clear(sb_table *table, void (*destroy)(sb_entry *));
-
-#endif

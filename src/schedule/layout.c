@@ -1,5 +1,6 @@
 // The dense forms that most kernels need, and views that save making them.
-#include "schedule/schedule.h"
+#include "schedule/layout.h"
+#include "schedule/elementwise/copy.h"
 
 sb_tensor sb_dense_output(sb_call *call, sb_tensor y) {
     return !sb_is_present(y) || sb_is_dense(y) ? y : sb_scratch(call, y.dtype, y.rank, y.shape);

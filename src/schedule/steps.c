@@ -1,5 +1,7 @@
 // Launches kernels that go through dependent steps: cl/lib/steps.h.
-#include "schedule/schedule.h"
+#include "schedule/steps.h"
+#include "schedule/elementwise/float64.h"
+#include "schedule/grid.h"
 
 // The turns in a step from which it is worth a launch of its own.
 enum { CPU_STEP_TURNS = 1 << 19, GPU_STEP_TURNS = 1 << 10 };

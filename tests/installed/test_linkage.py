@@ -61,7 +61,7 @@ def test_the_api_is_the_recorded_one(prefix):
         == functions
     )
     assert len(exported(prefix / "lib/libsamebits-clblast.so")) == 11
-    assert "SONAME               libsamebits.so.0" in shell(
+    assert "SONAME               libsamebits.so.1" in shell(
         f"objdump -p {prefix}/lib/libsamebits.so"
     )
 

@@ -1,6 +1,5 @@
 // What every part of the emulated GPU uses.
-#ifndef NVIDIA_SUPPORT_H
-#define NVIDIA_SUPPORT_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 void *allocate(size_t size);
 void *grown(void *memory, size_t size, size_t new_size);
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

@@ -1,6 +1,6 @@
 """The layers, losses and optimisers mean what PyTorch's and Thinc's do, within a tolerance.
 
-The constants and the meanings of the options are those of src/conformance/families.
+The constants and the meanings of the options are those of src/conformance.
 """
 
 import os

@@ -31,7 +31,7 @@ def test_an_edit_of_generated_lines_is_found_and_undone(tree):
     launchers = tree / "src" / "ops" / "elementwise_ops.c"
     original = launchers.read_text()
     launchers.write_text(original.replace("map_add", "map_subtract"))
-    assert generate(tree) == "wrote src/ops/elementwise_ops.c\n"
+    assert generate(tree) == "wrote src/ops/elementwise/ops.c\n"
     assert launchers.read_text() == original
 
 

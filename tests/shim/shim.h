@@ -25,8 +25,7 @@
 // queue.c
 //   SHIM_LOSE                drops launches of this kernel, and fails only their events; or with
 //   SHIM_TELL_ONCE           only the next wait
-#ifndef SB_TESTS_SHIM_H
-#define SB_TESTS_SHIM_H
+#pragma once
 
 #include <samebits/runtime.h>
 
@@ -51,5 +50,3 @@ bool shim_kernel_is(cl_kernel kernel, const char *variable);
 bool shim_poses_as_gpu(cl_device_id device);
 // Finds memory for a buffer that is about to be used, or with NULL for those of the next launch.
 cl_int shim_place(cl_mem buffer);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef SB_TESTS_FAILING_CALLS_H
-#define SB_TESTS_FAILING_CALLS_H
+#pragma once
 
 // The call that finds 0 here fails, and leaves -1.
 extern long calls_left;
@@ -7,5 +6,3 @@ extern long calls_left;
 extern long held;
 // Optional. It is told of each call that could fail.
 extern void (*on_each_call)(void);
-
-#endif

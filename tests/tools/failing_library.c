@@ -1,5 +1,5 @@
 // Linked into the library that the trials of the Python package load.
-#include "runtime/context.h"
+#include "runtime/device/context.h"
 
 // A process has one context. The wait that it saw fail did not really, so it can go on.
 void forget_lost_work(sb_context *context);

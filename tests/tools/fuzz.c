@@ -1,9 +1,9 @@
 // libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
 #include "cli/commands.h"
 #include "cli/files/file.h"
-#include "cli/train/checkpoint.h"
-#include "nn/safetensors.h"
-#include "runtime/context.h"
+#include "trainer/checkpoint.h"
+#include "io/safetensors.h"
+#include "runtime/device/context.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 // Fails each allocation and each OpenCL call of some work in turn. Every failure must give an error
 // with a message, or else the right bits; must leak nothing; and must allow a recovery.
-#ifndef SB_TESTS_TRIALS_H
-#define SB_TESTS_TRIALS_H
+#pragma once
 
 #include "failing_calls.h"
 #include "status.h"
@@ -21,5 +20,3 @@ bool fail_each(const trials *t);
 // A context must stay usable, unless it was a wait that failed: it must then refuse work. This
 // replaces such a one, and builds its kernels with one run of the work.
 bool replace_if_lost(sb_context **context, sb_status (*work)(sb_digest *, sb_error *));
-
-#endif

@@ -1,6 +1,5 @@
 // The comparisons of samebits diff. Each prints its findings and returns the exit status.
-#ifndef SB_CLI_DIFF_H
-#define SB_CLI_DIFF_H
+#pragma once
 
 #include "cli/commands.h"
 #include "cli/files/tensor_file.h"
@@ -57,5 +56,3 @@ void print_cause(bool data_differs, bool settings_differ);
 // Prints a line for each key of two objects of strings, among those that start with `prefix`, whose
 // values differ. Returns their number.
 size_t print_differing_values(const char *what, const char *prefix, json_t *first, json_t *second);
-
-#endif

@@ -1,6 +1,5 @@
 // Whole files. Functions that return false have printed the cause.
-#ifndef SB_CLI_FILE_H
-#define SB_CLI_FILE_H
+#pragma once
 
 #include "cli/support.h"
 
@@ -23,5 +22,3 @@ bool file_exists(const char *path);
 bool is_folder(const char *path);
 // folder/name, to free.
 char *path_in(const char *folder, const char *name);
-
-#endif

@@ -1,5 +1,5 @@
 // Rewrites what Python's json module writes and Jansson refuses. Every line keeps its number.
-#include "cli/files/table.h"
+#include "trainer/tables/table.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 // safetensors and .npy files. Functions that return false have printed the cause.
-#ifndef SB_CLI_TENSOR_FILE_H
-#define SB_CLI_TENSOR_FILE_H
+#pragma once
 
 #include "cli/support.h"
 
@@ -64,5 +63,3 @@ void *safetensors_add_typed(safetensors_writer *writer, const char *name, const 
                             int rank, const int64_t *shape, size_t *bytes);
 // The file's contents. Frees the writer.
 buffer safetensors_end(safetensors_writer *writer);
-
-#endif

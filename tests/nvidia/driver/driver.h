@@ -1,7 +1,6 @@
 // An OpenCL 1.2 driver for a GPU that is not there. NVIDIA's own compiler builds its programs, and
 // an interpreter runs their PTX. docs/platforms.md lists its environment variables.
-#ifndef NVIDIA_DRIVER_H
-#define NVIDIA_DRIVER_H
+#pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS // the loader enters through one
@@ -78,5 +77,3 @@ bool compile(program *p);
 
 // Notes a launch for the audit, if it has asked for that.
 void record_launch(const program *p, const char *kernel, size_t group_size);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef NVIDIA_PTX_CONTROL_H
-#define NVIDIA_PTX_CONTROL_H
+#pragma once
 
 #include "ptx/machine.h"
 
@@ -8,5 +7,3 @@ void add_path(warp *w, int at, lane_mask lanes);
 
 // Returns the barrier at which all of the warp waits, or NULL when all of it has finished.
 const instruction *run_to_barrier(warp *w);
-
-#endif

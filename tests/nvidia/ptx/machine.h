@@ -1,7 +1,6 @@
 // Decoded instructions, and the state that they act on. Each instruction runs on a warp of 32
 // work-items at once.
-#ifndef NVIDIA_PTX_MACHINE_H
-#define NVIDIA_PTX_MACHINE_H
+#pragma once
 
 #include "ptx/ptx.h"
 #include "support.h"
@@ -171,5 +170,3 @@ static inline bool has_lane(lane_mask lanes, size_t lane) {
 
 // Ends the process, saying where.
 _Noreturn void fault(const warp *w, const instruction *in, size_t lane, const char *what);
-
-#endif

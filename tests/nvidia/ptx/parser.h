@@ -1,7 +1,6 @@
 // What the parts of the PTX parser share: tokens (tokens.c), names (symbols.c), instructions
 // (decode.c) and the declarations around them (module.c).
-#ifndef NVIDIA_PTX_PARSER_H
-#define NVIDIA_PTX_PARSER_H
+#pragma once
 
 #include "ptx/machine.h"
 
@@ -68,5 +67,3 @@ void free_symbols(parser *p);
 // Reads an instruction or a label.
 void parse_statement(parser *p);
 void resolve_branches(parser *p);
-
-#endif

@@ -1,8 +1,7 @@
 // An interpreter for PTX, the assembly language that NVIDIA's OpenCL compiler writes. It ends the
 // process at an instruction that it does not know, at a stray or misaligned access, and at a
 // barrier that only part of a work-group reaches.
-#ifndef NVIDIA_PTX_H
-#define NVIDIA_PTX_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -57,5 +56,3 @@ const ptx_signature *ptx_signature_of(const ptx_kernel *kernel);
 
 // One launch at a time.
 void ptx_launch(const ptx_kernel *kernel, ptx_grid grid, const ptx_arguments *arguments);
-
-#endif

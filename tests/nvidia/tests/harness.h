@@ -1,6 +1,5 @@
 // Tests of the emulated GPU itself, through the OpenCL API. scripts/fleet runs them.
-#ifndef NVIDIA_TESTS_HARNESS_H
-#define NVIDIA_TESTS_HARNESS_H
+#pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -25,5 +24,3 @@ cl_program build_body(const char *declarations, const char *body);
 // Runs it on ITEMS work-items, and reads x back.
 void run_program(cl_program program, size_t first_item, uint64_t x[ITEMS], const uint64_t y[ITEMS]);
 void run_body(const char *body, uint64_t x[ITEMS], const uint64_t y[ITEMS]);
-
-#endif

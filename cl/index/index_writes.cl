@@ -1,0 +1,128 @@
+// Writes rows of values to given addresses, as if one after another: args/indexing.h.
+#define SCALAR_PROGRAM
+#include "../args/indexing.h"
+#include "../args/operations.h"
+#include "../lib/fault.h"
+#include "../lib/grid.h"
+#include "../lib/typed.h"
+#ifdef SB_DOUBLES
+#include "../lib/float64.h"
+#endif
+
+#define X_TYPE OPERAND_TYPE(args, 0)
+#define DESTINATION(address, j)                                                                    \
+    element_at(x_buffer, X_TYPE,                                                                   \
+               (address) + (PRESENT(columns) ? DATA(columns)[j] : (j)*args.column_stride))
+#define VALUE(i, j) ELEMENT(values, X_TYPE, (i)*args.plan.columns + (j))
+
+INLINE ulong extreme_of_bits(ulong a, ulong b, uint type, bool minimum) {
+    if (is_nan_of_type(a, type) || is_nan_of_type(b, type))
+        return infinity_bits(type) | 1UL << (type_fraction_bits(type) - 1);
+    const ulong chosen = (order_of_bits(a, type) < order_of_bits(b, type)) == minimum ? a : b;
+    return type_kind(type) & TYPE_KIND_BOOL ? chosen != 0 : chosen;
+}
+
+// What a write other than WRITE_REPLACE leaves. Only a variant for float64 has SB_DOUBLES.
+INLINE ulong joined_bits(uint operation, ulong a, ulong b, uint type) {
+    const bool adds = operation == WRITE_ADD;
+    if (operation >= WRITE_MAXIMUM)
+        return extreme_of_bits(a, b, type, operation == WRITE_MINIMUM);
+#ifdef SB_DOUBLES
+    const f64 x = d_from_bits(a), y = d_from_bits(b);
+    return d_bits(d_canonical(adds ? d_add(x, y) : d_mul(x, y)));
+#else
+    const real x = v_from_bits(a), y = v_from_bits(b);
+    // Comparisons of the type would become a switch on four bits, which Oclgrind misreads.
+    if (type_kind(type) & TYPE_KIND_FLOAT)
+        return v_bits(v_canonical(adds ? v_add(x, y) : v_mul(x, y)));
+    return type_kind(type) & TYPE_KIND_BOOL ? (adds ? a | b : a * b) != 0 : adds ? a + b : a * b;
+#endif
+}
+
+#if SB_GPU
+
+// The grid is [count, width], with its rows in the order of their addresses. In a run of equal
+// addresses the last item writes its value, or else the first joins the whole run.
+KERNEL write_sorted_runs(index_write_args args, TENSOR(uchar, x), TENSOR(const uchar, values),
+                         TENSOR(const long, addresses), TENSOR(const long, columns),
+                         TENSOR(const int, order)) {
+    patch mine = my_patch(args.plan);
+    if (mine.row >= mine.row_end)
+        return;
+    global const long *addresses = DATA(addresses);
+    global const int *order = DATA(order);
+    long i = mine.row, j = mine.column, address = addresses[order[i]];
+    const uint operation = OPERATION_OF(args);
+    const bool joins = operation != WRITE_REPLACE;
+    long neighbour = joins ? i - 1 : i + 1;
+    if (address < 0 ||
+        ((ulong)neighbour < (ulong)args.count && addresses[order[neighbour]] == address))
+        return;
+    element to = DESTINATION(address, j);
+    ulong bits = load_bits(joins ? to : VALUE(order[i], j));
+    IN_ORDER
+    for (; joins && i < args.count && addresses[order[i]] == address; i++)
+        bits = joined_bits(operation, bits, load_bits(VALUE(order[i], j)), X_TYPE);
+    store_bits(to, bits);
+}
+
+#else
+
+// The grid is [1, width]. Each work-item goes through all rows for its own columns.
+KERNEL write_in_order(index_write_args args, TENSOR(uchar, x), TENSOR(const uchar, values),
+                      TENSOR(const long, addresses), TENSOR(const long, columns)) {
+    patch mine = my_patch(args.plan);
+    const uint operation = OPERATION_OF(args);
+    const bool joins = operation != WRITE_REPLACE;
+    IN_ORDER
+    for (long i = 0; i < args.count; i++) {
+        long address = DATA(addresses)[i];
+        if (address < 0)
+            continue;
+        FOR_EACH_SPAN (j, mine) {
+            element to = DESTINATION(address, j);
+            ulong bits = load_bits(VALUE(i, j));
+            store_bits(to, joins ? joined_bits(operation, load_bits(to), bits, X_TYPE) : bits);
+        }
+    }
+}
+
+#define IN_LINE(tensor, type, k)                                                                   \
+    ELEMENT(tensor, type,                                                                          \
+            i *args.tensor##_strides.outer + (k)*args.tensor##_strides.n +                         \
+                j * args.tensor##_strides.inner)
+
+// The grid is [outer, inner]. Lines along n are independent, so no address is needed.
+KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
+                    TENSOR(const uchar, indices), TENSOR(int, fault)) {
+    patch mine = my_patch(args.plan);
+    const uint operation = OPERATION_OF(args);
+    FOR_EACH_ROW (i, mine) {
+        FOR_EACH_SPAN (j, mine) {
+            IN_ORDER
+            for (long k = 0; k < args.n; k++) {
+                const long given = load_integer(IN_LINE(indices, OPERAND_TYPE(args, 1), k));
+                const long place = given < 0 && args.from_end ? given + args.limit : given;
+                const element value = IN_LINE(values, X_TYPE, k);
+                if ((ulong)place >= (ulong)args.limit) {
+                    report_fault(DATA(fault), args.op,
+                                 args.from_end ? FAULT_SIGNED_INDEX : FAULT_INDEX, given,
+                                 args.limit, (i * args.n + k) * args.plan.columns + j);
+                    if (operation == WRITE_TO_VALUES)
+                        store_bits(value, 0);
+                    continue;
+                }
+                const element chosen = IN_LINE(x, X_TYPE, place);
+                if (operation == WRITE_TO_VALUES)
+                    store_bits(value, load_bits(chosen));
+                else if (operation != WRITE_REPLACE)
+                    store_bits(chosen,
+                               joined_bits(operation, load_bits(chosen), load_bits(value), X_TYPE));
+                else
+                    store_bits(chosen, load_bits(value));
+            }
+        }
+    }
+}
+
+#endif

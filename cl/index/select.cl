@@ -1,0 +1,144 @@
+// Sorts short rows, and finds the first few of long ones: see select_args. All kernels are stable.
+#include "../args/indexing.h"
+#include "../lib/grid.h"
+
+#define LAST_KEY 0xffffffffU
+
+INLINE vu32 key_of(vreal x, select_args args) {
+    return args.are_floats ? v_unsigned(v_order(x, 0)) ^ SIGN_BIT ^ args.flip : v_bits(x);
+}
+
+typedef struct {
+    long first;
+    int start, length;
+} chunk;
+
+INLINE chunk chunk_at(long number, select_args args) {
+    index_pair at = split_index(number, args.chunks);
+    long start = at.inner * args.chunk_length;
+    chunk c = {at.outer * args.n + start, (int)start,
+               (int)smaller(args.chunk_length, args.n - start)};
+    return c;
+}
+
+// `place` counts within the chunk.
+#define KEEP(to, key, c, place)                                                                    \
+    do {                                                                                           \
+        int from = (int)smaller(place, (c).length - 1);                                            \
+        DATA(kept_places)                                                                          \
+        [to] = PRESENT(places) ? DATA(places)[(c).first + from] : (c).start + from;                \
+        if (PRESENT(kept_keys))                                                                    \
+            DATA(kept_keys)[to] = key;                                                             \
+    } while (false)
+
+#if SB_GPU
+
+#define SLOTS (SELECT_ITEM_KEYS * GROUP_SIZE)
+
+// A group lays as many chunks side by side as fit its slots, and runs a bitonic network on them
+// all. A slot has the key above its place in the chunk, so no two are equal. plan.rows counts the
+// chunks.
+KERNEL sort_chunks(select_args args, TENSOR(int, kept_places), TENSOR(uint, kept_keys),
+                   TENSOR(const real, keys), TENSOR(const int, places)) {
+    local ulong slots[SLOTS];
+    const uint width = 1U << args.row_bits;
+    const long first_chunk = group_index(args.plan) * (SLOTS >> args.row_bits);
+    for (uint i = index_in_group(); i < SLOTS; i += GROUP_SIZE) {
+        long number = first_chunk + (i >> args.row_bits);
+        int place = i & (width - 1);
+        chunk c = chunk_at(number, args);
+        bool exists = number < args.plan.rows && place < c.length;
+        slots[i] =
+            (ulong)(exists ? key_of(DATA(keys)[c.first + place], args) : LAST_KEY) << 32 | place;
+    }
+    group_barrier(CLK_LOCAL_MEM_FENCE);
+    // A merge's first step compares mirrored places, so that every run ends up rising.
+    uint run = 2, gap = 1;
+    do {
+        for (uint i = index_in_group(); i < SLOTS / 2; i += GROUP_SIZE) {
+            uint low = 2 * i - (i & (gap - 1)), high = low ^ (2 * gap == run ? run - 1 : gap);
+            ulong a = slots[low], b = slots[high];
+            slots[low] = a < b ? a : b;
+            slots[high] = a < b ? b : a;
+        }
+        group_barrier(CLK_LOCAL_MEM_FENCE);
+        bool is_merged = gap == 1;
+        gap = is_merged ? run : gap / 2;
+        run = is_merged ? 2 * run : run;
+    } while (run <= width);
+    for (uint i = index_in_group(); i < SLOTS; i += GROUP_SIZE) {
+        long number = first_chunk + (i >> args.row_bits);
+        int rank = i & (width - 1);
+        chunk c = chunk_at(number, args);
+        if (number < args.plan.rows && rank < args.keep)
+            KEEP(number * args.keep + rank, (uint)(slots[i] >> 32), c, (long)(uint)slots[i]);
+    }
+}
+
+#else
+
+// For short rows, without a branch to predict: a key's rank is the number of those that come before
+// it. The grid is [rows, 1].
+KERNEL rank_keys(select_args args, TENSOR(int, kept_places), TENSOR(const real, keys)) {
+    patch mine = my_patch(args.plan);
+    const int n = args.chunk_length;
+    uint keys[RANKED_VECTORS * SB_LANES], ranks[SB_LANES];
+    FOR_EACH_ROW (row, mine) {
+        for (int i = 0; i < n; i += SB_LANES)
+            v_store_private(keys + i, key_of(load_span(DATA(keys) + row * n + i, n - i), args));
+        for (int i = 0; i < n; i += SB_LANES) {
+            const vu32 own = v_load_private(keys + i);
+            vu32 rank = (vu32)(0);
+            for (int j = 0; j < n; j++)
+                rank =
+                    (keys[j] < own) | ((keys[j] == own) & (j < LANE_INDEX + i)) ? rank + 1 : rank;
+            v_store_private(ranks, rank);
+            NO_UNROLL
+            for (int lane = 0; lane < smaller(n - i, SB_LANES); lane++)
+                if (ranks[lane] < args.keep)
+                    DATA(kept_places)[row * args.keep + ranks[lane]] = i + lane;
+        }
+    }
+}
+
+#define AT_ONCE 4 // vectors that one test passes over
+
+// An insertion sort that drops what falls past `keep`. Once it is full, few keys are low enough to
+// get in. The grid is [chunks, 1].
+KERNEL insert_keys(select_args args, TENSOR(int, kept_places), TENSOR(uint, kept_keys),
+                   TENSOR(const real, keys), TENSOR(const int, places)) {
+    patch mine = my_patch(args.plan);
+    ulong kept[SELECT_MOST + 1];
+    FOR_EACH_ROW (number, mine) {
+        const chunk c = chunk_at(number, args);
+        global const real *from = DATA(keys) + c.first;
+        int count = 0;
+        for (int start = 0; start < c.length; start += AT_ONCE * SB_LANES) {
+            const int length = (int)smaller(c.length - start, AT_ONCE * SB_LANES);
+            uint keys[AT_ONCE * SB_LANES];
+            vu32 lowest = (vu32)(LAST_KEY);
+            for (int i = 0; i < length; i += SB_LANES) {
+                PREFETCH(from + start + i + AHEAD);
+                vu32 some = key_of(load_span(from + start + i, length - i), args);
+                v_store_private(keys + i, some);
+                lowest = some < lowest ? some : lowest;
+            }
+            if (count == args.keep && !v_any(lowest < (uint)(kept[count - 1] >> 32)))
+                continue;
+            for (int i = 0; i < length; i++) {
+                const ulong entry = (ulong)keys[i] << 32 | (uint)(start + i);
+                int at = count;
+                for (; at > 0 && kept[at - 1] > entry; at--)
+                    kept[at] = kept[at - 1];
+                kept[at] = entry;
+                count += count < args.keep;
+            }
+        }
+        for (int rank = 0; rank < args.keep; rank++) {
+            const ulong entry = rank < count ? kept[rank] : ~0UL;
+            KEEP(number * args.keep + rank, (uint)(entry >> 32), c, (long)(uint)entry);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,66 @@
+// Matrix products of strided operands.
+#include "../lib/product.h"
+
+// The variants that use tiles have their sizes as parameters.
+#if defined(ITEM_EDGE)
+#include "../gpu/matmul.h"
+#elif defined(TILE_ROWS)
+#include "../cpu/matmul.h"
+#elif defined(LANE_COLUMNS)
+#include "../lib/lane_product.h"
+#elif SB_GPU
+#include "../gpu/dots.h"
+#else
+#include "../cpu/pack.h"
+#include "../cpu/vector_product.h"
+#endif
+
+// A small C with a long k leaves a GPU few work-items, so each asks for many slices at once.
+#define SLICES_IN_FLIGHT 16
+
+// Adds the slices, which lie `step` apart, to the total in their order.
+INLINE vreal add_slices(vreal total, global const real *first, long step, long slices, long count) {
+    long slice = 0;
+#if SB_GPU && SB_KIND != KIND_SOFT
+    IN_ORDER
+    for (; slice + SLICES_IN_FLIGHT <= slices; slice += SLICES_IN_FLIGHT) {
+        real terms[SLICES_IN_FLIGHT];
+        UNROLL
+        for (int i = 0; i < SLICES_IN_FLIGHT; i++)
+            terms[i] = first[(slice + i) * step];
+        UNROLL
+        for (int i = 0; i < SLICES_IN_FLIGHT; i++)
+            total = v_add(total, terms[i]);
+    }
+#endif
+    IN_ORDER
+    for (; slice < slices; slice++)
+        total = v_add(total, load_span(first + slice * step, count));
+    return total;
+}
+
+// Adds the slices of k in order. The grid is [batch * m, n].
+KERNEL fold_slices(fold_slices_args args, TENSOR(c_element, c), TENSOR(const bias_element, bias),
+                   TENSOR(const real, sums), TENSOR(const real, carry),
+                   TENSOR(const int, c_columns), TENSOR(const real, bound)) {
+    patch mine = my_patch(args.plan);
+    long n = args.plan.columns, rows = args.m, slices = args.slices;
+    if (SKIPS) {
+        rows = args.needed.m;
+        mine.column_end = smaller(mine.column_end, args.needed.n);
+        slices = smaller(slices, args.needed.k);
+    }
+    FOR_EACH_ROW (i, mine) {
+        index_pair row = split_index(i, args.m);
+        if (row.inner >= rows)
+            continue;
+        const finish f = FINISH(row.outer, 0);
+        FOR_EACH_SPAN (j, mine) {
+            long at = i * n + j, count = n - j;
+            vreal t = PRESENT(carry) ? load_span(DATA(carry) + at, count) : V(0.0f);
+            t = add_slices(t, DATA(sums) + at, args.plan.rows * n, slices, count);
+            finish_span(&f, row.inner, SB_GPU && PRESENT(c_columns) ? DATA(c_columns)[j] : j, count,
+                        t);
+        }
+    }
+}

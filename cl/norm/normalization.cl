@@ -1,0 +1,158 @@
+// Layer and RMS normalisation a row at a time. For batch norm, and for rows that are too long, the
+// element-wise steps, to which the statistics are broadcast.
+#include "../args/rows.h"
+#include "../lib/map.h"
+
+INLINE vreal inverse_deviation(vreal squares, vreal n, vreal epsilon) {
+    return v_div(V(1.0f), v_sqrt(v_add(v_div(squares, n), epsilon)));
+}
+
+// g is the gradient of z, which is the normalised x.
+INLINE vreal input_gradient(vreal g, vreal z, vreal mean_g, vreal mean_gz, vreal gain) {
+    return v_mul(gain, v_fma(v_negate(z), mean_gz, v_sub(g, mean_g)));
+}
+
+#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#include "../lib/rows.h"
+
+typedef struct {
+    vreal mean; // +0 unless the rule is centred, so that taking it off changes nothing
+    vreal inverse;
+} statistics;
+
+INLINE vreal mean_of(const row_sum *sum, normalize_rule rule) {
+    return v_div(end_sum(sum), (vreal)(rule.count));
+}
+
+// Leaves x - mean held, unless the row is long. On a GPU a sum has barriers, and so no condition.
+INLINE statistics find_statistics(held *d, global const x_element *x, row_cursor row,
+                                  normalize_rule rule) {
+    row_sum sum;
+    begin_sum(&sum);
+    FOR_EACH_PART (row) {
+        HOLD(*d, x, row);
+        if (rule.centred || SB_GPU)
+            add_part(sum, row, *d);
+    }
+    statistics s;
+    s.mean = rule.centred ? mean_of(&sum, rule) : V(0.0f);
+    begin_sum(&sum);
+    FOR_EACH_PART (row) {
+        if (is_long(row))
+            HOLD(*d, x, row);
+        FOR_EACH_SLOT (k, row) {
+            PREFETCH_SLOT(x, row, k);
+            d->slot[k] = v_sub(d->slot[k], s.mean);
+        }
+        add_products(sum, row, *d, *d);
+    }
+    s.inverse = inverse_deviation(end_sum(&sum), (vreal)(rule.count), (vreal)(rule.epsilon));
+    return s;
+}
+
+// Holds the part's x - mean, if that is not held already.
+INLINE void hold_deviations(held *d, global const x_element *x, row_cursor row, statistics s) {
+    if (!is_long(row))
+        return;
+    HOLD(*d, x, row);
+    FOR_EACH_SLOT (k, row)
+        d->slot[k] = v_sub(d->slot[k], s.mean);
+}
+
+#define WEIGHTS(row, k) (PRESENT(weight) ? COLUMN_VALUES(DATA(weight), row, k) : V(1.0f))
+
+KERNEL normalize_rows(normalize_args args, TENSOR(y_element, y), TENSOR(const x_element, x),
+                      TENSOR(const weight_element, weight), TENSOR(const bias_element, bias)) {
+    held h;
+    FOR_EACH_TEAM_ROW (row) {
+        const statistics s = find_statistics(&h, DATA(x), row, args.rule);
+        FOR_EACH_PART (row) {
+            hold_deviations(&h, DATA(x), row, s);
+            FOR_EACH_SLOT (k, row) {
+                PREFETCH_SLOT(DATA(y), row, k);
+                SET_RESULT(DATA(y), h, row, k,
+                           v_fma(v_mul(h.slot[k], s.inverse), WEIGHTS(row, k),
+                                 PRESENT(bias) ? COLUMN_VALUES(DATA(bias), row, k) : V_MINUS_ZERO));
+            }
+            RELEASE(DATA(y), h, row);
+        }
+    }
+}
+
+#define HOLD_Z_AND_G(row)                                                                          \
+    hold_deviations(&z, DATA(x), row, s);                                                          \
+    HOLD(g, DATA(dy), row);                                                                        \
+    FOR_EACH_SLOT (k, row) {                                                                       \
+        PREFETCH_SLOT(DATA(dy), row, k);                                                           \
+        z.slot[k] = v_mul(z.slot[k], s.inverse);                                                   \
+        g.slot[k] = v_mul(g.slot[k], WEIGHTS(row, k));                                             \
+    }
+
+KERNEL normalize_rows_backward(normalize_backward_args args, TENSOR(dx_element, dx),
+                               TENSOR(real, means), TENSOR(real, inverses),
+                               TENSOR(const dy_element, dy), TENSOR(const x_element, x),
+                               TENSOR(const weight_element, weight)) {
+    held z, g;
+    FOR_EACH_TEAM_ROW (row) {
+        const statistics s = find_statistics(&z, DATA(x), row, args.rule);
+        store_row_values(DATA(means), row, s.mean);
+        store_row_values(DATA(inverses), row, s.inverse);
+        row_sum sum_g, sum_gz;
+        begin_sum(&sum_g);
+        begin_sum(&sum_gz);
+        FOR_EACH_PART (row) {
+            HOLD_Z_AND_G(row)
+            add_products(sum_gz, row, g, z);
+            if (args.rule.centred || SB_GPU)
+                add_part(sum_g, row, g);
+        }
+        vreal mean_gz = mean_of(&sum_gz, args.rule),
+              mean_g = args.rule.centred ? mean_of(&sum_g, args.rule) : V(0.0f);
+        FOR_EACH_PART (row) {
+            if (is_long(row)) {
+                HOLD_Z_AND_G(row)
+            }
+            if (PRESENT(dx)) {
+                FOR_EACH_SLOT (k, row) {
+                    PREFETCH_SLOT(DATA(dx), row, k);
+                    SET_RESULT(DATA(dx), g, row, k,
+                               input_gradient(g.slot[k], z.slot[k], mean_g, mean_gz, s.inverse));
+                }
+                RELEASE(DATA(dx), g, row);
+            }
+        }
+    }
+}
+#endif
+
+MAP map_inverse_deviation(span y, span squares, deviation_scalars s) {
+    put(y, inverse_deviation(get(squares), (vreal)(s.count), (vreal)(s.epsilon)));
+}
+
+// Moves a running statistic of batch norm toward sum / count.
+MAP map_update_running(span running, span sum, running_scalars s) {
+    const vreal old = get(running);
+    put(running, v_fma((vreal)(s.momentum), v_sub(v_div(get(sum), (vreal)(s.count)), old), old));
+}
+
+// All that batch norm's backward pass computes for each channel. The two sums are the gradients of
+// the weight and the bias. They leave as the means that map_normalize_backward takes.
+MAP map_channel_gradients(span d_weight, span d_bias, span gain, span sum_gz, span sum_g,
+                          span inverse, span weight, value_scalars count) {
+    const vreal gz = get(sum_gz), g = get(sum_g);
+    put(d_weight, gz);
+    put(d_bias, g);
+    put(gain, v_mul(get(inverse), get(weight)));
+    put(sum_gz, v_div(gz, (vreal)(count.value)));
+    put(sum_g, v_div(g, (vreal)(count.value)));
+}
+
+MAP map_normalize(span y, span x, span mean, span inverse, span weight, span bias) {
+    put(y, v_fma(v_mul(v_sub(get(x), get(mean)), get(inverse)), get(weight), get(bias)));
+}
+
+MAP map_normalize_backward(span dx, span g, span x, span mean, span inverse, span mean_g,
+                           span mean_gz, span gain) {
+    vreal z = v_mul(v_sub(get(x), get(mean)), get(inverse));
+    put(dx, input_gradient(get(g), z, get(mean_g), get(mean_gz), get(gain)));
+}

@@ -1,0 +1,130 @@
+// Random numbers from a Philox stream. The variant's parameter DRAW is a DRAW_ constant.
+#include "../args/words.h"
+#include "../lib/grid.h"
+#include "../lib/normal.h"
+#include "../lib/philox.h"
+
+// Interleaves a and b into two consecutive vectors.
+INLINE void zip(vu32 *low, vu32 *high, vu32 a, vu32 b) {
+#if SB_LANES == 1
+    *low = a;
+    *high = b;
+#else
+    vu32 first, second;
+    first.even = a.lo;
+    first.odd = b.lo;
+    second.even = a.hi;
+    second.odd = b.hi;
+    *low = first;
+    *high = second;
+#endif
+}
+
+// The words of SB_LANES consecutive blocks, in the order of the stream.
+INLINE philox_block stream_words(ulong seed, ulong stream, ulong block) {
+    vu32 low = (vu32)((uint)block) + v_unsigned(LANE_INDEX);
+    vu32 high = (vu32)((uint)(block >> 32)) + (low < (uint)block ? (vu32)(1) : (vu32)(0));
+    philox_block counter = {{low, high, (vu32)((uint)stream), (vu32)((uint)(stream >> 32))}};
+    philox_block x = philox(counter, (vu32)((uint)seed), (vu32)((uint)(seed >> 32)));
+    philox_block halves, words;
+    zip(&halves.word[0], &halves.word[1], x.word[0], x.word[2]);
+    zip(&halves.word[2], &halves.word[3], x.word[1], x.word[3]);
+    zip(&words.word[0], &words.word[1], halves.word[0], halves.word[2]);
+    zip(&words.word[2], &words.word[3], halves.word[1], halves.word[3]);
+    return words;
+}
+
+INLINE vreal uniform_from_word(vu32 word) {
+    return v_mul(v_from_int(v_signed(word >> 8)), V(0x1p-24f));
+}
+
+INLINE vreal scale_and_shift(vreal x, draw_rule rule) {
+    return v_canonical(v_fma(x, (vreal)(rule.scale), (vreal)(rule.shift)));
+}
+
+// Only dropout uses x.
+INLINE vreal value_from_word(vu32 word, draw_rule rule, vreal x) {
+#if DRAW == DRAW_UNIFORM
+    return scale_and_shift(uniform_from_word(word), rule);
+#elif DRAW == DRAW_NORMAL
+    return scale_and_shift(v_normal_from_word(word), rule);
+#elif DRAW == DRAW_EXPONENTIAL
+    return v_div(v_log(v_extreme(uniform_from_word(word), V(0x1p-25f), 0)),
+                 v_negate((vreal)(rule.scale)));
+#elif DRAW == DRAW_INTEGERS
+    return v_from_bits(v_wide_product(word, (vu32)(rule.range)).high + rule.lowest);
+#elif DRAW == DRAW_DROPOUT
+    return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude((vreal)(rule.chance)),
+                    V(0.0f), v_canonical(v_mul(x, (vreal)(rule.kept_scale))));
+#else
+    return v_from_bits(word);
+#endif
+}
+
+#define OPERAND(p, count) (DRAW == DRAW_DROPOUT ? load_span(p, count) : V(0.0f))
+
+#if SB_GPU
+#include "../gpu/vec4.h"
+
+// A block's four words for the `count` elements that remain from y on, in one load and one store.
+INLINE void draw_quartet(global real *y, global const real *x, const uint *words, int count,
+                         draw_rule rule) {
+    quartet values = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
+    if (DRAW == DRAW_DROPOUT)
+        values = load_quartet(ELEMENTS(x), 1, count);
+    UNROLL
+    for (int v = 0; v < 4; v++)
+        values.part[v] = value_from_word(words[v], rule, values.part[v]);
+    store_quartet(ELEMENTS(y), 1, count, values);
+}
+#endif
+
+// The grid is [rows, blocks], and a block has four words.
+KERNEL draw(draw_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(const real, bound)) {
+    patch mine = my_patch(args.plan);
+    long n = SKIPS ? args.needed : args.n;
+    FOR_EACH_ROW (row, mine) {
+        index_pair at = split_index(row, args.run);
+        ulong first_word = args.offset + (ulong)(at.outer * args.run_words + at.inner * args.n);
+        global real *y = DATA(y) + row * args.n;
+        global const real *x = DATA(x) + row * args.n;
+        mine.column_end = smaller(mine.column_end, n / 4 + 2);
+        FOR_EACH_SPAN (block, mine) {
+            philox_block words = stream_words(args.seed, args.stream, first_word / 4 + block);
+            uint ordered[4 * SB_LANES + 3];
+            UNROLL
+            for (int v = 0; v < 4; v++)
+                v_store_private(ordered + v * SB_LANES, words.word[v]);
+            ordered[4 * SB_LANES] = ordered[4 * SB_LANES + 1] = ordered[4 * SB_LANES + 2] = 0;
+            long origin = 4 * block - (long)(first_word % 4),
+                 end = smaller(n, origin + 4 * SB_LANES);
+#if SB_GPU && DRAW != DRAW_NORMAL && DRAW != DRAW_EXPONENTIAL
+            if (origin >= 0) {
+                draw_quartet(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
+                continue;
+            }
+#endif
+#if SB_LANES == 1
+            UNROLL
+            for (int v = 0; v < 4; v++)
+                if (origin + v >= 0 && origin + v < end)
+                    y[origin + v] =
+                        value_from_word(ordered[v], args.rule, OPERAND(x + origin + v, 1));
+#else
+            if (DRAW == DRAW_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
+                // Side by side, as each is one long chain.
+                vreal z[4];
+                normals_from_words(z, words.word, 4);
+                UNROLL
+                for (int v = 0; v < 4; v++)
+                    v_store(y + origin + v * SB_LANES, scale_and_shift(z[v], args.rule));
+                continue;
+            }
+            for (long i = origin < 0 ? 0 : origin; i < end; i += SB_LANES)
+                store_span(y + i, end - i,
+                           value_from_word(v_load_private(ordered + (i - origin)), args.rule,
+                                           OPERAND(x + i, end - i)));
+#endif
+        }
+    }
+}

@@ -1,0 +1,116 @@
+// Cumulative sums within aligned chunks. Element i is the pairwise sum up to i, which is its own
+// value plus the totals of the blocks before it, from the smallest block to the largest: one for
+// each bit of i. So at each level, the upper half of a block adds the last element of the lower.
+//
+// The levels lie within a vector where the variant's IS_ALONG says that lanes run along n, then
+// within a leaf of vectors, and then in totals that wait as in a binary counter. The grid is
+// [outer * chunks, inner].
+#include "../args/scan.h"
+#include "../lib/grid.h"
+
+#define SLOT_ELEMENTS (IS_ALONG ? SB_LANES : 1)
+
+#if IS_ALONG && SB_LANES == 4
+#define REVERSED(x) (x).s3210
+#define LAST_LANE(x) (x).s3333
+#define FOR_EACH_LEVEL(each) each(1, s0022) each(2, s1111)
+#elif IS_ALONG && SB_LANES == 8
+#define REVERSED(x) (x).s76543210
+#define LAST_LANE(x) (x).s77777777
+#define FOR_EACH_LEVEL(each) each(1, s00224466) each(2, s11115555) each(4, s33333333)
+#elif IS_ALONG && SB_LANES == 16
+#define REVERSED(x) (x).sfedcba9876543210
+#define LAST_LANE(x) (x).sffffffffffffffff
+#define FOR_EACH_LEVEL(each)                                                                       \
+    each(1, s0022446688aaccee) each(2, s111155559999dddd) each(4, s33333333bbbbbbbb)               \
+        each(8, s7777777777777777)
+#else
+#define REVERSED(x) (x)
+#define LAST_LANE(x) (x)
+#define FOR_EACH_LEVEL(each)
+#endif
+
+INLINE vreal scan_lanes(vreal x) {
+#define ADD_LOWER_HALF(half_size, totals)                                                          \
+    x = v_select((LANE_INDEX & half_size) != 0, v_add(x.totals, x), x);
+    FOR_EACH_LEVEL(ADD_LOWER_HALF)
+    return x;
+}
+
+INLINE vreal load_slot(global const x_element *p, long step, long lane_stride, long count) {
+    if (IS_ALONG && step < 0 && count >= SB_LANES)
+        return REVERSED(v_load(p - (SB_LANES - 1)));
+    return load_strided_span(p, IS_ALONG ? step : lane_stride, count);
+}
+
+INLINE void store_slot(global real *p, long step, long lane_stride, long count, vreal x) {
+    if (IS_ALONG && step < 0 && count >= SB_LANES)
+        v_store(p - (SB_LANES - 1), REVERSED(x));
+    else
+        store_strided_span(p, IS_ALONG ? step : lane_stride, count, x);
+}
+
+#if SB_GPU
+#define FOR_EACH_WAITING(level, leaf)                                                              \
+    UNROLL                                                                                         \
+    for (int level = 0; level < SCAN_LEVELS(1); level++)
+#else
+#define FOR_EACH_WAITING(level, leaf)                                                              \
+    IN_ORDER                                                                                       \
+    for (int level = 0; (leaf + 1) >> level; level++)
+#endif
+
+// Adds the totals that wait, and leaves that of the largest block which ends with this leaf.
+INLINE void add_totals(vreal *slots, vreal *waiting, int leaf) {
+    bool carries = true;
+    FOR_EACH_WAITING (level, leaf) {
+        bool in_use = (leaf >> level) & 1;
+        UNROLL
+        for (int k = 0; k < SCAN_LEAF && in_use; k++)
+            slots[k] = v_add(waiting[level], slots[k]);
+        if (carries && !in_use)
+            waiting[level] = LAST_LANE(slots[SCAN_LEAF - 1]);
+        carries = carries && in_use;
+    }
+}
+
+KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) {
+    patch mine = my_patch(args.plan);
+    const long inner = args.plan.columns, step = args.step;
+    FOR_EACH_ROW (i, mine) {
+        index_pair at = split_index(i, args.chunks);
+        const long start = at.inner * args.chunk_length;
+        const int length = (int)smaller(args.chunk_length, args.n - start);
+        FOR_EACH_SPAN (j, mine) {
+            vreal waiting[SCAN_LEVELS(SB_GPU) + 1], slots[SCAN_LEAF];
+            IN_ORDER
+            for (int leaf = 0, done = 0; done < length; leaf++, done += SCAN_LEAF * SLOT_ELEMENTS) {
+                const long first =
+                    at.outer * args.n * inner + (start + done) * step + j * args.lane_stride;
+#define OFFSET(k) (first + (k)*SLOT_ELEMENTS * step)
+#define LEFT(k) (length - done - (k)*SLOT_ELEMENTS)
+#define COUNT(k) (IS_ALONG ? LEFT(k) : inner - j)
+                UNROLL
+                for (int k = 0; k < SCAN_LEAF; k++) {
+                    PREFETCH(DATA(x) + OFFSET(k + 2 * SCAN_LEAF));
+                    slots[k] = LEFT(k) > 0 ? scan_lanes(load_slot(DATA(x) + OFFSET(k), step,
+                                                                  args.lane_stride, COUNT(k)))
+                                           : V(0.0f);
+                }
+                UNROLL
+                for (int size = 1; size < SCAN_LEAF; size *= 2) {
+                    UNROLL
+                    for (int k = 0; k < SCAN_LEAF; k++)
+                        if (k & size)
+                            slots[k] = v_add(LAST_LANE(slots[(k & -size) - 1]), slots[k]);
+                }
+                add_totals(slots, waiting, leaf);
+                UNROLL
+                for (int k = 0; k < SCAN_LEAF; k++)
+                    if (LEFT(k) > 0)
+                        store_slot(DATA(y) + OFFSET(k), step, args.lane_stride, COUNT(k),
+                                   v_canonical(slots[k]));
+            }
+        }
+    }
+}

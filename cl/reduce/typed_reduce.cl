@@ -1,0 +1,122 @@
+// Reductions and scans whose result has no order to keep: those of integers and bools, and the
+// extremes of any type. A term is widened to 64 bits, and the store keeps the low ones.
+//
+// The grid is [outer * chunks, inner], and each of its elements stands for one chunk: args/fold.h.
+#define SCALAR_PROGRAM
+#include "../args/typed_reduce.h"
+#include "../args/operations.h"
+#include "../lib/grid.h"
+#include "../lib/typed.h"
+
+#define Y_TYPE OPERAND_TYPE(args, 0)
+#define X_TYPE OPERAND_TYPE(args, 1)
+#define PLACES_TYPE OPERAND_TYPE(args, 2)
+#define CARRIES_TYPE (operation >= FOLD_MAXIMUM ? X_TYPE : TYPE_INT64)
+#define TERM_STEP (SB_GPU ? args.term_step : 1)
+// A variant for large tensors may know that terms are neighbours, and then vectorises.
+#ifndef INNER
+#define INNER args.plan.columns
+#endif
+#define HIGHEST 0x7fffffffffffffffL
+
+// For both extremes the largest term wins, and a NaN is the largest of all.
+INLINE long term_of(element x, uint operation) {
+    ulong bits = load_bits(x);
+    if (operation == FOLD_ANY || operation == FOLD_ALL)
+        return is_nonzero(bits, x.type);
+    if (is_nan_of_type(bits, x.type))
+        return HIGHEST;
+    return order_of_bits(bits, x.type) ^ (operation == FOLD_MINIMUM ? -1 : 0);
+}
+
+INLINE void store_total(element y, long total, uint operation) {
+    long order = total ^ (operation == FOLD_MINIMUM ? -1 : 0);
+    if (!is_float(y.type))
+        store_integer(y, order);
+    else if (total == HIGHEST)
+        store_bits(y, infinity_bits(y.type) | 1UL << (type_fraction_bits(y.type) - 1));
+    else
+        store_bits(y, order < 0 ? sign_bit(y.type) | (ulong)~order : (ulong)order);
+}
+
+INLINE long neutral_term(uint operation) {
+    if (operation == FOLD_MAXIMUM || operation == FOLD_MINIMUM)
+        return ~HIGHEST;
+    return operation == FOLD_PRODUCT || operation == FOLD_ALL;
+}
+
+INLINE long folded(long total, long term, uint operation) {
+    switch (operation) {
+    case FOLD_SUM:
+        return (long)((ulong)total + (ulong)term);
+    case FOLD_PRODUCT:
+        return (long)((ulong)total * (ulong)term);
+    case FOLD_ANY:
+        return total | term;
+    case FOLD_ALL:
+        return total & term;
+    default:
+        return total > term ? total : term;
+    }
+}
+
+typedef struct {
+    long number;     // among the chunks of its line
+    long line;       // outer * n
+    long start, end; // along n
+} chunk;
+
+INLINE chunk chunk_at(long row, fold_args args) {
+    index_pair at = split_index(row, args.chunks);
+    long start = at.inner * args.chunk_step;
+    chunk c = {at.inner, at.outer * args.n, start,
+               smaller(args.n, start + args.length * TERM_STEP)};
+    return c;
+}
+
+// y and places are [outer, chunks, inner].
+KERNEL fold_chunks(fold_args args, TENSOR(uchar, y), TENSOR(uchar, places), TENSOR(const uchar, x),
+                   TENSOR(const long, x_places)) {
+    patch mine = my_patch(args.plan);
+    const long inner = INNER;
+    uint operation = OPERATION_OF(args);
+    FOR_EACH_ROW (i, mine) {
+        chunk c = chunk_at(i, args);
+        FOR_EACH_SPAN (j, mine) {
+            long first = c.line * inner + j, total = neutral_term(operation);
+            for (long k = c.start; k < c.end; k += TERM_STEP)
+                total = folded(total, term_of(ELEMENT(x, X_TYPE, first + k * inner), operation),
+                               operation);
+            store_total(ELEMENT(y, Y_TYPE, i * inner + j), total, operation);
+            if (!PRESENT(places))
+                continue;
+            long lowest = HIGHEST;
+            for (long k = c.start; k < c.end; k += TERM_STEP)
+                if (term_of(ELEMENT(x, X_TYPE, first + k * inner), operation) == total)
+                    lowest =
+                        smaller(lowest, PRESENT(x_places) ? DATA(x_places)[first + k * inner] : k);
+            store_bits(ELEMENT(places, PLACES_TYPE, i * inner + j), (ulong)lowest);
+        }
+    }
+}
+
+// y has the shape of x, and carries is [outer, chunks, inner].
+KERNEL scan_chunks(fold_args args, TENSOR(uchar, y), TENSOR(const uchar, x),
+                   TENSOR(const uchar, carries)) {
+    patch mine = my_patch(args.plan);
+    const long inner = INNER;
+    uint operation = OPERATION_OF(args);
+    FOR_EACH_ROW (i, mine) {
+        chunk c = chunk_at(i, args);
+        FOR_EACH_SPAN (j, mine) {
+            long total = neutral_term(operation);
+            if (c.number > 0)
+                total = term_of(ELEMENT(carries, CARRIES_TYPE, (i - 1) * inner + j), operation);
+            for (long k = c.start; k < c.end; k++) {
+                long at = (c.line + k) * inner + j;
+                total = folded(total, term_of(ELEMENT(x, X_TYPE, at), operation), operation);
+                store_total(ELEMENT(y, Y_TYPE, at), total, operation);
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+require_library(csv csv.h csv libcsv-dev)
+require_library(jansson jansson.h jansson libjansson-dev)
+require_library(utf8proc utf8proc.h utf8proc libutf8proc-dev)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/trainer/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/(main|lone_job)\\.c$")
+add_library(samebits_common STATIC ${cli_sources})
+target_link_libraries(samebits_common
+  PUBLIC samebits_conformance deps::csv deps::jansson deps::utf8proc)
+add_library(samebits_commands INTERFACE)
+target_sources(samebits_commands INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/lone_job.c)
+target_link_libraries(samebits_commands INTERFACE samebits_common)
+
+add_executable(samebits_cli main.c)
+target_link_libraries(samebits_cli PRIVATE samebits_commands)
+set_target_properties(samebits_cli PROPERTIES OUTPUT_NAME samebits INSTALL_RPATH_USE_LINK_PATH ON)
+if(TARGET samebits-mpi)
+  add_executable(samebits_mpi_cli main.c ../mpi/job.c ../mpi/sum.c)
+  target_link_libraries(samebits_mpi_cli PRIVATE samebits_common MPI::MPI_C)
+  set_target_properties(samebits_mpi_cli
+    PROPERTIES OUTPUT_NAME samebits-mpi INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

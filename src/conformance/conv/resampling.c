@@ -1,0 +1,231 @@
+// Sizes: batch, channels, the input's height and width, and the output's. A volume is as deep as it
+// is high. The option has the mode, then what lies outside, and flags.
+#include "conformance/reference.h"
+
+enum { GRID_SAMPLE, ANTIALIAS };
+enum { X, Y, DY, DX, GRID, D_GRID };
+enum { MODE = 3, BORDER = 4, REFLECTION = 8, ALIGNED = 16, DEEP = 32 };
+
+// So that many points lie outside.
+static uint64_t four_times(const sb_array *grid, uint64_t bits, uint32_t choice) {
+    (void)grid;
+    return choice % 2 && (bits >> 23 & 255) < 250 ? bits + (2 << 23) : bits;
+}
+
+static int axes_of(const sb_problem *p) {
+    return p->spec->option & DEEP ? 3 : 2;
+}
+
+static void describe(sb_problem *p) {
+    const int64_t *size = p->spec->size;
+    const int axes = axes_of(p), rank = 2 + axes;
+    int64_t x[5] = {size[0], size[1]}, y[5] = {size[0], size[1]}, grid[5] = {size[0]};
+    for (int d = 0; d < axes; d++) {
+        x[2 + d] = size[d < axes - 1 ? 2 : 3];
+        grid[1 + d] = y[2 + d] = size[d < axes - 1 ? 4 : 5];
+    }
+    grid[rank - 1] = axes;
+    sb_declare_input(p, "x", SB_VALUES_SMALL, rank, x);
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y));
+    sb_declare_gradient(p, "dx", &p->operands[X]);
+    if (p->spec->op->variant == GRID_SAMPLE) {
+        sb_declare_input(p, "grid", SB_VALUES_SMALL, rank, grid)->adjusted = four_times;
+        sb_declare_gradient(p, "d_grid", &p->operands[GRID]);
+    }
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const int option = p->spec->option;
+    const sb_interpolation resizing = {(sb_interpolation_mode)(option & MODE), option & ALIGNED};
+    const sb_grid_sampling sampling = {resizing.mode, (sb_outside)(option / BORDER % 4),
+                                       option & ALIGNED};
+    if (p->spec->op->variant == ANTIALIAS) {
+        TRY(sb_antialias(context, t[Y], t[X], &resizing));
+        return sb_antialias_backward(context, t[DX], t[DY], &resizing);
+    }
+    TRY(sb_grid_sample(context, t[Y], t[X], t[GRID], &sampling));
+    return sb_grid_sample_backward(context, t[DX], t[D_GRID], t[DY], t[X], t[GRID], &sampling);
+}
+
+static scalar cubic(scalar d, scalar a) {
+    return d < 1 ? fma(fma(a + 2, d, -(a + 3)) * d, d, (scalar)1)
+                 : fma(fma(d - 5, d, (scalar)8), d, (scalar)-4) * a;
+}
+
+static scalar cubic_slope(scalar distance, scalar a) {
+    const scalar d = fabs(distance);
+    const scalar slope = d < 1 ? fma((a + 2) * 3, d, (a + 3) * -2) * d
+                               : fma(fma(d, (scalar)3, (scalar)-10), d, (scalar)8) * a;
+    return signbit(distance) ? -slope : slope;
+}
+
+static scalar brought_inside(int option, scalar position, scalar size, scalar *slope) {
+    if ((option & REFLECTION) && size > 1) {
+        const scalar start = option & ALIGNED ? 0 : -0.5F,
+                     length = option & ALIGNED ? size - 1 : size;
+        const scalar away = fabs(position - start), flips = floor(away / length),
+                     rest = fma(-flips, length, away);
+        const bool is_odd = (int64_t)flips % 2;
+        *slope = is_odd != (signbit(position - start) != 0) ? -*slope : *slope;
+        position = (is_odd ? length - rest : rest) + start;
+    }
+    if (!(option & (BORDER | REFLECTION)) || (position > 0 && position < size - 1))
+        return position;
+    *slope = 0;
+    return position > 0 ? size - 1 : 0;
+}
+
+// A tap's weight, or its derivative by one coordinate. The place is -1 outside.
+static scalar weight_of(const sb_problem *p, int64_t point, int64_t tap, int by, int64_t *place) {
+    const int option = p->spec->option, mode = option & MODE, axes = axes_of(p),
+              bits = mode == SB_CUBIC ? 2 : mode == SB_LINEAR;
+    scalar weight = 1;
+    *place = 0;
+    for (int axis = axes - 1; axis >= 0; axis--) {
+        const int64_t count = p->operands[X].form.shape[1 + axes - axis],
+                      own = (tap >> (bits * axis)) % (1 << bits);
+        const scalar size = (scalar)count, farthest = 0x1p21F;
+        scalar slope = (option & ALIGNED ? size - 1 : size) / 2, unused = 0;
+        scalar position = fma(floats(p, GRID)[point * axes + axis], slope, (size - 1) / 2);
+        position = position < -farthest ? -farthest : position < farthest ? position : farthest;
+        position = mode == SB_CUBIC ? position : brought_inside(option, position, size, &slope);
+        const scalar t = position - (floor(position) + 0), distance = t - (scalar)(own - 1);
+        const scalar at =
+            mode == SB_CUBIC
+                ? brought_inside(option, floor(position) + (scalar)(own - 1), size, &unused)
+            : mode == SB_LINEAR ? floor(position) + (scalar)own
+                                : rint(position);
+        if (axis == by)
+            weight *= (mode == SB_CUBIC ? cubic_slope(distance, -0.75F)
+                                        : (scalar)(bits * (2 * own - 1))) *
+                      slope;
+        else
+            weight *= mode == SB_CUBIC    ? cubic(fabs(distance), -0.75F)
+                      : mode != SB_LINEAR ? 1
+                      : own               ? t
+                                          : 1 - t;
+        *place = *place < 0 || at < 0 || at >= size ? -1 : *place * count + (int64_t)rint(at);
+    }
+    return weight;
+}
+
+static void reference_sampling(sb_problem *p) {
+    const int mode = p->spec->option & MODE, axes = axes_of(p);
+    const int64_t channels = p->spec->size[1], planes = p->spec->size[0] * channels;
+    const int64_t inputs = p->operands[X].count / planes, outputs = p->operands[Y].count / planes;
+    const int64_t taps = mode == SB_CUBIC ? 1 << (2 * axes) : mode == SB_LINEAR ? 1 << axes : 1;
+    scalar *blend = working(channels, sizeof *blend);
+    for (int64_t point = 0, place = 0; point < p->spec->size[0] * outputs; point++) {
+        const int64_t first = point / outputs * channels, at = first * outputs + point % outputs;
+        for (int by = -1; by < axes; by++) {
+            memset(blend, 0, (size_t)channels * sizeof *blend);
+            for (int64_t tap = 0; tap < taps; tap++) {
+                const scalar weight = weight_of(p, point, tap, by, &place);
+                for (int64_t c = 0; c < channels && place >= 0; c++)
+                    blend[c] = fma(weight, floats(p, X)[(first + c) * inputs + place], blend[c]);
+            }
+            for (int64_t c = 0; c < channels && by < 0; c++)
+                floats(p, Y)[at + c * outputs] = stored(blend[c]);
+            if (by >= 0)
+                floats(p, D_GRID)[point * axes + by] = stored(
+                    pairwise((line){blend, 1}, (line){floats(p, DY) + at, outputs}, 0, channels));
+        }
+    }
+    for (int64_t tap = 0, place = 0; tap < taps; tap++) {
+        for (int64_t at = 0; at < planes * outputs; at++) {
+            const scalar weight =
+                weight_of(p, at / outputs / channels * outputs + at % outputs, tap, -1, &place);
+            scalar *dx = floats(p, DX) + at / outputs * inputs;
+            if (place >= 0)
+                dx[place] = stored(dx[place] + floats(p, DY)[at] * weight);
+        }
+    }
+    free(blend);
+}
+
+// The first input that an output reads. weights[inputs] gets theirs from there on, and NaN for one
+// that it leaves out.
+static int64_t filter_of(int option, int64_t inputs, int64_t outputs, int64_t output,
+                         scalar *weights) {
+    const int64_t ends = (option & ALIGNED) != 0;
+    const scalar half = 0.5F,
+                 step = outputs > ends ? (scalar)(inputs - ends) / (scalar)(outputs - ends) : 0;
+    const scalar stretch = step > 1 ? step : 1, width = (option & MODE) == SB_CUBIC ? 2 : 1,
+                 centre = ((scalar)output + half) * step;
+    const int64_t first = (int64_t)fmax(floor(centre - stretch * width + half), (scalar)0);
+    scalar *terms = working(inputs, sizeof *terms);
+    for (int64_t k = 0; k < inputs; k++) {
+        const scalar d = fabs(((scalar)(first + k) - centre + half) / stretch);
+        const bool counts = first + k < inputs &&
+                            (scalar)(first + k) < floor(centre + stretch * width + half) &&
+                            d < width;
+        terms[k] = !counts ? 0 : width == 2 ? cubic(d, -half) : 1 - d;
+        weights[k] = counts ? terms[k] : (scalar)NAN;
+    }
+    const scalar total = sum_of((line){terms, 1}, inputs);
+    for (int64_t k = 0; k < inputs; k++)
+        weights[k] /= total;
+    free(terms);
+    return first;
+}
+
+// Takes a copy of `from` through one axis, and changes the shape to that of the result.
+static scalar *resized(const sb_problem *p, scalar *from, int64_t *shape, int axis, bool backward) {
+    const int64_t inputs = p->operands[X].form.shape[axis],
+                  outputs = p->operands[Y].form.shape[axis];
+    int64_t outer = 1, inner = 1;
+    for (int d = 0; d < p->operands[X].form.rank; d++)
+        *(d < axis ? &outer : &inner) *= d == axis ? 1 : shape[d];
+    shape[axis] = backward ? inputs : outputs;
+    scalar *to = working(outer * shape[axis] * inner, sizeof *to),
+           *weights = working(outputs * inputs, sizeof *weights);
+    int64_t *firsts = working(outputs, sizeof *firsts);
+    for (int64_t o = 0; o < outputs; o++)
+        firsts[o] = filter_of(p->spec->option, inputs, outputs, o, weights + o * inputs);
+    for (int64_t pair = 0; pair < inputs * outputs; pair++) {
+        const int64_t tap = pair / outputs, o = pair % outputs;
+        const scalar weight = weights[o * inputs + tap];
+        for (int64_t i = 0; i < outer * inner && !isnan(weight); i++) {
+            const int64_t x = (i / inner * inputs + firsts[o] + tap) * inner + i % inner,
+                          y = (i / inner * outputs + o) * inner + i % inner;
+            if (backward)
+                to[x] = stored(to[x] + from[y] * weight);
+            else
+                to[y] = stored(fma(weight, from[x], to[y]));
+        }
+    }
+    free(from);
+    free(weights);
+    free(firsts);
+    return to;
+}
+
+static void reference_resizing(sb_problem *p) {
+    for (int backward = 0; backward < 2; backward++) {
+        const sb_array *from = &p->operands[backward ? DY : X],
+                       *to = &p->operands[backward ? DX : Y];
+        sb_tensor form = from->form;
+        scalar *x =
+            memcpy(working(from->count, sizeof *x), from->data, (size_t)from->count * sizeof *x);
+        for (int turn = 2; turn < form.rank; turn++)
+            x = resized(p, x, form.shape, backward ? turn : form.rank + 1 - turn, backward);
+        memcpy(to->data, x, (size_t)to->count * sizeof *x);
+        free(x);
+    }
+}
+
+static const sb_case_op sampling = {"grid_sample", describe, run, reference_sampling, GRID_SAMPLE};
+static const sb_case_op antialias = {"antialias", describe, run, reference_resizing, ANTIALIAS};
+static const sb_case cases[] = {
+    {&sampling, {2, 2, 3, 4, 2, 9}, SB_LINEAR},
+    {&sampling, {1, 2, 3, 4, 2, 9}, SB_LINEAR | REFLECTION, SB_SPECIAL},
+    {&sampling, {1, 1, 2, 3, 2, 3}, SB_LINEAR | BORDER | ALIGNED | DEEP},
+    {&sampling, {1, 2, 4, 5, 2, 5}, SB_NEAREST | REFLECTION | ALIGNED},
+    {&sampling, {1, 1, 4, 5, 1, 9}, SB_CUBIC | REFLECTION},
+    {&sampling, {1, 1, 1, 3, 1, 5}, SB_CUBIC, SB_TIES},
+    {&sampling, {1, 1, 2, 3, 1, 2}, SB_CUBIC | BORDER | DEEP},
+    {&antialias, {1, 2, 7, 13, 3, 5}, SB_LINEAR},
+    {&antialias, {2, 1, 3, 11, 5, 4}, SB_CUBIC},
+    {&antialias, {1, 1, 3, 9, 2, 11}, SB_LINEAR | DEEP, SB_SPECIAL},
+};
+FAMILY(resampling, cases);

@@ -1,0 +1,92 @@
+// Sizes: batch less one, channels, plane.
+#include "conformance/reference.h"
+
+enum { FROZEN = 1, BARE = 2 };
+enum { X, WEIGHT, BIAS, MEAN, VARIANCE, Y, DY, DX, D_WEIGHT, D_BIAS };
+
+#define MOMENTUM 0.1F
+#define EPSILON 1e-5F
+
+static void describe(sb_problem *p) {
+    const int64_t *size = p->spec->size, shape[] = {size[0] + 1, size[1], size[2]};
+    bool bare = p->spec->option & BARE;
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, shape);
+    sb_leave_out(sb_declare_input(p, "weight", SB_VALUES_SMALL, 1, size + 1), bare);
+    sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, size + 1), bare);
+    for (int k = MEAN; k <= VARIANCE; k++) {
+        sb_array *running =
+            sb_declare_input(p, k == MEAN ? "mean" : "variance", SB_VALUES_POSITIVE, 1, size + 1);
+        running->role = p->spec->option & FROZEN ? SB_READ : SB_UPDATED;
+        sb_leave_out(running, bare);
+    }
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
+    sb_declare_gradient(p, "dx", &p->operands[X]);
+    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
+    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const sb_batch_norm_options o = {t[MEAN], t[VARIANCE], MOMENTUM, EPSILON,
+                                     p->spec->option & FROZEN};
+    TRY(sb_batch_norm(context, t[Y], t[X], t[WEIGHT], t[BIAS], &o));
+    return sb_batch_norm_backward(context, t[DX], t[D_WEIGHT], t[D_BIAS], t[DY], t[X], t[WEIGHT],
+                                  &o);
+}
+
+static void update(scalar *running, scalar value) {
+    *running = stored(fma((scalar)MOMENTUM, value - *running, *running));
+}
+
+static void normalise_channel(sb_problem *p, int64_t c, scalar *z) {
+    const int64_t *shape = p->operands[X].form.shape, count = shape[0] * shape[2];
+    const scalar *x = floats(p, X), *dy = floats(p, DY), *weight = floats(p, WEIGHT);
+    bool frozen = p->spec->option & FROZEN;
+#define FOR_EACH_ELEMENT(at)                                                                       \
+    for (int64_t i = 0, (at) = c * shape[2]; i < count;                                            \
+         (at) += ++i % shape[2] ? 1 : (shape[1] - 1) * shape[2] + 1)
+    scalar n = (scalar)count,
+           mean = frozen ? floats(p, MEAN)[c] : channel_sum(x, NULL, c, shape) / n;
+    FOR_EACH_ELEMENT(at)
+    z[at] = x[at] - mean;
+    scalar squares = channel_sum(z, z, c, shape),
+           inverse = 1 / sqrt((frozen ? floats(p, VARIANCE)[c] : squares / n) + EPSILON);
+    FOR_EACH_ELEMENT(at)
+    z[at] = z[at] * inverse;
+    scalar overlap = channel_sum(dy, z, c, shape), total = channel_sum(dy, NULL, c, shape),
+           gain = weight ? inverse * weight[c] : inverse;
+    FOR_EACH_ELEMENT(at) {
+        floats(p, Y)[at] = stored(weight ? fma(z[at], weight[c], floats(p, BIAS)[c]) : z[at]);
+        floats(p, DX)[at] =
+            stored(gain * (frozen ? dy[at] : fma(-z[at], overlap / n, dy[at] - total / n)));
+    }
+    if (!weight)
+        return;
+    floats(p, D_WEIGHT)[c] = stored(overlap);
+    floats(p, D_BIAS)[c] = stored(total);
+    if (!frozen) {
+        update(floats(p, MEAN) + c, mean);
+        update(floats(p, VARIANCE) + c, squares / (scalar)(count - 1));
+    }
+}
+
+static void reference(sb_problem *p) {
+    scalar *z = working(p->operands[X].count, sizeof *z);
+    for (int64_t c = 0; c < p->spec->size[1]; c++)
+        normalise_channel(p, c, z);
+    free(z);
+}
+
+static const sb_case_op batch_norm = {"batch_norm", describe, run, reference};
+
+static const sb_case cases[] = {
+    {&batch_norm, {2, 3, 9}},
+    {&batch_norm, {6, 9, 1}, BARE},
+    {&batch_norm, {1, 3, 4}, FROZEN},
+    {&batch_norm, {1, 0, 4}},
+    {&batch_norm, {1, 12, 1}, 0, SB_SPECIAL},
+    {&batch_norm, {19, 8, 784}, 0, SB_LARGE},
+    {&batch_norm, {40, 19, 1}, 0, SB_LARGE},
+    {&batch_norm, {3, 5, 100}, 0, SB_LARGE, SB_FLOAT16, 1 << MEAN | 1 << VARIANCE},
+};
+
+FAMILY(batch_norm, cases);

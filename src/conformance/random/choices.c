@@ -1,0 +1,55 @@
+// Exponential waits, and the weighted draws. Sizes: rows, n.
+#include "conformance/doubles.h"
+
+enum { WEIGHTS, WAITS, PLACES, ENDS };
+static const sb_random source = {0x123456789abcdef, 0xfedcba987, 3};
+#define RATE 1.7F
+
+static void describe(sb_problem *p) {
+    const int64_t *size = p->spec->size;
+    sb_declare_input(p, "weights", SB_VALUES_SMALL, 2, size)->adjusted = any_fraction;
+    sb_declare_output(p, "waits", 2, size);
+    sb_declare(p, "places", SB_WRITTEN, SB_INT64, SB_SHAPE(size[0], (size[1] + 1) / 2));
+    sb_declare(p, "ends", SB_WRITTEN, SB_INT64, 2, size);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    (void)p;
+    TRY(sb_random_exponential(context, t[WAITS], RATE, source));
+    TRY(sb_random_choice(context, t[PLACES], t[WEIGHTS], source));
+    return sb_cumulative_weights(context, t[ENDS], t[WEIGHTS]);
+}
+
+static float wait_of(int64_t i, float rate) {
+    return sb_shared_log(fmax((float)random_fraction(source, i), 0x1p-25F)) / -rate;
+}
+
+// In float even where `scalar` is not, as it decides places.
+static void reference(sb_problem *p) {
+    const int64_t n = p->spec->size[1], chosen = p->operands[PLACES].form.shape[1];
+    const int64_t largest = ((int64_t)1 << 52) / n;
+    scalar *speeds = working(n, sizeof *speeds);
+    for (int64_t row = 0; row < p->spec->size[0]; row++) {
+        const scalar *weights = floats(p, WEIGHTS) + row * n;
+        const float top = (float)weights[place_of_extreme((line){weights, 1}, n, false)];
+        for (int64_t j = 0, end = 0; j < n; j++) {
+            end += top == 0 ? 0 : (int64_t)((float)weights[j] / top * (float)largest);
+            set_integer(p, ENDS, row * n + j, end);
+            floats(p, WAITS)[row * n + j] = wait_of(row * n + j, RATE);
+            speeds[j] = (float)weights[j] / wait_of(row * n + j, 1);
+        }
+        for (int64_t k = 0; k < chosen; k++) {
+            const int64_t winner = place_of_extreme((line){speeds, 1}, n, false);
+            set_integer(p, PLACES, row * chosen + k, winner);
+            speeds[winner] = -1;
+        }
+    }
+    free(speeds);
+}
+
+static const sb_case_op choices = {"weighted_draws", describe, run, reference};
+static const sb_case cases[] = {
+    {&choices, {3, 9}},
+    {&choices, {2, 301}, 0, SB_LARGE},
+};
+FAMILY(choices, cases);

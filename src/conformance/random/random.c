@@ -1,0 +1,141 @@
+// Sizes: rows, columns, and the offset into the stream.
+#include "conformance/reference.h"
+
+typedef enum variant { BITS, INTEGERS, PERMUTATION, UNIFORM, NORMAL, DROPOUT } variant;
+#define LOW (-0.3F)
+#define HIGH 1.9F
+
+static sb_random source_of(const sb_problem *p) {
+    return (sb_random){0x0123456789abcdefU, 0xfedcba9876543210U, (uint64_t)p->spec->size[2]};
+}
+
+// The option is in tenths.
+static float probability_of(const sb_problem *p) {
+    return (float)p->spec->option / 10;
+}
+static int64_t lowest_of(const sb_problem *p) {
+    return p->spec->option ? INT32_MIN : -3;
+}
+static int64_t bound_of(const sb_problem *p) {
+    return p->spec->option ? INT32_MAX : 1000;
+}
+
+static void describe(sb_problem *p) {
+    variant v = (variant)p->spec->op->variant;
+    sb_declare(p, "y", SB_WRITTEN, v < UNIFORM ? SB_INT32 : SB_FLOAT32, v == PERMUTATION ? 1 : 2,
+               p->spec->size + (v == PERMUTATION));
+    if (v == DROPOUT)
+        sb_declare_input(p, "x", SB_VALUES_WIDE, 2, p->spec->size);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    switch (p->spec->op->variant) {
+    case BITS:
+        return sb_random_bits(context, t[0], source_of(p));
+    case INTEGERS:
+        return sb_random_integers(context, t[0], lowest_of(p), bound_of(p), source_of(p));
+    case PERMUTATION:
+        return sb_random_permutation(context, t[0], source_of(p));
+    case UNIFORM:
+        return sb_random_uniform(context, t[0], LOW, HIGH, source_of(p));
+    case NORMAL:
+        return sb_random_normal(context, t[0], LOW, HIGH, source_of(p));
+    default:
+        return sb_dropout(context, t[0], t[1], probability_of(p), source_of(p));
+    }
+}
+
+static scalar normal_of(uint32_t word) {
+#ifdef SB_REFERENCE_DOUBLE
+    double tail = ((word & 0x7fffffffU) + 0.5) / 2147483648.0, low = 0, high = 7;
+    for (int turn = 0; turn < 40; turn++)
+        *(erfc((low + high) / 2 / sqrt(2.0)) > tail ? &low : &high) = (low + high) / 2;
+    return word >> 31 ? -low : low;
+#else
+    return sb_shared_normal(word);
+#endif
+}
+
+typedef struct keyed {
+    uint64_t key;
+    int32_t place;
+} keyed;
+
+static int by_key_then_place(const void *left, const void *right) {
+    const keyed *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->place - b->place;
+}
+
+static void permutation_reference(sb_problem *p) {
+    int64_t n = p->operands[0].count;
+    keyed *order = working(n, sizeof *order);
+    for (int64_t i = 0; i < n; i++)
+        order[i] =
+            (keyed){(uint64_t)random_word(source_of(p), n + i) << 32 | random_word(source_of(p), i),
+                    (int32_t)i};
+    qsort(order, (size_t)n, sizeof *order, by_key_then_place);
+    for (int64_t i = 0; i < n; i++)
+        ints(p, 0)[i] = order[i].place;
+    free(order);
+}
+
+static void reference(sb_problem *p) {
+    variant v = (variant)p->spec->op->variant;
+    for (int64_t i = 0; i < p->operands[0].count; i++) {
+        uint32_t word = random_word(source_of(p), i);
+        scalar u = random_fraction(source_of(p), i), dropped = probability_of(p);
+        if (v == BITS)
+            ints(p, 0)[i] = (int32_t)word;
+        else if (v == INTEGERS)
+            ints(p, 0)[i] =
+                (int32_t)(lowest_of(p) +
+                          (int64_t)(word * (uint64_t)(bound_of(p) - lowest_of(p)) >> 32));
+        else if (v == UNIFORM)
+            floats(p, 0)[i] = fma(u, (scalar)HIGH - LOW, (scalar)LOW);
+        else if (v == NORMAL)
+            floats(p, 0)[i] = fma(normal_of(word), (scalar)HIGH, (scalar)LOW);
+        else
+            floats(p, 0)[i] = u < dropped ? 0 : stored(floats(p, 1)[i] * (1 / (1 - dropped)));
+    }
+}
+
+static const sb_case_op bits = {"random_bits", describe, run, reference, BITS};
+static const sb_case_op integers = {"random_integers", describe, run, reference, INTEGERS};
+static const sb_case_op uniform = {"random_uniform", describe, run, reference, UNIFORM};
+static const sb_case_op normal = {"random_normal", describe, run, reference, NORMAL};
+static const sb_case_op dropout = {"dropout", describe, run, reference, DROPOUT};
+static const sb_case_op permutation = {"random_permutation", describe, run, permutation_reference,
+                                       PERMUTATION};
+
+// Just below the block whose number needs 33 bits.
+#define CARRY (((int64_t)1 << 34) - 13)
+
+static const sb_case cases[] = {
+    {&bits, {1, 1}},
+    {&bits, {1, 1, 3}},
+    {&bits, {1, 32}},
+    {&bits, {3, 43, 1}},
+    {&bits, {3, 43, CARRY}},
+    {&bits, {0, 5, 2}},
+    {&integers, {3, 43}},
+    {&integers, {3, 43, 2}, 1},
+    {&uniform, {3, 43}},
+    {&uniform, {1, 63, 7}},
+    {&normal, {3, 43}},
+    {&normal, {1, 65, 6}},
+    {&dropout, {3, 43}, 3},
+    {&dropout, {3, 43, 5}, 5, SB_SPECIAL},
+    {&dropout, {1, 20}, 0},
+    {&dropout, {1, 20}, 10},
+    {&dropout, {1, 20}, 1, SB_SUBNORMAL},
+    {&permutation, {1, 0}},
+    {&permutation, {1, 37, 3}},
+    {&uniform, {101, 1001, 1}, 0, SB_LARGE},
+    {&normal, {101, 1001, 2}, 0, SB_LARGE},
+    {&dropout, {101, 1001, 3}, 2, SB_LARGE},
+    {&permutation, {1, 1}, 0, SB_LARGE},
+    {&permutation, {1, 2048}, 0, SB_LARGE},
+    {&permutation, {1, 4097}, 0, SB_LARGE},
+    {&permutation, {1, 600001}, 0, SB_LARGE},
+};
+FAMILY(random, cases);

@@ -1,0 +1,110 @@
+// Sizes: x is [outer, n, inner], reduced along n, or along all axes.
+#include "conformance/reference.h"
+
+enum { ALL_AXES = 1, KEEP_AXIS = 2 };
+typedef enum variant { SUM, MEAN, DOT, NORM, MAXIMUM, MINIMUM, ARGMAX, ARGMIN } variant;
+
+static void describe(sb_problem *p) {
+    const int64_t *size = p->spec->size;
+    sb_dtype dtype = p->spec->op->variant >= ARGMAX ? SB_INT32 : SB_FLOAT32;
+    if (p->spec->option == KEEP_AXIS)
+        sb_declare(p, "y", SB_WRITTEN, dtype, SB_SHAPE(size[0], 1, size[2]));
+    else
+        sb_declare(p, "y", SB_WRITTEN, dtype, p->spec->option == ALL_AXES ? 0 : 2,
+                   (const int64_t[]){size[0], size[2]});
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
+    sb_leave_out(sb_declare_input(p, "b", SB_VALUES_WIDE, 3, size), p->spec->op->variant != DOT);
+}
+
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    static sb_status (*const ops[])(sb_context *, sb_tensor, sb_tensor, int) = {
+        sb_sum, sb_mean, NULL, sb_norm, sb_max, sb_min, sb_argmax, sb_argmin};
+    int axis = p->spec->option == ALL_AXES ? SB_ALL_AXES : p->spec->option == KEEP_AXIS ? -2 : 1;
+    int v = p->spec->op->variant;
+    return v == DOT ? sb_dot(context, t[0], t[1], t[2], axis) : ops[v](context, t[0], t[1], axis);
+}
+
+static void reference(sb_problem *p) {
+    variant v = (variant)p->spec->op->variant;
+    bool all = p->spec->option == ALL_AXES;
+    int64_t n = all ? p->operands[1].count : p->spec->size[1], inner = all ? 1 : p->spec->size[2];
+    for (int64_t i = 0; i < p->operands[0].count; i++) {
+        int64_t first = i / inner * n * inner + i % inner;
+        line x = {floats(p, 1) + first, inner};
+        if (v >= ARGMAX)
+            ints(p, 0)[i] = (int32_t)place_of_extreme(x, n, v == ARGMIN);
+        else if (v >= MAXIMUM)
+            floats(p, 0)[i] = stored(x.first[place_of_extreme(x, n, v == MINIMUM) * inner]);
+        else if (v == NORM)
+            floats(p, 0)[i] = stored(sqrt(pairwise(x, x, 0, n)));
+        else if (v == DOT)
+            floats(p, 0)[i] = stored(pairwise(x, (line){floats(p, 2) + first, inner}, 0, n));
+        else
+            floats(p, 0)[i] = stored(v == MEAN ? sum_of(x, n) / (scalar)n : sum_of(x, n));
+    }
+}
+
+#define OP(symbol, name, variant)                                                                  \
+    static const sb_case_op symbol = {name, describe, run, reference, variant}
+OP(sum, "sum", SUM);
+OP(mean, "mean", MEAN);
+OP(dot, "dot", DOT);
+OP(norm, "norm", NORM);
+OP(maximum, "max", MAXIMUM);
+OP(minimum, "min", MINIMUM);
+OP(argmax, "argmax", ARGMAX);
+OP(argmin, "argmin", ARGMIN);
+
+#define USUAL(op)                                                                                  \
+    {op, {3, 75, 1}}, {op, {2, 35, 11}, KEEP_AXIS}, {op, {3, 5, 7}, ALL_AXES},                     \
+        {op, {30, 3, 1}, 0, SB_SPECIAL}, {op, {1, 3, 30}, 0, SB_SPECIAL},                          \
+        {op, {12, 3, 1}, 0, SB_TIES}, {op, {1, 19, 9}, 0, SB_TIES},                                \
+        {op, {2, 9, 1}, 0, SB_SUBNORMAL}, {op, {0, 4, 3}}, {op, {3, 40001, 1}, 0, SB_LARGE}, {     \
+        op, {2, 4099, 19}, 0, SB_LARGE                                                             \
+    }
+
+static const sb_case cases[] = {
+    USUAL(&sum),
+    USUAL(&mean),
+    USUAL(&dot),
+    USUAL(&norm),
+    USUAL(&maximum),
+    USUAL(&minimum),
+    USUAL(&argmax),
+    USUAL(&argmin),
+    {&sum, {2, 0, 3}},
+    {&mean, {2, 0, 3}},
+    {&dot, {2, 0, 1}},
+    {&norm, {1, 0, 1}, ALL_AXES},
+    {&sum, {40, 1, 1}, 0, SB_SPECIAL},
+    {&sum, {2, 7, 1}},
+    {&sum, {2, 8, 1}},
+    {&sum, {2, 9, 1}},
+    {&sum, {2, 63, 1}},
+    {&sum, {2, 64, 1}},
+    {&sum, {2, 65, 1}},
+    {&sum, {2, 321, 1}},
+    {&sum, {1, 2047, 1}},
+    {&sum, {1, 2048, 1}},
+    {&sum, {1, 2049, 1}},
+    {&sum, {1, 15, 8}},
+    {&sum, {1, 16, 16}},
+    {&sum, {1, 17, 17}},
+    {&sum, {1, 257, 2}},
+    {&argmax, {2, 2100, 1}, 0, SB_TIES},
+    {&sum, {2, 8191, 1}, 0, SB_LARGE},
+    {&sum, {2, 8192, 1}, 0, SB_LARGE},
+    {&sum, {2, 8193, 1}, 0, SB_LARGE},
+    {&sum, {5000, 50, 1}, 0, SB_LARGE},
+    {&sum, {1, 3, 70001}, 0, SB_LARGE},
+    {&maximum, {1, 3, 7001}, 0, SB_LARGE | SB_SPECIAL},
+    {&sum, {5, 901, 1001}, ALL_AXES, SB_LARGE},
+    {&argmax, {2, 50001, 1}, 0, SB_LARGE | SB_TIES},
+    {&argmin, {2, 50001, 1}, 0, SB_LARGE | SB_SPECIAL},
+    {&sum, {2, 75, 1}, 0, 0, SB_BFLOAT16},
+    {&mean, {2, 35, 19}, 0, SB_LARGE, SB_FLOAT16},
+    {&norm, {3, 70001, 1}, 0, SB_LARGE, SB_BFLOAT16},
+    {&maximum, {3, 75, 1}, 0, SB_SPECIAL | SB_LARGE, SB_FLOAT16},
+    {&argmin, {2, 35, 19}, 0, SB_TIES | SB_LARGE, SB_BFLOAT16},
+};
+FAMILY(reduce, cases);

@@ -1,0 +1,227 @@
+// Interpolation: cl/conv/interpolation.cl.
+#include "ops/conv/interpolation.h"
+#include "ops/compose.h"
+#include "ops/elementwise/map.h"
+#include "ops/index/indices.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/grid.h"
+#include "schedule/layout.h"
+
+#include <inttypes.h>
+#include <samebits/scalar.h>
+#include <samebits/vision.h>
+
+enum { MOST_AXES = 3, LONGEST_AXIS = 1 << 30, SEARCH_TURNS = 32 };
+
+// Dense tables, as in taps_args.
+typedef struct axis_tables {
+    sampled_axis sizes;
+    float step;
+    sb_tensor places, weights, starts;
+} axis_tables;
+
+static int taps_of(const sb_interpolation *how) {
+    return how->mode == SB_CUBIC ? CUBIC_TAPS : how->mode == SB_LINEAR ? LINEAR_TAPS : NEAREST_TAPS;
+}
+
+static bool check_options(sb_call *call, const sb_interpolation *how) {
+    sb_require(call, how && how->mode >= SB_NEAREST && how->mode <= SB_CUBIC,
+               "the options are NULL, or have no sb_interpolation_mode");
+    if (!how || !sb_call_ok(call))
+        return false;
+    sb_require(call, !how->aligns_corners || how->mode >= SB_LINEAR,
+               "the nearest modes cannot align corners");
+    for (int d = 0; d < MOST_AXES; d++)
+        sb_require(call, sb_is_finite_and_not_negative(how->steps[d]),
+                   "a step is %g, and must be finite and not negative", (double)how->steps[d]);
+    return sb_call_ok(call);
+}
+
+static void check_sizes(sb_call *call, int64_t inputs, int64_t outputs) {
+    sb_require(call, inputs > 0 && inputs <= LONGEST_AXIS && outputs <= LONGEST_AXIS,
+               "an axis has %" PRId64 " inputs and %" PRId64
+               " outputs, and must have an input, and at most 2^30 of each",
+               inputs, outputs);
+}
+
+static void check_shapes(sb_call *call, sb_tensor y, sb_tensor x) {
+    sb_require(call,
+               x.rank > 2 && x.rank <= 2 + MOST_AXES && y.rank == x.rank &&
+                   y.shape[0] == x.shape[0] && y.shape[1] == x.shape[1],
+               "the input %s and the output %s must share [batch, channels], before 1 to 3 axes",
+               sb_shape_text(x).text, sb_shape_text(y).text);
+    for (int d = 2; d < x.rank && sb_call_ok(call); d++)
+        check_sizes(call, x.shape[d], y.shape[d]);
+}
+
+bool sb_check_interpolation(sb_call *call, sb_tensor y, sb_tensor x, const sb_interpolation *how) {
+    check_shapes(call, y, x);
+    return check_options(call, how);
+}
+
+static axis_tables find_taps(sb_call *call, const sb_interpolation *how, int axis, int64_t inputs,
+                             int64_t outputs, bool with_starts) {
+    const int taps = taps_of(how), ends = how->aligns_corners;
+    axis_tables t = {{(int32_t)inputs, (int32_t)outputs, taps},
+                     how->steps[axis],
+                     sb_scratch(call, SB_INT32, SB_SHAPE(taps, outputs)),
+                     sb_scratch(call, SB_FLOAT32, SB_SHAPE(taps, outputs)),
+                     with_starts ? sb_scratch(call, SB_INT32, SB_SHAPE(taps, inputs + 1))
+                                 : SB_NONE};
+    if (sb_is_zero(t.step) && outputs > ends)
+        t.step =
+            sb_scalar_divide(sb_scalar_from_int(inputs - ends), sb_scalar_from_int(outputs - ends));
+    const bool is_centred = !ends && how->mode != SB_NEAREST;
+    sb_launch_grid(call,
+                   SB_TASK(find_taps, .places = {&t.places}, .weights = {&t.weights},
+                           .starts = {&t.starts}, .inputs = (int32_t)inputs,
+                           .outputs = (int32_t)outputs, .taps = taps, .step = t.step,
+                           .before = is_centred ? 0.5F : 0,
+                           .after = is_centred && how->mode >= SB_LINEAR ? 0.5F : 0),
+                   (sb_grid){taps, sb_larger(outputs, with_starts ? inputs + 1 : 0), SEARCH_TURNS});
+    return t;
+}
+
+sb_status sb_interpolation_taps(sb_context *context, sb_tensor places, sb_tensor weights,
+                                int64_t inputs, const sb_interpolation *how) {
+    sb_call call = sb_call_begin(context, "sb_interpolation_taps");
+    if (!check_options(&call, how))
+        return sb_call_end(&call);
+    sb_check_indices(&call, "places", places, SB_OUT);
+    sb_check_shape(&call, "places", places, SB_SHAPE(taps_of(how), places.shape[1]));
+    sb_check_floats(&call, "weights", weights, SB_OUT, 2, places.shape);
+    check_sizes(&call, inputs, places.shape[1]);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    const axis_tables t = find_taps(&call, how, 0, inputs, places.shape[1], false);
+    sb_run_copy(&call, places, t.places);
+    sb_run_copy(&call, weights, t.weights);
+    return sb_call_end(&call);
+}
+
+// Toward zero, for values that fit int32.
+static void truncate_in_place(sb_call *call, sb_tensor x) {
+    sb_run_cast(call, x, sb_as_type(call, x, SB_INT32));
+}
+
+// Rounds an axis's weights, halves away from zero, to the 15 fractional bits of an int16; or to 14
+// if one of them would become 1. Their sums over bytes are then exact in float32.
+static void round_to_fixed_point(sb_call *call, sb_tensor weights) {
+    const sb_tensor all = sb_reshape(weights, SB_SHAPE(sb_element_count(weights)));
+    const sb_tensor reaches_one =
+        sb_compared_with(call, sb_greater_equal, sb_reduced(call, sb_max, all, 0), 1 - 0x1p-16);
+    const sb_tensor scale =
+        sb_chosen_or(call, reaches_one, sb_number(call, SB_FLOAT32, 0x1p14), 0x1p15);
+    SB_STEP(call, sb_fma, all, all, scale,
+            sb_with_number(call, sb_multiply, sb_signs(call, all), 0.5));
+    truncate_in_place(call, all);
+    SB_STEP(call, sb_divide, all, all, scale);
+}
+
+static void round_to_bytes(sb_call *call, sb_tensor x) {
+    sb_run_affine(call, x, x, 1, 0.5F);
+    SB_STEP(call, sb_clamp, x, x, 0, UINT8_MAX);
+    truncate_in_place(call, x);
+}
+
+// An axis at a time, from the last, which makes the roundings of the nested formula.
+sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
+                         const sb_interpolation *how) {
+    sb_call call = sb_call_begin(context, "sb_interpolate");
+    if (!check_options(&call, how))
+        return sb_call_end(&call);
+    const bool has_bytes = x.dtype == SB_UINT8 && how->mode == SB_CUBIC;
+    sb_check(&call, "x", x, has_bytes ? SB_UINT8 : SB_FLOAT32, SB_IN);
+    sb_check(&call, "y", y, x.dtype, SB_OUT);
+    check_shapes(&call, y, x);
+    if (!sb_call_ok(&call) || sb_element_count(y) == 0)
+        return sb_call_end(&call);
+    x = sb_dense_input(&call, sb_as_type(&call, x, SB_FLOAT32));
+    int64_t inner = 1;
+    for (int d = x.rank - 1; d >= 2 && sb_call_ok(&call); d--) {
+        const axis_tables t = find_taps(&call, how, d - 2, x.shape[d], y.shape[d], false);
+        if (has_bytes)
+            round_to_fixed_point(&call, t.weights);
+        sb_tensor next = x;
+        next.shape[d] = y.shape[d];
+        next = d == 2 && !has_bytes ? sb_dense_output(&call, y)
+                                    : sb_scratch(&call, SB_FLOAT32, x.rank, next.shape);
+        const int64_t columns = inner == 1 ? y.shape[d] : inner;
+        sb_launch_grid(
+            &call,
+            SB_TASK(resample, .y = {&next}, .x = {&x}, .places = {&t.places},
+                    .weights = {&t.weights}, .inputs = x.shape[d], .outputs = y.shape[d],
+                    .inner = inner, .taps = t.sizes.taps),
+            (sb_grid){sb_element_count(next) / columns, columns, (int64_t)2 * t.sizes.taps});
+        if (has_bytes)
+            round_to_bytes(&call, next);
+        inner *= y.shape[d];
+        x = next;
+    }
+    sb_commit_output(&call, y, x);
+    return sb_call_end(&call);
+}
+
+// At least the outputs whose tap reads one input. Those beyond an edge all read the edge.
+static int64_t longest_run(const axis_tables *t) {
+    const double outputs = (double)t->sizes.outputs, step = t->step;
+    if (step * outputs <= (double)t->sizes.taps)
+        return t->sizes.outputs;
+    const double beyond = outputs - (double)t->sizes.inputs / step;
+    return sb_smaller(t->sizes.outputs,
+                      (int64_t)((double)t->sizes.taps / step + (beyond > 0 ? beyond : 0)) + 2);
+}
+
+// Into dense shares[all taps, ...].
+static void gather_shares(sb_call *call, sb_tensor shares, sb_tensor dy,
+                          const sb_interpolation *how) {
+    const axis_tables missing = {{1, 1, NEAREST_TAPS}, 1};
+    axis_tables t[MOST_AXES] = {missing, missing, missing};
+    int64_t turns = 2;
+    for (int d = 2; d < dy.rank; d++) {
+        axis_tables *axis = &t[MOST_AXES - dy.rank + d];
+        *axis = find_taps(call, how, d - 2, shares.shape[1 + d], dy.shape[d], true);
+        turns *= sb_larger(longest_run(axis), 1);
+    }
+    dy = sb_dense_input(call, dy);
+    const int64_t columns = t[2].sizes.inputs;
+    sb_launch_grid(call,
+                   SB_TASK(gather_shares, .shares = {&shares}, .dy = {&dy},
+                           .depth_starts = {&t[0].starts}, .row_starts = {&t[1].starts},
+                           .column_starts = {&t[2].starts}, .depth_weights = {&t[0].weights},
+                           .row_weights = {&t[1].weights}, .column_weights = {&t[2].weights},
+                           .planes = dy.shape[0] * dy.shape[1], .depth = t[0].sizes,
+                           .row = t[1].sizes, .column = t[2].sizes),
+                   (sb_grid){sb_element_count(shares) / columns, columns, turns});
+}
+
+sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                  const sb_interpolation *how) {
+    sb_call call = sb_call_begin(context, "sb_interpolate_backward");
+    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    const bool stay_apart = dx.rank == dy.rank + 1 && dx.shape[0] > 0;
+    const sb_tensor x = stay_apart ? sb_select(dx, 0, 0) : dx;
+    check_shapes(&call, dy, x);
+    if (!check_options(&call, how))
+        return sb_call_end(&call);
+    sb_tensor form = sb_insert_axis(x, 0);
+    for (int d = 2; d < x.rank; d++)
+        form.shape[0] *= taps_of(how);
+    if (stay_apart)
+        sb_check_shape(&call, "dx", dx, form.rank, form.shape);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    if (stay_apart || form.shape[0] == 1) {
+        const sb_tensor shares = stay_apart ? dx : form, dense = sb_dense_output(&call, shares);
+        gather_shares(&call, dense, dy, how);
+        sb_commit_output(&call, shares, dense);
+        return sb_call_end(&call);
+    }
+    const sb_tensor shares = sb_scratch(&call, SB_FLOAT32, form.rank, form.shape);
+    gather_shares(&call, shares, dy, how);
+    sb_tensor sum = sb_select(shares, 0, form.shape[0] - 1);
+    for (int64_t tap = form.shape[0] - 2; tap >= 0; tap--, sum = dx)
+        sb_map(&call, SB_MAP(map_add), SB_TENSORS(dx, sum, sb_select(shares, 0, tap)));
+    return sb_call_end(&call);
+}

@@ -1,0 +1,115 @@
+// Sorting and top-k along an axis.
+#include "schedule/index/sort.h"
+#include "ops/index/indexing.h"
+#include "ops/index/indices.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/elementwise/typed_map.h"
+#include "schedule/index/select.h"
+#include "schedule/layout.h"
+
+static uint64_t all_ones(sb_dtype dtype) {
+    return UINT64_MAX >> (64 - 8 * sb_element_size(dtype));
+}
+
+// Unsigned integers in the order of the sort: int64 scratch for a type of that size, and else
+// int32.
+static sb_tensor keys_of(sb_call *call, sb_tensor x, bool descending) {
+    uint64_t flip = descending ? all_ones(x.dtype) : 0;
+    sb_tensor keys =
+        sb_scratch(call, sb_element_size(x.dtype) == 8 ? SB_INT64 : SB_INT32, x.rank, x.shape);
+    if (x.dtype == SB_FLOAT32)
+        sb_map(call, SB_MAP_WITH(map_sort_key, .flip = (uint32_t)flip), SB_TENSORS(keys, x));
+    else
+        sb_map_typed(call, SB_MAP_WITH(map_typed_sort_key, .value = flip), SB_TENSORS(keys, x));
+    return keys;
+}
+
+// All keys sort together, and then again by their row. That gives row-major positions.
+static sb_tensor sort_everything(sb_call *call, sb_tensor keys, uint64_t ceiling) {
+    sb_tensor positions = keys.dtype == SB_INT64
+                              ? sb_run_wide_sort(call, keys, ceiling)
+                              : sb_run_sort(call, keys, SB_NONE, (uint32_t)ceiling).payload;
+    if (keys.shape[0] > 1) {
+        sb_tensor rows = sb_scratch(call, SB_INT32, 1, positions.shape);
+        sb_map(call, SB_MAP_WITH(map_row_of_position, .row_length = (uint32_t)keys.shape[1]),
+               SB_TENSORS(rows, positions));
+        positions = sb_run_sort(call, rows, positions, (uint32_t)keys.shape[0] - 1).payload;
+    }
+    return sb_reshape(positions, 2, keys.shape);
+}
+
+// The places of the first `keep` elements of each row of dense x[rows, n] in sorted order, as dense
+// int32 [rows, keep].
+static sb_tensor sorted_places(sb_call *call, sb_tensor x, bool descending, int64_t keep) {
+    sb_tensor keys = x.dtype == SB_FLOAT32 ? x : keys_of(call, x, descending);
+    sb_tensor places = keys.dtype == SB_INT64
+                           ? SB_NONE
+                           : sb_run_select(call, keys, descending ? UINT32_MAX : 0, keep);
+    if (sb_is_present(places))
+        return places;
+    keys = x.dtype == SB_FLOAT32 ? keys_of(call, x, descending) : keys;
+    places = sb_scratch(call, SB_INT32, SB_SHAPE(x.shape[0], keep));
+    sb_map(
+        call, SB_MAP_WITH(map_place_of_position, .row_length = (uint32_t)x.shape[1]),
+        SB_TENSORS(places, sb_slice(sort_everything(call, keys, all_ones(x.dtype)), 1, 0, keep)));
+    return places;
+}
+
+// `part` has the shape of x, but may be shorter along the axis.
+static void check_part(sb_call *call, const char *name, sb_tensor part, sb_tensor x, int axis) {
+    sb_require(call, sb_element_count(x) <= INT32_MAX,
+               "the shape %s passes the limit of 2^31 - 1 elements", sb_shape_text(x).text);
+    x.shape[axis] = sb_smaller(x.shape[axis], part.shape[axis]);
+    sb_check_shape(call, name, part, x.rank, x.shape);
+}
+
+static sb_status sort(sb_context *context, bool whole, sb_tensor y, sb_tensor places, sb_tensor x,
+                      int axis, bool descending) {
+    sb_call call = sb_call_begin(context, whole ? "sb_sort" : "sb_top_k");
+    sb_check(&call, "x", x, x.dtype, SB_IN);
+    sb_check(&call, "y", y, x.dtype, SB_OUT | SB_OPTIONAL);
+    sb_check_indices(&call, "places", places, SB_OUT | SB_OPTIONAL);
+    axis = sb_check_axis(&call, "x", x, axis);
+    sb_tensor wanted = whole ? x : sb_is_present(y) ? y : places;
+    check_part(&call, sb_is_present(y) ? "y" : "places", wanted, x, axis);
+    sb_check_shape(&call, "y", y, wanted.rank, wanted.shape);
+    sb_check_shape(&call, "places", places, wanted.rank, wanted.shape);
+    if (!sb_call_ok(&call) || sb_element_count(wanted) == 0)
+        return sb_call_end(&call);
+
+    int last = x.rank - 1;
+    x = sb_dense_input(&call, sb_transpose(x, axis, last));
+    wanted = sb_transpose(wanted, axis, last);
+    sb_tensor found =
+        sb_reshape(sorted_places(&call, sb_rows_view(x), descending, wanted.shape[last]),
+                   wanted.rank, wanted.shape);
+    if (sb_is_present(places))
+        sb_run_copy(&call, sb_transpose(places, axis, last), found);
+    if (sb_is_present(y))
+        sb_run_gather_along(&call, sb_transpose(y, axis, last), x, found, last, 0);
+    return sb_call_end(&call);
+}
+
+sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
+                  bool descending) {
+    return sort(context, true, y, places, x, axis, descending);
+}
+
+sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
+                   bool smallest) {
+    return sort(context, false, y, places, x, axis, !smallest);
+}
+
+sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
+                           int axis) {
+    sb_call call = sb_call_begin(context, "sb_sort_backward");
+    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    sb_check_indices(&call, "places", places, SB_IN);
+    axis = sb_check_axis(&call, "dx", dx, axis);
+    check_part(&call, "dy", dy, dx, axis);
+    sb_check_shape(&call, "places", places, dy.rank, dy.shape);
+    sb_run_fill(&call, dx, 0);
+    sb_run_scatter_along(&call, dx, places, dy, axis, SB_INDEX_ADD);
+    return sb_call_end(&call);
+}

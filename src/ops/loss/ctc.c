@@ -1,0 +1,105 @@
+// The loss of connectionist temporal classification: cl/loss/ctc.cl.
+#include "ops/elementwise/float64.h"
+#include "ops/index/indices.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/elementwise/float64.h"
+#include "schedule/steps.h"
+
+enum { STATE_TURNS = 48 };
+
+typedef struct ctc {
+    sb_tensor x, labels, frame_counts, label_counts;
+    int32_t blank;
+    sb_tensor before, after, loss, d_loss, dx;
+} ctc;
+
+static void run_stage(sb_call *call, const ctc *c, uint32_t stage) {
+    const int64_t frames = c->x.shape[1], classes = c->x.shape[2], longest = c->labels.shape[1];
+    const int64_t batch = c->x.shape[0], states = 2 * longest + 1;
+    const sb_steps work[] = {[CTC_FORWARD] = {batch, frames, states, STATE_TURNS},
+                             [CTC_BACKWARD] = {batch, frames, states, STATE_TURNS},
+                             [CTC_LOSS] = {batch, 1, 1, STATE_TURNS},
+                             [CTC_SHARES] = {batch, 1, frames, states * STATE_TURNS / 3},
+                             [CTC_GRADIENT] = {batch, 1, frames * classes, STATE_TURNS}};
+    ctc_args args = {.x = {&c->x},
+                     .before = {&c->before},
+                     .after = {&c->after},
+                     .loss = {&c->loss},
+                     .d_loss = {&c->d_loss},
+                     .dx = {&c->dx},
+                     .labels = {&c->labels},
+                     .frame_counts = {&c->frame_counts},
+                     .label_counts = {&c->label_counts},
+                     .frames = frames,
+                     .classes = classes,
+                     .longest = longest,
+                     .blank = c->blank,
+                     .stage = stage};
+    sb_launch_steps(call, (sb_task){{SB_KERNEL(ctc_steps)}, .args = &args}, &args.range,
+                    work[stage]);
+}
+
+static void check_inputs(sb_call *call, const ctc *c) {
+    sb_check_kind(call, "x", c->x, TYPE_KIND_FLOAT, SB_IN);
+    sb_check_rank(call, "x", c->x, 3, 3);
+    sb_check_indices(call, "labels", c->labels, SB_IN);
+    sb_check_shape(call, "labels", c->labels, SB_SHAPE(c->x.shape[1], c->labels.shape[1]));
+    sb_check_indices(call, "frame_counts", c->frame_counts, SB_IN);
+    sb_check_shape(call, "frame_counts", c->frame_counts, 1, c->x.shape + 1);
+    sb_check_indices(call, "label_counts", c->label_counts, SB_IN);
+    sb_check_shape(call, "label_counts", c->label_counts, 1, c->x.shape + 1);
+    sb_require(call, c->blank >= 0 && c->blank < c->x.shape[2],
+               "the blank is %d, and x has shape %s", c->blank, sb_shape_text(c->x).text);
+    sb_require(call,
+               sb_larger(c->x.shape[0], sb_larger(c->x.shape[2], c->labels.shape[1])) < INT32_MAX,
+               "x %s and labels %s must have sizes below 2^31", sb_shape_text(c->x).text,
+               sb_shape_text(c->labels).text);
+}
+
+// Replaces the inputs with what the kernel takes, and computes alpha and the loss.
+static void run_forward(sb_call *call, ctc *c) {
+    if (!sb_call_ok(call))
+        return;
+    const int64_t frames = c->x.shape[0], batch = c->x.shape[1], longest = c->labels.shape[1];
+    c->labels = sb_indices_input(call, c->labels, c->x.shape[2], SB_IGNORE_NOTHING);
+    c->frame_counts = sb_indices_input(call, c->frame_counts, frames + 1, SB_IGNORE_NOTHING);
+    c->label_counts = sb_indices_input(call, c->label_counts, longest + 1, SB_IGNORE_NOTHING);
+    c->x = sb_float64_copy(call, sb_transpose(c->x, 0, 1));
+    c->before = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch, frames, 2 * longest + 1));
+    c->loss = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch));
+    run_stage(call, c, CTC_FORWARD);
+    run_stage(call, c, CTC_LOSS);
+}
+
+sb_status sb_ctc_loss(sb_context *context, sb_tensor loss, sb_tensor x, sb_tensor labels,
+                      sb_tensor frame_counts, sb_tensor label_counts, int32_t blank) {
+    sb_call call = sb_call_begin(context, "sb_ctc_loss");
+    ctc c = {x, labels, frame_counts, label_counts, blank};
+    check_inputs(&call, &c);
+    sb_check_any_float(&call, "loss", loss, SB_OUT, 1, x.shape + 1);
+    run_forward(&call, &c);
+    sb_run_float_cast(&call, loss, c.loss);
+    return sb_call_end(&call);
+}
+
+sb_status sb_ctc_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss, sb_tensor x,
+                               sb_tensor labels, sb_tensor frame_counts, sb_tensor label_counts,
+                               int32_t blank) {
+    sb_call call = sb_call_begin(context, "sb_ctc_loss_backward");
+    ctc c = {x, labels, frame_counts, label_counts, blank};
+    check_inputs(&call, &c);
+    sb_check_any_float(&call, "d_loss", d_loss, SB_IN, 1, x.shape + 1);
+    sb_check_any_float(&call, "dx", dx, SB_OUT, 3, x.shape);
+    run_forward(&call, &c);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    c.after = sb_scratch(&call, SB_FLOAT64, 3, c.before.shape);
+    c.d_loss = sb_float64_copy(&call, d_loss);
+    c.dx = sb_scratch(&call, SB_FLOAT64, 3, c.x.shape);
+    sb_run_fill(&call, c.dx, 0);
+    run_stage(&call, &c, CTC_BACKWARD);
+    run_stage(&call, &c, CTC_SHARES);
+    run_stage(&call, &c, CTC_GRADIENT);
+    sb_run_float_cast(&call, dx, sb_transpose(c.dx, 0, 1));
+    return sb_call_end(&call);
+}

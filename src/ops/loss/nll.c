@@ -1,0 +1,110 @@
+// The negative log-likelihood. Inside, x is [outer, classes, inner].
+#include "ops/index/indices.h"
+#include "ops/norm/normalization.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/grid.h"
+#include "schedule/reduce/typed_reduce.h"
+
+// The operands of either pass. `flags` are those of the loss and the total.
+static sb_reduction check_operands(sb_call *call, sb_tensor loss, sb_tensor total_weight, int flags,
+                                   sb_tensor x, sb_tensor labels, sb_tensor class_weights,
+                                   sb_loss_reduction reduction) {
+    sb_require(call, reduction >= SB_EACH_TERM && reduction <= SB_SUM_OF_TERMS,
+               "the reduction is %d, which is no sb_loss_reduction", (int)reduction);
+    sb_check_rank(call, flags ? "x" : "dx", x, 2, SB_MAX_RANK);
+    if (!sb_call_ok(call))
+        return (sb_reduction){0};
+    sb_tensor form = x;
+    sb_reduction shape = {x.shape[0], x.shape[1], 1};
+    for (int d = 2; d < x.rank; d++)
+        shape.inner *= form.shape[d - 1] = x.shape[d];
+    sb_check_indices(call, "labels", labels, SB_IN);
+    sb_check_shape(call, "labels", labels, x.rank - 1, form.shape);
+    sb_check_floats(call, "class_weights", class_weights, SB_OPTIONAL, 1, &shape.n);
+    sb_check_floats(call, flags ? "loss" : "d_loss", loss, flags,
+                    reduction == SB_EACH_TERM ? x.rank - 1 : 0, form.shape);
+    sb_check_floats(call, "total_weight", total_weight, flags, 0, NULL);
+    sb_require(
+        call, shape.n * shape.inner <= INT32_MAX && (shape.n > 0 || shape.outer * shape.inner == 0),
+        "x has shape %s, and must have a class, and fewer than 2^31 elements in a row",
+        sb_shape_text(x).text);
+    return shape;
+}
+
+static int32_t ignored_class(int64_t ignore, sb_reduction shape) {
+    return ignore >= 0 && ignore < shape.n ? (int32_t)ignore : -1;
+}
+
+// Without class weights it is a count, which is rounded once.
+static void sum_weights(sb_call *call, sb_tensor total, sb_tensor weights) {
+    const sb_reduction all = {1, sb_element_count(weights), 1};
+    if (weights.dtype == SB_FLOAT32) {
+        sb_run_sum(call, total, weights, SB_NONE, all);
+        return;
+    }
+    sb_tensor count = sb_scratch(call, SB_INT64, 0, NULL);
+    sb_run_fold(call, count, SB_NONE, weights, all, FOLD_SUM);
+    sb_run_cast(call, total, count);
+}
+
+sb_status sb_nll_loss(sb_context *context, sb_tensor loss, sb_tensor total_weight, sb_tensor x,
+                      sb_tensor labels, sb_tensor class_weights, int64_t ignore,
+                      sb_loss_reduction reduction) {
+    sb_call call = sb_call_begin(context, "sb_nll_loss");
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
+    const sb_reduction shape =
+        check_operands(&call, loss, total_weight, SB_OUT, x, labels, class_weights, reduction);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor terms = reduction == SB_EACH_TERM
+                          ? sb_dense_output(&call, loss)
+                          : sb_scratch(&call, SB_FLOAT32, labels.rank, labels.shape);
+    sb_tensor weights = sb_scratch(&call, sb_is_present(class_weights) ? SB_FLOAT32 : SB_INT32,
+                                   labels.rank, labels.shape);
+    x = sb_dense_input(&call, x);
+    labels = sb_indices_input(&call, labels, shape.n, ignore);
+    class_weights = sb_dense_input(&call, class_weights);
+    sb_launch_grid(&call,
+                   SB_TASK(nll_terms, .terms = {&terms}, .term_weights = {&weights}, .x = {&x},
+                           .labels = {&labels}, .weights = {&class_weights}, .inner = shape.inner,
+                           .classes = (int32_t)shape.n,
+                           .ignored_label = ignored_class(ignore, shape)),
+                   (sb_grid){shape.outer, shape.inner});
+    sum_weights(&call, total_weight, weights);
+    if (reduction == SB_EACH_TERM)
+        sb_commit_output(&call, loss, terms);
+    else
+        sb_run_sum(&call, loss, terms, SB_NONE, (sb_reduction){1, shape.outer * shape.inner, 1});
+    if (reduction == SB_MEAN_OF_TERMS)
+        sb_map(&call, SB_MAP(map_divide), SB_TENSORS(loss, loss, total_weight));
+    return sb_call_end(&call);
+}
+
+// A value for each class, to broadcast against x.
+static sb_tensor along_classes(sb_tensor values, sb_tensor x) {
+    for (int d = 2; d < x.rank; d++)
+        values = sb_insert_axis(values, -1);
+    return values;
+}
+
+sb_status sb_nll_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
+                               sb_tensor total_weight, sb_tensor labels, sb_tensor class_weights,
+                               int64_t ignore, sb_loss_reduction reduction) {
+    sb_call call = sb_call_begin(context, "sb_nll_loss_backward");
+    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
+    const sb_reduction shape =
+        check_operands(&call, d_loss, total_weight, SB_IN, dx, labels, class_weights, reduction);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor dy = reduction == SB_EACH_TERM ? sb_insert_axis(d_loss, 1) : d_loss;
+    if (reduction == SB_MEAN_OF_TERMS) {
+        dy = sb_scratch(&call, SB_FLOAT32, 0, NULL);
+        sb_map(&call, SB_MAP(map_divide), SB_TENSORS(dy, d_loss, total_weight));
+    }
+    sb_map(&call, SB_MAP_WITH(map_nll_gradient, (int32_t)shape.n, ignored_class(ignore, shape)),
+           SB_TENSORS(dx, dy,
+                      along_classes(sb_or_constant(&call, class_weights, sb_float_bits(1)), dx),
+                      sb_insert_axis(sb_indices_input(&call, labels, shape.n, ignore), 1),
+                      along_classes(sb_counting(&call, shape.n), dx)));
+    return sb_call_end(&call);
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "runtime/kernels/launch.h"
+
+void sb_run_linear(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weight, sb_tensor bias);
+void sb_run_linear_backward(sb_call *call, sb_tensor dx, sb_tensor d_weight, sb_tensor d_bias,
+                            sb_tensor dy, sb_tensor x, sb_tensor weight);

@@ -1,0 +1,178 @@
+// Scaled dot-product attention: its checks, grouped heads, and when a causal mask saves work.
+#include "ops/sequence/attention.h"
+#include "ops/random/random.h"
+#include "ops/reduce/reduce.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/reduce/reduce.h"
+
+#include <samebits/scalar.h>
+
+// With this scale at most, scores stay finite wherever the bound of cl/args/skip.h holds.
+#define LARGEST_TAME_SCALE 0x1p30F
+
+static const char *const names[] = {"q", "k", "v", "mask", NULL, "dq", "dk", "dv", "d_mask"};
+
+// x has the shape of `like`, with its last two sizes replaced.
+static void check_matrices(sb_call *call, const char *name, sb_tensor x, sb_tensor like,
+                           int64_t rows, int64_t columns) {
+    like.shape[like.rank - 2] = rows;
+    like.shape[like.rank - 1] = columns;
+    sb_check_shape(call, name, x, like.rank, like.shape);
+}
+
+// The heads of q that share one of k and v.
+static int64_t group_size(sb_tensor q, sb_tensor v) {
+    int axis = q.rank - 3;
+    bool divides = axis >= 0 && q.rank < SB_MAX_RANK && v.shape[axis] > 0 &&
+                   q.shape[axis] % v.shape[axis] == 0;
+    return divides ? sb_larger(q.shape[axis] / v.shape[axis], 1) : 1;
+}
+
+static void check_attention(sb_call *call, const sb_attention_work *a) {
+    const sb_tensor *t = a->tensors;
+    const char *y_name = a->backward ? "dy" : "y";
+    for (int i = 0; i < ATTENTION_TENSORS; i++)
+        sb_check(call, i == Y ? y_name : names[i], t[i], SB_FLOAT32,
+                 (i > Y || (i == Y && !a->backward) ? SB_OUT : SB_IN) |
+                     (i == MASK || i > Y ? SB_OPTIONAL : 0));
+    sb_check_rank(call, "q", t[Q], 2, SB_MAX_RANK);
+    sb_check_rank(call, "v", t[V], t[Q].rank, t[Q].rank);
+    sb_check_probability(call, "the dropout", a->options.dropout);
+    sb_require(call, sb_is_present(t[MASK]) || !sb_is_present(t[D_MASK]),
+               "d_mask is given, and the options have no mask");
+    if (!sb_call_ok(call))
+        return;
+    int last = t[Q].rank - 1;
+    int64_t queries = t[Q].shape[last - 1], keys = t[V].shape[last - 1], out = t[V].shape[last];
+    sb_tensor shared = t[Q];
+    if (last >= 2)
+        shared.shape[last - 2] /= group_size(t[Q], t[V]);
+    check_matrices(call, "k", t[K], shared, keys, t[Q].shape[last]);
+    check_matrices(call, "v", t[V], shared, keys, out);
+    check_matrices(call, y_name, t[Y], t[Q], queries, out);
+    for (int i = Q; i <= MASK; i++)
+        sb_check_shape(call, names[DQ + i], t[DQ + i], t[i].rank, t[i].shape);
+    const sb_tensor weights = sb_weights_of(a);
+    sb_require(call, queries <= INT32_MAX && keys <= INT32_MAX && !weights.flaw,
+               "q %s and k %s give too many weights", sb_shape_text(t[Q]).text,
+               sb_shape_text(t[K]).text);
+    sb_check_broadcast(call, "mask", t[MASK], weights.rank, weights.shape);
+    if (!sb_is_zero(a->options.dropout))
+        sb_check_words(call, a->options.source, sb_element_count(weights));
+}
+
+// x without the repeats that strides of 0 make.
+static sb_tensor distinct(sb_tensor x) {
+    for (int d = 0; d < x.rank; d++)
+        x.shape[d] = x.strides[d] == 0 ? sb_smaller(x.shape[d], 1) : x.shape[d];
+    return x;
+}
+
+// A hidden weight is +0, so its terms change no sum, unless they are not finite: then they bring a
+// NaN. The kernels therefore skip them only if this is small. It is the largest of the mask's
+// elements and of each operand's sum of squares, and no host has to wait for it.
+static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
+    enum { PARTS = Y + 1 };
+    sb_tensor parts = sb_scratch(call, SB_FLOAT32, SB_SHAPE(PARTS)),
+              bound = sb_scratch(call, SB_FLOAT32, 0, NULL);
+    sb_run_fill(call, parts, 0);
+    for (int i = 0; i < PARTS; i++) {
+        if (sb_element_count(a->tensors[i]) == 0 || (i == Y && !a->backward))
+            continue;
+        uint64_t mark = sb_scratch_mark(call);
+        sb_tensor x = sb_dense_input(call, distinct(a->tensors[i])), part = sb_select(parts, 0, i);
+        const sb_reduction all = {1, sb_element_count(x), 1};
+        if (i == MASK)
+            sb_run_extreme(call, part, SB_NONE, x, all, false);
+        else
+            sb_run_sum(call, part, x, x, all);
+        sb_scratch_release(call, mark);
+    }
+    sb_run_extreme(call, bound, SB_NONE, parts, (sb_reduction){1, PARTS, 1}, false);
+    return bound;
+}
+
+// x[..., heads, rows, columns] with that axis cut into [shared heads, group]. A shared one repeats.
+static sb_tensor in_groups(sb_tensor x, int64_t group, bool is_shared) {
+    if (!sb_is_present(x))
+        return x;
+    int axis = x.rank - 3;
+    x = sb_insert_axis(x, axis + 1);
+    x.shape[axis + 1] = group;
+    if (!is_shared) {
+        x.shape[axis] /= group;
+        x.strides[axis + 1] = x.strides[axis];
+        x.strides[axis] *= group;
+    }
+    return x;
+}
+
+// Each head of q gets gradients of k and v of its own, and a group's are then summed.
+static void run_grouped(sb_call *call, sb_attention_work a, int64_t group) {
+    const sb_tensor shared[] = {a.tensors[DK], a.tensors[DV]};
+    sb_tensor *t = a.tensors;
+    for (int i = 0; i < ATTENTION_TENSORS; i++)
+        t[i] = in_groups(t[i], group, i == K || i == V || i == DK || i == DV);
+    for (int i = DK; i <= DV; i++)
+        if (sb_is_present(t[i]))
+            t[i] = sb_scratch(call, SB_FLOAT32, t[i].rank, t[i].shape);
+    sb_run_attention(call, &a);
+    for (int i = DK; i <= DV && sb_call_ok(call); i++) {
+        if (!sb_is_present(t[i]))
+            continue;
+        sb_tensor sums = sb_dense_output(call, shared[i - DK]);
+        sb_run_sum(call, sums, t[i], SB_NONE,
+                   sb_check_reduction(call, SB_NONE, t[i], names[i], t[i].rank - 3));
+        sb_commit_output(call, shared[i - DK], sums);
+    }
+}
+
+static sb_status attend(sb_context *context, sb_attention_work a,
+                        const sb_attention_options *options) {
+    sb_call call =
+        sb_call_begin_with_halves(context, a.backward ? "sb_attention_backward" : "sb_attention");
+    sb_tensor *t = a.tensors;
+    a.options = options ? *options : a.options;
+    t[MASK] = a.options.mask;
+    check_attention(&call, &a);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    const sb_tensor form = sb_weights_of(&a), d_mask = t[D_MASK];
+    if (!a.options.has_scale)
+        a.options.scale = sb_scalar_divide(
+            1, sb_scalar_sqrt(sb_scalar_from_int(sb_larger(t[Q].shape[form.rank - 1], 1))));
+    if (a.options.causal && form.shape[form.rank - 1] > SB_QUERY_BLOCK &&
+        (sb_float_bits(a.options.scale) & ~SB_MINUS_ZERO) <= sb_float_bits(LARGEST_TAME_SCALE))
+        a.bound = bound_of_operands(&call, &a);
+
+    const sb_tensor mask_sums = sb_float32_output(&call, d_mask);
+    sb_run_fill(&call, mask_sums, 0);
+    t[MASK] = sb_check_broadcast(&call, "mask", t[MASK], form.rank, form.shape);
+    t[D_MASK] = sb_check_broadcast(&call, "d_mask", mask_sums, form.rank, form.shape);
+    if (group_size(t[Q], t[V]) > 1)
+        run_grouped(&call, a, group_size(t[Q], t[V]));
+    else
+        sb_run_attention(&call, &a);
+    sb_commit_output(&call, d_mask, mask_sums);
+    return sb_call_end(&call);
+}
+
+sb_status sb_attention(sb_context *context, sb_tensor y, sb_tensor q, sb_tensor k, sb_tensor v,
+                       const sb_attention_options *options) {
+    return attend(context, (sb_attention_work){{q, k, v, SB_NONE, y}}, options);
+}
+
+sb_status sb_masked_attention_backward(sb_context *context, sb_tensor dq, sb_tensor dk,
+                                       sb_tensor dv, sb_tensor d_mask, sb_tensor dy, sb_tensor q,
+                                       sb_tensor k, sb_tensor v,
+                                       const sb_attention_options *options) {
+    return attend(context,
+                  (sb_attention_work){{q, k, v, SB_NONE, dy, dq, dk, dv, d_mask}, .backward = true},
+                  options);
+}
+
+sb_status sb_attention_backward(sb_context *context, sb_tensor dq, sb_tensor dk, sb_tensor dv,
+                                sb_tensor dy, sb_tensor q, sb_tensor k, sb_tensor v,
+                                const sb_attention_options *options) {
+    return sb_masked_attention_backward(context, dq, dk, dv, SB_NONE, dy, q, k, v, options);
+}

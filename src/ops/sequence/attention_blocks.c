@@ -1,0 +1,235 @@
+// Attention from products and softmax, a block of queries at a time, so that memory grows only with
+// the length. Heads go in parts whose weights fit a cache, or a GPU's memory. The backward pass
+// computes the weights again.
+#include "ops/elementwise/map.h"
+#include "ops/index/indices.h"
+#include "ops/norm/softmax.h"
+#include "ops/random/random.h"
+#include "ops/sequence/attention.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/grid.h"
+#include "schedule/index/index_writes.h"
+#include "schedule/matmul/matmul.h"
+#include "schedule/reduce/rows.h"
+
+// The queries from `first` on, in every head of a part.
+typedef struct block {
+    const sb_attention_work *work;
+    int64_t first, queries, keys;
+    int64_t seen;    // a causal mask hides every key from here on
+    sb_tensor bound; // present if the work on those may be skipped
+} block;
+
+sb_tensor sb_weights_of(const sb_attention_work *a) {
+    sb_tensor q = a->tensors[Q];
+    q.shape[q.rank - 1] = a->tensors[K].shape[q.rank - 2];
+    return sb_tensor_wrap(NULL, 0, SB_FLOAT32, q.rank, q.shape);
+}
+
+static sb_tensor transposed(sb_tensor x) {
+    return sb_transpose(x, -2, -1);
+}
+
+// The block's rows of a tensor that has one for each query.
+static sb_tensor rows_of(const block *b, int tensor) {
+    sb_tensor x = b->work->tensors[tensor];
+    return sb_is_present(x) ? sb_slice(x, -2, b->first, b->queries) : x;
+}
+
+static sb_tensor seen_part(const block *b, sb_tensor weights) {
+    return sb_slice(weights, -1, 0, b->seen);
+}
+
+static sb_tensor like_weights(sb_call *call, const block *b) {
+    sb_tensor form = sb_slice(sb_weights_of(b->work), -2, 0, b->queries);
+    return sb_scratch(call, SB_FLOAT32, form.rank, form.shape);
+}
+
+static sb_tensor as_rows(const block *b, sb_tensor weights) {
+    return sb_reshape(weights, SB_SHAPE(sb_element_count(weights) / b->keys, b->keys, 1));
+}
+
+// Sets the elements that a causal mask hides.
+static void hide(sb_call *call, const block *b, sb_tensor weights, uint32_t bits) {
+    if (!b->work->options.causal)
+        return;
+    sb_tensor queries = sb_offsets(call, b->first, SB_SHAPE(b->queries), SB_STRIDES(1));
+    sb_run_where(call, WHERE_GREATER | WHERE_KEEP,
+                 SB_TENSORS(weights, sb_constant(call, bits),
+                            sb_counting(call, weights.shape[weights.rank - 1]),
+                            sb_insert_axis(queries, 1)));
+}
+
+// A hidden score is never computed, since -infinity would take its place whatever it was.
+static sb_tensor compute_weights(sb_call *call, block *b) {
+    const sb_attention_work *a = b->work;
+    sb_tensor weights = like_weights(call, b), scores = seen_part(b, weights);
+    if (sb_element_count(weights) == 0)
+        return weights;
+    sb_run_product(call,
+                   (sb_product){scores, rows_of(b, Q), seen_part(b, transposed(a->tensors[K])),
+                                .alpha = a->options.scale});
+    if (sb_is_present(a->tensors[MASK]))
+        sb_map(call, SB_MAP(map_add), SB_TENSORS(scores, scores, seen_part(b, rows_of(b, MASK))));
+    const sb_tensor rows = as_rows(b, weights);
+    const causal_rule causal = {(int32_t)b->first, a->options.causal ? (int32_t)b->queries : 0};
+    if (!sb_launch_rows(call,
+                        SB_TASK(softmax_rows, .y = {&rows}, .x = {&rows}, .bound = {&b->bound},
+                                .needed = b->seen, .causal = causal, .allows_empty_rows = true),
+                        (sb_rows){{rows.shape[0], b->keys, 1}})) {
+        hide(call, b, weights, SB_MINUS_INFINITY);
+        sb_run_softmax_in_steps(call, rows, rows, true);
+        b->bound = SB_NONE;
+    }
+    return weights;
+}
+
+// From the weights' gradient to that of the scores, in place.
+static void softmax_backward(sb_call *call, const block *b, sb_tensor gradient, sb_tensor weights) {
+    if (sb_element_count(weights) == 0)
+        return;
+    gradient = as_rows(b, gradient);
+    weights = as_rows(b, weights);
+    const sb_task task = SB_TASK(softmax_rows_backward, .dx = {&gradient}, .dy = {&gradient},
+                                 .y = {&weights}, .bound = {&b->bound}, .needed = b->seen);
+    if (sb_launch_rows(call, sb_with_define(task, "LOGARITHM", false),
+                       (sb_rows){{weights.shape[0], b->keys, 1}}))
+        return;
+    if (sb_is_present(b->bound))
+        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
+                     "the driver's work-groups are too small for so many keys");
+    sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, false);
+}
+
+// Returns y, or x without dropout. The words follow the row-major order of all weights.
+static sb_tensor dropped(sb_call *call, const block *b, sb_tensor y, sb_tensor x) {
+    const sb_attention_options *o = &b->work->options;
+    if (sb_is_zero(o->dropout))
+        return x;
+    sb_tensor q = b->work->tensors[Q];
+    int64_t all_queries = q.shape[q.rank - 2];
+    sb_random_rows layout = {b->keys, b->queries, all_queries * b->keys, b->bound, b->seen};
+    if (b->queries == all_queries && !sb_is_present(b->bound))
+        layout = (sb_random_rows){sb_element_count(x), .run = 1};
+    sb_random source = o->source;
+    source.offset += (uint64_t)(b->first * b->keys);
+    sb_run_dropout(call, y, x, o->dropout, source, layout);
+    return y;
+}
+
+// Which of a product's sizes counts the keys.
+typedef enum key_axis { KEYS_DOWN, KEYS_ACROSS, KEYS_IN_DEPTH } key_axis;
+
+static void multiply(sb_call *call, const block *b, key_axis axis, sb_product p) {
+    if (!sb_is_present(p.c))
+        return;
+    int last = p.c.rank - 1;
+    p.skip = (sb_product_skip){b->bound,
+                               {axis == KEYS_DOWN ? b->seen : p.c.shape[last - 1],
+                                axis == KEYS_ACROSS ? b->seen : p.c.shape[last],
+                                axis == KEYS_IN_DEPTH ? b->seen : p.a.shape[last]}};
+    sb_run_product(call, p);
+}
+
+static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores) {
+    if (!sb_is_present(b->work->tensors[D_MASK]) || sb_element_count(d_scores) == 0)
+        return;
+    d_scores = seen_part(b, d_scores);
+    hide(call, b, d_scores, 0);
+    sb_tensor d_mask = seen_part(b, rows_of(b, D_MASK));
+    int row_rank = d_mask.strides[d_mask.rank - 1] != 0;
+    sb_tensor addresses = sb_addresses_of(call, row_rank ? sb_select(d_mask, -1, 0) : d_mask);
+    sb_run_index_write(call, d_mask, row_rank, addresses, sb_dense_input(call, d_scores),
+                       WRITE_ADD);
+}
+
+// The products into dk and dv are still to be given their operands.
+static void run_block(sb_call *call, block b, sb_product into_dk, sb_product into_dv) {
+    const sb_attention_work *a = b.work;
+    const sb_tensor *t = a->tensors, weights = compute_weights(call, &b), y = rows_of(&b, Y);
+    if (!a->backward) {
+        multiply(call, &b, KEYS_IN_DEPTH,
+                 (sb_product){y, dropped(call, &b, weights, weights), t[V], .alpha = 1});
+        return;
+    }
+    const sb_tensor other = like_weights(call, &b);
+    into_dv.a = transposed(dropped(call, &b, other, weights));
+    into_dv.b = y;
+    multiply(call, &b, KEYS_DOWN, into_dv);
+
+    multiply(call, &b, KEYS_ACROSS, (sb_product){other, y, transposed(t[V]), .alpha = 1});
+    softmax_backward(call, &b, dropped(call, &b, other, other), weights);
+    multiply(call, &b, KEYS_IN_DEPTH,
+             (sb_product){rows_of(&b, DQ), other, t[K], .alpha = a->options.scale});
+    into_dk.a = transposed(other);
+    into_dk.b = rows_of(&b, Q);
+    multiply(call, &b, KEYS_DOWN, into_dk);
+    add_mask_gradient(call, &b, other);
+}
+
+// A product that adds to float32 zeros, which is what matmul's order does with each of its blocks.
+static sb_product into_zeros(sb_call *call, sb_tensor gradient) {
+    if (!sb_is_present(gradient))
+        return (sb_product){0};
+    sb_tensor total = sb_float32_output(call, gradient);
+    sb_run_fill(call, total, 0);
+    return (sb_product){total, .alpha = 1, .beta = 1};
+}
+
+static void run_part(sb_call *call, const sb_attention_work *a) {
+    const sb_tensor *t = a->tensors, form = sb_weights_of(a);
+    int64_t queries = form.shape[form.rank - 2], keys = form.shape[form.rank - 1];
+    uint64_t part_mark = sb_scratch_mark(call);
+    bool adds_up = queries > SB_QUERY_BLOCK || sb_is_present(a->bound);
+    const sb_product into_dk =
+        adds_up ? into_zeros(call, t[DK]) : (sb_product){t[DK], .alpha = a->options.scale};
+    const sb_product into_dv = adds_up ? into_zeros(call, t[DV]) : (sb_product){t[DV], .alpha = 1};
+    for (int64_t first = 0; (first == 0 || first < queries) && sb_call_ok(call);
+         first += SB_QUERY_BLOCK) {
+        int64_t seen = a->options.causal ? sb_smaller(keys, first + SB_QUERY_BLOCK) : keys;
+        uint64_t mark = sb_scratch_mark(call);
+        run_block(call,
+                  (block){a, first, sb_smaller(SB_QUERY_BLOCK, queries - first), keys, seen,
+                          seen < keys ? a->bound : SB_NONE},
+                  into_dk, into_dv);
+        sb_scratch_release(call, mark);
+    }
+    if (adds_up) {
+        sb_run_affine(call, t[DK], into_dk.c, a->options.scale, -0.0F);
+        sb_commit_output(call, t[DV], into_dv.c);
+    }
+    sb_scratch_release(call, part_mark);
+}
+
+// Cuts the leading dimensions from `axis` on, so that each part is a run of the whole weights.
+static void run_in_parts(sb_call *call, const sb_attention_work *a, int axis, int64_t most_heads) {
+    sb_tensor heads = sb_weights_of(a);
+    int64_t area = heads.shape[heads.rank - 2] * heads.shape[heads.rank - 1];
+    heads = sb_tensor_wrap(NULL, 0, SB_FLOAT32, heads.rank - 2, heads.shape);
+    if (sb_element_count(heads) <= most_heads) {
+        run_part(call, a);
+        return;
+    }
+    int64_t step = sb_larger(most_heads / heads.strides[axis], 1);
+    for (int64_t start = 0; start < heads.shape[axis] && sb_call_ok(call); start += step) {
+        sb_attention_work part = *a;
+        for (int t = 0; t < ATTENTION_TENSORS; t++)
+            if (sb_is_present(a->tensors[t]))
+                part.tensors[t] = sb_slice(a->tensors[t], axis, start,
+                                           sb_smaller(step, heads.shape[axis] - start));
+        part.options.source.offset += (uint64_t)(start * heads.strides[axis] * area);
+        run_in_parts(call, &part, axis + 1, most_heads);
+    }
+}
+
+void sb_run_attention(sb_call *call, const sb_attention_work *a) {
+    if (!sb_call_ok(call))
+        return;
+    const sb_tensor form = sb_weights_of(a);
+    int64_t queries = form.shape[form.rank - 2];
+    int64_t area = sb_smaller(queries, SB_QUERY_BLOCK) * form.shape[form.rank - 1];
+    // The mask's gradient adds up in row-major order, so one head must end before the next begins.
+    bool one_by_one = sb_is_present(a->tensors[D_MASK]) && queries > SB_QUERY_BLOCK;
+    run_in_parts(call, a, 0,
+                 one_by_one ? 1 : sb_larger(sb_part_elements(call) / sb_larger(area, 1), 1));
+}

@@ -1,0 +1,31 @@
+// Ragged batches, for the ops that are built on them.
+#pragma once
+
+#include "runtime/kernels/launch.h"
+
+#include <samebits/text.h>
+
+struct sb_segments {
+    sb_context *context;
+    int64_t count, rows, longest;
+    sb_tensor storage;        // of the four below
+    sb_tensor lengths;        // [count, 1]
+    sb_tensor divisors;       // [count, 1]: the length as a float, and at least 1
+    sb_tensor owners, places; // [rows, 1]: each row's segment, and its place there
+};
+
+// Members of a kernel's struct.
+#define SB_SEGMENT_TABLES(s)                                                                       \
+    .lengths = {&(s)->lengths}, .owners = {&(s)->owners}, .places = {&(s)->places}
+
+// Checks the segments, and that x is a float matrix with their rows or, if `pooled`, one row for
+// each. Returns sb_call_ok.
+bool sb_check_ragged(sb_call *call, const char *name, sb_tensor x, int flags,
+                     const sb_segments *segments, bool pooled);
+
+// x is dense, and y may have any strides.
+void sb_run_segment_sum(sb_call *call, sb_tensor y, sb_tensor x, const sb_segments *segments);
+void sb_run_segment_max(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+                        const sb_segments *segments);
+// Scratch in which each row is its segment's row of `pooled`.
+sb_tensor sb_spread(sb_call *call, sb_tensor pooled, const sb_segments *segments);

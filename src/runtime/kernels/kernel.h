@@ -1,0 +1,69 @@
+// Kernels and their variants. The build describes each kernel of cl/ in the generated kernels.h.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { SB_MAX_KERNEL_TENSORS = 12, SB_MAX_ARGS_SIZE = 512, SB_MAX_DEFINES = 8 };
+
+// The name of a parameter that also limits a work-item's registers, where the driver can.
+#define SB_MOST_REGISTERS "MOST_REGISTERS"
+
+// The text of one file of cl/, with its includes in place.
+typedef struct sb_program {
+    const char *name;
+    const unsigned char *text;
+    size_t length;
+    const char *digest;
+    bool scalar; // it defines SCALAR_PROGRAM
+} sb_program;
+
+// Its OpenCL arguments are the struct `args`, a buffer for each tensor, and optional scalars.
+typedef struct sb_kernel {
+    const sb_program *program;
+    const char *name, *entry_point;
+    size_t args_size, scalars_size;
+    int tensor_count;
+    unsigned short tensor_members[SB_MAX_KERNEL_TENSORS]; // where each tensor_arg lies in `args`
+    const char *tensor_types[SB_MAX_KERNEL_TENSORS];      // as it declares them
+    bool has_buffer_list; // after the tensors, it takes LIST_BUFFERS more
+} sb_kernel;
+
+typedef struct sb_define {
+    const char *name;
+    int value;
+} sb_define;
+
+// A kernel with its compile-time parameters. Each variant is built apart, on first use.
+typedef struct sb_variant {
+    const sb_kernel *kernel;
+    // The largest wanted; 0 means the context's usual size. The driver may allow less, and the
+    // variant is then built for a quarter of it, a sixteenth and so on.
+    int group_size;
+    int define_count;
+    sb_define defines[SB_MAX_DEFINES];
+    // From the tensors of a launch: a bit for each that has 16-bit floats, and their one type.
+    unsigned halves;
+    int half_type;
+} sb_variant;
+
+// A variant with its arguments, which last as long as the block in which these macros stand.
+typedef struct sb_task {
+    sb_variant variant;
+    const void *args, *scalars;
+    const void *buffer_list; // of cl_mem
+} sb_task;
+
+#define SB_KERNEL(name) (&sb_kernel_##name)
+// The rest initialises the kernel's own struct: SB_TASK(gather_rows, .rows = {&y}, ...).
+#define SB_TASK(name, ...)                                                                         \
+    ((sb_task){{SB_KERNEL(name)}, .args = &(const sb_args_##name){__VA_ARGS__}})
+// For sb_map, which supplies the struct. The rest initialises the scalars.
+#define SB_MAP(name) ((sb_task){{SB_KERNEL(name)}})
+#define SB_MAP_WITH(name, ...)                                                                     \
+    ((sb_task){{SB_KERNEL(name)}, .scalars = &(const sb_scalars_##name){__VA_ARGS__}})
+
+static inline sb_task sb_with_define(sb_task task, const char *name, int value) {
+    task.variant.defines[task.variant.define_count++] = (sb_define){name, value};
+    return task;
+}

@@ -1,0 +1,142 @@
+#include "runtime/kernels/launch.h"
+
+#include "runtime/kernels/program.h"
+
+#include <inttypes.h>
+
+enum {
+    GPU_TURNS = 1 << 20,        // some tens of milliseconds for one work-item
+    MAX_LAUNCH_ITEMS = 1 << 30, // within the 32 bits in which GPUs count them
+    POCL_DEAL = 32,
+    TURNS_AN_IDLE_GROUP = 8192, // of work, beside which one costs next to nothing
+    MOST_SPACED_GROUPS = 4096,  // with more, PoCL makes its deals larger
+};
+
+// A copy of a kernel's struct, which starts with the plan.
+typedef union kernel_args {
+    launch_plan plan;
+    unsigned char bytes[SB_MAX_ARGS_SIZE];
+} kernel_args;
+
+int64_t sb_turn_budget(const sb_call *call) {
+    int64_t limit = sb_target_of(call)->turn_limit;
+    return call->context->device.type == SB_DEVICE_CPU ? limit : sb_smaller(limit, GPU_TURNS);
+}
+
+static const sb_tensor *tensor_of(const sb_task *task, int t) {
+    tensor_arg member;
+    memcpy(&member, (const char *)task->args + task->variant.kernel->tensor_members[t],
+           sizeof member);
+    return member.tensor;
+}
+
+// See cl/lib/halves.h. A kernel that takes bytes learns their type in another way.
+static void note_halves(sb_call *call, sb_task *task) {
+    const sb_kernel *kernel = task->variant.kernel;
+    for (int t = 0; task->args && t < kernel->tensor_count; t++) {
+        const sb_tensor *x = tensor_of(task, t);
+        if (!x || !sb_is_half(x->dtype) || strcmp(kernel->tensor_types[t], "uchar") == 0)
+            continue;
+        if (!strstr(kernel->tensor_types[t], "_element"))
+            sb_call_fail(call, SB_ERROR_UNSUPPORTED, "the kernel %s cannot take %s", kernel->name,
+                         sb_dtype_name(x->dtype));
+        task->variant.halves |= 1U << t;
+        task->variant.half_type = (int)x->dtype;
+    }
+}
+
+static const sb_built_variant *find(sb_call *call, sb_task *task) {
+    const sb_built_variant *built = NULL;
+    note_halves(call, task);
+    if (sb_call_ok(call))
+        sb_call_adopt(call, sb_variant_find(call->context, &built, &task->variant));
+    return built;
+}
+
+int64_t sb_group_size(sb_call *call, sb_task task) {
+    const sb_built_variant *built = find(call, &task);
+    return built ? built->group_size : 1;
+}
+
+static bool has_elements(const sb_tensor *x) {
+    for (int d = 0; d < x->rank; d++)
+        if (x->shape[d] == 0)
+            return false;
+    return !x->flaw;
+}
+
+// Passes each tensor's buffer, and replaces the tensor in the struct by its offset.
+static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kernel,
+                         kernel_args *args) {
+    for (int t = 0; t < kernel->tensor_count; t++) {
+        tensor_arg member;
+        memcpy(&member, args->bytes + kernel->tensor_members[t], sizeof member);
+        const sb_tensor *x = member.tensor;
+        // An empty view may have no buffer, and any offset.
+        const cl_mem *buffer = &call->context->fault.buffer;
+        if (!x || x->dtype == SB_ABSENT) {
+            member.offset = -1;
+        } else if (!has_elements(x)) {
+            member.offset = 0;
+        } else {
+            member.offset = x->offset;
+            buffer = &x->buffer;
+        }
+        memcpy(args->bytes + kernel->tensor_members[t], &member, sizeof member);
+        sb_set_buffer(call, handle, 1 + t, *buffer);
+    }
+}
+
+// PoCL deals a thread up to POCL_DEAL groups for each thread at once, so few groups are split
+// evenly by number, however their work or the cores' speeds differ. Idle groups in between make it
+// deal the working ones singly.
+static int spacing_bits(const sb_context *context, int64_t groups, int64_t turns) {
+    if (!sb_has_body_apart(context) || groups <= context->target.compute_units)
+        return 0;
+    const int64_t widest =
+        sb_smaller((int64_t)POCL_DEAL * context->target.compute_units,
+                   sb_smaller(turns / TURNS_AN_IDLE_GROUP, MOST_SPACED_GROUPS / groups));
+    int bits = 0;
+    while ((int64_t)2 << bits <= widest)
+        bits++;
+    return bits;
+}
+
+void sb_launch(sb_call *call, sb_task task, sb_range range) {
+    if (!sb_call_ok(call) || range.groups + range.items == 0)
+        return;
+    sb_context *context = call->context;
+    const sb_kernel *kernel = task.variant.kernel;
+    if (range.turns > context->target.turn_limit)
+        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
+                     "these sizes need up to %" PRId64
+                     " loop turns in %s, and the driver cuts loops short after %" PRId64,
+                     range.turns, kernel->name, context->target.turn_limit);
+    const sb_built_variant *built = find(call, &task);
+    if (!built)
+        return;
+
+    kernel_args args;
+    memcpy(args.bytes, task.args, kernel->args_size);
+    args.plan = range.plan;
+    bind_tensors(call, built->kernel, kernel, &args);
+    int next = 1 + kernel->tensor_count;
+    for (int i = 0; kernel->has_buffer_list && i < LIST_BUFFERS; i++)
+        sb_set_buffer(call, built->kernel, next++, ((const cl_mem *)task.buffer_list)[i]);
+    if (kernel->scalars_size > 0)
+        sb_set_value(call, built->kernel, next, kernel->scalars_size, task.scalars);
+
+    int64_t group = built->group_size, groups = range.groups + sb_blocks_of(range.items, group);
+    int64_t turns = sb_larger(range.turns, 1);
+    int64_t slice =
+        sb_clamped(context->target.launch_work / (group * turns), 1, MAX_LAUNCH_ITEMS / group);
+    args.plan.spacing_bits = spacing_bits(context, groups, turns);
+    for (int64_t first = 0; first < groups && sb_call_ok(call); first += slice) {
+        args.plan.first_group = first;
+        sb_set_value(call, built->kernel, 0, kernel->args_size, &args);
+        int64_t items = sb_smaller(slice, groups - first) * group;
+        sb_enqueue_kernel(call, &(sb_kernel_launch){built->kernel, kernel->name,
+                                                    (size_t)items << args.plan.spacing_bits,
+                                                    (size_t)group, items * turns});
+    }
+}

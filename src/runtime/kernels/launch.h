@@ -1,0 +1,44 @@
+// Launching kernels.
+#pragma once
+
+#include "kernels.h"
+#include "runtime/call.h"
+
+// The size of a launch: in work-groups, or in work-items that are rounded up to whole groups.
+typedef struct sb_range {
+    int64_t groups, items;
+    // An upper estimate of one work-item's loop turns, counting loops that a compiler may or may
+    // not unroll. It also stands for the item's work when a long launch is cut into slices.
+    int64_t turns;
+    launch_plan plan; // goes into the kernel's struct
+} sb_range;
+
+void sb_launch(sb_call *call, sb_task task, sb_range range);
+
+// The group size with which the task runs, which this builds. It is 1 after a failure.
+int64_t sb_group_size(sb_call *call, sb_task task);
+
+// The turns that one work-item may make: within the driver's limit, and short enough for a GPU.
+int64_t sb_turn_budget(const sb_call *call);
+
+static inline const sb_target *sb_target_of(const sb_call *call) {
+    return &call->context->target;
+}
+
+// Whether a GPU may load four elements at once from the first of x.
+static inline bool sb_is_aligned(const sb_call *call, const sb_tensor *x) {
+    return !call->meets_host_memory && x->offset % 4 == 0;
+}
+
+static inline int64_t sb_blocks_of(int64_t count, int64_t size) {
+    return (count + size - 1) / size;
+}
+static inline int64_t sb_smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+static inline int64_t sb_larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+static inline int64_t sb_clamped(int64_t x, int64_t lowest, int64_t highest) {
+    return sb_larger(lowest, sb_smaller(x, highest));
+}

@@ -1,0 +1,250 @@
+// After a GPU reset, drivers mark the lost commands' events as failed, but clFinish and blocking
+// reads may still succeed. So every command keeps its event until it is seen to be complete.
+// NVIDIA's driver is the exception: see needs_event.
+#include "runtime/kernels/recording.h"
+
+#include <stdlib.h>
+
+enum {
+    POLL_INTERVAL = 64,     // commands between two looks at the oldest events
+    EVENT_INTERVAL = 16,    // launches between two events, on NVIDIA's driver
+    MAX_STAGED = 128 << 20, // bytes of uploads in flight
+    SMALL_UPLOAD = 256 << 10,
+};
+
+static sb_command *command_at(const sb_commands *commands, size_t i) {
+    return &commands->ring[(commands->first + i) & (commands->capacity - 1)];
+}
+
+static void forget_oldest(sb_commands *commands) {
+    sb_command *oldest = command_at(commands, 0);
+    clReleaseEvent(oldest->event);
+    free(oldest->staging);
+    commands->staged_bytes -= oldest->staged_bytes;
+    commands->first++;
+    commands->count--;
+}
+
+// The latest failure takes the place of an earlier one of this call, which may be its symptom.
+static void lose_context(sb_call *call, const char *op, const char *what, cl_int code) {
+    sb_commands *commands = &call->context->commands;
+    if (commands->failure == SB_OK) {
+        sb_error detail;
+        commands->failure = sb_error_opencl(&detail, what, code);
+        sb_error_set(&commands->cause, SB_OK,
+                     "the device lost work, as it does in a GPU reset: in %s, %s. The tensors of "
+                     "this context cannot be trusted, and it does no more work; close it",
+                     op, detail.message);
+    }
+    call->status = SB_OK;
+    sb_call_fail(call, commands->failure, "%s", commands->cause.message);
+}
+
+static cl_int read_status(cl_event event, cl_int *status) {
+    return clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *status, status, NULL);
+}
+
+// Forgets the commands that are complete. After a wait, that is all of them.
+static void collect(sb_call *call, bool has_waited) {
+    sb_commands *commands = &call->context->commands;
+    while (commands->count > 0) {
+        const sb_command *oldest = command_at(commands, 0);
+        cl_int status = CL_QUEUED, code = read_status(oldest->event, &status);
+        // An event may learn of its command's end a little after the wait does.
+        if (code == CL_SUCCESS && status > CL_COMPLETE && has_waited) {
+            cl_int waited = clWaitForEvents(1, &oldest->event);
+            code = read_status(oldest->event, &status);
+            status = status > CL_COMPLETE ? waited : status;
+        }
+        // If its status cannot be read, the command stays for the next wait to ask about.
+        sb_call_opencl(call, "clGetEventInfo", code);
+        if (code == CL_SUCCESS && status < CL_COMPLETE)
+            lose_context(call, oldest->op, oldest->name, status);
+        if (code != CL_SUCCESS || status != CL_COMPLETE)
+            return;
+        forget_oldest(commands);
+    }
+}
+
+// A wait that fails may be the only word of an earlier command's failure.
+static void end_wait(sb_call *call, const char *what, cl_int code) {
+    collect(call, code == CL_SUCCESS);
+    if (code != CL_SUCCESS)
+        lose_context(call, call->op, what, code);
+}
+
+void sb_wait(sb_call *call) {
+    sb_spoil_recording(call);
+    sb_commands *commands = &call->context->commands;
+    commands->unflushed = false;
+    commands->unflushed_work = 0;
+    end_wait(call, "clFinish", clFinish(call->context->queue));
+}
+
+void sb_flush(sb_call *call) {
+    sb_commands *commands = &call->context->commands;
+    if (!commands->unflushed)
+        return;
+    commands->unflushed = false;
+    commands->unflushed_work = 0;
+    sb_call_opencl(call, "clFlush", clFlush(call->context->queue));
+}
+
+static bool make_room(sb_call *call) {
+    sb_commands *commands = &call->context->commands;
+    if (sb_call_ok(call) && ++commands->total % POLL_INTERVAL == 0)
+        collect(call, false);
+    if (!sb_call_ok(call) || commands->count < commands->capacity)
+        return sb_call_ok(call);
+    size_t capacity = commands->capacity ? 2 * commands->capacity : (size_t)2 * POLL_INTERVAL;
+    sb_command *ring = malloc(capacity * sizeof *ring);
+    if (!ring) {
+        sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
+        return false;
+    }
+    for (size_t i = 0; i < commands->count; i++)
+        ring[i] = *command_at(commands, i);
+    free(commands->ring);
+    commands->ring = ring;
+    commands->capacity = capacity;
+    commands->first = 0;
+    return true;
+}
+
+typedef enum request_kind { LAUNCH, WRITE, READ } request_kind;
+
+typedef struct request {
+    request_kind kind;
+    const char *name;
+    cl_kernel kernel;
+    size_t items, group_size;
+    sb_transfer transfer;
+    cl_bool blocks;
+    bool staged; // transfer.host is from malloc, and is freed with the command
+} request;
+
+static cl_int enqueue(cl_command_queue queue, const request *r, cl_event *event) {
+    const sb_transfer *t = &r->transfer;
+    if (r->kind == LAUNCH)
+        return clEnqueueNDRangeKernel(queue, r->kernel, 1, NULL, &r->items, &r->group_size, 0, NULL,
+                                      event);
+    if (r->kind == WRITE)
+        return clEnqueueWriteBuffer(queue, t->buffer, r->blocks, t->offset, t->bytes, t->host, 0,
+                                    NULL, event);
+    return clEnqueueReadBuffer(queue, t->buffer, r->blocks, t->offset, t->bytes, t->host, 0, NULL,
+                               event);
+}
+
+// From a blocking call, only this one code is sure to speak of the call itself.
+static bool lacks_memory(const request *r, cl_int code) {
+    return r->blocks ? code == CL_MEM_OBJECT_ALLOCATION_FAILURE : sb_may_mean_no_memory(code);
+}
+
+// An event costs NVIDIA's GPUs about three microseconds, which is a tenth of some training steps.
+// After a fault that driver fails every later command and wait, so a few events are enough. They
+// also tell whether the device is busy.
+static bool needs_event(const sb_context *context, const request *r) {
+    return r->kind != LAUNCH || context->driver != SB_DRIVER_NVIDIA ||
+           context->commands.total % EVENT_INTERVAL == 0;
+}
+
+// Returns whether the driver took the command.
+static bool submit(sb_call *call, const request *r) {
+    if (r->kind != LAUNCH)
+        sb_spoil_recording(call);
+    if (!make_room(call))
+        return false;
+    sb_commands *commands = &call->context->commands;
+    cl_event event = NULL, *wanted = needs_event(call->context, r) ? &event : NULL;
+    cl_int code = enqueue(call->context->queue, r, wanted);
+    // Many drivers find a buffer's memory only at its first use.
+    if (lacks_memory(r, code) && sb_reclaim_memory(call))
+        code = enqueue(call->context->queue, r, wanted);
+    if (code == CL_SUCCESS)
+        commands->unflushed = !r->blocks;
+    if (code == CL_SUCCESS && wanted) {
+        sb_command *command = command_at(commands, commands->count++);
+        *command = (sb_command){event, call->op, r->name, r->staged ? r->transfer.host : NULL,
+                                r->staged ? r->transfer.bytes : 0};
+        commands->staged_bytes += command->staged_bytes;
+    }
+    if (r->blocks && !lacks_memory(r, code))
+        end_wait(call, r->name, code);
+    else
+        sb_call_opencl(call, r->name, code);
+    return code == CL_SUCCESS;
+}
+
+void sb_set_value(sb_call *call, cl_kernel kernel, int index, size_t size, const void *value) {
+    sb_record_value(call, index, size, value);
+    sb_call_opencl(call, "clSetKernelArg", clSetKernelArg(kernel, (cl_uint)index, size, value));
+}
+
+void sb_set_buffer(sb_call *call, cl_kernel kernel, int index, cl_mem buffer) {
+    sb_record_buffer(call, index, buffer);
+    sb_call_opencl(call, "clSetKernelArg",
+                   clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &buffer));
+}
+
+void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch) {
+    sb_record_launch(call, launch);
+    // A watchdog times all that one flush hands over, so slices must not pile up.
+    sb_commands *commands = &call->context->commands;
+    if (launch->work > call->context->target.launch_work - commands->unflushed_work)
+        sb_flush(call);
+    if (submit(call,
+               &(request){LAUNCH, launch->name, launch->kernel, launch->items, launch->group_size}))
+        commands->unflushed_work += launch->work;
+}
+
+void sb_enqueue_write(sb_call *call, sb_transfer transfer) {
+    submit(call, &(request){WRITE, "clEnqueueWriteBuffer", .transfer = transfer});
+}
+
+void sb_enqueue_read(sb_call *call, sb_transfer transfer) {
+    submit(call, &(request){READ, "clEnqueueReadBuffer", .transfer = transfer});
+}
+
+static sb_transfer transfer_of(sb_tensor x, const void *host) {
+    return (sb_transfer){x.buffer, (size_t)x.offset * sb_element_size(x.dtype), sb_byte_count(x),
+                         (void *)host};
+}
+
+// The caller's own buffer may be read next through another queue. And a large copy costs more than
+// waiting for a device that has nothing else to do.
+static bool is_worth_staging(sb_call *call, sb_transfer transfer) {
+    const sb_commands *commands = &call->context->commands;
+    if (!sb_pool_find(&call->context->pool, transfer.buffer))
+        return false;
+    if (transfer.bytes > SMALL_UPLOAD)
+        collect(call, false);
+    return commands->staged_bytes + transfer.bytes <= MAX_STAGED &&
+           (transfer.bytes <= SMALL_UPLOAD || commands->count > 0);
+}
+
+void sb_upload(sb_call *call, sb_tensor to, const void *from) {
+    request r = {WRITE, "clEnqueueWriteBuffer", .transfer = transfer_of(to, from)};
+    if (!sb_call_ok(call) || r.transfer.bytes == 0)
+        return;
+    void *copy = is_worth_staging(call, r.transfer) ? malloc(r.transfer.bytes) : NULL;
+    if (copy)
+        r.transfer.host = memcpy(copy, from, r.transfer.bytes);
+    r.staged = copy != NULL;
+    r.blocks = !r.staged;
+    if (!submit(call, &r))
+        free(copy);
+}
+
+void sb_download(sb_call *call, void *to, sb_tensor from) {
+    const request r = {READ, "clEnqueueReadBuffer", .transfer = transfer_of(from, to),
+                       .blocks = CL_TRUE};
+    if (r.transfer.bytes > 0)
+        submit(call, &r);
+}
+
+void sb_commands_release(sb_context *context) {
+    clFinish(context->queue);
+    while (context->commands.count > 0)
+        forget_oldest(&context->commands);
+    free(context->commands.ring);
+}

@@ -1,0 +1,317 @@
+// Launches element-wise kernels: cl/lib/map.h.
+#include "schedule/elementwise/map.h"
+#include "schedule/elementwise/copy.h"
+#include "schedule/grid.h"
+#include "schedule/layout.h"
+
+#include <stdlib.h>
+
+enum {
+    OPERANDS = MAP_MAX_OPERANDS,
+    SMALLEST_SQUARE = 4, // that is worth transposing on a CPU
+    JOINED_ROWS = 64,    // a multiple of any vector's lanes
+    SHORT_ROW_VECTORS = 4,
+    ELEMENTS_WORTH_QUARTETS = 1 << 10, // below that a GPU's time goes into the launch
+    NARROW_GRID_TURNS = 4,
+    SHORTEST_NARROWED_ROW = 32,
+    ELEMENTS_A_UNIT = 1 << 13, // that keep a GPU's compute unit full even with a narrow grid
+};
+// The kernel's dimensions, from the densest outward.
+enum { COLUMN, ROW, PLANE, BLOCK, KERNEL_RANK };
+
+typedef struct dimension {
+    int64_t size, strides[OPERANDS];
+} dimension;
+
+// Dimension d of the output, along which an input that lacks it, or has size 1 there, repeats.
+static dimension dimension_of(const sb_tensor *tensors, int count, int d) {
+    dimension result = {.size = tensors[0].shape[d]};
+    for (int t = 0; t < count; t++) {
+        int own = d - (tensors[0].rank - tensors[t].rank);
+        result.strides[t] = own < 0 || tensors[t].shape[own] == 1 ? 0 : tensors[t].strides[own];
+    }
+    return result;
+}
+
+static bool continues(const dimension *inner, const dimension *outer) {
+    for (int t = 0; t < OPERANDS; t++)
+        if (outer->strides[t] != inner->strides[t] * inner->size)
+            return false;
+    return true;
+}
+
+// Orders the dimensions from the output's densest outward, merges those that every operand walks as
+// one, and pads with dimensions of size 1.
+static void simplify(dimension dims[SB_MAX_RANK], const sb_tensor *tensors, int operand_count) {
+    dimension sorted[SB_MAX_RANK];
+    int count = 0;
+    for (int d = 0; d < tensors[0].rank; d++) {
+        if (tensors[0].shape[d] == 1)
+            continue;
+        int at = count++;
+        for (; at > 0 && llabs(sorted[at - 1].strides[0]) > llabs(tensors[0].strides[d]); at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = dimension_of(tensors, operand_count, d);
+    }
+    int merged = 0;
+    for (int d = 0; d < count; d++) {
+        if (merged > 0 && continues(&dims[merged - 1], &sorted[d]))
+            dims[merged - 1].size *= sorted[d].size;
+        else
+            dims[merged++] = sorted[d];
+    }
+    for (; merged < SB_MAX_RANK; merged++)
+        dims[merged] = (dimension){.size = 1};
+}
+
+void sb_map_column_strides(int64_t *strides, const sb_map_operands *operands, int count) {
+    dimension dims[SB_MAX_RANK];
+    simplify(dims, operands->tensors, count);
+    memcpy(strides, dims[COLUMN].strides, (size_t)count * sizeof *strides);
+}
+
+// One launch.
+typedef struct map_plan {
+    sb_task task;
+    sb_map_operands operands;
+    dimension dims[SB_MAX_RANK];
+    int64_t turns;
+} map_plan;
+
+static int operand_count(const map_plan *plan) {
+    return plan->task.variant.kernel->tensor_count;
+}
+
+static int64_t plane_count(const map_plan *plan) {
+    return plan->dims[BLOCK].size * plan->dims[PLANE].size;
+}
+
+static map_args args_of(const map_plan *plan) {
+    const sb_tensor *x = plan->operands.tensors;
+    const dimension *dims = plan->dims;
+    map_args args = {
+        .y = {x},
+        .a = {x + 1},
+        .b = {x + 2},
+        .c = {x + 3},
+        .d = {x + 4},
+        .e = {x + 5},
+        .f = {x + 6},
+        .g = {x + 7},
+        .sizes = {dims[BLOCK].size, dims[PLANE].size, dims[ROW].size, dims[COLUMN].size}};
+    for (int t = 0; t < operand_count(plan); t++)
+        args.strides[t] = (map_axes){dims[BLOCK].strides[t], dims[PLANE].strides[t],
+                                     dims[ROW].strides[t], dims[COLUMN].strides[t]};
+    return args;
+}
+
+static void launch_rows(sb_call *call, const map_plan *plan, sb_task task, int64_t columns) {
+    const map_args args = args_of(plan);
+    task.args = &args;
+    sb_launch_grid(call, task,
+                   (sb_grid){plane_count(plan) * plan->dims[ROW].size, columns, plan->turns});
+}
+
+// Whether a copy transposes squares of at least that edge. The source's dense dimension is then put
+// at ROW.
+static bool find_transposition(dimension *dims, int64_t edge) {
+    const dimension *column = &dims[COLUMN];
+    if (edge == 1 || column->strides[0] != 1 || column->strides[1] == 1 || column->size < edge)
+        return false;
+    for (int d = ROW; d < KERNEL_RANK; d++) {
+        if (dims[d].strides[1] != 1 || dims[d].size < edge)
+            continue;
+        dimension dense = dims[d];
+        dims[d] = dims[ROW];
+        dims[ROW] = dense;
+        return true;
+    }
+    return false;
+}
+
+static void launch_transposition(sb_call *call, const map_plan *plan) {
+    const map_args args = args_of(plan);
+    int64_t rows = args.sizes.row, columns = args.sizes.column, lanes = sb_target_of(call)->lanes;
+    if (sb_target_of(call)->gpu) {
+        int64_t across = sb_blocks_of(columns, GPU_SQUARE);
+        sb_launch(call, (sb_task){{SB_KERNEL(copy_squares)}, .args = &args},
+                  (sb_range){.groups = plane_count(plan) * sb_blocks_of(rows, GPU_SQUARE) * across,
+                             .turns = 2 * GPU_SQUARE * GPU_SQUARE / sb_target_of(call)->group_size,
+                             .plan = {.columns = across}});
+        return;
+    }
+    sb_launch_grid(call, (sb_task){{SB_KERNEL(copy_transposed)}, .args = &args},
+                   (sb_grid){.rows = plane_count(plan) * sb_blocks_of(rows, lanes),
+                             .columns = columns,
+                             .turns = 4 * lanes,
+                             .patch_columns = 8 * lanes});
+}
+
+// A QUARTETS_ constant, or 0.
+static int quartets_of(const sb_call *call, const map_plan *plan) {
+    const dimension *dims = plan->dims;
+    int64_t rows = plane_count(plan) * dims[ROW].size;
+    if (!sb_target_of(call)->gpu || plan->task.variant.kernel->program->scalar ||
+        rows * dims[COLUMN].size < ELEMENTS_WORTH_QUARTETS || (rows > 1 && dims[COLUMN].size % 4))
+        return 0;
+    bool flat = rows == 1;
+    for (int t = 0; t < operand_count(plan); t++) {
+        int64_t stride = dims[COLUMN].strides[t];
+        bool aligned = sb_is_aligned(call, &plan->operands.tensors[t]);
+        for (int d = ROW; d < KERNEL_RANK; d++)
+            aligned = aligned && dims[d].strides[t] % 4 == 0;
+        if (stride != 0 && !(stride == 1 && aligned))
+            return 0;
+        flat = flat && stride == 1;
+    }
+    return flat ? QUARTETS_FLAT : QUARTETS_IN_ROWS;
+}
+
+// The last elements of a single row, which fill no quartet, take a launch of their own.
+static void launch_quartets(sb_call *call, map_plan plan, int quartets) {
+    dimension *column = &plan.dims[COLUMN];
+    int64_t rest = column->size % 4;
+    column->size -= rest;
+    launch_rows(call, &plan, sb_with_define(plan.task, "MAP_QUARTETS", quartets), column->size / 4);
+    for (int t = 0; t < operand_count(&plan); t++)
+        plan.operands.tensors[t].offset += column->size * column->strides[t];
+    column->size = rest;
+    launch_rows(call, &plan, plan.task, rest);
+}
+
+// Without quartets, finding its row costs a GPU's work-item more than moving one element does. So
+// in a large job it takes several elements of the row.
+static bool suits_narrow_grid(const sb_call *call, const map_plan *plan) {
+    const sb_target *target = sb_target_of(call);
+    return target->gpu && !plan->task.variant.kernel->program->scalar && plan->turns == 0 &&
+           plan->dims[COLUMN].size >= SHORTEST_NARROWED_ROW &&
+           sb_element_count(plan->operands.tensors[0]) >=
+               (int64_t)ELEMENTS_A_UNIT * target->compute_units;
+}
+
+static void launch_narrow_grid(sb_call *call, map_plan plan) {
+    plan.turns = (int64_t)4 * NARROW_GRID_TURNS;
+    launch_rows(call, &plan, sb_with_define(plan.task, "NARROW_GRID", 1),
+                sb_blocks_of(plan.dims[COLUMN].size, NARROW_GRID_TURNS));
+}
+
+// The variant for these strides along a row, where they are not all 1 but all are small.
+static sb_task for_strides(const sb_call *call, const map_plan *plan) {
+    const dimension *column = &plan->dims[COLUMN];
+    if (plan->task.variant.kernel->program->scalar || column->size < sb_target_of(call)->lanes ||
+        !sb_is_worth_a_variant(call, sb_element_count(plan->operands.tensors[0])))
+        return plan->task;
+    int strides = 0;
+    bool is_dense = true;
+    for (int t = 0; t < operand_count(plan); t++) {
+        if (column->strides[t] < 0 || column->strides[t] > LARGEST_FIXED_STRIDE)
+            return plan->task;
+        strides |= (int)column->strides[t] << (BITS_A_STRIDE * t);
+        is_dense = is_dense && column->strides[t] == 1;
+    }
+    return is_dense ? plan->task : sb_with_define(plan->task, "FIXED_STRIDES", strides);
+}
+
+// Whether rows are short and would merge into one, but for inputs that repeat a single row.
+static bool can_join_rows(const sb_call *call, const map_plan *plan) {
+    const dimension *column = &plan->dims[COLUMN], *row = &plan->dims[ROW];
+    const int64_t lanes = sb_target_of(call)->lanes;
+    if (plan->task.variant.kernel->program->scalar || plane_count(plan) > 1 ||
+        column->size % lanes == 0 || column->size > SHORT_ROW_VECTORS * lanes ||
+        !sb_is_worth_a_variant(call, row->size))
+        return false;
+    for (int t = 0; t < operand_count(plan); t++)
+        if (row->strides[t] != 0 && row->strides[t] != column->strides[t] * column->size)
+            return false;
+    return true;
+}
+
+// Takes JOINED_ROWS rows as one, with that many copies of each repeated row. The last few rows take
+// a launch of their own.
+static void launch_joined_rows(sb_call *call, map_plan rest) {
+    const uint64_t mark = sb_scratch_mark(call);
+    const int64_t columns = rest.dims[COLUMN].size;
+    map_plan joined = rest;
+    joined.dims[COLUMN].size *= JOINED_ROWS;
+    joined.dims[ROW].size /= JOINED_ROWS;
+    rest.dims[ROW].size %= JOINED_ROWS;
+    for (int t = 0; t < operand_count(&rest); t++) {
+        sb_tensor *x = &rest.operands.tensors[t], *copies = &joined.operands.tensors[t];
+        const int64_t step = rest.dims[COLUMN].strides[t];
+        if (rest.dims[ROW].strides[t] == 0 && step != 0) {
+            *copies = sb_scratch(call, x->dtype, SB_SHAPE(JOINED_ROWS, columns));
+            sb_run_copy(call, *copies,
+                        sb_strided(*x, 0, SB_SHAPE(JOINED_ROWS, columns), SB_STRIDES(0, step)));
+            joined.dims[COLUMN].strides[t] = 1;
+        }
+        joined.dims[ROW].strides[t] *= JOINED_ROWS;
+        x->offset += joined.dims[ROW].size * joined.dims[ROW].strides[t];
+    }
+    launch_rows(call, &joined, for_strides(call, &joined), joined.dims[COLUMN].size);
+    launch_rows(call, &rest, rest.task, columns);
+    sb_scratch_release(call, mark);
+}
+
+// Whether rows are strided and would leave most of a vector empty, as the edges of a reflection do.
+// Dense rows stay rows: they load at once, and a typed variant may count on their strides.
+static bool is_narrow_and_strided(const sb_call *call, const map_plan *plan) {
+    const dimension *column = &plan->dims[COLUMN];
+    const int64_t lanes = sb_target_of(call)->lanes;
+    bool is_strided = false;
+    for (int t = 0; t < operand_count(plan); t++)
+        is_strided = is_strided || (column->strides[t] != 0 && column->strides[t] != 1);
+    return is_strided && 4 * column->size <= lanes && plan->dims[ROW].size >= lanes;
+}
+
+static void launch_down_columns(sb_call *call, map_plan plan) {
+    const dimension across = plan.dims[COLUMN];
+    plan.dims[COLUMN] = plan.dims[ROW];
+    plan.dims[ROW] = across;
+    launch_rows(call, &plan, plan.task, plan.dims[COLUMN].size);
+}
+
+static void launch(sb_call *call, map_plan *plan) {
+    const sb_target *target = sb_target_of(call);
+    int quartets = quartets_of(call, plan);
+    if (plan->task.variant.kernel == SB_KERNEL(map_copy) &&
+        find_transposition(plan->dims, target->gpu         ? GPU_SQUARE / 4
+                                       : target->lanes > 1 ? SMALLEST_SQUARE
+                                                           : 1))
+        launch_transposition(call, plan);
+    else if (quartets)
+        launch_quartets(call, *plan, quartets);
+    else if (suits_narrow_grid(call, plan))
+        launch_narrow_grid(call, *plan);
+    else if (can_join_rows(call, plan))
+        launch_joined_rows(call, *plan);
+    else if (is_narrow_and_strided(call, plan))
+        launch_down_columns(call, *plan);
+    else
+        launch_rows(call, plan, for_strides(call, plan), plan->dims[COLUMN].size);
+}
+
+void sb_map_looping(sb_call *call, sb_task task, const sb_map_operands *operands, int64_t turns) {
+    if (!sb_call_ok(call) || sb_element_count(operands->tensors[0]) == 0)
+        return;
+    map_plan plan = {task, *operands, .turns = turns};
+    simplify(plan.dims, operands->tensors, operand_count(&plan));
+    launch(call, &plan);
+
+    // Dimensions beyond the kernel's four, which are rare, take a launch for each further index.
+    int64_t launches = 1;
+    for (int d = KERNEL_RANK; d < SB_MAX_RANK; d++)
+        launches *= plan.dims[d].size;
+    for (int64_t index = 1; index < launches; index++) {
+        plan.operands = *operands;
+        int64_t rest = index;
+        for (int d = KERNEL_RANK; d < SB_MAX_RANK; rest /= plan.dims[d++].size)
+            for (int t = 0; t < operand_count(&plan); t++)
+                plan.operands.tensors[t].offset +=
+                    rest % plan.dims[d].size * plan.dims[d].strides[t];
+        launch(call, &plan);
+    }
+}
+
+void sb_map(sb_call *call, sb_task task, const sb_map_operands *operands) {
+    sb_map_looping(call, task, operands, 0);
+}

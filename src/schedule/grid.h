@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/kernels/launch.h"
+
+// For kernels that use cl/lib/grid.h.
+typedef struct sb_grid {
+    int64_t rows, columns;
+    int64_t turns;         // for one vector; 0 means a few
+    int64_t patch_columns; // the widest patch on a CPU; 0 means the usual
+} sb_grid;
+void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid);
+
+// The elements of working memory that an op should go through at a time: what a CPU's caches hold,
+// or enough to fill a GPU.
+int64_t sb_part_elements(const sb_call *call);
+// Whether a job of that size gets a variant that is built for its types or strides. For a small
+// one the build would cost more than it saves. A GPU's work-items all take the same branches, so
+// the general variant serves it at any size.
+bool sb_is_worth_a_variant(const sb_call *call, int64_t elements);

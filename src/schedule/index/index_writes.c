@@ -1,0 +1,133 @@
+// Writes at given addresses, as if one after another: cl/index/index_writes.cl.
+#include "schedule/index/index_writes.h"
+#include "schedule/elementwise/float64.h"
+#include "schedule/elementwise/typed_map.h"
+#include "schedule/grid.h"
+#include "schedule/index/sort.h"
+
+enum {
+    NARROWEST_STRIP = 64, // columns of one work-item on a CPU: no two then share many cache lines
+    WIDEST_STRIP = 1024,
+    TURNS_AN_ELEMENT = 2,
+    MOST_LINES_ACROSS = 8,
+};
+
+sb_tensor sb_addresses_of(sb_call *call, sb_tensor x) {
+    sb_tensor addresses = sb_scratch(call, SB_INT64, x.rank, x.shape);
+    sb_map_typed(call, SB_MAP_WITH(map_address, 0), SB_TENSORS(addresses, x));
+    return addresses;
+}
+
+static sb_task with_arithmetic(sb_call *call, sb_task task, sb_dtype dtype, uint32_t operation) {
+    const bool computes = operation == WRITE_ADD || operation == WRITE_MULTIPLY;
+    return computes && dtype == SB_FLOAT64 ? sb_in_float64(call, task) : task;
+}
+
+static int64_t strip_width(const sb_call *call, int64_t width) {
+    int64_t share = sb_blocks_of(width, sb_target_of(call)->compute_units);
+    return sb_smaller(width, sb_clamped(share, NARROWEST_STRIP, WIDEST_STRIP));
+}
+
+// llvmpipe also counts the turn of the outer loop, and the one that leaves the inner loop.
+static int64_t turns_a_row(int64_t strip) {
+    return TURNS_AN_ELEMENT * (strip + 1);
+}
+
+static void write_in_order(sb_call *call, index_write_args args, int64_t width) {
+    int64_t strip = strip_width(call, width);
+    const launch_plan plan = {.rows = 1, .columns = width, .patch_rows = 1, .patch_columns = strip};
+    const sb_task task = sb_for_types(call, (sb_task){{SB_KERNEL(write_in_order)}, .args = &args},
+                                      args.types, args.operation, args.count * width);
+    sb_launch(call, with_arithmetic(call, task, args.x.tensor->dtype, args.operation),
+              (sb_range){.items = sb_blocks_of(width, strip),
+                         .turns = args.count * turns_a_row(strip),
+                         .plan = plan});
+}
+
+static void write_sorted_runs(sb_call *call, index_write_args args, int64_t width) {
+    uint64_t mark = sb_scratch_mark(call);
+    const sb_tensor *x = args.x.tensor;
+    int64_t lowest = 0, highest = 0;
+    sb_reach(x, &lowest, &highest);
+    sb_tensor order =
+        sb_run_wide_sort(call, *args.addresses.tensor, (uint64_t)(x->offset + highest + 1));
+    args.order.tensor = &order;
+    const sb_task task = {{SB_KERNEL(write_sorted_runs)}, .args = &args};
+    sb_launch_grid(call, with_arithmetic(call, task, x->dtype, args.operation),
+                   (sb_grid){.rows = args.count, .columns = width});
+    sb_scratch_release(call, mark);
+}
+
+// Rows go in rounds, so that no work-item runs too long when many share an address.
+void sb_run_index_write(sb_call *call, sb_tensor x, int row_rank, sb_tensor addresses,
+                        sb_tensor values, uint32_t operation) {
+    if (!sb_call_ok(call) || sb_element_count(x) == 0 || sb_element_count(values) == 0)
+        return;
+    int first = x.rank - row_rank;
+    sb_tensor row = sb_strided(x, -x.offset, row_rank, x.shape + first, x.strides + first);
+    int64_t n = sb_element_count(addresses), width = sb_element_count(row);
+    bool has_one_stride = row_rank == 1 || sb_is_dense(row);
+    sb_tensor columns = has_one_stride ? SB_NONE : sb_addresses_of(call, row);
+    addresses = sb_reshape(addresses, SB_SHAPE(n));
+    values = sb_reshape(values, SB_SHAPE(n, width));
+
+    bool gpu = sb_target_of(call)->gpu;
+    int64_t row_turns = gpu ? TURNS_AN_ELEMENT : turns_a_row(strip_width(call, width));
+    int64_t round = sb_smaller(sb_turn_budget(call) / row_turns, INT32_MAX);
+    for (int64_t start = 0; start < n && sb_call_ok(call); start += round) {
+        int64_t count = sb_smaller(round, n - start);
+        sb_tensor some_addresses = sb_slice(addresses, 0, start, count),
+                  some_values = sb_slice(values, 0, start, count);
+        const index_write_args args = {.x = {&x},
+                                       .values = {&some_values},
+                                       .addresses = {&some_addresses},
+                                       .columns = {&columns},
+                                       .count = count,
+                                       .column_stride = row_rank == 1 ? row.strides[0] : 1,
+                                       .types = x.dtype,
+                                       .operation = operation};
+        (gpu ? write_sorted_runs : write_in_order)(call, args, width);
+    }
+}
+
+// x as [outer, n, inner] around the axis, or flawed.
+static sb_tensor as_lines(sb_tensor x, int axis) {
+    const sb_tensor outer = sb_rows_view(sb_strided(x, 0, axis + 1, x.shape, x.strides));
+    int inner_rank = x.rank - axis - 1;
+    const sb_tensor inner = sb_rows_view(
+        sb_insert_axis(sb_strided(x, 0, inner_rank, x.shape + axis + 1, x.strides + axis + 1), -1));
+    sb_tensor lines = sb_strided(x, 0, SB_SHAPE(outer.shape[0], x.shape[axis], inner.shape[0]),
+                                 SB_STRIDES(outer.strides[0], x.strides[axis], inner.strides[0]));
+    lines.flaw = outer.flaw ? outer.flaw : inner.flaw;
+    return lines;
+}
+
+static line_strides strides_of(const sb_tensor *x) {
+    return (line_strides){x->strides[0], x->strides[1], x->strides[2]};
+}
+
+bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indices, int axis,
+                  uint32_t operation, bool from_end) {
+    if (!sb_call_ok(call))
+        return true;
+    int64_t limit = x.shape[axis], n = indices.shape[axis];
+    x = as_lines(sb_strided(x, 0, x.rank, indices.shape, x.strides), axis);
+    values = as_lines(values, axis);
+    indices = as_lines(indices, axis);
+    // Lines that lie side by side are better gone through in the order of their addresses.
+    if (sb_target_of(call)->gpu || x.flaw || values.flaw || indices.flaw || limit == 0 ||
+        indices.shape[2] > MOST_LINES_ACROSS || TURNS_AN_ELEMENT * n > sb_turn_budget(call))
+        return false;
+    const uint32_t types = sb_types_of(SB_TENSORS(x, indices), 2);
+    const sb_task task =
+        SB_TASK(follow_lines, .x = {&x}, .values = {&values}, .indices = {&indices},
+                .fault = {&call->context->fault}, .x_strides = strides_of(&x),
+                .values_strides = strides_of(&values), .indices_strides = strides_of(&indices),
+                .n = n, .limit = limit, .types = types, .operation = operation,
+                .op = sb_expect_fault(call), .from_end = from_end);
+    sb_launch_grid(call,
+                   sb_for_types(call, with_arithmetic(call, task, x.dtype, operation), types,
+                                operation, sb_element_count(indices)),
+                   (sb_grid){indices.shape[0], indices.shape[2], TURNS_AN_ELEMENT * n});
+    return true;
+}

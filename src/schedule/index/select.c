@@ -1,0 +1,80 @@
+// Short sorts, and the first few of long rows, in rounds over chunks: cl/index/select.cl.
+#include "schedule/index/select.h"
+#include "schedule/grid.h"
+
+enum {
+    LONGEST_CPU_CHUNK = 1 << 16,
+    LEAST_GAIN = 4, // by which a round must shorten the rows
+};
+
+static int64_t turns_a_key(int64_t keep) {
+    return keep + 4;
+}
+
+// An insertion sort is quicker where it keeps little of the row.
+static bool is_ranked(const sb_call *call, int64_t n, int64_t keep) {
+    int64_t lanes = sb_target_of(call)->lanes;
+    return n <= RANKED_VECTORS * lanes && (n <= lanes || LEAST_GAIN * keep > n);
+}
+
+// 0 where a radix sort of everything is the better way.
+static int64_t chunk_length_for(sb_call *call, int64_t n, int64_t keep) {
+    int64_t length = 0;
+    if (sb_target_of(call)->gpu)
+        length = SELECT_ITEM_KEYS * sb_group_size(call, (sb_task){{SB_KERNEL(sort_chunks)}});
+    else if (is_ranked(call, n, keep))
+        length = n;
+    else if (keep <= SELECT_MOST && LEAST_GAIN * keep <= n)
+        length = sb_smaller(LONGEST_CPU_CHUNK, sb_turn_budget(call) / turns_a_key(keep) / 2);
+    return n <= length || LEAST_GAIN * keep <= length ? length : 0;
+}
+
+static void launch(sb_call *call, select_args args, int64_t chunks) {
+    if (!sb_target_of(call)->gpu) {
+        // The grid allows for a loop over the lanes in every turn, which this kernel lacks.
+        int64_t turns =
+            args.chunk_length * turns_a_key(args.keep) / (sb_target_of(call)->lanes + 1);
+        bool ranks = !sb_is_present(*args.places.tensor) && args.chunks == 1 &&
+                     is_ranked(call, args.n, args.keep);
+        sb_launch_grid(
+            call, (sb_task){{ranks ? SB_KERNEL(rank_keys) : SB_KERNEL(insert_keys)}, .args = &args},
+            (sb_grid){chunks, 1, turns + 4});
+        return;
+    }
+    for (args.row_bits = 1; 1 << args.row_bits < args.chunk_length;)
+        args.row_bits++;
+    const sb_task task = {{SB_KERNEL(sort_chunks)}, .args = &args};
+    int64_t side_by_side = SELECT_ITEM_KEYS * sb_group_size(call, task) >> args.row_bits;
+    sb_launch(call, task,
+              (sb_range){.groups = sb_blocks_of(chunks, sb_larger(side_by_side, 1)),
+                         .turns = (int64_t)SELECT_ITEM_KEYS * (args.row_bits * args.row_bits + 4),
+                         .plan = {.rows = chunks}});
+}
+
+sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t keep) {
+    int64_t rows = keys.shape[0], n = keys.shape[1];
+    int64_t length = sb_call_ok(call) ? chunk_length_for(call, n, keep) : 0;
+    sb_tensor places = SB_NONE;
+    for (bool is_done = length == 0; !is_done && sb_call_ok(call);) {
+        int64_t chunks = sb_blocks_of(n, length);
+        is_done = chunks == 1;
+        sb_tensor kept = sb_scratch(call, SB_INT32, SB_SHAPE(rows, chunks * keep));
+        sb_tensor kept_keys = is_done ? SB_NONE : sb_scratch(call, SB_INT32, 2, kept.shape);
+        launch(call,
+               (select_args){.kept_places = {&kept},
+                             .kept_keys = {&kept_keys},
+                             .keys = {&keys},
+                             .places = {&places},
+                             .n = n,
+                             .chunks = chunks,
+                             .chunk_length = (int32_t)sb_smaller(n, length),
+                             .keep = (int32_t)keep,
+                             .are_floats = keys.dtype == SB_FLOAT32,
+                             .flip = flip},
+               rows * chunks);
+        keys = kept_keys;
+        places = kept;
+        n = chunks * keep;
+    }
+    return places;
+}

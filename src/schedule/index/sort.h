@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runtime/kernels/launch.h"
+
+typedef struct sb_sorted {
+    sb_tensor keys, payload;
+} sb_sorted;
+// A stable sort of dense [n] keys as unsigned integers capped at `ceiling`, into scratch. Without a
+// payload, each key carries its place.
+sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t ceiling);
+// The places of dense int64 keys in that order, as int32 scratch. A key is at most the ceiling, or
+// has all bits set.
+sb_tensor sb_run_wide_sort(sb_call *call, sb_tensor keys, uint64_t ceiling);

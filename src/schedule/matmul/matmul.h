@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/kernels/launch.h"
+
+// What may be left out: see cl/args/skip.h. Only one of the sizes is less than the product's, and
+// then a multiple of K_BLOCK.
+typedef struct sb_product_skip {
+    sb_tensor bound; // without it nothing is
+    product_sizes needed;
+} sb_product_skip;
+
+// Optional tables in place of the last two strides of a float32 operand of rank 3, which are 0.
+// Element [batch, i, j] is then rows[i] + columns[j] elements after the start of its matrix.
+typedef struct sb_offset_tables {
+    sb_tensor rows, columns;
+    int closer_axis;  // 1 or 2: along which neighbours lie closer in memory
+    bool in_quartets; // along that axis, each four elements are adjacent, from a multiple of four
+} sb_offset_tables;
+
+// c = alpha a b + beta c + bias. a and b have the leading dimensions of c. The optional bias
+// broadcasts to c, and may have a leading dimension only where c has just one.
+typedef struct sb_product {
+    sb_tensor c, a, b, bias;
+    float alpha, beta;
+    sb_offset_tables a_tables;
+    // These two need sb_takes_all_tables. C has only a table of columns, which counts in its stride
+    // of 1, and then the bias must be the same along each row.
+    sb_offset_tables b_tables, c_tables;
+    sb_product_skip skip;
+    batch_jumps jumps; // only sb_run_product sets these
+} sb_product;
+void sb_run_product(sb_call *call, sb_product product);
+// Whether B and C may have tables too. Where they may, that is quicker than copying them.
+bool sb_takes_all_tables(const sb_call *call);
+// Whether so many products with so few columns are quicker side by side. For that, a and b must be
+// float32, a dense along the batch, and b dense along it or the same throughout.
+bool sb_suits_lanes(int64_t batch, int64_t columns);
+void sb_run_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);

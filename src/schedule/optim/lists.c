@@ -1,0 +1,126 @@
+// One launch for many tensors: cl/optim/lists.cl.
+#include "schedule/optim/lists.h"
+#include "schedule/reduce/rows.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_ENTRIES = 512,
+    CHUNK_VECTORS = 1024, // of a work-item on a CPU
+    ITEM_ELEMENTS = 16,   // and on a GPU
+    TURNS_A_VECTOR = 8,
+};
+
+// The entries of one launch. They have the same types, and lie in few enough buffers.
+typedef struct batch {
+    list_entry entries[MAX_ENTRIES];
+    cl_mem buffers[LIST_BUFFERS];
+    int entry_count, buffer_count;
+    int64_t chunks;
+    sb_tensor table;
+    list_args args;
+} batch;
+
+// -1 if there is no room.
+static int place_of(batch *b, cl_mem buffer) {
+    int place = 0;
+    while (place < b->buffer_count && b->buffers[place] != buffer)
+        place++;
+    if (place == LIST_BUFFERS)
+        return -1;
+    b->buffers[place] = buffer;
+    b->buffer_count += place == b->buffer_count;
+    return place;
+}
+
+static bool add_entry(batch *b, const sb_tensor_list *list, int i, int64_t chunk_length) {
+    list_entry entry = {b->chunks, sb_element_count(list->operands[0][i])};
+    for (int t = 0; t < list->operand_count; t++) {
+        const sb_tensor *x = &list->operands[t][i];
+        entry.offsets[t] = x->offset;
+        entry.buffers[t] = place_of(b, x->buffer);
+        if (entry.buffers[t] < 0 || x->dtype != list->operands[t][i - b->entry_count].dtype)
+            return false;
+    }
+    b->entries[b->entry_count++] = entry;
+    b->chunks += sb_blocks_of(entry.count, chunk_length);
+    return true;
+}
+
+// Fills the batch from entry `first` on, uploads its table, and returns the task for it.
+static sb_task prepare(sb_call *call, batch *b, sb_task task, const sb_tensor_list *list, int first,
+                       int64_t chunk_length) {
+    b->entry_count = b->buffer_count = 0;
+    b->chunks = 0;
+    for (int i = first; i < list->count && b->entry_count < MAX_ENTRIES; i++)
+        if (!add_entry(b, list, i, chunk_length))
+            break;
+    for (int place = b->buffer_count; place < LIST_BUFFERS; place++)
+        b->buffers[place] = call->context->fault.buffer;
+    int64_t words = b->entry_count * (int64_t)(sizeof(list_entry) / sizeof(int64_t));
+    b->table = sb_table_on_device(call, b->entries, words);
+    b->args = (list_args){
+        .entries = {&b->table}, .entry_count = b->entry_count, .chunk_length = chunk_length};
+
+    int halves = 0;
+    for (int t = 0; t < list->operand_count; t++) {
+        sb_dtype dtype = list->operands[t][first].dtype;
+        halves |= sb_is_half(dtype) << t;
+        task.variant.half_type = sb_is_half(dtype) ? (int)dtype : task.variant.half_type;
+    }
+    task.args = &b->args;
+    task.buffer_list = b->buffers;
+    return sb_with_define(task, "LIST_HALVES", halves);
+}
+
+void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor shared) {
+    const sb_target *target = sb_target_of(call);
+    int64_t length =
+        target->gpu ? ITEM_ELEMENTS * target->group_size : CHUNK_VECTORS * target->lanes;
+    batch b;
+    for (int first = 0; first < list.count && sb_call_ok(call); first += b.entry_count) {
+        const sb_task prepared = prepare(call, &b, task, &list, first, length);
+        b.args.shared.tensor = &shared;
+        int64_t vectors = length / target->lanes / sb_group_size(call, prepared);
+        sb_launch(call, prepared,
+                  (sb_range){.groups = b.chunks, .turns = TURNS_A_VECTOR * vectors});
+    }
+}
+
+// One sum for each chunk, into dense `sums`.
+static void sum_chunks(sb_call *call, sb_tensor sums, sb_tensor_list list, bool squares) {
+    const sb_task task = sb_with_define((sb_task){{SB_KERNEL(sum_list)}}, "SQUARES", squares);
+    int64_t length = sb_row_chunk_length(call);
+    batch b;
+    for (int first = 0; first < list.count && sb_call_ok(call); first += b.entry_count) {
+        const sb_task prepared = prepare(call, &b, task, &list, first, length);
+        b.args.shared.tensor = &sums;
+        sb_launch_chunks(call, prepared, (sb_rows){{1, b.chunks * length, 1}, length, true});
+        sums.offset += b.chunks;
+    }
+}
+
+// Each pass leaves a shorter tensor for each, and all of those lie in one buffer.
+void sb_run_squared_norms(sb_call *call, sb_tensor y, sb_tensor_list list) {
+    sb_tensor *pieces = malloc(2 * (size_t)list.count * sizeof *pieces);
+    if (!pieces)
+        sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
+    for (int pass = 0; pieces && sb_call_ok(call); pass++) {
+        sb_tensor *next = pieces + (size_t)(pass % 2 * list.count);
+        int64_t total = 0;
+        for (int i = 0; i < list.count; i++) {
+            int64_t chunks =
+                sb_blocks_of(sb_element_count(list.operands[0][i]), sb_row_chunk_length(call));
+            next[i] = sb_tensor_wrap(NULL, total, SB_FLOAT32, SB_SHAPE(chunks));
+            total += chunks;
+        }
+        sb_tensor sums = total == list.count ? y : sb_scratch(call, SB_FLOAT32, SB_SHAPE(total));
+        sum_chunks(call, sums, list, pass == 0);
+        if (total == list.count)
+            break;
+        for (int i = 0; i < list.count; i++)
+            next[i].buffer = sums.buffer;
+        list.operands[0] = next;
+    }
+    free(pieces);
+}

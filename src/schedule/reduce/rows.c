@@ -1,0 +1,138 @@
+// Launches the kernels that hold a row in private memory: cl/lib/rows.h.
+#include "schedule/reduce/rows.h"
+
+enum {
+    LONGEST_ROW = 1 << 18, // beyond it, rows are few and an op at a time shares them out better
+    // CPU schedule
+    HELD_VECTORS = 4096,
+    HELD_SCALARS = 512,
+    TURNS_A_SLOT = 24, // over all of a kernel's passes
+    ITEM_SLOTS = 4096,
+    // GPU schedule
+    FEWEST_QUARTETS = 2,
+    MOST_QUARTETS = 8,
+    LONGEST_LONE_ROW = 16,
+    TURNS_A_QUARTET = 256,
+};
+
+// The start of the struct of every row kernel.
+typedef union row_args {
+    struct {
+        launch_plan plan;
+        row_shape shape;
+    } head;
+    unsigned char bytes[SB_MAX_ARGS_SIZE];
+} row_args;
+
+// Where `fits` is false, the rest means nothing.
+typedef struct rows_plan {
+    sb_task task;
+    sb_range range;
+    bool fits;
+} rows_plan;
+
+static int layout_of(const sb_target *target, const sb_rows *rows) {
+    if (rows->shape.inner > 1)
+        return LANES_ACROSS;
+    bool is_short = rows->shape.n <= SHORT_ROW && !rows->needs_lanes_along;
+    return is_short && target->lanes > 1 ? LANES_TRANSPOSED : LANES_ALONG;
+}
+
+static rows_plan plan_on_cpu(const sb_call *call, sb_task task, const sb_rows *rows,
+                             launch_plan plan) {
+    const sb_target *target = sb_target_of(call);
+    int layout = layout_of(target, rows);
+    int64_t lanes = target->lanes, inner = rows->shape.inner;
+    int64_t turns = layout == LANES_ALONG    ? plan.rows
+                    : layout == LANES_ACROSS ? rows->shape.outer * sb_blocks_of(inner, lanes)
+                                             : sb_blocks_of(plan.rows, lanes);
+    int64_t slots = sb_blocks_of(plan.columns, layout == LANES_ALONG ? lanes : 1) + lanes + 4;
+    // A kernel that goes through a row once keeps what it holds within the first cache.
+    int held = layout == LANES_TRANSPOSED || rows->chunk_length ? SHORT_ROW
+               : lanes == 1                                     ? HELD_SCALARS
+                                                                : HELD_VECTORS;
+    int64_t affordable = sb_turn_budget(call) / TURNS_A_SLOT;
+    plan.patch_rows = sb_larger(sb_smaller(ITEM_SLOTS, affordable) / slots, 1);
+    task = sb_with_define(sb_with_define(task, "ROW_LAYOUT", layout), "HELD_VECTORS", held);
+    return (rows_plan){task,
+                       {.items = sb_blocks_of(turns, plan.patch_rows),
+                        .turns = plan.patch_rows * slots * TURNS_A_SLOT,
+                        .plan = plan},
+                       slots <= affordable && (inner == 1 || 2 * inner >= lanes)};
+}
+
+static int most_quartets(const sb_target *target) {
+    return target->has_few_registers ? MOST_QUARTETS / 2 : MOST_QUARTETS;
+}
+
+// The smallest team, and then the fewest quartets, that hold the row.
+static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows *rows,
+                                launch_plan plan, int64_t group_size) {
+    int64_t n = plan.columns;
+    bool in_teams = rows->shape.inner == 1 && n > LONGEST_LONE_ROW && group_size > 1;
+    bool is_long = !in_teams || n > 4 * group_size * most_quartets(sb_target_of(call));
+    int quartets = FEWEST_QUARTETS;
+    while (in_teams && (4 * quartets << plan.team_bits) < n && 1 << plan.team_bits < group_size)
+        plan.team_bits++;
+    while (!is_long && (4 * quartets << plan.team_bits) < n)
+        quartets *= 2;
+    int64_t parts = sb_blocks_of(n, 4 * quartets << plan.team_bits);
+    int64_t turns = parts * quartets * TURNS_A_QUARTET;
+    task = sb_with_define(task, "IN_TEAMS", in_teams);
+    task = sb_with_define(task, "LONG_ROWS", is_long);
+    task = sb_with_define(task, "ROW_QUARTETS", quartets);
+    return (rows_plan){task,
+                       {.items = plan.rows << plan.team_bits, .turns = turns, .plan = plan},
+                       parts <= 1 << MEMBER_LEVELS && turns <= sb_turn_budget(call)};
+}
+
+// A driver may allow the variant only smaller groups, for which another variant may be due.
+static rows_plan plan_on_gpu(sb_call *call, sb_task task, const sb_rows *rows, launch_plan plan) {
+    for (int64_t size = sb_target_of(call)->group_size;;) {
+        rows_plan planned = plan_for_group(call, task, rows, plan, size);
+        int64_t allowed = planned.fits ? sb_group_size(call, planned.task) : size;
+        if (allowed >= size)
+            return planned;
+        size = allowed;
+        task.variant.group_size = (int)size;
+    }
+}
+
+static rows_plan plan_rows(sb_call *call, sb_task task, const sb_rows *rows, int64_t chunks) {
+    const launch_plan plan = {.rows = rows->shape.outer * chunks * rows->shape.inner,
+                              .columns = chunks > 1 ? rows->chunk_length : rows->shape.n};
+    if (plan.columns > LONGEST_ROW)
+        return (rows_plan){.fits = false};
+    return sb_target_of(call)->gpu ? plan_on_gpu(call, task, rows, plan)
+                                   : plan_on_cpu(call, task, rows, plan);
+}
+
+bool sb_launch_rows(sb_call *call, sb_task task, sb_rows rows) {
+    if (!sb_call_ok(call) || rows.shape.outer * rows.shape.n * rows.shape.inner == 0)
+        return true;
+    int64_t chunks = rows.chunk_length ? sb_blocks_of(rows.shape.n, rows.chunk_length) : 1;
+    row_args args;
+    memcpy(args.bytes, task.args, task.variant.kernel->args_size);
+    args.head.shape = (row_shape){rows.shape.n, chunks, rows.shape.inner};
+    task.args = &args;
+    const rows_plan planned = plan_rows(call, task, &rows, chunks);
+    if (planned.fits)
+        sb_launch(call, planned.task, planned.range);
+    return planned.fits;
+}
+
+void sb_launch_chunks(sb_call *call, sb_task task, sb_rows rows) {
+    if (!sb_launch_rows(call, task, rows))
+        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
+                     "the driver runs %s only in groups that are too small",
+                     task.variant.kernel->name);
+}
+
+int64_t sb_row_chunk_length(const sb_call *call) {
+    const sb_target *target = sb_target_of(call);
+    if (target->gpu)
+        return sb_larger((int64_t)4 * most_quartets(target) * target->group_size,
+                         (int64_t)4 * LONGEST_LONE_ROW);
+    const bool is_ample = sb_turn_budget(call) / TURNS_A_SLOT > (int64_t)2 * ITEM_SLOTS;
+    return (int64_t)target->lanes * (is_ample ? ITEM_SLOTS : 1024);
+}

@@ -1,0 +1,56 @@
+// The cumulative sum: cl/reduce/scan.cl takes the levels within a chunk, and element-wise ops the
+// rest.
+#include "schedule/reduce/scan.h"
+#include "schedule/elementwise/map.h"
+#include "schedule/grid.h"
+
+enum { TURNS_A_SLOT = 8, TINY_ROW = 12 };
+
+// In `blocks` blocks of y[outer, n, inner] from `first` on, the first `count` elements of each
+// upper half add the lower half's total, which is that half's last element.
+static void add_lower_halves(sb_call *call, sb_tensor y, int64_t half, int64_t first,
+                             int64_t blocks, int64_t count) {
+    int64_t step = y.strides[1];
+    const int64_t *strides = SB_STRIDES(y.strides[0], 2 * half * step, step, 1);
+    sb_tensor upper = sb_strided(y, (first + half) * step,
+                                 SB_SHAPE(y.shape[0], blocks, count, y.shape[2]), strides);
+    sb_tensor totals =
+        sb_strided(upper, -step, SB_SHAPE(y.shape[0], blocks, 1, y.shape[2]), strides);
+    sb_map(call, SB_MAP(map_add), SB_TENSORS(upper, totals, upper));
+}
+
+void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
+                           bool from_the_end) {
+    if (!sb_call_ok(call) || sb_element_count(y) == 0)
+        return;
+    y = sb_reshape(y, SB_SHAPE(shape.outer, shape.n, shape.inner));
+    x = sb_reshape(x, 3, y.shape);
+    // Such rows would leave most lanes idle, so they go across the lanes.
+    if (shape.inner == 1 && shape.n <= TINY_ROW) {
+        y = sb_transpose(y, 0, 2);
+        x = sb_transpose(x, 0, 2);
+        shape = (sb_reduction){1, shape.n, shape.outer};
+    }
+    y = from_the_end ? sb_flip(y, 1) : y;
+    x = from_the_end ? sb_flip(x, 1) : x;
+
+    const sb_target *target = sb_target_of(call);
+    bool is_along = shape.inner == 1 && target->lanes > 1;
+    int64_t slot = is_along ? target->lanes : 1, slots = SCAN_LEAF << SCAN_LEVELS(target->gpu);
+    while (slots * TURNS_A_SLOT * (target->lanes + 1) > sb_turn_budget(call))
+        slots /= 2;
+    int64_t length = slots * slot, chunks = sb_blocks_of(shape.n, length);
+    const sb_task task =
+        SB_TASK(scan_floats, .y = {&y}, .x = {&x}, .n = shape.n, .chunks = chunks,
+                .chunk_length = length, .step = y.strides[1], .lane_stride = y.strides[2]);
+    sb_launch_grid(
+        call, sb_with_define(task, "IS_ALONG", is_along),
+        (sb_grid){shape.outer * chunks, shape.inner,
+                  TURNS_A_SLOT * sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
+
+    for (int64_t half = length; half < shape.n; half *= 2) {
+        int64_t blocks = shape.n / (2 * half), covered = blocks * 2 * half;
+        add_lower_halves(call, y, half, 0, blocks, half);
+        add_lower_halves(call, y, half, covered, 1, sb_larger(shape.n - covered - half, 0));
+    }
+}

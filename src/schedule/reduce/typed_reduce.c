@@ -1,0 +1,88 @@
+// Reductions and scans of the types beside float32, in passes over chunks:
+// cl/reduce/typed_reduce.cl.
+#include "schedule/reduce/typed_reduce.h"
+#include "schedule/elementwise/typed_map.h"
+#include "schedule/grid.h"
+
+enum {
+    LONG_CHUNK = 4096, // for a CPU that walks along memory
+    SHORT_CHUNK = 32,
+};
+
+static fold_args plan_chunks(const sb_call *call, sb_reduction shape, uint32_t operation) {
+    int64_t length = shape.inner == 1 && !sb_target_of(call)->gpu ? LONG_CHUNK : SHORT_CHUNK;
+    return (fold_args){.n = shape.n,
+                       .chunks = sb_larger(sb_blocks_of(shape.n, length), 1),
+                       .length = length,
+                       .chunk_step = length,
+                       .term_step = 1,
+                       .operation = operation};
+}
+
+static void launch(sb_call *call, const sb_kernel *kernel, fold_args args, sb_reduction shape) {
+    const sb_tensor places = args.places.tensor ? *args.places.tensor : SB_NONE;
+    args.types = sb_types_of(SB_TENSORS(*args.y.tensor, *args.x.tensor, places), 3);
+    sb_task task = sb_for_types(call, (sb_task){{kernel}, .args = &args}, args.types,
+                                args.operation, shape.outer * shape.n * shape.inner);
+    if (task.variant.define_count > 0 && shape.inner == 1)
+        task = sb_with_define(task, "INNER", 1);
+    sb_launch_grid(
+        call, task,
+        (sb_grid){shape.outer * args.chunks, shape.inner, 2 * sb_smaller(shape.n, args.length)});
+}
+
+static sb_tensor partial(sb_call *call, sb_dtype dtype, sb_reduction shape, int64_t chunks) {
+    return sb_scratch(call, dtype, SB_SHAPE(shape.outer, chunks, shape.inner));
+}
+
+void sb_run_fold(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
+                 uint32_t operation) {
+    if (!sb_call_ok(call))
+        return;
+    uint64_t mark = sb_scratch_mark(call);
+    bool extreme = operation == FOLD_MAXIMUM || operation == FOLD_MINIMUM;
+    sb_tensor x_places = SB_NONE;
+    do {
+        fold_args args = plan_chunks(call, shape, operation);
+        // On a GPU the chunks take turns, so that neighbours read neighbouring addresses.
+        if (sb_target_of(call)->gpu) {
+            args.chunk_step = 1;
+            args.term_step = args.chunks;
+        }
+        sb_tensor totals = y, found = places;
+        if (args.chunks > 1 || !sb_is_present(y))
+            totals = partial(call, extreme ? x.dtype : SB_INT64, shape, args.chunks);
+        if (args.chunks > 1 && sb_is_present(places))
+            found = partial(call, SB_INT64, shape, args.chunks);
+        args.y.tensor = &totals;
+        args.places.tensor = &found;
+        args.x.tensor = &x;
+        args.x_places.tensor = &x_places;
+        launch(call, SB_KERNEL(fold_chunks), args, shape);
+        x = totals;
+        x_places = found;
+        shape.n = args.chunks;
+    } while (shape.n > 1);
+    sb_scratch_release(call, mark);
+}
+
+// Each chunk is folded, those totals are scanned, and each chunk then starts from the one before.
+void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, uint32_t operation) {
+    if (!sb_call_ok(call))
+        return;
+    uint64_t mark = sb_scratch_mark(call);
+    fold_args args = plan_chunks(call, shape, operation);
+    args.x.tensor = &x;
+    sb_tensor carries = SB_NONE;
+    if (args.chunks > 1) {
+        carries = partial(call, operation >= FOLD_MAXIMUM ? x.dtype : SB_INT64, shape, args.chunks);
+        args.y.tensor = &carries;
+        launch(call, SB_KERNEL(fold_chunks), args, shape);
+        sb_run_scan(call, carries, carries, (sb_reduction){shape.outer, args.chunks, shape.inner},
+                    operation);
+    }
+    args.y.tensor = &y;
+    args.carries.tensor = &carries;
+    launch(call, SB_KERNEL(scan_chunks), args, shape);
+    sb_scratch_release(call, mark);
+}

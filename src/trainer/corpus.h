@@ -1,0 +1,34 @@
+// Labelled texts, as numbers of words and of labels.
+#pragma once
+
+#include "trainer/settings.h"
+#include "trainer/string_set.h"
+
+enum { MAX_CLASSES = 100000, MAX_ROWS = 500000000 };
+
+typedef struct example {
+    size_t first_word, word_count, first_label, label_count, line;
+} example;
+
+typedef struct corpus {
+    string_set words;     // as they first appear
+    string_set labels;    // in the order of their bytes
+    buffer word_numbers;  // of int32_t, all texts in a row
+    buffer label_numbers; // the same; each row's rise
+    buffer examples;      // of example: those of the main file, then those of --valid
+    int32_t main_count;
+} corpus;
+
+// Prints the cause if it returns false. Free the corpus either way.
+bool read_corpus(corpus *texts, const train_settings *settings);
+// The same for a file without labels.
+bool read_texts(corpus *texts, const train_settings *settings);
+void corpus_free(corpus *texts);
+
+int32_t corpus_size(const corpus *texts);
+const example *corpus_example(const corpus *texts, int32_t row);
+const int32_t *corpus_words(const corpus *texts, const example *row);
+
+const int32_t *corpus_labels(const corpus *texts, const example *row);
+// Of the words and labels of the rows from `first` to before `end`, however the file was saved.
+sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end);

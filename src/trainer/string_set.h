@@ -1,0 +1,24 @@
+// A set of strings, numbered in the order of their first appearance.
+#pragma once
+
+#include "cli/support.h"
+
+#include <jansson.h>
+
+typedef struct string_set {
+    json_t *numbers; // an object from each string to its number
+    buffer texts;    // of const char *, pointing at that object's keys
+} string_set;
+
+// The text must be UTF-8.
+int32_t string_set_add(string_set *set, const char *text);
+// -1 if it is not in the set.
+int32_t string_set_find(const string_set *set, const char *text);
+int32_t string_set_size(const string_set *set);
+const char *string_set_at(const string_set *set, int32_t number);
+void string_set_free(string_set *set);
+
+// The strings as the text of a JSON array, in a JSON string.
+json_t *string_set_to_metadata(const string_set *set);
+// Adds the strings of such a text. False unless there are some, and all differ.
+bool string_set_from_metadata(string_set *set, const char *text);
