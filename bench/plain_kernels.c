@@ -198,14 +198,14 @@ static void our_product(void *state) {
 
 // As many fma as the product has, and nothing else: the ratio is the product's share of the peak.
 static void bench_peak(const bench *b) {
-    enum { N = 1536, TURNS = 1 << 12 };
+    enum { N = 1536, ITERATIONS = 1 << 12 };
     const char *name = "fma peak, gemm 1536";
     if (!strstr(name, b->filter))
         return;
     contest c = {b->context, random_tensor(b, N, N, 0), random_tensor(b, N, N, 1),
-                 .items = (size_t)N * N * N / 12 / TURNS / (size_t)vector_width(b),
+                 .items = (size_t)N * N * N / 12 / ITERATIONS / (size_t)vector_width(b),
                  .group = sb_context_device(b->context)->type == SB_DEVICE_CPU ? 1 : 64};
-    build_kernel(&c, b, "fma_only", TURNS);
+    build_kernel(&c, b, "fma_only", ITERATIONS);
     compare(&(comparison){name,
                           2.0 * N * N * N,
                           "GFLOP/s",

@@ -88,11 +88,11 @@ function(describe_kernel program kind name parameters)
     string(APPEND preamble "#define MAP_SCALARS ${scalars}\n"
       "typedef char scalars_agree[${scalars_size} == SB_SCALARS_SIZE ? 1 : -1];\n")
   endif()
-  # See SB_BODY_APART in cl/lib/memory.h.
+  # See SB_OUTLINE_BODY in cl/lib/memory.h.
   list(JOIN passed ", " passed)
   list(JOIN declared ", " declared)
-  string(APPEND preamble "#ifdef SB_BODY_APART\n#define ${entry} kernel_body\n#endif\n")
-  string(APPEND entry_points "#if defined(BUILD_${name}) && defined(SB_BODY_APART)\n#undef ${entry}\n"
+  string(APPEND preamble "#ifdef SB_OUTLINE_BODY\n#define ${entry} kernel_body\n#endif\n")
+  string(APPEND entry_points "#if defined(BUILD_${name}) && defined(SB_OUTLINE_BODY)\n#undef ${entry}\n"
     "ENTRY_POINT ${entry}(${args} args, ${declared}) {\n"
     "    const long group = (long)get_group_id(0), bits = args.plan.spacing_bits;\n"
     "    if (group >> bits << bits != group)\n        return;\n"

@@ -83,7 +83,7 @@ static double weighted_outputs(sb_problem *p) {
     p->spec->op->reference(p);
     double total = 0;
     for (const sb_array *a = p->operands; a < p->operands + p->operand_count; a++)
-        for (int64_t i = 0; a->gradient_of && a->role == SB_READ && i < a->count; i++)
+        for (int64_t i = 0; a->gradient_of && a->role == SB_INPUT && i < a->count; i++)
             total += ((double *)a->data)[i] * ((double *)a->gradient_of->data)[i];
     return total;
 }
@@ -93,7 +93,7 @@ static int check_gradients(const sb_problem *got, sb_problem *exact) {
     int checked_count = 0;
     for (int k = 0; k < got->operand_count && !(got->spec->flags & SB_LARGE); k++) {
         const sb_array *gradient = &got->operands[k];
-        if (!gradient->gradient_of || gradient->role != SB_WRITTEN)
+        if (!gradient->gradient_of || gradient->role != SB_OUTPUT)
             continue;
         double *input = exact->operands[k].gradient_of->data;
         for (int64_t i = 0; i < gradient->count; i += 1 + gradient->count / 40, checked_count++) {

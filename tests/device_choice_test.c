@@ -51,7 +51,7 @@ Test(device_choice, ranks_take_turns_at_the_gpus) {
 }
 
 Test(device_choice, a_gpu_without_subnormals_gives_way) {
-    setenv("SHIM_GPU_FLAW", "no-subnormals", 1);
+    setenv("SHIM_GPU_DEFECT", "no-subnormals", 1);
     expect_the_cpu("lacks subnormal numbers");
     expect_command("LD_PRELOAD=$shim samebits devices | grep '(default)'", 0, "pthread");
 }
@@ -63,7 +63,7 @@ Test(device_choice, a_gpu_that_fails_the_probe_gives_way) {
 }
 
 Test(device_choice, a_gpu_that_does_not_open_gives_way_only_to_a_chosen_cpu) {
-    setenv("SHIM_GPU_FLAW", "busy", 1);
+    setenv("SHIM_GPU_DEFECT", "busy", 1);
     expect_the_cpu("the device is not available");
     sb_context *named = NULL;
     sb_error error;

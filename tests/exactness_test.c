@@ -94,7 +94,7 @@ static void check_with_tight_limits(const char *schedule) {
     setenv("SAMEBITS_SCHEDULE", schedule, 1);
     open_context();
     context->target.launch_work = 1 << 18;
-    context->target.turn_limit = 60000;
+    context->target.iteration_limit = 60000;
     context->target.compute_units = 37;
     check_cases(SB_LAYOUT_COUNT);
 }

@@ -104,7 +104,7 @@ Test(faults, nvidia_builds_once_with_inline_ptx_and_inexact_ptx_brings_soft_arit
 Test(faults, a_kernel_that_the_driver_runs_only_in_small_groups_is_built_for_those) {
     expect_command(SHIM
                    "export SAMEBITS_SCHEDULE=gpu SHIM_GROUP_LIMIT=100; "
-                   "SHIM_LIMITED_KERNEL=place_keys samebits verify --only random_permutation && "
+                   "SHIM_LIMITED_KERNEL=scatter_keys samebits verify --only random_permutation && "
                    "SHIM_LIMITED_KERNEL=softmax_rows samebits verify --only softmax && "
                    "samebits verify --only matmul",
                    0, "equal");

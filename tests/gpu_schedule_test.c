@@ -33,7 +33,7 @@ static void expect_the_reference(sb_case spec) {
 // The second product has so many slices that it takes two rounds.
 Test(gpu_schedule, a_deep_first_slice_keeps_the_order) {
     context->target.compute_units = 1;
-    context->target.turn_limit = 60000;
+    context->target.iteration_limit = 60000;
     expect_the_reference(matmul_of(68, 132, 4400));
     expect_the_reference(matmul_of(12, 12, 270000));
 }

@@ -25,7 +25,7 @@ static bool holds_indices(const sb_problem *p, const sb_array *a) {
     named = named || (strcmp(a->name, "lengths") == 0 && strstr("lstm gru", op));
     bool gives_them =
         strncmp(op, "arg", 3) == 0 || strstr(op, "permutation") || strstr(op, "integers");
-    return a->form.dtype == SB_INT32 && (named || (gives_them && a->role == SB_WRITTEN));
+    return a->form.dtype == SB_INT32 && (named || (gives_them && a->role == SB_OUTPUT));
 }
 
 static int widen_indices(sb_problem *p) {

@@ -28,7 +28,7 @@ static sb_status note_write(void *user, const char *op, const char *operand, sb_
 
 static sb_status run_recorded(record *r, const sb_problem *p, const sb_tensor *views) {
     for (int i = 0; i < p->operand_count; i++)
-        if (sb_is_present(views[i]) && p->operands[i].role != SB_WRITTEN)
+        if (sb_is_present(views[i]) && p->operands[i].role != SB_OUTPUT)
             OK(sb_write(context, views[i], p->operands[i].data, sb_array_bytes(&p->operands[i])));
     r->count = 0;
     sb_context_observe(context, note_write, r);
@@ -84,7 +84,7 @@ static void check_case(const sb_case *spec, unsigned *seed) {
             continue;
         OK(sb_tensor_create(context, &views[i], SB_INT64, SB_SHAPE(room)));
         views[i] = sb_tensor_wrap(views[i].buffer, 0, form.dtype, form.rank, form.shape);
-        if (p.operands[i].role == SB_WRITTEN)
+        if (p.operands[i].role == SB_OUTPUT)
             outputs[output_count++] = i;
     }
     record apart;

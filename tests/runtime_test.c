@@ -128,7 +128,7 @@ Test(runtime, a_bad_index_is_skipped_and_reported_under_both_schedules) {
 }
 
 Test(runtime, work_that_a_driver_would_cut_short_is_refused) {
-    context->target.turn_limit = 100;
+    context->target.iteration_limit = 100;
     REFUSED(sb_matmul(context, empty_floats(SB_SHAPE(2, 2)), empty_floats(SB_SHAPE(2, 9)),
                       empty_floats(SB_SHAPE(9, 2))),
             SB_ERROR_UNSUPPORTED, "cuts loops short");

@@ -18,9 +18,9 @@ typedef struct map_args {
     map_axes sizes, strides[MAP_MAX_OPERANDS];
 } map_args;
 
-// Values of MAP_QUARTETS, with which a GPU's work-item takes four aligned neighbours.
-#define QUARTETS_FLAT 1    // every operand is one dense row
-#define QUARTETS_IN_ROWS 2 // each is dense along the rows, or repeats one element there
+// Values of MAP_VEC4S, with which a GPU's work-item takes four aligned neighbours.
+#define VEC4S_FLAT 1    // every operand is one dense row
+#define VEC4S_IN_ROWS 2 // each is dense along the rows, or repeats one element there
 
 // FIXED_STRIDES has each operand's stride along a row, with that of y in the lowest bits.
 #define BITS_A_STRIDE 2
@@ -66,9 +66,9 @@ typedef struct pow_backward_scalars {
     i32 of_base; // else of the exponent
 } pow_backward_scalars;
 
-typedef struct deviation_scalars {
+typedef struct rstd_scalars {
     real_arg count, epsilon;
-} deviation_scalars;
+} rstd_scalars;
 
 typedef struct running_scalars {
     real_arg count, momentum;

@@ -62,7 +62,7 @@ enum {
 };
 
 // Of fold_chunks and scan_chunks.
-enum { FOLD_SUM, FOLD_PRODUCT, FOLD_ANY, FOLD_ALL, FOLD_MAXIMUM, FOLD_MINIMUM };
+enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_ALL, REDUCE_MAXIMUM, REDUCE_MINIMUM };
 
 // Flags of map_follow_index.
 enum {

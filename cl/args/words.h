@@ -5,23 +5,23 @@
 #include "skip.h"
 
 // How a word of the stream becomes a value. Each kind of draw uses one pair.
-typedef struct draw_rule {
+typedef struct random_distribution {
     real_arg scale, shift;       // uniform and normal; an exponential's rate is the scale
     u32 range, lowest;           // integers
     real_arg kept_scale, chance; // dropout
-} draw_rule;
+} random_distribution;
 
 // y has plan.rows dense rows of n. They take consecutive words from `offset` on, except that each
 // run of that many rows starts `run_words` after the run before.
-typedef struct draw_args {
+typedef struct random_args {
     launch_plan plan;
     tensor_arg y;
     tensor_arg x;     // dropout only
     tensor_arg bound; // see skip.h
     i64 n, needed, run, run_words;
     u64 seed, stream, offset;
-    draw_rule rule;
-} draw_args;
+    random_distribution rule;
+} random_args;
 
 typedef struct digest_args {
     launch_plan plan;

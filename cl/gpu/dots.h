@@ -1,6 +1,6 @@
 // Products without a tile, for a vector or for small matrices: a work-item computes one output.
 // Neighbours take neighbouring columns, so a wide B that is dense along them is read in whole
-// lines. Where both operands are aligned and dense along k, the variant IN_QUARTETS reads along
+// lines. Where both operands are aligned and dense along k, the variant IN_VEC4S reads along
 // that.
 #include "vec4.h"
 
@@ -14,8 +14,7 @@ KERNEL multiply_dots(product_args args, TENSOR(c_element, c), TENSOR(const a_ele
         return;
     index_pair row = split_index(mine.row, args.m);
     index_pair matrix = split_index(row.outer, blocks_of(args.k, args.slice_depth));
-    long a_step = IN_QUARTETS ? 1 : args.a_strides.column,
-         b_step = IN_QUARTETS ? 1 : args.b_strides.row;
+    long a_step = IN_VEC4S ? 1 : args.a_strides.column, b_step = IN_VEC4S ? 1 : args.b_strides.row;
     long first = matrix.inner * args.slice_depth;
     elements a = ELEMENTS(PAST_JUMPS(a, matrix.outer) + matrix.outer * args.a_strides.batch +
                           row.inner * args.a_strides.row + first * a_step);
@@ -30,8 +29,8 @@ KERNEL multiply_dots(product_args args, TENSOR(c_element, c), TENSOR(const a_ele
         for (; left >= LOADS_IN_FLIGHT; left -= LOADS_IN_FLIGHT) {
             UNROLL
             for (int k = 0; k < LOADS_IN_FLIGHT; k += 4) {
-                quartet from_a = IN_QUARTETS ? load_aligned(a) : load_apart(a, a_step, 4),
-                        from_b = IN_QUARTETS ? load_aligned(b) : load_apart(b, b_step, 4);
+                vec4 from_a = IN_VEC4S ? load_aligned(a) : load_strided(a, a_step, 4),
+                     from_b = IN_VEC4S ? load_aligned(b) : load_strided(b, b_step, 4);
                 UNROLL
                 for (int part = 0; part < 4; part++)
                     sum = v_fma(from_a.part[part], from_b.part[part], sum);

@@ -16,7 +16,7 @@ INLINE void exchange_half(local real4 *stage, const tile *r, int part) {
     group_barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL
     for (int i = 0; i < 2; i++) {
-        quartet mine;
+        vec4 mine;
         UNROLL
         for (int j = 0; j < 4; j++)
             mine.part[j] = part ? r->part[2 + i][j] : r->part[i][j];
@@ -32,11 +32,11 @@ INLINE int exchanged_row(uint row, int part) {
     return row / 2 * 4 + row % 2 + 2 * part;
 }
 
-// weights [H, 4, H] has the four gates of a unit together, so they meet in one quartet.
+// weights [H, 4, H] has the four gates of a unit together, so they meet in one vec4.
 KERNEL lstm_forward_step(lstm_args args, TENSOR(real, gates), TENSOR(real, hidden),
                          TENSOR(real, cell), TENSOR(const int, order),
                          TENSOR(const real, weights)) {
-    local real4 stage[STAGE_QUARTETS];
+    local real4 stage[STAGE_VEC4S];
     const forward_state s = FORWARD_STATE;
     long t = args.extent.first_step;
     long across = blocks_of(4 * s.units, TILE_EDGE);
@@ -66,7 +66,7 @@ KERNEL lstm_backward_step(lstm_backward_args args, TENSOR(real, d_gates), TENSOR
                           TENSOR(const real, d_hidden), TENSOR(const real, d_last),
                           TENSOR(const real, gates), TENSOR(const real, cell),
                           TENSOR(const int, order), TENSOR(const real, weights)) {
-    local real4 stage[STAGE_QUARTETS];
+    local real4 stage[STAGE_VEC4S];
     const backward_state s = BACKWARD_STATE;
     long t = args.extent.first_step;
     long across = blocks_of(s.units, TILE_EDGE), depth = 4 * s.units;

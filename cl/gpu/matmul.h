@@ -1,24 +1,24 @@
 // The GPU schedule of matmul.cl: one tile a group, straight from strided operands. Where C is
-// written in quartets, the bias is one aligned, dense row, or is the same along each row.
+// written in vec4s, the bias is one aligned, dense row, or is the same along each row.
 #include "tile.h"
 
-INLINE void finish_quartet(const finish *f, long i, long j, const real *totals) {
+INLINE void finish_vec4(const finish *f, long i, long j, const real *totals) {
     elements c = ELEMENTS(f->c + i * f->row_stride + j);
-    quartet t;
+    vec4 t;
     UNROLL
     for (int part = 0; part < 4; part++)
         t.part[part] = v_mul(f->alpha, totals[part]);
     if (f->add_c) {
-        quartet old = load_aligned(c);
+        vec4 old = load_aligned(c);
         UNROLL
         for (int part = 0; part < 4; part++)
             t.part[part] = v_fma(f->alpha, totals[part], v_mul(f->beta, old.part[part]));
     }
     if (f->add_bias) {
-        const quartet bias =
+        const vec4 bias =
             f->bias_column_stride
                 ? load_aligned(ELEMENTS(f->bias + j))
-                : quartet_of((real4)(load_element(ELEMENTS(f->bias + i * f->bias_row_stride))));
+                : vec4_of((real4)(load_element(ELEMENTS(f->bias + i * f->bias_row_stride))));
         UNROLL
         for (int part = 0; part < 4; part++)
             t.part[part] = v_add(t.part[part], bias.part[part]);
@@ -34,7 +34,7 @@ KERNEL multiply_tiles(product_args args, TENSOR(c_element, c), TENSOR(const a_el
                       TENSOR(const int, a_rows), TENSOR(const int, a_columns),
                       TENSOR(const int, b_rows), TENSOR(const int, b_columns),
                       TENSOR(const int, c_columns), TENSOR(const real, bound)) {
-    local real4 stage[STAGE_QUARTETS];
+    local real4 stage[STAGE_VEC4S];
     block mine = my_block(args, A_LINES, B_LINES, SKIPS);
     // A skipped group still passes the barriers, with nothing to load or store.
     bool works = !is_skipped(mine);
@@ -68,8 +68,8 @@ KERNEL multiply_tiles(product_args args, TENSOR(c_element, c), TENSOR(const a_el
             const int row = my_tile_row(i);
             if (row >= rows)
                 continue;
-            if (C_ACCESS & ACCESS_QUARTETS)
-                finish_quartet(&f, mine.row + row, column, &total.part[i][j]);
+            if (C_ACCESS & ACCESS_VEC4S)
+                finish_vec4(&f, mine.row + row, column, &total.part[i][j]);
             else
                 finish_span(&f, mine.row + row, column, 1, total.part[i][j]);
         }

@@ -1,15 +1,15 @@
 // Rows on a GPU: see lib/rows.h. A team is a power of two of neighbouring work-items. Each member
-// holds ROW_QUARTETS quartets of a part in registers, and members take turns, so that a team's
+// holds ROW_VEC4S vec4s of a part in registers, and members take turns, so that a team's
 // loads run along memory:
 //
-//     quartet     0  1  2  3  4  5  6  7        for four members with two quartets each
+//     vec4     0  1  2  3  4  5  6  7        for four members with two vec4s each
 //     member      0  1  2  3  0  1  2  3
 //
 // The variant's IN_TEAMS is 0 where a work-item takes a row alone, and then there is no barrier.
 // LONG_ROWS says whether a row may have several parts. A team then fills its group, or is alone.
 #include "vec4.h"
 
-#define SLOTS (4 * ROW_QUARTETS)
+#define SLOTS (4 * ROW_VEC4S)
 
 typedef struct {
     real slot[SLOTS];
@@ -24,7 +24,7 @@ typedef struct {
 } row_cursor;
 
 #define FOR_EACH_TEAM_ROW(row)                                                                     \
-    local uint words[IN_TEAMS ? GROUP_SIZE * ROW_QUARTETS : 1], runs[IN_TEAMS ? GROUP_SIZE : 1];   \
+    local uint words[IN_TEAMS ? GROUP_SIZE * ROW_VEC4S : 1], runs[IN_TEAMS ? GROUP_SIZE : 1];      \
     row_cursor row = my_row(args.plan, args.shape, words, runs);
 
 INLINE row_cursor my_row(launch_plan plan, row_shape shape, local uint *words, local uint *runs) {
@@ -36,7 +36,7 @@ INLINE row_cursor my_row(launch_plan plan, row_shape shape, local uint *words, l
                       .stride = IN_TEAMS ? 1 : shape.inner,
                       .member = member,
                       .team_bits = bits,
-                      .words = words + leader * ROW_QUARTETS,
+                      .words = words + leader * ROW_VEC4S,
                       .runs = runs + leader};
     row.at.n = number < plan.rows ? row.at.n : 0;
     return row;
@@ -66,7 +66,7 @@ INLINE void hold(held *h, elements x, long stride, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
         int place = slot_places(row, k);
-        quartet q = load_quartet(moved_by(x, place * stride), stride, row.at.n - place);
+        vec4 q = load_vec4(moved_by(x, place * stride), stride, row.at.n - place);
         UNROLL
         for (int i = 0; i < 4; i++)
             h->slot[k + i] = q.part[i];
@@ -78,11 +78,11 @@ INLINE void release(elements y, const held *h, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
         int place = slot_places(row, k);
-        quartet q;
+        vec4 q;
         UNROLL
         for (int i = 0; i < 4; i++)
             q.part[i] = v_canonical(h->slot[k + i]);
-        store_quartet(moved_by(y, place * row.stride), row.stride, row.at.n - place, q);
+        store_vec4(moved_by(y, place * row.stride), row.stride, row.at.n - place, q);
     }
 }
 #define SET_RESULT(p, h, row, k, x) ((h).slot[k] = (x))
@@ -115,7 +115,7 @@ INLINE uint joined(uint left, uint right, bool sum) {
 #define FOLD_32(at) joined(FOLD_16(at), FOLD_16((at) + 16), sum)
 #define JOIN_NEXT(size)                                                                            \
     if ((size) < most && (size) < count)                                                           \
-    total = joined(total, FOLD_##size(size), sum)
+    total = joined(total, REDUCE_##size(size), sum)
 
 // Folds `count` words pairwise, as a sum or as a maximum. Both counts are powers of two.
 INLINE uint fold_words(local const uint *words, int count, const int most, bool sum) {
@@ -159,9 +159,9 @@ INLINE void begin_sum(row_sum *sum) {
 }
 
 INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b, bool products) {
-    real sums[ROW_QUARTETS];
+    real sums[ROW_VEC4S];
     UNROLL
-    for (int q = 0; q < ROW_QUARTETS; q++) {
+    for (int q = 0; q < ROW_VEC4S; q++) {
         real t[4];
         UNROLL
         for (int i = 0, k = 4 * q; i < 4; i++, k++)
@@ -171,10 +171,11 @@ INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b
         if (IN_TEAMS)
             row.words[(q << row.team_bits) + row.member] = v_bits(sums[q]);
     }
-    const int quartet_bits = ROW_QUARTETS == 8 ? 3 : ROW_QUARTETS / 2;
-    real total = IN_TEAMS ? v_from_bits(team_fold(row, row.team_bits + quartet_bits,
-                                                  GROUP_SIZE * ROW_QUARTETS, true))
-                          : v_add(sums[0], sums[1]);
+    const int vec4_bits = ROW_VEC4S == 8 ? 3 : ROW_VEC4S / 2;
+    real total =
+        IN_TEAMS
+            ? v_from_bits(team_fold(row, row.team_bits + vec4_bits, GROUP_SIZE * ROW_VEC4S, true))
+            : v_add(sums[0], sums[1]);
     // A level that is not in use holds -0, which changes no sum.
     bool carries = true;
     UNROLL

@@ -11,8 +11,8 @@
 // There are two buffers. While the items multiply from one, their loads for the next stage are in
 // flight, and they then store those into the other, so a stage needs one barrier.
 //
-// An item's lines are one or two quartets, half a tile apart. Eight neighbouring items then read
-// 128 consecutive bytes of B and one quartet of A, which no two banks share. With the padding, the
+// An item's lines are one or two vec4s, half a tile apart. Eight neighbouring items then read
+// 128 consecutive bytes of B and one vec4 of A, which no two banks share. With the padding, the
 // same holds for the stores that transpose an operand which is dense along k.
 #ifndef SB_CL_GPU_TILE_H
 #define SB_CL_GPU_TILE_H
@@ -27,13 +27,13 @@
 #define A_LINES (ITEM_ROWS * GROUP_ROWS)
 #define B_LINES (ITEM_COLUMNS * GROUP_COLUMNS)
 
-// Neighbouring items load this many values of k from one line. The four quartets of such a run
+// Neighbouring items load this many values of k from one line. The four vec4s of such a run
 // start eight banks apart.
 #define K_RUN (TILE_DEPTH < 16 ? 8 : 16)
 #define K_START(k, lines) ((k) * ((lines) + 4) + (k) / 8 * 8)
-#define A_QUARTETS (K_START(TILE_DEPTH, A_LINES) / 4)
-#define BUFFER_QUARTETS (A_QUARTETS + K_START(TILE_DEPTH, B_LINES) / 4)
-#define STAGE_QUARTETS (2 * BUFFER_QUARTETS)
+#define A_VEC4S (K_START(TILE_DEPTH, A_LINES) / 4)
+#define BUFFER_VEC4S (A_VEC4S + K_START(TILE_DEPTH, B_LINES) / 4)
+#define STAGE_VEC4S (2 * BUFFER_VEC4S)
 #define SHARE_OF(lines) ((lines)*TILE_DEPTH / GROUP_SIZE) // an item's elements of a stage
 
 typedef struct {
@@ -66,14 +66,14 @@ typedef struct {
     global const int *lines, *steps; // ACCESS_TABLES: offsets, in place of the two strides
 } strip;
 
-// An item's share of each stage. For quartets, only every fourth k, offset and slot is in use.
+// An item's share of each stage. For vec4s, only every fourth k, offset and slot is in use.
 typedef struct {
     int k[SHARE_OF(B_LINES)], offset[SHARE_OF(B_LINES)], slot[SHARE_OF(B_LINES)];
     real value[SHARE_OF(B_LINES)];
 } share;
 
 INLINE int access_width(int access) {
-    return access & ACCESS_QUARTETS ? 4 : 1;
+    return access & ACCESS_VEC4S ? 4 : 1;
 }
 
 // Without this, NVIDIA's compiler works the number out anew in each turn of the loop over k.
@@ -140,7 +140,7 @@ INLINE void fetch(share *mine, strip x, int lines, int access, int depth) {
     const int width = access_width(access);
     UNROLL
     for (int i = 0; i < SHARE_OF(lines); i += width) {
-        quartet q = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
+        vec4 q = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
         if (depth == TILE_DEPTH || mine->k[i] < depth) {
             const elements from = address_of(x, mine->offset[i], mine->k[i], access);
             if (width == 4)
@@ -181,7 +181,7 @@ INLINE void store_share(local real4 *operand, const share *mine, int lines, int 
 
 INLINE void store_shares(local real4 *buffer, const share *from_a, const share *from_b) {
     store_share(buffer, from_a, A_LINES, A_ACCESS);
-    store_share(buffer + A_QUARTETS, from_b, B_LINES, B_ACCESS);
+    store_share(buffer + A_VEC4S, from_b, B_LINES, B_ACCESS);
 }
 
 #define FOR_EACH_IN_TILE(i, j)                                                                     \
@@ -196,17 +196,17 @@ INLINE void store_shares(local real4 *buffer, const share *from_a, const share *
 
 // What an item needs of both operands for one value of k.
 typedef struct {
-    quartet rows[ITEM_ROWS / 4], columns[ITEM_COLUMNS / 4];
+    vec4 rows[ITEM_ROWS / 4], columns[ITEM_COLUMNS / 4];
 } fragment;
 
 INLINE void load_fragment(fragment *f, local const real4 *buffer, int row, int column, int k) {
-    local const real4 *a = buffer + row, *b = buffer + A_QUARTETS + column;
+    local const real4 *a = buffer + row, *b = buffer + A_VEC4S + column;
     UNROLL
     for (int q = 0; q < ITEM_ROWS / 4; q++)
-        f->rows[q] = quartet_of(a[K_START(k, A_LINES) / 4 + q * GROUP_ROWS]);
+        f->rows[q] = vec4_of(a[K_START(k, A_LINES) / 4 + q * GROUP_ROWS]);
     UNROLL
     for (int q = 0; q < ITEM_COLUMNS / 4; q++)
-        f->columns[q] = quartet_of(b[K_START(k, B_LINES) / 4 + q * GROUP_COLUMNS]);
+        f->columns[q] = vec4_of(b[K_START(k, B_LINES) / 4 + q * GROUP_COLUMNS]);
 }
 
 // Down one column and up the next, so that each FMA shares an operand with the one before. NVIDIA's
@@ -288,7 +288,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, int depth) {
             fetch(&from_a, a, A_LINES, A_ACCESS, v_smaller(depth - k, TILE_DEPTH));
             fetch(&from_b, b, B_LINES, B_ACCESS, v_smaller(depth - k, TILE_DEPTH));
             // Others may still be loading a fragment from this buffer, and none from the other.
-            buffer ^= BUFFER_QUARTETS;
+            buffer ^= BUFFER_VEC4S;
             store_shares(stage + buffer, &from_a, &from_b);
         }
         group_barrier(CLK_LOCAL_MEM_FENCE);
@@ -310,7 +310,7 @@ INLINE tile tile_product(local real4 *stage, strip a, strip b, int depth) {
                 load_fragment(&f[step % 2], stage + buffer, row, column, step);
                 multiply_fragment(&sum, &f[(step - LOOK_AHEAD) % 2]);
             }
-            buffer ^= BUFFER_QUARTETS;
+            buffer ^= BUFFER_VEC4S;
             store_shares(stage + buffer, &from_a, &from_b);
             group_barrier(CLK_LOCAL_MEM_FENCE);
             if (LOOK_AHEAD) {

@@ -1,6 +1,6 @@
 // Four neighbouring elements, moved by one instruction where the address allows.
-#ifndef SB_CL_GPU_QUARTET_H
-#define SB_CL_GPU_QUARTET_H
+#ifndef SB_CL_GPU_VEC4_H
+#define SB_CL_GPU_VEC4_H
 
 #include "../lib/memory.h"
 
@@ -21,13 +21,13 @@ typedef float4 real4;
 // Four scalars and not a vector, from which LLVM would make shuffles that crash Oclgrind.
 typedef struct {
     real part[4];
-} quartet;
+} vec4;
 
-INLINE quartet quartet_of(real4 v) {
-    quartet q = {{v.s0, v.s1, v.s2, v.s3}};
+INLINE vec4 vec4_of(real4 v) {
+    vec4 q = {{v.s0, v.s1, v.s2, v.s3}};
     return q;
 }
-INLINE real4 vector_of(quartet q) {
+INLINE real4 vector_of(vec4 q) {
     return (real4)(q.part[0], q.part[1], q.part[2], q.part[3]);
 }
 
@@ -60,19 +60,19 @@ INLINE void store_element(elements y, real value) {
 }
 
 // For an address that is a multiple of four elements.
-INLINE quartet load_aligned(elements x) {
+INLINE vec4 load_aligned(elements x) {
 #ifdef SB_HALF
     if (x.are_halves) {
         uint2 pairs = *(global const uint2 *)x.bytes;
-        quartet q = {{v_widened(pairs.s0 & 0xffffU), v_widened(pairs.s0 >> 16),
-                      v_widened(pairs.s1 & 0xffffU), v_widened(pairs.s1 >> 16)}};
+        vec4 q = {{v_widened(pairs.s0 & 0xffffU), v_widened(pairs.s0 >> 16),
+                   v_widened(pairs.s1 & 0xffffU), v_widened(pairs.s1 >> 16)}};
         return q;
     }
 #endif
-    return quartet_of(*(global const real4 *)x.bytes);
+    return vec4_of(*(global const real4 *)x.bytes);
 }
 
-INLINE void store_aligned(elements y, quartet q) {
+INLINE void store_aligned(elements y, vec4 q) {
 #ifdef SB_HALF
     if (y.are_halves) {
         const uint2 pairs = (uint2)(v_narrowed(q.part[0]) | v_narrowed(q.part[1]) << 16,
@@ -89,21 +89,21 @@ INLINE bool is_whole_and_aligned(elements x, long stride, int count) {
 }
 
 // Of the four elements `stride` apart, `count` exist. The others read as +0.
-INLINE quartet load_apart(elements x, long stride, int count) {
-    quartet q;
+INLINE vec4 load_strided(elements x, long stride, int count) {
+    vec4 q;
     UNROLL
     for (int i = 0; i < 4; i++)
         q.part[i] = i < count ? load_element(moved_by(x, i * stride)) : V(0.0f);
     return q;
 }
 
-INLINE quartet load_quartet(elements x, long stride, int count) {
+INLINE vec4 load_vec4(elements x, long stride, int count) {
     if (is_whole_and_aligned(x, stride, count))
         return load_aligned(x);
-    return load_apart(x, stride, count);
+    return load_strided(x, stride, count);
 }
 
-INLINE void store_quartet(elements y, long stride, int count, quartet q) {
+INLINE void store_vec4(elements y, long stride, int count, vec4 q) {
     if (is_whole_and_aligned(y, stride, count)) {
         store_aligned(y, q);
         return;

@@ -90,9 +90,9 @@ KERNEL accumulate_counts(sort_args args, TENSOR(uint, counts), TENSOR(uint, tota
         DATA(totals)[group_index(args.plan)] = total;
 }
 
-KERNEL place_keys(sort_args args, TENSOR(uint, sorted_keys), TENSOR(int, sorted_payload),
-                  TENSOR(const uint, keys), TENSOR(const int, payload), TENSOR(const uint, counts),
-                  TENSOR(const uint, totals)) {
+KERNEL scatter_keys(sort_args args, TENSOR(uint, sorted_keys), TENSOR(int, sorted_payload),
+                    TENSOR(const uint, keys), TENSOR(const int, payload),
+                    TENSOR(const uint, counts), TENSOR(const uint, totals)) {
     GROUP_MEMORY uint ranks[RADIX * GROUP_SIZE + 1], shared[SHARED_WORDS], origins[RADIX];
     rank_tile(ranks, shared, DATA(keys), args);
     if (index_in_group() == 0) {

@@ -32,7 +32,7 @@
 // two say which way neighbouring work-items read. With neither, the kernel's arguments say it.
 #define ACCESS_ALONG_K 1
 #define ACCESS_ALONG_LINES 2 // across rows of A or columns of B
-#define ACCESS_QUARTETS 4    // four aligned elements at once, in that direction
+#define ACCESS_VEC4S 4       // four aligned elements at once, in that direction
 #define ACCESS_TABLES 8      // through tables of offsets, and not by strides
 
 // The outputs that a work-item of multiply_lanes takes of each matrix: rows, for that many columns.

@@ -10,7 +10,7 @@
 
 #define MAP INLINE void
 
-#ifdef MAP_QUARTETS
+#ifdef MAP_VEC4S
 #include "../gpu/vec4.h"
 
 // One element, which the kernel has loaded, and stores if it is written.

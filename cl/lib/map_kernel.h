@@ -16,15 +16,15 @@
 #define BUFFER_OF(x, t) TENSOR(x##_element, x)
 #define PLACE_OF(x, t) (DATA(x) + element_offset(args.strides[t], at, j))
 
-#if MAP_QUARTETS == QUARTETS_FLAT
+#if MAP_VEC4S == VEC4S_FLAT
 #define LOAD(x, t)                                                                                 \
     elements x##_place = ELEMENTS(DATA(x) + j);                                                    \
-    quartet x##_values = load_aligned(x##_place);
+    vec4 x##_values = load_aligned(x##_place);
 #else
 #define LOAD(x, t)                                                                                 \
     elements x##_place = ELEMENTS(PLACE_OF(x, t));                                                 \
-    quartet x##_values = args.strides[t].column ? load_aligned(x##_place)                          \
-                                                : quartet_of((real4)(load_element(x##_place)));
+    vec4 x##_values = args.strides[t].column ? load_aligned(x##_place)                             \
+                                             : vec4_of((real4)(load_element(x##_place)));
 #endif
 #define NOT_WRITTEN(x, t) bool x##_written = false;
 #define PART_OF(x, t) ((span){&x##_values.part[part], &x##_written})
@@ -46,9 +46,9 @@
 #define SPAN_OF(x, t) SPAN(x##_row + j * STRIDE(t), STRIDE(t), mine.column_end - j)
 
 KERNEL PASTE(MAP_FUNCTION, _kernel)(map_args args, MAP_OPERANDS(BUFFER_OF) AND_SCALARS_PARAMETER) {
-#ifdef MAP_QUARTETS
-    // The grid counts quartets. The compiler drops the loads and stores that the function lacks.
-#if MAP_QUARTETS == QUARTETS_FLAT
+#ifdef MAP_VEC4S
+    // The grid counts vec4s. The compiler drops the loads and stores that the function lacks.
+#if MAP_VEC4S == VEC4S_FLAT
     long j = 4 * item_index(args.plan);
     if (j >= args.sizes.column)
         return;

@@ -15,7 +15,7 @@
 // PoCL compiles a kernel three times over: alone, and inside two loops over a group. So where a
 // group is one item, the build makes the KERNEL a function that is compiled once, and adds an entry
 // point that only calls it, with the group's number in the plan.
-#ifdef SB_BODY_APART
+#ifdef SB_OUTLINE_BODY
 #define KERNEL OUT_OF_LINE void
 #define GROUP_MEMORY private
 #define GROUP_IN_SLICE 0

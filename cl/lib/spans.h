@@ -63,7 +63,7 @@ INLINE real load_one(global const real *p) {
 }
 
 // PoCL compiles sooner where these are functions of their own, unless the strides are known.
-#if defined(SB_BODY_APART) && SB_LANES > 1 && !defined(FIXED_STRIDES)
+#if defined(SB_OUTLINE_BODY) && SB_LANES > 1 && !defined(FIXED_STRIDES)
 #define SELDOM OUT_OF_LINE
 #else
 #define SELDOM INLINE

@@ -53,7 +53,7 @@ KERNEL cross_entropy_weights(cross_entropy_args args, TENSOR(real, y), TENSOR(co
     }
 }
 
-#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/softmax.h"
 
 #define ROW_TARGET(row)                                                                            \

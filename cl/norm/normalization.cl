@@ -12,7 +12,7 @@ INLINE vreal input_gradient(vreal g, vreal z, vreal mean_g, vreal mean_gz, vreal
     return v_mul(gain, v_fma(v_negate(z), mean_gz, v_sub(g, mean_g)));
 }
 
-#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/rows.h"
 
 typedef struct {
@@ -125,7 +125,7 @@ KERNEL normalize_rows_backward(normalize_backward_args args, TENSOR(dx_element, 
 }
 #endif
 
-MAP map_inverse_deviation(span y, span squares, deviation_scalars s) {
+MAP map_rstd(span y, span squares, rstd_scalars s) {
     put(y, inverse_deviation(get(squares), (vreal)(s.count), (vreal)(s.epsilon)));
 }
 

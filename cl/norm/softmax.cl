@@ -4,7 +4,7 @@
 #include "../lib/elementary.h"
 #include "../lib/map.h"
 
-#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/softmax.h"
 
 KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x),

@@ -77,7 +77,7 @@ KERNEL multiply_list(list_args args, TENSOR(const long, entries), TENSOR(const r
         put(OPERAND(0), v_mul(get(OPERAND(0)), factor));
 }
 
-#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/rows.h"
 
 #if LIST_HALVES

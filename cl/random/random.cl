@@ -38,12 +38,12 @@ INLINE vreal uniform_from_word(vu32 word) {
     return v_mul(v_from_int(v_signed(word >> 8)), V(0x1p-24f));
 }
 
-INLINE vreal scale_and_shift(vreal x, draw_rule rule) {
+INLINE vreal scale_and_shift(vreal x, random_distribution rule) {
     return v_canonical(v_fma(x, (vreal)(rule.scale), (vreal)(rule.shift)));
 }
 
 // Only dropout uses x.
-INLINE vreal value_from_word(vu32 word, draw_rule rule, vreal x) {
+INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
 #if DRAW == DRAW_UNIFORM
     return scale_and_shift(uniform_from_word(word), rule);
 #elif DRAW == DRAW_NORMAL
@@ -67,20 +67,20 @@ INLINE vreal value_from_word(vu32 word, draw_rule rule, vreal x) {
 #include "../gpu/vec4.h"
 
 // A block's four words for the `count` elements that remain from y on, in one load and one store.
-INLINE void draw_quartet(global real *y, global const real *x, const uint *words, int count,
-                         draw_rule rule) {
-    quartet values = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
+INLINE void draw_vec4(global real *y, global const real *x, const uint *words, int count,
+                      random_distribution rule) {
+    vec4 values = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
     if (DRAW == DRAW_DROPOUT)
-        values = load_quartet(ELEMENTS(x), 1, count);
+        values = load_vec4(ELEMENTS(x), 1, count);
     UNROLL
     for (int v = 0; v < 4; v++)
         values.part[v] = value_from_word(words[v], rule, values.part[v]);
-    store_quartet(ELEMENTS(y), 1, count, values);
+    store_vec4(ELEMENTS(y), 1, count, values);
 }
 #endif
 
 // The grid is [rows, blocks], and a block has four words.
-KERNEL draw(draw_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(const real, bound)) {
+KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(const real, bound)) {
     patch mine = my_patch(args.plan);
     long n = SKIPS ? args.needed : args.n;
     FOR_EACH_ROW (row, mine) {
@@ -100,7 +100,7 @@ KERNEL draw(draw_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(const
                  end = smaller(n, origin + 4 * SB_LANES);
 #if SB_GPU && DRAW != DRAW_NORMAL && DRAW != DRAW_EXPONENTIAL
             if (origin >= 0) {
-                draw_quartet(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
+                draw_vec4(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
                 continue;
             }
 #endif

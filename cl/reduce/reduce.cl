@@ -19,7 +19,7 @@ INLINE vreal term_of(vreal x, vreal factor, vreal mean, vreal inverse) {
 }
 #endif
 
-#if defined(ROW_LAYOUT) || defined(ROW_QUARTETS)
+#if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/rows.h"
 
 KERNEL sum_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_sums),

@@ -3,15 +3,15 @@
 //
 // The grid is [outer * chunks, inner], and each of its elements stands for one chunk: args/fold.h.
 #define SCALAR_PROGRAM
-#include "../args/typed_reduce.h"
 #include "../args/operations.h"
+#include "../args/typed_reduce.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"
 
 #define Y_TYPE OPERAND_TYPE(args, 0)
 #define X_TYPE OPERAND_TYPE(args, 1)
 #define PLACES_TYPE OPERAND_TYPE(args, 2)
-#define CARRIES_TYPE (operation >= FOLD_MAXIMUM ? X_TYPE : TYPE_INT64)
+#define CARRIES_TYPE (operation >= REDUCE_MAXIMUM ? X_TYPE : TYPE_INT64)
 #define TERM_STEP (SB_GPU ? args.term_step : 1)
 // A variant for large tensors may know that terms are neighbours, and then vectorises.
 #ifndef INNER
@@ -22,15 +22,15 @@
 // For both extremes the largest term wins, and a NaN is the largest of all.
 INLINE long term_of(element x, uint operation) {
     ulong bits = load_bits(x);
-    if (operation == FOLD_ANY || operation == FOLD_ALL)
+    if (operation == REDUCE_ANY || operation == REDUCE_ALL)
         return is_nonzero(bits, x.type);
     if (is_nan_of_type(bits, x.type))
         return HIGHEST;
-    return order_of_bits(bits, x.type) ^ (operation == FOLD_MINIMUM ? -1 : 0);
+    return order_of_bits(bits, x.type) ^ (operation == REDUCE_MINIMUM ? -1 : 0);
 }
 
 INLINE void store_total(element y, long total, uint operation) {
-    long order = total ^ (operation == FOLD_MINIMUM ? -1 : 0);
+    long order = total ^ (operation == REDUCE_MINIMUM ? -1 : 0);
     if (!is_float(y.type))
         store_integer(y, order);
     else if (total == HIGHEST)
@@ -40,20 +40,20 @@ INLINE void store_total(element y, long total, uint operation) {
 }
 
 INLINE long neutral_term(uint operation) {
-    if (operation == FOLD_MAXIMUM || operation == FOLD_MINIMUM)
+    if (operation == REDUCE_MAXIMUM || operation == REDUCE_MINIMUM)
         return ~HIGHEST;
-    return operation == FOLD_PRODUCT || operation == FOLD_ALL;
+    return operation == REDUCE_PRODUCT || operation == REDUCE_ALL;
 }
 
 INLINE long folded(long total, long term, uint operation) {
     switch (operation) {
-    case FOLD_SUM:
+    case REDUCE_SUM:
         return (long)((ulong)total + (ulong)term);
-    case FOLD_PRODUCT:
+    case REDUCE_PRODUCT:
         return (long)((ulong)total * (ulong)term);
-    case FOLD_ANY:
+    case REDUCE_ANY:
         return total | term;
-    case FOLD_ALL:
+    case REDUCE_ALL:
         return total & term;
     default:
         return total > term ? total : term;
@@ -66,7 +66,7 @@ typedef struct {
     long start, end; // along n
 } chunk;
 
-INLINE chunk chunk_at(long row, fold_args args) {
+INLINE chunk chunk_at(long row, typed_reduce_args args) {
     index_pair at = split_index(row, args.chunks);
     long start = at.inner * args.chunk_step;
     chunk c = {at.inner, at.outer * args.n, start,
@@ -75,8 +75,8 @@ INLINE chunk chunk_at(long row, fold_args args) {
 }
 
 // y and places are [outer, chunks, inner].
-KERNEL fold_chunks(fold_args args, TENSOR(uchar, y), TENSOR(uchar, places), TENSOR(const uchar, x),
-                   TENSOR(const long, x_places)) {
+KERNEL fold_chunks(typed_reduce_args args, TENSOR(uchar, y), TENSOR(uchar, places),
+                   TENSOR(const uchar, x), TENSOR(const long, x_places)) {
     patch mine = my_patch(args.plan);
     const long inner = INNER;
     uint operation = OPERATION_OF(args);
@@ -101,7 +101,7 @@ KERNEL fold_chunks(fold_args args, TENSOR(uchar, y), TENSOR(uchar, places), TENS
 }
 
 // y has the shape of x, and carries is [outer, chunks, inner].
-KERNEL scan_chunks(fold_args args, TENSOR(uchar, y), TENSOR(const uchar, x),
+KERNEL scan_chunks(typed_reduce_args args, TENSOR(uchar, y), TENSOR(const uchar, x),
                    TENSOR(const uchar, carries)) {
     patch mine = my_patch(args.plan);
     const long inner = INNER;

@@ -20,7 +20,7 @@ sb_array *sb_declare(sb_problem *problem, const char *name, sb_role role, sb_dty
 
 sb_array *sb_declare_typed(sb_problem *problem, const char *name, sb_dtype dtype, sb_values values,
                            int rank, const int64_t *shape) {
-    sb_array *operand = sb_declare(problem, name, SB_READ, dtype, rank, shape);
+    sb_array *operand = sb_declare(problem, name, SB_INPUT, dtype, rank, shape);
     operand->values = values;
     return operand;
 }
@@ -39,11 +39,11 @@ sb_array *sb_declare_indices(sb_problem *problem, const char *name, int64_t limi
 }
 
 sb_array *sb_declare_output(sb_problem *problem, const char *name, int rank, const int64_t *shape) {
-    return sb_declare(problem, name, SB_WRITTEN, SB_FLOAT32, rank, shape);
+    return sb_declare(problem, name, SB_OUTPUT, SB_FLOAT32, rank, shape);
 }
 
 sb_array *sb_declare_gradient(sb_problem *problem, const char *name, const sb_array *of) {
-    sb_array *operand = sb_declare(problem, name, of->role == SB_READ ? SB_WRITTEN : SB_READ,
+    sb_array *operand = sb_declare(problem, name, of->role == SB_INPUT ? SB_OUTPUT : SB_INPUT,
                                    SB_FLOAT32, of->form.rank, of->form.shape);
     operand->values = SB_VALUES_SMALL;
     operand->gradient_of = of;
@@ -99,7 +99,7 @@ static bool make_operands(sb_problem *problem) {
             sb_problem_destroy(problem);
             return false;
         }
-        if (operand->role == SB_WRITTEN)
+        if (operand->role == SB_OUTPUT)
             continue;
         for (int64_t i = 0; i < operand->count; i++)
             sb_set_bits(operand->data, operand->form.dtype, i,
@@ -132,7 +132,7 @@ sb_case_digest sb_problem_digest(const sb_problem *problem) {
     sha256_init(&hash);
     for (const sb_array *operand = problem->operands;
          operand < problem->operands + problem->operand_count; operand++)
-        if (operand->role != SB_READ && operand->count > 0)
+        if (operand->role != SB_INPUT && operand->count > 0)
             sha256_update(&hash, sb_array_bytes(operand), operand->data);
     uint8_t bytes[SHA256_DIGEST_SIZE];
     sb_finish_sha256(&hash, bytes);

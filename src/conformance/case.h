@@ -42,7 +42,7 @@ typedef struct sb_family {
 // Ends with NULL.
 extern const sb_family *const sb_families[];
 
-typedef enum sb_role { SB_READ, SB_WRITTEN, SB_UPDATED } sb_role;
+typedef enum sb_role { SB_INPUT, SB_OUTPUT, SB_IN_OUT } sb_role;
 
 typedef enum sb_values {
     SB_VALUES_WIDE,     // both signs: floats of 2^-6 to 2^5, integers of every length

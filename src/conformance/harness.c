@@ -65,7 +65,7 @@ static sb_status upload(sb_context *context, placement *place, const sb_array *o
         return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
     for (int64_t i = 0; i < place->count; i++)
         sb_set_bits(place->before, dtype, i, poison_of(dtype));
-    for (int64_t i = 0; i < operand->count && operand->role != SB_WRITTEN; i++)
+    for (int64_t i = 0; i < operand->count && operand->role != SB_OUTPUT; i++)
         sb_set_bits(place->before, dtype, address_of(&place->view, i),
                     sb_get_bits(operand->data, dtype, i));
     sb_status status = sb_tensor_create(context, &place->buffer, dtype, SB_SHAPE(place->count));
@@ -76,7 +76,7 @@ static sb_status upload(sb_context *context, placement *place, const sb_array *o
 // Takes an output's elements, and returns whether everything else in the buffer is as it was.
 static bool collect(placement *place, sb_array *operand) {
     const sb_dtype dtype = operand->form.dtype;
-    for (int64_t i = 0; i < operand->count && operand->role != SB_READ; i++) {
+    for (int64_t i = 0; i < operand->count && operand->role != SB_INPUT; i++) {
         int64_t address = address_of(&place->view, i);
         uint64_t bits = sb_get_bits(place->after, dtype, address);
         sb_set_bits(place->before, dtype, address, bits);

@@ -18,7 +18,7 @@ void sb_problem_solve(sb_problem *problem) {
         sb_array *x = &wide.operands[k];
         if (x->data == problem->operands[k].data)
             continue;
-        for (int64_t i = 0; x->role != SB_READ && i < x->count; i++)
+        for (int64_t i = 0; x->role != SB_INPUT && i < x->count; i++)
             set_number(problem, k, i, number_at(&wide, k, i));
         free(x->data);
     }

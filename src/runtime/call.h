@@ -79,8 +79,8 @@ int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis);
 sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int rank,
                              const int64_t *shape);
 
-const char *sb_shape_flaw(int rank, const int64_t *shape);
-const char *sb_tensor_flaw(const sb_tensor *x);
+const char *sb_shape_error(int rank, const int64_t *shape);
+const char *sb_tensor_error(const sb_tensor *x);
 typedef struct sb_text {
     char text[192];
 } sb_text;
@@ -89,7 +89,7 @@ sb_text sb_shape_text(sb_tensor x);
 bool sb_overlaps_itself(const sb_tensor *x);
 bool sb_may_overlap(const sb_operand *a, const sb_operand *b);
 // The lowest and highest element that x touches, relative to its offset.
-void sb_reach(const sb_tensor *x, int64_t *lowest, int64_t *highest);
+void sb_extent(const sb_tensor *x, int64_t *lowest, int64_t *highest);
 
 // A dense tensor that lives until the call ends, or until sb_scratch_release with an earlier mark.
 sb_tensor sb_scratch(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape);

@@ -50,7 +50,7 @@ static void check_buffer(sb_call *call, sb_operand *operand) {
                "%s is in a read-only buffer", operand->name);
 
     int64_t lowest = 0, highest = 0, capacity = (int64_t)(facts.bytes / sb_element_size(x->dtype));
-    sb_reach(x, &lowest, &highest);
+    sb_extent(x, &lowest, &highest);
     sb_require(call, x->offset + lowest >= 0 && x->offset + highest < capacity,
                "%s %s reaches elements %" PRId64 " to %" PRId64 " of a buffer that holds %" PRId64,
                operand->name, sb_shape_text(*x).text, x->offset + lowest, x->offset + highest,
@@ -88,7 +88,7 @@ static void check_type(sb_call *call, const char *name, sb_dtype given, sb_dtype
 void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags) {
     if (!sb_call_ok(call) || (!sb_is_present(x) && (flags & SB_OPTIONAL)))
         return;
-    sb_require(call, !sb_tensor_flaw(&x), "%s is not usable: %s", name, sb_tensor_flaw(&x));
+    sb_require(call, !sb_tensor_error(&x), "%s is not usable: %s", name, sb_tensor_error(&x));
     check_type(call, name, x.dtype, dtype);
     sb_require(call, call->operand_count < SB_MAX_OPERANDS, "too many operands");
     if (!sb_call_ok(call))

@@ -15,11 +15,11 @@ void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid) {
     bool scalar = task.variant.kernel->program->scalar;
     int64_t lanes = scalar ? 1 : target->lanes;
     // A partial vector of each operand may be a loop over its lanes.
-    int64_t vector_turns = sb_larger(grid.turns, 4) * (scalar ? 1 : lanes + 1);
+    int64_t vector_iterations = sb_larger(grid.iterations, 4) * (scalar ? 1 : lanes + 1);
     int64_t vectors = 1, rows = 1;
     if (!target->gpu) {
-        int64_t patch = sb_clamped(PATCH_VECTORS / sb_larger(grid.turns / 4, 1), 1,
-                                   sb_turn_budget(call) / vector_turns);
+        int64_t patch = sb_clamped(PATCH_VECTORS / sb_larger(grid.iterations / 4, 1), 1,
+                                   sb_iteration_budget(call) / vector_iterations);
         int64_t widest =
             grid.patch_columns ? sb_smaller(grid.patch_columns, grid.columns) : grid.columns;
         vectors = sb_smaller(sb_blocks_of(widest, lanes), patch);
@@ -30,8 +30,9 @@ void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid) {
                               .patch_rows = rows,
                               .patch_columns = vectors * lanes};
     int64_t items = sb_blocks_of(grid.rows, rows) * sb_blocks_of(grid.columns, plan.patch_columns);
-    sb_launch(call, task,
-              (sb_range){.items = items, .turns = rows * vectors * vector_turns, .plan = plan});
+    sb_launch(
+        call, task,
+        (sb_range){.items = items, .iterations = rows * vectors * vector_iterations, .plan = plan});
 }
 
 int64_t sb_part_elements(const sb_call *call) {

@@ -5,7 +5,7 @@
 // For kernels that use cl/lib/grid.h.
 typedef struct sb_grid {
     int64_t rows, columns;
-    int64_t turns;         // for one vector; 0 means a few
+    int64_t iterations;    // for one vector; 0 means a few
     int64_t patch_columns; // the widest patch on a CPU; 0 means the usual
 } sb_grid;
 void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid);

@@ -4,29 +4,29 @@
 #include "schedule/grid.h"
 
 // The turns in a step from which it is worth a launch of its own.
-enum { CPU_STEP_TURNS = 1 << 19, GPU_STEP_TURNS = 1 << 10 };
+enum { CPU_STEP_ITERATIONS = 1 << 19, GPU_STEP_ITERATIONS = 1 << 10 };
 
 static bool suits_one_item(const sb_call *call, sb_steps work) {
     const sb_target *target = sb_target_of(call);
-    const int64_t turns = work.tasks * work.turns;
+    const int64_t iterations = work.tasks * work.iterations;
     if (target->gpu)
-        return turns < GPU_STEP_TURNS;
-    return turns <= sb_turn_budget(call) &&
-           (turns < CPU_STEP_TURNS || work.problems >= target->compute_units);
+        return iterations < GPU_STEP_ITERATIONS;
+    return iterations <= sb_iteration_budget(call) &&
+           (iterations < CPU_STEP_ITERATIONS || work.problems >= target->compute_units);
 }
 
 void sb_launch_steps(sb_call *call, sb_task task, step_range *range, sb_steps work) {
     if (!sb_call_ok(call) || work.tasks == 0)
         return;
-    work.turns += 4; // of the loops around a task
+    work.iterations += 4; // of the loops around a task
     const bool is_whole = suits_one_item(call, work);
-    const int64_t step_turns = is_whole ? work.tasks * work.turns : work.turns;
-    const int64_t run = is_whole ? sb_turn_budget(call) / step_turns : 1;
+    const int64_t step_iterations = is_whole ? work.tasks * work.iterations : work.iterations;
+    const int64_t run = is_whole ? sb_iteration_budget(call) / step_iterations : 1;
     task = sb_in_float64(call, task);
     for (int64_t first = 0; first < work.steps && sb_call_ok(call); first = range->end) {
         *range = (step_range){first, first + sb_smaller(run, work.steps - first), work.tasks};
-        sb_launch_grid(
-            call, task,
-            (sb_grid){work.problems, is_whole ? 1 : work.tasks, (range->end - first) * step_turns});
+        sb_launch_grid(call, task,
+                       (sb_grid){work.problems, is_whole ? 1 : work.tasks,
+                                 (range->end - first) * step_iterations});
     }
 }

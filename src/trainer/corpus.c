@@ -1,9 +1,9 @@
 #include "trainer/corpus.h"
 
 #include "cli/files/file.h"
+#include "trainer/labels.h"
 #include "trainer/tables/table.h"
 #include "trainer/tables/text.h"
-#include "trainer/labels.h"
 #include "trainer/words.h"
 
 #include <stdlib.h>
@@ -238,7 +238,7 @@ static void sort_each_row(corpus *texts) {
 static void point_out_similar_labels(const string_set *labels) {
     string_set keys = {0};
     for (int32_t i = 0; i < string_set_size(labels); i++) {
-        char *key = fold_text(string_set_at(labels, i));
+        char *key = normalize_text(string_set_at(labels, i));
         for (size_t end = strlen(key); end > 0 && strchr(".,;", key[end - 1]); end--)
             key[end - 1] = 0;
         int32_t first = string_set_add(&keys, key);

@@ -39,7 +39,7 @@ bool may_mean_missing(const char *label) {
         "(null)", "none",    "nil",   "undefined", "missing", "(blank)", "#n/a", "#na",
         "#null!", "#value!", "#ref!", "#div/0!",   "#name?",  "#num!",   "\\n",  "?",
         ".",      "-",       "--",    "–",         "—"};
-    char *folded = fold_text(label);
+    char *folded = normalize_text(label);
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(spellings) && !found; i++)
         found = strcmp(folded, spellings[i]) == 0;

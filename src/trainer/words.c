@@ -38,7 +38,7 @@ static void end_word(buffer *numbers, string_set *words, buffer *word) {
 }
 
 void split_words(buffer *numbers, string_set *words, const char *text) {
-    char *folded = fold_text(text);
+    char *folded = normalize_text(text);
     buffer word = {0};
     character_class previous = GAP; // of the last character that is not a mark
     for (const char *at = folded; *at;) {

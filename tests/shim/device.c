@@ -13,7 +13,7 @@ bool shim_poses_as_gpu(cl_device_id device) {
 }
 
 static bool has_flaw(cl_device_id device, const char *flaw) {
-    const char *given = getenv("SHIM_GPU_FLAW");
+    const char *given = getenv("SHIM_GPU_DEFECT");
     return given && strcmp(given, flaw) == 0 && shim_poses_as_gpu(device);
 }
 

@@ -12,7 +12,7 @@
 //   SHIM_LIMITED_KERNEL      that kernel alone
 // device.c
 //   SHIM_GPU                 the devices with this in their name pose as GPUs with their own memory
-//   SHIM_GPU_FLAW            "no-subnormals" advertises none there; "busy" refuses a context
+//   SHIM_GPU_DEFECT            "no-subnormals" advertises none there; "busy" refuses a context
 //   SHIM_GPU_VENDOR          they have this maker's PCI number
 // memory.c
 //   SHIM_MEMORY_MIB          the device says that it has this much, and

@@ -19,7 +19,7 @@ static const element_type *stored_type(sb_dtype dtype) {
 static void add_operands(safetensors_writer *writer, const sb_problem *problem, bool results) {
     for (const sb_array *a = problem->operands; a < problem->operands + problem->operand_count;
          a++) {
-        if (!sb_is_present(a->form) || a->role == (results ? SB_READ : SB_WRITTEN))
+        if (!sb_is_present(a->form) || a->role == (results ? SB_INPUT : SB_OUTPUT))
             continue;
         char *name = format_text("%s%s", results ? "out." : "", a->name);
         size_t bytes = 0;

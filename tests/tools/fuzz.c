@@ -1,9 +1,9 @@
 // libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
 #include "cli/commands.h"
 #include "cli/files/file.h"
-#include "trainer/checkpoint.h"
 #include "io/safetensors.h"
 #include "runtime/device/context.h"
+#include "trainer/checkpoint.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +46,8 @@ static void read_tuning(const uint8_t *data, size_t size) {
     sb_stored_tuning stored = {{SB_SCHEDULE_CPU, 1, 6, 1, 16}};
     char *text = copy_text((const char *)data, size);
     sb_tuning_parse(&stored, text, size, &(sb_device_info){0});
-    if (sb_tuning_flaw(&stored.tuning) ||
-        (stored.tiles[0].item_edge != 0 && sb_tile_flaw(&stored.tiles[SB_SHAPES_LARGE])))
+    if (sb_tuning_error(&stored.tuning) ||
+        (stored.tiles[0].item_edge != 0 && sb_tile_error(&stored.tiles[SB_SHAPES_LARGE])))
         abort();
     free(text);
 }

@@ -44,7 +44,7 @@ static void describe(sb_problem *p) {
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + axis_count(p), y));
     sb_declare_gradient(p, "dx", &p->operands[X]);
     if (p->spec->op->variant == INTERPOLATION) {
-        sb_declare(p, "places", SB_WRITTEN, SB_INT32, SB_SHAPE(taps_of(p), y[2]));
+        sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(taps_of(p), y[2]));
         sb_declare_output(p, "weights", SB_SHAPE(taps_of(p), y[2]));
     }
 }
@@ -196,7 +196,7 @@ static void describe_bytes(sb_problem *p) {
     const int64_t planes = p->spec->size[0];
     sb_declare_typed(p, "x", SB_UINT8, SB_VALUES_ANY,
                      SB_SHAPE(1, planes, inputs_of(p, 0), inputs_of(p, 1)));
-    sb_declare(p, "y", SB_WRITTEN, SB_UINT8,
+    sb_declare(p, "y", SB_OUTPUT, SB_UINT8,
                SB_SHAPE(1, planes, outputs_of(p, 0), outputs_of(p, 1)));
 }
 

@@ -33,7 +33,7 @@ static void describe(sb_problem *p) {
     sb_declare_input(p, "x", SB_VALUES_SMALL, rank, x);
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y));
     sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_leave_out(sb_declare(p, "places", SB_WRITTEN, SB_INT32, rank, y),
+    sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, rank, y),
                  p->spec->op->variant == AVERAGE);
 }
 

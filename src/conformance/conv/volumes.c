@@ -39,7 +39,7 @@ static void describe(sb_problem *p) {
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 5, y));
     sb_declare_gradient(p, "dx", &p->operands[X]);
     if (!convolves) {
-        sb_leave_out(sb_declare(p, "places", SB_WRITTEN, SB_INT64, 5, y),
+        sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT64, 5, y),
                      p->spec->op->variant == AVERAGE);
         return;
     }

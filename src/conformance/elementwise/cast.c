@@ -11,7 +11,7 @@ static int64_t per_word(const sb_problem *p) {
 static void describe(sb_problem *p) {
     const int64_t *words = p->spec->size, count = words[0] * per_word(p);
     sb_declare_input(p, "x", p->spec->option ? SB_VALUES_ANY : SB_VALUES_WIDE, 1, &count);
-    sb_declare(p, "narrowed", SB_WRITTEN, SB_INT32, 1, words);
+    sb_declare(p, "narrowed", SB_OUTPUT, SB_INT32, 1, words);
     sb_declare_indices(p, "words", (int64_t)1 << 32, 1, words);
     sb_declare_output(p, "widened", 1, &count);
 }

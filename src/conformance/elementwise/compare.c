@@ -31,10 +31,10 @@ static void describe(sb_problem *p) {
     sb_dtype dtype = (sb_dtype)p->spec->option;
     bool few = p->spec->op->variant == TWO_OPS;
     for (int test = 0; test < TESTS; test++)
-        sb_leave_out(sb_declare(p, tests[test].name, SB_WRITTEN, SB_BOOL, 2, shape),
+        sb_leave_out(sb_declare(p, tests[test].name, SB_OUTPUT, SB_BOOL, 2, shape),
                      few && test != LESS);
-    sb_leave_out(sb_declare(p, "logical_not", SB_WRITTEN, SB_BOOL, 2, shape), few);
-    sb_declare(p, "where", SB_WRITTEN, dtype, 2, shape);
+    sb_leave_out(sb_declare(p, "logical_not", SB_OUTPUT, SB_BOOL, 2, shape), few);
+    sb_declare(p, "where", SB_OUTPUT, dtype, 2, shape);
     sb_declare_typed(p, "condition", SB_BOOL, SB_VALUES_ANY, 2, shape);
     sb_declare_typed(p, "a", dtype, SB_VALUES_WIDE, 2, shape);
     sb_declare_typed(p, "b", dtype, SB_VALUES_WIDE, few ? 0 : 1, shape + 1);

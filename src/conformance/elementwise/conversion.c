@@ -37,7 +37,7 @@ static void describe_cast(sb_problem *p) {
     else if (!(p->spec->flags & SB_SUBNORMAL) && x->form.dtype != SB_BOOL)
         x->adjusted = near_a_tie;
     for (sb_dtype to = 1; to <= (sb_dtype)TYPE_COUNT; to++)
-        sb_leave_out(sb_declare(p, sb_dtype_name(to), SB_WRITTEN, to, 2, p->spec->size),
+        sb_leave_out(sb_declare(p, sb_dtype_name(to), SB_OUTPUT, to, 2, p->spec->size),
                      !is_wanted(p, to));
 }
 
@@ -110,7 +110,7 @@ static const double *float_of_row(sb_dtype dtype, int64_t row) {
 }
 
 static void describe_rows(sb_problem *p) {
-    sb_declare(p, "y", SB_WRITTEN, (sb_dtype)p->spec->option, 2, p->spec->size);
+    sb_declare(p, "y", SB_OUTPUT, (sb_dtype)p->spec->option, 2, p->spec->size);
 }
 
 static sb_status run_rows(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -6,9 +6,9 @@ enum { Y, X, REPEATED, ROW };
 static void describe(sb_problem *p) {
     const int64_t *shape = p->spec->size;
     sb_dtype dtype = (sb_dtype)p->spec->option;
-    sb_declare(p, "y", SB_WRITTEN, dtype, 2, shape);
+    sb_declare(p, "y", SB_OUTPUT, dtype, 2, shape);
     sb_declare_typed(p, "x", dtype, SB_VALUES_ANY, 2, shape);
-    sb_declare(p, "repeated", SB_WRITTEN, dtype, 2, shape);
+    sb_declare(p, "repeated", SB_OUTPUT, dtype, 2, shape);
     sb_declare_typed(p, "row", dtype, SB_VALUES_WIDE, 1, shape + 1);
 }
 

@@ -58,7 +58,7 @@ static void describe(sb_problem *p) {
     const sb_values values = is_any         ? SB_VALUES_ANY
                              : takes_shapes ? SB_VALUES_POSITIVE
                                             : SB_VALUES_WIDE;
-    sb_declare(p, "y", SB_WRITTEN, dtype, 2, p->spec->size);
+    sb_declare(p, "y", SB_OUTPUT, dtype, 2, p->spec->size);
     sb_array *a = sb_declare_typed(p, "a", dtype, values, 2, p->spec->size);
     sb_array *b = sb_declare_typed(p, "b", dtype, values, 2, p->spec->size);
     sb_leave_out(sb_declare_typed(p, "c", dtype, values, 2, p->spec->size),
@@ -131,7 +131,7 @@ static void reference(sb_problem *p) {
 // ---- The multivariate lgamma. Sizes: elements, dimensions. ----
 
 static void describe_lgamma(sb_problem *p) {
-    sb_declare(p, "y", SB_WRITTEN, SB_FLOAT64, 1, p->spec->size);
+    sb_declare(p, "y", SB_OUTPUT, SB_FLOAT64, 1, p->spec->size);
     sb_declare_input(p, "x", SB_VALUES_POSITIVE, 1, p->spec->size);
 }
 

@@ -68,11 +68,11 @@ static void describe(sb_problem *p) {
     sb_dtype dtype = (sb_dtype)p->spec->option;
     int only = p->spec->op->variant;
     for (int op = 0; op < OPS; op++)
-        sb_leave_out(sb_declare(p, ops[op].name, SB_WRITTEN, dtype, 2, shape),
+        sb_leave_out(sb_declare(p, ops[op].name, SB_OUTPUT, dtype, 2, shape),
                      (dtype == SB_BOOL && op >= SUBTRACT) || (only != EVERY_OP && op != only));
     sb_declare_typed(p, "a", dtype, SB_VALUES_WIDE, 2, shape);
     sb_declare_typed(p, "b", dtype, SB_VALUES_WIDE, 2, shape)->adjusted = near_a_width;
-    sb_declare(p, "reports", SB_WRITTEN, SB_INT32, 0, NULL);
+    sb_declare(p, "reports", SB_OUTPUT, SB_INT32, 0, NULL);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -30,7 +30,7 @@ static void linspace_reference(sb_problem *p) {
 #define BETA 0.46
 
 static void describe_window(sb_problem *p) {
-    sb_declare(p, "y", SB_WRITTEN, SB_FLOAT64, 1, p->spec->size);
+    sb_declare(p, "y", SB_OUTPUT, SB_FLOAT64, 1, p->spec->size);
 }
 
 static sb_status run_window(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -67,7 +67,7 @@ static int64_t last_start(const sb_problem *p) {
 }
 
 static void describe_starts(sb_problem *p) {
-    sb_declare(p, "starts", SB_WRITTEN, SB_INT64, SB_SHAPE(p->spec->size[1], p->spec->size[0]));
+    sb_declare(p, "starts", SB_OUTPUT, SB_INT64, SB_SHAPE(p->spec->size[1], p->spec->size[0]));
     sb_declare_input(p, "shifts", SB_VALUES_SMALL, 1, p->spec->size + 1)->adjusted = any_fraction;
 }
 

@@ -12,11 +12,11 @@ static int64_t ignored(const sb_problem *p) {
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
     bool scatter = p->spec->op->variant == SCATTER;
-    sb_declare(p, "rows", scatter ? SB_READ : SB_WRITTEN, SB_FLOAT32,
+    sb_declare(p, "rows", scatter ? SB_INPUT : SB_OUTPUT, SB_FLOAT32,
                p->spec->op->variant == GATHER_ADD ? 2 : 3,
                p->spec->op->variant == GATHER_ADD ? (int64_t[]){size[2], size[1]}
                                                   : (int64_t[]){size[2], size[3], size[1]});
-    sb_declare(p, "table", scatter ? SB_UPDATED : SB_READ, SB_FLOAT32, 2, size);
+    sb_declare(p, "table", scatter ? SB_IN_OUT : SB_INPUT, SB_FLOAT32, 2, size);
     sb_declare_typed(p, "indices", p->spec->option & INT64_INDICES ? SB_INT64 : SB_INT32,
                      p->spec->option & SKEWED ? SB_VALUES_SKEWED : SB_VALUES_INDEX, 2, size + 2)
         ->limit = size[0];

@@ -22,9 +22,9 @@ static sb_array *declare_indices(sb_problem *p, const char *name, sb_dtype dtype
 
 static void declare_data(sb_problem *p, int rank, const int64_t *whole, const int64_t *chosen) {
     sb_dtype dtype = (sb_dtype)p->spec->option;
-    sb_declare(p, "y", SB_WRITTEN, dtype, rank, chosen);
-    sb_declare(p, "replaced", SB_UPDATED, dtype, rank, whole);
-    sb_leave_out(sb_declare(p, "added", SB_UPDATED, dtype, rank, whole),
+    sb_declare(p, "y", SB_OUTPUT, dtype, rank, chosen);
+    sb_declare(p, "replaced", SB_IN_OUT, dtype, rank, whole);
+    sb_leave_out(sb_declare(p, "added", SB_IN_OUT, dtype, rank, whole),
                  sb_is_float_type(dtype) && dtype != SB_FLOAT32);
     sb_declare_typed(p, "x", dtype, SB_VALUES_WIDE, rank, whole);
     sb_declare_typed(p, "values", dtype, SB_VALUES_WIDE, rank, chosen);

@@ -17,7 +17,7 @@ static void describe(sb_problem *p) {
     sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
     sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_leave_out(sb_declare(p, "places", SB_WRITTEN, SB_INT32, 3, shape), sums);
+    sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, 3, shape), sums);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -5,7 +5,7 @@ enum { CHOLESKY, LU, SOLVE, QR, EIGEN, SVD, FULL_SVD };
 enum { A, B, FIRST, SECOND, THIRD, FOURTH };
 
 static void declare_result(sb_problem *p, const char *name, int rank, const int64_t *shape) {
-    sb_declare(p, name, SB_WRITTEN, (sb_dtype)p->spec->option, rank, shape);
+    sb_declare(p, name, SB_OUTPUT, (sb_dtype)p->spec->option, rank, shape);
 }
 
 // Large on the diagonal, so that most matrices are positive definite.
@@ -30,8 +30,8 @@ static void describe(sb_problem *p) {
                  variant != SOLVE && variant != QR);
     if (variant == CHOLESKY || variant == LU) {
         declare_result(p, "factors", 3, shape);
-        sb_declare(p, "failure", SB_WRITTEN, SB_INT32, 1, shape);
-        sb_leave_out(sb_declare(p, "pivots", SB_WRITTEN, SB_INT64, SB_SHAPE(batch, k)),
+        sb_declare(p, "failure", SB_OUTPUT, SB_INT32, 1, shape);
+        sb_leave_out(sb_declare(p, "pivots", SB_OUTPUT, SB_INT64, SB_SHAPE(batch, k)),
                      variant != LU);
     } else if (variant == SOLVE) {
         declare_result(p, "x", 3, sides);

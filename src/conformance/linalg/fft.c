@@ -12,7 +12,7 @@ static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size, variant = p->spec->op->variant;
     const int64_t whole[] = {size[0], size[1], size[2], variant >= OF_REAL ? 1 : 2};
     const int64_t half[] = {size[0], size[1] / 2 + 1, size[2], 2};
-    sb_declare(p, "y", SB_WRITTEN, (sb_dtype)p->spec->option, 4, variant == OF_REAL ? half : whole);
+    sb_declare(p, "y", SB_OUTPUT, (sb_dtype)p->spec->option, 4, variant == OF_REAL ? half : whole);
     sb_declare_typed(p, "x", (sb_dtype)p->spec->option, SB_VALUES_WIDE, 4,
                      variant == TO_REAL ? half : whole);
 }

@@ -6,7 +6,7 @@ enum { A, FIRST, SECOND, THIRD, PIVOTS };
 enum { B = THIRD + 1, RELATIVE, ABSOLUTE, RANKS, VALUES }; // of the inverses
 
 static void declare_result(sb_problem *p, const char *name, int rank, const int64_t *shape) {
-    sb_declare(p, name, SB_WRITTEN, SB_FLOAT64, rank, shape);
+    sb_declare(p, name, SB_OUTPUT, SB_FLOAT64, rank, shape);
 }
 
 static void describe(sb_problem *p) {
@@ -26,7 +26,7 @@ static void describe(sb_problem *p) {
         sb_declare_input(p, "b", SB_VALUES_WIDE, SB_SHAPE(batch, m, k));
         sb_declare_input(p, "relative", SB_VALUES_SMALL, 1, &batch);
         sb_declare_input(p, "absolute", SB_VALUES_SMALL, 1, &batch);
-        sb_declare(p, "ranks", SB_WRITTEN, SB_INT64, 1, &batch);
+        sb_declare(p, "ranks", SB_OUTPUT, SB_INT64, 1, &batch);
         declare_result(p, "s", SB_SHAPE(batch, m < n ? m : n));
     } else {
         declare_result(p, "y", SB_SHAPE(batch, m, n));

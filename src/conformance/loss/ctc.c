@@ -11,8 +11,8 @@ static int32_t frame_count(const sb_problem *p, int64_t i) {
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size, shape[] = {size[0], size[1], size[2] + 1};
     const sb_dtype dtype = (sb_dtype)p->spec->option;
-    sb_declare(p, "loss", SB_WRITTEN, dtype, 1, size + 1);
-    sb_declare(p, "dx", SB_WRITTEN, dtype, 3, shape);
+    sb_declare(p, "loss", SB_OUTPUT, dtype, 1, size + 1);
+    sb_declare(p, "dx", SB_OUTPUT, dtype, 3, shape);
     sb_declare_typed(p, "x", dtype, SB_VALUES_SMALL, 3, shape);
     sb_declare_typed(p, "d_loss", dtype, SB_VALUES_SMALL, 1, size + 1);
     sb_declare_indices(p, "labels", shape[2], SB_SHAPE(size[1], size[3]));

@@ -25,11 +25,11 @@ static sb_array *declare_matrices(sb_problem *p, const char *name, sb_role role,
 static void describe_product(sb_problem *p) {
     const int64_t *size = p->spec->size;
     bool flips_a = p->spec->option & FLIP_A, flips_b = p->spec->option & FLIP_B;
-    declare_matrices(p, "a", SB_READ, p->spec->option & SHARE_A, size[flips_a ? 2 : 0],
+    declare_matrices(p, "a", SB_INPUT, p->spec->option & SHARE_A, size[flips_a ? 2 : 0],
                      size[flips_a ? 0 : 2]);
-    declare_matrices(p, "b", SB_READ, p->spec->option & SHARE_B, size[flips_b ? 1 : 2],
+    declare_matrices(p, "b", SB_INPUT, p->spec->option & SHARE_B, size[flips_b ? 1 : 2],
                      size[flips_b ? 2 : 1]);
-    declare_matrices(p, "c", p->spec->option & ADD_C ? SB_UPDATED : SB_WRITTEN, false, size[0],
+    declare_matrices(p, "c", p->spec->option & ADD_C ? SB_IN_OUT : SB_OUTPUT, false, size[0],
                      size[1]);
 }
 

@@ -16,7 +16,7 @@ static void describe(sb_problem *p) {
     for (int k = MEAN; k <= VARIANCE; k++) {
         sb_array *running =
             sb_declare_input(p, k == MEAN ? "mean" : "variance", SB_VALUES_POSITIVE, 1, size + 1);
-        running->role = p->spec->option & FROZEN ? SB_READ : SB_UPDATED;
+        running->role = p->spec->option & FROZEN ? SB_INPUT : SB_IN_OUT;
         sb_leave_out(running, bare);
     }
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));

@@ -35,10 +35,10 @@ static sb_adam_settings settings_of(const sb_problem *p) {
 enum { SECOND, FIRST, WEIGHT, GRADIENT };
 
 static void describe(sb_problem *p) {
-    sb_declare(p, "second_moment", SB_UPDATED, SB_FLOAT32, 2, p->spec->size)->values =
+    sb_declare(p, "second_moment", SB_IN_OUT, SB_FLOAT32, 2, p->spec->size)->values =
         SB_VALUES_POSITIVE;
-    sb_declare(p, "first_moment", SB_UPDATED, SB_FLOAT32, 2, p->spec->size);
-    sb_declare(p, "weight", SB_UPDATED, SB_FLOAT32, 2, p->spec->size)->values = SB_VALUES_SMALL;
+    sb_declare(p, "first_moment", SB_IN_OUT, SB_FLOAT32, 2, p->spec->size);
+    sb_declare(p, "weight", SB_IN_OUT, SB_FLOAT32, 2, p->spec->size)->values = SB_VALUES_SMALL;
     sb_declare_input(p, "gradient", SB_VALUES_WIDE, 2, p->spec->size);
 }
 
@@ -123,7 +123,7 @@ static void sgd_reference(sb_problem *p) {
 enum { CLIPPED, SQUARES, FACTOR };
 
 static void describe_clip(sb_problem *p) {
-    sb_declare(p, "x", SB_UPDATED, SB_FLOAT32, 2, p->spec->size);
+    sb_declare(p, "x", SB_IN_OUT, SB_FLOAT32, 2, p->spec->size);
     sb_declare_output(p, "squares", SB_SHAPE(2 * p->spec->size[0]));
     sb_declare_input(p, "factor", SB_VALUES_SMALL, 0, NULL);
 }

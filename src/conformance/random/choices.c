@@ -9,8 +9,8 @@ static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
     sb_declare_input(p, "weights", SB_VALUES_SMALL, 2, size)->adjusted = any_fraction;
     sb_declare_output(p, "waits", 2, size);
-    sb_declare(p, "places", SB_WRITTEN, SB_INT64, SB_SHAPE(size[0], (size[1] + 1) / 2));
-    sb_declare(p, "ends", SB_WRITTEN, SB_INT64, 2, size);
+    sb_declare(p, "places", SB_OUTPUT, SB_INT64, SB_SHAPE(size[0], (size[1] + 1) / 2));
+    sb_declare(p, "ends", SB_OUTPUT, SB_INT64, 2, size);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

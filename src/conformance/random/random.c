@@ -22,7 +22,7 @@ static int64_t bound_of(const sb_problem *p) {
 
 static void describe(sb_problem *p) {
     variant v = (variant)p->spec->op->variant;
-    sb_declare(p, "y", SB_WRITTEN, v < UNIFORM ? SB_INT32 : SB_FLOAT32, v == PERMUTATION ? 1 : 2,
+    sb_declare(p, "y", SB_OUTPUT, v < UNIFORM ? SB_INT32 : SB_FLOAT32, v == PERMUTATION ? 1 : 2,
                p->spec->size + (v == PERMUTATION));
     if (v == DROPOUT)
         sb_declare_input(p, "x", SB_VALUES_WIDE, 2, p->spec->size);

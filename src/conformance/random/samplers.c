@@ -17,7 +17,7 @@ static uint64_t chance(const sb_array *x, uint64_t bits, uint32_t choice) {
 static void describe(sb_problem *p) {
     const sb_dtype dtype = (sb_dtype)p->spec->option;
     const int kind = p->spec->op->variant;
-    sb_declare(p, "y", SB_WRITTEN, dtype, 2, p->spec->size);
+    sb_declare(p, "y", SB_OUTPUT, dtype, 2, p->spec->size);
     sb_declare_typed(p, "a", dtype, SB_VALUES_POSITIVE, 2, p->spec->size)->adjusted =
         kind == SB_BINOMIAL    ? count_of_trials
         : kind == SB_GEOMETRIC ? any_fraction

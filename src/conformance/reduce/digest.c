@@ -10,7 +10,7 @@ static void declare_x(sb_problem *p) {
 
 static void describe(sb_problem *p) {
     declare_x(p);
-    sb_declare(p, "digest", SB_WRITTEN, SB_INT32, SB_SHAPE(4));
+    sb_declare(p, "digest", SB_OUTPUT, SB_INT32, SB_SHAPE(4));
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -56,7 +56,7 @@ static sb_status run_fingerprints(sb_context *context, const sb_tensor *t, const
 
 static void describe_fingerprints(sb_problem *p) {
     declare_x(p);
-    sb_declare(p, "fingerprints", SB_WRITTEN, SB_INT32, SB_SHAPE(2, 2));
+    sb_declare(p, "fingerprints", SB_OUTPUT, SB_INT32, SB_SHAPE(2, 2));
 }
 
 static void fingerprints_reference(sb_problem *p) {

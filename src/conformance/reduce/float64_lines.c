@@ -54,7 +54,7 @@ static void describe_lines(sb_problem *p) {
     const sb_dtype dtype = (sb_dtype)p->spec->option;
     for (int op = 0; op < OPS; op++)
         sb_leave_out(
-            sb_declare(p, ops[op].name, SB_WRITTEN, dtype, 3, ops[op].keeps_axis ? size : reduced),
+            sb_declare(p, ops[op].name, SB_OUTPUT, dtype, 3, ops[op].keeps_axis ? size : reduced),
             !(p->spec->op->variant & ONLY(op)));
     sb_declare_typed(p, "x", dtype, SB_VALUES_WIDE, 3, size)->adjusted =
         size[1] > 50 ? near_one : NULL;
@@ -135,7 +135,7 @@ enum { C, A, B };
 
 static void describe_product(sb_problem *p) {
     const int64_t *size = p->spec->size;
-    sb_declare(p, "c", SB_WRITTEN, SB_FLOAT64, 3, size);
+    sb_declare(p, "c", SB_OUTPUT, SB_FLOAT64, 3, size);
     sb_declare_typed(p, "a", SB_FLOAT64, SB_VALUES_WIDE, SB_SHAPE(size[0], size[1], size[3]));
     sb_declare_typed(p, "b", SB_FLOAT64, SB_VALUES_WIDE, SB_SHAPE(size[3], size[2]));
 }
@@ -168,7 +168,7 @@ static void describe_joins(sb_problem *p) {
     static const char *const names[JOINS] = {"added", "multiplied", "largest", "smallest"};
     const int64_t *size = p->spec->size, chosen[] = {size[0], size[2]};
     for (int join = 0; join < JOINS; join++)
-        sb_declare(p, names[join], SB_UPDATED, (sb_dtype)p->spec->option, 2, size);
+        sb_declare(p, names[join], SB_IN_OUT, (sb_dtype)p->spec->option, 2, size);
     sb_declare_typed(p, "values", (sb_dtype)p->spec->option, SB_VALUES_WIDE, 2, chosen);
     sb_declare_indices(p, "indices", size[1], 2, chosen);
 }

@@ -8,9 +8,9 @@ static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
     sb_dtype dtype = p->spec->op->variant >= ARGMAX ? SB_INT32 : SB_FLOAT32;
     if (p->spec->option == KEEP_AXIS)
-        sb_declare(p, "y", SB_WRITTEN, dtype, SB_SHAPE(size[0], 1, size[2]));
+        sb_declare(p, "y", SB_OUTPUT, dtype, SB_SHAPE(size[0], 1, size[2]));
     else
-        sb_declare(p, "y", SB_WRITTEN, dtype, p->spec->option == ALL_AXES ? 0 : 2,
+        sb_declare(p, "y", SB_OUTPUT, dtype, p->spec->option == ALL_AXES ? 0 : 2,
                    (const int64_t[]){size[0], size[2]});
     sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
     sb_leave_out(sb_declare_input(p, "b", SB_VALUES_WIDE, 3, size), p->spec->op->variant != DOT);

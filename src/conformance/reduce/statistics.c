@@ -101,7 +101,7 @@ enum { BINS = 1, COUNTS, EDGES, DENSITY };
 static void describe_histogram(sb_problem *p) {
     const int64_t *size = p->spec->size;
     sb_declare_input(p, "x", SB_VALUES_WIDE, 1, size);
-    sb_declare(p, "bins", SB_WRITTEN, SB_INT64, 1, size);
+    sb_declare(p, "bins", SB_OUTPUT, SB_INT64, 1, size);
     sb_declare_input(p, "counts", SB_VALUES_POSITIVE, 1, size + 1);
     sb_declare_input(p, "edges", SB_VALUES_WIDE, SB_SHAPE(size[1] + 1));
     sb_declare_output(p, "density", 1, size + 1);

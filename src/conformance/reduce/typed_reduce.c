@@ -53,7 +53,7 @@ static void describe(sb_problem *p) {
     int only = p->spec->op->variant;
     for (int op = 0; op < OPS; op++) {
         bool scans = op == SUMS || op == PRODUCTS;
-        sb_array *y = sb_declare(p, ops[op].name, SB_WRITTEN, ops[op].dtype ? ops[op].dtype : dtype,
+        sb_array *y = sb_declare(p, ops[op].name, SB_OUTPUT, ops[op].dtype ? ops[op].dtype : dtype,
                                  SB_SHAPE(size[0], scans ? size[1] : 1, size[2]));
         sb_leave_out(
             y, (only != EVERY_OP && op != only) || (op <= PRODUCTS && sb_is_float_type(dtype)) ||
@@ -134,10 +134,10 @@ enum { SORTED, SORTED_PLACES, TOP, TOP_PLACES, UNSORTED };
 static void describe_sort(sb_problem *p) {
     const int64_t *size = p->spec->size, half[] = {size[0], size[1] / 2, size[2]};
     sb_dtype dtype = (sb_dtype)p->spec->option;
-    sb_declare(p, "sorted", SB_WRITTEN, dtype, 3, size);
-    sb_declare(p, "places", SB_WRITTEN, SB_INT64, 3, size);
-    sb_declare(p, "top", SB_WRITTEN, dtype, 3, half);
-    sb_declare(p, "top_places", SB_WRITTEN, SB_INT32, 3, half);
+    sb_declare(p, "sorted", SB_OUTPUT, dtype, 3, size);
+    sb_declare(p, "places", SB_OUTPUT, SB_INT64, 3, size);
+    sb_declare(p, "top", SB_OUTPUT, dtype, 3, half);
+    sb_declare(p, "top_places", SB_OUTPUT, SB_INT32, 3, half);
     sb_declare_typed(p, "x", dtype, SB_VALUES_WIDE, 3, size);
 }
 

@@ -12,7 +12,7 @@ static void describe(sb_problem *p) {
                      SB_SHAPE(rows, size[2]));
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2, shape));
     sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_leave_out(sb_declare(p, "places", SB_WRITTEN, SB_INT32, 2, shape), v != MAXIMUM);
+    sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, 2, shape), v != MAXIMUM);
     sb_leave_out(sb_declare_input(p, "query", SB_VALUES_SMALL, 1, size + 2), v != ATTENTION);
     sb_declare_gradient(p, "d_query", &p->operands[QUERY]);
 }

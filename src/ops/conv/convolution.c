@@ -89,7 +89,7 @@ static sb_tensor padded(sb_call *call, sb_tensor image, const int64_t before[2],
     for (int axis = 0; axis < 2; axis++)
         form.shape[DOWN + axis] += before[axis] + after[axis];
     sb_require(call,
-               !sb_shape_flaw(IMAGE_RANK, form.shape) &&
+               !sb_shape_error(IMAGE_RANK, form.shape) &&
                    sb_element_count(sb_tensor_wrap(NULL, 0, SB_FLOAT32, IMAGE_RANK, form.shape)) <=
                        INT32_MAX,
                "padded, an image of shape %s has 2^31 elements or more", sb_shape_text(image).text);
@@ -130,10 +130,10 @@ typedef struct indirect {
 static indirect transposed(indirect x) {
     return (indirect){
         sb_transpose(x.matrices, 1, 2),
-        {x.tables.columns, x.tables.rows, 3 - x.tables.closer_axis, x.tables.in_quartets}};
+        {x.tables.columns, x.tables.rows, 3 - x.tables.closer_axis, x.tables.is_vec4_aligned}};
 }
 
-// Whether the patches are the pixels of planes that hold whole quartets, as in most 1 x 1 layers.
+// Whether the patches are the pixels of planes that hold whole vec4s, as in most 1 x 1 layers.
 static bool are_whole_planes(const patches *p) {
     const int64_t *size = p->image.shape, *step = p->image.strides;
     return p->window[0] * p->window[1] == 1 && p->first[0] == 0 && p->first[1] == 0 &&
@@ -158,12 +158,12 @@ static indirect matrices_of(sb_call *call, const patches *p) {
         SB_STRIDES(step[CHANNEL], p->dilation[0] * step[DOWN], p->dilation[1] * step[ACROSS]));
     return (indirect){sb_strided(p->image, 0, SB_SHAPE(size[GROUP], pixels.shape[0], taps.shape[0]),
                                  SB_STRIDES(step[GROUP], 0, 0)),
-                      {pixels, taps, .closer_axis = 1, .in_quartets = are_whole_planes(p)}};
+                      {pixels, taps, .closer_axis = 1, .is_vec4_aligned = are_whole_planes(p)}};
 }
 
-static sb_product patch_product(sb_call *call, const patches *p) {
+static sb_matmul_args patch_product(sb_call *call, const patches *p) {
     const indirect a = matrices_of(call, p);
-    return (sb_product){.a = a.matrices, .a_tables = a.tables, .alpha = 1};
+    return (sb_matmul_args){.a = a.matrices, .a_tables = a.tables, .alpha = 1};
 }
 
 // Each pixel of the image as a patch of its own.
@@ -229,11 +229,11 @@ static sb_tensor by_tap(sb_tensor weight, const layer *l) {
 }
 
 // For few channels, the pixels of each row are the batch, which shares the weights.
-static sb_product product_along_rows(sb_call *call, patches p, sb_tensor result,
-                                     sb_tensor weights) {
+static sb_matmul_args product_along_rows(sb_call *call, patches p, sb_tensor result,
+                                         sb_tensor weights) {
     const int64_t width = p.count[1], *size = result.shape, *step = result.strides;
     p.count[1] = 1;
-    sb_product product = patch_product(call, &p);
+    sb_matmul_args product = patch_product(call, &p);
     product.a.shape[0] = width;
     product.a.strides[0] = 1;
     product.b = sb_broadcast(sb_float32_input(call, weights),
@@ -250,17 +250,17 @@ static void convolve_into_planes(sb_call *call, sb_tensor image, const patches *
     const int64_t *size = result.image.shape, *step = result.image.strides;
     const indirect b = transposed(matrices_of(call, p));
     const sb_tensor pixels = pixel_offsets(call, &result);
-    sb_run_product(
+    sb_run_gemm(
         call,
-        (sb_product){.c = sb_strided(result.image, 0,
-                                     SB_SHAPE(size[GROUP], size[CHANNEL], pixels.shape[0]),
-                                     SB_STRIDES(step[GROUP], step[CHANNEL], 1)),
-                     .a = sb_transpose(weights, 1, 2),
-                     .b = b.matrices,
-                     .bias = sb_is_present(bias) ? sb_transpose(bias, 1, 2) : SB_NONE,
-                     .alpha = 1,
-                     .b_tables = b.tables,
-                     .c_tables = {.columns = pixels, .in_quartets = are_whole_planes(&result)}});
+        (sb_matmul_args){
+            .c = sb_strided(result.image, 0, SB_SHAPE(size[GROUP], size[CHANNEL], pixels.shape[0]),
+                            SB_STRIDES(step[GROUP], step[CHANNEL], 1)),
+            .a = sb_transpose(weights, 1, 2),
+            .b = b.matrices,
+            .bias = sb_is_present(bias) ? sb_transpose(bias, 1, 2) : SB_NONE,
+            .alpha = 1,
+            .b_tables = b.tables,
+            .c_tables = {.columns = pixels, .is_vec4_aligned = are_whole_planes(&result)}});
     sb_commit_output(call, image, result.image);
 }
 
@@ -283,7 +283,7 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
                                       : has_groups_last(l) ? groups_last
                                                            : channels_last,
                                       true);
-    sb_product product =
+    sb_matmul_args product =
         along_rows ? product_along_rows(call, *p, result, weights) : patch_product(call, p);
     if (!along_rows) {
         product.c = by_group(result);
@@ -292,7 +292,7 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
                         : weights;
     }
     product.bias = bias;
-    sb_run_product(call, product);
+    sb_run_gemm(call, product);
     sb_commit_output(call, image, result);
 }
 
@@ -308,13 +308,13 @@ static void weight_gradient(sb_call *call, const layer *l, sb_tensor d_weight) {
     const indirect x = matrices_of(call, &p);
     if (in_planes) {
         const indirect a = transposed(matrices_of(call, &dy));
-        sb_run_product(call,
-                       (sb_product){sb_transpose(by_tap(dense, l), 1, 2), a.matrices, x.matrices,
-                                    .alpha = 1, .a_tables = a.tables, .b_tables = x.tables});
+        sb_run_gemm(call,
+                    (sb_matmul_args){sb_transpose(by_tap(dense, l), 1, 2), a.matrices, x.matrices,
+                                     .alpha = 1, .a_tables = a.tables, .b_tables = x.tables});
     } else {
         const indirect a = transposed(x);
-        sb_run_product(call, (sb_product){by_tap(dense, l), a.matrices, by_group(dy.image),
-                                          .alpha = 1, .a_tables = a.tables});
+        sb_run_gemm(call, (sb_matmul_args){by_tap(dense, l), a.matrices, by_group(dy.image),
+                                           .alpha = 1, .a_tables = a.tables});
     }
     sb_commit_output(call, d_weight, dense);
     sb_scratch_release(call, mark);

@@ -11,7 +11,7 @@
 #include <samebits/scalar.h>
 #include <samebits/vision.h>
 
-enum { MOST_AXES = 3, LONGEST_AXIS = 1 << 30, SEARCH_TURNS = 32 };
+enum { MOST_AXES = 3, LONGEST_AXIS = 1 << 30, SEARCH_ITERATIONS = 32 };
 
 // Dense tables, as in taps_args.
 typedef struct axis_tables {
@@ -72,13 +72,13 @@ static axis_tables find_taps(sb_call *call, const sb_interpolation *how, int axi
         t.step =
             sb_scalar_divide(sb_scalar_from_int(inputs - ends), sb_scalar_from_int(outputs - ends));
     const bool is_centred = !ends && how->mode != SB_NEAREST;
-    sb_launch_grid(call,
-                   SB_TASK(find_taps, .places = {&t.places}, .weights = {&t.weights},
-                           .starts = {&t.starts}, .inputs = (int32_t)inputs,
-                           .outputs = (int32_t)outputs, .taps = taps, .step = t.step,
-                           .before = is_centred ? 0.5F : 0,
-                           .after = is_centred && how->mode >= SB_LINEAR ? 0.5F : 0),
-                   (sb_grid){taps, sb_larger(outputs, with_starts ? inputs + 1 : 0), SEARCH_TURNS});
+    sb_launch_grid(
+        call,
+        SB_TASK(find_taps, .places = {&t.places}, .weights = {&t.weights}, .starts = {&t.starts},
+                .inputs = (int32_t)inputs, .outputs = (int32_t)outputs, .taps = taps,
+                .step = t.step, .before = is_centred ? 0.5F : 0,
+                .after = is_centred && how->mode >= SB_LINEAR ? 0.5F : 0),
+        (sb_grid){taps, sb_larger(outputs, with_starts ? inputs + 1 : 0), SEARCH_ITERATIONS});
     return t;
 }
 
@@ -177,11 +177,11 @@ static void gather_shares(sb_call *call, sb_tensor shares, sb_tensor dy,
                           const sb_interpolation *how) {
     const axis_tables missing = {{1, 1, NEAREST_TAPS}, 1};
     axis_tables t[MOST_AXES] = {missing, missing, missing};
-    int64_t turns = 2;
+    int64_t iterations = 2;
     for (int d = 2; d < dy.rank; d++) {
         axis_tables *axis = &t[MOST_AXES - dy.rank + d];
         *axis = find_taps(call, how, d - 2, shares.shape[1 + d], dy.shape[d], true);
-        turns *= sb_larger(longest_run(axis), 1);
+        iterations *= sb_larger(longest_run(axis), 1);
     }
     dy = sb_dense_input(call, dy);
     const int64_t columns = t[2].sizes.inputs;
@@ -192,7 +192,7 @@ static void gather_shares(sb_call *call, sb_tensor shares, sb_tensor dy,
                            .row_weights = {&t[1].weights}, .column_weights = {&t[2].weights},
                            .planes = dy.shape[0] * dy.shape[1], .depth = t[0].sizes,
                            .row = t[1].sizes, .column = t[2].sizes),
-                   (sb_grid){sb_element_count(shares) / columns, columns, turns});
+                   (sb_grid){sb_element_count(shares) / columns, columns, iterations});
 }
 
 sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,

@@ -58,7 +58,8 @@ static sb_status pool(sb_context *context, const char *op, pooling p,
         return sb_call_end(&call);
     sb_tensor output = p.backward ? p.x : p.y, to = sb_dense_output(&call, output),
               from = sb_dense_input(&call, p.backward ? p.y : p.x);
-    sb_tensor places = (p.backward ? sb_places_input : sb_places_output)(&call, p.places);
+    sb_tensor places =
+        (p.backward ? sb_unchecked_indices_input : sb_indices_output)(&call, p.places);
     const pool_args args = {
         .to = {&to}, .from = {&from}, .places = {&places}, .down = p.axes[0], .across = p.axes[1]};
     (p.backward ? sb_run_pooling_backward : sb_run_pooling)(&call, args,

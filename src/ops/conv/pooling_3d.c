@@ -57,7 +57,7 @@ static void check_volumes(sb_call *call, bool backward, sb_tensor y, sb_tensor x
 }
 
 // An upper estimate of the inputs in a window, or of the windows over an input.
-static int64_t turns_along(volume_axis a, bool backward) {
+static int64_t iterations_along(volume_axis a, bool backward) {
     if (a.window == 0)
         return (backward ? a.outputs / a.inputs : a.inputs / a.outputs) + 3;
     return (backward ? a.window / a.stride : a.window) + 2;
@@ -71,20 +71,20 @@ static sb_status pool(sb_call *call, bool backward, sb_tensor y, sb_tensor place
     if (!sb_call_ok(call))
         return sb_call_end(call);
     volume_axis axes[AXES];
-    int64_t window = 1, turns = 1;
+    int64_t window = 1, iterations = 1;
     for (int d = 0; d < AXES; d++) {
         axes[d] = check_axis(call, w, d, x.shape[2 + d], y.shape[2 + d]);
         sb_require(call, axes[d].dilation == 1 || sb_is_present(places),
                    "an average has no dilation");
         window *= sb_call_ok(call) ? axes[d].window : 1;
-        turns *= sb_call_ok(call) ? turns_along(axes[d], backward) : 1;
+        iterations *= sb_call_ok(call) ? iterations_along(axes[d], backward) : 1;
     }
     sb_require(call, window <= LARGEST_CHANNEL, "a window must have at most 2^30 elements");
     if (!sb_call_ok(call))
         return sb_call_end(call);
     const sb_tensor output = backward ? x : y, to = sb_dense_output(call, output);
     const sb_tensor from = sb_dense_input(call, backward ? y : x),
-                    found = sb_places_output(call, places);
+                    found = sb_indices_output(call, places);
     const volume_args args = {.to = {&to},
                               .from = {&from},
                               .places = {&found},
@@ -96,7 +96,7 @@ static sb_status pool(sb_call *call, bool backward, sb_tensor y, sb_tensor place
     sb_launch_grid(
         call,
         (sb_task){{backward ? SB_KERNEL(spread_averages) : SB_KERNEL(pool_volumes)}, .args = &args},
-        (sb_grid){sb_element_count(to) / to.shape[4], to.shape[4], turns});
+        (sb_grid){sb_element_count(to) / to.shape[4], to.shape[4], iterations});
     sb_commit_output(call, output, to);
     sb_commit_output(call, places, found);
     return sb_call_end(call);

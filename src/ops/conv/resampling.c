@@ -22,7 +22,7 @@ static taps new_taps(sb_call *call, int64_t batch, int64_t count, int64_t output
 }
 
 static sb_tensor tap_numbers(sb_call *call, taps t) {
-    return sb_insert_axis(sb_counting(call, t.places.shape[1]), 1);
+    return sb_insert_axis(sb_iota(call, t.places.shape[1]), 1);
 }
 
 // From dense x[batch, channels, inputs] into scratch [batch, channels, outputs].
@@ -174,7 +174,7 @@ static taps filter_taps(sb_call *call, const sb_interpolation *how, int axis, in
     const taps t = new_taps(call, 1, sb_smaller(2 * (int64_t)s.reach + 3, inputs), outputs);
     const sb_tensor totals = sb_scratch(call, SB_FLOAT32, SB_SHAPE(outputs));
     sb_map(call, (sb_task){{SB_KERNEL(map_filter_tap)}, .scalars = &s},
-           SB_TENSORS(t.places, t.weights, sb_counting(call, outputs), tap_numbers(call, t)));
+           SB_TENSORS(t.places, t.weights, sb_iota(call, outputs), tap_numbers(call, t)));
     sb_run_sum(call, totals, t.weights, SB_NONE, (sb_reduction){1, t.places.shape[1], outputs});
     sb_map(call, SB_MAP(map_divide), SB_TENSORS(t.weights, t.weights, totals));
     return t;

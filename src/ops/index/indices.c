@@ -31,12 +31,12 @@ sb_tensor sb_indices_input(sb_call *call, sb_tensor indices, int64_t limit, int6
     return indices;
 }
 
-sb_tensor sb_places_input(sb_call *call, sb_tensor places) {
+sb_tensor sb_unchecked_indices_input(sb_call *call, sb_tensor places) {
     return sb_call_ok(call) && places.dtype == SB_INT64 ? narrowed(call, places, (index_scalars){0})
                                                         : sb_dense_input(call, places);
 }
 
-sb_tensor sb_places_output(sb_call *call, sb_tensor places) {
+sb_tensor sb_indices_output(sb_call *call, sb_tensor places) {
     return places.dtype == SB_INT64 ? sb_scratch(call, SB_INT32, places.rank, places.shape)
                                     : sb_dense_output(call, places);
 }
@@ -62,6 +62,6 @@ sb_tensor sb_offsets(sb_call *call, int64_t start, int rank, const int64_t *shap
     return table;
 }
 
-sb_tensor sb_counting(sb_call *call, int64_t n) {
+sb_tensor sb_iota(sb_call *call, int64_t n) {
     return sb_offsets(call, 0, SB_SHAPE(n), SB_STRIDES(1));
 }

@@ -8,7 +8,7 @@
 
 #include <samebits/linalg.h>
 
-enum { DOT_TURNS = 3 * DOT_CHAINS };
+enum { DOT_ITERATIONS = 3 * DOT_CHAINS };
 
 // Returns the columns of both.
 static int64_t check_sides(sb_call *call, const sb_matrix *m, const char *y_name, sb_tensor y,
@@ -60,7 +60,7 @@ static void run(sb_call *call, linalg_args args, int64_t steps, int64_t tasks) {
     const int64_t dots = args.algorithm == LINALG_JACOBI ? 3 : 1;
     const int64_t turns = args.algorithm == LINALG_SWAP_ROWS
                               ? 1
-                              : args.rows + args.columns + dots * (args.columns + DOT_TURNS);
+                              : args.rows + args.columns + dots * (args.columns + DOT_ITERATIONS);
     sb_launch_steps(call, (sb_task){{SB_KERNEL(linalg_steps)}, .args = &args}, &args.range,
                     (sb_steps){a->shape[0], steps, tasks, turns});
 }
@@ -69,8 +69,8 @@ sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, s
     sb_call call = sb_call_begin(context, "sb_cholesky");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
     sb_check_matrix_floats(&call, "lower", lower, SB_OUT, m.x);
-    sb_check_matrix_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                           sb_form_of(&m, 0, NULL));
+    sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
+                            sb_form_of(&m, 0, NULL));
     const sb_tensor upper = working_copy(&call, &m, sb_transposed(a));
     const sb_tensor notes = zeros(&call, SB_INT32, SB_SHAPE(m.batch));
     run(&call, (linalg_args){.algorithm = LINALG_CHOLESKY, .a = {&upper}, .places = {&notes}},
@@ -85,9 +85,9 @@ sb_status sb_lu(sb_context *context, sb_tensor factors, sb_tensor pivots, sb_ten
     sb_call call = sb_call_begin(context, "sb_lu");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
     sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
-    sb_check_matrix_places(&call, "pivots", pivots, SB_OUT, sb_form_of(&m, 1, &m.shorter));
-    sb_check_matrix_places(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                           sb_form_of(&m, 0, NULL));
+    sb_check_matrix_indices(&call, "pivots", pivots, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
+                            sb_form_of(&m, 0, NULL));
     const sb_tensor work = working_copy(&call, &m, a);
     const sb_tensor places = zeros(&call, SB_INT32, SB_SHAPE(m.batch, m.shorter + 1));
     run(&call,
@@ -135,7 +135,7 @@ sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_te
                       sb_tensor b, bool is_transposed) {
     sb_call call = sb_call_begin(context, "sb_lu_solve");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
-    sb_check_matrix_places(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
+    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
     const int64_t columns = check_sides(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);

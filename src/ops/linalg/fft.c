@@ -7,7 +7,7 @@
 
 #include <samebits/signal.h>
 
-enum { LONGEST = 1 << 26, MOVE_TURNS = 4 * FLOAT64_LANES + 8, TABLE_TURNS = 32 };
+enum { LONGEST = 1 << 26, MOVE_ITERATIONS = 4 * FLOAT64_LANES + 8, TABLE_ITERATIONS = 32 };
 
 typedef struct transform {
     int64_t length, size;    // they differ where it is a convolution with a chirp
@@ -37,7 +37,7 @@ static int64_t size_for(int64_t length) {
 static sb_tensor table_of(sb_call *call, uint32_t stage, int64_t size) {
     const sb_tensor table = sb_scratch(call, SB_FLOAT64, SB_SHAPE(size, 2));
     const sb_task task = SB_TASK(fft_tables, .to = {&table}, .size = size, .stage = stage);
-    sb_launch_grid(call, sb_in_float64(call, task), (sb_grid){1, size, TABLE_TURNS});
+    sb_launch_grid(call, sb_in_float64(call, task), (sb_grid){1, size, TABLE_ITERATIONS});
     return table;
 }
 
@@ -50,7 +50,7 @@ static void run_passes(sb_call *call, transform *t) {
         sb_grid grid = {t->strips, t->size, radix + 1};
         if (radix == 4 && sb_float64_lanes(call) > 1) {
             task.variant.kernel = SB_KERNEL(fft_pass_of_four);
-            grid = (sb_grid){t->strips, t->size / 4, 4 * grid.turns};
+            grid = (sb_grid){t->strips, t->size / 4, 4 * grid.iterations};
         }
         sb_launch_grid(call, sb_in_float64(call, task), grid);
         t->work[0] = to;
@@ -73,7 +73,7 @@ static void move(sb_call *call, const transform *t, fft_args args) {
                                       args.types, 0, sb_element_count(*data));
     sb_launch_grid(
         call, sb_in_float64(call, task),
-        (sb_grid){t->strips, args.stage == FFT_STORE ? args.count : t->size, MOVE_TURNS});
+        (sb_grid){t->strips, args.stage == FFT_STORE ? args.count : t->size, MOVE_ITERATIONS});
 }
 
 // The spectrum of the chirp's conjugate, laid around a circle and divided by its size.

@@ -35,8 +35,8 @@ void sb_check_matrix_floats(sb_call *call, const char *name, sb_tensor x, int fl
     sb_check_any_float(call, name, x, flags, form.rank, form.shape);
 }
 
-void sb_check_matrix_places(sb_call *call, const char *name, sb_tensor x, int flags,
-                            sb_tensor form) {
+void sb_check_matrix_indices(sb_call *call, const char *name, sb_tensor x, int flags,
+                             sb_tensor form) {
     sb_check_indices(call, name, x, flags);
     sb_check_shape(call, name, x, form.rank, form.shape);
 }

@@ -14,8 +14,8 @@ sb_matrix sb_check_matrix(sb_call *call, const char *name, sb_tensor x, bool is_
 sb_tensor sb_form_of(const sb_matrix *m, int rank, const int64_t *sizes);
 void sb_check_matrix_floats(sb_call *call, const char *name, sb_tensor x, int flags,
                             sb_tensor form);
-void sb_check_matrix_places(sb_call *call, const char *name, sb_tensor x, int flags,
-                            sb_tensor form);
+void sb_check_matrix_indices(sb_call *call, const char *name, sb_tensor x, int flags,
+                             sb_tensor form);
 
 // Views, of the last two axes.
 sb_tensor sb_transposed(sb_tensor x);

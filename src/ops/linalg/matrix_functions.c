@@ -22,7 +22,7 @@ sb_status sb_determinant(sb_context *context, sb_tensor determinant, sb_tensor s
     sb_call call = sb_call_begin(context, "sb_determinant");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
     const sb_tensor each = sb_form_of(&m, 0, NULL);
-    sb_check_matrix_places(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
+    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
     sb_check_matrix_floats(&call, "determinant", determinant, SB_OUT | SB_OPTIONAL, each);
     sb_check_matrix_floats(&call, "sign", sign, SB_OUT | SB_OPTIONAL, each);
     sb_check_matrix_floats(&call, "logarithm", logarithm, SB_OUT | SB_OPTIONAL, each);
@@ -110,7 +110,7 @@ sb_status sb_least_squares(sb_context *context, sb_tensor x, sb_tensor residuals
     sb_check_matrix_floats(&call, "b", b, SB_IN, sb_form_of(&m, SB_SHAPE(m.rows, k)));
     sb_check_matrix_floats(&call, "x", x, SB_OUT, sb_form_of(&m, SB_SHAPE(m.columns, k)));
     sb_check_matrix_floats(&call, "residuals", residuals, optional, sb_form_of(&m, 1, &k));
-    sb_check_matrix_places(&call, "ranks", ranks, optional, sb_form_of(&m, 0, NULL));
+    sb_check_matrix_indices(&call, "ranks", ranks, optional, sb_form_of(&m, 0, NULL));
     sb_check_matrix_floats(&call, "s", s, optional, sb_form_of(&m, 1, &m.shorter));
     relative = check_tolerance(&call, "relative", relative, SB_IN, &m);
     if (!sb_call_ok(&call))

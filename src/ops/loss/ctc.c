@@ -5,7 +5,7 @@
 #include "schedule/elementwise/float64.h"
 #include "schedule/steps.h"
 
-enum { STATE_TURNS = 48 };
+enum { STATE_ITERATIONS = 48 };
 
 typedef struct ctc {
     sb_tensor x, labels, frame_counts, label_counts;
@@ -16,11 +16,11 @@ typedef struct ctc {
 static void run_stage(sb_call *call, const ctc *c, uint32_t stage) {
     const int64_t frames = c->x.shape[1], classes = c->x.shape[2], longest = c->labels.shape[1];
     const int64_t batch = c->x.shape[0], states = 2 * longest + 1;
-    const sb_steps work[] = {[CTC_FORWARD] = {batch, frames, states, STATE_TURNS},
-                             [CTC_BACKWARD] = {batch, frames, states, STATE_TURNS},
-                             [CTC_LOSS] = {batch, 1, 1, STATE_TURNS},
-                             [CTC_SHARES] = {batch, 1, frames, states * STATE_TURNS / 3},
-                             [CTC_GRADIENT] = {batch, 1, frames * classes, STATE_TURNS}};
+    const sb_steps work[] = {[CTC_FORWARD] = {batch, frames, states, STATE_ITERATIONS},
+                             [CTC_BACKWARD] = {batch, frames, states, STATE_ITERATIONS},
+                             [CTC_LOSS] = {batch, 1, 1, STATE_ITERATIONS},
+                             [CTC_SHARES] = {batch, 1, frames, states * STATE_ITERATIONS / 3},
+                             [CTC_GRADIENT] = {batch, 1, frames * classes, STATE_ITERATIONS}};
     ctc_args args = {.x = {&c->x},
                      .before = {&c->before},
                      .after = {&c->after},

@@ -78,7 +78,7 @@ static void add_target_operands(sb_call *call, sb_tensor *operands, const class_
     int64_t rows = t->labels.shape[0], classes = t->rule.classes;
     operands[0] = sb_reshape(t->labels, SB_SHAPE(rows, 1, 1));
     operands[1] = sb_reshape(t->row_weights, SB_SHAPE(rows, 1, 1));
-    operands[2] = sb_insert_axis(sb_counting(call, classes), 1);
+    operands[2] = sb_insert_axis(sb_iota(call, classes), 1);
     operands[3] = sb_insert_axis(sb_or_constant(call, t->weights, sb_float_bits(1)), -1);
 }
 

@@ -43,7 +43,7 @@ static void sum_weights(sb_call *call, sb_tensor total, sb_tensor weights) {
         return;
     }
     sb_tensor count = sb_scratch(call, SB_INT64, 0, NULL);
-    sb_run_fold(call, count, SB_NONE, weights, all, FOLD_SUM);
+    sb_run_typed_reduce(call, count, SB_NONE, weights, all, REDUCE_SUM);
     sb_run_cast(call, total, count);
 }
 
@@ -105,6 +105,6 @@ sb_status sb_nll_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_lo
            SB_TENSORS(dx, dy,
                       along_classes(sb_or_constant(&call, class_weights, sb_float_bits(1)), dx),
                       sb_insert_axis(sb_indices_input(&call, labels, shape.n, ignore), 1),
-                      along_classes(sb_counting(&call, shape.n), dx)));
+                      along_classes(sb_iota(&call, shape.n), dx)));
     return sb_call_end(&call);
 }

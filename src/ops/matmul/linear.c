@@ -6,8 +6,8 @@
 static void multiply_into_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b,
                                sb_tensor bias) {
     sb_tensor result = sb_rows_view(y).flaw ? sb_dense_output(call, y) : y;
-    sb_run_product(
-        call, (sb_product){.c = sb_rows_view(result), .a = a, .b = b, .bias = bias, .alpha = 1});
+    sb_run_gemm(call, (sb_matmul_args){
+                          .c = sb_rows_view(result), .a = a, .b = b, .bias = bias, .alpha = 1});
     sb_commit_output(call, y, result);
 }
 

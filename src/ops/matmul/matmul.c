@@ -29,9 +29,9 @@ static sb_status gemm(sb_context *context, const char *op, sb_dtype dtype, sb_te
         a = check_batch(&call, "a", a, c);
         b = check_batch(&call, "b", b, c);
         if (dtype == SB_FLOAT64)
-            sb_run_float64_product(&call, c, a, b);
+            sb_run_float64_matmul(&call, c, a, b);
         else
-            sb_run_product(&call, (sb_product){c, a, b, SB_NONE, alpha, beta});
+            sb_run_gemm(&call, (sb_matmul_args){c, a, b, SB_NONE, alpha, beta});
     }
     return sb_call_end(&call);
 }

@@ -76,7 +76,7 @@ static statistics find_statistics(sb_call *call, sb_tensor x, const sb_batch_nor
     const statistics s = {statistic_of(call, x), statistic_of(call, x)};
     if (o->frozen) {
         sb_run_copy(call, s.mean, o->running_mean);
-        sb_run_inverse_deviation(call, s.inverse, o->running_variance, 1, o->epsilon);
+        sb_run_rstd(call, s.inverse, o->running_variance, 1, o->epsilon);
         return s;
     }
     const int64_t count = x.shape[0] * x.shape[2];
@@ -86,7 +86,7 @@ static statistics find_statistics(sb_call *call, sb_tensor x, const sb_batch_nor
     sb_run_divide_by(call, s.mean, sum, count);
     sb_run_channel_sum(call, sum, SB_NONE, (sb_terms){x, .means = s.mean});
     update(call, updates ? o->running_variance : SB_NONE, sum, count - 1, o->momentum);
-    sb_run_inverse_deviation(call, s.inverse, sum, count, o->epsilon);
+    sb_run_rstd(call, s.inverse, sum, count, o->epsilon);
     return s;
 }
 

@@ -14,12 +14,9 @@ void sb_check_epsilon(sb_call *call, float epsilon) {
                "epsilon is %g, and must be finite and not negative", (double)epsilon);
 }
 
-void sb_run_inverse_deviation(sb_call *call, sb_tensor y, sb_tensor squares, int64_t count,
-                              float epsilon) {
-    sb_map(
-        call,
-        SB_MAP_WITH(map_inverse_deviation, .count = sb_scalar_from_int(count), .epsilon = epsilon),
-        SB_TENSORS(y, squares));
+void sb_run_rstd(sb_call *call, sb_tensor y, sb_tensor squares, int64_t count, float epsilon) {
+    sb_map(call, SB_MAP_WITH(map_rstd, .count = sb_scalar_from_int(count), .epsilon = epsilon),
+           SB_TENSORS(y, squares));
 }
 
 sb_tensor sb_or_constant(sb_call *call, sb_tensor x, uint32_t bits) {
@@ -88,7 +85,7 @@ static void find_statistics_in_steps(sb_call *call, layer *l) {
     l->means = centre_of(call, l, l->x);
     l->inverses = column(call, l);
     sum_squared_deviations(call, l->inverses, l->x, l->means, l->shape);
-    sb_run_inverse_deviation(call, l->inverses, l->inverses, l->shape.n, l->rule.epsilon);
+    sb_run_rstd(call, l->inverses, l->inverses, l->shape.n, l->rule.epsilon);
 }
 
 static void normalize_in_steps(sb_call *call, sb_tensor y, layer *l, sb_tensor bias) {

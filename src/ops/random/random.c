@@ -11,7 +11,7 @@
 
 typedef struct draw_settings {
     int kind;
-    draw_rule rule;
+    random_distribution rule;
 } draw_settings;
 
 void sb_check_words(sb_call *call, sb_random source, int64_t count) {
@@ -33,7 +33,7 @@ static void draw_rows(sb_call *call, sb_tensor y, sb_tensor x, draw_settings set
     // A row may start at the last word of a block.
     sb_launch_grid(call, sb_with_define(task, "DRAW", settings.kind),
                    (sb_grid){sb_element_count(y) / layout.length,
-                             sb_blocks_of(layout.length + 3, 4), .turns = 24});
+                             sb_blocks_of(layout.length + 3, 4), .iterations = 24});
 }
 
 static void run_draw(sb_call *call, sb_tensor y, sb_tensor x, draw_settings settings,
@@ -45,7 +45,7 @@ static void run_draw(sb_call *call, sb_tensor y, sb_tensor x, draw_settings sett
 static sb_status draw_and_end(sb_call *call, sb_tensor y, sb_tensor x, draw_settings settings,
                               sb_random source) {
     sb_tensor result =
-        (settings.kind == DRAW_INTEGERS ? sb_places_output : sb_float32_output)(call, y);
+        (settings.kind == DRAW_INTEGERS ? sb_indices_output : sb_float32_output)(call, y);
     run_draw(call, result, sb_float32_input(call, x), settings, source);
     sb_commit_output(call, y, result);
     return sb_call_end(call);

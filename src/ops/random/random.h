@@ -2,7 +2,7 @@
 
 #include "runtime/kernels/launch.h"
 
-// Which words a tensor's rows take, and what may be skipped: see draw_args.
+// Which words a tensor's rows take, and what may be skipped: see random_args.
 typedef struct sb_random_rows {
     int64_t length, run, run_words;
     sb_tensor bound;

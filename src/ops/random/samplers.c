@@ -7,7 +7,7 @@
 
 #include <float.h>
 
-enum { ATTEMPT_TURNS = 160 };
+enum { ATTEMPT_ITERATIONS = 160 };
 
 sb_status sb_random_sample(sb_context *context, sb_tensor y, sb_distribution distribution,
                            sb_tensor a, sb_tensor b, sb_random source) {
@@ -33,7 +33,7 @@ sb_status sb_random_sample(sb_context *context, sb_tensor y, sb_distribution dis
                 .stream = source.stream, .offset = source.offset, .operation = distribution);
     const int64_t attempts = distribution < SB_GAMMA ? 1 : SAMPLE_ATTEMPTS;
     sb_launch_grid(&call, sb_for_float64_operation(&call, task, distribution),
-                   (sb_grid){1, sb_element_count(y), attempts * ATTEMPT_TURNS});
+                   (sb_grid){1, sb_element_count(y), attempts * ATTEMPT_ITERATIONS});
     sb_run_float_cast(&call, y, samples);
     return sb_call_end(&call);
 }

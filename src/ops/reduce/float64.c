@@ -102,7 +102,7 @@ sb_status sb_float64_softmax_op(sb_context *context, bool logarithm, sb_tensor y
         return sb_call_end(&call);
     x = as_lines(&call, x, shape);
     const sb_tensor tops = sb_scratch(&call, SB_FLOAT64, SB_SHAPE(shape.outer, 1, shape.inner));
-    sb_run_fold(&call, tops, SB_NONE, x, shape, FOLD_MAXIMUM);
+    sb_run_typed_reduce(&call, tops, SB_NONE, x, shape, REDUCE_MAXIMUM);
     x = combined(&call, F64_SUBTRACT, x, tops);
     const sb_tensor terms = combined(&call, F64_EXP, x, SB_NONE), totals = sum_of(&call, terms);
     if (logarithm) {

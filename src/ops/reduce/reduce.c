@@ -101,22 +101,22 @@ static sb_status sum(sb_context *context, const char *op, sb_reduction_kind kind
     return sb_call_end(&call);
 }
 
-static sb_status extreme(sb_context *context, const char *op, uint32_t operation, bool wants_places,
-                         sb_tensor y, sb_tensor x, int axis) {
+static sb_status extreme(sb_context *context, const char *op, uint32_t operation,
+                         bool returns_indices, sb_tensor y, sb_tensor x, int axis) {
     // The kernels for float32 count places in 32 bits.
     if (!sb_is_real(x.dtype) || (y.dtype == SB_INT64 && sb_element_count(x) > INT32_MAX))
-        return sb_fold_op(context, op, operation, wants_places, y, x, axis);
+        return sb_typed_reduce_op(context, op, operation, returns_indices, y, x, axis);
     sb_call call = sb_call_begin_with_halves(context, op);
-    if (wants_places)
+    if (returns_indices)
         sb_check_indices(&call, "y", y, SB_OUT);
     else
         sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
     sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
     sb_check_extreme(&call, y, x, sb_check_reduction(&call, y, x, "x", axis));
     sb_reduction shape = sb_in_memory_order(&call, &y, &x, NULL, axis);
-    sb_tensor result = (wants_places ? sb_places_output : sb_dense_output)(&call, y);
-    sb_run_extreme(&call, wants_places ? SB_NONE : result, wants_places ? result : SB_NONE,
-                   sb_dense_input(&call, x), shape, operation == FOLD_MINIMUM);
+    sb_tensor result = (returns_indices ? sb_indices_output : sb_dense_output)(&call, y);
+    sb_run_extreme(&call, returns_indices ? SB_NONE : result, returns_indices ? result : SB_NONE,
+                   sb_dense_input(&call, x), shape, operation == REDUCE_MINIMUM);
     sb_commit_output(&call, y, result);
     return sb_call_end(&call);
 }
@@ -131,7 +131,7 @@ sb_status sb_maxout(sb_context *context, sb_tensor y, sb_tensor places, sb_tenso
     sb_require(&call, shape.n > 0 && shape.n <= INT32_MAX,
                "x has shape %s, and must have from 1 to 2^31 - 1 elements along the axis",
                sb_shape_text(x).text);
-    sb_tensor tops = sb_dense_output(&call, y), dense_places = sb_places_output(&call, places);
+    sb_tensor tops = sb_dense_output(&call, y), dense_places = sb_indices_output(&call, places);
     sb_run_extreme(&call, tops, dense_places, sb_dense_input(&call, x), shape, false);
     sb_commit_output(&call, y, tops);
     sb_commit_output(&call, places, dense_places);
@@ -149,11 +149,11 @@ sb_status sb_maxout_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb
     sb_check_reduction(&call, dy, dx, "dx", axis);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    sb_tensor all_places = sb_counting(&call, dx.shape[axis]);
+    sb_tensor all_places = sb_iota(&call, dx.shape[axis]);
     for (int d = axis + 1; d < dx.rank; d++)
         all_places = sb_insert_axis(all_places, -1);
     if (places.dtype == SB_INT64)
-        places = sb_places_input(&call, places);
+        places = sb_unchecked_indices_input(&call, places);
     sb_run_where(
         &call, 0,
         SB_TENSORS(dx, with_axis_kept(dy, dx, axis), with_axis_kept(places, dx, axis), all_places));
@@ -166,7 +166,7 @@ sb_status sb_dot(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, int
 
 sb_status sb_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
     if (sb_dtype_is(x.dtype, SB_INTEGERS_AND_BOOL))
-        return sb_fold_op(context, "sb_sum", FOLD_SUM, false, y, x, axis);
+        return sb_typed_reduce_op(context, "sb_sum", REDUCE_SUM, false, y, x, axis);
     return sum(context, "sb_sum", SB_REDUCE_SUM, y, x, SB_NONE, axis);
 }
 
@@ -179,17 +179,17 @@ sb_status sb_norm(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
 }
 
 sb_status sb_max(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return extreme(context, "sb_max", FOLD_MAXIMUM, false, y, x, axis);
+    return extreme(context, "sb_max", REDUCE_MAXIMUM, false, y, x, axis);
 }
 
 sb_status sb_min(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return extreme(context, "sb_min", FOLD_MINIMUM, false, y, x, axis);
+    return extreme(context, "sb_min", REDUCE_MINIMUM, false, y, x, axis);
 }
 
 sb_status sb_argmax(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return extreme(context, "sb_argmax", FOLD_MAXIMUM, true, y, x, axis);
+    return extreme(context, "sb_argmax", REDUCE_MAXIMUM, true, y, x, axis);
 }
 
 sb_status sb_argmin(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return extreme(context, "sb_argmin", FOLD_MINIMUM, true, y, x, axis);
+    return extreme(context, "sb_argmin", REDUCE_MINIMUM, true, y, x, axis);
 }

@@ -21,7 +21,7 @@ static sb_status scan(sb_context *context, bool backward, sb_tensor y, sb_tensor
 
 sb_status sb_cumulative_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
     if (sb_dtype_is(x.dtype, SB_INTEGERS_AND_BOOL))
-        return sb_scan_op(context, "sb_cumulative_sum", FOLD_SUM, y, x, axis);
+        return sb_scan_op(context, "sb_cumulative_sum", REDUCE_SUM, y, x, axis);
     if (x.dtype == SB_FLOAT64)
         return sb_float64_scan_op(context, "sb_cumulative_sum", F64_ADD, y, x, axis);
     return scan(context, false, y, x, axis);

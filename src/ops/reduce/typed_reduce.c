@@ -5,12 +5,12 @@
 #include "ops/reduce/reduce.h"
 #include "schedule/reduce/typed_reduce.h"
 
-static void check_types(sb_call *call, uint32_t operation, bool wants_places, sb_tensor y,
+static void check_types(sb_call *call, uint32_t operation, bool returns_indices, sb_tensor y,
                         sb_tensor x) {
-    bool arithmetic = operation == FOLD_SUM || operation == FOLD_PRODUCT;
-    bool logic = operation == FOLD_ANY || operation == FOLD_ALL;
+    bool arithmetic = operation == REDUCE_SUM || operation == REDUCE_PRODUCT;
+    bool logic = operation == REDUCE_ANY || operation == REDUCE_ALL;
     sb_check_kind(call, "x", x, arithmetic ? SB_INTEGERS_AND_BOOL : SB_ALL_KINDS, SB_IN);
-    if (wants_places)
+    if (returns_indices)
         sb_check_indices(call, "y", y, SB_OUT);
     else if (arithmetic)
         sb_check_kind(call, "y", y, SB_INTEGERS, SB_OUT);
@@ -18,17 +18,18 @@ static void check_types(sb_call *call, uint32_t operation, bool wants_places, sb
         sb_check(call, "y", y, logic ? SB_BOOL : x.dtype, SB_OUT);
 }
 
-sb_status sb_fold_op(sb_context *context, const char *op, uint32_t operation, bool wants_places,
-                     sb_tensor y, sb_tensor x, int axis) {
+sb_status sb_typed_reduce_op(sb_context *context, const char *op, uint32_t operation,
+                             bool returns_indices, sb_tensor y, sb_tensor x, int axis) {
     sb_call call = sb_call_begin(context, op);
-    check_types(&call, operation, wants_places, y, x);
+    check_types(&call, operation, returns_indices, y, x);
     sb_reduction shape = sb_check_reduction(&call, y, x, "x", axis);
-    if (operation == FOLD_MAXIMUM || operation == FOLD_MINIMUM)
-        sb_check_extreme(&call, wants_places ? y : SB_NONE, x, shape);
+    if (operation == REDUCE_MAXIMUM || operation == REDUCE_MINIMUM)
+        sb_check_extreme(&call, returns_indices ? y : SB_NONE, x, shape);
     shape = sb_in_memory_order(&call, &y, &x, NULL, axis);
     sb_tensor result = sb_dense_output(&call, y);
-    sb_run_fold(&call, wants_places ? SB_NONE : result, wants_places ? result : SB_NONE,
-                sb_dense_input(&call, x), shape, operation);
+    sb_run_typed_reduce(&call, returns_indices ? SB_NONE : result,
+                        returns_indices ? result : SB_NONE, sb_dense_input(&call, x), shape,
+                        operation);
     sb_commit_output(&call, y, result);
     return sb_call_end(&call);
 }
@@ -50,27 +51,27 @@ sb_status sb_prod(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
     if (sb_dtype_is(x.dtype, TYPE_KIND_FLOAT))
         return sb_float64_reduce_op(context, "sb_prod", SB_REDUCE_PRODUCT, SB_TENSORS(y, x), axis,
                                     0);
-    return sb_fold_op(context, "sb_prod", FOLD_PRODUCT, false, y, x, axis);
+    return sb_typed_reduce_op(context, "sb_prod", REDUCE_PRODUCT, false, y, x, axis);
 }
 
 sb_status sb_any(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return sb_fold_op(context, "sb_any", FOLD_ANY, false, y, x, axis);
+    return sb_typed_reduce_op(context, "sb_any", REDUCE_ANY, false, y, x, axis);
 }
 
 sb_status sb_all(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return sb_fold_op(context, "sb_all", FOLD_ALL, false, y, x, axis);
+    return sb_typed_reduce_op(context, "sb_all", REDUCE_ALL, false, y, x, axis);
 }
 
 sb_status sb_cumulative_prod(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
     if (sb_dtype_is(x.dtype, TYPE_KIND_FLOAT))
         return sb_float64_scan_op(context, "sb_cumulative_prod", F64_MULTIPLY, y, x, axis);
-    return sb_scan_op(context, "sb_cumulative_prod", FOLD_PRODUCT, y, x, axis);
+    return sb_scan_op(context, "sb_cumulative_prod", REDUCE_PRODUCT, y, x, axis);
 }
 
 sb_status sb_cumulative_max(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return sb_scan_op(context, "sb_cumulative_max", FOLD_MAXIMUM, y, x, axis);
+    return sb_scan_op(context, "sb_cumulative_max", REDUCE_MAXIMUM, y, x, axis);
 }
 
 sb_status sb_cumulative_min(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
-    return sb_scan_op(context, "sb_cumulative_min", FOLD_MINIMUM, y, x, axis);
+    return sb_scan_op(context, "sb_cumulative_min", REDUCE_MINIMUM, y, x, axis);
 }

@@ -56,7 +56,7 @@ static void hide(sb_call *call, const block *b, sb_tensor weights, uint32_t bits
     sb_tensor queries = sb_offsets(call, b->first, SB_SHAPE(b->queries), SB_STRIDES(1));
     sb_run_where(call, WHERE_GREATER | WHERE_KEEP,
                  SB_TENSORS(weights, sb_constant(call, bits),
-                            sb_counting(call, weights.shape[weights.rank - 1]),
+                            sb_iota(call, weights.shape[weights.rank - 1]),
                             sb_insert_axis(queries, 1)));
 }
 
@@ -66,9 +66,9 @@ static sb_tensor compute_weights(sb_call *call, block *b) {
     sb_tensor weights = like_weights(call, b), scores = seen_part(b, weights);
     if (sb_element_count(weights) == 0)
         return weights;
-    sb_run_product(call,
-                   (sb_product){scores, rows_of(b, Q), seen_part(b, transposed(a->tensors[K])),
-                                .alpha = a->options.scale});
+    sb_run_gemm(call,
+                (sb_matmul_args){scores, rows_of(b, Q), seen_part(b, transposed(a->tensors[K])),
+                                 .alpha = a->options.scale});
     if (sb_is_present(a->tensors[MASK]))
         sb_map(call, SB_MAP(map_add), SB_TENSORS(scores, scores, seen_part(b, rows_of(b, MASK))));
     const sb_tensor rows = as_rows(b, weights);
@@ -120,15 +120,15 @@ static sb_tensor dropped(sb_call *call, const block *b, sb_tensor y, sb_tensor x
 // Which of a product's sizes counts the keys.
 typedef enum key_axis { KEYS_DOWN, KEYS_ACROSS, KEYS_IN_DEPTH } key_axis;
 
-static void multiply(sb_call *call, const block *b, key_axis axis, sb_product p) {
+static void multiply(sb_call *call, const block *b, key_axis axis, sb_matmul_args p) {
     if (!sb_is_present(p.c))
         return;
     int last = p.c.rank - 1;
-    p.skip = (sb_product_skip){b->bound,
-                               {axis == KEYS_DOWN ? b->seen : p.c.shape[last - 1],
-                                axis == KEYS_ACROSS ? b->seen : p.c.shape[last],
-                                axis == KEYS_IN_DEPTH ? b->seen : p.a.shape[last]}};
-    sb_run_product(call, p);
+    p.skip = (sb_matmul_skip){b->bound,
+                              {axis == KEYS_DOWN ? b->seen : p.c.shape[last - 1],
+                               axis == KEYS_ACROSS ? b->seen : p.c.shape[last],
+                               axis == KEYS_IN_DEPTH ? b->seen : p.a.shape[last]}};
+    sb_run_gemm(call, p);
 }
 
 static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores) {
@@ -144,12 +144,12 @@ static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores)
 }
 
 // The products into dk and dv are still to be given their operands.
-static void run_block(sb_call *call, block b, sb_product into_dk, sb_product into_dv) {
+static void run_block(sb_call *call, block b, sb_matmul_args into_dk, sb_matmul_args into_dv) {
     const sb_attention_work *a = b.work;
     const sb_tensor *t = a->tensors, weights = compute_weights(call, &b), y = rows_of(&b, Y);
     if (!a->backward) {
         multiply(call, &b, KEYS_IN_DEPTH,
-                 (sb_product){y, dropped(call, &b, weights, weights), t[V], .alpha = 1});
+                 (sb_matmul_args){y, dropped(call, &b, weights, weights), t[V], .alpha = 1});
         return;
     }
     const sb_tensor other = like_weights(call, &b);
@@ -157,10 +157,10 @@ static void run_block(sb_call *call, block b, sb_product into_dk, sb_product int
     into_dv.b = y;
     multiply(call, &b, KEYS_DOWN, into_dv);
 
-    multiply(call, &b, KEYS_ACROSS, (sb_product){other, y, transposed(t[V]), .alpha = 1});
+    multiply(call, &b, KEYS_ACROSS, (sb_matmul_args){other, y, transposed(t[V]), .alpha = 1});
     softmax_backward(call, &b, dropped(call, &b, other, other), weights);
     multiply(call, &b, KEYS_IN_DEPTH,
-             (sb_product){rows_of(&b, DQ), other, t[K], .alpha = a->options.scale});
+             (sb_matmul_args){rows_of(&b, DQ), other, t[K], .alpha = a->options.scale});
     into_dk.a = transposed(other);
     into_dk.b = rows_of(&b, Q);
     multiply(call, &b, KEYS_DOWN, into_dk);
@@ -168,12 +168,12 @@ static void run_block(sb_call *call, block b, sb_product into_dk, sb_product int
 }
 
 // A product that adds to float32 zeros, which is what matmul's order does with each of its blocks.
-static sb_product into_zeros(sb_call *call, sb_tensor gradient) {
+static sb_matmul_args into_zeros(sb_call *call, sb_tensor gradient) {
     if (!sb_is_present(gradient))
-        return (sb_product){0};
+        return (sb_matmul_args){0};
     sb_tensor total = sb_float32_output(call, gradient);
     sb_run_fill(call, total, 0);
-    return (sb_product){total, .alpha = 1, .beta = 1};
+    return (sb_matmul_args){total, .alpha = 1, .beta = 1};
 }
 
 static void run_part(sb_call *call, const sb_attention_work *a) {
@@ -181,9 +181,10 @@ static void run_part(sb_call *call, const sb_attention_work *a) {
     int64_t queries = form.shape[form.rank - 2], keys = form.shape[form.rank - 1];
     uint64_t part_mark = sb_scratch_mark(call);
     bool adds_up = queries > SB_QUERY_BLOCK || sb_is_present(a->bound);
-    const sb_product into_dk =
-        adds_up ? into_zeros(call, t[DK]) : (sb_product){t[DK], .alpha = a->options.scale};
-    const sb_product into_dv = adds_up ? into_zeros(call, t[DV]) : (sb_product){t[DV], .alpha = 1};
+    const sb_matmul_args into_dk =
+        adds_up ? into_zeros(call, t[DK]) : (sb_matmul_args){t[DK], .alpha = a->options.scale};
+    const sb_matmul_args into_dv =
+        adds_up ? into_zeros(call, t[DV]) : (sb_matmul_args){t[DV], .alpha = 1};
     for (int64_t first = 0; (first == 0 || first < queries) && sb_call_ok(call);
          first += SB_QUERY_BLOCK) {
         int64_t seen = a->options.causal ? sb_smaller(keys, first + SB_QUERY_BLOCK) : keys;

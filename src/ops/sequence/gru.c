@@ -7,7 +7,7 @@
 #include "schedule/matmul/matmul.h"
 
 static void launch_cell(sb_call *call, const sb_recurrence *r, sb_task task) {
-    sb_launch_grid(call, task, (sb_grid){.rows = r->batch, .columns = r->units, .turns = 16});
+    sb_launch_grid(call, task, (sb_grid){.rows = r->batch, .columns = r->units, .iterations = 16});
 }
 
 void sb_run_gru(sb_call *call, const sb_recurrence *r) {
@@ -38,8 +38,8 @@ void sb_run_gru_backward(sb_call *call, const sb_recurrence *r, const sb_rnn_flo
                             .d_from_hidden = {&d_from_hidden}, .carry = {&carry},
                             .d_outputs = {&d_outputs->sequence}, .gates = {&s->gates},
                             .hidden = {&s->hidden}, .order = {&r->order}, .step = t));
-        sb_run_product(call, (sb_product){carry, sb_select(d_from_hidden, 0, t), r->weights.hidden,
-                                          .alpha = 1, .beta = 1});
+        sb_run_gemm(call, (sb_matmul_args){carry, sb_select(d_from_hidden, 0, t), r->weights.hidden,
+                                           .alpha = 1, .beta = 1});
     }
     sb_run_copy(call, d_inputs->hidden, carry);
     sb_run_linear_backward(call, d_inputs->sequence, d_weights->input, d_weights->input_bias,

@@ -41,8 +41,8 @@ static sb_recurrence check_layer(sb_call *call, cell_kind kind, const sb_rnn_sta
                                  const sb_rnn_options *options) {
     sb_check(call, "x", x, SB_FLOAT32, SB_IN);
     sb_check_rank(call, "x", x, 3, 3);
-    sb_require(call, !sb_tensor_flaw(&weights->hidden), "weights.hidden is not usable: %s",
-               sb_tensor_flaw(&weights->hidden));
+    sb_require(call, !sb_tensor_error(&weights->hidden), "weights.hidden is not usable: %s",
+               sb_tensor_error(&weights->hidden));
     sb_check_rank(call, "weights.hidden", weights->hidden, 2, 2);
     if (!sb_call_ok(call))
         return (sb_recurrence){0};
@@ -96,8 +96,8 @@ static void choose_order(sb_call *call, sb_recurrence *r, const sb_rnn_options *
     sb_map(call,
            SB_MAP_WITH(map_step_order, .steps = (uint32_t)r->steps, .batch = (uint32_t)r->batch,
                        .reverse = options->reverse),
-           SB_TENSORS(r->order, sb_insert_axis(sb_counting(call, r->steps), 1),
-                      sb_counting(call, r->batch), lengths));
+           SB_TENSORS(r->order, sb_insert_axis(sb_iota(call, r->steps), 1), sb_iota(call, r->batch),
+                      lengths));
     r->x = in_step_order(call, r, r->x);
 }
 

@@ -96,7 +96,7 @@ bool sb_check_ragged(sb_call *call, const char *name, sb_tensor x, int flags,
 // A sum, or with `places` a maximum. Each pass folds aligned runs of what the last one left.
 static void fold(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, const sb_segments *s) {
     bool maximum = sb_is_present(places), passes = s->longest > COLUMN_CHUNK;
-    sb_tensor result = sb_dense_output(call, y), found = sb_places_output(call, places);
+    sb_tensor result = sb_dense_output(call, y), found = sb_indices_output(call, places);
     sb_tensor partial = passes ? sb_scratch(call, SB_FLOAT32, 2, x.shape) : SB_NONE;
     sb_tensor partial_places = passes && maximum ? sb_scratch(call, SB_INT32, 2, x.shape) : SB_NONE;
     sb_run_fill(call, result, 0);
@@ -170,7 +170,7 @@ static sb_status backward(sb_context *context, const char *op, pooling kind, sb_
     }
     dy = sb_spread(&call, dy, segments);
     if (kind == MAXIMUM) {
-        places = sb_spread(&call, sb_places_input(&call, places), segments);
+        places = sb_spread(&call, sb_unchecked_indices_input(&call, places), segments);
         sb_run_where(&call, 0, SB_TENSORS(dx, dy, places, segments->places));
     } else {
         sb_run_copy(&call, dx, dy);

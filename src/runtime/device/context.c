@@ -135,7 +135,7 @@ void sb_context_observe(sb_context *context, sb_observer observer, void *user) {
 sb_status sb_finish(sb_context *context) {
     sb_call call = sb_call_begin(context, "sb_finish");
     if (sb_call_ok(&call))
-        sb_wait(&call);
+        sb_synchronize(&call);
     sb_report_fault(&call);
     return sb_call_end(&call);
 }

@@ -47,8 +47,8 @@ typedef struct sb_target {
     int64_t local_bytes;    // that a group may have
     int64_t cache_bytes;    // of one core's second level
     int compute_units;
-    int64_t turn_limit;  // loop turns that one work-item may make
-    int64_t launch_work; // operations that one launch may hold
+    int64_t iteration_limit; // loop iterations that one work-item may make
+    int64_t launch_work;     // operations that one launch may hold
 } sb_target;
 
 struct sb_context {
@@ -126,8 +126,8 @@ void sb_offer_pocl_a_cache(void);
 // Chooses context->target: from the device, the tuning file, the environment and the probe.
 sb_status sb_target_choose(sb_context *context);
 // NULL, or why no device could run that.
-const char *sb_tuning_flaw(const sb_tuning *tuning);
-const char *sb_tile_flaw(const sb_tile *tile);
+const char *sb_tuning_error(const sb_tuning *tuning);
+const char *sb_tile_error(const sb_tile *tile);
 
 // What a tuning file holds. A tile of zeros stands for the default.
 typedef struct sb_stored_tuning {

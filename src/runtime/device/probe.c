@@ -1,5 +1,5 @@
-// The known-answer probe: runs cl/runtime/probe.cl, built like every other program, and compares it with
-// the host's integer arithmetic.
+// The known-answer probe: runs cl/runtime/probe.cl, built like every other program, and compares it
+// with the host's integer arithmetic.
 #include "runtime/kernels/launch.h"
 
 #include <samebits/scalar.h>
@@ -113,7 +113,7 @@ sb_status sb_probe(sb_context *context, sb_probe_result *result) {
               SB_TASK(probe, .results = {&device_results}, .facts = {&device_facts},
                       .operands = {&device_operands}, .n = CASES, .short_loop = SHORT_LOOP,
                       .long_loop = LONG_LOOP),
-              (sb_range){.items = CASES / context->target.lanes, .turns = 1});
+              (sb_range){.items = CASES / context->target.lanes, .iterations = 1});
     sb_download(&call, got, device_results);
     sb_download(&call, facts, device_facts);
     *result = (sb_probe_result){0};

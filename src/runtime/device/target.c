@@ -14,8 +14,8 @@ static const char *const group_names[] = {"1", "4", "16", "64", "256", NULL};
 static const int lane_counts[] = {1, 4, 8, 16};
 
 // llvmpipe leaves all loops once a work-item has made 65,535 turns in total.
-#define SHORT_TURN_LIMIT 60000
-#define AMPLE_TURN_LIMIT ((int64_t)1 << 40)
+#define SHORT_ITERATION_LIMIT 60000
+#define AMPLE_ITERATION_LIMIT ((int64_t)1 << 40)
 // For each compute unit: a fraction of a second on a slow one. Display drivers allow about two.
 #define GPU_LAUNCH_WORK ((int64_t)1 << 30)
 #define SOFT_SLOWDOWN 64
@@ -137,7 +137,7 @@ static sb_status choose_shape(sb_context *context, const sb_tuning *tuning,
         .local_bytes = (int64_t)local_bytes,
         .cache_bytes = cache_bytes(),
         .compute_units = units,
-        .turn_limit = AMPLE_TURN_LIMIT,
+        .iteration_limit = AMPLE_ITERATION_LIMIT,
         .launch_work = context->device.type == SB_DEVICE_CPU ? INT64_MAX : GPU_LAUNCH_WORK * units};
     // These were timed on an H100.
     if (context->driver == SB_DRIVER_NVIDIA) {
@@ -184,7 +184,8 @@ static sb_status apply(sb_context *context, const sb_tuning *tuning) {
             return status;
         const char *failure = probe.basic_failure ? probe.basic_failure : probe.divide_failure;
         if (!failure) {
-            context->target.turn_limit = probe.cuts_loops ? SHORT_TURN_LIMIT : AMPLE_TURN_LIMIT;
+            context->target.iteration_limit =
+                probe.cuts_loops ? SHORT_ITERATION_LIMIT : AMPLE_ITERATION_LIMIT;
             if (context->target.arithmetic == SB_ARITHMETIC_SOFT) {
                 context->target.soft_by_need = forced != SB_ARITHMETIC_SOFT;
                 sb_context_warn(context,
@@ -222,7 +223,7 @@ sb_status sb_target_choose(sb_context *context) {
 
 sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning) {
     sb_call call = sb_call_begin(context, "sb_context_set_tuning");
-    sb_require(&call, !tuning || !sb_tuning_flaw(tuning), "%s", sb_tuning_flaw(tuning));
+    sb_require(&call, !tuning || !sb_tuning_error(tuning), "%s", sb_tuning_error(tuning));
     sb_tuning defaults;
     if (sb_call_ok(&call))
         sb_call_adopt(&call, default_tuning(context, &defaults));
@@ -244,7 +245,7 @@ sb_tile sb_context_tile(const sb_context *context, sb_shape_class shapes) {
 sb_status sb_context_set_tile(sb_context *context, sb_shape_class shapes, sb_tile tile) {
     sb_call call = sb_call_begin(context, "sb_context_set_tile");
     sb_require(&call, (unsigned)shapes < SB_SHAPE_CLASSES, "the class %d is unknown", (int)shapes);
-    sb_require(&call, !sb_tile_flaw(&tile), "%s", sb_tile_flaw(&tile));
+    sb_require(&call, !sb_tile_error(&tile), "%s", sb_tile_error(&tile));
     if (sb_call_ok(&call))
         context->target.tiles[shapes] = tile;
     return sb_call_end(&call);

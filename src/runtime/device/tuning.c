@@ -1,8 +1,8 @@
 // The tuning file: docs/formats.md. A file counts only if it is, byte for byte, what this library
 // would write for its values on this device and driver.
+#include "io/files.h"
 #include "kernels.h"
 #include "runtime/call.h"
-#include "io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,7 @@ static bool is_one_of(int value, int a, int b, int c, int d) {
     return value == a || value == b || value == c || value == d;
 }
 
-const char *sb_tuning_flaw(const sb_tuning *t) {
+const char *sb_tuning_error(const sb_tuning *t) {
     if ((unsigned)t->schedule > SB_SCHEDULE_GPU)
         return "the schedule is unknown";
     if (!is_one_of(t->lanes, 1, 4, 8, 16))
@@ -33,7 +33,7 @@ const char *sb_tuning_flaw(const sb_tuning *t) {
     return is_one_of(t->tile_depth, 8, 16, 32, 32) ? NULL : "tile_depth must be 8, 16 or 32";
 }
 
-const char *sb_tile_flaw(const sb_tile *t) {
+const char *sb_tile_error(const sb_tile *t) {
     if (t->item_edge != 4 && t->item_edge != 8)
         return "item_edge must be 4 or 8";
     if (!is_one_of(t->group_size, 64, 128, 256, 256))
@@ -97,12 +97,12 @@ const char *sb_tuning_parse(sb_stored_tuning *stored, const char *text, size_t l
         {strstr(text, "\nschedule gpu") ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU,
          value_after(text, "\nlanes ", 0), value_after(text, "\ntile_rows ", 0),
          value_after(text, "\ngroup_size ", 0), value_after(text, "\ntile_depth ", 0)}};
-    bool is_sound = !sb_tuning_flaw(&read.tuning);
+    bool is_sound = !sb_tuning_error(&read.tuning);
     for (int i = 0; i < SB_SHAPE_CLASSES && strstr(text, tile_keys[0]); i++) {
         read.tiles[i] =
             (sb_tile){value_after(text, tile_keys[i], 0), value_after(text, tile_keys[i], 1),
                       value_after(text, tile_keys[i], 2)};
-        is_sound = is_sound && !sb_tile_flaw(&read.tiles[i]);
+        is_sound = is_sound && !sb_tile_error(&read.tiles[i]);
     }
     char wanted[MAX_TEXT];
     const char *kernels = strstr(text, released_kernels) ? released_kernels : sb_programs_digest;

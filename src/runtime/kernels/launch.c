@@ -5,11 +5,11 @@
 #include <inttypes.h>
 
 enum {
-    GPU_TURNS = 1 << 20,        // some tens of milliseconds for one work-item
+    GPU_ITERATIONS = 1 << 20,   // some tens of milliseconds for one work-item
     MAX_LAUNCH_ITEMS = 1 << 30, // within the 32 bits in which GPUs count them
     POCL_DEAL = 32,
-    TURNS_AN_IDLE_GROUP = 8192, // of work, beside which one costs next to nothing
-    MOST_SPACED_GROUPS = 4096,  // with more, PoCL makes its deals larger
+    ITERATIONS_PER_IDLE_GROUP = 8192, // of work, beside which one costs next to nothing
+    MOST_SPACED_GROUPS = 4096,        // with more, PoCL makes its deals larger
 };
 
 // A copy of a kernel's struct, which starts with the plan.
@@ -18,9 +18,9 @@ typedef union kernel_args {
     unsigned char bytes[SB_MAX_ARGS_SIZE];
 } kernel_args;
 
-int64_t sb_turn_budget(const sb_call *call) {
-    int64_t limit = sb_target_of(call)->turn_limit;
-    return call->context->device.type == SB_DEVICE_CPU ? limit : sb_smaller(limit, GPU_TURNS);
+int64_t sb_iteration_budget(const sb_call *call) {
+    int64_t limit = sb_target_of(call)->iteration_limit;
+    return call->context->device.type == SB_DEVICE_CPU ? limit : sb_smaller(limit, GPU_ITERATIONS);
 }
 
 static const sb_tensor *tensor_of(const sb_task *task, int t) {
@@ -90,12 +90,12 @@ static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kerne
 // PoCL deals a thread up to POCL_DEAL groups for each thread at once, so few groups are split
 // evenly by number, however their work or the cores' speeds differ. Idle groups in between make it
 // deal the working ones singly.
-static int spacing_bits(const sb_context *context, int64_t groups, int64_t turns) {
-    if (!sb_has_body_apart(context) || groups <= context->target.compute_units)
+static int spacing_bits(const sb_context *context, int64_t groups, int64_t iterations) {
+    if (!sb_outlines_body(context) || groups <= context->target.compute_units)
         return 0;
     const int64_t widest =
         sb_smaller((int64_t)POCL_DEAL * context->target.compute_units,
-                   sb_smaller(turns / TURNS_AN_IDLE_GROUP, MOST_SPACED_GROUPS / groups));
+                   sb_smaller(iterations / ITERATIONS_PER_IDLE_GROUP, MOST_SPACED_GROUPS / groups));
     int bits = 0;
     while ((int64_t)2 << bits <= widest)
         bits++;
@@ -107,11 +107,11 @@ void sb_launch(sb_call *call, sb_task task, sb_range range) {
         return;
     sb_context *context = call->context;
     const sb_kernel *kernel = task.variant.kernel;
-    if (range.turns > context->target.turn_limit)
+    if (range.iterations > context->target.iteration_limit)
         sb_call_fail(call, SB_ERROR_UNSUPPORTED,
                      "these sizes need up to %" PRId64
-                     " loop turns in %s, and the driver cuts loops short after %" PRId64,
-                     range.turns, kernel->name, context->target.turn_limit);
+                     " loop iterations in %s, and the driver cuts loops short after %" PRId64,
+                     range.iterations, kernel->name, context->target.iteration_limit);
     const sb_built_variant *built = find(call, &task);
     if (!built)
         return;
@@ -127,16 +127,16 @@ void sb_launch(sb_call *call, sb_task task, sb_range range) {
         sb_set_value(call, built->kernel, next, kernel->scalars_size, task.scalars);
 
     int64_t group = built->group_size, groups = range.groups + sb_blocks_of(range.items, group);
-    int64_t turns = sb_larger(range.turns, 1);
+    int64_t iterations = sb_larger(range.iterations, 1);
     int64_t slice =
-        sb_clamped(context->target.launch_work / (group * turns), 1, MAX_LAUNCH_ITEMS / group);
-    args.plan.spacing_bits = spacing_bits(context, groups, turns);
+        sb_clamped(context->target.launch_work / (group * iterations), 1, MAX_LAUNCH_ITEMS / group);
+    args.plan.spacing_bits = spacing_bits(context, groups, iterations);
     for (int64_t first = 0; first < groups && sb_call_ok(call); first += slice) {
         args.plan.first_group = first;
         sb_set_value(call, built->kernel, 0, kernel->args_size, &args);
         int64_t items = sb_smaller(slice, groups - first) * group;
         sb_enqueue_kernel(call, &(sb_kernel_launch){built->kernel, kernel->name,
                                                     (size_t)items << args.plan.spacing_bits,
-                                                    (size_t)group, items * turns});
+                                                    (size_t)group, items * iterations});
     }
 }

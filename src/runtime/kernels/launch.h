@@ -7,9 +7,9 @@
 // The size of a launch: in work-groups, or in work-items that are rounded up to whole groups.
 typedef struct sb_range {
     int64_t groups, items;
-    // An upper estimate of one work-item's loop turns, counting loops that a compiler may or may
-    // not unroll. It also stands for the item's work when a long launch is cut into slices.
-    int64_t turns;
+    // An upper estimate of one work-item's loop iterations, counting loops that a compiler may or
+    // may not unroll. It also stands for the item's work when a long launch is cut into slices.
+    int64_t iterations;
     launch_plan plan; // goes into the kernel's struct
 } sb_range;
 
@@ -19,7 +19,7 @@ void sb_launch(sb_call *call, sb_task task, sb_range range);
 int64_t sb_group_size(sb_call *call, sb_task task);
 
 // The turns that one work-item may make: within the driver's limit, and short enough for a GPU.
-int64_t sb_turn_budget(const sb_call *call);
+int64_t sb_iteration_budget(const sb_call *call);
 
 static inline const sb_target *sb_target_of(const sb_call *call) {
     return &call->context->target;

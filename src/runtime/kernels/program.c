@@ -45,7 +45,7 @@ static void write_options(char options[MAX_OPTIONS], const sb_context *context,
         // it.
         context->compiles_to_ptx ? " -DSB_INLINE_PTX" : "",
         context->declares_built_ins ? " -D_OPENCL_H_ -DSB_DECLARE_BUILT_INS" : "",
-        sb_has_body_apart(context) ? " -DSB_BODY_APART" : "");
+        sb_outlines_body(context) ? " -DSB_OUTLINE_BODY" : "");
     for (int i = 0; i < variant->define_count; i++)
         used += snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -D%.40s=%d",
                          variant->defines[i].name, variant->defines[i].value);

@@ -6,8 +6,8 @@
 
 // ---- program.c ----
 
-// See SB_BODY_APART in cl/lib/memory.h.
-static inline bool sb_has_body_apart(const sb_context *context) {
+// See SB_OUTLINE_BODY in cl/lib/memory.h.
+static inline bool sb_outlines_body(const sb_context *context) {
     return context->driver == SB_DRIVER_POCL && !context->target.gpu;
 }
 // A program that holds the variant's kernel alone, for exactly its group size.

@@ -73,7 +73,7 @@ static void end_wait(sb_call *call, const char *what, cl_int code) {
         lose_context(call, call->op, what, code);
 }
 
-void sb_wait(sb_call *call) {
+void sb_synchronize(sb_call *call) {
     sb_spoil_recording(call);
     sb_commands *commands = &call->context->commands;
     commands->unflushed = false;

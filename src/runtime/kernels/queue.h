@@ -52,6 +52,6 @@ void sb_download(sb_call *call, void *to, sb_tensor from);
 // Hands what is enqueued to the device.
 void sb_flush(sb_call *call);
 // Waits for all commands, and fails if one of them did. It waits even after the call has failed.
-void sb_wait(sb_call *call);
+void sb_synchronize(sb_call *call);
 // For closing: waits, and forgets the commands.
 void sb_commands_release(sb_context *context);

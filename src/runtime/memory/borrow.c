@@ -95,8 +95,8 @@ static const sb_piece *find_or_add_piece(sb_call *call, sb_piece wanted, sb_dtyp
 sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, bool writable) {
     sb_call call = sb_call_begin(context, "sb_tensor_borrow");
     sb_require(&call, tensor != NULL, "the tensor is NULL");
-    sb_require(&call, !sb_tensor_flaw(tensor), "the tensor is not usable: %s",
-               sb_tensor_flaw(tensor));
+    sb_require(&call, !sb_tensor_error(tensor), "the tensor is not usable: %s",
+               sb_tensor_error(tensor));
     if (!tensor || !sb_call_ok(&call) || sb_element_count(*tensor) == 0)
         return sb_call_end(&call);
     int64_t size = (int64_t)sb_element_size(tensor->dtype), lowest = 0, highest = 0;
@@ -104,7 +104,7 @@ sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, b
                "the memory is NULL, or not aligned for its type");
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    sb_reach(tensor, &lowest, &highest);
+    sb_extent(tensor, &lowest, &highest);
     const sb_piece wanted = {.start = (char *)data + lowest * size,
                              .bytes = (size_t)((highest - lowest + 1) * size),
                              .writable = writable};
@@ -136,7 +136,7 @@ sb_status sb_return_borrowed(sb_context *context) {
     for (size_t i = 0; i < context->borrowed.count; i++)
         if (context->borrowed.pieces[i].writable)
             sb_enqueue_read(&call, whole(&context->borrowed.pieces[i]));
-    sb_wait(&call);
+    sb_synchronize(&call);
     sb_forget_borrowed(context);
     sb_report_fault(&call);
     return sb_call_end(&call);

@@ -13,7 +13,7 @@ static void reach_within(const sb_tensor *x, int64_t period, int64_t *lowest, in
             *(x->strides[d] < 0 ? lowest : highest) += (x->shape[d] - 1) * x->strides[d];
 }
 
-void sb_reach(const sb_tensor *x, int64_t *lowest, int64_t *highest) {
+void sb_extent(const sb_tensor *x, int64_t *lowest, int64_t *highest) {
     reach_within(x, 0, lowest, highest);
 }
 
@@ -45,7 +45,7 @@ static bool apart(const sb_operand *a, const sb_operand *b, int64_t period) {
 // One past the last byte of the root buffer that the operand touches, or else the first.
 static int64_t byte_edge(const sb_operand *x, bool end) {
     int64_t lowest = 0, highest = 0;
-    sb_reach(&x->tensor, &lowest, &highest);
+    sb_extent(&x->tensor, &lowest, &highest);
     return (x->root_offset + (end ? highest + 1 : lowest)) *
            (int64_t)sb_element_size(x->tensor.dtype);
 }

@@ -147,7 +147,7 @@ static void give_up_outgrown_buffers(sb_context *context, int wanted, uint64_t b
 
 bool sb_reclaim_memory(sb_call *call) {
     sb_pool *pool = &call->context->pool;
-    sb_wait(call);
+    sb_synchronize(call);
     pthread_mutex_lock(&pool->lock);
     shrink(pool, 0);
     pthread_mutex_unlock(&pool->lock);

@@ -8,7 +8,7 @@ static sb_tensor flawed(sb_tensor x, const char *flaw) {
     return (sb_tensor){.dtype = x.dtype ? x.dtype : SB_FLOAT32, .flaw = x.flaw ? x.flaw : flaw};
 }
 
-const char *sb_shape_flaw(int rank, const int64_t *shape) {
+const char *sb_shape_error(int rank, const int64_t *shape) {
     if (rank < 0 || rank > SB_MAX_RANK)
         return "the rank is not between 0 and 8";
     if (rank > 0 && !shape)
@@ -24,12 +24,12 @@ const char *sb_shape_flaw(int rank, const int64_t *shape) {
     return NULL;
 }
 
-const char *sb_tensor_flaw(const sb_tensor *x) {
+const char *sb_tensor_error(const sb_tensor *x) {
     if (x->flaw)
         return x->flaw;
     if (!sb_dtype_is(x->dtype, SB_ALL_KINDS))
         return x->dtype == SB_ABSENT ? "the tensor is absent" : "the type is unknown";
-    const char *flaw = sb_shape_flaw(x->rank, x->shape);
+    const char *flaw = sb_shape_error(x->rank, x->shape);
     if (!flaw && (x->offset < -SB_MAX_ELEMENTS || x->offset > SB_MAX_ELEMENTS))
         flaw = "the offset is beyond 2^46";
     for (int d = 0; !flaw && d < x->rank; d++) {
@@ -47,14 +47,14 @@ sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank
                    .offset = offset,
                    .dtype = dtype,
                    .rank = rank,
-                   .flaw = sb_shape_flaw(rank, shape)};
+                   .flaw = sb_shape_error(rank, shape)};
     int64_t stride = 1;
     for (int d = rank - 1; !x.flaw && d >= 0; d--) {
         x.shape[d] = shape[d];
         x.strides[d] = stride;
         stride *= shape[d] ? shape[d] : 1;
     }
-    return sb_tensor_flaw(&x) ? flawed(x, sb_tensor_flaw(&x)) : x;
+    return sb_tensor_error(&x) ? flawed(x, sb_tensor_error(&x)) : x;
 }
 
 bool sb_is_present(sb_tensor x) {
@@ -62,7 +62,7 @@ bool sb_is_present(sb_tensor x) {
 }
 
 int64_t sb_element_count(sb_tensor x) {
-    if (sb_tensor_flaw(&x))
+    if (sb_tensor_error(&x))
         return 0;
     int64_t count = 1;
     for (int d = 0; d < x.rank; d++)
@@ -72,7 +72,7 @@ int64_t sb_element_count(sb_tensor x) {
 
 bool sb_is_dense(sb_tensor x) {
     if (sb_element_count(x) == 0)
-        return !sb_tensor_flaw(&x);
+        return !sb_tensor_error(&x);
     int64_t stride = 1;
     for (int d = x.rank - 1; d >= 0; d--) {
         if (x.shape[d] != 1 && x.strides[d] != stride)
@@ -84,7 +84,7 @@ bool sb_is_dense(sb_tensor x) {
 
 // Makes *axis count from the first, and returns whether x is sound and has it.
 static bool has_axis(sb_tensor *x, int *axis) {
-    x->flaw = sb_tensor_flaw(x);
+    x->flaw = sb_tensor_error(x);
     if (x->flaw || *axis < -x->rank || *axis >= x->rank)
         return false;
     *axis += *axis < 0 ? x->rank : 0;
@@ -125,7 +125,7 @@ sb_tensor sb_select(sb_tensor x, int axis, int64_t index) {
 }
 
 sb_tensor sb_insert_axis(sb_tensor x, int axis) {
-    x.flaw = sb_tensor_flaw(&x);
+    x.flaw = sb_tensor_error(&x);
     if (x.flaw || x.rank == SB_MAX_RANK || axis < -x.rank - 1 || axis > x.rank)
         return flawed(x, "sb_insert_axis was given an axis out of range, or a tensor of rank 8");
     axis += axis < 0 ? x.rank + 1 : 0;
@@ -147,7 +147,7 @@ sb_tensor sb_flip(sb_tensor x, int axis) {
 }
 
 sb_tensor sb_reshape(sb_tensor x, int rank, const int64_t *shape) {
-    x.flaw = sb_tensor_flaw(&x);
+    x.flaw = sb_tensor_error(&x);
     if (!sb_is_dense(x))
         return flawed(x, "sb_reshape was given a tensor that is not dense");
     sb_tensor y = sb_tensor_wrap(x.buffer, x.offset, x.dtype, rank, shape);
@@ -158,7 +158,7 @@ sb_tensor sb_reshape(sb_tensor x, int rank, const int64_t *shape) {
 
 sb_tensor sb_broadcast(sb_tensor x, int rank, const int64_t *shape) {
     sb_tensor y = sb_tensor_wrap(x.buffer, x.offset, x.dtype, rank, shape);
-    x.flaw = sb_tensor_flaw(&x);
+    x.flaw = sb_tensor_error(&x);
     if (x.flaw || y.flaw || x.rank > rank)
         return flawed(x, y.flaw ? y.flaw : "sb_broadcast was given a lower rank");
     for (int d = 0; d < rank; d++) {

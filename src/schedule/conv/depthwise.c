@@ -23,7 +23,7 @@ static int64_t pitch_of(const sb_call *call, int64_t columns) {
 }
 
 // Filling the bands included.
-static int64_t turns_a_plane(const sb_call *call, const sb_depthwise *d, int64_t across) {
+static int64_t iterations_per_plane(const sb_call *call, const sb_depthwise *d, int64_t across) {
     return (d->down.pixels * d->down.stride + window_reach(&d->down)) *
            (across * (d->down.taps * d->across.taps + 1) +
             window_reach(&d->down) * pitch_of(call, d->across.inputs) / sb_target_of(call)->lanes);
@@ -42,8 +42,8 @@ bool sb_suits_depthwise(const sb_call *call, const sb_depthwise *d) {
         sb_larger(across->inputs, across->pixels * across->stride) + window_reach(across);
     return widest <= BAND_ELEMENTS &&
            window_reach(down) * pitch_of(call, widest) <= BAND_ELEMENTS &&
-           turns_a_plane(call, d, widest) <=
-               sb_turn_budget(call) / (target->lanes + 1) / d->image.shape[0];
+           iterations_per_plane(call, d, widest) <=
+               sb_iteration_budget(call) / (target->lanes + 1) / d->image.shape[0];
 }
 
 static depthwise_args args_of(const sb_call *call, const sb_depthwise *d) {
@@ -72,8 +72,9 @@ void sb_run_depthwise(sb_call *call, sb_depthwise d, sb_tensor bias) {
     args.bias.tensor = &bias;
     const sb_task task = {{SB_KERNEL(convolve_planes)}, .args = &args};
     const int64_t vectors = sb_blocks_of(d.across.pixels, sb_target_of(call)->lanes);
-    sb_launch_grid(call, sb_with_define(task, "STRIDE_ACROSS", (int)d.across.stride),
-                   (sb_grid){args.batch * args.channels, 1, turns_a_plane(call, &d, vectors)});
+    sb_launch_grid(
+        call, sb_with_define(task, "STRIDE_ACROSS", (int)d.across.stride),
+        (sb_grid){args.batch * args.channels, 1, iterations_per_plane(call, &d, vectors)});
 }
 
 void sb_run_depthwise_weight_gradient(sb_call *call, sb_depthwise d) {
@@ -85,6 +86,6 @@ void sb_run_depthwise_weight_gradient(sb_call *call, sb_depthwise d) {
     const sb_task task = {{SB_KERNEL(correlate_planes)}, .args = &args};
     sb_launch_grid(
         call, sb_with_define(task, "WINDOW_ROWS", (int)d.down.taps),
-        (sb_grid){args.channels, 1, args.batch * turns_a_plane(call, &d, d.across.pixels)});
+        (sb_grid){args.channels, 1, args.batch * iterations_per_plane(call, &d, d.across.pixels)});
     sb_commit_output(call, d_weights, d.weights);
 }

@@ -30,7 +30,7 @@ static bool covers(const pool_axis *axis) {
             (int64_t)axis->outputs * axis->window - axis->padding >= axis->inputs);
 }
 
-static int64_t turns_a_window(const pool_args *p, bool by_input) {
+static int64_t iterations_per_window(const pool_args *p, bool by_input) {
     return reach(&p->down, by_input) * (reach(&p->across, by_input) + 1) + 2;
 }
 
@@ -40,7 +40,7 @@ static void launch(sb_call *call, const sb_kernel *kernel, const pool_args *p, i
     sb_launch_grid(call, (sb_task){{kernel}, .args = p},
                    (sb_grid){planes * (by_input ? p->down.inputs : p->down.outputs),
                              by_input ? p->across.inputs : p->across.outputs,
-                             turns_a_window(p, by_input)});
+                             iterations_per_window(p, by_input)});
 }
 
 void sb_run_pooling(sb_call *call, pool_args args, int64_t planes) {
@@ -51,15 +51,15 @@ void sb_run_pooling_backward(sb_call *call, pool_args args, int64_t planes) {
     if (!sb_call_ok(call))
         return;
     int64_t windows = (int64_t)args.down.outputs * args.across.outputs;
-    int64_t plane_turns = 2 * (int64_t)args.down.inputs * args.across.inputs +
-                          windows * sb_smaller(turns_a_window(&args, false), INT32_MAX);
+    int64_t plane_iterations = 2 * (int64_t)args.down.inputs * args.across.inputs +
+                               windows * sb_smaller(iterations_per_window(&args, false), INT32_MAX);
     if (has_small_windows_apart(&args)) {
         if (!covers(&args.down) || !covers(&args.across))
             sb_run_fill(call, *args.to.tensor, 0);
         launch(call, SB_KERNEL(pool_backward_apart), &args, planes, false);
-    } else if (!sb_target_of(call)->gpu && plane_turns <= sb_turn_budget(call)) {
+    } else if (!sb_target_of(call)->gpu && plane_iterations <= sb_iteration_budget(call)) {
         sb_launch_grid(call, (sb_task){{SB_KERNEL(pool_backward_planes)}, .args = &args},
-                       (sb_grid){planes, 1, plane_turns});
+                       (sb_grid){planes, 1, plane_iterations});
     } else {
         launch(call, SB_KERNEL(pool_backward), &args, planes, true);
     }

@@ -7,11 +7,11 @@
 enum {
     PROBE_CASES = 256,
     // Upper estimates for one element.
-    ARITHMETIC_TURNS = 200, // of a remainder
-    ELEMENTARY_TURNS = 32,
-    SPECIAL_TURNS = 128,
-    ITERATED_TURNS = 2 * MOST_TERMS + 1000,
-    CHUNK_TURNS = TREE_CHUNK * ELEMENTARY_TURNS,
+    ARITHMETIC_ITERATIONS = 200, // of a remainder
+    ELEMENTARY_ITERATIONS = 32,
+    SPECIAL_ITERATIONS = 128,
+    ITERATED_ITERATIONS = 2 * MOST_TERMS + 1000,
+    CHUNK_ITERATIONS = TREE_CHUNK * ELEMENTARY_ITERATIONS,
 };
 
 static bool passes_probe(sb_call *call) {
@@ -59,17 +59,17 @@ void sb_map_float64(sb_call *call, uint32_t operation, const sb_map_operands *op
         all.tensors[t] = sb_is_present(all.tensors[t]) ? all.tensors[t] : all.tensors[1];
     const typed_scalars scalars = {.operation = operation};
     sb_task task = {{SB_KERNEL(map_float64_arithmetic)}, .scalars = &scalars};
-    int64_t turns = operation >= F64_TRUNCATED_REMAINDER ? ARITHMETIC_TURNS : 0;
+    int64_t iterations = operation >= F64_TRUNCATED_REMAINDER ? ARITHMETIC_ITERATIONS : 0;
     if (operation >= F64_FIRST_SPECIAL) {
         task.variant.kernel = SB_KERNEL(map_float64_special);
-        turns = operation >= F64_FIRST_ITERATED ? ITERATED_TURNS : SPECIAL_TURNS;
+        iterations = operation >= F64_FIRST_ITERATED ? ITERATED_ITERATIONS : SPECIAL_ITERATIONS;
     } else if (operation >= F64_FIRST_ELEMENTARY) {
         task.variant.kernel = SB_KERNEL(map_float64_elementary);
-        turns = ELEMENTARY_TURNS;
+        iterations = ELEMENTARY_ITERATIONS;
     }
     task = operation >= F64_FIRST_ELEMENTARY ? sb_for_float64_operation(call, task, operation)
                                              : sb_in_float64(call, task);
-    sb_map_typed_looping(call, task, &all, turns);
+    sb_map_typed_looping(call, task, &all, iterations);
 }
 
 void sb_run_float_cast(sb_call *call, sb_tensor y, sb_tensor x) {
@@ -98,9 +98,9 @@ static void launch_chunks(sb_call *call, const sb_kernel *kernel, tree_args args
                                 args.operation, shape.outer * shape.n * shape.inner);
     if (task.variant.define_count > 0 && shape.inner == 1)
         task = sb_with_define(task, "INNER", 1);
-    const int64_t turns = args.operation == F64_LOGADDEXP ? CHUNK_TURNS : TREE_CHUNK;
+    const int64_t iterations = args.operation == F64_LOGADDEXP ? CHUNK_ITERATIONS : TREE_CHUNK;
     sb_launch_grid(call, sb_for_float64_operation(call, task, args.operation),
-                   (sb_grid){shape.outer * args.chunks, shape.inner, (joins + 2) * turns});
+                   (sb_grid){shape.outer * args.chunks, shape.inner, (joins + 2) * iterations});
 }
 
 // As [outer, chunks, inner].
@@ -154,7 +154,7 @@ static sb_tensor padded_to_lanes(sb_call *call, sb_tensor x, int64_t lanes) {
     return padded;
 }
 
-void sb_run_float64_product(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b) {
+void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b) {
     if (!sb_call_ok(call) || sb_element_count(c) == 0)
         return;
     const int last = c.rank - 1;
@@ -167,7 +167,7 @@ void sb_run_float64_product(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b
     b = sb_dense_input(call,
                        sb_transpose(sb_reshape(wide, SB_SHAPE(batch, k, panels, lanes)), 1, 2));
     a = sb_dense_input(call, a);
-    const int64_t run = sb_larger(sb_turn_budget(call) / 4 / K_BLOCK, 1) * K_BLOCK;
+    const int64_t run = sb_larger(sb_iteration_budget(call) / 4 / K_BLOCK, 1) * K_BLOCK;
     for (int64_t first = 0; first < k; first += run) {
         const int64_t count = sb_smaller(run, k - first);
         const sb_task task =

@@ -22,4 +22,4 @@ sb_tensor sb_run_tree(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t o
 void sb_run_tree_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
                       uint32_t operation);
 // a and b have the leading dimensions of c.
-void sb_run_float64_product(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);
+void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);

@@ -11,8 +11,8 @@ enum {
     SMALLEST_SQUARE = 4, // that is worth transposing on a CPU
     JOINED_ROWS = 64,    // a multiple of any vector's lanes
     SHORT_ROW_VECTORS = 4,
-    ELEMENTS_WORTH_QUARTETS = 1 << 10, // below that a GPU's time goes into the launch
-    NARROW_GRID_TURNS = 4,
+    ELEMENTS_WORTH_VEC4S = 1 << 10, // below that a GPU's time goes into the launch
+    NARROW_GRID_ITERATIONS = 4,
     SHORTEST_NARROWED_ROW = 32,
     ELEMENTS_A_UNIT = 1 << 13, // that keep a GPU's compute unit full even with a narrow grid
 };
@@ -75,7 +75,7 @@ typedef struct map_plan {
     sb_task task;
     sb_map_operands operands;
     dimension dims[SB_MAX_RANK];
-    int64_t turns;
+    int64_t iterations;
 } map_plan;
 
 static int operand_count(const map_plan *plan) {
@@ -109,7 +109,7 @@ static void launch_rows(sb_call *call, const map_plan *plan, sb_task task, int64
     const map_args args = args_of(plan);
     task.args = &args;
     sb_launch_grid(call, task,
-                   (sb_grid){plane_count(plan) * plan->dims[ROW].size, columns, plan->turns});
+                   (sb_grid){plane_count(plan) * plan->dims[ROW].size, columns, plan->iterations});
 }
 
 // Whether a copy transposes squares of at least that edge. The source's dense dimension is then put
@@ -134,25 +134,26 @@ static void launch_transposition(sb_call *call, const map_plan *plan) {
     int64_t rows = args.sizes.row, columns = args.sizes.column, lanes = sb_target_of(call)->lanes;
     if (sb_target_of(call)->gpu) {
         int64_t across = sb_blocks_of(columns, GPU_SQUARE);
-        sb_launch(call, (sb_task){{SB_KERNEL(copy_squares)}, .args = &args},
-                  (sb_range){.groups = plane_count(plan) * sb_blocks_of(rows, GPU_SQUARE) * across,
-                             .turns = 2 * GPU_SQUARE * GPU_SQUARE / sb_target_of(call)->group_size,
-                             .plan = {.columns = across}});
+        sb_launch(
+            call, (sb_task){{SB_KERNEL(copy_squares)}, .args = &args},
+            (sb_range){.groups = plane_count(plan) * sb_blocks_of(rows, GPU_SQUARE) * across,
+                       .iterations = 2 * GPU_SQUARE * GPU_SQUARE / sb_target_of(call)->group_size,
+                       .plan = {.columns = across}});
         return;
     }
     sb_launch_grid(call, (sb_task){{SB_KERNEL(copy_transposed)}, .args = &args},
                    (sb_grid){.rows = plane_count(plan) * sb_blocks_of(rows, lanes),
                              .columns = columns,
-                             .turns = 4 * lanes,
+                             .iterations = 4 * lanes,
                              .patch_columns = 8 * lanes});
 }
 
-// A QUARTETS_ constant, or 0.
-static int quartets_of(const sb_call *call, const map_plan *plan) {
+// A VEC4S_ constant, or 0.
+static int vec4s_of(const sb_call *call, const map_plan *plan) {
     const dimension *dims = plan->dims;
     int64_t rows = plane_count(plan) * dims[ROW].size;
     if (!sb_target_of(call)->gpu || plan->task.variant.kernel->program->scalar ||
-        rows * dims[COLUMN].size < ELEMENTS_WORTH_QUARTETS || (rows > 1 && dims[COLUMN].size % 4))
+        rows * dims[COLUMN].size < ELEMENTS_WORTH_VEC4S || (rows > 1 && dims[COLUMN].size % 4))
         return 0;
     bool flat = rows == 1;
     for (int t = 0; t < operand_count(plan); t++) {
@@ -164,35 +165,35 @@ static int quartets_of(const sb_call *call, const map_plan *plan) {
             return 0;
         flat = flat && stride == 1;
     }
-    return flat ? QUARTETS_FLAT : QUARTETS_IN_ROWS;
+    return flat ? VEC4S_FLAT : VEC4S_IN_ROWS;
 }
 
-// The last elements of a single row, which fill no quartet, take a launch of their own.
-static void launch_quartets(sb_call *call, map_plan plan, int quartets) {
+// The last elements of a single row, which fill no vec4, take a launch of their own.
+static void launch_vec4s(sb_call *call, map_plan plan, int vec4s) {
     dimension *column = &plan.dims[COLUMN];
     int64_t rest = column->size % 4;
     column->size -= rest;
-    launch_rows(call, &plan, sb_with_define(plan.task, "MAP_QUARTETS", quartets), column->size / 4);
+    launch_rows(call, &plan, sb_with_define(plan.task, "MAP_VEC4S", vec4s), column->size / 4);
     for (int t = 0; t < operand_count(&plan); t++)
         plan.operands.tensors[t].offset += column->size * column->strides[t];
     column->size = rest;
     launch_rows(call, &plan, plan.task, rest);
 }
 
-// Without quartets, finding its row costs a GPU's work-item more than moving one element does. So
+// Without vec4s, finding its row costs a GPU's work-item more than moving one element does. So
 // in a large job it takes several elements of the row.
 static bool suits_narrow_grid(const sb_call *call, const map_plan *plan) {
     const sb_target *target = sb_target_of(call);
-    return target->gpu && !plan->task.variant.kernel->program->scalar && plan->turns == 0 &&
+    return target->gpu && !plan->task.variant.kernel->program->scalar && plan->iterations == 0 &&
            plan->dims[COLUMN].size >= SHORTEST_NARROWED_ROW &&
            sb_element_count(plan->operands.tensors[0]) >=
                (int64_t)ELEMENTS_A_UNIT * target->compute_units;
 }
 
 static void launch_narrow_grid(sb_call *call, map_plan plan) {
-    plan.turns = (int64_t)4 * NARROW_GRID_TURNS;
+    plan.iterations = (int64_t)4 * NARROW_GRID_ITERATIONS;
     launch_rows(call, &plan, sb_with_define(plan.task, "NARROW_GRID", 1),
-                sb_blocks_of(plan.dims[COLUMN].size, NARROW_GRID_TURNS));
+                sb_blocks_of(plan.dims[COLUMN].size, NARROW_GRID_ITERATIONS));
 }
 
 // The variant for these strides along a row, where they are not all 1 but all are small.
@@ -272,14 +273,14 @@ static void launch_down_columns(sb_call *call, map_plan plan) {
 
 static void launch(sb_call *call, map_plan *plan) {
     const sb_target *target = sb_target_of(call);
-    int quartets = quartets_of(call, plan);
+    int vec4s = vec4s_of(call, plan);
     if (plan->task.variant.kernel == SB_KERNEL(map_copy) &&
         find_transposition(plan->dims, target->gpu         ? GPU_SQUARE / 4
                                        : target->lanes > 1 ? SMALLEST_SQUARE
                                                            : 1))
         launch_transposition(call, plan);
-    else if (quartets)
-        launch_quartets(call, *plan, quartets);
+    else if (vec4s)
+        launch_vec4s(call, *plan, vec4s);
     else if (suits_narrow_grid(call, plan))
         launch_narrow_grid(call, *plan);
     else if (can_join_rows(call, plan))
@@ -290,10 +291,11 @@ static void launch(sb_call *call, map_plan *plan) {
         launch_rows(call, plan, for_strides(call, plan), plan->dims[COLUMN].size);
 }
 
-void sb_map_looping(sb_call *call, sb_task task, const sb_map_operands *operands, int64_t turns) {
+void sb_map_looping(sb_call *call, sb_task task, const sb_map_operands *operands,
+                    int64_t iterations) {
     if (!sb_call_ok(call) || sb_element_count(operands->tensors[0]) == 0)
         return;
-    map_plan plan = {task, *operands, .turns = turns};
+    map_plan plan = {task, *operands, .iterations = iterations};
     simplify(plan.dims, operands->tensors, operand_count(&plan));
     launch(call, &plan);
 

@@ -2,7 +2,7 @@
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
 
-enum { POWER_TURNS = 68 }; // one for each bit of an exponent, and a few more
+enum { POWER_ITERATIONS = 68 }; // one for each bit of an exponent, and a few more
 
 static bool is_same_view(const sb_tensor *y, const sb_tensor *x) {
     bool same = y->buffer == x->buffer && y->offset == x->offset && y->rank == x->rank &&
@@ -46,7 +46,7 @@ static sb_task specialised(sb_task task, typed_scalars scalars, const sb_map_ope
 }
 
 void sb_map_typed_looping(sb_call *call, sb_task task, const sb_map_operands *operands,
-                          int64_t turns) {
+                          int64_t iterations) {
     if (!sb_call_ok(call))
         return;
     const sb_kernel *kernel = task.variant.kernel;
@@ -59,10 +59,11 @@ void sb_map_typed_looping(sb_call *call, sb_task task, const sb_map_operands *op
     task.scalars = &scalars;
     if (sb_is_worth_a_variant(call, sb_element_count(operands->tensors[0])))
         task = specialised(task, scalars.typed, operands);
-    sb_map_looping(call, task, operands, turns);
+    sb_map_looping(call, task, operands, iterations);
 }
 
 void sb_map_typed(sb_call *call, sb_task task, const sb_map_operands *operands) {
     sb_map_typed_looping(call, task, operands,
-                         task.variant.kernel == SB_KERNEL(map_integer_power) ? POWER_TURNS : 0);
+                         task.variant.kernel == SB_KERNEL(map_integer_power) ? POWER_ITERATIONS
+                                                                             : 0);
 }

@@ -8,7 +8,7 @@
 enum {
     NARROWEST_STRIP = 64, // columns of one work-item on a CPU: no two then share many cache lines
     WIDEST_STRIP = 1024,
-    TURNS_AN_ELEMENT = 2,
+    ITERATIONS_PER_ELEMENT = 2,
     MOST_LINES_ACROSS = 8,
 };
 
@@ -29,8 +29,8 @@ static int64_t strip_width(const sb_call *call, int64_t width) {
 }
 
 // llvmpipe also counts the turn of the outer loop, and the one that leaves the inner loop.
-static int64_t turns_a_row(int64_t strip) {
-    return TURNS_AN_ELEMENT * (strip + 1);
+static int64_t iterations_per_row(int64_t strip) {
+    return ITERATIONS_PER_ELEMENT * (strip + 1);
 }
 
 static void write_in_order(sb_call *call, index_write_args args, int64_t width) {
@@ -40,7 +40,7 @@ static void write_in_order(sb_call *call, index_write_args args, int64_t width) 
                                       args.types, args.operation, args.count * width);
     sb_launch(call, with_arithmetic(call, task, args.x.tensor->dtype, args.operation),
               (sb_range){.items = sb_blocks_of(width, strip),
-                         .turns = args.count * turns_a_row(strip),
+                         .iterations = args.count * iterations_per_row(strip),
                          .plan = plan});
 }
 
@@ -48,7 +48,7 @@ static void write_sorted_runs(sb_call *call, index_write_args args, int64_t widt
     uint64_t mark = sb_scratch_mark(call);
     const sb_tensor *x = args.x.tensor;
     int64_t lowest = 0, highest = 0;
-    sb_reach(x, &lowest, &highest);
+    sb_extent(x, &lowest, &highest);
     sb_tensor order =
         sb_run_wide_sort(call, *args.addresses.tensor, (uint64_t)(x->offset + highest + 1));
     args.order.tensor = &order;
@@ -72,8 +72,9 @@ void sb_run_index_write(sb_call *call, sb_tensor x, int row_rank, sb_tensor addr
     values = sb_reshape(values, SB_SHAPE(n, width));
 
     bool gpu = sb_target_of(call)->gpu;
-    int64_t row_turns = gpu ? TURNS_AN_ELEMENT : turns_a_row(strip_width(call, width));
-    int64_t round = sb_smaller(sb_turn_budget(call) / row_turns, INT32_MAX);
+    int64_t row_iterations =
+        gpu ? ITERATIONS_PER_ELEMENT : iterations_per_row(strip_width(call, width));
+    int64_t round = sb_smaller(sb_iteration_budget(call) / row_iterations, INT32_MAX);
     for (int64_t start = 0; start < n && sb_call_ok(call); start += round) {
         int64_t count = sb_smaller(round, n - start);
         sb_tensor some_addresses = sb_slice(addresses, 0, start, count),
@@ -116,7 +117,8 @@ bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indice
     indices = as_lines(indices, axis);
     // Lines that lie side by side are better gone through in the order of their addresses.
     if (sb_target_of(call)->gpu || x.flaw || values.flaw || indices.flaw || limit == 0 ||
-        indices.shape[2] > MOST_LINES_ACROSS || TURNS_AN_ELEMENT * n > sb_turn_budget(call))
+        indices.shape[2] > MOST_LINES_ACROSS ||
+        ITERATIONS_PER_ELEMENT * n > sb_iteration_budget(call))
         return false;
     const uint32_t types = sb_types_of(SB_TENSORS(x, indices), 2);
     const sb_task task =
@@ -128,6 +130,6 @@ bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indice
     sb_launch_grid(call,
                    sb_for_types(call, with_arithmetic(call, task, x.dtype, operation), types,
                                 operation, sb_element_count(indices)),
-                   (sb_grid){indices.shape[0], indices.shape[2], TURNS_AN_ELEMENT * n});
+                   (sb_grid){indices.shape[0], indices.shape[2], ITERATIONS_PER_ELEMENT * n});
     return true;
 }

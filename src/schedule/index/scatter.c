@@ -19,7 +19,7 @@ static void add_sorted_runs(sb_call *call, scatter_args args) {
     sb_scratch_release(call, mark);
 }
 
-static int64_t turns_a_position(const sb_call *call, int64_t width) {
+static int64_t iterations_per_position(const sb_call *call, int64_t width) {
     const sb_target *target = sb_target_of(call);
     return target->gpu ? 4
                        : sb_smaller(sb_blocks_of(width, target->lanes), STRIP_VECTORS) +
@@ -35,7 +35,7 @@ static void add_owned_rows(sb_call *call, scatter_args args) {
     args.owners = sb_smaller(sb_blocks_of(target->compute_units, strips), MAX_OWNERS);
     sb_launch(call, (sb_task){{SB_KERNEL(add_owned_rows)}, .args = &args},
               (sb_range){.items = args.owners * strips,
-                         .turns = args.count * turns_a_position(call, args.width)});
+                         .iterations = args.count * iterations_per_position(call, args.width)});
 }
 
 // Positions go in rounds, one after another, so that no work-item runs too long when many share a
@@ -45,7 +45,7 @@ void sb_run_scatter_add(sb_call *call, sb_tensor table, sb_tensor indices, sb_te
     if (!sb_call_ok(call))
         return;
     int64_t n = sb_element_count(indices), width = sb_row_width(table);
-    int64_t round = sb_turn_budget(call) / turns_a_position(call, width);
+    int64_t round = sb_iteration_budget(call) / iterations_per_position(call, width);
     for (int64_t start = 0; start < n && width > 0 && sb_call_ok(call); start += round) {
         int64_t count = sb_smaller(round, n - start);
         sb_tensor part = sb_slice(sb_reshape(indices, SB_SHAPE(n)), 0, start, count);

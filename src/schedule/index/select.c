@@ -7,7 +7,7 @@ enum {
     LEAST_GAIN = 4, // by which a round must shorten the rows
 };
 
-static int64_t turns_a_key(int64_t keep) {
+static int64_t iterations_per_key(int64_t keep) {
     return keep + 4;
 }
 
@@ -25,30 +25,32 @@ static int64_t chunk_length_for(sb_call *call, int64_t n, int64_t keep) {
     else if (is_ranked(call, n, keep))
         length = n;
     else if (keep <= SELECT_MOST && LEAST_GAIN * keep <= n)
-        length = sb_smaller(LONGEST_CPU_CHUNK, sb_turn_budget(call) / turns_a_key(keep) / 2);
+        length =
+            sb_smaller(LONGEST_CPU_CHUNK, sb_iteration_budget(call) / iterations_per_key(keep) / 2);
     return n <= length || LEAST_GAIN * keep <= length ? length : 0;
 }
 
 static void launch(sb_call *call, select_args args, int64_t chunks) {
     if (!sb_target_of(call)->gpu) {
         // The grid allows for a loop over the lanes in every turn, which this kernel lacks.
-        int64_t turns =
-            args.chunk_length * turns_a_key(args.keep) / (sb_target_of(call)->lanes + 1);
+        int64_t iterations =
+            args.chunk_length * iterations_per_key(args.keep) / (sb_target_of(call)->lanes + 1);
         bool ranks = !sb_is_present(*args.places.tensor) && args.chunks == 1 &&
                      is_ranked(call, args.n, args.keep);
         sb_launch_grid(
             call, (sb_task){{ranks ? SB_KERNEL(rank_keys) : SB_KERNEL(insert_keys)}, .args = &args},
-            (sb_grid){chunks, 1, turns + 4});
+            (sb_grid){chunks, 1, iterations + 4});
         return;
     }
     for (args.row_bits = 1; 1 << args.row_bits < args.chunk_length;)
         args.row_bits++;
     const sb_task task = {{SB_KERNEL(sort_chunks)}, .args = &args};
     int64_t side_by_side = SELECT_ITEM_KEYS * sb_group_size(call, task) >> args.row_bits;
-    sb_launch(call, task,
-              (sb_range){.groups = sb_blocks_of(chunks, sb_larger(side_by_side, 1)),
-                         .turns = (int64_t)SELECT_ITEM_KEYS * (args.row_bits * args.row_bits + 4),
-                         .plan = {.rows = chunks}});
+    sb_launch(
+        call, task,
+        (sb_range){.groups = sb_blocks_of(chunks, sb_larger(side_by_side, 1)),
+                   .iterations = (int64_t)SELECT_ITEM_KEYS * (args.row_bits * args.row_bits + 4),
+                   .plan = {.rows = chunks}});
 }
 
 sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t keep) {

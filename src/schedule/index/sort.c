@@ -13,7 +13,7 @@ static sb_task task_of(const sb_kernel *kernel, int group_size, const sort_args 
 // Counting and placing must cut the keys into the same tiles. 0 stands for the usual size.
 static int common_group_size(sb_call *call) {
     int64_t size = sb_smaller(sb_group_size(call, (sb_task){{SB_KERNEL(count_digits)}}),
-                              sb_group_size(call, (sb_task){{SB_KERNEL(place_keys)}}));
+                              sb_group_size(call, (sb_task){{SB_KERNEL(scatter_keys)}}));
     return size == sb_target_of(call)->group_size ? 0 : (int)size;
 }
 
@@ -27,8 +27,9 @@ sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t
     int64_t tiles =
         sb_blocks_of(n, share * (group_size ? group_size : sb_target_of(call)->group_size));
     int64_t counters = sb_group_size(call, (sb_task){{SB_KERNEL(accumulate_counts)}});
-    const sb_range each_tile = {.groups = tiles, .turns = 2 * share + 8 * radix};
-    const sb_range each_digit = {.groups = radix, .turns = 2 * sb_blocks_of(tiles, counters) + 16};
+    const sb_range each_tile = {.groups = tiles, .iterations = 2 * share + 8 * radix};
+    const sb_range each_digit = {.groups = radix,
+                                 .iterations = 2 * sb_blocks_of(tiles, counters) + 16};
     for (int i = 0; i < 2; i++)
         buffers[i] = (sb_sorted){sb_scratch(call, SB_INT32, SB_SHAPE(n)),
                                  sb_scratch(call, SB_INT32, SB_SHAPE(n))};
@@ -49,7 +50,7 @@ sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t
                                 .digit = {ceiling, shift}};
         sb_launch(call, task_of(SB_KERNEL(count_digits), group_size, &args), each_tile);
         sb_launch(call, task_of(SB_KERNEL(accumulate_counts), 0, &args), each_digit);
-        sb_launch(call, task_of(SB_KERNEL(place_keys), group_size, &args), each_tile);
+        sb_launch(call, task_of(SB_KERNEL(scatter_keys), group_size, &args), each_tile);
         from = to;
     }
     return from;

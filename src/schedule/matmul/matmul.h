@@ -4,32 +4,33 @@
 
 // What may be left out: see cl/args/skip.h. Only one of the sizes is less than the product's, and
 // then a multiple of K_BLOCK.
-typedef struct sb_product_skip {
+typedef struct sb_matmul_skip {
     sb_tensor bound; // without it nothing is
     product_sizes needed;
-} sb_product_skip;
+} sb_matmul_skip;
 
 // Optional tables in place of the last two strides of a float32 operand of rank 3, which are 0.
 // Element [batch, i, j] is then rows[i] + columns[j] elements after the start of its matrix.
 typedef struct sb_offset_tables {
     sb_tensor rows, columns;
-    int closer_axis;  // 1 or 2: along which neighbours lie closer in memory
-    bool in_quartets; // along that axis, each four elements are adjacent, from a multiple of four
+    int closer_axis;      // 1 or 2: along which neighbours lie closer in memory
+    bool is_vec4_aligned; // along that axis, each four elements are adjacent, from a multiple of
+                          // four
 } sb_offset_tables;
 
 // c = alpha a b + beta c + bias. a and b have the leading dimensions of c. The optional bias
 // broadcasts to c, and may have a leading dimension only where c has just one.
-typedef struct sb_product {
+typedef struct sb_matmul_args {
     sb_tensor c, a, b, bias;
     float alpha, beta;
     sb_offset_tables a_tables;
     // These two need sb_takes_all_tables. C has only a table of columns, which counts in its stride
     // of 1, and then the bias must be the same along each row.
     sb_offset_tables b_tables, c_tables;
-    sb_product_skip skip;
-    batch_jumps jumps; // only sb_run_product sets these
-} sb_product;
-void sb_run_product(sb_call *call, sb_product product);
+    sb_matmul_skip skip;
+    batch_jumps jumps; // only sb_run_gemm sets these
+} sb_matmul_args;
+void sb_run_gemm(sb_call *call, sb_matmul_args product);
 // Whether B and C may have tables too. Where they may, that is quicker than copying them.
 bool sb_takes_all_tables(const sb_call *call);
 // Whether so many products with so few columns are quicker side by side. For that, a and b must be

@@ -15,7 +15,7 @@ static bool worth_packing(sb_tensor a, int64_t panels) {
 }
 
 // Packing costs more than it saves where B is read once, or stays in the first cache as it is.
-static bool reads_b_in_place(const sb_product *p, int64_t tiles_down) {
+static bool reads_b_in_place(const sb_matmul_args *p, int64_t tiles_down) {
     const sb_tensor *b = &p->b;
     return b->dtype == SB_FLOAT32 && b->strides[2] == 1 && !sb_is_present(p->a_tables.rows) &&
            (tiles_down <= 2 || (b->strides[0] != 0 && b->shape[0] > 1 &&
@@ -23,13 +23,13 @@ static bool reads_b_in_place(const sb_product *p, int64_t tiles_down) {
 }
 
 // A long product with few rows is worth a variant that does not repeat them.
-static int tile_rows_of(const sb_call *call, const sb_product *p) {
+static int tile_rows_of(const sb_call *call, const sb_matmul_args *p) {
     const bool is_low =
         p->c.shape[1] <= LOW_TILE_ROWS && sb_is_worth_a_variant(call, sb_element_count(p->b));
     return is_low ? LOW_TILE_ROWS : (int)sb_tile_rows(call);
 }
 
-static void multiply_blocks(sb_call *call, const sb_product *p, product_args args) {
+static void multiply_blocks(sb_call *call, const sb_matmul_args *p, product_args args) {
     int64_t batch = p->c.shape[0], k = args.k, slice = args.slice_depth,
             width = sb_panel_width(call);
     const int tile_rows = tile_rows_of(call, p);
@@ -65,7 +65,7 @@ static void multiply_blocks(sb_call *call, const sb_product *p, product_args arg
                                 NARROW_PANELS, BLOCK_PANELS);
     int64_t widest = sb_clamped(across * strips / (8 * (int64_t)sb_target_of(call)->compute_units),
                                 NARROW_PANELS, cached);
-    int64_t affordable = sb_larger(sb_turn_budget(call) / sb_tile_turns(slice), 1);
+    int64_t affordable = sb_larger(sb_iteration_budget(call) / sb_tile_iterations(slice), 1);
     int64_t panels = sb_blocks_of(across, sb_blocks_of(across, sb_smaller(widest, affordable)));
     int64_t tiles =
         sb_blocks_of(down, sb_blocks_of(down, sb_smaller(BLOCK_TILES, affordable / panels)));
@@ -75,16 +75,16 @@ static void multiply_blocks(sb_call *call, const sb_product *p, product_args arg
     int64_t blocks = sb_blocks_of(down, tiles) * sb_blocks_of(across, panels);
     sb_launch(call, task,
               (sb_range){.groups = batch * sb_blocks_of(k, slice) * blocks,
-                         .turns = tiles * panels * sb_tile_turns(slice)});
+                         .iterations = tiles * panels * sb_tile_iterations(slice)});
     sb_scratch_release(call, mark);
 }
 
-static bool is_row_product(const sb_product *p) {
+static bool is_row_product(const sb_matmul_args *p) {
     return sb_is_plain(p) && p->c.shape[1] == 1 && p->b.strides[2] == 1 && p->c.shape[2] > 1;
 }
 
 // The kernel loads 16-bit floats in aligned pairs.
-static bool is_column_product(const sb_call *call, const sb_product *p) {
+static bool is_column_product(const sb_call *call, const sb_matmul_args *p) {
     const sb_tensor *a = &p->a;
     bool in_pairs =
         !call->meets_host_memory && ((a->offset | a->strides[0] | a->strides[1]) & 1) == 0;
@@ -92,12 +92,12 @@ static bool is_column_product(const sb_call *call, const sb_product *p) {
            a->strides[2] == 1 && (!sb_is_half(a->dtype) || in_pairs);
 }
 
-static bool is_product_by_tiny(const sb_call *call, const sb_product *p) {
+static bool is_product_by_tiny(const sb_call *call, const sb_matmul_args *p) {
     return sb_is_plain(p) && p->a.shape[2] <= DEEPEST_TINY && p->a.strides[2] == 1 &&
            p->c.shape[2] <= sb_target_of(call)->lanes && sb_is_worth_a_variant(call, p->c.shape[1]);
 }
 
-bool sb_cpu_wants_slices(const sb_call *call, const sb_product *p) {
+bool sb_cpu_wants_slices(const sb_call *call, const sb_matmul_args *p) {
     int64_t blocks = p->c.shape[0] * sb_blocks_of(p->c.shape[1], BLOCK_TILES * sb_tile_rows(call)) *
                      sb_blocks_of(p->c.shape[2], NARROW_PANELS * sb_panel_width(call));
     bool starved = blocks < (int64_t)2 * sb_target_of(call)->compute_units;
@@ -105,7 +105,7 @@ bool sb_cpu_wants_slices(const sb_call *call, const sb_product *p) {
     return is_row_product(p) ? k > K_BLOCK : starved && k > (int64_t)2 * K_BLOCK;
 }
 
-void sb_multiply_on_cpu(sb_call *call, const sb_product *p, product_args args) {
+void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args args) {
     int64_t lanes = sb_target_of(call)->lanes, slice = args.slice_depth;
     int64_t matrices = p->c.shape[0] * sb_blocks_of(args.k, slice);
     uint64_t mark = sb_scratch_mark(call);
@@ -116,7 +116,7 @@ void sb_multiply_on_cpu(sb_call *call, const sb_product *p, product_args args) {
         int64_t vectors = sb_smaller(sb_blocks_of(args.n, lanes), ROW_STRIP_VECTORS);
         sb_launch(call, (sb_task){{SB_KERNEL(multiply_row)}, .args = &args},
                   (sb_range){.groups = matrices * sb_blocks_of(args.n, ROW_STRIP_VECTORS * lanes),
-                             .turns = (slice + 16) * (vectors + 32)});
+                             .iterations = (slice + 16) * (vectors + 32)});
     } else if (is_product_by_tiny(call, p)) {
         sb_tensor tiny = sb_float32_input(call, p->b);
         args.b.tensor = &tiny;
@@ -124,14 +124,14 @@ void sb_multiply_on_cpu(sb_call *call, const sb_product *p, product_args args) {
         const sb_task task = {{SB_KERNEL(multiply_by_tiny)}, .args = &args};
         sb_launch(call, sb_with_define(task, "TINY_DEPTH", (int)args.k),
                   (sb_range){.groups = matrices * sb_blocks_of(args.m, TINY_BLOCK_ROWS),
-                             .turns = TINY_BLOCK_ROWS * (DEEPEST_TINY + 4 * lanes)});
+                             .iterations = TINY_BLOCK_ROWS * (DEEPEST_TINY + 4 * lanes)});
     } else if (is_column_product(call, p)) {
         sb_tensor vector = sb_float32_input(call, p->b);
         args.b.tensor = &vector;
         args.b_strides = sb_matrix_strides(&vector);
         sb_launch(call, (sb_task){{SB_KERNEL(multiply_column)}, .args = &args},
                   (sb_range){.groups = matrices * sb_blocks_of(args.m, lanes),
-                             .turns = sb_tile_turns(slice)});
+                             .iterations = sb_tile_iterations(slice)});
     } else {
         multiply_blocks(call, p, args);
     }

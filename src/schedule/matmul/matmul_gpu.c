@@ -18,30 +18,30 @@ static bool has_far_strides(const sb_tensor *x) {
 }
 
 // An operand with far strides may have to be copied, and a copy knows no jumps.
-bool sb_gpu_joins_batches(const sb_product *p) {
+bool sb_gpu_joins_batches(const sb_matmul_args *p) {
     return p->c.rank == 4 && p->c.shape[0] > 1 && p->c.shape[1] > 1 &&
            p->c.shape[0] * p->c.shape[1] <= INT32_MAX && !has_far_strides(&p->a) &&
            !has_far_strides(&p->b);
 }
 
-static bool takes_dots(const sb_product *p) {
+static bool takes_dots(const sb_matmul_args *p) {
     const int64_t *size = p->c.shape;
     return sb_is_plain(p) &&
            (sb_smaller(size[1], size[2]) <= FEW_LINES || size[1] * size[2] <= FEW_OUTPUTS ||
             has_far_strides(&p->a) || has_far_strides(&p->b));
 }
 
-// Whether each matrix starts at an aligned quartet, jumps apart.
+// Whether each matrix starts at an aligned vec4, jumps apart.
 static bool starts_aligned(const sb_call *call, const sb_tensor *x) {
     return sb_is_aligned(call, x) && (x->shape[0] == 1 || x->strides[0] % 4 == 0);
 }
 
-static bool has_aligned_jumps(const sb_product *p) {
+static bool has_aligned_jumps(const sb_matmul_args *p) {
     return p->jumps.a % 4 == 0 && p->jumps.b % 4 == 0 && p->jumps.c % 4 == 0;
 }
 
-// Whether the matrices can be read in aligned quartets along that axis, 1 or 2.
-static bool has_quartets(const sb_call *call, const sb_tensor *x, int axis) {
+// Whether the matrices can be read in aligned vec4s along that axis, 1 or 2.
+static bool allows_vec4(const sb_call *call, const sb_tensor *x, int axis) {
     return x->strides[axis] == 1 && x->shape[axis] % 4 == 0 && starts_aligned(call, x) &&
            (x->shape[3 - axis] == 1 || x->strides[3 - axis] % 4 == 0);
 }
@@ -52,22 +52,22 @@ static int access_of(const sb_call *call, const sb_tensor *x, const sb_offset_ta
     int axis = 0, flags = 0;
     if (sb_is_present(tables->rows)) {
         axis = tables->closer_axis;
-        const bool in_quartets = tables->in_quartets && starts_aligned(call, x);
-        flags = ACCESS_TABLES | (in_quartets ? ACCESS_QUARTETS : 0);
+        const bool is_vec4_aligned = tables->is_vec4_aligned && starts_aligned(call, x);
+        flags = ACCESS_TABLES | (is_vec4_aligned ? ACCESS_VEC4S : 0);
     } else {
         axis = llabs(x->strides[2]) < llabs(x->strides[1]) ? 2 : 1;
-        flags = has_quartets(call, x, axis) ? ACCESS_QUARTETS : 0;
+        flags = allows_vec4(call, x, axis) ? ACCESS_VEC4S : 0;
     }
     return flags | (axis == k_axis ? ACCESS_ALONG_K : ACCESS_ALONG_LINES);
 }
 
-static int access_of_result(const sb_call *call, const sb_product *p) {
+static int access_of_result(const sb_call *call, const sb_matmul_args *p) {
     const bool has_table = sb_is_present(p->c_tables.columns);
     const bool bias_fits = !sb_is_present(p->bias) || p->bias.strides[2] == 0 ||
-                           (p->bias.strides[1] == 0 && has_quartets(call, &p->bias, 2));
-    const bool in_quartets =
-        bias_fits && has_quartets(call, &p->c, 2) && (!has_table || p->c_tables.in_quartets);
-    return (has_table ? ACCESS_TABLES : 0) | (in_quartets ? ACCESS_QUARTETS : 0);
+                           (p->bias.strides[1] == 0 && allows_vec4(call, &p->bias, 2));
+    const bool is_vec4_aligned =
+        bias_fits && allows_vec4(call, &p->c, 2) && (!has_table || p->c_tables.is_vec4_aligned);
+    return (has_table ? ACCESS_TABLES : 0) | (is_vec4_aligned ? ACCESS_VEC4S : 0);
 }
 
 // A tile's offsets have 32 bits.
@@ -79,7 +79,7 @@ static sb_tensor within_reach(sb_call *call, sb_tensor x) {
     return is_wide ? sb_transpose(x, 1, 2) : x;
 }
 
-static void multiply_tiles(sb_call *call, const sb_product *p, product_args args) {
+static void multiply_tiles(sb_call *call, const sb_matmul_args *p, product_args args) {
     uint64_t mark = sb_scratch_mark(call);
     const sb_tensor a = within_reach(call, p->a), b = within_reach(call, p->b);
     args.a.tensor = &a;
@@ -95,18 +95,18 @@ static void multiply_tiles(sb_call *call, const sb_product *p, product_args args
     const sb_tile tile = sb_choose_tile(call, p, args.slice_depth < args.k).tile;
     // Small products take little time in any variant, so they share one for each use of tables.
     const bool is_small = tile.item_edge == 4 && tile.group_size == 64;
-    const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(p) ? ~0 : ~ACCESS_QUARTETS;
+    const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(p) ? ~0 : ~ACCESS_VEC4S;
     sb_task task = {{SB_KERNEL(multiply_tiles)}, .args = &args};
     sb_tile_size size;
     task = sb_with_define(task, "C_ACCESS", access_of_result(call, p) & usable);
     task = sb_with_gpu_tile(call, &size, task, tile, a_access & usable, b_access & usable);
     sb_launch(call, task,
               (sb_range){.groups = sb_tile_count(p, size) * slices,
-                         .turns = sb_tile_turns(args.lead_depth + args.slice_depth)});
+                         .iterations = sb_tile_iterations(args.lead_depth + args.slice_depth)});
     sb_scratch_release(call, mark);
 }
 
-bool sb_gpu_wants_slices(const sb_call *call, const sb_product *p) {
+bool sb_gpu_wants_slices(const sb_call *call, const sb_matmul_args *p) {
     int64_t units = sb_target_of(call)->compute_units;
     if (takes_dots(p))
         return p->a.shape[2] > K_BLOCK && sb_element_count(p->c) < ITEMS_A_UNIT * units;
@@ -114,19 +114,19 @@ bool sb_gpu_wants_slices(const sb_call *call, const sb_product *p) {
            sb_choose_tile(call, p, true).cost < sb_choose_tile(call, p, false).cost;
 }
 
-int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_product *p) {
+int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *p) {
     return takes_dots(p) ? 0 : sb_choose_tile(call, p, true).lead_blocks;
 }
 
-void sb_multiply_on_gpu(sb_call *call, const sb_product *p, product_args args) {
+void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, product_args args) {
     if (!takes_dots(p)) {
         multiply_tiles(call, p, args);
         return;
     }
-    bool in_quartets =
-        has_aligned_jumps(p) && has_quartets(call, &p->a, 2) && has_quartets(call, &p->b, 1);
+    bool is_vec4_aligned =
+        has_aligned_jumps(p) && allows_vec4(call, &p->a, 2) && allows_vec4(call, &p->b, 1);
     const sb_task task = {{SB_KERNEL(multiply_dots)}, .args = &args};
     int64_t matrices = p->c.shape[0] * sb_blocks_of(args.k, args.slice_depth);
-    sb_launch_grid(call, sb_with_define(task, "IN_QUARTETS", in_quartets),
+    sb_launch_grid(call, sb_with_define(task, "IN_VEC4S", is_vec4_aligned),
                    (sb_grid){matrices * args.m, args.n, 4 * args.slice_depth});
 }

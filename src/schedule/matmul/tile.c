@@ -2,8 +2,8 @@
 #include "schedule/grid.h"
 
 enum {
-    TURNS_A_STEP = 16,   // for one k of one tile
-    TURNS_A_TILE = 1024, // for finishing it
+    ITERATIONS_PER_STEP = 16,   // for one k of one tile
+    ITERATIONS_PER_TILE = 1024, // for finishing it
     // GPU schedule
     OBLONG_GROUP = 128,
     PADDING_A_K = 10, // elements, of both operands together
@@ -42,7 +42,7 @@ sb_tile_size sb_gpu_tile_size(const sb_call *call, sb_tile tile) {
     return size_in_group(item_edge_of(target, tile), group_size_of(target, tile));
 }
 
-// Each item must have a quartet to load, and two buffers of both operands must fit local memory.
+// Each item must have a vec4 to load, and two buffers of both operands must fit local memory.
 static int depth_that_fits(const sb_call *call, sb_tile tile) {
     const sb_target *target = sb_target_of(call);
     const sb_tile_size size = sb_gpu_tile_size(call, tile);
@@ -70,8 +70,8 @@ sb_task sb_with_gpu_tile(sb_call *call, sb_tile_size *size, sb_task task, sb_til
     return task;
 }
 
-int64_t sb_tile_turns(int64_t depth) {
-    return depth * TURNS_A_STEP + TURNS_A_TILE;
+int64_t sb_tile_iterations(int64_t depth) {
+    return depth * ITERATIONS_PER_STEP + ITERATIONS_PER_TILE;
 }
 
 sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width) {

@@ -16,7 +16,7 @@ sb_tile_size sb_gpu_tile_size(const sb_call *call, sb_tile tile);
 sb_task sb_with_gpu_tile(sb_call *call, sb_tile_size *size, sb_task task, sb_tile tile,
                          int a_access, int b_access);
 // Loop turns of one work-item for one tile.
-int64_t sb_tile_turns(int64_t depth);
+int64_t sb_tile_iterations(int64_t depth);
 
 // CPU schedule: a register tile's rows, and its columns, which are one panel of B.
 static inline int64_t sb_tile_rows(const sb_call *call) {
@@ -31,21 +31,21 @@ sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width);
 // ---- The two halves of product.c. A slice is a piece of k with a C of its own. ----
 
 // Whether the schedule would leave the device short of work without more slices.
-bool sb_cpu_wants_slices(const sb_call *call, const sb_product *p);
-bool sb_gpu_wants_slices(const sb_call *call, const sb_product *p);
+bool sb_cpu_wants_slices(const sb_call *call, const sb_matmul_args *p);
+bool sb_gpu_wants_slices(const sb_call *call, const sb_matmul_args *p);
 // Where it does: by how many blocks of k the first slice may be deeper than the others.
-int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_product *p);
+int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *p);
 // Whether the kernels take both batch axes of operands of rank 4 in one launch.
-bool sb_gpu_joins_batches(const sb_product *p);
-void sb_multiply_on_cpu(sb_call *call, const sb_product *p, product_args args);
-void sb_multiply_on_gpu(sb_call *call, const sb_product *p, product_args args);
+bool sb_gpu_joins_batches(const sb_matmul_args *p);
+void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args args);
+void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, product_args args);
 
-static inline bool sb_has_tables(const sb_product *p) {
+static inline bool sb_has_tables(const sb_matmul_args *p) {
     return sb_is_present(p->a_tables.rows) || sb_is_present(p->b_tables.rows);
 }
 
 // Whether a product has nothing that only the tiled kernels take.
-static inline bool sb_is_plain(const sb_product *p) {
+static inline bool sb_is_plain(const sb_matmul_args *p) {
     return !sb_has_tables(p) && !sb_is_present(p->skip.bound);
 }
 

@@ -21,18 +21,18 @@ static const class_facts facts[SB_SHAPE_CLASSES] = {[SB_SHAPES_SMALL] = {1.7, 8,
 
 // The first slices are the longest and start first. They may be as long as a unit's even share
 // allows, and the short ones then fill the gaps. That leaves fewer sums to add.
-static int64_t lead_blocks(const sb_call *call, const sb_product *p, int64_t tiles,
+static int64_t lead_blocks(const sb_call *call, const sb_matmul_args *p, int64_t tiles,
                            int64_t resident_groups) {
     if (p->c.shape[0] > 1 || sb_is_present(p->skip.bound))
         return 0;
     const int64_t blocks = sb_blocks_of(p->a.shape[2], K_BLOCK);
     const int64_t slots = resident_groups * sb_target_of(call)->compute_units;
     const int64_t even_share = blocks * tiles / (sb_blocks_of(tiles, slots) * slots);
-    const int64_t affordable = sb_turn_budget(call) / sb_tile_turns(K_BLOCK);
+    const int64_t affordable = sb_iteration_budget(call) / sb_tile_iterations(K_BLOCK);
     return sb_larger(sb_smaller(sb_smaller(even_share, affordable), blocks - 1) - 1, 0);
 }
 
-static sb_tile_choice estimate(const sb_call *call, const sb_product *p, int shapes,
+static sb_tile_choice estimate(const sb_call *call, const sb_matmul_args *p, int shapes,
                                bool in_slices) {
     const int64_t units = sb_target_of(call)->compute_units, k = p->a.shape[2];
     sb_tile_choice choice = {sb_target_of(call)->tiles[shapes]};
@@ -53,7 +53,7 @@ static sb_tile_choice estimate(const sb_call *call, const sb_product *p, int sha
     return choice;
 }
 
-sb_tile_choice sb_choose_tile(const sb_call *call, const sb_product *p, bool in_slices) {
+sb_tile_choice sb_choose_tile(const sb_call *call, const sb_matmul_args *p, bool in_slices) {
     sb_tile_choice best = estimate(call, p, SB_SHAPES_SMALL, in_slices);
     for (int shapes = SB_SHAPES_MEDIUM; shapes < SB_SHAPE_CLASSES; shapes++) {
         const sb_tile_choice other = estimate(call, p, shapes, in_slices);

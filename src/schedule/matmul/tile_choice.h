@@ -10,9 +10,9 @@ typedef struct sb_tile_choice {
 } sb_tile_choice;
 
 // The cheapest class, where a group takes either all of k or one slice of it.
-sb_tile_choice sb_choose_tile(const sb_call *call, const sb_product *p, bool in_slices);
+sb_tile_choice sb_choose_tile(const sb_call *call, const sb_matmul_args *p, bool in_slices);
 
-static inline int64_t sb_tile_count(const sb_product *p, sb_tile_size size) {
+static inline int64_t sb_tile_count(const sb_matmul_args *p, sb_tile_size size) {
     return p->c.shape[0] * sb_blocks_of(p->c.shape[1], size.rows) *
            sb_blocks_of(p->c.shape[2], size.columns);
 }

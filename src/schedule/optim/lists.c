@@ -8,7 +8,7 @@ enum {
     MAX_ENTRIES = 512,
     CHUNK_VECTORS = 1024, // of a work-item on a CPU
     ITEM_ELEMENTS = 16,   // and on a GPU
-    TURNS_A_VECTOR = 8,
+    ITERATIONS_PER_VECTOR = 8,
 };
 
 // The entries of one launch. They have the same types, and lie in few enough buffers.
@@ -83,7 +83,7 @@ void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor 
         b.args.shared.tensor = &shared;
         int64_t vectors = length / target->lanes / sb_group_size(call, prepared);
         sb_launch(call, prepared,
-                  (sb_range){.groups = b.chunks, .turns = TURNS_A_VECTOR * vectors});
+                  (sb_range){.groups = b.chunks, .iterations = ITERATIONS_PER_VECTOR * vectors});
     }
 }
 

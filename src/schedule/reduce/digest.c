@@ -1,6 +1,6 @@
 #include "schedule/reduce/digest.h"
 
-enum { WORDS_A_BLOCK = 4, TURNS_A_VECTOR = 32 };
+enum { WORDS_A_BLOCK = 4, ITERATIONS_PER_VECTOR = 32 };
 
 void sb_run_digest(sb_call *call, sb_tensor sums, sb_tensor x) {
     if (!sb_call_ok(call))
@@ -9,7 +9,7 @@ void sb_run_digest(sb_call *call, sb_tensor sums, sb_tensor x) {
     int64_t share = (int64_t)WORDS_A_BLOCK * sb_target_of(call)->lanes * DIGEST_ITEM_VECTORS;
     sb_launch(call, SB_TASK(digest_words, .sums = {&sums}, .x = {&x}, .n = n),
               (sb_range){.items = sb_blocks_of(n, share),
-                         .turns = (int64_t)TURNS_A_VECTOR * DIGEST_ITEM_VECTORS});
+                         .iterations = (int64_t)ITERATIONS_PER_VECTOR * DIGEST_ITEM_VECTORS});
 }
 
 void sb_run_fingerprint(sb_call *call, sb_tensor sums, sb_tensor x) {
@@ -20,5 +20,5 @@ void sb_run_fingerprint(sb_call *call, sb_tensor sums, sb_tensor x) {
     const sb_task task = SB_TASK(fingerprint_words, .sums = {&sums}, .x = {&x}, .n = n);
     sb_launch(call, task,
               (sb_range){.groups = sb_blocks_of(n, vectors * lanes * sb_group_size(call, task)),
-                         .turns = vectors + 4 * lanes});
+                         .iterations = vectors + 4 * lanes});
 }

@@ -6,13 +6,13 @@ enum {
     // CPU schedule
     HELD_VECTORS = 4096,
     HELD_SCALARS = 512,
-    TURNS_A_SLOT = 24, // over all of a kernel's passes
+    ITERATIONS_PER_SLOT = 24, // over all of a kernel's passes
     ITEM_SLOTS = 4096,
     // GPU schedule
-    FEWEST_QUARTETS = 2,
-    MOST_QUARTETS = 8,
+    FEWEST_VEC4S = 2,
+    MOST_VEC4S = 8,
     LONGEST_LONE_ROW = 16,
-    TURNS_A_QUARTET = 256,
+    ITERATIONS_PER_VEC4 = 256,
 };
 
 // The start of the struct of every row kernel.
@@ -43,47 +43,48 @@ static rows_plan plan_on_cpu(const sb_call *call, sb_task task, const sb_rows *r
     const sb_target *target = sb_target_of(call);
     int layout = layout_of(target, rows);
     int64_t lanes = target->lanes, inner = rows->shape.inner;
-    int64_t turns = layout == LANES_ALONG    ? plan.rows
-                    : layout == LANES_ACROSS ? rows->shape.outer * sb_blocks_of(inner, lanes)
-                                             : sb_blocks_of(plan.rows, lanes);
+    int64_t iterations = layout == LANES_ALONG    ? plan.rows
+                         : layout == LANES_ACROSS ? rows->shape.outer * sb_blocks_of(inner, lanes)
+                                                  : sb_blocks_of(plan.rows, lanes);
     int64_t slots = sb_blocks_of(plan.columns, layout == LANES_ALONG ? lanes : 1) + lanes + 4;
     // A kernel that goes through a row once keeps what it holds within the first cache.
     int held = layout == LANES_TRANSPOSED || rows->chunk_length ? SHORT_ROW
                : lanes == 1                                     ? HELD_SCALARS
                                                                 : HELD_VECTORS;
-    int64_t affordable = sb_turn_budget(call) / TURNS_A_SLOT;
+    int64_t affordable = sb_iteration_budget(call) / ITERATIONS_PER_SLOT;
     plan.patch_rows = sb_larger(sb_smaller(ITEM_SLOTS, affordable) / slots, 1);
     task = sb_with_define(sb_with_define(task, "ROW_LAYOUT", layout), "HELD_VECTORS", held);
     return (rows_plan){task,
-                       {.items = sb_blocks_of(turns, plan.patch_rows),
-                        .turns = plan.patch_rows * slots * TURNS_A_SLOT,
+                       {.items = sb_blocks_of(iterations, plan.patch_rows),
+                        .iterations = plan.patch_rows * slots * ITERATIONS_PER_SLOT,
                         .plan = plan},
                        slots <= affordable && (inner == 1 || 2 * inner >= lanes)};
 }
 
-static int most_quartets(const sb_target *target) {
-    return target->has_few_registers ? MOST_QUARTETS / 2 : MOST_QUARTETS;
+static int most_vec4s(const sb_target *target) {
+    return target->has_few_registers ? MOST_VEC4S / 2 : MOST_VEC4S;
 }
 
-// The smallest team, and then the fewest quartets, that hold the row.
+// The smallest team, and then the fewest vec4s, that hold the row.
 static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows *rows,
                                 launch_plan plan, int64_t group_size) {
     int64_t n = plan.columns;
     bool in_teams = rows->shape.inner == 1 && n > LONGEST_LONE_ROW && group_size > 1;
-    bool is_long = !in_teams || n > 4 * group_size * most_quartets(sb_target_of(call));
-    int quartets = FEWEST_QUARTETS;
-    while (in_teams && (4 * quartets << plan.team_bits) < n && 1 << plan.team_bits < group_size)
+    bool is_long = !in_teams || n > 4 * group_size * most_vec4s(sb_target_of(call));
+    int vec4s = FEWEST_VEC4S;
+    while (in_teams && (4 * vec4s << plan.team_bits) < n && 1 << plan.team_bits < group_size)
         plan.team_bits++;
-    while (!is_long && (4 * quartets << plan.team_bits) < n)
-        quartets *= 2;
-    int64_t parts = sb_blocks_of(n, 4 * quartets << plan.team_bits);
-    int64_t turns = parts * quartets * TURNS_A_QUARTET;
+    while (!is_long && (4 * vec4s << plan.team_bits) < n)
+        vec4s *= 2;
+    int64_t parts = sb_blocks_of(n, 4 * vec4s << plan.team_bits);
+    int64_t iterations = parts * vec4s * ITERATIONS_PER_VEC4;
     task = sb_with_define(task, "IN_TEAMS", in_teams);
     task = sb_with_define(task, "LONG_ROWS", is_long);
-    task = sb_with_define(task, "ROW_QUARTETS", quartets);
-    return (rows_plan){task,
-                       {.items = plan.rows << plan.team_bits, .turns = turns, .plan = plan},
-                       parts <= 1 << MEMBER_LEVELS && turns <= sb_turn_budget(call)};
+    task = sb_with_define(task, "ROW_VEC4S", vec4s);
+    return (rows_plan){
+        task,
+        {.items = plan.rows << plan.team_bits, .iterations = iterations, .plan = plan},
+        parts <= 1 << MEMBER_LEVELS && iterations <= sb_iteration_budget(call)};
 }
 
 // A driver may allow the variant only smaller groups, for which another variant may be due.
@@ -131,8 +132,8 @@ void sb_launch_chunks(sb_call *call, sb_task task, sb_rows rows) {
 int64_t sb_row_chunk_length(const sb_call *call) {
     const sb_target *target = sb_target_of(call);
     if (target->gpu)
-        return sb_larger((int64_t)4 * most_quartets(target) * target->group_size,
+        return sb_larger((int64_t)4 * most_vec4s(target) * target->group_size,
                          (int64_t)4 * LONGEST_LONE_ROW);
-    const bool is_ample = sb_turn_budget(call) / TURNS_A_SLOT > (int64_t)2 * ITEM_SLOTS;
+    const bool is_ample = sb_iteration_budget(call) / ITERATIONS_PER_SLOT > (int64_t)2 * ITEM_SLOTS;
     return (int64_t)target->lanes * (is_ample ? ITEM_SLOTS : 1024);
 }

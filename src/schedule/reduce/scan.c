@@ -4,7 +4,7 @@
 #include "schedule/elementwise/map.h"
 #include "schedule/grid.h"
 
-enum { TURNS_A_SLOT = 8, TINY_ROW = 12 };
+enum { ITERATIONS_PER_SLOT = 8, TINY_ROW = 12 };
 
 // In `blocks` blocks of y[outer, n, inner] from `first` on, the first `count` elements of each
 // upper half add the lower half's total, which is that half's last element.
@@ -37,7 +37,7 @@ void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction
     const sb_target *target = sb_target_of(call);
     bool is_along = shape.inner == 1 && target->lanes > 1;
     int64_t slot = is_along ? target->lanes : 1, slots = SCAN_LEAF << SCAN_LEVELS(target->gpu);
-    while (slots * TURNS_A_SLOT * (target->lanes + 1) > sb_turn_budget(call))
+    while (slots * ITERATIONS_PER_SLOT * (target->lanes + 1) > sb_iteration_budget(call))
         slots /= 2;
     int64_t length = slots * slot, chunks = sb_blocks_of(shape.n, length);
     const sb_task task =
@@ -46,7 +46,7 @@ void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction
     sb_launch_grid(
         call, sb_with_define(task, "IS_ALONG", is_along),
         (sb_grid){shape.outer * chunks, shape.inner,
-                  TURNS_A_SLOT * sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
+                  ITERATIONS_PER_SLOT * sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
 
     for (int64_t half = length; half < shape.n; half *= 2) {
         int64_t blocks = shape.n / (2 * half), covered = blocks * 2 * half;

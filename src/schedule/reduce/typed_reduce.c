@@ -9,17 +9,18 @@ enum {
     SHORT_CHUNK = 32,
 };
 
-static fold_args plan_chunks(const sb_call *call, sb_reduction shape, uint32_t operation) {
+static typed_reduce_args plan_chunks(const sb_call *call, sb_reduction shape, uint32_t operation) {
     int64_t length = shape.inner == 1 && !sb_target_of(call)->gpu ? LONG_CHUNK : SHORT_CHUNK;
-    return (fold_args){.n = shape.n,
-                       .chunks = sb_larger(sb_blocks_of(shape.n, length), 1),
-                       .length = length,
-                       .chunk_step = length,
-                       .term_step = 1,
-                       .operation = operation};
+    return (typed_reduce_args){.n = shape.n,
+                               .chunks = sb_larger(sb_blocks_of(shape.n, length), 1),
+                               .length = length,
+                               .chunk_step = length,
+                               .term_step = 1,
+                               .operation = operation};
 }
 
-static void launch(sb_call *call, const sb_kernel *kernel, fold_args args, sb_reduction shape) {
+static void launch(sb_call *call, const sb_kernel *kernel, typed_reduce_args args,
+                   sb_reduction shape) {
     const sb_tensor places = args.places.tensor ? *args.places.tensor : SB_NONE;
     args.types = sb_types_of(SB_TENSORS(*args.y.tensor, *args.x.tensor, places), 3);
     sb_task task = sb_for_types(call, (sb_task){{kernel}, .args = &args}, args.types,
@@ -35,15 +36,15 @@ static sb_tensor partial(sb_call *call, sb_dtype dtype, sb_reduction shape, int6
     return sb_scratch(call, dtype, SB_SHAPE(shape.outer, chunks, shape.inner));
 }
 
-void sb_run_fold(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
-                 uint32_t operation) {
+void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+                         sb_reduction shape, uint32_t operation) {
     if (!sb_call_ok(call))
         return;
     uint64_t mark = sb_scratch_mark(call);
-    bool extreme = operation == FOLD_MAXIMUM || operation == FOLD_MINIMUM;
+    bool extreme = operation == REDUCE_MAXIMUM || operation == REDUCE_MINIMUM;
     sb_tensor x_places = SB_NONE;
     do {
-        fold_args args = plan_chunks(call, shape, operation);
+        typed_reduce_args args = plan_chunks(call, shape, operation);
         // On a GPU the chunks take turns, so that neighbours read neighbouring addresses.
         if (sb_target_of(call)->gpu) {
             args.chunk_step = 1;
@@ -71,11 +72,12 @@ void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, ui
     if (!sb_call_ok(call))
         return;
     uint64_t mark = sb_scratch_mark(call);
-    fold_args args = plan_chunks(call, shape, operation);
+    typed_reduce_args args = plan_chunks(call, shape, operation);
     args.x.tensor = &x;
     sb_tensor carries = SB_NONE;
     if (args.chunks > 1) {
-        carries = partial(call, operation >= FOLD_MAXIMUM ? x.dtype : SB_INT64, shape, args.chunks);
+        carries =
+            partial(call, operation >= REDUCE_MAXIMUM ? x.dtype : SB_INT64, shape, args.chunks);
         args.y.tensor = &carries;
         launch(call, SB_KERNEL(fold_chunks), args, shape);
         sb_run_scan(call, carries, carries, (sb_reduction){shape.outer, args.chunks, shape.inner},

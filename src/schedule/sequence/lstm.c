@@ -3,7 +3,7 @@
 #include "schedule/layout.h"
 #include "schedule/matmul/tile.h"
 
-enum { ITEM_TILES = 8, CELL_TURNS = 2048 };
+enum { ITEM_TILES = 8, CELL_ITERATIONS = 2048 };
 
 // How the recurrence is cut into launches.
 typedef struct steps_plan {
@@ -16,8 +16,8 @@ static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size) {
     int64_t width = sb_panel_width(call), cores = sb_target_of(call)->compute_units;
     int64_t down = sb_blocks_of(size.batch, sb_tile_rows(call)),
             across = sb_blocks_of(size.units, width);
-    int64_t tile_turns = sb_tile_turns(4 * size.units) + CELL_TURNS;
-    int64_t affordable = sb_larger(sb_turn_budget(call) / tile_turns, 1);
+    int64_t tile_iterations = sb_tile_iterations(4 * size.units) + CELL_ITERATIONS;
+    int64_t affordable = sb_larger(sb_iteration_budget(call) / tile_iterations, 1);
     // Units are shared out only where rows cannot fill the cores and a step outweighs a launch.
     int64_t panels = sb_smaller(
         down < cores && size.units >= 256 ? sb_blocks_of(across, cores) : across, affordable);
@@ -29,27 +29,27 @@ static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size) {
                               .patch_columns = panels * width};
     return (steps_plan){steps,
                         {.items = sb_blocks_of(down, tiles) * sb_blocks_of(across, panels),
-                         .turns = steps * tiles * panels * tile_turns,
+                         .iterations = steps * tiles * panels * tile_iterations,
                          .plan = grid}};
 }
 
 // A step is a product [rows, depth] times [depth, columns]. This completes the task. Where the
-// operands have quartets, A's lie along k, and B's in `b_direction`, which is otherwise 0.
+// operands have vec4s, A's lie along k, and B's in `b_direction`, which is otherwise 0.
 static steps_plan plan_on_gpu(sb_call *call, sb_task *task, int64_t rows, int64_t columns,
                               int64_t depth, int b_direction) {
     const sb_tile tile = {4, 256, sb_target_of(call)->tile_depth};
     sb_tile_size size;
-    *task = sb_with_gpu_tile(call, &size, *task, tile,
-                             b_direction ? ACCESS_QUARTETS | ACCESS_ALONG_K : 0,
-                             b_direction ? ACCESS_QUARTETS | b_direction : 0);
+    *task =
+        sb_with_gpu_tile(call, &size, *task, tile, b_direction ? ACCESS_VEC4S | ACCESS_ALONG_K : 0,
+                         b_direction ? ACCESS_VEC4S | b_direction : 0);
     return (steps_plan){
         1,
         {.groups = sb_blocks_of(rows, size.rows) * sb_blocks_of(columns, size.columns),
-         .turns = sb_tile_turns(depth)}};
+         .iterations = sb_tile_iterations(depth)}};
 }
 
-static bool has_quartets(const sb_call *call, int64_t units, const sb_tensor *a,
-                         const sb_tensor *b) {
+static bool allows_vec4(const sb_call *call, int64_t units, const sb_tensor *a,
+                        const sb_tensor *b) {
     return units % 4 == 0 && sb_is_aligned(call, a) && sb_is_aligned(call, b);
 }
 
@@ -66,9 +66,9 @@ void sb_run_lstm_steps(sb_call *call, lstm_args args, sb_tensor weight) {
     if (sb_target_of(call)->gpu) {
         task.variant.kernel = SB_KERNEL(lstm_forward_step);
         weight = sb_dense_input(call, sb_transpose(by_gate, 0, 1));
-        bool in_quartets = has_quartets(call, size.units, args.hidden.tensor, &weight);
+        bool is_vec4_aligned = allows_vec4(call, size.units, args.hidden.tensor, &weight);
         plan = plan_on_gpu(call, &task, size.batch, 4 * size.units, size.units,
-                           in_quartets ? ACCESS_ALONG_K : 0);
+                           is_vec4_aligned ? ACCESS_ALONG_K : 0);
     } else {
         task.variant.kernel = SB_KERNEL(lstm_forward_steps);
         task = sb_with_cpu_tile(task, (int)sb_tile_rows(call), false);
@@ -94,9 +94,9 @@ void sb_run_lstm_steps_backward(sb_call *call, lstm_backward_args args, sb_tenso
     if (sb_target_of(call)->gpu) {
         task.variant.kernel = SB_KERNEL(lstm_backward_step);
         weight = sb_dense_input(call, weight);
-        bool in_quartets = has_quartets(call, size.units, args.d_gates.tensor, &weight);
+        bool is_vec4_aligned = allows_vec4(call, size.units, args.d_gates.tensor, &weight);
         plan = plan_on_gpu(call, &task, size.batch, size.units, 4 * size.units,
-                           in_quartets ? ACCESS_ALONG_LINES : 0);
+                           is_vec4_aligned ? ACCESS_ALONG_LINES : 0);
     } else {
         task.variant.kernel = SB_KERNEL(lstm_backward_steps);
         task = sb_with_cpu_tile(task, (int)sb_tile_rows(call), false);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static char *column_key(const char *name) {
-    char *key = fold_text(name), *to = key;
+    char *key = normalize_text(name), *to = key;
     for (const char *from = key; *from; from++)
         if (!strchr(" \t\n_-", *from))
             *to++ = *from;

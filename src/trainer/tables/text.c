@@ -154,7 +154,7 @@ char *tidy_text(const char *text) {
     return trimmed;
 }
 
-char *fold_text(const char *text) {
+char *normalize_text(const char *text) {
     if (!is_ascii(text))
         return normalise(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
     char *folded = copy_text(text, strlen(text));

@@ -13,7 +13,7 @@ bool is_utf8(const char *text);
 // Composed (NFC), with white space trimmed from both ends.
 char *tidy_text(const char *text);
 // Compatibility-composed (NFKC) and case-folded.
-char *fold_text(const char *text);
+char *normalize_text(const char *text);
 
 // The character at *text, which it moves past; 0 at the end.
 int32_t next_character(const char **text);
