@@ -9,7 +9,7 @@ local_root=$deps/root
         libcsv-dev libjansson-dev nettle-dev libutf8proc-dev)
     test_packages=(libcriterion-dev libmpfr-dev libclblast-dev)
     # The digests of tests/data/programs.txt hold for these versions.
-    peer_requirements=(torch==2.16.0 spacy==3.8.21 thinc==8.3.14 safetensors numpy pytest pytest-xdist expecttest
+    peer_requirements=(torch==2.16.0 spacy==3.8.21 thinc==8.3.14 safetensors numpy cffi pytest pytest-xdist expecttest
         transformers==5.27.1 accelerate==1.16.0 peft==0.22.0 lightning==2.6.6 torchvision==0.29.2)
     mpi_packages=(libopenmpi-dev openmpi-bin)
 }
@@ -187,5 +187,5 @@ need_conda() {
 use_local_root
 
 need_linters() {
-    need_packages clang-format-14 clang-tidy-14 shellcheck && need_python lint ruff==0.17.8 mypy==2.5.0 numpy pytest
+    need_packages clang-format-14 clang-tidy-14 shellcheck && need_python lint ruff==0.17.8 mypy==2.5.0 types-cffi
 }
