@@ -1,4 +1,4 @@
-"""Derives the constants of cl/lib/float64_constants.h, and prints that header. Needs mpmath.
+"""Derives the constants of cl/lib/float64/constants.h, and prints that header. Needs mpmath.
 
 The header is the contract. This script records where its numbers came from.
 """

@@ -15,12 +15,13 @@ static const char *findings(const char *files, const char *pattern) {
 }
 
 Test(kernel_source, has_no_built_in_math_and_no_bare_floats) {
-    cr_assert_eq(shell("cp -r \"$source/cl\" . && ls cl/*/*.cl cl/*/*.h")->status, 0);
-    cr_expect_str_empty(findings("cl/*/*.cl cl/*/*.h", BUILT_INS "|" UNSUFFIXED_LITERAL));
+    cr_assert_eq(shell("cp -r \"$source/cl\" . && ls cl/*/*.cl cl/*/*.h cl/*/*/*.h")->status, 0);
+    cr_expect_str_empty(
+        findings("cl/*/*.cl cl/*/*.h cl/*/*/*.h", BUILT_INS "|" UNSUFFIXED_LITERAL));
     // Only the wrappers and the types name floats, or call the two exact built-ins.
-    cr_expect_str_empty(findings(
-        "$(ls cl/*/*.cl cl/*/*.h | grep -vE 'arithmetic|types|vec4|built_ins|/float64.h')",
-        RAW_FLOATS));
+    cr_expect_str_empty(
+        findings("$(ls cl/*/*.cl cl/*/*.h cl/*/*/*.h | grep -vE 'arithmetic|types|vec4|built_ins')",
+                 RAW_FLOATS));
 }
 
 Test(kernel_source, the_search_finds_planted_lines) {

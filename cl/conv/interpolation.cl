@@ -1,6 +1,6 @@
 // Interpolation. Tables say which inputs each output of an axis reads, and with what weights.
 #include "../args/interpolation.h"
-#include "../lib/gather.h"
+#include "../index/gather.h"
 #include "../lib/grid.h"
 #include "../lib/relations.h"
 

@@ -1,7 +1,7 @@
 // Sampling at a grid of points, and antialiased resizing. Both first make tables with the place and
 // the weight of each tap of each output, and then blend those inputs.
 #include "../args/resampling.h"
-#include "../lib/gather.h"
+#include "../index/gather.h"
 #include "../lib/map.h"
 #include "../lib/relations.h"
 

@@ -1,7 +1,7 @@
 // Arithmetic and the basic functions, element by element.
-#include "../lib/derivatives.h"
 #include "../lib/elementary.h"
 #include "../lib/map.h"
+#include "derivatives.h"
 
 MAP map_add(span y, span a, span b) {
     put(y, v_add(get(a), get(b)));

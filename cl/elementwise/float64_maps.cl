@@ -1,8 +1,8 @@
 // Element-wise ops that compute in float64, on operands of any float types.
 #include "../lib/typed_map.h"
 
-#include "../lib/float64_elements.h"
-#include "../lib/float64_operations.h"
+#include "../lib/float64/elements.h"
+#include "../lib/float64/operations.h"
 
 MAP map_float64_arithmetic(element y, element a, element b, element c, typed_scalars s) {
     d_store(y, d_arithmetic(s.operation, d_load(a), d_load(b), d_load(c)));

@@ -6,7 +6,7 @@
 #include "../lib/grid.h"
 #include "../lib/typed.h"
 #ifdef SB_DOUBLES
-#include "../lib/float64.h"
+#include "../lib/float64/arithmetic.h"
 #endif
 
 #define X_TYPE OPERAND_TYPE(args, 0)

@@ -2,8 +2,8 @@
 // [strips, the elements of a line that the stage writes].
 #define SCALAR_PROGRAM
 #include "../args/fft.h"
-#include "../lib/float64_angles.h"
-#include "../lib/float64_elements.h"
+#include "../lib/float64/angles.h"
+#include "../lib/float64/elements.h"
 #include "../lib/grid.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 // lib/steps.h. Counts and labels out of range are clamped; the op has reported them.
 #include "../lib/steps.h"
 
-#include "../lib/float64_elementary.h"
+#include "../lib/float64/elementary.h"
 
 typedef struct {
     global const f64 *x;

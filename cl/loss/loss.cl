@@ -54,7 +54,7 @@ KERNEL cross_entropy_weights(cross_entropy_args args, TENSOR(real, y), TENSOR(co
 }
 
 #if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
-#include "../lib/softmax.h"
+#include "../norm/softmax.h"
 
 #define ROW_TARGET(row)                                                                            \
     target_of(ROW_VALUES(DATA(labels), row), ROW_VALUES(DATA(row_weights), row), args.rule)

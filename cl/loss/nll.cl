@@ -1,7 +1,7 @@
 // The negative log-likelihood of labels. One outside the classes counts as ignored; the op has
 // reported it.
 #include "../args/loss.h"
-#include "../lib/gather.h"
+#include "../index/gather.h"
 #include "../lib/map.h"
 
 INLINE vi32 is_counted(vi32 label, int classes, int ignored_label) {

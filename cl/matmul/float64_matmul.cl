@@ -2,7 +2,7 @@
 // CPU keeps one panel of b in its cache. A tile's rows past the last repeat that one.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
-#include "../lib/float64.h"
+#include "../lib/float64/arithmetic.h"
 #include "../lib/grid.h"
 
 #define ROWS FLOAT64_TILE_ROWS(D_LANES)

@@ -1,5 +1,5 @@
 // Matrix products of strided operands.
-#include "../lib/product.h"
+#include "matmul.h"
 
 // The variants that use tiles have their sizes as parameters.
 #if defined(ITEM_EDGE)
@@ -7,7 +7,7 @@
 #elif defined(TILE_ROWS)
 #include "../cpu/matmul.h"
 #elif defined(LANE_COLUMNS)
-#include "../lib/lane_product.h"
+#include "matmul_lanes.h"
 #elif SB_GPU
 #include "../gpu/dots.h"
 #else

@@ -5,7 +5,7 @@
 #include "../lib/map.h"
 
 #if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
-#include "../lib/softmax.h"
+#include "softmax.h"
 
 KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x),
                     TENSOR(const real, bound)) {

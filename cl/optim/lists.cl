@@ -2,7 +2,7 @@
 // arguments, and a table says which a tensor is in. The variant's LIST_HALVES has a bit for each
 // operand of 16-bit floats.
 #include "../args/lists.h"
-#include "../lib/optimizer.h"
+#include "optimizer.h"
 
 // The buffers, as twelve rows of eight.
 #define ROW_OF(each, i)                                                                            \

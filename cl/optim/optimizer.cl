@@ -1,5 +1,5 @@
 // The optimisers' steps on one tensor.
-#include "../lib/optimizer.h"
+#include "optimizer.h"
 
 MAP map_adam(span weight, span first, span second, span gradient, adam_scalars s) {
     adam_step(weight, first, second, gradient, s);

@@ -1,8 +1,8 @@
 // Random numbers from a Philox stream. The variant's parameter DRAW is a DRAW_ constant.
 #include "../args/words.h"
 #include "../lib/grid.h"
-#include "../lib/normal.h"
-#include "../lib/philox.h"
+#include "normal.h"
+#include "philox.h"
 
 // Interleaves a and b into two consecutive vectors.
 INLINE void zip(vu32 *low, vu32 *high, vu32 a, vu32 b) {

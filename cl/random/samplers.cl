@@ -2,10 +2,10 @@
 // uniform numbers. The grid is [1, elements].
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
-#include "../lib/float64_gamma.h"
+#include "../lib/float64/gamma.h"
 #include "../lib/grid.h"
-#include "../lib/philox.h"
 #include "../lib/typed.h"
+#include "philox.h"
 
 typedef struct {
     ulong seed, stream, first_block;

@@ -2,7 +2,7 @@
 // atomics are safe here.
 #include "../args/words.h"
 #include "../lib/memory.h"
-#include "../lib/philox.h"
+#include "../random/philox.h"
 
 INLINE void add_lanes(global uint *sum, vu32 terms) {
     uint lanes[SB_LANES], total = 0;

@@ -2,8 +2,8 @@
 // aligned subtree, and is filled up with a neutral term. The grid is [outer * chunks, inner].
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
-#include "../lib/float64_elementary.h"
-#include "../lib/float64_elements.h"
+#include "../lib/float64/elementary.h"
+#include "../lib/float64/elements.h"
 #include "../lib/grid.h"
 
 // A variant for large tensors may know that terms are neighbours.

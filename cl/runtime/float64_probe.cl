@@ -1,7 +1,7 @@
 // Compares the device's own doubles with the integer operations. The grid is [1, cases].
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
-#include "../lib/float64.h"
+#include "../lib/float64/arithmetic.h"
 #include "../lib/grid.h"
 
 // Full significands. In one case of four, the first and the last operand are subnormal or nearly.

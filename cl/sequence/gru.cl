@@ -1,6 +1,6 @@
 // The cell of a GRU at one step. The grid is [batch, units].
 #include "../args/recurrent.h"
-#include "../lib/derivatives.h"
+#include "../elementwise/derivatives.h"
 #include "../lib/elementary.h"
 #include "../lib/grid.h"
 

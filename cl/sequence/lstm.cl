@@ -1,6 +1,6 @@
 // The recurrence of an LSTM, with the cell fused into the product with the hidden weights.
 #include "../args/recurrent.h"
-#include "../lib/derivatives.h"
+#include "../elementwise/derivatives.h"
 #include "../lib/elementary.h"
 #include "../lib/memory.h"
 

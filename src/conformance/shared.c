@@ -1,10 +1,10 @@
 #include "conformance/shared.h"
 
 #define SB_KIND KIND_NATIVE
-#include "lib/normal.h"
-#include "lib/philox.h"
 #include "lib/power.h"
 #include "lib/trigonometric.h"
+#include "random/normal.h"
+#include "random/philox.h"
 
 float sb_shared_exp(float x) {
     return v_exp(x);

@@ -2,7 +2,7 @@
 
 #define SB_KIND KIND_NATIVE
 #define SB_DOUBLES 1
-#include "lib/float64_operations.h"
+#include "lib/float64/operations.h"
 
 double sb_shared_float64(uint32_t operation, double a, double b, double c) {
     if (operation >= F64_FIRST_SPECIAL)

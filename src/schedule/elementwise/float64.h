@@ -3,7 +3,8 @@
 #include "schedule/elementwise/map.h"
 #include "schedule/layout.h"
 
-// For a kernel that uses cl/lib/float64.h: the variant with the device's doubles, or without.
+// For a kernel that uses cl/lib/float64/arithmetic.h: the variant with the device's doubles, or
+// without.
 sb_task sb_in_float64(sb_call *call, sb_task task);
 // The same for a kernel with many operations, which some drivers need built one at a time.
 sb_task sb_for_float64_operation(sb_call *call, sb_task task, uint32_t operation);

@@ -3,8 +3,8 @@
 #ifndef SB_CL_FLOAT64_ELEMENTS_H
 #define SB_CL_FLOAT64_ELEMENTS_H
 
-#include "convert.h"
-#include "float64.h"
+#include "../convert.h"
+#include "arithmetic.h"
 
 #if SB_DOUBLES
 #define d_widened(bits) ((f64)as_float((uint)(bits)))

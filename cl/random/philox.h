@@ -2,7 +2,7 @@
 #ifndef SB_CL_PHILOX_H
 #define SB_CL_PHILOX_H
 
-#include "types.h"
+#include "../lib/types.h"
 
 typedef struct {
     vu32 word[4];

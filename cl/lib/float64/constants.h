@@ -3,7 +3,7 @@
 #ifndef SB_CL_FLOAT64_CONSTANTS_H
 #define SB_CL_FLOAT64_CONSTANTS_H
 
-#include "float64.h"
+#include "arithmetic.h"
 
 // clang-format off
 #define LN_2 d_from_bits(0x3fe62e42fefa39efUL)

@@ -3,7 +3,7 @@
 #ifndef SB_CL_FLOAT64_H
 #define SB_CL_FLOAT64_H
 
-#include "soft_float64.h"
+#include "soft.h"
 
 #ifdef __OPENCL_C_VERSION__
 #define TABLE static constant

@@ -3,8 +3,8 @@
 #ifndef SB_CL_PRODUCT_H
 #define SB_CL_PRODUCT_H
 
-#include "../args/product.h"
-#include "grid.h"
+#include "../args/matmul.h"
+#include "../lib/grid.h"
 
 // With jumps there are fewer than 2^31 matrices.
 INLINE long jumps_before(long batch, long period) {

@@ -2,7 +2,7 @@
 #ifndef SB_CL_FLOAT64_SPECIAL_H
 #define SB_CL_FLOAT64_SPECIAL_H
 
-#include "float64_elementary.h"
+#include "elementary.h"
 
 // exp(x^2) * erfc(x), for x that is not negative.
 D_FUNCTION f64 erfcx_of_size(f64 x) {

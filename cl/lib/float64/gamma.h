@@ -2,8 +2,8 @@
 #ifndef SB_CL_FLOAT64_GAMMA_H
 #define SB_CL_FLOAT64_GAMMA_H
 
-#include "float64_angles.h"
-#include "float64_special.h"
+#include "angles.h"
+#include "special.h"
 
 #define LARGE_SHAPE D(10000.0f) // past it, MOST_TERMS would not reach the full precision
 

@@ -3,7 +3,7 @@
 #ifndef SB_CL_NORMAL_H
 #define SB_CL_NORMAL_H
 
-#include "elementary.h"
+#include "../lib/elementary.h"
 
 // For about one value in a thousand.
 INLINE vreal normal_tail(vreal w) {

@@ -3,8 +3,8 @@
 #ifndef SB_CL_FLOAT64_OPERATIONS_H
 #define SB_CL_FLOAT64_OPERATIONS_H
 
-#include "../args/float64.h"
-#include "float64_gamma.h"
+#include "../../args/float64.h"
+#include "gamma.h"
 
 // p(k + 1) = (factor * p(k) - weight * p(k - 1)) / divisor, from p(0) = 1. The degree is n toward
 // zero, and one below zero gives 0.

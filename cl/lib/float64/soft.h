@@ -2,7 +2,7 @@
 #ifndef SB_CL_SOFT_FLOAT64_H
 #define SB_CL_SOFT_FLOAT64_H
 
-#include "types.h"
+#include "../types.h"
 
 #define D_SIGN 0x8000000000000000UL
 #define D_MAGNITUDE 0x7fffffffffffffffUL

@@ -2,7 +2,7 @@
 #ifndef SB_CL_DERIVATIVES_H
 #define SB_CL_DERIVATIVES_H
 
-#include "arithmetic.h"
+#include "../lib/arithmetic.h"
 
 INLINE vreal tanh_gradient(vreal dy, vreal y) {
     return v_mul(dy, v_fma(v_negate(y), y, V(1.0f)));

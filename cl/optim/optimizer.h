@@ -2,7 +2,7 @@
 #ifndef SB_CL_OPTIMIZER_H
 #define SB_CL_OPTIMIZER_H
 
-#include "map.h"
+#include "../lib/map.h"
 
 // Without decay, an infinite weight must not turn its gradient into NaN.
 INLINE vreal with_decay(vreal g, vreal weight, vreal decay) {

@@ -2,7 +2,7 @@
 #ifndef SB_CL_GATHER_H
 #define SB_CL_GATHER_H
 
-#include "memory.h"
+#include "../lib/memory.h"
 
 // Of an int32 tensor. Lanes past the count get 0.
 INLINE vi32 load_places(global const real *p, long count) {

@@ -3,7 +3,7 @@
 #ifndef SB_CL_FLOAT64_ELEMENTARY_H
 #define SB_CL_FLOAT64_ELEMENTARY_H
 
-#include "float64_constants.h"
+#include "constants.h"
 
 // high + low, with twice the precision.
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef SB_CL_FLOAT64_ANGLES_H
 #define SB_CL_FLOAT64_ANGLES_H
 
-#include "float64_constants.h"
+#include "constants.h"
 
 #define D_PI d_add(HALF_PI, HALF_PI)
 

@@ -2,8 +2,8 @@
 #ifndef SB_CL_SOFTMAX_H
 #define SB_CL_SOFTMAX_H
 
-#include "elementary.h"
-#include "rows.h"
+#include "../lib/elementary.h"
+#include "../lib/rows.h"
 
 typedef struct {
     global const x_element *x;
