@@ -7,22 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parent.parent.parent
-OLD_CPU = {"OMP_NUM_THREADS": "1", "ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41"}
-
-
-def printed(*arguments, **variables):
-    """The lines that Python prints, when run in this folder."""
-    done = subprocess.run(
-        [sys.executable, *arguments],
-        cwd=Path(__file__).parent,
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done.stdout.splitlines()
+from processes import ROOT
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def before_and_after(tmp_path):
 
 
 def test_the_record_is_what_the_package_offers():
-    """Without the modules that need PyTorch or spaCy, which tests/integrations checks."""
+    """Without the modules that need PyTorch or spaCy, which tests/torch checks."""
     record = (ROOT / "tests" / "data" / "python_api.txt").read_text()
     assert listed("samebits") == record.split("samebits.torch is a module")[0].splitlines()
 

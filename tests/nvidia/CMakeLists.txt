@@ -17,7 +17,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS tests/*.c)
 add_executable(emulated_gpu_tests ${test_sources})
 target_link_libraries(emulated_gpu_tests PRIVATE deps::criterion deps::OpenCL)
 
-add_executable(library_on_nvidia_tests library_test.c ../support.c)
+add_executable(library_on_nvidia_tests library_test.c ../support/support.c)
 target_link_libraries(library_on_nvidia_tests PRIVATE samebits_commands deps::criterion)
 target_compile_definitions(library_on_nvidia_tests PRIVATE
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")

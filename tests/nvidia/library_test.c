@@ -1,5 +1,5 @@
 // What only NVIDIA's code can show about the library. scripts/fleet runs this on the emulated GPU.
-#include "../support.h"
+#include "../support/support.h"
 
 #define PAST_2_31 ((INT64_C(1) << 31) + 1000)
 

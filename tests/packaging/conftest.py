@@ -3,25 +3,9 @@
 import os
 import shlex
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parent.parent.parent
-
-
-def shell(command, status=0, cwd=None, **variables):
-    done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
-        cwd=cwd,
-        env=os.environ | {name: str(value) for name, value in variables.items()},
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert (done.returncode == 0) == (status == 0), (done.stdout + done.stderr)[-3000:]
-    return done.stdout + done.stderr * (status != 0)
+from processes import ROOT, shell
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +19,7 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="session")
 def outside(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("outside")
-    source = shlex.quote(str(ROOT / "tests" / "outside"))
+    source = shlex.quote(str(ROOT / "tests" / "programs" / "outside"))
     shell(f"cmake -S {source} -B . -Dsamebits_ROOT={prefix} && cmake --build .", cwd=folder)
     return folder
 

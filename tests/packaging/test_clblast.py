@@ -3,7 +3,7 @@
 import os
 
 import numpy as np
-from conftest import shell
+from processes import shell
 
 
 def parsed(output):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import ROOT, shell
+from processes import ROOT, shell
 
 EXAMPLE = (ROOT / "tests" / "data" / "example.txt").read_text()
 FLAGS = "-Wall -Wextra -Wpedantic -Werror"
@@ -37,7 +37,7 @@ def test_each_header_compiles_alone_as_c_and_cxx(prefix):
     for header in (prefix / "include" / "samebits").iterdir():
         for compiler in ("gcc -xc -std=c11", "g++ -xc++ -std=c++11"):
             shell(f"{compiler} {FLAGS} {includes} -fsyntax-only -include {header} - <<<''")
-    program = f'g++ -xc++ {includes} "$source/tests/outside/own_queue.c" -L{prefix}/lib'
+    program = f'g++ -xc++ {includes} "$source/tests/programs/outside/own_queue.c" -L{prefix}/lib'
     assert (
         shell(f"{program} -lsamebits -lOpenCL && ./a.out", LD_LIBRARY_PATH=prefix / "lib")
         == "5 11 11 25\n"
@@ -91,7 +91,7 @@ def repository():
 
 def test_fetch_content_with_clang_and_no_optional_dependency(repository):
     options = f"-DSAMEBITS_GIT=file://{repository} -DCMAKE_C_COMPILER=clang-14 -DSAMEBITS_WERROR=ON"
-    shell(f'cmake -S "$source/tests/outside" -B b {options} && cmake --build b')
+    shell(f'cmake -S "$source/tests/programs/outside" -B b {options} && cmake --build b')
     assert not re.search(
         "(csv|jansson|nettle|utf8proc|clblast|MPI_C)_", Path("b/CMakeCache.txt").read_text()
     )

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import shell
+from processes import shell
 
 LOOPBACK = "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
 MPIRUN = f"mpirun --oversubscribe --bind-to none {LOOPBACK}"

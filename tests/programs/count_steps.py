@@ -11,7 +11,7 @@ import torch_work
 
 import samebits.torch
 
-HEADER = (Path(__file__).parent.parent / "shim" / "shim.h").read_text()
+HEADER = (Path(__file__).parent.parent / "support" / "shim" / "shim.h").read_text()
 MEMBERS = re.findall(r"(\w+)[,;]", re.sub("//.*", "", HEADER.split("shim_tally")[1]))
 TALLY = (ctypes.c_long * len(MEMBERS)).in_dll(ctypes.CDLL(None), "shim")
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 import pytest
-from conftest import ROOT, printed
+from processes import ROOT, printed
 
 # The other series of Thinc that must give the same digests.
 NEW_THINC = {"PYTHONPATH": f"{os.environ['NEW_THINC']}:{os.environ['PYTHONPATH']}"}

@@ -1,7 +1,7 @@
 // Runs each elementary function on all 2^32 inputs on a device, and prints its largest error.
 // Doubles screen every input; MPFR decides those that could be the largest.
 // Usage: sweep_elementary [FUNCTION]
-#include "../oracle.h"
+#include "../support/oracle.h"
 #include "cli/commands.h"
 
 #include <string.h>

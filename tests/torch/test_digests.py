@@ -2,8 +2,8 @@
 
 import os
 
-from conftest import OLD_CPU, ROOT, printed
 from pinned.torch_case import NEWEST_ONLY
+from processes import OLD_CPU, ROOT, printed
 
 # The oldest version that must give the same digests.
 OLD_TORCH = {"PYTHONPATH": f"{os.environ['OLD_TORCH']}:{os.environ['PYTHONPATH']}"}

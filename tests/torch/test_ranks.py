@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from conftest import ROOT, printed
+from processes import ROOT, printed
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 

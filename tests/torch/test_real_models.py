@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from conftest import OLD_CPU, ROOT, printed
+from processes import OLD_CPU, ROOT, printed
 
 TINY = ["--model", "tiny", "--steps", 60, "--rate", 0.003]
 

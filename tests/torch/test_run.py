@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import OLD_CPU, ROOT
+from processes import OLD_CPU, ROOT
 
 from samebits._run.comparison import diff
 from samebits._run.records import End, Reader, Writer
 
-PROGRAMS, TRAIN = Path(__file__).with_name("programs"), ROOT / "docs" / "train.py"
+PROGRAMS, TRAIN = ROOT / "tests" / "programs", ROOT / "docs" / "train.py"
 MISTAKES = {
     "rate": "step 3: the learning rate is 0.002 against 0.001",
     "draw": "step 3: an extra random draw from PyTorch's generator",

@@ -12,7 +12,7 @@ import warnings
 
 import pytest
 import torch
-from conftest import ROOT
+from processes import ROOT
 from torch_samples import is_float32, spread, stock_catalogue
 from torch_variants import variants_of
 

@@ -2,7 +2,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import OLD_CPU
+from processes import OLD_CPU
 
 
 @pytest.mark.parametrize(("model", "epochs"), [("lstm", 12), ("cnn", 1), ("transformer", 3)])

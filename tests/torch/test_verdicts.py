@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from processes import ROOT
 from test_run import PROGRAMS, TRAIN, digest_in, in_scratch_folder, samebits  # noqa: F401
 
 from samebits._run.comparison import diff

@@ -1,7 +1,7 @@
 // Files as people save them give the corpus of the clean file, or a message.
+#include "support.h"
 #include "trainer/corpus.h"
 #include "trainer/words.h"
-#include "support.h"
 
 TestSuite(input, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 
