@@ -28,9 +28,20 @@ typedef enum sb_status {
     SB_ERROR_COMMUNICATION = 8, // MPI failed
 } sb_status;
 
-// The cause of a failure where there is no context to hold it. May be passed as NULL.
+// Says what was wrong with an argument, so that a program need not read the message.
+typedef enum sb_cause {
+    SB_CAUSE_NONE = 0,    // the status is not SB_ERROR_ARGUMENT
+    SB_CAUSE_VALUE = 1,   // a number, a pointer, a buffer or a view is not valid
+    SB_CAUSE_DTYPE = 2,   // the op does not take an operand's element type
+    SB_CAUSE_SHAPE = 3,   // an operand has the wrong rank or sizes
+    SB_CAUSE_AXIS = 4,    // an operand has no such axis
+    SB_CAUSE_OVERLAP = 5, // an output shares memory with itself or with another operand
+} sb_cause;
+
+// Describes a failure where there is no context to hold it. Functions accept NULL in its place.
 typedef struct sb_error {
     char message[1024];
+    sb_cause cause;
 } sb_error;
 
 // The versions of the library that is linked, which may be newer than these headers.

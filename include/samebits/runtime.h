@@ -108,9 +108,15 @@ SB_API const char *sb_context_warning(const sb_context *context);
 
 // The message of the latest failure. It names the op, the operand and the values at fault.
 SB_API const char *sb_context_error(const sb_context *context);
+// Returns the cause of the latest failure.
+SB_API sb_cause sb_context_cause(const sb_context *context);
 
-// Sets that message and returns `status`: for layers built on top of the library.
+// Layers on top of the library report their own failures with these two. sb_context_fail sets the
+// message and returns `status`; SB_ERROR_ARGUMENT gets the cause SB_CAUSE_VALUE. sb_context_refuse
+// sets the message and the cause, and returns SB_ERROR_ARGUMENT.
 SB_API sb_status sb_context_fail(sb_context *context, sb_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+SB_API sb_status sb_context_refuse(sb_context *context, sb_cause cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 // Waits for all enqueued work. Returns SB_ERROR_INDEX, once, if any of it met a bad index.

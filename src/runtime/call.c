@@ -50,20 +50,21 @@ sb_status sb_call_end(sb_call *call) {
     return call->status;
 }
 
-void sb_call_fail(sb_call *call, sb_status status, const char *format, ...) {
+void sb_call_fail_with(sb_call *call, sb_status status, sb_cause cause, const char *format, ...) {
     if (!sb_call_ok(call))
         return;
-    sb_error cause;
+    sb_error detail;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    vsnprintf(detail.message, sizeof detail.message, format, arguments);
     va_end(arguments);
-    call->status = sb_context_fail(call->context, status, "%s: %s", call->op, cause.message);
+    call->status = sb_context_fail(call->context, status, "%s: %s", call->op, detail.message);
+    call->context->error.cause = cause;
 }
 
 void sb_call_adopt(sb_call *call, sb_status status) {
     if (status != SB_OK)
-        sb_call_fail(call, status, "%s", sb_context_error(call->context));
+        sb_call_fail_with(call, status, sb_context_cause(call->context), "%s", sb_context_error(call->context));
 }
 
 void sb_call_opencl(sb_call *call, const char *what, cl_int code) {

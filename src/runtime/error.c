@@ -12,8 +12,8 @@ int sb_numerics_version(void) {
 }
 
 // Formats into a copy, so that the old message may be one of the arguments.
-static void set_message(sb_error *error, const char *format, va_list arguments) {
-    sb_error formatted;
+static void set_error(sb_error *error, sb_cause cause, const char *format, va_list arguments) {
+    sb_error formatted = {.cause = cause};
     vsnprintf(formatted.message, sizeof formatted.message, format, arguments);
     if (error)
         *error = formatted;
@@ -22,7 +22,7 @@ static void set_message(sb_error *error, const char *format, va_list arguments) 
 sb_status sb_error_set(sb_error *error, sb_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    set_message(error, format, arguments);
+    set_error(error, sb_default_cause(status), format, arguments);
     va_end(arguments);
     return status;
 }
@@ -30,16 +30,24 @@ sb_status sb_error_set(sb_error *error, sb_status status, const char *format, ..
 sb_status sb_context_fail(sb_context *context, sb_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    set_message(context ? &context->error : NULL, format, arguments);
+    set_error(context ? &context->error : NULL, sb_default_cause(status), format, arguments);
     va_end(arguments);
     return status;
+}
+
+sb_status sb_context_refuse(sb_context *context, sb_cause cause, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set_error(context ? &context->error : NULL, cause, format, arguments);
+    va_end(arguments);
+    return SB_ERROR_ARGUMENT;
 }
 
 void sb_context_warn(sb_context *context, const char *format, ...) {
     sb_error added;
     va_list arguments;
     va_start(arguments, format);
-    set_message(&added, format, arguments);
+    set_error(&added, SB_CAUSE_NONE, format, arguments);
     va_end(arguments);
     const char *earlier = context->warning.message;
     if (!strstr(earlier, added.message))
@@ -53,6 +61,10 @@ const char *sb_context_warning(const sb_context *context) {
 
 const char *sb_context_error(const sb_context *context) {
     return context ? context->error.message : "the context is NULL";
+}
+
+sb_cause sb_context_cause(const sb_context *context) {
+    return context ? context->error.cause : SB_CAUSE_VALUE;
 }
 
 static const char *meaning_of(cl_int code) {

@@ -88,6 +88,9 @@ struct sb_context {
     sb_error error;
 };
 
+static inline sb_cause sb_default_cause(sb_status status) {
+    return status == SB_ERROR_ARGUMENT ? SB_CAUSE_VALUE : SB_CAUSE_NONE;
+}
 sb_status sb_error_set(sb_error *error, sb_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // Adds a sentence to the text of sb_context_warning.
