@@ -64,7 +64,8 @@ void sb_call_fail_with(sb_call *call, sb_status status, sb_cause cause, const ch
 
 void sb_call_adopt(sb_call *call, sb_status status) {
     if (status != SB_OK)
-        sb_call_fail_with(call, status, sb_context_cause(call->context), "%s", sb_context_error(call->context));
+        sb_call_fail_with(call, status, sb_context_cause(call->context), "%s",
+                          sb_context_error(call->context));
 }
 
 void sb_call_opencl(sb_call *call, const char *what, cl_int code) {

@@ -56,18 +56,20 @@ static inline bool sb_call_ok(const sb_call *call) {
 // Fails the call, unless it has failed already. The message gets the op's name as a prefix.
 void sb_call_fail_with(sb_call *call, sb_status status, sb_cause cause, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
-#define sb_call_fail(call, status, ...) sb_call_fail_with(call, status, sb_default_cause(status), __VA_ARGS__)
+#define sb_call_fail(call, status, ...)                                                            \
+    sb_call_fail_with(call, status, sb_default_cause(status), __VA_ARGS__)
 // Takes over a failure whose message and cause are already in the context.
 void sb_call_adopt(sb_call *call, sb_status status);
 void sb_call_opencl(sb_call *call, const char *what, cl_int code);
 
 // Fails the call with SB_ERROR_ARGUMENT and that cause unless the condition holds. Neither the
 // condition nor the message is evaluated after a failure.
-#define sb_require_cause(call, cause, condition, ...) \
-    ((void)(sb_call_ok(call) && !(condition) && \
+#define sb_require_cause(call, cause, condition, ...)                                              \
+    ((void)(sb_call_ok(call) && !(condition) &&                                                    \
             (sb_call_fail_with(call, SB_ERROR_ARGUMENT, cause, __VA_ARGS__), true)))
 // Requires a valid value. A check of a type, a shape, an axis or an overlap names its cause.
-#define sb_require(call, condition, ...) sb_require_cause(call, SB_CAUSE_VALUE, condition, __VA_ARGS__)
+#define sb_require(call, condition, ...)                                                           \
+    sb_require_cause(call, SB_CAUSE_VALUE, condition, __VA_ARGS__)
 
 // Checks type, sizes, the buffer's bounds, and overlap with the operands checked before.
 void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags);

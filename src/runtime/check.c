@@ -71,17 +71,19 @@ static bool same_view(const sb_operand *a, const sb_operand *b) {
 
 static void check_type(sb_call *call, const char *name, sb_dtype given, sb_dtype wanted) {
     if (!call->takes_halves || wanted != SB_FLOAT32) {
-        sb_require_cause(call, SB_CAUSE_DTYPE, given == wanted, "%s is %s, and must be %s", name, sb_dtype_name(given),
-                   sb_dtype_name(wanted));
+        sb_require_cause(call, SB_CAUSE_DTYPE, given == wanted, "%s is %s, and must be %s", name,
+                         sb_dtype_name(given), sb_dtype_name(wanted));
         return;
     }
-    sb_require_cause(call, SB_CAUSE_DTYPE, sb_is_real(given), "%s is %s, and must be float32, float16 or bfloat16", name,
-               sb_dtype_name(given));
+    sb_require_cause(call, SB_CAUSE_DTYPE, sb_is_real(given),
+                     "%s is %s, and must be float32, float16 or bfloat16", name,
+                     sb_dtype_name(given));
     for (int i = 0; sb_is_half(given) && i < call->operand_count; i++) {
         const sb_operand *other = &call->operands[i];
-        sb_require_cause(call, SB_CAUSE_DTYPE, !sb_is_half(other->tensor.dtype) || other->tensor.dtype == given,
-                   "%s is %s and %s is %s, and an op takes only one of those", other->name,
-                   sb_dtype_name(other->tensor.dtype), name, sb_dtype_name(given));
+        sb_require_cause(call, SB_CAUSE_DTYPE,
+                         !sb_is_half(other->tensor.dtype) || other->tensor.dtype == given,
+                         "%s is %s and %s is %s, and an op takes only one of those", other->name,
+                         sb_dtype_name(other->tensor.dtype), name, sb_dtype_name(given));
     }
 }
 
@@ -99,19 +101,21 @@ void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int 
         return;
     check_buffer(call, operand);
     sb_require_cause(call, SB_CAUSE_OVERLAP, !(flags & SB_OUT) || !sb_overlaps_itself(&x),
-               "the strides of the output %s make its elements overlap", name);
+                     "the strides of the output %s make its elements overlap", name);
     for (const sb_operand *other = call->operands; other < operand; other++) {
         int both = other->flags | flags;
         if ((both & SB_OUT) && other->root == operand->root &&
             !((both & SB_IN_PLACE) && same_view(other, operand)))
-            sb_require_cause(call, SB_CAUSE_OVERLAP, !sb_may_overlap(other, operand), "%s overlaps %s", name, other->name);
+            sb_require_cause(call, SB_CAUSE_OVERLAP, !sb_may_overlap(other, operand),
+                             "%s overlaps %s", name, other->name);
     }
 }
 
 void sb_check_kind(sb_call *call, const char *name, sb_tensor x, int kinds, int flags) {
     sb_check(call, name, x, x.dtype, flags);
-    sb_require_cause(call, SB_CAUSE_DTYPE, !sb_is_present(x) || sb_dtype_is(x.dtype, kinds), "%s is %s, and must be %s",
-               name, sb_dtype_name(x.dtype), sb_kinds_name(kinds));
+    sb_require_cause(call, SB_CAUSE_DTYPE, !sb_is_present(x) || sb_dtype_is(x.dtype, kinds),
+                     "%s is %s, and must be %s", name, sb_dtype_name(x.dtype),
+                     sb_kinds_name(kinds));
 }
 
 void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
@@ -129,22 +133,23 @@ void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, cons
         wanted.shape[d] = shape[d];
         same = same && x.shape[d] == shape[d];
     }
-    sb_require_cause(call, SB_CAUSE_SHAPE, same, "%s has shape %s, and must have %s", name, sb_shape_text(x).text,
-               sb_shape_text(wanted).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, same, "%s has shape %s, and must have %s", name,
+                     sb_shape_text(x).text, sb_shape_text(wanted).text);
 }
 
 void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest) {
-    sb_require_cause(call, SB_CAUSE_SHAPE, !sb_is_present(x) || (x.rank >= lowest && x.rank <= highest),
-               "%s has shape %s, and must have rank %d%s", name, sb_shape_text(x).text,
-               x.rank < lowest ? lowest : highest,
-               lowest == highest ? ""
-               : x.rank < lowest ? " or more"
-                                 : " or less");
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     !sb_is_present(x) || (x.rank >= lowest && x.rank <= highest),
+                     "%s has shape %s, and must have rank %d%s", name, sb_shape_text(x).text,
+                     x.rank < lowest ? lowest : highest,
+                     lowest == highest ? ""
+                     : x.rank < lowest ? " or more"
+                                       : " or less");
 }
 
 int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis) {
-    sb_require_cause(call, SB_CAUSE_AXIS, axis >= -x.rank && axis < x.rank, "%s has shape %s, and no axis %d", name,
-               sb_shape_text(x).text, axis);
+    sb_require_cause(call, SB_CAUSE_AXIS, axis >= -x.rank && axis < x.rank,
+                     "%s has shape %s, and no axis %d", name, sb_shape_text(x).text, axis);
     if (!sb_call_ok(call))
         return 0;
     return axis < 0 ? axis + x.rank : axis;
@@ -155,8 +160,8 @@ sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int r
     if (!sb_call_ok(call) || !sb_is_present(x))
         return x;
     sb_tensor wide = sb_broadcast(x, rank, shape);
-    sb_require_cause(call, SB_CAUSE_SHAPE, !wide.flaw, "%s has shape %s, which does not broadcast to %s", name,
-               sb_shape_text(x).text,
-               sb_shape_text(sb_tensor_wrap(NULL, 0, x.dtype, rank, shape)).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, !wide.flaw,
+                     "%s has shape %s, which does not broadcast to %s", name, sb_shape_text(x).text,
+                     sb_shape_text(sb_tensor_wrap(NULL, 0, x.dtype, rank, shape)).text);
     return wide;
 }

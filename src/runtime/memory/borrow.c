@@ -84,11 +84,12 @@ static const sb_piece *find_or_add_piece(sb_call *call, sb_piece wanted, sb_dtyp
     const sb_piece *piece = &borrowed->pieces[place];
     uintptr_t first = (uintptr_t)piece->start;
     sb_require_cause(call, SB_CAUSE_OVERLAP,
-               start >= first && end <= first + piece->bytes && piece->writable >= wanted.writable,
-               "the memory overlaps a borrowed piece that does not hold it, or is read-only");
+                     start >= first && end <= first + piece->bytes &&
+                         piece->writable >= wanted.writable,
+                     "the memory overlaps a borrowed piece that does not hold it, or is read-only");
     sb_require_cause(call, SB_CAUSE_OVERLAP, (start - first) % sb_element_size(dtype) == 0,
-               "the memory lies in a borrowed piece whose start is not aligned for %s",
-               sb_dtype_name(dtype));
+                     "the memory lies in a borrowed piece whose start is not aligned for %s",
+                     sb_dtype_name(dtype));
     return sb_call_ok(call) ? piece : NULL;
 }
 

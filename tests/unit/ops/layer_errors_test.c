@@ -1,4 +1,5 @@
 // Text, recurrent and vision layers refuse what does not fit, and name it.
+#include "ops/compose.h"
 #include "support.h"
 
 TestSuite(layer_errors, .init = open_context, .fini = close_context);
@@ -55,4 +56,46 @@ Test(layer_errors, a_bad_length_is_reported_and_counts_as_none) {
     cr_expect(same_bits(outputs.hidden, inputs.hidden));
     states.cell = FLOATS(3, 1, 2);
     NAMES(sb_gru(context, &outputs, &states, &inputs, &weights, NULL), "a GRU has no cell");
+}
+
+#define HAS_CAUSE(call, cause)                                                                     \
+    do {                                                                                           \
+        cr_expect_eq(call, SB_ERROR_ARGUMENT);                                                     \
+        cr_expect_eq(sb_context_cause(context), cause, "%s", sb_context_error(context));           \
+    } while (0)
+
+Test(layer_errors, each_check_gives_its_cause) {
+    const sb_tensor x = FLOATS(2, 2), y = FLOATS(2, 2),
+                    ints = ints_of((int32_t[]){0, 1, 2, 3}, SB_SHAPE(2, 2));
+    cr_expect_eq(sb_context_cause(context), SB_CAUSE_NONE);
+    HAS_CAUSE(sb_gelu(context, y, ints), SB_CAUSE_DTYPE);
+    HAS_CAUSE(sb_p_norm(context, FLOATS(2, 1), ints, 1, 2), SB_CAUSE_DTYPE);
+    HAS_CAUSE(sb_softmax(context, FLOATS(2, 3), x, 1), SB_CAUSE_SHAPE);
+    HAS_CAUSE(sb_add(context, y, x, FLOATS(3)), SB_CAUSE_SHAPE);
+    HAS_CAUSE(sb_convolution(context, y, x, x, SB_NONE, NULL), SB_CAUSE_SHAPE);
+    HAS_CAUSE(sb_softmax(context, y, x, 2), SB_CAUSE_AXIS);
+    HAS_CAUSE(sb_gelu(context, x, sb_transpose(x, 0, 1)), SB_CAUSE_OVERLAP);
+    HAS_CAUSE(sb_gelu(context, sb_broadcast(FLOATS(2), SB_SHAPE(2, 2)), x), SB_CAUSE_OVERLAP);
+    HAS_CAUSE(sb_limit_norms(context, y, x, 1, -1, 1), SB_CAUSE_VALUE);
+    cr_expect_eq(sb_context_fail(context, SB_ERROR_FILE, "a file"), SB_ERROR_FILE);
+    cr_expect_eq(sb_context_cause(context), SB_CAUSE_NONE);
+
+    sb_error error;
+    cr_expect_eq(sb_context_open(NULL, NULL, &error), SB_ERROR_ARGUMENT);
+    cr_expect_eq(error.cause, SB_CAUSE_VALUE);
+}
+
+Test(layer_errors, a_cause_survives_a_nested_call_and_the_tape) {
+    const sb_tensor x = FLOATS(2, 2), y = FLOATS(2, 2);
+    sb_call call = sb_call_begin(context, "outer");
+    SB_STEP(&call, sb_softmax, y, x, 2);
+    sb_require(&call, false, "a later failure");
+    HAS_CAUSE(sb_call_end(&call), SB_CAUSE_AXIS);
+
+    sb_tape *tape = NULL;
+    OK(sb_tape_create(&tape, context));
+    const sb_node ints = sb_tape_constant(tape, ints_of((int32_t[]){1}, SB_SHAPE(1)));
+    sb_tape_gelu(tape, sb_tape_gelu(tape, ints));
+    HAS_CAUSE(sb_tape_status(tape), SB_CAUSE_DTYPE);
+    sb_tape_destroy(tape);
 }
