@@ -115,7 +115,7 @@ INLINE uint joined(uint left, uint right, bool sum) {
 #define FOLD_32(at) joined(FOLD_16(at), FOLD_16((at) + 16), sum)
 #define JOIN_NEXT(size)                                                                            \
     if ((size) < most && (size) < count)                                                           \
-    total = joined(total, REDUCE_##size(size), sum)
+    total = joined(total, FOLD_##size(size), sum)
 
 // Folds `count` words pairwise, as a sum or as a maximum. Both counts are powers of two.
 INLINE uint fold_words(local const uint *words, int count, const int most, bool sum) {
