@@ -1,4 +1,4 @@
-// Arguments of indexing.cl, index_writes.cl, sort.cl and select.cl.
+// Arguments of indexing.cl, indexing_writes.cl, sort.cl and select.cl.
 #ifndef SB_CL_ARGS_INDEXING_H
 #define SB_CL_ARGS_INDEXING_H
 

@@ -70,7 +70,7 @@ enum {
     FOLLOW_FROM_END = 2,  // a negative index counts from the end
 };
 
-// Of the kernels of index_writes.cl.
+// Of the kernels of indexing_writes.cl.
 enum {
     WRITE_REPLACE,
     WRITE_ADD,

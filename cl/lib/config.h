@@ -62,7 +62,7 @@
 
 #define FLOAT64_LANES 8 // where the device's own doubles are used
 #define FLOAT64_TILE_ROWS(lanes) ((lanes) > 1 ? 6 : 1)
-#define TREE_CHUNK 16 // terms that a work-item of float64_trees.cl takes
+#define TREE_CHUNK 16 // terms that a work-item of reduce_float64.cl takes
 
 // Values of TERMS: what a sum adds up.
 #define TERMS_PLAIN 0              // x

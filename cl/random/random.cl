@@ -1,5 +1,5 @@
 // Random numbers from a Philox stream. The variant's parameter DRAW is a DRAW_ constant.
-#include "../args/words.h"
+#include "../args/random.h"
 #include "../lib/grid.h"
 #include "normal.h"
 #include "philox.h"

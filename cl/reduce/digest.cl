@@ -1,6 +1,6 @@
 // Hashes of a tensor's words, as sums modulo 2^32. Integer sums do not depend on their order, so
 // atomics are safe here.
-#include "../args/words.h"
+#include "../args/digest.h"
 #include "../lib/memory.h"
 #include "../random/philox.h"
 

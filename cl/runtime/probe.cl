@@ -1,6 +1,7 @@
 // Operations whose answers the host knows. Operands arrive at run time, so that nothing is folded
-// that a real kernel could not fold. The order of the results is that of src/runtime/device/probe.c.
-#include "../args/words.h"
+// that a real kernel could not fold. The order of the results is that of
+// src/runtime/device/probe.c.
+#include "../args/probe.h"
 #include "../lib/memory.h"
 
 #if SB_KIND != KIND_SOFT && (defined(__FAST_RELAXED_MATH__) || __FINITE_MATH_ONLY__)

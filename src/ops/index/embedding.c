@@ -1,8 +1,8 @@
 // Gather and scatter-add of whole rows, and the embedding layer.
+#include "schedule/index/embedding.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
-#include "schedule/index/gather.h"
-#include "schedule/index/scatter.h"
+#include "schedule/index/embedding.h"
 #include "schedule/layout.h"
 
 // The table is dense.

@@ -4,8 +4,7 @@
 #include "ops/sequence/segments.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
-#include "schedule/index/gather.h"
-#include "schedule/index/scatter.h"
+#include "schedule/index/embedding.h"
 
 enum { EMBED_KEYS = 4, SPARSE_KEYS = 2 };
 

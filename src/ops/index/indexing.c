@@ -3,8 +3,8 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
-#include "schedule/index/gather.h"
-#include "schedule/index/index_writes.h"
+#include "schedule/index/embedding.h"
+#include "schedule/index/indexing.h"
 #include "schedule/layout.h"
 
 // The elements of x that a call touches: for each address, the row that starts there.

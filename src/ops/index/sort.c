@@ -4,7 +4,7 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
-#include "schedule/index/select.h"
+#include "schedule/index/sort.h"
 #include "schedule/layout.h"
 
 static uint64_t all_ones(sb_dtype dtype) {

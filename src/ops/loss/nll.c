@@ -3,7 +3,7 @@
 #include "ops/norm/normalization.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
-#include "schedule/reduce/typed_reduce.h"
+#include "schedule/reduce/reduce.h"
 
 // The operands of either pass. `flags` are those of the loss and the total.
 static sb_reduction check_operands(sb_call *call, sb_tensor loss, sb_tensor total_weight, int flags,

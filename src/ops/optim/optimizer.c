@@ -1,4 +1,4 @@
-#include "ops/optim/lists.h"
+#include "ops/optim/optimizer_lists.h"
 #include "schedule/elementwise/map.h"
 
 #include <inttypes.h>

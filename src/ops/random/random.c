@@ -2,7 +2,7 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
-#include "schedule/index/gather.h"
+#include "schedule/index/embedding.h"
 #include "schedule/index/sort.h"
 #include "schedule/layout.h"
 

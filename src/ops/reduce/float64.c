@@ -4,7 +4,7 @@
 #include "ops/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
-#include "schedule/reduce/typed_reduce.h"
+#include "schedule/reduce/reduce.h"
 
 static sb_tensor combined(sb_call *call, uint32_t operation, sb_tensor a, sb_tensor b) {
     const sb_tensor y = sb_scratch(call, SB_FLOAT64, a.rank, a.shape);

@@ -3,7 +3,7 @@
 #include "ops/index/indices.h"
 #include "ops/reduce/float64.h"
 #include "ops/reduce/reduce.h"
-#include "schedule/reduce/typed_reduce.h"
+#include "schedule/reduce/reduce.h"
 
 static void check_types(sb_call *call, uint32_t operation, bool returns_indices, sb_tensor y,
                         sb_tensor x) {

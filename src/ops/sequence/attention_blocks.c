@@ -8,7 +8,7 @@
 #include "ops/sequence/attention.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
-#include "schedule/index/index_writes.h"
+#include "schedule/index/indexing.h"
 #include "schedule/matmul/matmul.h"
 #include "schedule/reduce/rows.h"
 

@@ -3,7 +3,7 @@
 #include "ops/norm/softmax.h"
 #include "ops/sequence/segments.h"
 #include "schedule/grid.h"
-#include "schedule/index/gather.h"
+#include "schedule/index/embedding.h"
 #include "schedule/matmul/matmul.h"
 #include "schedule/reduce/reduce.h"
 

@@ -3,7 +3,7 @@
 #include "ops/sequence/recurrent.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
-#include "schedule/index/gather.h"
+#include "schedule/index/embedding.h"
 #include "schedule/layout.h"
 
 typedef enum cell_kind { GRU = 3, LSTM = 4 } cell_kind; // by their gates

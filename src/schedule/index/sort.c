@@ -1,7 +1,7 @@
 // A stable radix sort: cl/index/sort.cl.
 #include "schedule/index/sort.h"
 #include "schedule/elementwise/copy.h"
-#include "schedule/index/gather.h"
+#include "schedule/index/embedding.h"
 #include "schedule/layout.h"
 
 #include <samebits/ops.h>

@@ -17,3 +17,10 @@ void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reducti
 // Either output may be absent.
 void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
                     bool minimum);
+
+// `operation` is a REDUCE_ constant. An extreme's y has the type of x, or is absent; its places are
+// optional, and of any integer type.
+void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+                         sb_reduction shape, uint32_t operation);
+// For any but REDUCE_ANY and REDUCE_ALL. y may be x.
+void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, uint32_t operation);

@@ -1,7 +1,7 @@
 // Kernels over a list of dense tensors. OpenCL 1.2 has no table of pointers, so the buffers are all
 // arguments, and a table says which a tensor is in. The variant's LIST_HALVES has a bit for each
 // operand of 16-bit floats.
-#include "../args/lists.h"
+#include "../args/optimizer_lists.h"
 #include "optimizer.h"
 
 // The buffers, as twelve rows of eight.

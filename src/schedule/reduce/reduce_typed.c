@@ -1,8 +1,8 @@
 // Reductions and scans of the types beside float32, in passes over chunks:
 // cl/reduce/typed_reduce.cl.
-#include "schedule/reduce/typed_reduce.h"
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
+#include "schedule/reduce/reduce.h"
 
 enum {
     LONG_CHUNK = 4096, // for a CPU that walks along memory

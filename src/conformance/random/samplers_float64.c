@@ -162,4 +162,4 @@ static const sb_case cases[] = {
     {OP("sample_poisson", SB_POISSON), {3, 99}, SB_FLOAT32, SB_SPECIAL | SB_LARGE},
     {OP("sample_binomial", SB_BINOMIAL), {3, 99}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
 };
-FAMILY(samplers, cases);
+FAMILY(samplers_float64, cases);

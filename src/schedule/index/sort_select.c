@@ -1,6 +1,6 @@
 // Short sorts, and the first few of long rows, in rounds over chunks: cl/index/select.cl.
-#include "schedule/index/select.h"
 #include "schedule/grid.h"
+#include "schedule/index/sort.h"
 
 enum {
     LONGEST_CPU_CHUNK = 1 << 16,

@@ -238,4 +238,4 @@ static const sb_case cases[] = {
     {&down_columns, {9, 3, 4}, SB_FLOAT32, SB_TIES},
     {&down_columns, {9, 3, 4}, SB_FLOAT64},
 };
-FAMILY(float64_lines, cases);
+FAMILY(reduce_float64, cases);

@@ -1,5 +1,5 @@
 // Gathers: cl/index/embedding.cl and cl/index/indexing.cl.
-#include "schedule/index/gather.h"
+#include "schedule/index/embedding.h"
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
 #include "schedule/layout.h"

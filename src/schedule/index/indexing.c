@@ -1,5 +1,5 @@
-// Writes at given addresses, as if one after another: cl/index/index_writes.cl.
-#include "schedule/index/index_writes.h"
+// Writes at given addresses, as if one after another: cl/index/indexing_writes.cl.
+#include "schedule/index/indexing.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"

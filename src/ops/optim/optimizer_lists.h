@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/optim/lists.h"
+#include "schedule/optim/optimizer_lists.h"
 
 // Checks every entry, of whose operands the first few are outputs, and returns whether one launch
 // can take them all. The call then has no operands left to show to an observer.

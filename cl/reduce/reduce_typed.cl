@@ -4,7 +4,7 @@
 // The grid is [outer * chunks, inner], and each of its elements stands for one chunk: args/fold.h.
 #define SCALAR_PROGRAM
 #include "../args/operations.h"
-#include "../args/typed_reduce.h"
+#include "../args/reduce.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"
 

@@ -1,6 +1,6 @@
 // Scatter-add, in which each table row takes its contributions in order: cl/index/embedding.cl.
-#include "schedule/index/scatter.h"
 #include "schedule/grid.h"
+#include "schedule/index/embedding.h"
 #include "schedule/index/sort.h"
 #include "schedule/layout.h"
 

@@ -1,5 +1,5 @@
-// One launch for many tensors: cl/optim/lists.cl.
-#include "schedule/optim/lists.h"
+// One launch for many tensors: cl/optim/optimizer_lists.cl.
+#include "schedule/optim/optimizer_lists.h"
 #include "schedule/reduce/rows.h"
 
 #include <stdlib.h>

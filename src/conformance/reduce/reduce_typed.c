@@ -210,4 +210,4 @@ static const sb_case cases[] = {
     {&sort, {30, 77, 2}, SB_INT64, SB_LARGE},
 };
 
-FAMILY(typed_reduce, cases);
+FAMILY(reduce_typed, cases);

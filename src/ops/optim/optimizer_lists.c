@@ -1,6 +1,6 @@
 // Ops over many tensors. Each stands for the single op on one entry after another, and runs as that
 // where one launch would not do the same.
-#include "ops/optim/lists.h"
+#include "ops/optim/optimizer_lists.h"
 #include "schedule/layout.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
-// Arguments of random.cl, digest.cl and probe.cl.
-#ifndef SB_CL_ARGS_WORDS_H
-#define SB_CL_ARGS_WORDS_H
+// Arguments of random.cl.
+#ifndef SB_CL_ARGS_RANDOM_H
+#define SB_CL_ARGS_RANDOM_H
 
 #include "skip.h"
 
@@ -22,29 +22,5 @@ typedef struct random_args {
     u64 seed, stream, offset;
     random_distribution rule;
 } random_args;
-
-typedef struct digest_args {
-    launch_plan plan;
-    tensor_arg sums, x;
-    i64 n;
-} digest_args;
-
-// What the probe leaves in its tensor `facts`.
-enum {
-    FACT_RELAXED, // whether relaxed math is on
-    FACT_STATE,   // of a generator after the long loop; wrong where a driver cuts loops short
-    FACT_SUM,     // two chains over the operands' second half
-    FACT_DOT,
-    FACT_COUNT
-};
-
-typedef struct probe_args {
-    launch_plan plan;
-    tensor_arg results; // [PROBE_RESULTS, n]
-    tensor_arg facts;
-    tensor_arg operands; // [3, n]
-    i64 n;
-    i32 short_loop, long_loop;
-} probe_args;
 
 #endif
