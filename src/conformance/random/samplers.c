@@ -52,4 +52,4 @@ static const sb_case cases[] = {
     {&choices, {3, 9}},
     {&choices, {2, 301}, 0, SB_LARGE},
 };
-FAMILY(choices, cases);
+FAMILY(samplers, cases);
