@@ -31,8 +31,4 @@ typedef struct position_scalars {
     u32 row_length;
 } position_scalars;
 
-typedef struct step_order_scalars {
-    u32 steps, batch, reverse;
-} step_order_scalars;
-
 #endif

@@ -4,6 +4,10 @@
 
 #include "types.h"
 
+typedef struct step_order_scalars {
+    u32 steps, batch, reverse;
+} step_order_scalars;
+
 typedef struct lstm_extent {
     i64 steps, batch, units;
     i64 first_step, end_step; // of this launch; the GPU schedule takes one step

@@ -1,4 +1,4 @@
-// Arguments of segments.cl and hashing.cl. struct sb_segments describes the three tables.
+// Arguments of segments.cl. struct sb_segments describes the three tables.
 #ifndef SB_CL_ARGS_TEXT_H
 #define SB_CL_ARGS_TEXT_H
 
@@ -18,13 +18,5 @@ typedef struct neighbours_args {
     i32 backward;
     i32 unused;
 } neighbours_args;
-
-typedef struct hash_args {
-    launch_plan plan;
-    tensor_arg keys; // [n, count]
-    tensor_arg ids;  // [n, 2]: the low and the high word
-    u32 count, table_rows, seed;
-    i32 unused;
-} hash_args;
 
 #endif

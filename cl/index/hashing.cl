@@ -1,6 +1,6 @@
 // Austin Appleby's MurmurHash3 of one 64-bit id, in the two forms that Thinc uses.
 #define SCALAR_PROGRAM
-#include "../args/text.h"
+#include "../args/hashing.h"
 #include "../lib/grid.h"
 
 // `zero` is unknown to the compiler, which would else emit a rotation that Oclgrind lacks.

@@ -49,11 +49,3 @@ MAP map_join_position(span position, span places, span row_start, position_scala
     vu32 place = get_uint(places);
     put_uint(position, place < s.row_length ? get_uint(row_start) + place : (vu32)(~0U));
 }
-
-// The row of x[steps, batch] that a recurrence reads at a step of a sequence, or -1.
-MAP map_step_order(span row, span step, span sequence, span lengths, step_order_scalars s) {
-    vu32 t = get_uint(step), count = get_uint(lengths);
-    vu32 taken = s.reverse ? count - 1 - t : t;
-    put_uint(row, ((t < count) & (count <= s.steps)) ? taken * s.batch + get_uint(sequence)
-                                                     : (vu32)(~0U));
-}

@@ -1,6 +1,6 @@
 // Layer and RMS normalisation a row at a time. For batch norm, and for rows that are too long, the
 // element-wise steps, to which the statistics are broadcast.
-#include "../args/rows.h"
+#include "../args/normalization.h"
 #include "../lib/map.h"
 
 INLINE vreal inverse_deviation(vreal squares, vreal n, vreal epsilon) {

@@ -1,6 +1,6 @@
 // Softmax and its relatives: a row at a time, and for rows that are too long for that, the
 // element-wise steps. y may be x, and dx may be dy.
-#include "../args/rows.h"
+#include "../args/softmax.h"
 #include "../lib/elementary.h"
 #include "../lib/map.h"
 

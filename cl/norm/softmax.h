@@ -2,6 +2,7 @@
 #ifndef SB_CL_SOFTMAX_H
 #define SB_CL_SOFTMAX_H
 
+#include "../args/softmax.h"
 #include "../lib/elementary.h"
 #include "../lib/rows.h"
 

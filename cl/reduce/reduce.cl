@@ -1,7 +1,7 @@
 // One pass of a reduction of x[outer, n, inner] along n: each aligned chunk, a power of two long,
 // becomes one element of y[outer, chunks, inner]. The row kernels take inner = 1. For a sum, the
 // variant's TERMS says what it adds up.
-#include "../args/rows.h"
+#include "../args/reduce.h"
 #include "../lib/bit_range.h"
 #include "../lib/columns.h"
 #include "../lib/grid.h"

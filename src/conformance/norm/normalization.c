@@ -107,33 +107,9 @@ static void groups_reference(sb_problem *p) {
     free(terms);
 }
 
-// Sizes of a variance: outer, n, inner. The option is the correction.
-static void describe_variance(sb_problem *p) {
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
-    sb_declare_output(p, "y", SB_SHAPE(p->spec->size[0], p->spec->size[2]));
-}
-
-static sb_status run_variance(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    return sb_variance(context, t[1], t[0], 1, p->spec->option);
-}
-
-static void variance_reference(sb_problem *p) {
-    int64_t n = p->spec->size[1], inner = p->spec->size[2],
-            freedom = n > p->spec->option ? n - p->spec->option : 0;
-    scalar *room = working(n, sizeof *room);
-    for (int64_t i = 0; i < p->operands[1].count; i++)
-        floats(p, 1)[i] =
-            stored(deviations(room, (line){floats(p, 0) + i / inner * n * inner + i % inner, inner},
-                              n, true) /
-                   (scalar)freedom);
-    free(room);
-}
-
 static const sb_case_op layer = {"layer_norm", describe, run, reference, LAYER};
 static const sb_case_op rms = {"rms_norm", describe, run, reference, RMS};
 static const sb_case_op groups = {"group_norm", describe, run_groups, groups_reference, GROUPS};
-static const sb_case_op variance = {"variance", describe_variance, run_variance,
-                                    variance_reference};
 
 #define USUAL(op)                                                                                  \
     {op, {2, 3, 17}}, {op, {1, 2, 8}, NO_WEIGHT}, {op, {1, 0, 5}}, {op, {1, 2, 0}},                \
@@ -147,12 +123,6 @@ static const sb_case cases[] = {
     USUAL(&rms),
     {&layer, {1, 2, 9}, NO_BIAS},
     {&layer, {1, 2, 9}, NO_WEIGHT | NO_BIAS},
-    {&variance, {3, 75, 1}},
-    {&variance, {2, 35, 11}, 1},
-    {&variance, {2, 1, 3}, 1},
-    {&variance, {2, 0, 3}},
-    {&variance, {30, 3, 1}, 1, SB_SPECIAL},
-    {&variance, {3, 40001, 1}, 1, SB_LARGE},
     {&layer, {1, 3, 8192}, 0, SB_LARGE},
     {&layer, {1, 2, 70001}, 0, SB_LARGE},
     {&layer, {1, 2, 262145}, 0, SB_LARGE},

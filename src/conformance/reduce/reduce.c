@@ -44,6 +44,33 @@ static void reference(sb_problem *p) {
     }
 }
 
+// The option of a variance is its correction.
+static void describe_variance(sb_problem *p) {
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
+    sb_declare_output(p, "y", SB_SHAPE(p->spec->size[0], p->spec->size[2]));
+}
+
+static sb_status run_variance(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    return sb_variance(context, t[1], t[0], 1, p->spec->option);
+}
+
+static void variance_reference(sb_problem *p) {
+    const int64_t n = p->spec->size[1], inner = p->spec->size[2];
+    const int64_t divisor = n > p->spec->option ? n - p->spec->option : 0;
+    scalar *deviations = working(n, sizeof *deviations);
+    for (int64_t i = 0; i < p->operands[1].count; i++) {
+        const line x = {floats(p, 0) + i / inner * n * inner + i % inner, inner};
+        const scalar mean = sum_of(x, n) / (scalar)n;
+        for (int64_t k = 0; k < n; k++)
+            deviations[k] = x.first[k * inner] - mean;
+        const line all = {deviations, 1};
+        floats(p, 1)[i] = stored(pairwise(all, all, 0, n) / (scalar)divisor);
+    }
+    free(deviations);
+}
+
+static const sb_case_op variance = {"variance", describe_variance, run_variance,
+                                    variance_reference};
 #define OP(symbol, name, variant)                                                                  \
     static const sb_case_op symbol = {name, describe, run, reference, variant}
 OP(sum, "sum", SUM);
@@ -106,5 +133,11 @@ static const sb_case cases[] = {
     {&norm, {3, 70001, 1}, 0, SB_LARGE, SB_BFLOAT16},
     {&maximum, {3, 75, 1}, 0, SB_SPECIAL | SB_LARGE, SB_FLOAT16},
     {&argmin, {2, 35, 19}, 0, SB_TIES | SB_LARGE, SB_BFLOAT16},
+    {&variance, {3, 75, 1}},
+    {&variance, {2, 35, 11}, 1},
+    {&variance, {2, 1, 3}, 1},
+    {&variance, {2, 0, 3}},
+    {&variance, {30, 3, 1}, 1, SB_SPECIAL},
+    {&variance, {3, 40001, 1}, 1, SB_LARGE},
 };
 FAMILY(reduce, cases);

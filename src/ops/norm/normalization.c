@@ -1,12 +1,10 @@
-// Variance, and layer and RMS normalisation.
+// Layer and RMS normalisation.
 #include "ops/norm/normalization.h"
 #include "ops/elementwise/map.h"
-#include "ops/reduce/float64.h"
 #include "ops/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/reduce/rows.h"
 
-#include <inttypes.h>
 #include <samebits/scalar.h>
 
 void sb_check_epsilon(sb_call *call, float epsilon) {
@@ -28,26 +26,6 @@ static void sum_squared_deviations(sb_call *call, sb_tensor y, sb_tensor x, sb_t
                                    sb_reduction shape) {
     sb_run_sum_of_terms(call, y, SB_NONE,
                         (sb_terms){x, .means = means, .strides = {shape.inner, 0, 1}}, shape);
-}
-
-sb_status sb_variance(sb_context *context, sb_tensor y, sb_tensor x, int axis, int64_t correction) {
-    if (x.dtype == SB_FLOAT64)
-        return sb_float64_reduce_op(context, "sb_variance", SB_REDUCE_VARIANCE, SB_TENSORS(y, x),
-                                    axis, correction);
-    sb_call call = sb_call_begin_with_halves(context, "sb_variance");
-    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
-    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
-    sb_reduction shape = sb_check_reduction(&call, y, x, "x", axis);
-    sb_require(&call, correction >= 0, "the correction is %" PRId64 ", and must not be negative",
-               correction);
-    if (!sb_call_ok(&call))
-        return sb_call_end(&call);
-    sb_tensor means = sb_per_row(&call, shape), squares = sb_float32_output(&call, y);
-    x = sb_dense_input(&call, x);
-    sb_run_mean(&call, means, x, shape);
-    sum_squared_deviations(&call, squares, x, means, shape);
-    sb_run_divide_by(&call, y, squares, sb_larger(shape.n - correction, 0));
-    return sb_call_end(&call);
 }
 
 // One pass of a layer over dense x[rows, n].

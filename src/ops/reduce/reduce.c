@@ -6,6 +6,8 @@
 #include "ops/reduce/typed_reduce.h"
 #include "schedule/reduce/reduce.h"
 
+#include <inttypes.h>
+
 void sb_run_sum_of_rows(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b) {
     if (!sb_is_present(y))
         return;
@@ -192,4 +194,25 @@ sb_status sb_argmax(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
 
 sb_status sb_argmin(sb_context *context, sb_tensor y, sb_tensor x, int axis) {
     return extreme(context, "sb_argmin", REDUCE_MINIMUM, true, y, x, axis);
+}
+
+sb_status sb_variance(sb_context *context, sb_tensor y, sb_tensor x, int axis, int64_t correction) {
+    if (x.dtype == SB_FLOAT64)
+        return sb_float64_reduce_op(context, "sb_variance", SB_REDUCE_VARIANCE, SB_TENSORS(y, x),
+                                    axis, correction);
+    sb_call call = sb_call_begin_with_halves(context, "sb_variance");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
+    sb_reduction shape = sb_check_reduction(&call, y, x, "x", axis);
+    sb_require(&call, correction >= 0, "the correction is %" PRId64 ", and must not be negative",
+               correction);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    sb_tensor means = sb_per_row(&call, shape), squares = sb_float32_output(&call, y);
+    x = sb_dense_input(&call, x);
+    sb_run_mean(&call, means, x, shape);
+    sb_run_sum_of_terms(&call, squares, SB_NONE,
+                        (sb_terms){x, .means = means, .strides = {shape.inner, 0, 1}}, shape);
+    sb_run_divide_by(&call, y, squares, sb_larger(shape.n - correction, 0));
+    return sb_call_end(&call);
 }

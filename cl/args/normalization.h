@@ -1,0 +1,31 @@
+// Arguments of normalization.cl.
+#ifndef SB_CL_ARGS_NORMALIZATION_H
+#define SB_CL_ARGS_NORMALIZATION_H
+
+#include "rows.h"
+
+// What both passes of a normalisation share.
+typedef struct normalize_rule {
+    real_arg count; // the row's length
+    real_arg epsilon;
+    i32 centred; // layer norm, and not RMS norm
+    i32 unused;
+} normalize_rule;
+
+typedef struct normalize_args {
+    launch_plan plan;
+    row_shape shape;
+    tensor_arg y, x, weight, bias;
+    normalize_rule rule;
+} normalize_args;
+
+typedef struct normalize_backward_args {
+    launch_plan plan;
+    row_shape shape;
+    tensor_arg dx;              // optional
+    tensor_arg means, inverses; // [rows], for the weight's gradient
+    tensor_arg dy, x, weight;
+    normalize_rule rule;
+} normalize_backward_args;
+
+#endif
