@@ -103,7 +103,7 @@ KERNEL resample(resample_args args, TENSOR(real, y), TENSOR(const real, x),
                 global const real *place = DATA(places) + entry, *weight = DATA(weights) + entry;
                 result =
                     with_tap(result,
-                             is_last ? gather(x, load_places(place, count))
+                             is_last ? gather(x, load_indices(place, count))
                                      : load_span(x + real_bits(*place) * args.inner + j, count),
                              is_last ? load_span(weight, count) : (vreal)(*weight), tap, args.taps);
             }
@@ -168,8 +168,8 @@ KERNEL gather_shares(shares_args args, TENSOR(real, shares), TENSOR(const real, 
             (line.inner * args.planes * depth.inputs * row.inputs + line.outer) * column.inputs;
         FOR_EACH_SPAN (j, mine) {
             const long count = column.inputs - j;
-            const vi32 first = load_places(starts + j, count),
-                       end = load_places(starts + j + 1, count);
+            const vi32 first = load_indices(starts + j, count),
+                       end = load_indices(starts + j + 1, count);
             vreal sum = ZERO;
             IN_ORDER
             for (int d = deep.first; d < deep.end; d++) {

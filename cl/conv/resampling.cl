@@ -132,7 +132,7 @@ KERNEL blend_taps(blend_args args, TENSOR(real, y), TENSOR(const real, x),
             vreal total = ZERO;
             IN_ORDER
             for (long at = first + j; at < first + args.taps * outputs; at += outputs) {
-                const vi32 place = load_places(DATA(places) + at, outputs - j);
+                const vi32 place = load_indices(DATA(places) + at, outputs - j);
                 const vi32 counts = place < (int)args.inputs;
                 const vreal x = gather(DATA(x) + i * args.inputs, counts ? place : (vi32)(0));
                 total = v_select(

@@ -70,11 +70,11 @@ INLINE int whole_slots(row_cursor row) {
     NO_UNROLL                                                                                      \
     for (int k = 0; k < slot_count(row); k++)
 
-INLINE vi32 slot_places(row_cursor row, int k) {
+INLINE vi32 slot_indices(row_cursor row, int k) {
     return IS_ALONG ? row.done + k * SB_LANES + LANE_INDEX : (vi32)(row.done + k);
 }
 INLINE vi32 is_inside(row_cursor row, int k) {
-    return slot_places(row, k) < row.at.n;
+    return slot_indices(row, k) < row.at.n;
 }
 
 // From a tensor's start to slot k, or where the rows are transposed, to the first row's element.

@@ -55,17 +55,17 @@ INLINE int part_capacity(row_cursor row) {
 #define PREFETCH_SLOT(p, row, k)
 #define ADD_STREAMED(sum, row, term)
 
-INLINE int slot_places(row_cursor row, int k) {
+INLINE int slot_indices(row_cursor row, int k) {
     return row.done + 4 * ((k / 4 << row.team_bits) + row.member) + k % 4;
 }
 INLINE bool is_inside(row_cursor row, int k) {
-    return slot_places(row, k) < row.at.n;
+    return slot_indices(row, k) < row.at.n;
 }
 
 INLINE void hold(held *h, elements x, long stride, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
-        int place = slot_places(row, k);
+        int place = slot_indices(row, k);
         vec4 q = load_vec4(moved_by(x, place * stride), stride, row.at.n - place);
         UNROLL
         for (int i = 0; i < 4; i++)
@@ -77,7 +77,7 @@ INLINE void hold(held *h, elements x, long stride, row_cursor row) {
 INLINE void release(elements y, const held *h, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
-        int place = slot_places(row, k);
+        int place = slot_indices(row, k);
         vec4 q;
         UNROLL
         for (int i = 0; i < 4; i++)
@@ -88,7 +88,8 @@ INLINE void release(elements y, const held *h, row_cursor row) {
 #define SET_RESULT(p, h, row, k, x) ((h).slot[k] = (x))
 #define RELEASE(p, h, row) release(ELEMENTS((p) + (row).at.first), &(h), row)
 
-#define COLUMN_VALUES(p, row, k) (is_inside(row, k) ? load_one((p) + slot_places(row, k)) : V(0.0f))
+#define COLUMN_VALUES(p, row, k)                                                                   \
+    (is_inside(row, k) ? load_one((p) + slot_indices(row, k)) : V(0.0f))
 
 INLINE uint row_numbers(row_cursor row) {
     return (uint)row.number;

@@ -5,7 +5,7 @@
 #include "../lib/memory.h"
 
 // Of an int32 tensor. Lanes past the count get 0.
-INLINE vi32 load_places(global const real *p, long count) {
+INLINE vi32 load_indices(global const real *p, long count) {
     return v_signed(v_bits(load_span(p, count)));
 }
 

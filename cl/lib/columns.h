@@ -16,7 +16,7 @@ INLINE vreal column_sum(vreal *terms) {
 }
 
 typedef struct {
-    vreal value, place; // the place is an integer's bits
+    vreal value, index; // the place is an integer's bits
 } column_extreme;
 
 // Row r has the place first + r, unless an earlier pass `found` the places.

@@ -8,7 +8,7 @@
 //   SET_RESULT(p, h, row, k, x)    stores x, the result of arithmetic, at slot k of the part
 //   RELEASE(p, h, row)             follows the last slot: until then results may wait in h
 //   FOR_EACH_SLOT (k, row)         goes through h.slot[k]. Slots past the row's end hold anything.
-//   slot_places(row, k)            where in the row each lane of a slot is
+//   slot_indices(row, k)            where in the row each lane of a slot is
 //   COLUMN_VALUES(p, row, k)       p at those places, for a tensor [n]
 //   add_part, add_products         add a held part to a row_sum, in the pairwise order
 //   ADD_STREAMED(sum, row, term)   a CPU's quicker way for most of a row that is only summed

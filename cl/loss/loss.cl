@@ -59,7 +59,7 @@ KERNEL cross_entropy_weights(cross_entropy_args args, TENSOR(real, y), TENSOR(co
 #define ROW_TARGET(row)                                                                            \
     target_of(ROW_VALUES(DATA(labels), row), ROW_VALUES(DATA(row_weights), row), args.rule)
 #define SLOT_TARGET(target, row, k)                                                                \
-    class_target(target, slot_places(row, k),                                                      \
+    class_target(target, slot_indices(row, k),                                                     \
                  PRESENT(weights) ? COLUMN_VALUES(DATA(weights), row, k) : V(1.0f))
 
 // y is [rows].
@@ -69,7 +69,7 @@ KERNEL cross_entropy_rows(cross_entropy_args args, TENSOR(y_element, y), TENSOR(
     held x, terms;
     FOR_EACH_TEAM_ROW (row) {
         softmax_row s = {DATA(x), (global const y_element *)DATA(x)};
-        find_top_and_total(&s, &terms, &x, row, (vi32)(ORDER_NONE));
+        find_maximum_and_total(&s, &terms, &x, row, (vi32)(ORDER_NONE));
         const row_target target = ROW_TARGET(row);
         vreal log_total = v_log(s.total);
         row_sum sum;
@@ -78,7 +78,7 @@ KERNEL cross_entropy_rows(cross_entropy_args args, TENSOR(y_element, y), TENSOR(
             if (is_long(row))
                 HOLD(x, DATA(x), row);
             FOR_EACH_SLOT (k, row)
-                x.slot[k] = loss_term(SLOT_TARGET(target, row, k), x.slot[k], s.top, log_total);
+                x.slot[k] = loss_term(SLOT_TARGET(target, row, k), x.slot[k], s.maximum, log_total);
             add_part(sum, row, x);
         }
         store_row_values(DATA(y), row, end_sum(&sum));
@@ -93,7 +93,7 @@ KERNEL cross_entropy_rows_backward(cross_entropy_args args, TENSOR(y_element, y)
     held h;
     FOR_EACH_TEAM_ROW (row) {
         softmax_row s = {DATA(x), DATA(y)};
-        find_top_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
+        find_maximum_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
         const row_target target = ROW_TARGET(row);
         const vreal inverse = inverse_total(&s), all_weights = (vreal)(*DATA(all_weights)),
                     scale = (vreal)(*DATA(scale));

@@ -15,7 +15,7 @@ KERNEL nll_terms(nll_args args, TENSOR(real, terms), TENSOR(real, term_weights),
     FOR_EACH_ROW (i, mine) {
         FOR_EACH_SPAN (j, mine) {
             const long at = i * args.inner + j, count = args.inner - j;
-            const vi32 label = load_places(DATA(labels) + at, count);
+            const vi32 label = load_indices(DATA(labels) + at, count);
             const vi32 counts = is_counted(label, args.classes, args.ignored_label);
             const vi32 chosen = counts ? label : (vi32)(0);
             const vreal x = gather(DATA(x) + i * args.classes * args.inner + j,

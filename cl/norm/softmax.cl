@@ -13,9 +13,9 @@ KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_elem
     FOR_EACH_TEAM_ROW (row) {
         LIMIT_ROW(row);
         softmax_row s = {DATA(x), DATA(y), args.causal};
-        find_top_and_total(&s, &h, &h, row,
-                           args.allows_empty_rows ? v_order(V(-0x1.fffffep127f), 0)
-                                                  : (vi32)(ORDER_NONE));
+        find_maximum_and_total(&s, &h, &h, row,
+                               args.allows_empty_rows ? v_order(V(-0x1.fffffep127f), 0)
+                                                      : (vi32)(ORDER_NONE));
         vreal inverse = inverse_total(&s);
         FOR_EACH_PART (row) {
             hold_terms(&h, &s, row);
@@ -30,13 +30,13 @@ KERNEL log_softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_
     held x, terms;
     FOR_EACH_TEAM_ROW (row) {
         softmax_row s = {DATA(x), DATA(y)};
-        find_top_and_total(&s, &terms, &x, row, (vi32)(ORDER_NONE));
+        find_maximum_and_total(&s, &terms, &x, row, (vi32)(ORDER_NONE));
         vreal log_total = v_log(s.total);
         FOR_EACH_PART (row) {
             if (is_long(row))
                 HOLD(x, DATA(x), row);
             FOR_EACH_SLOT (k, row)
-                SET_RESULT(DATA(y), x, row, k, v_sub(v_sub(x.slot[k], s.top), log_total));
+                SET_RESULT(DATA(y), x, row, k, v_sub(v_sub(x.slot[k], s.maximum), log_total));
             RELEASE(DATA(y), x, row);
         }
     }
@@ -47,10 +47,11 @@ KERNEL logsumexp_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_el
     held h;
     FOR_EACH_TEAM_ROW (row) {
         softmax_row s = {DATA(x), DATA(y)};
-        find_top_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
-        const vi32 is_finite = v_magnitude(s.top) < (i32)INFINITY_BITS;
-        store_row_values(DATA(y), row,
-                         v_canonical(v_select(is_finite, v_add(v_log(s.total), s.top), s.top)));
+        find_maximum_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
+        const vi32 is_finite = v_magnitude(s.maximum) < (i32)INFINITY_BITS;
+        store_row_values(
+            DATA(y), row,
+            v_canonical(v_select(is_finite, v_add(v_log(s.total), s.maximum), s.maximum)));
     }
 }
 

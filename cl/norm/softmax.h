@@ -10,7 +10,7 @@ typedef struct {
     global const x_element *x;
     global const y_element *y; // what the kernel will write, to ask for it in time
     causal_rule causal;
-    vreal top, total;
+    vreal maximum, total;
 } softmax_row;
 
 INLINE void hold_scores(held *scores, const softmax_row *s, row_cursor row) {
@@ -20,7 +20,7 @@ INLINE void hold_scores(held *scores, const softmax_row *s, row_cursor row) {
     vi32 query = v_signed(row_numbers(row) % (uint)s->causal.queries) + s->causal.first_query;
     FOR_EACH_SLOT (k, row)
         scores->slot[k] =
-            v_select(slot_places(row, k) > query, v_negate(V_INFINITY), scores->slot[k]);
+            v_select(slot_indices(row, k) > query, v_negate(V_INFINITY), scores->slot[k]);
 }
 
 // `terms` may be `scores`.
@@ -35,18 +35,18 @@ INLINE void exponentiate(held *terms, const held *scores, const softmax_row *s, 
             continue;
         }
 #endif
-        terms->slot[k] = v_exp(v_sub(scores->slot[k], s->top));
+        terms->slot[k] = v_exp(v_sub(scores->slot[k], s->maximum));
     }
 }
 
 // The maximum is at least `lowest`, an order. Unless the row is long, both stay held.
-INLINE void find_top_and_total(softmax_row *s, held *terms, held *scores, row_cursor row,
-                               vi32 lowest) {
+INLINE void find_maximum_and_total(softmax_row *s, held *terms, held *scores, row_cursor row,
+                                   vi32 lowest) {
     FOR_EACH_PART (row) {
         hold_scores(scores, s, row);
         lowest = part_top(row, scores, lowest, 0);
     }
-    s->top = v_from_order(team_top(row, lowest), 0);
+    s->maximum = v_from_order(team_top(row, lowest), 0);
     row_sum sum;
     begin_sum(&sum);
     FOR_EACH_PART (row) {

@@ -1,4 +1,4 @@
-// Random numbers from a Philox stream. The variant's parameter DRAW is a DRAW_ constant.
+// Random numbers from a Philox stream. The variant's parameter DRAW is a RANDOM_ constant.
 #include "../args/random.h"
 #include "../lib/grid.h"
 #include "normal.h"
@@ -44,16 +44,16 @@ INLINE vreal scale_and_shift(vreal x, random_distribution rule) {
 
 // Only dropout uses x.
 INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
-#if DRAW == DRAW_UNIFORM
+#if DRAW == RANDOM_UNIFORM
     return scale_and_shift(uniform_from_word(word), rule);
-#elif DRAW == DRAW_NORMAL
+#elif DRAW == RANDOM_NORMAL
     return scale_and_shift(v_normal_from_word(word), rule);
-#elif DRAW == DRAW_EXPONENTIAL
+#elif DRAW == RANDOM_EXPONENTIAL
     return v_div(v_log(v_extreme(uniform_from_word(word), V(0x1p-25f), 0)),
                  v_negate((vreal)(rule.scale)));
-#elif DRAW == DRAW_INTEGERS
+#elif DRAW == RANDOM_INTEGERS
     return v_from_bits(v_wide_product(word, (vu32)(rule.range)).high + rule.lowest);
-#elif DRAW == DRAW_DROPOUT
+#elif DRAW == RANDOM_DROPOUT
     return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude((vreal)(rule.chance)),
                     V(0.0f), v_canonical(v_mul(x, (vreal)(rule.kept_scale))));
 #else
@@ -61,7 +61,7 @@ INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
 #endif
 }
 
-#define OPERAND(p, count) (DRAW == DRAW_DROPOUT ? load_span(p, count) : V(0.0f))
+#define OPERAND(p, count) (DRAW == RANDOM_DROPOUT ? load_span(p, count) : V(0.0f))
 
 #if SB_GPU
 #include "../gpu/vec4.h"
@@ -70,7 +70,7 @@ INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
 INLINE void draw_vec4(global real *y, global const real *x, const uint *words, int count,
                       random_distribution rule) {
     vec4 values = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
-    if (DRAW == DRAW_DROPOUT)
+    if (DRAW == RANDOM_DROPOUT)
         values = load_vec4(ELEMENTS(x), 1, count);
     UNROLL
     for (int v = 0; v < 4; v++)
@@ -98,7 +98,7 @@ KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(con
             ordered[4 * SB_LANES] = ordered[4 * SB_LANES + 1] = ordered[4 * SB_LANES + 2] = 0;
             long origin = 4 * block - (long)(first_word % 4),
                  end = smaller(n, origin + 4 * SB_LANES);
-#if SB_GPU && DRAW != DRAW_NORMAL && DRAW != DRAW_EXPONENTIAL
+#if SB_GPU && DRAW != RANDOM_NORMAL && DRAW != RANDOM_EXPONENTIAL
             if (origin >= 0) {
                 draw_vec4(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
                 continue;
@@ -111,7 +111,7 @@ KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(con
                     y[origin + v] =
                         value_from_word(ordered[v], args.rule, OPERAND(x + origin + v, 1));
 #else
-            if (DRAW == DRAW_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
+            if (DRAW == RANDOM_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
                 // Side by side, as each is one long chain.
                 vreal z[4];
                 normals_from_words(z, words.word, 4);

@@ -79,7 +79,7 @@ KERNEL extreme_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, places)
             FOR_EACH_SLOT (k, row) {
                 PREFETCH_SLOT(DATA(x), row, k);
                 vi32 order = is_inside(row, k) ? v_order(x.slot[k], args.flip) : (vi32)(ORDER_NONE);
-                minus_place = order > top ? -slot_places(row, k) : minus_place;
+                minus_place = order > top ? -slot_indices(row, k) : minus_place;
                 top = v_larger(top, order);
             }
         }
@@ -166,7 +166,7 @@ KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, plac
                                      (uint)chunk.start, inner, chunk.length, inner - j, args.flip);
             store_span(DATA(y) + i * inner + j, inner - j, best.value);
             if (PRESENT(places))
-                store_span(DATA(places) + i * inner + j, inner - j, best.place);
+                store_span(DATA(places) + i * inner + j, inner - j, best.index);
         }
     }
 }

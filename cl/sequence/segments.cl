@@ -58,7 +58,7 @@ KERNEL fold_segment_maxima(fold_segments_args args, TENSOR(real, y), TENSOR(real
                 column_chunk_extreme(DATA(x) + at, DATA(partial_found) + at, gap > 1,
                                      DATA(places)[i], gap * width, r.rows, width - j, 0);
             store_span((r.last ? DATA(y) : DATA(partial)) + to, width - j, best.value);
-            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j, best.place);
+            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j, best.index);
         }
     }
 }

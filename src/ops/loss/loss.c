@@ -88,7 +88,7 @@ static void losses_in_steps(sb_call *call, sb_tensor losses, sb_tensor logits,
     sb_tensor terms = sb_scratch(call, SB_FLOAT32, 3, logits.shape);
     sb_row_statistics s = sb_run_exponentials(call, terms, logits, false);
     sb_map(call, SB_MAP(map_log), SB_TENSORS(s.totals, s.totals));
-    sb_map_operands operands = {{terms, logits, s.tops, s.totals}};
+    sb_map_operands operands = {{terms, logits, s.maxima, s.totals}};
     add_target_operands(call, operands.tensors + 4, t);
     sb_map(call, SB_MAP_WITH(map_cross_entropy_term, t->rule), &operands);
     sb_run_sum(call, losses, terms, SB_NONE, (sb_reduction){logits.shape[0], logits.shape[1], 1});

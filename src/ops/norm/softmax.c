@@ -16,11 +16,11 @@ sb_row_statistics sb_run_exponentials(sb_call *call, sb_tensor y, sb_tensor x,
                                       bool allows_empty_rows) {
     const sb_reduction shape = {x.shape[0], x.shape[1], x.shape[2]};
     sb_row_statistics s = {sb_per_row(call, shape), sb_per_row(call, shape)};
-    sb_run_extreme(call, s.tops, SB_NONE, x, shape, false);
+    sb_run_extreme(call, s.maxima, SB_NONE, x, shape, false);
     if (allows_empty_rows)
         sb_map(call, SB_MAP(map_maximum),
-               SB_TENSORS(s.tops, s.tops, sb_constant(call, SB_MINUS_INFINITY - 1)));
-    sb_map(call, SB_MAP(map_subtract), SB_TENSORS(y, x, s.tops));
+               SB_TENSORS(s.maxima, s.maxima, sb_constant(call, SB_MINUS_INFINITY - 1)));
+    sb_map(call, SB_MAP(map_subtract), SB_TENSORS(y, x, s.maxima));
     sb_map(call, SB_MAP(map_exp), SB_TENSORS(y, y));
     sb_run_sum(call, s.totals, y, SB_NONE, shape);
     return s;
@@ -39,7 +39,7 @@ static void log_softmax_in_steps(sb_call *call, sb_tensor y, sb_tensor x) {
     sb_tensor terms = sb_scratch(call, SB_FLOAT32, 3, x.shape);
     sb_row_statistics s = sb_run_exponentials(call, terms, x, false);
     sb_map(call, SB_MAP(map_log), SB_TENSORS(s.totals, s.totals));
-    sb_map(call, SB_MAP(map_subtract), SB_TENSORS(terms, x, s.tops));
+    sb_map(call, SB_MAP(map_subtract), SB_TENSORS(terms, x, s.maxima));
     sb_map(call, SB_MAP(map_subtract), SB_TENSORS(y, terms, s.totals));
 }
 

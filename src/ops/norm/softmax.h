@@ -7,7 +7,7 @@
 
 // For each row: its maximum, and the sum of its exponentials.
 typedef struct sb_row_statistics {
-    sb_tensor tops, totals;
+    sb_tensor maxima, totals;
 } sb_row_statistics;
 // Writes the exponentials to the float32 y.
 sb_row_statistics sb_run_exponentials(sb_call *call, sb_tensor y, sb_tensor x,

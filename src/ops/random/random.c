@@ -45,7 +45,7 @@ static void run_draw(sb_call *call, sb_tensor y, sb_tensor x, draw_settings sett
 static sb_status draw_and_end(sb_call *call, sb_tensor y, sb_tensor x, draw_settings settings,
                               sb_random source) {
     sb_tensor result =
-        (settings.kind == DRAW_INTEGERS ? sb_indices_output : sb_float32_output)(call, y);
+        (settings.kind == RANDOM_INTEGERS ? sb_indices_output : sb_float32_output)(call, y);
     run_draw(call, result, sb_float32_input(call, x), settings, source);
     sb_commit_output(call, y, result);
     return sb_call_end(call);
@@ -54,7 +54,7 @@ static sb_status draw_and_end(sb_call *call, sb_tensor y, sb_tensor x, draw_sett
 sb_status sb_random_bits(sb_context *context, sb_tensor y, sb_random source) {
     sb_call call = sb_call_begin(context, "sb_random_bits");
     sb_check(&call, "y", y, SB_INT32, SB_OUT);
-    return draw_and_end(&call, y, SB_NONE, (draw_settings){.kind = DRAW_BITS}, source);
+    return draw_and_end(&call, y, SB_NONE, (draw_settings){.kind = RANDOM_BITS}, source);
 }
 
 sb_status sb_random_uniform(sb_context *context, sb_tensor y, float low, float high,
@@ -66,7 +66,7 @@ sb_status sb_random_uniform(sb_context *context, sb_tensor y, float low, float h
                "low is %g and high %g, and high - low must be finite and not negative", (double)low,
                (double)high);
     return draw_and_end(&call, y, SB_NONE,
-                        (draw_settings){DRAW_UNIFORM, {.scale = range, .shift = low}}, source);
+                        (draw_settings){RANDOM_UNIFORM, {.scale = range, .shift = low}}, source);
 }
 
 sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float deviation,
@@ -76,14 +76,15 @@ sb_status sb_random_normal(sb_context *context, sb_tensor y, float mean, float d
     sb_require(&call, sb_is_finite_and_not_negative(deviation),
                "the deviation is %g, and must be finite and not negative", (double)deviation);
     return draw_and_end(&call, y, SB_NONE,
-                        (draw_settings){DRAW_NORMAL, {.scale = deviation, .shift = mean}}, source);
+                        (draw_settings){RANDOM_NORMAL, {.scale = deviation, .shift = mean}},
+                        source);
 }
 
 sb_status sb_random_exponential(sb_context *context, sb_tensor y, float rate, sb_random source) {
     sb_call call = sb_call_begin(context, "sb_random_exponential");
     sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
     sb_require(&call, rate >= 0, "the rate is %g, and must not be negative", (double)rate);
-    return draw_and_end(&call, y, SB_NONE, (draw_settings){DRAW_EXPONENTIAL, {.scale = rate}},
+    return draw_and_end(&call, y, SB_NONE, (draw_settings){RANDOM_EXPONENTIAL, {.scale = rate}},
                         source);
 }
 
@@ -96,7 +97,7 @@ sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t low, int6
         "[%" PRId64 ", %" PRId64 ") must hold between 1 and 2^32 - 1 values of int32", low, high);
     return draw_and_end(
         &call, y, SB_NONE,
-        (draw_settings){DRAW_INTEGERS,
+        (draw_settings){RANDOM_INTEGERS,
                         {.range = (uint32_t)high - (uint32_t)low, .lowest = (uint32_t)low}},
         source);
 }
@@ -110,7 +111,7 @@ void sb_check_probability(sb_call *call, const char *name, float p) {
 
 static draw_settings dropout_settings(float p) {
     return (draw_settings){
-        DRAW_DROPOUT, {.kept_scale = sb_scalar_divide(1, sb_scalar_subtract(1, p)), .chance = p}};
+        RANDOM_DROPOUT, {.kept_scale = sb_scalar_divide(1, sb_scalar_subtract(1, p)), .chance = p}};
 }
 
 void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random source,
@@ -138,7 +139,7 @@ sb_status sb_random_permutation(sb_context *context, sb_tensor y, sb_random sour
         return sb_call_end(&call);
     sb_tensor words = sb_scratch(&call, SB_INT32, SB_SHAPE(2, y.shape[0]));
     sb_tensor low = sb_select(words, 0, 0), high = sb_select(words, 0, 1);
-    run_draw(&call, words, SB_NONE, (draw_settings){.kind = DRAW_BITS}, source);
+    run_draw(&call, words, SB_NONE, (draw_settings){.kind = RANDOM_BITS}, source);
     sb_tensor by_low = sb_run_sort(&call, low, SB_NONE, UINT32_MAX).payload;
     sb_run_gather(&call, low, high, by_low, SB_IGNORE_NOTHING);
     sb_run_cast(&call, y, sb_run_sort(&call, low, by_low, UINT32_MAX).payload);
