@@ -9,10 +9,10 @@
 #elif defined(LANE_COLUMNS)
 #include "matmul_lanes.h"
 #elif SB_GPU
-#include "../gpu/dots.h"
+#include "../gpu/matmul_dots.h"
 #else
 #include "../cpu/pack.h"
-#include "../cpu/vector_product.h"
+#include "../cpu/matmul_vector.h"
 #endif
 
 // A small C with a long k leaves a GPU few work-items, so each asks for many slices at once.

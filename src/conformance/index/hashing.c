@@ -1,6 +1,6 @@
 // The fourth size is the table's rows. The option of an embedding is its seed, and 1 leaves out a
 // sparse layer's values and bias.
-#include "conformance/sequence/ragged.h"
+#include "conformance/sequence/segments.h"
 
 enum { EMBED, SPARSE };
 enum { LENGTHS, TABLE, IDS, VALUES, BIAS, Y, DY, D_TABLE, D_BIAS };

@@ -1,5 +1,5 @@
 // Sizes: batch, rows, columns, and the columns of a right-hand side. The option is the type.
-#include "conformance/linalg/matrices.h"
+#include "conformance/linalg/matrix.h"
 
 enum { CHOLESKY, LU, SOLVE, QR, EIGEN, SVD, FULL_SVD };
 enum { A, B, FIRST, SECOND, THIRD, FOURTH };

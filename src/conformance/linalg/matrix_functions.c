@@ -1,5 +1,5 @@
 // Sizes: batch, rows, columns, and the columns of a right-hand side; none is above 256.
-#include "conformance/linalg/matrices.h"
+#include "conformance/linalg/matrix.h"
 
 enum { DETERMINANT, INVERSES, POLAR, ROOT, EXPONENTIAL };
 enum { A, FIRST, SECOND, THIRD, PIVOTS };

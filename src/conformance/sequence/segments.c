@@ -1,5 +1,5 @@
 // The option of seq2col is its window.
-#include "conformance/sequence/ragged.h"
+#include "conformance/sequence/segments.h"
 
 enum { SUM, MEAN, MAXIMUM, SOFTMAX, ATTENTION, SEQ2COL };
 enum { LENGTHS, X, Y, DY, DX, PLACES, QUERY, D_QUERY };

@@ -1,4 +1,4 @@
-// Products under the CPU schedule: cl/cpu/matmul.h and cl/cpu/vector_product.h.
+// Products under the CPU schedule: cl/cpu/matmul.h and cl/cpu/matmul_vector.h.
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 #include "schedule/matmul/tile.h"

@@ -1,4 +1,4 @@
-// Products under the GPU schedule: cl/gpu/matmul.h and cl/gpu/dots.h.
+// Products under the GPU schedule: cl/gpu/matmul.h and cl/gpu/matmul_dots.h.
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 #include "schedule/matmul/tile_choice.h"

@@ -49,4 +49,4 @@ static const sb_case cases[] = {
     {&vectors, {3, 5}},
     {&vectors, {3, 9}, 1, SB_SPECIAL},
 };
-FAMILY(scaled_products, cases);
+FAMILY(matmul_scaled, cases);
