@@ -14,9 +14,9 @@ typedef struct batch_jumps {
     i64 period, a, b, c;
 } batch_jumps;
 
-typedef struct product_sizes {
+typedef struct matmul_sizes {
     i64 m, n, k;
-} product_sizes;
+} matmul_sizes;
 
 // What turns a finished sum t into an element of C: alpha t + beta C + bias.
 typedef struct finish_args {
@@ -28,7 +28,7 @@ typedef struct finish_args {
     i32 unused;
 } finish_args;
 
-// How multiply_blocks walks its operands, which may be packed.
+// How matmul_blocks walks its operands, which may be packed.
 typedef struct blocks_args {
     i64 a_tile_stride, b_panel_stride;
     i32 tiles, panels; // down and across one work-item's block
@@ -36,7 +36,7 @@ typedef struct blocks_args {
     i32 unused;
 } blocks_args;
 
-typedef struct product_args {
+typedef struct gemm_args {
     launch_plan plan;
     tensor_arg c, a, b, bias;
     tensor_arg a_rows, a_columns; // if INDIRECT: the offset of each row and each column of A
@@ -44,7 +44,7 @@ typedef struct product_args {
     tensor_arg c_columns;         // and for the columns of C
     tensor_arg bound;             // see skip.h
     i64 m, n, k;
-    product_sizes needed;
+    matmul_sizes needed;
     i64 slice_depth; // k is cut into slices of this depth, and each goes to a C of its own
     i64 lead_depth;  // GPU schedule: the first slice is deeper by this many whole blocks' values
     matrix_strides a_strides, b_strides;
@@ -52,20 +52,20 @@ typedef struct product_args {
     finish_args finish;
     blocks_args blocks;
     i32 a_along_k, b_along_k; // GPU schedule: whether neighbours in k lie closer than those across
-} product_args;
+} gemm_args;
 
-typedef struct fold_slices_args {
+typedef struct matmul_slices_args {
     launch_plan plan;
     tensor_arg c, bias;
     tensor_arg sums;      // [slices, batch * m, n]
     tensor_arg carry;     // optional: the total of earlier slices
     tensor_arg c_columns; // GPU schedule, optional: the offset of each column of C
     tensor_arg bound;
-    product_sizes needed; // with k in slices
+    matmul_sizes needed; // with k in slices
     i64 m, slices;
     batch_jumps jumps;
     finish_args finish;
-} fold_slices_args;
+} matmul_slices_args;
 
 typedef struct pack_args {
     launch_plan plan;

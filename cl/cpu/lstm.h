@@ -24,9 +24,9 @@ KERNEL lstm_forward_steps(lstm_args args, TENSOR(real, gates), TENSOR(real, hidd
                     if (gate < 2)
                         prefetch_rows((gate ? s.cell : s.hidden) + at + s.batch * s.units + ahead,
                                       s.units);
-                    tile_product(&r[gate], s.hidden + at, rows,
-                                 DATA(weights) + gate * gate_size + unit * s.units, s.units,
-                                 s.units - unit);
+                    tile_matmul(&r[gate], s.hidden + at, rows,
+                                DATA(weights) + gate * gate_size + unit * s.units, s.units,
+                                s.units - unit);
                 }
                 NO_UNROLL
                 for (int at = 0; at < 2 * rows; at++) {
@@ -70,8 +70,8 @@ KERNEL lstm_backward_steps(lstm_backward_args args, TENSOR(real, d_gates), TENSO
                     prefetch_rows(s.d_gates + 4 * first + gate * s.units + ahead, depth);
                 }
                 if (!last)
-                    tile_product(&r, s.d_gates + ((t + 1) * s.batch + row) * depth, rows,
-                                 DATA(weights) + unit * depth, depth, s.units - unit);
+                    tile_matmul(&r, s.d_gates + ((t + 1) * s.batch + row) * depth, rows,
+                                DATA(weights) + unit * depth, depth, s.units - unit);
                 NO_UNROLL
                 for (int at = 0; at < 2 * rows; at++)
                     if (unit + at % 2 * SB_LANES < s.units)

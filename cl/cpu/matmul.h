@@ -25,10 +25,10 @@ INLINE void finish_vectors(const finish *f, long i, long j, const tile *total, i
 
 // A work-item takes a block of tiles x panels. A is in place, or packed by tiles; B is packed as
 // [batch, panels, k, PANEL], or in place.
-KERNEL multiply_blocks(product_args args, TENSOR(c_element, c), TENSOR(const real, a),
-                       TENSOR(const real, b), TENSOR(const bias_element, bias),
-                       TENSOR(const int, a_rows), TENSOR(const int, a_columns),
-                       TENSOR(const real, bound)) {
+KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
+                     TENSOR(const real, b), TENSOR(const bias_element, bias),
+                     TENSOR(const int, a_rows), TENSOR(const int, a_columns),
+                     TENSOR(const real, bound)) {
     tile totals[BLOCK_TILES][BLOCK_PANELS];
     long tile_stride = args.blocks.a_tile_stride, panel_stride = args.blocks.b_panel_stride;
     block mine = my_block(args, args.blocks.tiles * TILE_ROWS, args.blocks.panels * PANEL, SKIPS);

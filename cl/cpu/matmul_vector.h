@@ -19,8 +19,8 @@ INLINE void add_rows(vreal *sums, long columns, global const real *a, global con
 }
 
 // C has one row, of which a work-item takes a strip. The k of a slice is at most K_BLOCK.
-KERNEL multiply_row(product_args args, TENSOR(c_element, c), TENSOR(const real, a),
-                    TENSOR(const b_element, b), TENSOR(const bias_element, bias)) {
+KERNEL matmul_row(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
+                  TENSOR(const b_element, b), TENSOR(const bias_element, bias)) {
     vreal sums[ROW_STRIP_VECTORS];
     block mine = my_block(args, 1, ROW_STRIP_VECTORS * SB_LANES, false);
     long step = args.b_strides.row;
@@ -53,8 +53,8 @@ INLINE vreal add_column(vreal sum, vreal column, global const real *b) {
 
 // C has one column, of which a work-item takes one vector, so lanes run across the rows of A. Rows
 // past the last repeat it.
-KERNEL multiply_column(product_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
-                       TENSOR(const real, b), TENSOR(const bias_element, bias)) {
+KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
+                     TENSOR(const real, b), TENSOR(const bias_element, bias)) {
     block mine = my_block(args, SB_LANES, 1, false);
     global const real *b = DATA(b) + mine.batch * args.b_strides.batch + mine.k;
     global const a_element *row[SB_LANES];
@@ -93,8 +93,8 @@ KERNEL multiply_column(product_args args, TENSOR(c_element, c), TENSOR(const a_e
 
 #ifdef TINY_DEPTH
 // B is [TINY_DEPTH, n], with n within one vector, and stays in registers while the rows of A pass.
-KERNEL multiply_by_tiny(product_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
-                        TENSOR(const real, b), TENSOR(const bias_element, bias)) {
+KERNEL matmul_by_tiny(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
+                      TENSOR(const real, b), TENSOR(const bias_element, bias)) {
     const block mine = my_block(args, TINY_BLOCK_ROWS, SB_LANES, false);
     global const a_element *a =
         DATA(a) + mine.batch * args.a_strides.batch + mine.row * args.a_strides.row;

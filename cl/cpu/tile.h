@@ -158,8 +158,8 @@ INLINE void add_staged_block(tile *total, bool first, const real *staged, panel_
 }
 
 // A whole product of dense rows a[rows, depth] with a panel, for depth above zero.
-INLINE void tile_product(tile *total, global const real *a, int rows, global const real *panel,
-                         long depth, long columns) {
+INLINE void tile_matmul(tile *total, global const real *a, int rows, global const real *panel,
+                        long depth, long columns) {
     IN_ORDER
     for (long k = 0; k < depth; k += K_BLOCK) {
         tile_rows part = {a + k, depth, 1, rows};

@@ -44,7 +44,7 @@ KERNEL lstm_forward_step(lstm_args args, TENSOR(real, gates), TENSOR(real, hidde
     long row = group.outer * TILE_EDGE, column = group.inner * TILE_EDGE;
     strip a = lines_of(s.hidden + (t * s.batch + row) * s.units, s.units, 1, s.batch - row, true);
     strip b = lines_of(DATA(weights) + column * s.units, s.units, 1, 4 * s.units - column, true);
-    tile r = tile_product(stage, a, b, (int)s.units);
+    tile r = tile_matmul(stage, a, b, (int)s.units);
     UNROLL
     for (int part = 0; part < 2; part++) {
         exchange_half(stage, &r, part);
@@ -75,7 +75,7 @@ KERNEL lstm_backward_step(lstm_backward_args args, TENSOR(real, d_gates), TENSOR
     strip a =
         lines_of(s.d_gates + ((t + 1) * s.batch + row) * depth, depth, 1, s.batch - row, true);
     strip b = lines_of(DATA(weights) + column, 1, s.units, s.units - column, false);
-    tile r = tile_product(stage, a, b, t == s.steps - 1 ? 0 : (int)depth);
+    tile r = tile_matmul(stage, a, b, t == s.steps - 1 ? 0 : (int)depth);
     // Unrolled, this spills on sm_90.
     NO_UNROLL
     for (int part = 0; part < 2; part++) {

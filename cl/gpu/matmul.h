@@ -29,11 +29,11 @@ INLINE void finish_vec4(const finish *f, long i, long j, const real *totals) {
     store_aligned(c, t);
 }
 
-KERNEL multiply_tiles(product_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
-                      TENSOR(const b_element, b), TENSOR(const bias_element, bias),
-                      TENSOR(const int, a_rows), TENSOR(const int, a_columns),
-                      TENSOR(const int, b_rows), TENSOR(const int, b_columns),
-                      TENSOR(const int, c_columns), TENSOR(const real, bound)) {
+KERNEL matmul_tiles(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
+                    TENSOR(const b_element, b), TENSOR(const bias_element, bias),
+                    TENSOR(const int, a_rows), TENSOR(const int, a_columns),
+                    TENSOR(const int, b_rows), TENSOR(const int, b_columns),
+                    TENSOR(const int, c_columns), TENSOR(const real, bound)) {
     local real4 stage[STAGE_VEC4S];
     block mine = my_block(args, A_LINES, B_LINES, SKIPS);
     // A skipped group still passes the barriers, with nothing to load or store.
@@ -55,7 +55,7 @@ KERNEL multiply_tiles(product_args args, TENSOR(c_element, c), TENSOR(const a_el
                args.b_along_k,
                DATA(b_columns) + mine.column,
                DATA(b_rows) + mine.k};
-    tile total = tile_product(stage, a, b, works ? (int)mine.depth : 0);
+    tile total = tile_matmul(stage, a, b, works ? (int)mine.depth : 0);
     const finish f = FINISH(mine.batch, mine.slice);
     UNROLL
     for (int j = 0; j < ITEM_COLUMNS; j += access_width(C_ACCESS)) {

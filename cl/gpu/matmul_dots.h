@@ -7,8 +7,8 @@
 #define LOADS_IN_FLIGHT 8
 
 // The grid is [batch * slices * m, n].
-KERNEL multiply_dots(product_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
-                     TENSOR(const b_element, b), TENSOR(const bias_element, bias)) {
+KERNEL matmul_dots(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
+                   TENSOR(const b_element, b), TENSOR(const bias_element, bias)) {
     patch mine = my_patch(args.plan);
     if (mine.row >= mine.row_end)
         return;

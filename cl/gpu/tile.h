@@ -271,7 +271,7 @@ INLINE void end_block(tile *total, tile *sum, int k, int depth) {
 //
 // The inner loop takes whole stages, up to the end of a block of the order. The outer one starts it
 // with the first stage and with a last one that is partial. Each turns at least once.
-INLINE tile tile_product(local real4 *stage, strip a, strip b, int depth) {
+INLINE tile tile_matmul(local real4 *stage, strip a, strip b, int depth) {
     DECLARE_TOTAL(total);
     tile sum;
     FOR_EACH_IN_TILE (i, j)

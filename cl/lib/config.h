@@ -35,7 +35,7 @@
 #define ACCESS_VEC4S 4       // four aligned elements at once, in that direction
 #define ACCESS_TABLES 8      // through tables of offsets, and not by strides
 
-// The outputs that a work-item of multiply_lanes takes of each matrix: rows, for that many columns.
+// The outputs that a work-item of matmul_lanes takes of each matrix: rows, for that many columns.
 #define LANE_ROWS(columns) ((columns) == 1 ? 9 : 3)
 
 // Rows that one pass of a column reduction folds into one, unless a variant has fewer.

@@ -11,8 +11,8 @@
 #elif SB_GPU
 #include "../gpu/matmul_dots.h"
 #else
-#include "../cpu/pack.h"
 #include "../cpu/matmul_vector.h"
+#include "../cpu/pack.h"
 #endif
 
 // A small C with a long k leaves a GPU few work-items, so each asks for many slices at once.
@@ -40,9 +40,10 @@ INLINE vreal add_slices(vreal total, global const real *first, long step, long s
 }
 
 // Adds the slices of k in order. The grid is [batch * m, n].
-KERNEL fold_slices(fold_slices_args args, TENSOR(c_element, c), TENSOR(const bias_element, bias),
-                   TENSOR(const real, sums), TENSOR(const real, carry),
-                   TENSOR(const int, c_columns), TENSOR(const real, bound)) {
+KERNEL matmul_slices(matmul_slices_args args, TENSOR(c_element, c),
+                     TENSOR(const bias_element, bias), TENSOR(const real, sums),
+                     TENSOR(const real, carry), TENSOR(const int, c_columns),
+                     TENSOR(const real, bound)) {
     patch mine = my_patch(args.plan);
     long n = args.plan.columns, rows = args.m, slices = args.slices;
     if (SKIPS) {

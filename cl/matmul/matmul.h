@@ -61,7 +61,7 @@ typedef struct {
 } block;
 
 // Groups go through the blocks of one C, then the slices of k, then the batch.
-INLINE block my_block(product_args args, long rows, long columns, bool skips) {
+INLINE block my_block(gemm_args args, long rows, long columns, bool skips) {
     const long lead = SB_GPU ? args.lead_depth : 0;
     long down = blocks_of(args.m, rows), across = blocks_of(args.n, columns);
     index_pair group = split_index(group_index(args.plan), down * across);

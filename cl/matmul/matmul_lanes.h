@@ -35,9 +35,9 @@
     }
 
 // The grid is [slices * blocks of ROWS rows, batch]. Rows past the last repeat it.
-KERNEL multiply_lanes(product_args args, TENSOR(c_element, c), TENSOR(const real, a),
-                      TENSOR(const real, b), TENSOR(const bias_element, bias),
-                      TENSOR(const int, a_rows), TENSOR(const int, a_columns)) {
+KERNEL matmul_lanes(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
+                    TENSOR(const real, b), TENSOR(const bias_element, bias),
+                    TENSOR(const int, a_rows), TENSOR(const int, a_columns)) {
     patch mine = my_patch(args.plan);
     FOR_EACH_ROW (i, mine) {
         index_pair at = split_index(i, blocks_of(args.m, ROWS));

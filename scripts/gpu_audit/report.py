@@ -7,8 +7,8 @@ from .common import Program, Result, read_table
 Audited = Sequence[tuple[Program, Result]]
 COLUMNS = ("group", "lanes", "registers", "spilled", "all", "FMA", "loads", "stores", "barriers")
 WIDTHS = [max(len(title), 5) for title in COLUMNS]
-# For each one, whether it is a product.
-HOT_KERNELS = {name: "product" in marks for name, *marks in read_table("hot_kernels.txt")}
+# For each one, whether it is a matmul.
+HOT_KERNELS = {name: "matmul" in marks for name, *marks in read_table("hot_kernels.txt")}
 
 
 def title_of(kernel: str, program: Program) -> str:

@@ -39,8 +39,8 @@ static int64_t lane_rows(const sb_matmul_args *p) {
     return sb_blocks_of(p->c.shape[1], LANE_ROWS(p->c.shape[2]));
 }
 
-static void multiply_lanes(sb_call *call, const sb_matmul_args *p, product_args args) {
-    sb_task task = {{SB_KERNEL(multiply_lanes)}, .args = &args};
+static void matmul_lanes(sb_call *call, const sb_matmul_args *p, gemm_args args) {
+    sb_task task = {{SB_KERNEL(matmul_lanes)}, .args = &args};
     task = sb_with_define(task, "INDIRECT", sb_is_present(p->a_tables.rows));
     task = sb_with_define(task, "LANE_COLUMNS", (int)args.n);
     task = sb_with_define(task, "B_IS_SHARED", p->b.strides[0] == 0);
@@ -56,28 +56,28 @@ static void multiply(sb_call *call, const sb_matmul_args *p, int64_t slice, int6
                      int64_t slice_stride) {
     if (!sb_call_ok(call))
         return;
-    const product_args args = {.c = {&p->c},
-                               .a = {&p->a},
-                               .b = {&p->b},
-                               .bias = {&p->bias},
-                               .a_rows = {&p->a_tables.rows},
-                               .a_columns = {&p->a_tables.columns},
-                               .b_rows = {&p->b_tables.rows},
-                               .b_columns = {&p->b_tables.columns},
-                               .c_columns = {&p->c_tables.columns},
-                               .bound = {&p->skip.bound},
-                               .needed = p->skip.needed,
-                               .m = p->c.shape[1],
-                               .n = p->c.shape[2],
-                               .k = p->a.shape[2],
-                               .slice_depth = slice,
-                               .lead_depth = lead,
-                               .a_strides = sb_matrix_strides(&p->a),
-                               .b_strides = sb_matrix_strides(&p->b),
-                               .jumps = p->jumps,
-                               .finish = finish_of(p, slice_stride)};
+    const gemm_args args = {.c = {&p->c},
+                            .a = {&p->a},
+                            .b = {&p->b},
+                            .bias = {&p->bias},
+                            .a_rows = {&p->a_tables.rows},
+                            .a_columns = {&p->a_tables.columns},
+                            .b_rows = {&p->b_tables.rows},
+                            .b_columns = {&p->b_tables.columns},
+                            .c_columns = {&p->c_tables.columns},
+                            .bound = {&p->skip.bound},
+                            .needed = p->skip.needed,
+                            .m = p->c.shape[1],
+                            .n = p->c.shape[2],
+                            .k = p->a.shape[2],
+                            .slice_depth = slice,
+                            .lead_depth = lead,
+                            .a_strides = sb_matrix_strides(&p->a),
+                            .b_strides = sb_matrix_strides(&p->b),
+                            .jumps = p->jumps,
+                            .finish = finish_of(p, slice_stride)};
     if (takes_lanes(p))
-        multiply_lanes(call, p, args);
+        matmul_lanes(call, p, args);
     else
         (sb_target_of(call)->gpu ? sb_multiply_on_gpu : sb_multiply_on_cpu)(call, p, args);
 }
@@ -87,7 +87,7 @@ static void fold(sb_call *call, const sb_matmul_args *p, sb_tensor sums, int64_t
                  sb_tensor carry, sb_matmul_skip skip) {
     skip.needed.k = sb_blocks_of(skip.needed.k, K_BLOCK);
     sb_launch_grid(call,
-                   SB_TASK(fold_slices, .c = {&p->c}, .bias = {&p->bias}, .sums = {&sums},
+                   SB_TASK(matmul_slices, .c = {&p->c}, .bias = {&p->bias}, .sums = {&sums},
                            .carry = {&carry}, .c_columns = {&p->c_tables.columns},
                            .bound = {&skip.bound}, .needed = skip.needed, .m = p->c.shape[1],
                            .slices = slices, .jumps = p->jumps, .finish = finish_of(p, 0)),
@@ -146,13 +146,13 @@ static bool is_better_transposed(const sb_call *call, const sb_matmul_args *p) {
 }
 
 static sb_matmul_args transposed(sb_matmul_args p) {
-    const product_sizes needed = p.skip.needed;
+    const matmul_sizes needed = p.skip.needed;
     const sb_tensor a = p.a;
     p.c = sb_transpose(p.c, 1, 2);
     p.a = sb_transpose(p.b, 1, 2);
     p.b = sb_transpose(a, 1, 2);
     p.bias = sb_is_present(p.bias) ? sb_transpose(p.bias, 1, 2) : SB_NONE;
-    p.skip.needed = (product_sizes){needed.n, needed.m, needed.k};
+    p.skip.needed = (matmul_sizes){needed.n, needed.m, needed.k};
     p.jumps = (batch_jumps){p.jumps.period, .a = p.jumps.b, .b = p.jumps.a, p.jumps.c};
     return p;
 }

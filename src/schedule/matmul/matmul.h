@@ -6,7 +6,7 @@
 // then a multiple of K_BLOCK.
 typedef struct sb_matmul_skip {
     sb_tensor bound; // without it nothing is
-    product_sizes needed;
+    matmul_sizes needed;
 } sb_matmul_skip;
 
 // Optional tables in place of the last two strides of a float32 operand of rank 3, which are 0.

@@ -29,14 +29,14 @@ static int tile_rows_of(const sb_call *call, const sb_matmul_args *p) {
     return is_low ? LOW_TILE_ROWS : (int)sb_tile_rows(call);
 }
 
-static void multiply_blocks(sb_call *call, const sb_matmul_args *p, product_args args) {
+static void matmul_blocks(sb_call *call, const sb_matmul_args *p, gemm_args args) {
     int64_t batch = p->c.shape[0], k = args.k, slice = args.slice_depth,
             width = sb_panel_width(call);
     const int tile_rows = tile_rows_of(call, p);
     int64_t down = sb_blocks_of(args.m, tile_rows), across = sb_blocks_of(args.n, width);
     uint64_t mark = sb_scratch_mark(call);
-    sb_task task = sb_with_cpu_tile((sb_task){{SB_KERNEL(multiply_blocks)}, .args = &args},
-                                    tile_rows, sb_is_present(p->a_tables.rows));
+    sb_task task = sb_with_cpu_tile((sb_task){{SB_KERNEL(matmul_blocks)}, .args = &args}, tile_rows,
+                                    sb_is_present(p->a_tables.rows));
     sb_tensor packed_a, packed_b;
     if (reads_b_in_place(p, down)) {
         task = sb_with_define(task, "B_IN_PLACE", 1);
@@ -105,7 +105,7 @@ bool sb_cpu_wants_slices(const sb_call *call, const sb_matmul_args *p) {
     return is_row_product(p) ? k > K_BLOCK : starved && k > (int64_t)2 * K_BLOCK;
 }
 
-void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args args) {
+void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, gemm_args args) {
     int64_t lanes = sb_target_of(call)->lanes, slice = args.slice_depth;
     int64_t matrices = p->c.shape[0] * sb_blocks_of(args.k, slice);
     uint64_t mark = sb_scratch_mark(call);
@@ -114,14 +114,14 @@ void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args arg
         args.a.tensor = &vector;
         args.a_strides = sb_matrix_strides(&vector);
         int64_t vectors = sb_smaller(sb_blocks_of(args.n, lanes), ROW_STRIP_VECTORS);
-        sb_launch(call, (sb_task){{SB_KERNEL(multiply_row)}, .args = &args},
+        sb_launch(call, (sb_task){{SB_KERNEL(matmul_row)}, .args = &args},
                   (sb_range){.groups = matrices * sb_blocks_of(args.n, ROW_STRIP_VECTORS * lanes),
                              .iterations = (slice + 16) * (vectors + 32)});
     } else if (is_product_by_tiny(call, p)) {
         sb_tensor tiny = sb_float32_input(call, p->b);
         args.b.tensor = &tiny;
         args.b_strides = sb_matrix_strides(&tiny);
-        const sb_task task = {{SB_KERNEL(multiply_by_tiny)}, .args = &args};
+        const sb_task task = {{SB_KERNEL(matmul_by_tiny)}, .args = &args};
         sb_launch(call, sb_with_define(task, "TINY_DEPTH", (int)args.k),
                   (sb_range){.groups = matrices * sb_blocks_of(args.m, TINY_BLOCK_ROWS),
                              .iterations = TINY_BLOCK_ROWS * (DEEPEST_TINY + 4 * lanes)});
@@ -129,11 +129,11 @@ void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args arg
         sb_tensor vector = sb_float32_input(call, p->b);
         args.b.tensor = &vector;
         args.b_strides = sb_matrix_strides(&vector);
-        sb_launch(call, (sb_task){{SB_KERNEL(multiply_column)}, .args = &args},
+        sb_launch(call, (sb_task){{SB_KERNEL(matmul_column)}, .args = &args},
                   (sb_range){.groups = matrices * sb_blocks_of(args.m, lanes),
                              .iterations = sb_tile_iterations(slice)});
     } else {
-        multiply_blocks(call, p, args);
+        matmul_blocks(call, p, args);
     }
     sb_scratch_release(call, mark);
 }

@@ -79,7 +79,7 @@ static sb_tensor within_reach(sb_call *call, sb_tensor x) {
     return is_wide ? sb_transpose(x, 1, 2) : x;
 }
 
-static void multiply_tiles(sb_call *call, const sb_matmul_args *p, product_args args) {
+static void matmul_tiles(sb_call *call, const sb_matmul_args *p, gemm_args args) {
     uint64_t mark = sb_scratch_mark(call);
     const sb_tensor a = within_reach(call, p->a), b = within_reach(call, p->b);
     args.a.tensor = &a;
@@ -96,7 +96,7 @@ static void multiply_tiles(sb_call *call, const sb_matmul_args *p, product_args 
     // Small products take little time in any variant, so they share one for each use of tables.
     const bool is_small = tile.item_edge == 4 && tile.group_size == 64;
     const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(p) ? ~0 : ~ACCESS_VEC4S;
-    sb_task task = {{SB_KERNEL(multiply_tiles)}, .args = &args};
+    sb_task task = {{SB_KERNEL(matmul_tiles)}, .args = &args};
     sb_tile_size size;
     task = sb_with_define(task, "C_ACCESS", access_of_result(call, p) & usable);
     task = sb_with_gpu_tile(call, &size, task, tile, a_access & usable, b_access & usable);
@@ -118,14 +118,14 @@ int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *p) {
     return takes_dots(p) ? 0 : sb_choose_tile(call, p, true).lead_blocks;
 }
 
-void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, product_args args) {
+void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, gemm_args args) {
     if (!takes_dots(p)) {
-        multiply_tiles(call, p, args);
+        matmul_tiles(call, p, args);
         return;
     }
     bool is_vec4_aligned =
         has_aligned_jumps(p) && allows_vec4(call, &p->a, 2) && allows_vec4(call, &p->b, 1);
-    const sb_task task = {{SB_KERNEL(multiply_dots)}, .args = &args};
+    const sb_task task = {{SB_KERNEL(matmul_dots)}, .args = &args};
     int64_t matrices = p->c.shape[0] * sb_blocks_of(args.k, args.slice_depth);
     sb_launch_grid(call, sb_with_define(task, "IN_VEC4S", is_vec4_aligned),
                    (sb_grid){matrices * args.m, args.n, 4 * args.slice_depth});

@@ -37,8 +37,8 @@ bool sb_gpu_wants_slices(const sb_call *call, const sb_matmul_args *p);
 int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *p);
 // Whether the kernels take both batch axes of operands of rank 4 in one launch.
 bool sb_gpu_joins_batches(const sb_matmul_args *p);
-void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, product_args args);
-void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, product_args args);
+void sb_multiply_on_cpu(sb_call *call, const sb_matmul_args *p, gemm_args args);
+void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, gemm_args args);
 
 static inline bool sb_has_tables(const sb_matmul_args *p) {
     return sb_is_present(p->a_tables.rows) || sb_is_present(p->b_tables.rows);
