@@ -5,14 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-import cnn
-import integrations
-import lstm
-import ops
-import scaling
-import sweep
-from contest import run_contests
+import programs
+from ops import common_shapes, sweep
+from ops.contest import run_contests
 from timing import Options
+from train import cnn, lstm, scaling
 
 
 def main() -> None:
@@ -23,13 +20,13 @@ def main() -> None:
     given = parser.parse_intermixed_args()
     data = os.environ.get("SAMEBITS_DATA")
     options = Options(given.filter, given.json, given.build, Path(data) if data else None)
-    run_contests(options, ops.contests())
+    run_contests(options, common_shapes.contests())
     if options.filter.startswith("sweep"):
         sweep.run(options)
     for name, task in scaling.TASKS.items():
         if options.filter in name:
             task(options, name)
-    for name, task_on_data in (lstm.TASKS | cnn.TASKS | integrations.TASKS).items():
+    for name, task_on_data in (lstm.TASKS | cnn.TASKS | programs.TASKS).items():
         # Whole runs take long, so they run only when they are asked for.
         whole = name.startswith(("learning", "program"))
         if options.filter not in name or (whole and not options.filter):

@@ -66,7 +66,7 @@ class Side:
 
 
 def shapes_of_the_sweep() -> dict[str, Callable[[], Any]]:
-    import sweep  # which opens a context, and so costs stock's side memory
+    from ops import sweep  # which opens a context, and so costs stock's side memory
 
     return {f"sweep, {name}": prepare for name, prepare in sweep.contests()}
 

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
-from scaling import measure
 from timing import Options, report
+
+from .scaling import measure
 
 ROUNDS = 31
 

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import layers
 import numpy as np
 import torch
-from contest import PLACE, Contest, Named, op, operand, run_contests
 from timing import Options
 
 import samebits as sb
 from samebits._call import Tensors
+
+from . import layers
+from .contest import PLACE, Contest, Named, op, operand, run_contests
 
 ROUNDS, WORST = 5, 8
 Shape = tuple[int, ...]

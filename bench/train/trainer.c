@@ -1,4 +1,4 @@
-// The trainer of `samebits train`, a step at a time, for bench/lstm.py. Takes that command's
+// The trainer of `samebits train`, a step at a time, for lstm.py. Takes that command's
 // arguments, writes the initial model into --out, and then answers lines on standard input:
 //   step    trains on the next batch
 //   valid   runs the validation rows

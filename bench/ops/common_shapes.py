@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-import layers
 import numpy as np
 import torch
 import torch.nn.functional as F
-from contest import PLACE, Contest, Named, op, operand
 
 import samebits as sb
 from samebits._call import ALL_AXES, IGNORE_NOTHING, Ref, random_source
+
+from . import layers
+from .contest import PLACE, Contest, Named, op, operand
 
 
 def reduction(name: str, axis: int | None = None) -> Contest:

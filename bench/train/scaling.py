@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import Options, report
 
-SAMPLE = Path(__file__).parent.parent / "tests" / "data" / "sample.csv"
+SAMPLE = Path(__file__).parents[2] / "tests" / "data" / "sample.csv"
 CACHE_VARIABLES = ("SAMEBITS_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 USUAL = {"rows": 10_000, "vocabulary": 10_000, "length": 70}
 

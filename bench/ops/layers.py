@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from contest import PLACE, Contest, op, operand, with_gradients
 
 import samebits as sb
 from samebits._call import Ref
+
+from .contest import PLACE, Contest, op, operand, with_gradients
 
 Shape = tuple[int, ...]
 Work = Callable[[], list[Any]]

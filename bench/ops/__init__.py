@@ -1,0 +1,1 @@
+"""Single ops through the Python package, against PyTorch."""

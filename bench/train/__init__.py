@@ -1,0 +1,1 @@
+"""The models of `samebits train`, against PyTorch, spaCy and themselves."""
