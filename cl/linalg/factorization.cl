@@ -2,6 +2,7 @@
 // along one row, or two, so algorithms on columns get their matrix transposed.
 #include "../lib/steps.h"
 
+#include "../args/factorization.h"
 #include "../lib/float64/elementary.h"
 
 // One problem's operands.

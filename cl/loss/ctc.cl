@@ -2,6 +2,7 @@
 // lib/steps.h. Counts and labels out of range are clamped; the op has reported them.
 #include "../lib/steps.h"
 
+#include "../args/ctc.h"
 #include "../lib/float64/elementary.h"
 
 typedef struct {

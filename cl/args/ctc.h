@@ -1,0 +1,24 @@
+// Arguments of ctc.cl. All tensors are dense.
+#ifndef SB_CL_ARGS_CTC_H
+#define SB_CL_ARGS_CTC_H
+
+#include "steps.h"
+
+enum { CTC_FORWARD, CTC_BACKWARD, CTC_LOSS, CTC_SHARES, CTC_GRADIENT };
+
+// A sample has 2 * longest + 1 states: its labels, with a blank before, between and after them.
+typedef struct ctc_args {
+    launch_plan plan;
+    tensor_arg x;             // [batch, frames, classes]
+    tensor_arg before, after; // [batch, frames, states]: the logarithms of alpha and beta
+    tensor_arg loss, d_loss;  // [batch]
+    tensor_arg dx;            // as x
+    tensor_arg labels;        // [batch, longest]
+    tensor_arg frame_counts, label_counts;
+    step_range range;
+    i64 frames, classes, longest;
+    i32 blank;
+    u32 stage;
+} ctc_args;
+
+#endif
