@@ -32,24 +32,24 @@ static inline uint64_t any_fraction(const sb_array *operand, uint64_t bits, uint
     return bits_of_number(operand, choice % 8 == 0 ? 0 : (long double)(choice >> 8) / 0x1p24L);
 }
 
-static inline double shared_of(uint32_t operation, double a) {
+static inline double unary_of(uint32_t operation, double a) {
     return sb_shared_float64(operation, a, a, a);
 }
 
-static inline double joined(uint32_t operation, double a, double b) {
+static inline double binary_of(uint32_t operation, double a, double b) {
     return operation == F64_ADD        ? a + b
            : operation == F64_MULTIPLY ? a * b
                                        : sb_shared_float64(operation, a, b, b);
 }
 
 // The pairwise order, for n above zero.
-static inline double tree_of(uint32_t operation, const double *x, int64_t n) {
+static inline double pairwise_doubles(uint32_t operation, const double *x, int64_t n) {
     int64_t half = 1;
     while (2 * half < n)
         half *= 2;
     return n == 1 ? *x
-                  : joined(operation, tree_of(operation, x, half),
-                           tree_of(operation, x + half, n - half));
+                  : binary_of(operation, pairwise_doubles(operation, x, half),
+                              pairwise_doubles(operation, x + half, n - half));
 }
 
 static inline double extreme_of(double a, double b, bool minimum) {

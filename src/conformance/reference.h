@@ -158,7 +158,7 @@ static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t chann
 }
 
 // One output of a matrix product.
-static inline scalar product_of(line a, line b, int64_t depth) {
+static inline scalar matmul_element(line a, line b, int64_t depth) {
     scalar total = 0;
     for (int64_t start = 0; start < depth; start += 256) {
         scalar block = 0;
@@ -178,7 +178,7 @@ static inline bool beats(scalar challenger, scalar holder, bool minimum) {
     return (challenger < holder) == minimum;
 }
 
-static inline int64_t place_of_extreme(line x, int64_t n, bool minimum) {
+static inline int64_t index_of_extreme(line x, int64_t n, bool minimum) {
     int64_t best = 0;
     for (int64_t i = 1; i < n; i++)
         if (beats(x.first[i * x.stride], x.first[best * x.stride], minimum))
@@ -201,7 +201,7 @@ static inline scalar p_norm_of(line x, int64_t n, double p) {
                                         : pow_of(size, (scalar)p);
     }
     const line all = {terms, 1};
-    const scalar y = isinf(p) ? terms[place_of_extreme(all, n, p < 0)] : sum_of(all, n);
+    const scalar y = isinf(p) ? terms[index_of_extreme(all, n, p < 0)] : sum_of(all, n);
     free(terms);
     return p == 0 || p == 1 || isinf(p) ? y : p == 0.5 ? y * y : pow_of(y, (scalar)(1 / p));
 }
@@ -211,25 +211,26 @@ static inline void linear_gradients(scalar *dx, scalar *dw, scalar *d_bias, cons
                                     const scalar *x, const scalar *w, int64_t rows, int64_t in,
                                     int64_t out) {
     for (int64_t at = 0; dx && at < rows * in; at++)
-        dx[at] = stored(product_of((line){dy + at / in * out, 1}, (line){w + at % in, in}, out));
+        dx[at] =
+            stored(matmul_element((line){dy + at / in * out, 1}, (line){w + at % in, in}, out));
     for (int64_t at = 0; dw && at < out * in; at++)
-        dw[at] = stored(product_of((line){dy + at / in, out}, (line){x + at % in, in}, rows));
+        dw[at] = stored(matmul_element((line){dy + at / in, out}, (line){x + at % in, in}, rows));
     for (int64_t o = 0; d_bias && o < out; o++)
         d_bias[o] = stored(sum_of((line){dy + o, out}, rows));
 }
 
-typedef struct statistics {
-    scalar top, total;
-} statistics;
+typedef struct softmax_stats {
+    scalar max, sum;
+} softmax_stats;
 
 // y and x are lines with one stride.
-static inline statistics softmax_of(scalar *y, line x, int64_t n) {
-    statistics s = {x.first[place_of_extreme(x, n, false) * x.stride], 0};
+static inline softmax_stats softmax_of(scalar *y, line x, int64_t n) {
+    softmax_stats s = {x.first[index_of_extreme(x, n, false) * x.stride], 0};
     for (int64_t j = 0; j < n; j++)
-        y[j * x.stride] = exp_of(x.first[j * x.stride] - s.top);
-    s.total = sum_of((line){y, x.stride}, n);
+        y[j * x.stride] = exp_of(x.first[j * x.stride] - s.max);
+    s.sum = sum_of((line){y, x.stride}, n);
     for (int64_t j = 0; j < n; j++)
-        y[j * x.stride] = stored(y[j * x.stride] * (1 / s.total));
+        y[j * x.stride] = stored(y[j * x.stride] * (1 / s.sum));
     return s;
 }
 

@@ -110,7 +110,7 @@ static scalar input_gradient(const flat_convolution *g, place input, scalar *a, 
                   (place){input.first, tap.first, row / o->stride[0], column / o->stride[1]});
         b[count++] = pixel(g->weight, g->weight_shape, tap);
     }
-    return product_of((line){a, 1}, (line){b, 1}, count);
+    return matmul_element((line){a, 1}, (line){b, 1}, count);
 }
 
 void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
@@ -122,7 +122,8 @@ void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
         place output = place_of(at, g->y_shape);
         for (int64_t k = 0; k < taps; k++)
             a[k] = input_of(g, output, place_of(output.channel * taps + k, g->weight_shape));
-        scalar total = product_of((line){a, 1}, (line){g->weight + output.channel * taps, 1}, taps);
+        scalar total =
+            matmul_element((line){a, 1}, (line){g->weight + output.channel * taps, 1}, taps);
         g->y[at] = stored(g->bias ? total + g->bias[output.channel] : total);
     }
     for (int64_t at = 0; at < count_of(g->weight_shape); at++) {
@@ -133,7 +134,7 @@ void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
             a[k] = input_of(g, output, weight);
             b[k] = pixel(g->dy, g->y_shape, output);
         }
-        g->d_weight[at] = stored(product_of((line){a, 1}, (line){b, 1}, pixels));
+        g->d_weight[at] = stored(matmul_element((line){a, 1}, (line){b, 1}, pixels));
     }
     for (int64_t at = 0; at < count_of(g->x_shape); at++)
         g->dx[at] = stored(input_gradient(g, place_of(at, g->x_shape), a, b));

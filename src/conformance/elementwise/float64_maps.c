@@ -112,9 +112,9 @@ static double result(uint32_t operation, double a, double b, double c) {
     case F64_TRUNCATED_REMAINDER: return fmod(a, b);
     case F64_FLOOR_REMAINDER: return divided_down(a, b, true);
     case F64_FLOOR_DIVIDE: return divided_down(a, b, false);
-    case F64_LDEXP: return a * joined(F64_POW, 2, b);
-    case F64_LOGADDEXP2: return joined(F64_LOGADDEXP, a / LOG2_E, b / LOG2_E) * LOG2_E;
-    case F64_ENTROPY_TERM: return a < 0 ? -HUGE_VAL : 0 - joined(F64_XLOGY, a, a);
+    case F64_LDEXP: return a * binary_of(F64_POW, 2, b);
+    case F64_LOGADDEXP2: return binary_of(F64_LOGADDEXP, a / LOG2_E, b / LOG2_E) * LOG2_E;
+    case F64_ENTROPY_TERM: return a < 0 ? -HUGE_VAL : 0 - binary_of(F64_XLOGY, a, a);
     default: return sb_shared_float64(operation, a, b, c);
     }
     // clang-format on
@@ -144,7 +144,7 @@ static void lgamma_reference(sb_problem *p) {
     for (int64_t i = 0; i < p->operands[Y].count; i++) {
         double sum = LOG_PI * ((double)(dimensions * (dimensions - 1)) / 4);
         for (int64_t j = 0; j < dimensions; j++)
-            sum += shared_of(F64_LGAMMA, value_at(p, A, i) - (double)j / 2);
+            sum += unary_of(F64_LGAMMA, value_at(p, A, i) - (double)j / 2);
         set_value(p, Y, i, sum);
     }
 }

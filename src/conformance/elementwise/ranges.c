@@ -41,13 +41,13 @@ static sb_status run_window(sb_context *context, const sb_tensor *t, const sb_pr
 static double height(int shape, double t) {
     switch (shape) {
     case SB_WINDOW_COSINE:
-        return ALPHA + BETA * shared_of(F64_COS, PI * t);
+        return ALPHA + BETA * unary_of(F64_COS, PI * t);
     case SB_WINDOW_BLACKMAN:
-        return 0.42 + 0.5 * shared_of(F64_COS, PI * t) + 0.08 * shared_of(F64_COS, 2 * PI * t);
+        return 0.42 + 0.5 * unary_of(F64_COS, PI * t) + 0.08 * unary_of(F64_COS, 2 * PI * t);
     case SB_WINDOW_BARTLETT:
         return 1 - fabs(t);
     default:
-        return shared_of(F64_I0, BETA * sqrt(1 - t * t)) / shared_of(F64_I0, BETA);
+        return unary_of(F64_I0, BETA * sqrt(1 - t * t)) / unary_of(F64_I0, BETA);
     }
 }
 

@@ -47,7 +47,7 @@ static inline double dot_of(matrix a, int64_t i, matrix b, int64_t j, int64_t fi
     double chains[8] = {0};
     for (int64_t k = first; k < a.rows; k++)
         chains[(k - first) % 8] = fma(AT(a, k, i), AT(b, k, j), chains[(k - first) % 8]);
-    return tree_of(F64_ADD, chains, 8);
+    return pairwise_doubles(F64_ADD, chains, 8);
 }
 
 static inline void reflect(matrix x, int64_t first_column, matrix a, matrix tau, int64_t k) {
@@ -146,7 +146,7 @@ static inline spectrum eigen_of(const sb_problem *p, int operand, int64_t number
             AT(squares, i, j) = AT(a, i, j) * AT(a, i, j);
         }
     }
-    const double shift = 2 * sqrt(tree_of(F64_ADD, squares.data, a.rows * a.rows));
+    const double shift = 2 * sqrt(pairwise_doubles(F64_ADD, squares.data, a.rows * a.rows));
     for (int64_t i = 0; i < a.rows; i++)
         AT(a, i, i) += shift;
     const matrix values = orthogonalize(a, v, true);

@@ -60,11 +60,11 @@ static void determinant(const sb_problem *p, int64_t number) {
         const double term = ints(p, PIVOTS)[number * n + k] == k ? plain : -plain;
         AT(parts, 0, k) = term;
         AT(parts, 1, k) = term > 0 ? 1 : term < 0 ? -1 : term;
-        AT(parts, 2, k) = shared_of(F64_LOG, fabs(term));
+        AT(parts, 2, k) = unary_of(F64_LOG, fabs(term));
     }
-    set_value(p, FIRST, number, tree_of(F64_MULTIPLY, &AT(parts, 0, 0), n));
-    set_value(p, SECOND, number, tree_of(F64_MULTIPLY, &AT(parts, 1, 0), n));
-    set_value(p, THIRD, number, tree_of(F64_ADD, &AT(parts, 2, 0), n));
+    set_value(p, FIRST, number, pairwise_doubles(F64_MULTIPLY, &AT(parts, 0, 0), n));
+    set_value(p, SECOND, number, pairwise_doubles(F64_MULTIPLY, &AT(parts, 1, 0), n));
+    set_value(p, THIRD, number, pairwise_doubles(F64_ADD, &AT(parts, 2, 0), n));
     free(parts.data);
 }
 
@@ -113,7 +113,8 @@ static void store_residuals(const sb_problem *p, int64_t number, matrix x, matri
     for (int64_t j = 0; j < b.columns; j++) {
         for (int64_t i = 0; i < b.rows; i++)
             squares.data[i] = (AT(fitted, i, j) - AT(b, i, j)) * (AT(fitted, i, j) - AT(b, i, j));
-        set_value(p, THIRD, number * b.columns + j, tree_of(F64_ADD, squares.data, b.rows));
+        set_value(p, THIRD, number * b.columns + j,
+                  pairwise_doubles(F64_ADD, squares.data, b.rows));
     }
     free(a.data);
     free(fitted.data);
@@ -162,10 +163,10 @@ static int halvings_of(matrix a) {
     for (int64_t j = 0; j < a.columns; j++) {
         for (int64_t i = 0; i < a.rows; i++)
             sizes.data[i] = fabs(AT(a, i, j));
-        norm = extreme_of(norm, tree_of(F64_ADD, sizes.data, a.rows), false);
+        norm = extreme_of(norm, pairwise_doubles(F64_ADD, sizes.data, a.rows), false);
     }
     free(sizes.data);
-    return isfinite(norm) && norm > 1 ? (int)ceil(shared_of(F64_LOG2, norm)) : 0;
+    return isfinite(norm) && norm > 1 ? (int)ceil(unary_of(F64_LOG2, norm)) : 0;
 }
 
 static void replace(matrix *m, matrix other) {
@@ -178,7 +179,7 @@ static void exponential(const sb_problem *p, int64_t number) {
     const int64_t n = a.rows, halvings = halvings_of(a);
     matrix y = zeros(n, n);
     for (int64_t at = 0; at < n * n; at++) {
-        a.data[at] *= joined(F64_POW, 2, (double)-halvings);
+        a.data[at] *= binary_of(F64_POW, 2, (double)-halvings);
         y.data[at] = at % (n + 1) == 0;
     }
     for (int power = 18; power > 0; power--) {

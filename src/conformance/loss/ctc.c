@@ -42,9 +42,9 @@ static int64_t place_of(sample s, int64_t frame, int64_t label) {
 
 static double log_of_sum(double a, double b, double c) {
     const double higher = extreme_of(a, b, false), top = extreme_of(higher, c, false);
-    const double rest = shared_of(F64_EXP, extreme_of(a, b, true) - top) +
-                        shared_of(F64_EXP, extreme_of(higher, c, true) - top);
-    return isinf(top) ? top : top + shared_of(F64_LOG, rest + 1);
+    const double rest = unary_of(F64_EXP, extreme_of(a, b, true) - top) +
+                        unary_of(F64_EXP, extreme_of(higher, c, true) - top);
+    return isinf(top) ? top : top + unary_of(F64_LOG, rest + 1);
 }
 
 // As [frames, states], from the start with a step of 1, and from the end with -1.
@@ -78,10 +78,10 @@ static void solve_sample(sample s) {
             double share = 0;
             for (int64_t state = 0, at = t * s.states; state < s.states; state++, at++)
                 share += class_of(s, state) == label
-                             ? shared_of(F64_EXP, alpha[at] + beta[at] + loss - x)
+                             ? unary_of(F64_EXP, alpha[at] + beta[at] + loss - x)
                              : 0;
             set_value(s.p, DX, place_of(s, t, label),
-                      (shared_of(F64_EXP, x) - share) * value_at(s.p, D_LOSS, s.number));
+                      (unary_of(F64_EXP, x) - share) * value_at(s.p, D_LOSS, s.number));
         }
     }
     free(alpha);

@@ -63,10 +63,10 @@ static void cross_entropy_reference(sb_problem *p) {
         scalar *x = floats(p, X) + i * n, *dx = floats(p, DX) + i * n;
         scalar own = (1 - smoothing) * per_row[i],
                spread = is_ignored(p, i) ? 0 : smoothing / (scalar)n;
-        statistics s = softmax_of(dx, (line){x, 1}, n);
+        softmax_stats s = softmax_of(dx, (line){x, 1}, n);
         for (int64_t j = 0; j < n; j++) {
             scalar target = fma(spread, weight_of(p, j), j == ints(p, TARGETS)[i] ? own : 0);
-            terms[j] = target == 0 ? 0 : target * (log_of(s.total) - (x[j] - s.top));
+            terms[j] = target == 0 ? 0 : target * (log_of(s.sum) - (x[j] - s.max));
             dx[j] = stored(fma(dx[j], fma(spread, all_weights, own), -target) * scale);
         }
         per_row[i] = sum_of((line){terms, 1}, n);

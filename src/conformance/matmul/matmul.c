@@ -61,7 +61,7 @@ static void product_reference(sb_problem *p) {
                      *b = floats(p, 1) + (option & SHARE_B ? 0 : batch * k * n);
         line row = option & FLIP_A ? (line){a + i, m} : (line){a + i * k, 1};
         line column = option & FLIP_B ? (line){b + j * k, 1} : (line){b + j, n};
-        scalar t = product_of(row, column, k);
+        scalar t = matmul_element(row, column, k);
         c[at] = stored(option & ADD_C    ? fma((scalar)ALPHA, t, BETA * c[at])
                        : option & SCALED ? ALPHA * t
                                          : t);
@@ -99,8 +99,8 @@ static void linear_reference(sb_problem *p) {
     int64_t rows = p->spec->size[0] * p->spec->size[1], in = p->spec->size[2],
             out = p->spec->size[3];
     for (int64_t at = 0; at < rows * out; at++) {
-        scalar t = product_of((line){floats(p, X) + at / out * in, 1},
-                              (line){floats(p, WEIGHT) + at % out * in, 1}, in);
+        scalar t = matmul_element((line){floats(p, X) + at / out * in, 1},
+                                  (line){floats(p, WEIGHT) + at % out * in, 1}, in);
         floats(p, Y)[at] = stored(floats(p, BIAS) ? t + floats(p, BIAS)[at % out] : t);
     }
     linear_gradients(floats(p, DX), floats(p, D_WEIGHT), floats(p, D_BIAS), floats(p, DY),

@@ -34,7 +34,7 @@ static void reference(sb_problem *p) {
             const scalar product = a[i] * b[j] * alpha;
             floats(p, Y)[at] = stored(p->spec->option ? product : product + summand);
         } else {
-            const scalar product = product_of((line){a + i * k, 1}, (line){b + j, n}, k);
+            const scalar product = matmul_element((line){a + i * k, 1}, (line){b + j, n}, k);
             floats(p, Y)[at] = stored(fma(product, alpha, summand));
         }
     }

@@ -22,11 +22,11 @@ static void softmax_reference(sb_problem *p) {
     for (int64_t i = 0; n > 0 && i < p->spec->size[0] * inner; i++) {
         int64_t first = i / inner * n * inner + i % inner;
         scalar *y = floats(p, Y) + first, *dy = floats(p, DY) + first, *dx = floats(p, DX) + first;
-        statistics s = softmax_of(y, (line){floats(p, X) + first, inner}, n);
+        softmax_stats s = softmax_of(y, (line){floats(p, X) + first, inner}, n);
         if (p->spec->op->variant == LOG_SOFTMAX) {
             scalar total = sum_of((line){dy, inner}, n);
             for (int64_t at = 0; at < n * inner; at += inner) {
-                y[at] = stored(floats(p, X)[first + at] - s.top - log_of(s.total));
+                y[at] = stored(floats(p, X)[first + at] - s.max - log_of(s.sum));
                 dx[at] = stored(fma(-exp_of(y[at]), total, dy[at]));
             }
             continue;

@@ -31,7 +31,7 @@ static void reference(sb_problem *p) {
     scalar *speeds = working(n, sizeof *speeds);
     for (int64_t row = 0; row < p->spec->size[0]; row++) {
         const scalar *weights = floats(p, WEIGHTS) + row * n;
-        const float top = (float)weights[place_of_extreme((line){weights, 1}, n, false)];
+        const float top = (float)weights[index_of_extreme((line){weights, 1}, n, false)];
         for (int64_t j = 0, end = 0; j < n; j++) {
             end += top == 0 ? 0 : (int64_t)((float)weights[j] / top * (float)largest);
             set_integer(p, ENDS, row * n + j, end);
@@ -39,7 +39,7 @@ static void reference(sb_problem *p) {
             speeds[j] = (float)weights[j] / wait_of(row * n + j, 1);
         }
         for (int64_t k = 0; k < chosen; k++) {
-            const int64_t winner = place_of_extreme((line){speeds, 1}, n, false);
+            const int64_t winner = index_of_extreme((line){speeds, 1}, n, false);
             set_integer(p, PLACES, row * chosen + k, winner);
             speeds[winner] = -1;
         }

@@ -45,10 +45,10 @@ static double gamma_sample(int64_t i, double shape) {
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     double y = d;
     for (int attempt = 1; attempt < ATTEMPTS; attempt++) {
-        const double z = shared_of(F64_NDTRI, uniform(i, attempt, 0)), side = z / sqrt(9 * d) + 1,
+        const double z = unary_of(F64_NDTRI, uniform(i, attempt, 0)), side = z / sqrt(9 * d) + 1,
                      v = side * side * side;
-        if (shared_of(F64_LOG, uniform(i, attempt, 1)) <
-            fma(d, 1 - v + shared_of(F64_LOG, v), z * z / 2)) {
+        if (unary_of(F64_LOG, uniform(i, attempt, 1)) <
+            fma(d, 1 - v + unary_of(F64_LOG, v), z * z / 2)) {
             y = d * v;
             break;
         }
@@ -58,8 +58,8 @@ static double gamma_sample(int64_t i, double shape) {
 
 // Poisson's distribution has infinite trials, and its rate as the odds.
 static double log_weight(double k, double trials, double odds) {
-    const double y = k * shared_of(F64_LOG, odds) - shared_of(F64_LGAMMA, k + 1);
-    return isinf(trials) ? y : y - shared_of(F64_LGAMMA, trials - k + 1);
+    const double y = k * unary_of(F64_LOG, odds) - unary_of(F64_LGAMMA, k + 1);
+    return isinf(trials) ? y : y - unary_of(F64_LGAMMA, trials - k + 1);
 }
 
 static double by_rejection(int64_t i, double mean, double trials, double p) {
@@ -79,7 +79,7 @@ static double by_rejection(int64_t i, double mean, double trials, double p) {
                      edge = 0.5 - fabs(u);
         const double k =
             floor(fma(fma(a / edge, 2.0, b), u, mean + (is_poisson ? (double)0.43F : 0.5)));
-        const double level = shared_of(F64_LOG, v * height / (a / edge / edge + b)) + log_scale;
+        const double level = unary_of(F64_LOG, v * height / (a / edge / edge + b)) + log_scale;
         if (k >= 0 && k <= trials &&
             ((edge > (double)0.07F && v < safe) || level < log_weight(k, trials, odds)))
             return k;
@@ -93,7 +93,7 @@ static double count_sample(int64_t i, double mean, double trials, double p) {
     if (mean >= 10)
         return by_rejection(i, mean, trials, p);
     double chance_of_k =
-        shared_of(F64_EXP, isinf(trials) ? -mean : trials * shared_of(F64_LOG1P, -p));
+        unary_of(F64_EXP, isinf(trials) ? -mean : trials * unary_of(F64_LOG1P, -p));
     double rest = uniform(i, 0, 0), k = 0;
     while (k < ATTEMPTS && k < trials && chance_of_k < rest) {
         rest -= chance_of_k;
@@ -109,11 +109,11 @@ static double by_inversion(int kind, double u, double a, double b) {
     // clang-format off
     switch (kind) {
     case SB_UNIFORM: return fma(u, b - a, a);
-    case SB_NORMAL: return fma(shared_of(F64_NDTRI, u), b, a);
-    case SB_LOG_NORMAL: return shared_of(F64_EXP, by_inversion(SB_NORMAL, u, a, b));
+    case SB_NORMAL: return fma(unary_of(F64_NDTRI, u), b, a);
+    case SB_LOG_NORMAL: return unary_of(F64_EXP, by_inversion(SB_NORMAL, u, a, b));
     case SB_CAUCHY: return fma(sine / cosine, b, a);
-    case SB_EXPONENTIAL: return -shared_of(F64_LOG, u) / fabs(a);
-    default: return floor(by_inversion(SB_EXPONENTIAL, u, shared_of(F64_LOG1P, -a), 0)) + 1;
+    case SB_EXPONENTIAL: return -unary_of(F64_LOG, u) / fabs(a);
+    default: return floor(by_inversion(SB_EXPONENTIAL, u, unary_of(F64_LOG1P, -a), 0)) + 1;
     }
     // clang-format on
 }
@@ -141,7 +141,7 @@ static void dirichlet_reference(sb_problem *p) {
             draws[j] = extreme_of(sample(SB_GAMMA, first + j, value_at(p, A, first + j), 0),
                                   DBL_MIN, false);
         for (int64_t j = 0; j < n; j++)
-            set_value(p, Y, first + j, draws[j] / tree_of(F64_ADD, draws, n));
+            set_value(p, Y, first + j, draws[j] / pairwise_doubles(F64_ADD, draws, n));
     }
     free(draws);
 }

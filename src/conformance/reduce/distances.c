@@ -67,7 +67,7 @@ static void product_reference(sb_problem *p) {
         left[width] = pairwise(a, a, 0, width);
         right[width + 1] = pairwise(b, b, 0, width);
         left[width + 1] = right[width] = 1;
-        const scalar square = product_of((line){left, 1}, (line){right, 1}, width + 2);
+        const scalar square = matmul_element((line){left, 1}, (line){right, 1}, width + 2);
         floats(p, Y)[at] = square <= 0 ? 0 : stored(sqrt(square));
     }
     free(left);

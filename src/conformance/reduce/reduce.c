@@ -32,9 +32,9 @@ static void reference(sb_problem *p) {
         int64_t first = i / inner * n * inner + i % inner;
         line x = {floats(p, 1) + first, inner};
         if (v >= ARGMAX)
-            ints(p, 0)[i] = (int32_t)place_of_extreme(x, n, v == ARGMIN);
+            ints(p, 0)[i] = (int32_t)index_of_extreme(x, n, v == ARGMIN);
         else if (v >= MAXIMUM)
-            floats(p, 0)[i] = stored(x.first[place_of_extreme(x, n, v == MINIMUM) * inner]);
+            floats(p, 0)[i] = stored(x.first[index_of_extreme(x, n, v == MINIMUM) * inner]);
         else if (v == NORM)
             floats(p, 0)[i] = stored(sqrt(pairwise(x, x, 0, n)));
         else if (v == DOT)

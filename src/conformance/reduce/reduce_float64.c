@@ -77,7 +77,7 @@ static sb_status run_lines(sb_context *context, const sb_tensor *t, const sb_pro
 }
 
 static double total_of(const double *x, int64_t n) {
-    return n == 0 ? 0 : tree_of(F64_ADD, x, n);
+    return n == 0 ? 0 : pairwise_doubles(F64_ADD, x, n);
 }
 
 static double dot_of(const double *a, const double *b, double shift, int64_t n) {
@@ -99,15 +99,15 @@ static void solve_line(sb_problem *p, int64_t number, int64_t first, int64_t ste
         other[k] = value_at(p, OTHER, at);
         set_value(p, HIGHEST, at, top = extreme_of(top, x[k], false));
         set_value(p, LOWEST, at, bottom = extreme_of(bottom, x[k], true));
-        set_value(p, SUMS, at, tree_of(F64_ADD, x, k + 1));
-        set_value(p, PRODUCTS, at, tree_of(F64_MULTIPLY, x, k + 1));
+        set_value(p, SUMS, at, pairwise_doubles(F64_ADD, x, k + 1));
+        set_value(p, PRODUCTS, at, pairwise_doubles(F64_MULTIPLY, x, k + 1));
         if (p->operands[LOG_SUMS].data)
-            set_value(p, LOG_SUMS, at, tree_of(F64_LOGADDEXP, x, k + 1));
+            set_value(p, LOG_SUMS, at, pairwise_doubles(F64_LOGADDEXP, x, k + 1));
     }
     for (int64_t k = 0; k < n; k++)
-        terms[k] = shared_of(F64_EXP, x[k] - top);
+        terms[k] = unary_of(F64_EXP, x[k] - top);
     const double sum = total_of(x, n), dot = dot_of(x, other, 0, n), of_terms = total_of(terms, n);
-    set_value(p, PRODUCT, number, n == 0 ? 1 : tree_of(F64_MULTIPLY, x, n));
+    set_value(p, PRODUCT, number, n == 0 ? 1 : pairwise_doubles(F64_MULTIPLY, x, n));
     set_value(p, SUM, number, sum);
     set_value(p, MEAN, number, sum / (double)n);
     set_value(p, NORM, number, sqrt(dot_of(x, x, 0, n)));
@@ -115,9 +115,9 @@ static void solve_line(sb_problem *p, int64_t number, int64_t first, int64_t ste
     set_value(p, VARIANCE, number, dot_of(x, x, sum / (double)n, n) / (double)(n > 0 ? n - 1 : 0));
     for (int64_t k = 0, at = first; k < n; k++, at += step) {
         set_value(p, SOFTMAX, at, terms[k] * (1 / of_terms));
-        set_value(p, LOG_SOFTMAX, at, (x[k] - top) - shared_of(F64_LOG, of_terms));
+        set_value(p, LOG_SOFTMAX, at, (x[k] - top) - unary_of(F64_LOG, of_terms));
         set_value(p, SOFTMAX_GRADIENT, at, other[k] * (x[k] - dot));
-        set_value(p, LOG_SOFTMAX_GRADIENT, at, fma(shared_of(F64_EXP, other[k]), -sum, x[k]));
+        set_value(p, LOG_SOFTMAX_GRADIENT, at, fma(unary_of(F64_EXP, other[k]), -sum, x[k]));
     }
 }
 

@@ -25,9 +25,9 @@ static scalar logsumexp_of(line x, int64_t n) {
     if (n == 0)
         return -INFINITY;
     scalar *terms = working(n * x.stride, sizeof *terms);
-    const statistics s = softmax_of(terms, x, n);
+    const softmax_stats s = softmax_of(terms, x, n);
     free(terms);
-    return isfinite(s.top) ? log_of(s.total) + s.top : s.top;
+    return isfinite(s.max) ? log_of(s.sum) + s.max : s.max;
 }
 
 static void reference(sb_problem *p) {

@@ -64,7 +64,7 @@ static scalar dropped(const sb_attention_options *o, scalar x, int64_t position)
 }
 
 static void softmax_or_zeros(scalar *row, int64_t n) {
-    scalar top = n > 0 ? row[place_of_extreme((line){row, 1}, n, false)] : 0;
+    scalar top = n > 0 ? row[index_of_extreme((line){row, 1}, n, false)] : 0;
     if (isinf(top) && top < 0)
         memset(row, 0, (size_t)n * sizeof *row);
     else if (n > 0)
@@ -75,8 +75,8 @@ static void softmax_or_zeros(scalar *row, int64_t n) {
 static void multiply(scalar *c, scalar scale, line a, int64_t a_row, const scalar *b,
                      const int64_t m_k_n[3]) {
     for (int64_t at = 0, n = m_k_n[2]; at < m_k_n[0] * n; at++)
-        c[at] = stored(scale * product_of((line){a.first + at / n * a_row, a.stride},
-                                          (line){b + at % n, n}, m_k_n[1]));
+        c[at] = stored(scale * matmul_element((line){a.first + at / n * a_row, a.stride},
+                                              (line){b + at % n, n}, m_k_n[1]));
 }
 
 // Into a gradient of k or v, from that of each head of q.
@@ -107,8 +107,8 @@ static void reference(sb_problem *p) {
             scalar *row = weights + i * keys, *d_row = d_scores + i * keys;
             int64_t mask_at = (head / heads * mask_rows + (mask_rows > 1 ? i : 0)) * keys;
             for (int64_t j = 0; j < keys; j++) {
-                row[j] =
-                    scale * product_of((line){q + i * width, 1}, (line){k + j * width, 1}, width);
+                row[j] = scale *
+                         matmul_element((line){q + i * width, 1}, (line){k + j * width, 1}, width);
                 if (floats(p, MASK))
                     row[j] = row[j] + floats(p, MASK)[mask_at + j];
                 row[j] = o.causal && j > i ? -(scalar)INFINITY : row[j];
@@ -117,7 +117,8 @@ static void reference(sb_problem *p) {
             for (int64_t j = 0, position = head * area + i * keys; j < keys; j++, position++) {
                 used[i * keys + j] = dropped(&o, row[j], position);
                 d_row[j] = dropped(
-                    &o, product_of((line){dy + i * out, 1}, (line){v + j * out, 1}, out), position);
+                    &o, matmul_element((line){dy + i * out, 1}, (line){v + j * out, 1}, out),
+                    position);
             }
             scalar overlap = pairwise((line){d_row, 1}, (line){row, 1}, 0, keys);
             for (int64_t j = 0; j < keys; j++)

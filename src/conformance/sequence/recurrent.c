@@ -119,13 +119,13 @@ static scalar plus_bias(scalar z, const scalar *bias, int64_t j) {
 }
 
 static scalar from_input(const sb_problem *p, const history *s, int64_t row, int64_t j) {
-    return product_of((line){s->x + row * s->inputs, 1},
-                      (line){floats(p, W_INPUT) + j * s->inputs, 1}, s->inputs);
+    return matmul_element((line){s->x + row * s->inputs, 1},
+                          (line){floats(p, W_INPUT) + j * s->inputs, 1}, s->inputs);
 }
 
 static scalar from_hidden(const sb_problem *p, const history *s, int64_t row, int64_t j) {
-    return product_of((line){s->h + row * s->units, 1},
-                      (line){floats(p, W_HIDDEN) + j * s->units, 1}, s->units);
+    return matmul_element((line){s->h + row * s->units, 1},
+                          (line){floats(p, W_HIDDEN) + j * s->units, 1}, s->units);
 }
 
 static void lstm_row(const sb_problem *p, const history *s, int64_t row) {
@@ -182,8 +182,8 @@ static void lstm_row_backward(const sb_problem *p, const history *s, int64_t row
         dc[u] = stored(d_cell * f);
     }
     for (int64_t u = 0; u < units; u++)
-        dh[u] =
-            stored(product_of((line){dz, 1}, (line){floats(p, W_HIDDEN) + u, units}, 4 * units));
+        dh[u] = stored(
+            matmul_element((line){dz, 1}, (line){floats(p, W_HIDDEN) + u, units}, 4 * units));
 }
 
 static void gru_row_backward(const sb_problem *p, const history *s, int64_t row, scalar *dh) {
@@ -200,8 +200,8 @@ static void gru_row_backward(const sb_problem *p, const history *s, int64_t row,
         dh[u] = d_hidden * z;
     }
     for (int64_t u = 0; u < units; u++)
-        dh[u] = stored(
-            dh[u] + product_of((line){db, 1}, (line){floats(p, W_HIDDEN) + u, units}, 3 * units));
+        dh[u] = stored(dh[u] + matmul_element((line){db, 1}, (line){floats(p, W_HIDDEN) + u, units},
+                                              3 * units));
 }
 
 static void copy_out(scalar *to, const scalar *from, int64_t count) {

@@ -51,7 +51,7 @@ static void pool_column(sb_problem *p, int64_t first, int64_t n, int64_t to) {
     int v = p->spec->op->variant;
     line x = {floats(p, X) + first, p->spec->size[2]};
     scalar dy = floats(p, DY)[to], count = (scalar)(n > 0 ? n : 1);
-    int64_t place = n > 0 ? place_of_extreme(x, n, false) : -1;
+    int64_t place = n > 0 ? index_of_extreme(x, n, false) : -1;
     if (v == MAXIMUM) {
         ints(p, PLACES)[to] = (int32_t)place;
         floats(p, Y)[to] = n > 0 ? stored(x.first[place * x.stride]) : 0;
@@ -76,7 +76,7 @@ static void attend(sb_problem *p, int64_t first, int64_t n, scalar *d_scores) {
     const scalar *x = floats(p, X) + first, *dy = floats(p, DY) + first, *query = floats(p, QUERY);
     scalar *weights = working(n, sizeof *weights);
     for (int64_t i = 0; i < n; i++) {
-        weights[i] = product_of((line){x + i * width, 1}, (line){query, 1}, width);
+        weights[i] = matmul_element((line){x + i * width, 1}, (line){query, 1}, width);
         d_scores[i] = pairwise((line){dy + i * width, 1}, (line){x + i * width, 1}, 0, width);
     }
     softmax_both_ways(weights, d_scores, (line){weights, 1}, d_scores, n);
@@ -121,7 +121,7 @@ static void reference(sb_problem *p) {
     }
     for (int64_t j = 0; v == ATTENTION && j < width; j++)
         floats(p, D_QUERY)[j] =
-            stored(product_of((line){d_scores, 1}, (line){floats(p, X) + j, width}, rows));
+            stored(matmul_element((line){d_scores, 1}, (line){floats(p, X) + j, width}, rows));
     free(d_scores);
 }
 
