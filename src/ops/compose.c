@@ -7,6 +7,12 @@ bool sb_begin_step(sb_call *call) {
     return sb_call_ok(call);
 }
 
+void sb_check_any_float(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
+                        const int64_t *shape) {
+    sb_check_kind(call, name, x, TYPE_KIND_FLOAT, flags);
+    sb_check_shape(call, name, x, rank, shape);
+}
+
 sb_dtype sb_working_type(sb_tensor x) {
     return x.dtype == SB_FLOAT64 ? SB_FLOAT64 : SB_FLOAT32;
 }

@@ -16,6 +16,10 @@ typedef sb_status sb_unary_op(sb_context *, sb_tensor y, sb_tensor x);
 typedef sb_status sb_binary_op(sb_context *, sb_tensor y, sb_tensor a, sb_tensor b);
 typedef sb_status sb_axis_op(sb_context *, sb_tensor y, sb_tensor x, int axis);
 
+// Checks that x has a float type and the given shape.
+void sb_check_any_float(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
+                        const int64_t *shape);
+
 // float64 for that, and float32 for any other.
 sb_dtype sb_working_type(sb_tensor x);
 // x itself if it has that type, or is absent.

@@ -1,7 +1,7 @@
 // Interpolation: cl/conv/interpolation.cl.
 #include "ops/conv/interpolation.h"
 #include "ops/compose.h"
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"

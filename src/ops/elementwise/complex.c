@@ -1,5 +1,5 @@
 // Products and quotients of complex numbers, from the real ops on their parts.
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 
 #include <samebits/signal.h>
 

@@ -1,6 +1,5 @@
 // Fills and ranges.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 

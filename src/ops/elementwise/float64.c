@@ -5,12 +5,6 @@
 
 #include <inttypes.h>
 
-void sb_check_any_float(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
-                        const int64_t *shape) {
-    sb_check_kind(call, name, x, TYPE_KIND_FLOAT, flags);
-    sb_check_shape(call, name, x, rank, shape);
-}
-
 sb_status sb_float64_map_op(sb_context *context, const char *op, uint32_t operation,
                             const char *const *names, const sb_map_operands *operands) {
     sb_call call = sb_call_begin(context, op);

@@ -1,5 +1,5 @@
 #include "ops/linalg/matrix.h"
-#include "ops/elementwise/float64.h"
+#include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "schedule/layout.h"
 

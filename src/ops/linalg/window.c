@@ -1,6 +1,5 @@
 // The windows of Fourier transforms.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 
 #include <samebits/signal.h>
 

@@ -1,5 +1,5 @@
 // The loss of connectionist temporal classification: cl/loss/ctc.cl.
-#include "ops/elementwise/float64.h"
+#include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"

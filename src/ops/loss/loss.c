@@ -1,4 +1,4 @@
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "ops/norm/normalization.h"
 #include "ops/norm/softmax.h"

@@ -1,6 +1,5 @@
 // The hinge losses over classes, with one label for each row or with several.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 

@@ -1,7 +1,7 @@
 // Matrix products.
 #include "schedule/matmul/matmul.h"
 #include "ops/compose.h"
-#include "schedule/elementwise/float64.h"
+#include "schedule/matmul/matmul_float64.h"
 
 // x with the leading dimensions of c.
 static sb_tensor check_batch(sb_call *call, const char *name, sb_tensor x, sb_tensor c) {

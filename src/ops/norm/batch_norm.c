@@ -1,7 +1,7 @@
 // Batch normalisation, from sums and element-wise ops. Inside, x is [batch, channels, plane] and a
 // value for each channel is [channels, 1].
 #include "ops/norm/batch_norm.h"
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/normalization.h"
 #include "ops/random/random.h"
 #include "schedule/elementwise/copy.h"

@@ -1,4 +1,5 @@
 // Group normalisation: layer normalisation of each group, and then each channel's weight and bias.
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/normalization.h"
 #include "ops/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
@@ -47,9 +48,9 @@ sb_status sb_group_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor
     const sb_tensor dense = sb_dense_output(&call, y), z = by_channel(dense, l);
     sb_run_normalize(&call, dense, by_group(sb_dense_input(&call, x), l), epsilon);
     if (sb_is_present(weight) || sb_is_present(bias))
-        sb_map(&call, SB_MAP_WITH(map_piecewise_triple, MULTIPLY_THEN_ADD),
-               SB_TENSORS(z, z, sb_insert_axis(sb_or_constant(&call, weight, sb_float_bits(1)), -1),
-                          sb_insert_axis(sb_or_constant(&call, bias, SB_MINUS_ZERO), -1)));
+        sb_run_multiply_then_add(
+            &call, z, z, sb_insert_axis(sb_or_constant(&call, weight, sb_float_bits(1)), -1),
+            sb_insert_axis(sb_or_constant(&call, bias, SB_MINUS_ZERO), -1));
     sb_commit_output(&call, y, dense);
     return sb_call_end(&call);
 }

@@ -1,6 +1,6 @@
 // Layer and RMS normalisation.
 #include "ops/norm/normalization.h"
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/reduce/rows.h"

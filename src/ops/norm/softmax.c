@@ -1,7 +1,7 @@
 // Softmax, log-softmax and logsumexp.
 #include "ops/norm/softmax.h"
 #include "ops/compose.h"
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/reduce/float64.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/statistics.h"

@@ -1,6 +1,5 @@
 // Draws whose parameters are tensors: cl/random/samplers.cl.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/grid.h"

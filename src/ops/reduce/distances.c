@@ -1,6 +1,5 @@
 // Distances between the rows of two matrices.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "ops/reduce/statistics.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"

@@ -5,6 +5,7 @@
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/reduce/reduce.h"
+#include "schedule/reduce/reduce_float64.h"
 
 static sb_tensor combined(sb_call *call, uint32_t operation, sb_tensor a, sb_tensor b) {
     const sb_tensor y = sb_scratch(call, SB_FLOAT64, a.rank, a.shape);

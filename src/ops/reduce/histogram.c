@@ -1,6 +1,5 @@
 // The arithmetic of histograms. Counting is a scatter-add.
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "ops/index/indices.h"
 
 #include <inttypes.h>

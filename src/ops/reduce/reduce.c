@@ -1,6 +1,6 @@
 // Reductions of floats along an axis. Other types go on to typed_reduce.c and float64.c.
 #include "ops/reduce/reduce.h"
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "ops/reduce/float64.h"
 #include "ops/reduce/typed_reduce.h"

@@ -1,7 +1,6 @@
 // Norms and moments along an axis.
 #include "ops/reduce/statistics.h"
 #include "ops/compose.h"
-#include "ops/elementwise/float64.h"
 #include "ops/reduce/reduce.h"
 
 #include <math.h>

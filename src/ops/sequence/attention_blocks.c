@@ -1,7 +1,7 @@
 // Attention from products and softmax, a block of queries at a time, so that memory grows only with
 // the length. Heads go in parts whose weights fit a cache, or a GPU's memory. The backward pass
 // computes the weights again.
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "ops/norm/softmax.h"
 #include "ops/random/random.h"

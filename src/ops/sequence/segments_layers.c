@@ -1,5 +1,5 @@
 // Layers within the segments of a ragged batch: softmax, parametric attention and seq2col.
-#include "ops/elementwise/map.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/softmax.h"
 #include "ops/sequence/segments.h"
 #include "schedule/grid.h"

@@ -53,8 +53,7 @@ from .random import dropout, integers, normal, permutation, uniform
 from .trace import Trace
 
 # isort: split
-# Generated from scripts/elementwise_ops.py. Edit that list, and not these lines.
-from .elementary import (
+from .elementwise import (
     abs,
     add,
     bitwise_and,
@@ -113,7 +112,6 @@ __all__ = [
     "negative", "not_equal", "power", "relu", "remainder", "right_shift", "sigmoid", "silu", "sin",
     "sqrt", "subtract", "tanh", "truncated_divide", "where",
 ]  # fmt: skip
-# End of the generated lines.
 
 __all__ += [
     "ArgumentError", "BadIndexError", "DTypeError", "DeviceArray", "DeviceMemoryError", "Error",

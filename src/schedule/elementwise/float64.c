@@ -8,10 +8,8 @@ enum {
     PROBE_CASES = 256,
     // Upper estimates for one element.
     ARITHMETIC_ITERATIONS = 200, // of a remainder
-    ELEMENTARY_ITERATIONS = 32,
     SPECIAL_ITERATIONS = 128,
     ITERATED_ITERATIONS = 2 * MOST_TERMS + 1000,
-    CHUNK_ITERATIONS = TREE_CHUNK * ELEMENTARY_ITERATIONS,
 };
 
 static bool passes_probe(sb_call *call) {
@@ -65,7 +63,7 @@ void sb_map_float64(sb_call *call, uint32_t operation, const sb_map_operands *op
         iterations = operation >= F64_FIRST_ITERATED ? ITERATED_ITERATIONS : SPECIAL_ITERATIONS;
     } else if (operation >= F64_FIRST_ELEMENTARY) {
         task.variant.kernel = SB_KERNEL(map_float64_elementary);
-        iterations = ELEMENTARY_ITERATIONS;
+        iterations = SB_ELEMENTARY_ITERATIONS;
     }
     task = operation >= F64_FIRST_ELEMENTARY ? sb_for_float64_operation(call, task, operation)
                                              : sb_in_float64(call, task);
@@ -87,94 +85,4 @@ sb_tensor sb_float64_constant(sb_call *call, int64_t value) {
     const sb_tensor constant = sb_scratch(call, SB_FLOAT64, 0, NULL);
     sb_run_fill_converted(call, constant, (uint64_t)value, SB_INT64);
     return constant;
-}
-
-static void launch_chunks(sb_call *call, const sb_kernel *kernel, tree_args args,
-                          sb_reduction shape, int64_t joins) {
-    args.n = shape.n;
-    args.chunks = sb_blocks_of(shape.n, TREE_CHUNK);
-    args.types = args.x.tensor->dtype;
-    sb_task task = sb_for_types(call, (sb_task){{kernel}, .args = &args}, args.types,
-                                args.operation, shape.outer * shape.n * shape.inner);
-    if (task.variant.define_count > 0 && shape.inner == 1)
-        task = sb_with_define(task, "INNER", 1);
-    const int64_t iterations = args.operation == F64_LOGADDEXP ? CHUNK_ITERATIONS : TREE_CHUNK;
-    sb_launch_grid(call, sb_for_float64_operation(call, task, args.operation),
-                   (sb_grid){shape.outer * args.chunks, shape.inner, (joins + 2) * iterations});
-}
-
-// As [outer, chunks, inner].
-static sb_tensor chunk_totals(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t operation) {
-    const sb_tensor totals = sb_scratch(
-        call, SB_FLOAT64, SB_SHAPE(shape.outer, sb_blocks_of(shape.n, TREE_CHUNK), shape.inner));
-    launch_chunks(call, SB_KERNEL(reduce_tree_chunks),
-                  (tree_args){.y = {&totals}, .x = {&x}, .operation = operation}, shape, 1);
-    return totals;
-}
-
-sb_tensor sb_run_tree(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t operation) {
-    if (shape.n == 0) {
-        x = sb_scratch(call, SB_FLOAT64, SB_SHAPE(shape.outer, 1, shape.inner));
-        sb_run_fill_converted(call, x, operation == F64_MULTIPLY, SB_INT64);
-        return x;
-    }
-    do {
-        x = chunk_totals(call, x, shape, operation);
-        shape.n = sb_blocks_of(shape.n, TREE_CHUNK);
-    } while (shape.n > 1);
-    return x;
-}
-
-void sb_run_tree_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
-                      uint32_t operation) {
-    if (!sb_call_ok(call) || sb_element_count(x) == 0)
-        return;
-    const int64_t chunks = sb_blocks_of(shape.n, TREE_CHUNK), inner = shape.inner;
-    const sb_tensor blocks = chunks > 1 ? chunk_totals(call, x, shape, operation) : SB_NONE;
-    int64_t joins = 4;
-    // Each pass joins the blocks of one size in pairs, into the place of the second.
-    for (int64_t size = 1; size < chunks; size *= 2, joins++) {
-        const sb_tensor firsts =
-            sb_strided(blocks, (size - 1) * inner, SB_SHAPE(shape.outer, chunks / size / 2, inner),
-                       SB_STRIDES(chunks * inner, 2 * size * inner, 1));
-        const sb_tensor seconds = sb_strided(firsts, size * inner, 3, firsts.shape, firsts.strides);
-        sb_map_float64(call, operation, SB_TENSORS(seconds, firsts, seconds));
-    }
-    launch_chunks(call, SB_KERNEL(scan_tree_chunks),
-                  (tree_args){.y = {&y}, .x = {&x}, .blocks = {&blocks}, .operation = operation},
-                  shape, joins);
-}
-
-// Zeros in the shape of x, with its last axis rounded up to whole lanes.
-static sb_tensor padded_to_lanes(sb_call *call, sb_tensor x, int64_t lanes) {
-    sb_tensor form = x;
-    form.shape[x.rank - 1] = sb_blocks_of(x.shape[x.rank - 1], lanes) * lanes;
-    const sb_tensor padded = sb_scratch(call, SB_FLOAT64, form.rank, form.shape);
-    sb_run_fill(call, padded, 0);
-    return padded;
-}
-
-void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b) {
-    if (!sb_call_ok(call) || sb_element_count(c) == 0)
-        return;
-    const int last = c.rank - 1;
-    const int64_t m = c.shape[last - 1], n = c.shape[last], k = a.shape[last];
-    const int64_t lanes = sb_float64_lanes(call), rows = FLOAT64_TILE_ROWS(lanes);
-    const int64_t batch = sb_element_count(c) / (m * n), panels = sb_blocks_of(n, lanes);
-    const sb_tensor totals = padded_to_lanes(call, c, lanes),
-                    wide = padded_to_lanes(call, b, lanes);
-    sb_run_copy(call, sb_slice(wide, last, 0, n), b);
-    b = sb_dense_input(call,
-                       sb_transpose(sb_reshape(wide, SB_SHAPE(batch, k, panels, lanes)), 1, 2));
-    a = sb_dense_input(call, a);
-    const int64_t run = sb_larger(sb_iteration_budget(call) / 4 / K_BLOCK, 1) * K_BLOCK;
-    for (int64_t first = 0; first < k; first += run) {
-        const int64_t count = sb_smaller(run, k - first);
-        const sb_task task =
-            SB_TASK(multiply_float64, .c = {&totals}, .a = {&a}, .b = {&b}, .m = m, .k = k,
-                    .panels = panels, .first_k = first, .end_k = first + count);
-        sb_launch_grid(call, sb_in_float64(call, task),
-                       (sb_grid){batch * panels, sb_blocks_of(m, rows), 2 * count + 4});
-    }
-    sb_run_float_cast(call, c, sb_slice(totals, last, 0, n));
 }

@@ -3,6 +3,9 @@
 #include "schedule/elementwise/map.h"
 #include "schedule/layout.h"
 
+// An upper estimate of the loop iterations in one elementary function.
+enum { SB_ELEMENTARY_ITERATIONS = 32 };
+
 // For a kernel that uses cl/lib/float64/arithmetic.h: the variant with the device's doubles, or
 // without.
 sb_task sb_in_float64(sb_call *call, sb_task task);
@@ -17,10 +20,3 @@ void sb_run_float_cast(sb_call *call, sb_tensor y, sb_tensor x);
 // Dense scratch.
 sb_tensor sb_float64_copy(sb_call *call, sb_tensor x);
 sb_tensor sb_float64_constant(sb_call *call, int64_t value);
-// The pairwise F64_ADD or F64_MULTIPLY of dense floats, as float64 scratch [outer, 1, inner].
-sb_tensor sb_run_tree(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t operation);
-// That of each prefix, or its F64_LOGADDEXP, into a dense y of the type of x.
-void sb_run_tree_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
-                      uint32_t operation);
-// a and b have the leading dimensions of c.
-void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);
