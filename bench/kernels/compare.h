@@ -1,7 +1,7 @@
 // Times samebits and a peer in turn, and reports the median of the ratios.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 typedef struct contender {
     const char *name;

@@ -5,8 +5,8 @@
 // Each answer is a line with seconds, loss and accuracy, and then the batch.
 #include "trainer/trainer.h"
 #include "cli/commands.h"
-#include "cli/files/file.h"
-#include "trainer/design.h"
+#include "common/files.h"
+#include "trainer/layers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The commands. argv[0] is the command's name, and the result is the exit status.
 #pragma once
 
-#include "cli/options.h"
+#include "common/options.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 // interpreter is SAMEBITS_PYTHON, or else python3.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 // Waits for the command, which prints to `output`, and returns its exit status. The arguments end
 // with NULL.

@@ -1,5 +1,5 @@
 // The search of samebits tune for the tile of each class of shapes.
-#include "cli/support.h"
+#include "common/messages.h"
 #include "cli/tune.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 // either needs saving.
 #include "trainer/checkpoint.h"
 
-#include "cli/files/file.h"
+#include "common/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

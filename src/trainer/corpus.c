@@ -1,9 +1,9 @@
 #include "trainer/corpus.h"
 
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "trainer/labels.h"
 #include "trainer/tables/table.h"
-#include "trainer/tables/text.h"
+#include "common/text.h"
 #include "trainer/words.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "trainer/labels.h"
 
-#include "trainer/tables/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>

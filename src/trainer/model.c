@@ -1,4 +1,4 @@
-#include "trainer/design.h"
+#include "trainer/layers.h"
 #include "trainer/vocabulary.h"
 
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "trainer/model_file.h"
 
-#include "cli/files/file.h"
+#include "common/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // cause.
 #pragma once
 
-#include "cli/files/tensor_file.h"
+#include "common/tensor_file.h"
 #include "trainer/settings.h"
 
 #define MODEL_FILE "model.safetensors"

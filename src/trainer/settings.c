@@ -1,6 +1,6 @@
 #include "trainer/settings.h"
 
-#include "trainer/tables/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>

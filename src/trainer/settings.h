@@ -1,8 +1,8 @@
 // What samebits train is told.
 #pragma once
 
-#include "cli/options.h"
-#include "trainer/job.h"
+#include "common/options.h"
+#include "trainer/ranks.h"
 
 #include <jansson.h>
 

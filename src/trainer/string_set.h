@@ -1,7 +1,7 @@
 // A set of strings, numbered in the order of their first appearance.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 #include <jansson.h>
 

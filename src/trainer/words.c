@@ -1,6 +1,6 @@
 #include "trainer/words.h"
 
-#include "trainer/tables/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>

@@ -1,7 +1,7 @@
 // Helpers for the tests. Criterion runs each test in a process of its own.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

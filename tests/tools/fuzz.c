@@ -1,6 +1,6 @@
 // libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
 #include "cli/commands.h"
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "io/safetensors.h"
 #include "runtime/device/context.h"
 #include "trainer/checkpoint.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "cli/files/tensor_file.h"
+#include "common/tensor_file.h"
 
 typedef struct compared_file {
     const char *name;

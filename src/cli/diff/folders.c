@@ -1,6 +1,6 @@
 // Compares two folders, file by file. The shards of a model count as one file.
 #include "cli/diff/diff.h"
-#include "cli/files/file.h"
+#include "common/files.h"
 
 #include <errno.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 // Tells what a file is, by its contents, and reads it.
 #include "cli/diff/diff.h"
-#include "cli/files/file.h"
-#include "trainer/tables/text.h"
+#include "common/files.h"
+#include "common/text.h"
 #include "cli/python.h"
 
 #include <errno.h>

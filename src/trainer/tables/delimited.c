@@ -1,6 +1,6 @@
 // CSV and its relatives. The header is the first row that has every wanted column, which also
 // settles the delimiter and skips any title above it.
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "trainer/tables/table.h"
 
 #include <csv.h>

@@ -1,7 +1,7 @@
 // JSON Lines, or one JSON array, of objects. A key that a row lacks is an empty cell.
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "trainer/tables/table.h"
-#include "trainer/tables/text.h"
+#include "common/text.h"
 
 #include <jansson.h>
 #include <stdlib.h>

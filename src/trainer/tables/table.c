@@ -1,7 +1,7 @@
 #include "trainer/tables/table.h"
 
-#include "cli/files/file.h"
-#include "trainer/tables/text.h"
+#include "common/files.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Reads chosen columns of a CSV, TSV, JSON Lines, JSON or fastText file.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 enum { MAX_WANTED_COLUMNS = 64, MAX_HEADER_LINE = 100 };
 

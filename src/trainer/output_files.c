@@ -1,6 +1,6 @@
-#include "trainer/out_folder.h"
+#include "trainer/output_files.h"
 
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "trainer/model_file.h"
 
 #include <errno.h>

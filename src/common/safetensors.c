@@ -1,5 +1,5 @@
 // The safetensors format: the header's length in 8 little-endian bytes, a JSON header, the data.
-#include "cli/files/tensor_file.h"
+#include "common/tensor_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // NumPy's .npy format, versions 1 to 3: a header that is a Python dictionary, then the data.
-#include "cli/files/tensor_file.h"
+#include "common/tensor_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // safetensors and .npy files. Functions that return false have printed the cause.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "cli/support.h"
+#include "common/messages.h"
 
 #include "conformance/sha256.h"
 

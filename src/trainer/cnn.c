@@ -1,7 +1,7 @@
 // spaCy's ensemble text classifier: hashed embeddings, a maxout window encoder and attention
 // pooling, beside a bag of words. docs/training.md gives the layers.
-#include "trainer/tables/text.h"
-#include "trainer/design.h"
+#include "common/text.h"
+#include "trainer/layers.h"
 
 #include <stdlib.h>
 #include <string.h>

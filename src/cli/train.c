@@ -1,8 +1,8 @@
 // samebits train: the order of events, and what the user sees.
 #include "cli/commands.h"
-#include "cli/files/file.h"
+#include "common/files.h"
 #include "trainer/checkpoint.h"
-#include "trainer/out_folder.h"
+#include "trainer/output_files.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // Command lines, from a table that also gives the help text.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 typedef enum option_type {
     OPTION_FLAG,     // bool

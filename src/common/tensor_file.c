@@ -1,4 +1,4 @@
-#include "cli/files/tensor_file.h"
+#include "common/tensor_file.h"
 
 #include <stdlib.h>
 #include <string.h>

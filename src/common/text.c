@@ -1,4 +1,4 @@
-#include "trainer/tables/text.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <iconv.h>

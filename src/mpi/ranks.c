@@ -1,5 +1,5 @@
 // The ranks of MPI_COMM_WORLD as a training job. MPI's own errors end it, as they do by default.
-#include "trainer/job.h"
+#include "trainer/ranks.h"
 
 #include <samebits/mpi.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "common/options.h"
 
 #include <errno.h>
 #include <inttypes.h>

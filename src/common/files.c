@@ -1,4 +1,4 @@
-#include "cli/files/file.h"
+#include "common/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

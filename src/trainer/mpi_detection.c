@@ -1,4 +1,4 @@
-#include "trainer/job.h"
+#include "trainer/ranks.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Whole files. Functions that return false have printed the cause.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 #define MAX_FILE_BYTES ((size_t)4 << 30)
 

@@ -1,7 +1,7 @@
 // Text as people save it, turned into one form.
 #pragma once
 
-#include "cli/support.h"
+#include "common/messages.h"
 
 // Replaces a file's bytes with valid UTF-8 that has LF line ends, no byte-order mark and no NUL.
 // Without an `encoding` (an iconv name), tells UTF-8, UTF-16, UTF-32 and Windows-1252 apart.

@@ -1,6 +1,6 @@
 // An embedding, an LSTM, and a linear layer on its last state. The parameters have PyTorch's names,
 // shapes and initial distributions.
-#include "trainer/design.h"
+#include "trainer/layers.h"
 #include "trainer/vocabulary.h"
 
 #include <stdlib.h>
