@@ -1,6 +1,7 @@
 // Times samebits and a peer in turn, and reports the median of the ratios.
 #pragma once
 
+#include "common/clock.h"
 #include "common/messages.h"
 
 typedef struct contender {

@@ -1,7 +1,7 @@
 // Single ops against BLAS libraries and plain OpenCL kernels, on the chosen device.
 // Usage: bench_kernels [--json] [FILTER]
 #include "bench.h"
-#include "cli/commands.h"
+#include "common/device.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -4,7 +4,8 @@
 //   valid   runs the validation rows
 // Each answer is a line with seconds, loss and accuracy, and then the batch.
 #include "trainer/trainer.h"
-#include "cli/commands.h"
+#include "common/clock.h"
+#include "common/device.h"
 #include "common/files.h"
 #include "trainer/layers.h"
 

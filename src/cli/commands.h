@@ -1,6 +1,7 @@
 // The commands. argv[0] is the command's name, and the result is the exit status.
 #pragma once
 
+#include "common/device.h"
 #include "common/options.h"
 
 #include <jansson.h>
@@ -18,14 +19,6 @@ enum { EXIT_EQUAL = 0, EXIT_DIFFERENT = 1, EXIT_COULD_NOT_RUN = 2 };
 
 #define VERIFY_FORMAT "samebits-verify"
 #define VERIFY_FORMAT_VERSION 1
-
-// Call these before anything touches OpenCL.
-void pin_driver_threads(void);
-void compile_each_kernel_once(void);
-
-// These print their errors, and then return NULL.
-sb_device_info *list_devices(size_t *count);
-sb_context *open_device(const char *selector);
 
 // The device and, unless the context is NULL, how it runs the kernels.
 json_t *describe_device(const sb_device_info *device, const sb_context *context);

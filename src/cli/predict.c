@@ -3,8 +3,6 @@
 #include "trainer/model.h"
 
 #include <csv.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { FORMAT_CSV, FORMAT_JSONL };

@@ -1,13 +1,12 @@
 // samebits train: the order of events, and what the user sees.
 #include "cli/commands.h"
+#include "common/clock.h"
 #include "common/files.h"
 #include "trainer/checkpoint.h"
 #include "trainer/output_files.h"
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t stop_signal;

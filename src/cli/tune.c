@@ -2,10 +2,9 @@
 // digests.
 #include "cli/tune.h"
 #include "cli/commands.h"
+#include "common/clock.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MAX_CANDIDATES = 16, TASKS = 4, CPU_SIDE = 768, GPU_SIDE = 2560 };
 

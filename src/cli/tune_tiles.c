@@ -1,6 +1,6 @@
 // The search of samebits tune for the tile of each class of shapes.
-#include "common/messages.h"
 #include "cli/tune.h"
+#include "common/messages.h"
 
 #include <math.h>
 

@@ -2,8 +2,6 @@
 #include "cli/commands.h"
 #include "conformance/harness.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { PROBLEMS_SHOWN = 10 };

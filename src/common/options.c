@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool parse_unsigned(uint64_t *value, const char *text) {
     errno = 0;

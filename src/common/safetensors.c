@@ -1,9 +1,6 @@
 // The safetensors format: the header's length in 8 little-endian bytes, a JSON header, the data.
 #include "common/tensor_file.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define METADATA_KEY "__metadata__"
 enum { LENGTH_BYTES = 8, MAX_TENSORS = 100000 };
 

@@ -1,8 +1,5 @@
 #include "common/tensor_file.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const element_type types[] = {
     {"F32", 'f', 4},         {"F64", 'f', 8},        {"F16", 'f', 2},
     {"BF16", 'f', 2},        {"F8_E4M3", 'f', 1},    {"F8_E5M2", 'f', 1},

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 size_t line_at(const char *text, size_t offset) {

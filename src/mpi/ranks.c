@@ -2,8 +2,6 @@
 #include "trainer/ranks.h"
 
 #include <samebits/mpi.h>
-#include <stdlib.h>
-#include <string.h>
 
 static job world;
 

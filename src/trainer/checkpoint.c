@@ -5,8 +5,6 @@
 #include "common/files.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char *const suffixes[] = {"", ".first_moment", ".second_moment"};
 

@@ -3,8 +3,6 @@
 #include "common/text.h"
 #include "trainer/layers.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 enum { WORD, PREFIX, SUFFIX, SHAPE, FEATURES };

@@ -1,13 +1,10 @@
 #include "trainer/corpus.h"
 
 #include "common/files.h"
+#include "common/text.h"
 #include "trainer/labels.h"
 #include "trainer/tables/table.h"
-#include "common/text.h"
 #include "trainer/words.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 int32_t corpus_size(const corpus *texts) {
     return (int32_t)(texts->examples.size / sizeof(example));

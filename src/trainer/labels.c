@@ -2,9 +2,6 @@
 
 #include "common/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 // A column of whole numbers that passed through floats has 5.0 for 5.
 char *tidy_label(const char *text) {
     char *label = tidy_text(text), *digits = label + (*label == '-');

@@ -3,8 +3,6 @@
 #include "trainer/layers.h"
 #include "trainer/vocabulary.h"
 
-#include <stdlib.h>
-
 static float inverse_root(int64_t n) {
     return sb_scalar_divide(1, sb_scalar_sqrt(sb_scalar_from_int(n)));
 }

@@ -1,9 +1,6 @@
 #include "trainer/layers.h"
 #include "trainer/vocabulary.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-
 static sb_status initialise(const model *m, sb_tensor value, parameter_plan plan) {
     sb_random source =
         random_stream(m->settings, RANDOM_WEIGHTS, (int64_t)sb_parameters_count(m->parameters) - 1);

@@ -3,8 +3,6 @@
 #include "common/files.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define FORMAT_VERSION "1"
 

@@ -1,7 +1,5 @@
 #include "trainer/ranks.h"
 
-#include <stdlib.h>
-
 const char *job_launcher(void) {
     // Each is from that value on. PMIx gives a process only its rank.
     static const struct {

@@ -2,6 +2,7 @@
 // hands over to samebits-mpi, which is the same program with src/mpi/job.c.
 #pragma once
 
+#include "common/digest.h"
 #include "common/messages.h"
 
 typedef struct job {

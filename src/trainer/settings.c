@@ -2,9 +2,6 @@
 
 #include "common/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { MAX_OPTIONS = 40, MAX_WIDTH = 65536 };
 
 typedef struct option_table {

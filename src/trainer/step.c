@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 // All integers, and zero on the ranks that did not run the part, so that adding up only gathers.
 typedef struct part_result {

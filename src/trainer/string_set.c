@@ -1,7 +1,5 @@
 #include "trainer/string_set.h"
 
-#include <stdlib.h>
-
 int32_t string_set_size(const string_set *set) {
     return (int32_t)(set->texts.size / sizeof(char *));
 }

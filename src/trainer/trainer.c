@@ -1,7 +1,5 @@
 #include "trainer/trainer.h"
 
-#include <stdlib.h>
-
 static bool draw_permutation(trainer *t, int32_t *order, int32_t count, sb_random source,
                              const char *name) {
     sb_tensor tensor = SB_NONE;

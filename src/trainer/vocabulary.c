@@ -1,8 +1,5 @@
 #include "trainer/vocabulary.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct counted_word {
     const char *text;
     int64_t count;

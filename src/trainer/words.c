@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 
-#include <stdlib.h>
 #include <utf8proc.h>
 
 typedef enum character_class { GAP, LETTER, MARK, APOSTROPHE, OWN_WORD } character_class;

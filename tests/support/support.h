@@ -1,6 +1,7 @@
 // Helpers for the tests. Criterion runs each test in a process of its own.
 #pragma once
 
+#include "common/digest.h"
 #include "common/messages.h"
 
 #include <criterion/criterion.h>

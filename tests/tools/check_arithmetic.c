@@ -1,7 +1,7 @@
 // Compares a device's six basic operations with the host's, bit for bit, on hard and random
 // operands. SAMEBITS_ARITHMETIC chooses what is checked.
 // Usage: check_arithmetic MILLIONS   (of operands for each operation)
-#include "cli/commands.h"
+#include "common/device.h"
 
 #include <math.h>
 #include <stdlib.h>

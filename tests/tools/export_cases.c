@@ -1,6 +1,6 @@
 // Runs the small cases of ordinary values on a device, and writes each to FOLDER/NUMBER.safetensors
 // for tests/torch: the operands as they were, and the results as "out.NAME".
-#include "cli/commands.h"
+#include "common/device.h"
 #include "common/files.h"
 #include "common/tensor_file.h"
 #include "conformance/harness.h"

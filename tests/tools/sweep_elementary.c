@@ -2,7 +2,7 @@
 // Doubles screen every input; MPFR decides those that could be the largest.
 // Usage: sweep_elementary [FUNCTION]
 #include "../support/oracle.h"
-#include "cli/commands.h"
+#include "common/device.h"
 
 #include <string.h>
 

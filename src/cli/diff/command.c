@@ -2,8 +2,6 @@
 #include "cli/diff/diff.h"
 #include "cli/python.h"
 
-#include <string.h>
-
 void print_cause(bool data_differs, bool settings_differ) {
     if (data_differs || settings_differ)
         printf("cause: %s\n", !settings_differ ? "data"

@@ -4,8 +4,6 @@
 
 #include <errno.h>
 #include <ftw.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_FILES = 100000, OPEN_FOLDERS = 16 };
 #define SHARD_MARK "-00000-of-00000"

@@ -1,12 +1,10 @@
 // Tells what a file is, by its contents, and reads it.
 #include "cli/diff/diff.h"
+#include "cli/python.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "cli/python.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool starts_with(const buffer *contents, const char *magic) {
     return contents->size >= strlen(magic) && memcmp(contents->bytes, magic, strlen(magic)) == 0;

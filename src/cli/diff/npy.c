@@ -2,8 +2,6 @@
 #include "common/tensor_file.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MAGIC_BYTES = 6 };
 

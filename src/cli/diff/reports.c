@@ -1,8 +1,6 @@
 // Compares verify reports: every device of one with every device of the other.
 #include "cli/diff/diff.h"
 
-#include <string.h>
-
 static json_t *parse_report(const compared_file *file) {
     json_error_t error;
     json_t *report = json_loadb(file->contents.bytes, file->contents.size, JSON_REJECT_DUPLICATES,

@@ -2,8 +2,6 @@
 #include "cli/diff/diff.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 static uint64_t bits_at(const stored_tensor *tensor, size_t i) {
     uint64_t bits = 0;

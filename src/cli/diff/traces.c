@@ -1,9 +1,6 @@
 // Reads and compares traces. Names and values stay escaped as they are in the file.
 #include "cli/diff/diff.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define MAGIC "samebits-trace\tformat\t"
 
 typedef enum record_kind {

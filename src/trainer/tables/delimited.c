@@ -4,8 +4,6 @@
 #include "trainer/tables/table.h"
 
 #include <csv.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct dialect {
     char delimiter, quote;

@@ -1,8 +1,6 @@
 // fastText's lines. A word that starts with the prefix is a label, and the others are the text.
 #include "trainer/tables/table.h"
 
-#include <string.h>
-
 #define PREFIX "__label__"
 
 static bool is_label(const char *word) {

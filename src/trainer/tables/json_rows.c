@@ -1,11 +1,9 @@
 // JSON Lines, or one JSON array, of objects. A key that a row lacks is an empty cell.
 #include "common/files.h"
-#include "trainer/tables/table.h"
 #include "common/text.h"
+#include "trainer/tables/table.h"
 
 #include <jansson.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct json_reader {
     const table_request *request;

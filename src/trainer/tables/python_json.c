@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 // Of the escape \uXXXX at that place, or -1.
 static long code_unit(const char *at) {

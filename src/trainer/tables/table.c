@@ -3,9 +3,6 @@
 #include "common/files.h"
 #include "common/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static char *column_key(const char *name) {
     char *key = normalize_text(name), *to = key;
     for (const char *from = key; *from; from++)

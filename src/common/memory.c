@@ -1,0 +1,74 @@
+#include "common/memory.h"
+
+#include <stdio.h>
+
+int out_of_memory_status = 2;
+
+void *checked(void *memory) {
+    if (!memory) {
+        fputs("samebits: out of memory\n", stderr);
+        exit(out_of_memory_status);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *reallocate(void *memory, size_t size) {
+    return checked(realloc(memory, size));
+}
+
+char *copy_text(const char *text, size_t length) {
+    return memcpy(allocate(length + 1, 1), text, length);
+}
+
+char *format_arguments(const char *format, va_list arguments) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = checked(open_memstream(&text, &size));
+    vfprintf(stream, format, arguments);
+    return checked(fclose(stream) == 0 ? text : NULL);
+}
+
+char *format_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_arguments(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+void *buffer_append(buffer *to, const void *bytes, size_t size) {
+    if (to->size + size >= to->capacity) {
+        to->capacity = (to->size + size) / 2 * 3 + 64;
+        to->bytes = reallocate(to->bytes, to->capacity);
+    }
+    char *start = to->bytes + to->size;
+    if (bytes)
+        memcpy(start, bytes, size);
+    else
+        memset(start, 0, size);
+    to->size += size;
+    to->bytes[to->size] = 0;
+    return start;
+}
+
+void buffer_free(buffer *owned) {
+    free(owned->bytes);
+    *owned = (buffer){0};
+}
+
+void buffer_printf(buffer *to, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_arguments(format, arguments);
+    va_end(arguments);
+    buffer_append(to, text, strlen(text));
+    free(text);
+}
