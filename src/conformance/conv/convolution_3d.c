@@ -199,4 +199,4 @@ static const sb_case cases[] = {
     {&convolution, {1, 2, 1, 2, 1, 3}, 1},
     {&convolution, {2, 1, 2, 1, 1, 2}, 3},
 };
-FAMILY(volumes, cases);
+FAMILY(convolution_3d, cases);
