@@ -11,6 +11,7 @@
 #include <samebits/recurrent.h>
 #include <samebits/runtime.h>
 #include <samebits/scalar.h>
+#include <samebits/shapes.h>
 #include <samebits/signal.h>
 #include <samebits/statistics.h>
 #include <samebits/tensor.h>

@@ -29,14 +29,6 @@ typedef struct layer {
     bool by_planes; // see sb_suits_depthwise
 } layer;
 
-int64_t sb_window_count(int64_t size, int64_t window, int32_t stride, int32_t padding,
-                        int32_t dilation) {
-    if (size < 0 || size > SB_MAX_ELEMENTS || window < 1 || window > INT32_MAX)
-        return 0;
-    int64_t room = size + 2 * (int64_t)padding - sb_larger(dilation, 1) * (window - 1) - 1;
-    return room < 0 ? 0 : room / sb_larger(stride, 1) + 1;
-}
-
 sb_tensor sb_as_image(sb_tensor x) {
     return sb_is_present(x) && x.rank == 3 ? sb_insert_axis(x, 3) : x;
 }
