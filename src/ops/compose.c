@@ -48,19 +48,10 @@ sb_tensor sb_sequence(sb_call *call, sb_dtype dtype, int64_t start, int64_t coun
     return y;
 }
 
-// Only its shape counts. The op that gets it refuses shapes that do not fit.
-static sb_tensor broadcast_form(sb_tensor a, sb_tensor b) {
-    sb_tensor form = a.rank >= b.rank ? a : b;
-    const sb_tensor other = a.rank >= b.rank ? b : a;
-    for (int d = 1; d <= other.rank; d++)
-        if (form.shape[form.rank - d] == 1)
-            form.shape[form.rank - d] = other.shape[other.rank - d];
-    return form;
-}
-
 static sb_tensor combined(sb_call *call, sb_dtype dtype, sb_binary_op *op, sb_tensor a,
                           sb_tensor b) {
-    const sb_tensor form = broadcast_form(a, b), y = sb_scratch(call, dtype, form.rank, form.shape);
+    const sb_tensor form = sb_broadcast_shape(a, b),
+                    y = sb_scratch(call, dtype, form.rank, form.shape);
     SB_STEP(call, op, y, a, b);
     return y;
 }
@@ -104,7 +95,7 @@ sb_tensor sb_compared_with(sb_call *call, sb_binary_op *comparison, sb_tensor a,
 }
 
 sb_tensor sb_chosen(sb_call *call, sb_tensor condition, sb_tensor a, sb_tensor b) {
-    const sb_tensor form = broadcast_form(condition, broadcast_form(a, b));
+    const sb_tensor form = sb_broadcast_shape(condition, sb_broadcast_shape(a, b));
     const sb_tensor y = sb_scratch(call, a.dtype, form.rank, form.shape);
     SB_STEP(call, sb_where, y, condition, a, b);
     return y;

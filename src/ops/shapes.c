@@ -4,10 +4,11 @@
 // those and calls the op anyway, so that the user gets the op's own message.
 #include "ops/conv/geometry.h"
 
-// Returns the rank and sizes of x alone. A tensor that is not usable gives rank 0 and a flaw.
+// Returns the rank, the sizes and the flaw of x. A shape that is not valid gives rank 0 and a flaw.
 static sb_tensor shape_of(sb_tensor x) {
-    sb_tensor y = {.dtype = SB_FLOAT32, .flaw = x.flaw ? x.flaw : sb_shape_error(x.rank, x.shape)};
-    y.rank = y.flaw ? 0 : x.rank;
+    const char *error = sb_shape_error(x.rank, x.shape);
+    sb_tensor y = {
+        .dtype = SB_FLOAT32, .rank = error ? 0 : x.rank, .flaw = x.flaw ? x.flaw : error};
     memcpy(y.shape, x.shape, (size_t)y.rank * sizeof *x.shape);
     return y;
 }
@@ -23,7 +24,7 @@ sb_tensor sb_broadcast_shape(sb_tensor a, sb_tensor b) {
     sb_tensor y = shape_of(a.rank >= b.rank ? a : b);
     const sb_tensor other = shape_of(a.rank >= b.rank ? b : a);
     bool fits = true;
-    for (int d = 1; d <= other.rank && !y.flaw; d++) {
+    for (int d = 1; d <= other.rank && d <= y.rank; d++) {
         const int64_t size = other.shape[other.rank - d];
         if (y.shape[y.rank - d] == 1)
             y.shape[y.rank - d] = size;

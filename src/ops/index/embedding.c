@@ -24,9 +24,8 @@ static void check_layout(sb_call *call, const char *rows_name, sb_tensor rows,
     if (!sb_call_ok(call))
         return;
     indices.rank -= summed;
-    for (int d = 1; d < table.rank; d++)
-        indices.shape[indices.rank++] = table.shape[d];
-    sb_check_shape(call, rows_name, rows, indices.rank, indices.shape);
+    const sb_tensor expected = sb_gather_shape(table, indices);
+    sb_check_shape(call, rows_name, rows, expected.rank, expected.shape);
 }
 
 static sb_status gather(sb_context *context, const char *op, const char *name, sb_tensor rows,

@@ -42,21 +42,6 @@ static void follow(sb_call *call, sb_tensor addresses, sb_tensor from, sb_tensor
                             sb_fault_operand(call)));
 }
 
-// The shape to which all the index tensors broadcast, if there is one.
-static sb_tensor common_form(const sb_tensor *indices, int count) {
-    sb_tensor form = {0};
-    for (int t = 0; t < count; t++)
-        form.rank = (int)sb_larger(form.rank, indices[t].rank);
-    for (int d = 0; d < form.rank; d++) {
-        form.shape[d] = 1;
-        for (int t = 0; t < count && form.shape[d] == 1; t++) {
-            int own = d - (form.rank - indices[t].rank);
-            form.shape[d] = own < 0 ? 1 : indices[t].shape[own];
-        }
-    }
-    return form;
-}
-
 // The view of a selection along the first `count` axes.
 static sb_tensor check_index(sb_call *call, sb_tensor x, const sb_tensor *indices, int count) {
     sb_require(call, indices != NULL, "indices is NULL");
@@ -67,7 +52,9 @@ static sb_tensor check_index(sb_call *call, sb_tensor x, const sb_tensor *indice
         sb_check_indices(call, index_names[t], indices[t], SB_IN);
     if (!sb_call_ok(call) || !indices)
         return x;
-    sb_tensor view = common_form(indices, count);
+    sb_tensor view = {0};
+    for (int t = 0; t < count; t++)
+        view = sb_broadcast_shape(view, indices[t]);
     for (int t = 0; t < count; t++)
         sb_check_broadcast(call, index_names[t], indices[t], view.rank, view.shape);
     sb_require(call, view.rank + x.rank - count <= SB_MAX_RANK,

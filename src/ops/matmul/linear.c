@@ -38,8 +38,7 @@ static void check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tenso
     if (!sb_call_ok(call))
         return;
     sb_check_shape(call, "weight", weight, SB_SHAPE(weight.shape[0], x.shape[x.rank - 1]));
-    x.shape[x.rank - 1] = weight.shape[0];
-    sb_check_shape(call, y_name, y, x.rank, x.shape);
+    sb_check_shape(call, y_name, y, x.rank, sb_linear_shape(x, weight).shape);
 }
 
 sb_status sb_linear(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,

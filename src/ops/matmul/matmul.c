@@ -19,12 +19,13 @@ static sb_status gemm(sb_context *context, const char *op, sb_dtype dtype, sb_te
     sb_check_rank(&call, "c", c, 2, SB_MAX_RANK);
     sb_check_rank(&call, "a", a, 2, c.rank);
     sb_check_rank(&call, "b", b, 2, c.rank);
-    sb_require(&call,
-               a.shape[a.rank - 1] == b.shape[b.rank - 2] &&
-                   a.shape[a.rank - 2] == c.shape[c.rank - 2] &&
-                   b.shape[b.rank - 1] == c.shape[c.rank - 1],
-               "a %s times b %s does not give c %s", sb_shape_text(a).text, sb_shape_text(b).text,
-               sb_shape_text(c).text);
+    // The leading axes of c may be wider than those of the product.
+    const sb_tensor product = sb_matmul_shape(a, b);
+    sb_require_cause(&call, SB_CAUSE_SHAPE,
+                     !product.flaw && product.shape[product.rank - 2] == c.shape[c.rank - 2] &&
+                         product.shape[product.rank - 1] == c.shape[c.rank - 1],
+                     "a %s times b %s does not give c %s", sb_shape_text(a).text,
+                     sb_shape_text(b).text, sb_shape_text(c).text);
     if (sb_call_ok(&call)) {
         a = check_batch(&call, "a", a, c);
         b = check_batch(&call, "b", b, c);

@@ -37,16 +37,13 @@ sb_reduction sb_check_reduction(sb_call *call, sb_tensor y, sb_tensor x, const c
     axis = sb_check_axis(call, name, x, axis);
     if (!sb_call_ok(call))
         return shape;
-    int64_t wanted[SB_MAX_RANK];
-    int rank = 0;
-    for (int d = 0; d < x.rank; d++) {
-        if (d != axis || y.rank == x.rank)
-            wanted[rank++] = d == axis ? 1 : x.shape[d];
-        if (d != axis)
-            *(d < axis ? &shape.outer : &shape.inner) *= x.shape[d];
-    }
+    for (int d = 0; d < x.rank; d++)
+        *(d < axis ? &shape.outer : &shape.inner) *= d == axis ? 1 : x.shape[d];
     shape.n = x.shape[axis];
-    sb_check_shape(call, "y", y, rank, wanted);
+    sb_tensor expected = sb_reduction_shape(x, axis);
+    if (y.rank == x.rank)
+        expected = sb_insert_axis(expected, axis);
+    sb_check_shape(call, "y", y, expected.rank, expected.shape);
     return shape;
 }
 

@@ -49,7 +49,7 @@ static void check_attention(sb_call *call, const sb_attention_work *a) {
         shared.shape[last - 2] /= group_size(t[Q], t[V]);
     check_matrices(call, "k", t[K], shared, keys, t[Q].shape[last]);
     check_matrices(call, "v", t[V], shared, keys, out);
-    check_matrices(call, y_name, t[Y], t[Q], queries, out);
+    sb_check_shape(call, y_name, t[Y], t[Q].rank, sb_attention_shape(t[Q], t[V]).shape);
     for (int i = Q; i <= MASK; i++)
         sb_check_shape(call, names[DQ + i], t[DQ + i], t[i].rank, t[i].shape);
     const sb_tensor weights = sb_weights_of(a);

@@ -49,14 +49,12 @@ static sb_recurrence check_layer(sb_call *call, cell_kind kind, const sb_rnn_sta
     sb_recurrence r = {x.shape[0], x.shape[1], x.shape[2], weights->hidden.shape[1],
                        x,          *states,    *weights};
     check_weights(call, kind, WEIGHT_NAMES("weights"), weights, SB_IN, &r);
-    sb_check_floats(call, "states.hidden", states->hidden, state_flags,
-                    SB_SHAPE(r.steps + 1, r.batch, r.units));
+    const sb_rnn_states expected = sb_rnn_state_shapes(x, weights->hidden);
+    sb_check_floats(call, "states.hidden", states->hidden, state_flags, 3, expected.hidden.shape);
     sb_check_floats(call, "states.cell", states->cell,
-                    state_flags | (kind == GRU ? SB_OPTIONAL : 0),
-                    SB_SHAPE(r.steps + 1, r.batch, r.units));
+                    state_flags | (kind == GRU ? SB_OPTIONAL : 0), 3, expected.cell.shape);
     check_cell(call, kind, "states.cell", states->cell);
-    sb_check_floats(call, "states.gates", states->gates, state_flags,
-                    SB_SHAPE(r.steps, r.batch, 4 * r.units));
+    sb_check_floats(call, "states.gates", states->gates, state_flags, 3, expected.gates.shape);
     if (options) {
         sb_check_indices(call, "lengths", options->lengths, SB_OPTIONAL);
         sb_check_shape(call, "lengths", options->lengths, SB_SHAPE(r.batch));

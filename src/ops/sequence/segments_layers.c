@@ -104,8 +104,8 @@ static sb_status seq2col(sb_context *context, bool backward, sb_tensor wide, sb_
                          false))
         return sb_call_end(&call);
     int64_t rows = segments->rows, width = narrow.shape[1], slots = 2 * window + 1;
-    sb_check_floats(&call, backward ? "dy" : "y", wide, backward ? SB_IN : SB_OUT,
-                    SB_SHAPE(rows, slots * width));
+    sb_check_floats(&call, backward ? "dy" : "y", wide, backward ? SB_IN : SB_OUT, 2,
+                    sb_seq2col_shape(narrow, window).shape);
     sb_require(&call, rows * slots <= INT32_MAX,
                "the rows times the window's length pass 2^31 - 1");
     sb_tensor sources = sb_scratch(&call, SB_INT32, SB_SHAPE(rows, slots));
