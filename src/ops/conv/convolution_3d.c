@@ -1,7 +1,7 @@
 // Convolution along three axes, as one along two: each layer of the output is an image, whose
 // channels are the input's at each tap in depth.
-#include "ops/conv/convolution_3d.h"
 #include "ops/conv/convolution.h"
+#include "ops/conv/geometry.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/map.h"
 #include "schedule/layout.h"
@@ -15,11 +15,6 @@ typedef struct volume_layer {
     int64_t stride, padding, dilation; // in depth
     sb_convolution_options flat;
 } volume_layer;
-
-void sb_check_windows(sb_call *call, const sb_windows *windows) {
-    sb_require(call, windows && windows->size == sizeof *windows,
-               "the windows are NULL, or their size is not sizeof(sb_windows)");
-}
 
 static volume_layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
                                 sb_tensor weight, const sb_windows *w) {

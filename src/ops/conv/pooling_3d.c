@@ -1,6 +1,6 @@
 // Pooling along three axes: cl/conv/pooling_3d.cl.
 #include "ops/compose.h"
-#include "ops/conv/convolution_3d.h"
+#include "ops/conv/geometry.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
