@@ -173,8 +173,7 @@ SB_API sb_node sb_tape_top_k(sb_tape *tape, sb_node x, int axis, int64_t k, bool
 SB_API sb_node sb_tape_reshape(sb_tape *tape, sb_node x, int rank, const int64_t *shape);
 SB_API sb_node sb_tape_transpose(sb_tape *tape, sb_node x, int axis, int other_axis);
 SB_API sb_node sb_tape_slice(sb_tape *tape, sb_node x, int axis, int64_t start, int64_t count);
-SB_API sb_node sb_tape_concatenate(sb_tape *tape, sb_node a, sb_node b, int axis);
-// The same for 1 to SB_TAPE_MAX_INPUTS parts.
+// Concatenates 1 to SB_TAPE_MAX_INPUTS parts.
 SB_API sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis);
 
 SB_API sb_node sb_tape_linear(sb_tape *tape, sb_node x, sb_node weight, sb_node bias);

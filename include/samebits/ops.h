@@ -14,7 +14,6 @@
 
 SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x); // any one type; keeps bits
 SB_API sb_status sb_fill(sb_context *context, sb_tensor y, float value);
-SB_API sb_status sb_fill_int(sb_context *context, sb_tensor y, int32_t value); // y is SB_INT32
 // y has any type. An integer type must hold the value; the others convert it as sb_cast does.
 SB_API sb_status sb_fill_int64(sb_context *context, sb_tensor y, int64_t value);
 // y has any float type, to which the value is rounded once.

@@ -139,5 +139,5 @@ sb_node run_cnn(model_pass *pass) {
                                         SB_NONE, texts);
     bag = pass->net->settings->multi_label ? sb_tape_sigmoid(tape, bag)
                                            : sb_tape_softmax(tape, bag, 1);
-    return apply_linear(pass, sb_tape_concatenate(tape, bag, x, 1));
+    return apply_linear(pass, sb_tape_join(tape, (sb_node[]){bag, x}, 2, 1));
 }

@@ -87,14 +87,14 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
         reports += status == SB_ERROR_INDEX;
         TRY(status == SB_ERROR_INDEX ? SB_OK : status);
     }
-    return sb_fill_int(context, t[REPORTS], reports);
+    return sb_fill_int64(context, t[REPORTS], reports);
 }
 
 static sb_status run_in_place(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     int op = p->spec->op->variant;
     TRY(sb_copy(context, t[op], t[B]));
     TRY(ops[op].binary(context, t[op], t[A], t[op]));
-    return sb_fill_int(context, t[REPORTS], 0);
+    return sb_fill_int64(context, t[REPORTS], 0);
 }
 
 static exact floor_quotient(exact a, exact b) {

@@ -55,8 +55,8 @@ static sb_status run_solves(sb_context *context, const sb_tensor *t, const sb_pr
                             sb_tensor row) {
     const sb_tensor pivots = sb_broadcast(row, 2, p->spec->size);
     TRY(sb_arange(context, row, row.shape[0] - 1, -1));
-    TRY(sb_fill_int(context, sb_slice(row, 0, row.shape[0] / 2, row.shape[0] - row.shape[0] / 2),
-                    0));
+    TRY(sb_fill_int64(context, sb_slice(row, 0, row.shape[0] / 2, row.shape[0] - row.shape[0] / 2),
+                      0));
     TRY(sb_lu_solve(context, t[FIRST], t[A], pivots, t[B], false));
     TRY(sb_lu_solve(context, t[SECOND], t[A], pivots, t[B], true));
     return sb_triangular_solve(context, t[THIRD], t[A], t[B], true, false);

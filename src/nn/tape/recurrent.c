@@ -64,10 +64,10 @@ sb_rnn_outputs sb_tape_recurrent(sb_tape *tape, sb_node x, const sb_rnn_layer *l
         if (!s.bidirectional)
             continue;
         sb_rnn_outputs back = record_pass(tape, x, layers++, (pass){s.gru, {s.lengths, true}});
-        top.sequence = sb_tape_concatenate(tape, top.sequence, back.sequence, -1);
-        top.last_hidden = sb_tape_concatenate(tape, top.last_hidden, back.last_hidden, -1);
+        top.sequence = sb_tape_join(tape, (sb_node[]){top.sequence, back.sequence}, 2, -1);
+        top.last_hidden = sb_tape_join(tape, (sb_node[]){top.last_hidden, back.last_hidden}, 2, -1);
         if (!s.gru)
-            top.last_cell = sb_tape_concatenate(tape, top.last_cell, back.last_cell, -1);
+            top.last_cell = sb_tape_join(tape, (sb_node[]){top.last_cell, back.last_cell}, 2, -1);
     }
     return top;
 }

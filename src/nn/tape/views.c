@@ -92,7 +92,3 @@ sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis) {
                          sb_tape_value(tape, parts[i]));
     return sb_tape_record(tape, status, &entry);
 }
-
-sb_node sb_tape_concatenate(sb_tape *tape, sb_node a, sb_node b, int axis) {
-    return sb_tape_join(tape, (sb_node[]){a, b}, 2, axis);
-}

@@ -17,10 +17,6 @@ sb_status sb_fill(sb_context *context, sb_tensor y, float value) {
     return fill(context, "sb_fill", y, SB_FLOAT32, sb_float_bits(value));
 }
 
-sb_status sb_fill_int(sb_context *context, sb_tensor y, int32_t value) {
-    return fill(context, "sb_fill_int", y, SB_INT32, (uint32_t)value);
-}
-
 // The type whose range bounds the integers that may go into `dtype`.
 static sb_dtype bounding_type(sb_dtype dtype) {
     return sb_dtype_is(dtype, SB_INTEGERS) ? dtype : SB_INT64;

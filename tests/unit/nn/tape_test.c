@@ -62,8 +62,10 @@ static sb_node arithmetic_model(const variable *v) {
     sb_node y =
         sb_tape_multiply(tape, sb_tape_add(tape, product, use(v[2])), sb_tape_tanh(tape, product));
     y = sb_tape_divide(tape, sb_tape_subtract(tape, y, use(v[3])), sb_tape_exp(tape, use(v[2])));
-    y = sb_tape_concatenate(tape, sb_tape_softmax(tape, y, 1),
-                            sb_tape_slice(tape, sb_tape_sigmoid(tape, y), 2, 1, 1), -1);
+    y = sb_tape_join(tape,
+                     (sb_node[]){sb_tape_softmax(tape, y, 1),
+                                 sb_tape_slice(tape, sb_tape_sigmoid(tape, y), 2, 1, 1)},
+                     2, -1);
     y = sb_tape_reshape(tape, sb_tape_transpose(tape, sb_tape_log(tape, y), 0, 2), SB_SHAPE(9, 2));
     y = sb_tape_dropout(tape, sb_tape_mean(tape, y, -1), 0.25F, (sb_random){3});
     return sb_tape_scale(tape, sb_tape_sum(tape, y, SB_ALL_AXES), 0.1F);
@@ -273,7 +275,8 @@ Test(tape, the_order_of_recording_changes_no_gradient) {
 Test(tape, the_first_failure_sticks_until_a_reset) {
     variable a = random_variable(SB_SHAPE(2, 3));
     sb_node y = sb_tape_linear(tape, use(a), sb_tape_transpose(tape, use(a), 0, 1), SB_NO_NODE);
-    y = sb_tape_recurrent(tape, sb_tape_concatenate(tape, y, y, 0), &(sb_rnn_layer){0}, NULL)
+    y = sb_tape_recurrent(tape, sb_tape_join(tape, (sb_node[]){y, y}, 2, 0), &(sb_rnn_layer){0},
+                          NULL)
             .last_cell;
     REFUSED(sb_tape_backward(tape, sb_tape_sum(tape, y, 0)), SB_ERROR_ARGUMENT,
             "sb_linear: weight has shape [3, 2], and must have [3, 3]");
