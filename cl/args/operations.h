@@ -61,7 +61,7 @@ enum {
     PROBABILITY_GRADIENT,
 };
 
-// Of fold_chunks and scan_chunks.
+// Of reduce_chunks and scan_chunks.
 enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_ALL, REDUCE_MAXIMUM, REDUCE_MINIMUM };
 
 // Flags of map_follow_index.

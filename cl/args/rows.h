@@ -1,4 +1,4 @@
-// Arguments of kernels that reduce or normalise rows: reduce.cl, softmax.cl and normalization.cl.
+// The arguments that all row kernels share. lib/rows.h describes those kernels.
 #ifndef SB_CL_ARGS_ROWS_H
 #define SB_CL_ARGS_ROWS_H
 

@@ -4,7 +4,7 @@
 
 #include "types.h"
 
-// Both tensors are [outer, n, inner], and start where the sums do.
+// Both tensors are [outer, n, inner]. For a backward scan they start at their last element along n.
 typedef struct scan_args {
     launch_plan plan;
     tensor_arg y, x;

@@ -14,7 +14,7 @@ typedef struct softmax_args {
     launch_plan plan;
     row_shape shape;
     tensor_arg y, x;
-    tensor_arg bound; // see skip.h
+    tensor_arg bound; // skip.h describes this and `needed`
     i64 needed;
     causal_rule causal;
     i32 allows_empty_rows; // a row that is all -infinity gives +0

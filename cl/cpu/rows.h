@@ -1,9 +1,9 @@
-// Rows on a CPU: see lib/rows.h. A work-item takes several rows in turn, and holds up to the
+// Implements lib/rows.h on a CPU. A work-item takes several rows in sequence, and holds up to the
 // variant's HELD_VECTORS vectors of one. Its ROW_LAYOUT says which way the lanes run:
 //
 //     LANES_ALONG        a vector has neighbouring elements of one row
 //     LANES_ACROSS       it has one element of each of several rows, which lie side by side
-//     LANES_TRANSPOSED   the same for short rows that lie one after another
+//     LANES_TRANSPOSED   it has one element of each of several short rows that follow each other
 //
 // Across rows, a sum needs no shuffle and no lane is idle, however short the rows are.
 #include "transpose.h"
@@ -17,28 +17,28 @@ typedef struct {
 } held;
 
 typedef struct {
-    row_place at;
+    row_extent at;
     long number; // of the first row in the lanes
     int count;   // of rows in the lanes
     long stride; // between a row's elements, or if they are transposed, between the rows
     int done;    // elements before this part
 } row_cursor;
 
-// A work-item's turn takes one row, or a vector of them. Across, a vector stays within one `outer`.
-INLINE long turn_count(launch_plan plan, row_shape shape) {
+// A batch is the rows in the lanes: one, or a vector of them. Across, it stays within one `outer`.
+INLINE long batch_count(launch_plan plan, row_shape shape) {
     if (ROW_LAYOUT == LANES_ACROSS)
         return plan.rows / shape.inner * blocks_of(shape.inner, SB_LANES);
     return blocks_of(plan.rows, IS_ALONG ? 1 : SB_LANES);
 }
 
-INLINE row_cursor row_of_turn(long turn, launch_plan plan, row_shape shape) {
-    long number = IS_ALONG ? turn : turn * SB_LANES, left = plan.rows - number;
+INLINE row_cursor rows_of_batch(long batch, launch_plan plan, row_shape shape) {
+    long number = IS_ALONG ? batch : batch * SB_LANES, left = plan.rows - number;
     if (ROW_LAYOUT == LANES_ACROSS) {
-        index_pair at = split_index(turn, blocks_of(shape.inner, SB_LANES));
+        index_pair at = split_index(batch, blocks_of(shape.inner, SB_LANES));
         number = at.outer * shape.inner + at.inner * SB_LANES;
         left = shape.inner - at.inner * SB_LANES;
     }
-    row_cursor row = {place_of_row(number, plan, shape), number,
+    row_cursor row = {extent_of_row(number, plan, shape), number,
                       (int)smaller(left, IS_ALONG ? 1 : SB_LANES),
                       ROW_LAYOUT == LANES_TRANSPOSED ? shape.n : shape.inner, 0};
     return row;
@@ -46,9 +46,9 @@ INLINE row_cursor row_of_turn(long turn, launch_plan plan, row_shape shape) {
 
 #define FOR_EACH_TEAM_ROW(row)                                                                     \
     row_cursor row;                                                                                \
-    for (long turn = item_index(args.plan) * args.plan.patch_rows,                                 \
-              last = smaller(turn + args.plan.patch_rows, turn_count(args.plan, args.shape));      \
-         turn < last && (row = row_of_turn(turn, args.plan, args.shape), true); turn++)
+    for (long batch = item_index(args.plan) * args.plan.patch_rows,                                \
+              last = smaller(batch + args.plan.patch_rows, batch_count(args.plan, args.shape));    \
+         batch < last && (row = rows_of_batch(batch, args.plan, args.shape), true); batch++)
 
 INLINE int part_capacity(row_cursor row) {
     return HELD_VECTORS * SLOT_ELEMENTS;
@@ -77,13 +77,13 @@ INLINE vi32 is_inside(row_cursor row, int k) {
     return slot_indices(row, k) < row.at.n;
 }
 
-// From a tensor's start to slot k, or where the rows are transposed, to the first row's element.
+// Returns the offset of slot k, or where the rows are transposed, that of the first row's element.
 INLINE long slot_offset(row_cursor row, int k) {
     return row.at.first +
            (long)(row.done + k * SLOT_ELEMENTS) * (ROW_LAYOUT == LANES_ACROSS ? row.stride : 1);
 }
 
-// Asks for a line that a later part or turn will need. Kernels do that while they compute.
+// Returns an offset that a later part or batch will need, to prefetch while the kernel computes.
 INLINE long offset_ahead(row_cursor row, int k) {
     if (ROW_LAYOUT == LANES_TRANSPOSED)
         return row.at.first + (2 * row.stride + k) * SB_LANES;
@@ -93,7 +93,7 @@ INLINE long offset_ahead(row_cursor row, int k) {
 #define PREFETCH_SLOT(p, row, k) PREFETCH((p) + offset_ahead(row, k))
 
 #if ROW_LAYOUT == LANES_TRANSPOSED
-// Not inline, which saves time in compiling.
+// These functions are not inlined, which saves time in compiling.
 OUT_OF_LINE void transpose_slots(vreal *slots) {
     transpose_vectors(slots);
 }
@@ -132,7 +132,7 @@ DEFINE_HOLD_SQUARE(hold_halves, half_bits)
                          (h).slot[k + r]);                                                         \
     }
 #else
-// How many lanes of a slot exist, or more if all do.
+// Returns how many lanes of a slot exist, or more if all do.
 INLINE int lanes_of_slot(row_cursor row, int k) {
     return IS_ALONG ? part_length(row) - k * SB_LANES : row.count;
 }
@@ -163,7 +163,7 @@ INLINE vu32 row_numbers(row_cursor row) {
 #define ROW_VALUES(p, row) load_strided_span((p) + (row).number, !IS_ALONG, (row).count)
 #define store_row_values(p, row, x) store_span((p) + (row).number, (row).count, x)
 
-// One level of the pairwise tree. Along a row, that is the sums of neighbours in a and then in b.
+// Adds one level of the pairwise tree. Along a row, it sums the neighbours in a and then in b.
 INLINE vreal pair_sums(vreal a, vreal b) {
     if (!IS_ALONG)
         return v_add(a, b);
@@ -175,10 +175,10 @@ INLINE vreal pair_sums(vreal a, vreal b) {
     return v_add(v_evens(a, b), odds);
 }
 
-// Three levels.
+// Adds three levels of the tree, over LEAF vectors.
 INLINE vreal leaf_sums(const vreal *t) {
 #if SB_LANES == 8 && IS_ALONG
-    // Two of them within each half, which AVX does without crossing between those.
+    // Two levels stay within each half of a vector, as AVX shuffles across the halves more slowly.
 #define NEAR_SUMS(a, b)                                                                            \
     v_add((vreal)(a.s02, b.s02, a.s46, b.s46), (vreal)(a.s13, b.s13, a.s57, b.s57))
     vreal pairs[4];
@@ -193,9 +193,9 @@ INLINE vreal leaf_sums(const vreal *t) {
 #endif
 }
 
-// waiting[level] covers 2^level leaves, and is in use while that bit of their count is set.
+// pending[level] covers 2^level leaves, and is in use while that bit of their count is set.
 typedef struct {
-    vreal waiting[16];
+    vreal pending[16];
     int leaves;
 } row_sum;
 
@@ -203,14 +203,14 @@ INLINE void begin_sum(row_sum *sum) {
     sum->leaves = 0;
 }
 
-// The sums of 2^level leaves, after a multiple of that many.
+// Takes in the sums of 2^level leaves. The count so far must be a multiple of that number.
 INLINE void add_leaves(row_sum *sum, vreal sums, int level) {
     const int before = sum->leaves;
     sum->leaves += 1 << level;
     IN_ORDER
     for (; (before >> level) & 1; level++)
-        sums = pair_sums(sum->waiting[level], sums);
-    sum->waiting[level] = sums;
+        sums = pair_sums(sum->pending[level], sums);
+    sum->pending[level] = sums;
 }
 
 INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b, bool products) {
@@ -234,7 +234,7 @@ INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b
     add_leaves(sum, leaf_sums(t), 0);
 }
 
-// Where to ask for memory during a long pass. It takes turns between four pages, since a core
+// These say what to prefetch during a long pass. It alternates between four pages, since a core
 // fetches several streams faster than one.
 #define PAGE 1024
 INLINE long across_pages(long offset) {
@@ -271,12 +271,12 @@ INLINE long ahead_of_leaf(long offset) {
 // The first level in use starts the sum. Each level above adds its own, or else only moves it up.
 INLINE vreal end_sum(const row_sum *sum) {
     int level = 31 - (int)clz((uint)(sum->leaves & -sum->leaves));
-    vreal sums = sum->waiting[level];
+    vreal sums = sum->pending[level];
     if (sum->leaves >> (level + 1))
         sums = pair_sums(sums, V_MINUS_ZERO);
     IN_ORDER
     for (level++; sum->leaves >> level; level++)
-        sums = (sum->leaves >> level) & 1 ? pair_sums(sum->waiting[level], sums)
+        sums = (sum->leaves >> level) & 1 ? pair_sums(sum->pending[level], sums)
                                           : pair_sums(sums, V_MINUS_ZERO);
     UNROLL
     for (int lanes = SLOT_ELEMENTS; lanes > 1; lanes /= 2)
@@ -284,11 +284,11 @@ INLINE vreal end_sum(const row_sum *sum) {
     return sums;
 }
 
-INLINE vi32 team_top(row_cursor row, vi32 top) {
+INLINE vi32 team_max(row_cursor row, vi32 largest) {
 #if SB_LANES > 1
     UNROLL
     for (int lanes = SLOT_ELEMENTS; lanes > 1; lanes /= 2)
-        top = v_larger((vi32)(top.even, top.even), (vi32)(top.odd, top.odd));
+        largest = v_larger((vi32)(largest.even, largest.even), (vi32)(largest.odd, largest.odd));
 #endif
-    return top;
+    return largest;
 }

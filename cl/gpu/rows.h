@@ -1,9 +1,9 @@
-// Rows on a GPU: see lib/rows.h. A team is a power of two of neighbouring work-items. Each member
-// holds ROW_VEC4S vec4s of a part in registers, and members take turns, so that a team's
+// Implements lib/rows.h on a GPU. A team is a power of two of neighbouring work-items. Each member
+// holds ROW_VEC4S vec4s of a part in registers. The members are interleaved, so that a team's
 // loads run along memory:
 //
 //     vec4     0  1  2  3  4  5  6  7        for four members with two vec4s each
-//     member      0  1  2  3  0  1  2  3
+//     member   0  1  2  3  0  1  2  3
 //
 // The variant's IN_TEAMS is 0 where a work-item takes a row alone, and then there is no barrier.
 // LONG_ROWS says whether a row may have several parts. A team then fills its group, or is alone.
@@ -16,7 +16,7 @@ typedef struct {
 } held;
 
 typedef struct {
-    row_place at; // n is 0 for a team without a row
+    row_extent at; // n is 0 for a team without a row
     long number, stride;
     int done; // elements before this part
     int member, team_bits;
@@ -31,7 +31,7 @@ INLINE row_cursor my_row(launch_plan plan, row_shape shape, local uint *words, l
     int bits = IN_TEAMS ? (int)plan.team_bits : 0, member = index_in_group() & ((1 << bits) - 1);
     int leader = IN_TEAMS ? index_in_group() - member : 0;
     long number = item_index(plan) >> bits;
-    row_cursor row = {.at = place_of_row(number, plan, shape),
+    row_cursor row = {.at = extent_of_row(number, plan, shape),
                       .number = number,
                       .stride = IN_TEAMS ? 1 : shape.inner,
                       .member = member,
@@ -65,8 +65,8 @@ INLINE bool is_inside(row_cursor row, int k) {
 INLINE void hold(held *h, elements x, long stride, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
-        int place = slot_indices(row, k);
-        vec4 q = load_vec4(moved_by(x, place * stride), stride, row.at.n - place);
+        int index = slot_indices(row, k);
+        vec4 q = load_vec4(moved_by(x, index * stride), stride, row.at.n - index);
         UNROLL
         for (int i = 0; i < 4; i++)
             h->slot[k + i] = q.part[i];
@@ -77,12 +77,12 @@ INLINE void hold(held *h, elements x, long stride, row_cursor row) {
 INLINE void release(elements y, const held *h, row_cursor row) {
     UNROLL
     for (int k = 0; k < SLOTS; k += 4) {
-        int place = slot_indices(row, k);
+        int index = slot_indices(row, k);
         vec4 q;
         UNROLL
         for (int i = 0; i < 4; i++)
             q.part[i] = v_canonical(h->slot[k + i]);
-        store_vec4(moved_by(y, place * row.stride), row.stride, row.at.n - place, q);
+        store_vec4(moved_by(y, index * row.stride), row.stride, row.at.n - index, q);
     }
 }
 #define SET_RESULT(p, h, row, k, x) ((h).slot[k] = (x))
@@ -102,60 +102,61 @@ INLINE uint row_numbers(row_cursor row) {
             v_store((p) + (row).number, x);                                                        \
     } while (false)
 
-INLINE uint joined(uint left, uint right, bool sum) {
-    return sum ? v_bits(v_add(v_from_bits(left), v_from_bits(right)))
-               : (uint)v_larger((int)left, (int)right);
+INLINE uint combine(uint left, uint right, bool is_sum) {
+    return is_sum ? v_bits(v_add(v_from_bits(left), v_from_bits(right)))
+                  : (uint)v_larger((int)left, (int)right);
 }
 
-// Spelled out, since NVIDIA's compiler keeps an array on the stack if nested loops fold it.
-#define FOLD_1(at) words[at]
-#define FOLD_2(at) joined(FOLD_1(at), FOLD_1((at) + 1), sum)
-#define FOLD_4(at) joined(FOLD_2(at), FOLD_2((at) + 2), sum)
-#define FOLD_8(at) joined(FOLD_4(at), FOLD_4((at) + 4), sum)
-#define FOLD_16(at) joined(FOLD_8(at), FOLD_8((at) + 8), sum)
-#define FOLD_32(at) joined(FOLD_16(at), FOLD_16((at) + 16), sum)
-#define JOIN_NEXT(size)                                                                            \
-    if ((size) < most && (size) < count)                                                           \
-    total = joined(total, FOLD_##size(size), sum)
+// The tree is spelled out, since NVIDIA keeps an array on the stack if nested loops reduce it.
+#define TREE_1(at) words[at]
+#define TREE_2(at) combine(TREE_1(at), TREE_1((at) + 1), is_sum)
+#define TREE_4(at) combine(TREE_2(at), TREE_2((at) + 2), is_sum)
+#define TREE_8(at) combine(TREE_4(at), TREE_4((at) + 4), is_sum)
+#define TREE_16(at) combine(TREE_8(at), TREE_8((at) + 8), is_sum)
+#define TREE_32(at) combine(TREE_16(at), TREE_16((at) + 16), is_sum)
+#define COMBINE_NEXT(size)                                                                         \
+    if ((size) < max_count && (size) < count)                                                      \
+    total = combine(total, TREE_##size(size), is_sum)
 
-// Folds `count` words pairwise, as a sum or as a maximum. Both counts are powers of two.
-INLINE uint fold_words(local const uint *words, int count, const int most, bool sum) {
+// Reduces `count` words pairwise, as a sum or as a maximum. `count` is a power of two, and at
+// most the constant `max_count`.
+INLINE uint reduce_words(local const uint *words, int count, const int max_count, bool is_sum) {
     uint total = words[0];
-    JOIN_NEXT(1);
-    JOIN_NEXT(2);
-    JOIN_NEXT(4);
-    JOIN_NEXT(8);
-    JOIN_NEXT(16);
-    JOIN_NEXT(32);
+    COMBINE_NEXT(1);
+    COMBINE_NEXT(2);
+    COMBINE_NEXT(4);
+    COMBINE_NEXT(8);
+    COMBINE_NEXT(16);
+    COMBINE_NEXT(32);
     return total;
 }
 
-// Folds the team's first 2^bits words, for every member. Some members fold a run each, and then all
-// fold the runs. By the second barrier the words have been read, and by the next fold's first the
-// runs, so no third is needed.
-INLINE uint team_fold(row_cursor row, int bits, const int most_words, bool sum) {
+// Reduces the team's first 2^bits words, for every member. Some members reduce a run each, and then
+// all reduce the runs. The words have been read by the second barrier, and the runs by the first
+// barrier of the next reduction, so no third is needed.
+INLINE uint team_reduce(row_cursor row, int bits, const int max_words, bool is_sum) {
     int run_bits = bits / 2, word_bits = bits - run_bits;
     group_barrier(CLK_LOCAL_MEM_FENCE);
     if (row.member < 1 << run_bits)
-        row.runs[row.member] = fold_words(row.words + (row.member << word_bits), 1 << word_bits,
-                                          most_words > 1024  ? 64
-                                          : most_words > 256 ? 32
-                                                             : 16,
-                                          sum);
+        row.runs[row.member] = reduce_words(row.words + (row.member << word_bits), 1 << word_bits,
+                                            max_words > 1024  ? 64
+                                            : max_words > 256 ? 32
+                                                              : 16,
+                                            is_sum);
     group_barrier(CLK_LOCAL_MEM_FENCE);
-    return fold_words(row.runs, 1 << run_bits, most_words > 512 ? 32 : 16, sum);
+    return reduce_words(row.runs, 1 << run_bits, max_words > 512 ? 32 : 16, is_sum);
 }
 
-// waiting[level] covers 2^level parts, and is in use while that bit of their count is set.
+// pending[level] covers 2^level parts, and is in use while that bit of their count is set.
 typedef struct {
-    real waiting[LONG_ROWS ? MEMBER_LEVELS + 1 : 1];
+    real pending[LONG_ROWS ? MEMBER_LEVELS + 1 : 1];
     int parts;
 } row_sum;
 
 INLINE void begin_sum(row_sum *sum) {
     UNROLL
     for (int level = 0; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++)
-        sum->waiting[level] = V_MINUS_ZERO;
+        sum->pending[level] = V_MINUS_ZERO;
     sum->parts = 0;
 }
 
@@ -175,32 +176,32 @@ INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b
     const int vec4_bits = ROW_VEC4S == 8 ? 3 : ROW_VEC4S / 2;
     real total =
         IN_TEAMS
-            ? v_from_bits(team_fold(row, row.team_bits + vec4_bits, GROUP_SIZE * ROW_VEC4S, true))
+            ? v_from_bits(team_reduce(row, row.team_bits + vec4_bits, GROUP_SIZE * ROW_VEC4S, true))
             : v_add(sums[0], sums[1]);
     // A level that is not in use holds -0, which changes no sum.
     bool carries = true;
     UNROLL
     for (int level = 0; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++) {
         bool in_use = (sum->parts >> level) & 1;
-        total = LONG_ROWS ? v_add(sum->waiting[level], total) : total;
-        sum->waiting[level] =
-            v_select(carries, v_select(in_use, V_MINUS_ZERO, total), sum->waiting[level]);
+        total = LONG_ROWS ? v_add(sum->pending[level], total) : total;
+        sum->pending[level] =
+            v_select(carries, v_select(in_use, V_MINUS_ZERO, total), sum->pending[level]);
         carries = carries & in_use;
     }
     sum->parts++;
 }
 
 INLINE real end_sum(const row_sum *sum) {
-    real total = sum->waiting[0];
+    real total = sum->pending[0];
     UNROLL
     for (int level = 1; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++)
-        total = v_add(sum->waiting[level], total);
+        total = v_add(sum->pending[level], total);
     return total;
 }
 
-INLINE int team_top(row_cursor row, int top) {
+INLINE int team_max(row_cursor row, int largest) {
     if (!IN_TEAMS)
-        return top;
-    row.words[row.member] = (uint)top;
-    return (int)team_fold(row, row.team_bits, GROUP_SIZE, false);
+        return largest;
+    row.words[row.member] = (uint)largest;
+    return (int)team_reduce(row, row.team_bits, GROUP_SIZE, false);
 }

@@ -1,10 +1,10 @@
-// Folds of up to COLUMN_CHUNK rows, for one vector of columns.
+// Reductions of up to COLUMN_CHUNK rows, for one vector of columns.
 #ifndef SB_CL_COLUMNS_H
 #define SB_CL_COLUMNS_H
 
 #include "memory.h"
 
-// The pairwise sum of the terms, which it overwrites.
+// Returns the pairwise sum of the terms, which it overwrites.
 INLINE vreal column_sum(vreal *terms) {
     UNROLL
     for (int step = 1; step < COLUMN_CHUNK; step *= 2) {
@@ -16,22 +16,23 @@ INLINE vreal column_sum(vreal *terms) {
 }
 
 typedef struct {
-    vreal value, index; // the place is an integer's bits
+    vreal value, index; // the index is held as an integer's bits
 } column_extreme;
 
-// Row r has the place first + r, unless an earlier pass `found` the places.
-INLINE column_extreme column_chunk_extreme(global const x_element *x, global const real *places,
-                                           bool found, uint first, long inner, int rows, long count,
-                                           int flip) {
-    vi32 top = (vi32)(ORDER_NONE);
-    vu32 place = (vu32)(0);
+// Row r has the index first + r, unless an earlier pass has left its index in `indices`.
+INLINE column_extreme column_chunk_extreme(global const x_element *x, global const real *indices,
+                                           bool has_indices, uint first, long inner, int rows,
+                                           long count, int flip) {
+    vi32 largest = (vi32)(ORDER_NONE);
+    vu32 index = (vu32)(0);
     for (int r = 0; r < rows; r++) {
         vi32 order = v_order(load_span(x + r * inner, count), flip);
-        vu32 here = found ? v_bits(load_span(places + r * inner, count)) : (vu32)(first + r);
-        place = order > top ? here : place;
-        top = v_larger(top, order);
+        vu32 row_index =
+            has_indices ? v_bits(load_span(indices + r * inner, count)) : (vu32)(first + r);
+        index = order > largest ? row_index : index;
+        largest = v_larger(largest, order);
     }
-    column_extreme best = {v_from_order(top, flip), v_from_bits(place)};
+    column_extreme best = {v_from_order(largest, flip), v_from_bits(index)};
     return best;
 }
 

@@ -1,5 +1,6 @@
-// Softmax and its relatives: a row at a time, and for rows that are too long for that, the
-// element-wise steps. y may be x, and dx may be dy.
+// Softmax, log-softmax and logsumexp of x[outer, n, inner] along n. A team or a work-item holds a
+// row, as lib/rows.h describes. The MAP functions are steps for rows that are too long for that.
+// y may be x, and dx may be dy.
 #include "../args/softmax.h"
 #include "../lib/elementary.h"
 #include "../lib/map.h"
@@ -12,7 +13,7 @@ KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_elem
     held h;
     FOR_EACH_TEAM_ROW (row) {
         LIMIT_ROW(row);
-        softmax_row s = {DATA(x), DATA(y), args.causal};
+        softmax_row s = {.x = DATA(x), .y = DATA(y), .causal = args.causal};
         find_maximum_and_total(&s, &h, &h, row,
                                args.allows_empty_rows ? v_order(V(-0x1.fffffep127f), 0)
                                                       : (vi32)(ORDER_NONE));
@@ -29,7 +30,7 @@ KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_elem
 KERNEL log_softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x)) {
     held x, terms;
     FOR_EACH_TEAM_ROW (row) {
-        softmax_row s = {DATA(x), DATA(y)};
+        softmax_row s = {.x = DATA(x), .y = DATA(y)};
         find_maximum_and_total(&s, &terms, &x, row, (vi32)(ORDER_NONE));
         vreal log_total = v_log(s.total);
         FOR_EACH_PART (row) {
@@ -46,7 +47,7 @@ KERNEL log_softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_
 KERNEL logsumexp_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x)) {
     held h;
     FOR_EACH_TEAM_ROW (row) {
-        softmax_row s = {DATA(x), DATA(y)};
+        softmax_row s = {.x = DATA(x), .y = DATA(y)};
         find_maximum_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
         const vi32 is_finite = v_magnitude(s.maximum) < (i32)INFINITY_BITS;
         store_row_values(
@@ -55,7 +56,7 @@ KERNEL logsumexp_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_el
     }
 }
 
-// The variant's LOGARITHM says of which.
+// The variant's LOGARITHM is 1 for the gradient of log-softmax, and 0 for that of softmax.
 KERNEL softmax_rows_backward(softmax_backward_args args, TENSOR(dx_element, dx),
                              TENSOR(const dy_element, dy), TENSOR(const y_element, y),
                              TENSOR(const real, bound)) {

@@ -8,7 +8,7 @@
 
 typedef struct {
     global const x_element *x;
-    global const y_element *y; // what the kernel will write, to ask for it in time
+    global const y_element *y; // what the kernel will write, for prefetching
     causal_rule causal;
     vreal maximum, total;
 } softmax_row;
@@ -39,14 +39,15 @@ INLINE void exponentiate(held *terms, const held *scores, const softmax_row *s, 
     }
 }
 
-// The maximum is at least `lowest`, an order. Unless the row is long, both stay held.
+// The v_order of the maximum is at least `lowest`. Unless the row is long, the scores and their
+// exponentials, the terms, stay held.
 INLINE void find_maximum_and_total(softmax_row *s, held *terms, held *scores, row_cursor row,
                                    vi32 lowest) {
     FOR_EACH_PART (row) {
         hold_scores(scores, s, row);
-        lowest = part_top(row, scores, lowest, 0);
+        lowest = part_max(row, scores, lowest, 0);
     }
-    s->maximum = v_from_order(team_top(row, lowest), 0);
+    s->maximum = v_from_order(team_max(row, lowest), 0);
     row_sum sum;
     begin_sum(&sum);
     FOR_EACH_PART (row) {

@@ -1,5 +1,6 @@
 // Hashes of a tensor's words, as sums modulo 2^32. Integer sums do not depend on their order, so
-// atomics are safe here.
+// atomics are safe here. x is [n] words. A group takes one run of them, and its work-items take
+// that run's vectors alternately.
 #include "../args/digest.h"
 #include "../lib/memory.h"
 #include "../random/philox.h"
@@ -13,14 +14,14 @@ INLINE void add_lanes(global uint *sum, vu32 terms) {
         atomic_add(sum, total);
 }
 
-// Adds the Philox block of every four words of x, keyed by their place.
+// Adds the Philox block of every four words of x, keyed by their index.
 KERNEL digest_words(digest_args args, TENSOR(uint, sums), TENSOR(const real, x)) {
     philox_block total = {{(vu32)(0), (vu32)(0), (vu32)(0), (vu32)(0)}};
     long n = args.n, blocks = blocks_of(n, 4);
     long first =
         (group_index(args.plan) * DIGEST_ITEM_VECTORS * GROUP_SIZE + index_in_group()) * SB_LANES;
-    for (int turn = 0; turn < DIGEST_ITEM_VECTORS; turn++) {
-        long block = first + (long)turn * GROUP_SIZE * SB_LANES;
+    for (int vector = 0; vector < DIGEST_ITEM_VECTORS; vector++) {
+        long block = first + (long)vector * GROUP_SIZE * SB_LANES;
         if (block >= blocks)
             break;
         vreal in[4];
@@ -49,9 +50,9 @@ typedef struct {
 } fingerprint;
 
 // Each step of the mixing can be undone, so a change of one word always changes the plain sum.
-INLINE fingerprint with_words(fingerprint sums, vu32 words, long place, vi32 exists) {
+INLINE fingerprint with_words(fingerprint sums, vu32 words, long index, vi32 exists) {
     const vu32 key =
-        ((vu32)((uint)place) + v_unsigned(LANE_INDEX)) * 0x9e3779b9U + (uint)(place >> 32);
+        ((vu32)((uint)index) + v_unsigned(LANE_INDEX)) * 0x9e3779b9U + (uint)(index >> 32);
     vu32 mixed = words ^ key;
     mixed = (mixed ^ (mixed >> 16)) * 0x85ebca6bU;
     mixed = (mixed ^ (mixed >> 13)) * 0xc2b2ae35U;
@@ -60,18 +61,17 @@ INLINE fingerprint with_words(fingerprint sums, vu32 words, long place, vi32 exi
     return next;
 }
 
-// A group takes one run of x, and its items take that run's vectors in turn.
 KERNEL fingerprint_words(digest_args args, TENSOR(uint, sums), TENSOR(const real, x)) {
     const long stride = GROUP_SIZE * SB_LANES, run = FINGERPRINT_ITEM_VECTORS(SB_GPU) * stride;
     const long start = group_index(args.plan) * run, end = smaller(start + run, args.n);
     fingerprint sums = {(vu32)(0), (vu32)(0)};
-    long place = start + index_in_group() * SB_LANES;
-    for (; place + SB_LANES <= end; place += stride)
-        sums = with_words(sums, v_bits(load_padded(DATA(x) + place, SB_LANES, V(0.0f))), place,
+    long index = start + index_in_group() * SB_LANES;
+    for (; index + SB_LANES <= end; index += stride)
+        sums = with_words(sums, v_bits(load_padded(DATA(x) + index, SB_LANES, V(0.0f))), index,
                           (vi32)(-1));
-    if (place < end) {
-        const int count = (int)(end - place);
-        sums = with_words(sums, v_bits(load_padded(DATA(x) + place, count, V(0.0f))), place,
+    if (index < end) {
+        const int count = (int)(end - index);
+        sums = with_words(sums, v_bits(load_padded(DATA(x) + index, count, V(0.0f))), index,
                           LANE_INDEX < count);
     }
     add_lanes(DATA(sums), sums.plain);

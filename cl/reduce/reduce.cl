@@ -1,6 +1,9 @@
-// One pass of a reduction of x[outer, n, inner] along n: each aligned chunk, a power of two long,
-// becomes one element of y[outer, chunks, inner]. The row kernels take inner = 1. For a sum, the
-// variant's TERMS says what it adds up.
+// One pass of a float32 reduction of x[outer, n, inner] along n. Each aligned chunk, a power of two
+// long, becomes one element of y[outer, chunks, inner].
+//
+// The row kernels are for an inner of 1, and see each chunk as a row of lib/rows.h. The column
+// kernels have the grid [outer * chunks, inner], and a chunk of COLUMN_CHUNK rows. For a sum, the
+// variant's TERMS says what it adds up. For an extreme, args.flip turns a minimum into a maximum.
 #include "../args/reduce.h"
 #include "../lib/bit_range.h"
 #include "../lib/columns.h"
@@ -64,40 +67,40 @@ KERNEL sum_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_sums)
     }
 }
 
-KERNEL extreme_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, places),
-                    TENSOR(const x_element, x), TENSOR(const real, x_places)) {
+KERNEL extreme_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, indices),
+                    TENSOR(const x_element, x), TENSOR(const real, x_indices)) {
     held x;
     FOR_EACH_TEAM_ROW (row) {
-        vi32 top = (vi32)(ORDER_NONE), minus_place = (vi32)(ORDER_NONE);
-        // Each lane keeps the first place of its own largest element.
+        vi32 largest = (vi32)(ORDER_NONE), minus_index = (vi32)(ORDER_NONE);
+        // Each lane keeps the first index of its own largest element, negated so that the
+        // team can find the lowest as a maximum.
         FOR_EACH_PART (row) {
             HOLD(x, DATA(x), row);
-            if (!SB_GPU && !PRESENT(places)) {
-                top = part_top(row, &x, top, args.flip);
+            if (!SB_GPU && !PRESENT(indices)) {
+                largest = part_max(row, &x, largest, args.flip);
                 continue;
             }
             FOR_EACH_SLOT (k, row) {
                 PREFETCH_SLOT(DATA(x), row, k);
                 vi32 order = is_inside(row, k) ? v_order(x.slot[k], args.flip) : (vi32)(ORDER_NONE);
-                minus_place = order > top ? -slot_indices(row, k) : minus_place;
-                top = v_larger(top, order);
+                minus_index = order > largest ? -slot_indices(row, k) : minus_index;
+                largest = v_larger(largest, order);
             }
         }
-        vi32 best = team_top(row, top);
-        vi32 found = -team_top(row, top == best ? minus_place : (vi32)(-0x7fffffff));
+        vi32 best = team_max(row, largest);
+        vi32 found = -team_max(row, largest == best ? minus_index : (vi32)(-0x7fffffff));
         store_row_values(DATA(y), row, v_from_order(best, args.flip));
-        // Only a row along the lanes can be in a later pass.
-        if (PRESENT(places))
-            store_row_values(DATA(places), row,
-                             PRESENT(x_places)
-                                 ? (vreal)(DATA(x_places)[row.at.first + first_lane(found)])
+        // A later pass with indices always has its lanes along the row, so all lanes agree.
+        if (PRESENT(indices))
+            store_row_values(DATA(indices), row,
+                             PRESENT(x_indices)
+                                 ? (vreal)(DATA(x_indices)[row.at.first + first_lane(found)])
                                  : v_from_bits(v_unsigned(found + (int)row.at.start)));
     }
 }
 
 #else
 
-// The column kernels' grid is [outer * chunks, inner].
 typedef struct {
     long outer, start, first; // `first` is outer * n + start
     int length;
@@ -146,15 +149,15 @@ KERNEL sum_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_su
     }
 }
 
-KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, places),
-                       TENSOR(const x_element, x), TENSOR(const real, x_places)) {
+KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, indices),
+                       TENSOR(const x_element, x), TENSOR(const real, x_indices)) {
     patch mine = my_patch(args.plan);
     long inner = args.plan.columns;
     FOR_EACH_ROW (i, mine) {
         column_chunk chunk = chunk_at(i, args.shape);
         FOR_EACH_SPAN (j, mine) {
             long at = chunk.first * inner + j;
-            if (!SB_GPU && !PRESENT(places)) {
+            if (!SB_GPU && !PRESENT(indices)) {
                 bit_range range = range_of(load_span(DATA(x) + at, inner - j));
                 for (int r = 1; r < chunk.length; r++)
                     range = range_with(range, load_span(DATA(x) + at + r * inner, inner - j));
@@ -162,11 +165,11 @@ KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, plac
                 continue;
             }
             column_extreme best =
-                column_chunk_extreme(DATA(x) + at, DATA(x_places) + at, PRESENT(x_places),
+                column_chunk_extreme(DATA(x) + at, DATA(x_indices) + at, PRESENT(x_indices),
                                      (uint)chunk.start, inner, chunk.length, inner - j, args.flip);
             store_span(DATA(y) + i * inner + j, inner - j, best.value);
-            if (PRESENT(places))
-                store_span(DATA(places) + i * inner + j, inner - j, best.index);
+            if (PRESENT(indices))
+                store_span(DATA(indices) + i * inner + j, inner - j, best.index);
         }
     }
 }

@@ -1,5 +1,6 @@
 // Pairwise reductions and scans in float64, a chunk of TREE_CHUNK terms at a time. A chunk is an
-// aligned subtree, and is filled up with a neutral term. The grid is [outer * chunks, inner].
+// aligned subtree, and is filled up with a neutral term. x is [outer, n, inner], of any float type,
+// and each element of the grid [outer * chunks, inner] is one chunk along n.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
 #include "../lib/float64/elementary.h"
@@ -11,7 +12,7 @@
 #define INNER args.plan.columns
 #endif
 
-D_FUNCTION f64 joined(f64 a, f64 b, uint operation) {
+D_FUNCTION f64 combine(f64 a, f64 b, uint operation) {
     return operation == F64_ADD        ? d_add(a, b)
            : operation == F64_MULTIPLY ? d_mul(a, b)
                                        : d_logaddexp(a, b);
@@ -21,7 +22,7 @@ INLINE f64 neutral_term(uint operation) {
     return operation == F64_ADD ? D(-0.0f) : operation == F64_MULTIPLY ? D(1.0f) : D_MINUS_INFINITY;
 }
 
-// Of `count` terms that exist, `step` apart.
+// Loads terms that lie `step` elements from each other, and of which `count` exist.
 INLINE void load_chunk(f64 *terms, element first, long step, long count, uint operation) {
     if (SB_DOUBLES && count >= TREE_CHUNK) {
         D_UNROLL
@@ -59,10 +60,10 @@ KERNEL reduce_tree_chunks(tree_args args, TENSOR(f64, y), TENSOR(const uchar, x)
             f64 terms[2 * TREE_CHUNK];
             load_chunk(terms, ELEMENT(x, TYPES_OF(args), first + j), INNER, args.n - start,
                        operation);
-            // Each level follows the one that it is made from.
+            // In the array, each level of the tree follows the one that it is made from.
             D_UNROLL
             for (int k = 0; k < TREE_CHUNK - 1; k++)
-                terms[TREE_CHUNK + k] = joined(terms[2 * k], terms[2 * k + 1], operation);
+                terms[TREE_CHUNK + k] = combine(terms[2 * k], terms[2 * k + 1], operation);
             DATA(y)[i * INNER + j] = terms[2 * TREE_CHUNK - 2];
         }
     }
@@ -85,14 +86,14 @@ KERNEL scan_tree_chunks(tree_args args, TENSOR(uchar, y), TENSOR(const uchar, x)
                 D_UNROLL
                 for (int k = size; k < TREE_CHUNK; k++)
                     if (k & size)
-                        terms[k] = joined(terms[(k & -size) - 1], terms[k], operation);
+                        terms[k] = combine(terms[(k & -size) - 1], terms[k], operation);
             }
             IN_ORDER
             for (long end = at.inner; end > 0; end &= end - 1) {
                 const f64 block = DATA(blocks)[(i - at.inner + end - 1) * INNER + j];
                 D_UNROLL
                 for (int k = 0; k < TREE_CHUNK; k++)
-                    terms[k] = joined(block, terms[k], operation);
+                    terms[k] = combine(block, terms[k], operation);
             }
             store_chunk(ELEMENT(y, TYPES_OF(args), first + j), terms, INNER, args.n - start);
         }

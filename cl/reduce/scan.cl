@@ -1,9 +1,10 @@
-// Cumulative sums within aligned chunks. Element i is the pairwise sum up to i, which is its own
-// value plus the totals of the blocks before it, from the smallest block to the largest: one for
-// each bit of i. So at each level, the upper half of a block adds the last element of the lower.
+// Float32 cumulative sums of x[outer, n, inner] along n, within aligned chunks. Element i is the
+// pairwise sum up to i, which is its own value plus the totals of the blocks before it, from the
+// smallest block to the largest: one for each bit of i. So at each level, the upper half of a block
+// adds the last element of the lower.
 //
 // The levels lie within a vector where the variant's IS_ALONG says that lanes run along n, then
-// within a leaf of vectors, and then in totals that wait as in a binary counter. The grid is
+// within a leaf of vectors, and then in pending totals, as in a binary counter. The grid is
 // [outer * chunks, inner].
 #include "../args/scan.h"
 #include "../lib/grid.h"
@@ -51,25 +52,25 @@ INLINE void store_slot(global real *p, long step, long lane_stride, long count, 
 }
 
 #if SB_GPU
-#define FOR_EACH_WAITING(level, leaf)                                                              \
+#define FOR_EACH_PENDING(level, leaf)                                                              \
     UNROLL                                                                                         \
     for (int level = 0; level < SCAN_LEVELS(1); level++)
 #else
-#define FOR_EACH_WAITING(level, leaf)                                                              \
+#define FOR_EACH_PENDING(level, leaf)                                                              \
     IN_ORDER                                                                                       \
     for (int level = 0; (leaf + 1) >> level; level++)
 #endif
 
-// Adds the totals that wait, and leaves that of the largest block which ends with this leaf.
-INLINE void add_totals(vreal *slots, vreal *waiting, int leaf) {
+// Adds the pending totals, and records that of the largest block which ends with this leaf.
+INLINE void add_totals(vreal *slots, vreal *pending, int leaf) {
     bool carries = true;
-    FOR_EACH_WAITING (level, leaf) {
+    FOR_EACH_PENDING (level, leaf) {
         bool in_use = (leaf >> level) & 1;
         UNROLL
         for (int k = 0; k < SCAN_LEAF && in_use; k++)
-            slots[k] = v_add(waiting[level], slots[k]);
+            slots[k] = v_add(pending[level], slots[k]);
         if (carries && !in_use)
-            waiting[level] = LAST_LANE(slots[SCAN_LEAF - 1]);
+            pending[level] = LAST_LANE(slots[SCAN_LEAF - 1]);
         carries = carries && in_use;
     }
 }
@@ -82,7 +83,7 @@ KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) 
         const long start = at.inner * args.chunk_length;
         const int length = (int)smaller(args.chunk_length, args.n - start);
         FOR_EACH_SPAN (j, mine) {
-            vreal waiting[SCAN_LEVELS(SB_GPU) + 1], slots[SCAN_LEAF];
+            vreal pending[SCAN_LEVELS(SB_GPU) + 1], slots[SCAN_LEAF];
             IN_ORDER
             for (int leaf = 0, done = 0; done < length; leaf++, done += SCAN_LEAF * SLOT_ELEMENTS) {
                 const long first =
@@ -104,7 +105,7 @@ KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) 
                         if (k & size)
                             slots[k] = v_add(LAST_LANE(slots[(k & -size) - 1]), slots[k]);
                 }
-                add_totals(slots, waiting, leaf);
+                add_totals(slots, pending, leaf);
                 UNROLL
                 for (int k = 0; k < SCAN_LEAF; k++)
                     if (LEFT(k) > 0)

@@ -4,7 +4,7 @@
 #include "ops/linalg/matrix.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
-#include "schedule/reduce/reduce_float64.h"
+#include "schedule/reduce/reduce.h"
 #include "schedule/steps.h"
 
 #include <samebits/linalg.h>

@@ -1,10 +1,11 @@
+// Hashes of tensors, computed on the device: the 128-bit digest and the quicker fingerprint.
 #include "schedule/reduce/digest.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/layout.h"
 
 #include <stdio.h>
 
-// The elements as dense 32-bit words. A narrower one is widened, and a wider one is two words.
+// Returns x as dense 32-bit words. A narrower element is widened, and a wider one is two words.
 static sb_tensor words_of(sb_call *call, sb_tensor x) {
     size_t size = sb_element_size(x.dtype);
     if (size < sizeof(uint32_t)) {
@@ -48,7 +49,7 @@ sb_status sb_fingerprints(sb_context *context, sb_tensor y, const sb_tensor *ten
         char name[32];
         snprintf(name, sizeof name, "tensors[%d]", i);
         sb_check(&call, name, tensors[i], tensors[i].dtype, SB_IN);
-        call.operand_count = outputs;
+        call.operand_count = outputs; // a call has room for only a few operands
     }
     const sb_tensor sums = sb_dense_output(&call, y);
     sb_run_fill(&call, sums, 0);

@@ -1,4 +1,4 @@
-// The arithmetic of histograms. Counting is a scatter-add.
+// The bins and densities of histograms. The caller counts the bins with a scatter-add.
 #include "ops/compose.h"
 #include "ops/index/indices.h"
 
@@ -20,10 +20,10 @@ sb_status sb_histogram_bins(sb_context *context, sb_tensor bins, sb_tensor x, do
         return sb_call_end(&call);
     x = sb_as_type(&call, x, sb_working_type(x));
     const sb_tensor first = sb_number(&call, x.dtype, low), last = sb_number(&call, x.dtype, high);
-    const sb_tensor places = sb_binary(&call, sb_subtract, x, first);
-    SB_STEP(&call, sb_multiply, places, places, sb_number(&call, x.dtype, (double)count));
-    SB_STEP(&call, sb_divide, places, places, sb_binary(&call, sb_subtract, last, first));
-    sb_store(&call, bins, places);
+    const sb_tensor positions = sb_binary(&call, sb_subtract, x, first);
+    SB_STEP(&call, sb_multiply, positions, positions, sb_number(&call, x.dtype, (double)count));
+    SB_STEP(&call, sb_divide, positions, positions, sb_binary(&call, sb_subtract, last, first));
+    sb_store(&call, bins, positions);
     SB_STEP(&call, sb_minimum, bins, bins, sb_number(&call, bins.dtype, (double)(count - 1)));
     const sb_tensor is_inside = sb_compared(&call, sb_greater_equal, x, first);
     SB_STEP(&call, sb_logical_and, is_inside, is_inside,

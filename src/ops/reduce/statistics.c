@@ -1,4 +1,4 @@
-// Norms and moments along an axis.
+// p-norms and moments along an axis, as formulas of other ops.
 #include "ops/reduce/statistics.h"
 #include "ops/compose.h"
 #include "ops/reduce/reduce.h"
@@ -56,11 +56,11 @@ sb_status sb_limit_norms(sb_context *context, sb_tensor y, sb_tensor x, int axis
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
     x = sb_as_type(&call, x, sb_working_type(y));
-    const sb_tensor norms = sb_p_norms(&call, x, axis, p), most = sb_number(&call, x.dtype, limit);
-    const sb_tensor shrinking =
-        sb_binary(&call, sb_divide, most, sb_with_number(&call, sb_add, norms, NORM_MARGIN));
+    const sb_tensor norms = sb_p_norms(&call, x, axis, p), bound = sb_number(&call, x.dtype, limit);
+    const sb_tensor scales =
+        sb_binary(&call, sb_divide, bound, sb_with_number(&call, sb_add, norms, NORM_MARGIN));
     SB_STEP(&call, sb_multiply, y, x,
-            sb_chosen_or(&call, sb_compared(&call, sb_greater, norms, most), shrinking, 1));
+            sb_chosen_or(&call, sb_compared(&call, sb_greater, norms, bound), scales, 1));
     return sb_call_end(&call);
 }
 
@@ -72,16 +72,16 @@ sb_status sb_moments(sb_context *context, sb_tensor mean, sb_tensor inverse_devi
                        mean.shape);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor each = sb_reduced(&call, sb_mean, lines, 1);
-    const sb_tensor shaped = sb_reshape(each, mean.rank, mean.shape);
+    const sb_tensor statistic = sb_reduced(&call, sb_mean, lines, 1);
+    const sb_tensor shaped = sb_reshape(statistic, mean.rank, mean.shape);
     sb_store(&call, mean, shaped);
-    SB_STEP(&call, sb_variance, each, lines, 1, 0);
+    SB_STEP(&call, sb_variance, statistic, lines, 1, 0);
     sb_store(&call, inverse_deviation,
              sb_unary(&call, sb_rsqrt, sb_with_number(&call, sb_add, shaped, epsilon)));
     return sb_call_end(&call);
 }
 
-// In the working type of dx.
+// Checks that x broadcasts to dx, and returns it in the working type of dx.
 static sb_tensor check_factor(sb_call *call, const char *name, sb_tensor x, int flags,
                               sb_tensor dx) {
     sb_check_kind(call, name, x, TYPE_KIND_FLOAT, flags);
@@ -102,17 +102,19 @@ sb_status sb_normalized_backward(sb_context *context, sb_tensor dx, sb_tensor we
     x = check_factor(&call, "x", x, SB_IN, dx);
     weight = check_factor(&call, "weight", weight, SB_OPTIONAL, dx);
     mean = check_factor(&call, "mean", mean, SB_IN, dx);
-    const sb_tensor inverse =
-        check_factor(&call, "inverse_deviation", inverse_deviation, SB_IN, dx);
+    const sb_tensor rstd = check_factor(&call, "inverse_deviation", inverse_deviation, SB_IN, dx);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_tensor z = sb_binary(&call, sb_subtract, x, mean);
-    SB_STEP(&call, sb_multiply, z, z, inverse);
+    SB_STEP(&call, sb_multiply, z, z, rstd);
     sb_store(&call, weight_terms, sb_binary(&call, sb_multiply, dy, z));
     const sb_tensor dz = sb_is_present(weight) ? sb_binary(&call, sb_multiply, dy, weight) : dy;
-    const sb_tensor along = sb_reduced(&call, sb_mean, sb_binary(&call, sb_multiply, dz, z), -1);
-    const sb_tensor rest = sb_binary(&call, sb_subtract, dz, sb_reduced(&call, sb_mean, dz, -1));
-    SB_STEP(&call, sb_subtract, rest, rest, sb_binary(&call, sb_multiply, z, along));
-    SB_STEP(&call, sb_multiply, dx, rest, inverse);
+    const sb_tensor mean_dz_z =
+        sb_reduced(&call, sb_mean, sb_binary(&call, sb_multiply, dz, z), -1);
+    const sb_tensor centred_dz =
+        sb_binary(&call, sb_subtract, dz, sb_reduced(&call, sb_mean, dz, -1));
+    SB_STEP(&call, sb_subtract, centred_dz, centred_dz,
+            sb_binary(&call, sb_multiply, z, mean_dz_z));
+    SB_STEP(&call, sb_multiply, dx, centred_dz, rstd);
     return sb_call_end(&call);
 }

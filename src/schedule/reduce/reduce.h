@@ -1,26 +1,37 @@
+// The launches of reductions. Operands are dense: x is [outer, n, inner], and a result is
+// [outer, inner]. An operation is a REDUCE_ constant, unless its function names others.
 #pragma once
 
 #include "schedule/layout.h"
 
-// What a sum adds up. The tensors that are present decide the TERMS_ constant.
+// The terms of a float32 sum. The tensors that are present decide the TERMS_ constant.
 typedef struct sb_terms {
     sb_tensor x, factors;
-    // Dense float32. With an inner of 1 they are [outer], and else the strides say where.
+    // The means and the inverse standard deviations are float32. They are [outer] where inner is 1,
+    // and otherwise the strides locate them.
     sb_tensor means, inverses;
     statistic_strides strides;
 } sb_terms;
-// With inverses, plain_sums may be present: it is float32, and gets the sum of x.
+// Sums the terms. If they have inverses, the optional float32 plain_sums gets the sums of x.
 void sb_run_sum_of_terms(sb_call *call, sb_tensor y, sb_tensor plain_sums, sb_terms terms,
                          sb_reduction shape);
-// The sum of a, or of a * b where b is present.
+// Sums a in float32, or a * b if b is present.
 void sb_run_sum(sb_call *call, sb_tensor y, sb_tensor a, sb_tensor b, sb_reduction shape);
-// Either output may be absent.
-void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, sb_reduction shape,
-                    bool minimum);
+// Finds the maxima or minima of float32 or 16-bit floats, and their int32 indices. Either output
+// may be absent.
+void sb_run_extreme(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x, sb_reduction shape,
+                    uint32_t operation);
 
-// `operation` is a REDUCE_ constant. An extreme's y has the type of x, or is absent; its places are
-// optional, and of any integer type.
-void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+// Reduces integers and bools, or finds the extremes of any type. For an extreme, y has the type of
+// x or is absent, and the optional indices have any integer type.
+void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
                          sb_reduction shape, uint32_t operation);
-// For any but REDUCE_ANY and REDUCE_ALL. y may be x.
-void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, uint32_t operation);
+// Scans with any operation but REDUCE_ANY and REDUCE_ALL. y has the shape of x, and may be x.
+void sb_run_typed_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
+                       uint32_t operation);
+
+// Reduces any floats with F64_ADD or F64_MULTIPLY. Returns float64 scratch [outer, 1, inner].
+sb_tensor sb_run_tree(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t operation);
+// Reduces each prefix of x with F64_ADD, F64_MULTIPLY or F64_LOGADDEXP, into a dense y of x's type.
+void sb_run_tree_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
+                      uint32_t operation);

@@ -1,5 +1,4 @@
-// Reductions and scans of the types beside float32, in passes over chunks:
-// cl/reduce/typed_reduce.cl.
+// Launches cl/reduce/reduce_typed.cl in passes over chunks, for reductions and scans.
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
 #include "schedule/reduce/reduce.h"
@@ -21,54 +20,56 @@ static typed_reduce_args plan_chunks(const sb_call *call, sb_reduction shape, ui
 
 static void launch(sb_call *call, const sb_kernel *kernel, typed_reduce_args args,
                    sb_reduction shape) {
-    const sb_tensor places = args.places.tensor ? *args.places.tensor : SB_NONE;
-    args.types = sb_types_of(SB_TENSORS(*args.y.tensor, *args.x.tensor, places), 3);
+    const sb_tensor indices = args.indices.tensor ? *args.indices.tensor : SB_NONE;
+    args.types = sb_types_of(SB_TENSORS(*args.y.tensor, *args.x.tensor, indices), 3);
     sb_task task = sb_for_types(call, (sb_task){{kernel}, .args = &args}, args.types,
                                 args.operation, shape.outer * shape.n * shape.inner);
     if (task.variant.define_count > 0 && shape.inner == 1)
         task = sb_with_define(task, "INNER", 1);
-    sb_launch_grid(
-        call, task,
-        (sb_grid){shape.outer * args.chunks, shape.inner, 2 * sb_smaller(shape.n, args.length)});
+    sb_launch_grid(call, task,
+                   (sb_grid){.rows = shape.outer * args.chunks,
+                             .columns = shape.inner,
+                             .iterations = 2 * sb_smaller(shape.n, args.length)});
 }
 
-static sb_tensor partial(sb_call *call, sb_dtype dtype, sb_reduction shape, int64_t chunks) {
+static sb_tensor per_chunk(sb_call *call, sb_dtype dtype, sb_reduction shape, int64_t chunks) {
     return sb_scratch(call, dtype, SB_SHAPE(shape.outer, chunks, shape.inner));
 }
 
-void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+void sb_run_typed_reduce(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
                          sb_reduction shape, uint32_t operation) {
     if (!sb_call_ok(call))
         return;
     uint64_t mark = sb_scratch_mark(call);
     bool extreme = operation == REDUCE_MAXIMUM || operation == REDUCE_MINIMUM;
-    sb_tensor x_places = SB_NONE;
+    sb_tensor x_indices = SB_NONE;
     do {
         typed_reduce_args args = plan_chunks(call, shape, operation);
-        // On a GPU the chunks take turns, so that neighbours read neighbouring addresses.
+        // On a GPU the chunks are interleaved, so that neighbours read neighbouring addresses.
         if (sb_target_of(call)->gpu) {
             args.chunk_step = 1;
             args.term_step = args.chunks;
         }
-        sb_tensor totals = y, found = places;
+        sb_tensor totals = y, pass_indices = indices;
         if (args.chunks > 1 || !sb_is_present(y))
-            totals = partial(call, extreme ? x.dtype : SB_INT64, shape, args.chunks);
-        if (args.chunks > 1 && sb_is_present(places))
-            found = partial(call, SB_INT64, shape, args.chunks);
+            totals = per_chunk(call, extreme ? x.dtype : SB_INT64, shape, args.chunks);
+        if (args.chunks > 1 && sb_is_present(indices))
+            pass_indices = per_chunk(call, SB_INT64, shape, args.chunks);
         args.y.tensor = &totals;
-        args.places.tensor = &found;
+        args.indices.tensor = &pass_indices;
         args.x.tensor = &x;
-        args.x_places.tensor = &x_places;
-        launch(call, SB_KERNEL(fold_chunks), args, shape);
+        args.x_indices.tensor = &x_indices;
+        launch(call, SB_KERNEL(reduce_chunks), args, shape);
         x = totals;
-        x_places = found;
+        x_indices = pass_indices;
         shape.n = args.chunks;
     } while (shape.n > 1);
     sb_scratch_release(call, mark);
 }
 
-// Each chunk is folded, those totals are scanned, and each chunk then starts from the one before.
-void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, uint32_t operation) {
+// Each chunk is reduced, those totals are scanned, and each chunk starts from the total before it.
+void sb_run_typed_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
+                       uint32_t operation) {
     if (!sb_call_ok(call))
         return;
     uint64_t mark = sb_scratch_mark(call);
@@ -77,11 +78,11 @@ void sb_run_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape, ui
     sb_tensor carries = SB_NONE;
     if (args.chunks > 1) {
         carries =
-            partial(call, operation >= REDUCE_MAXIMUM ? x.dtype : SB_INT64, shape, args.chunks);
+            per_chunk(call, operation >= REDUCE_MAXIMUM ? x.dtype : SB_INT64, shape, args.chunks);
         args.y.tensor = &carries;
-        launch(call, SB_KERNEL(fold_chunks), args, shape);
-        sb_run_scan(call, carries, carries, (sb_reduction){shape.outer, args.chunks, shape.inner},
-                    operation);
+        launch(call, SB_KERNEL(reduce_chunks), args, shape);
+        sb_run_typed_scan(call, carries, carries,
+                          (sb_reduction){shape.outer, args.chunks, shape.inner}, operation);
     }
     args.y.tensor = &y;
     args.carries.tensor = &carries;

@@ -1,8 +1,8 @@
-// Launches the kernels that hold a row in private memory: cl/lib/rows.h.
+// Chooses the variant and the range of a row kernel. cl/lib/rows.h describes the parameters.
 #include "schedule/reduce/rows.h"
 
 enum {
-    LONGEST_ROW = 1 << 18, // beyond it, rows are few and an op at a time shares them out better
+    LONGEST_ROW = 1 << 18, // Longer rows are few, and an op at a time shares them out better.
     // CPU schedule
     HELD_VECTORS = 4096,
     HELD_SCALARS = 512,
@@ -15,7 +15,7 @@ enum {
     ITERATIONS_PER_VEC4 = 256,
 };
 
-// The start of the struct of every row kernel.
+// The arguments of every row kernel start with this head.
 typedef union row_args {
     struct {
         launch_plan plan;
@@ -43,29 +43,29 @@ static rows_plan plan_on_cpu(const sb_call *call, sb_task task, const sb_rows *r
     const sb_target *target = sb_target_of(call);
     int layout = layout_of(target, rows);
     int64_t lanes = target->lanes, inner = rows->shape.inner;
-    int64_t iterations = layout == LANES_ALONG    ? plan.rows
-                         : layout == LANES_ACROSS ? rows->shape.outer * sb_blocks_of(inner, lanes)
-                                                  : sb_blocks_of(plan.rows, lanes);
+    int64_t batches = layout == LANES_ALONG    ? plan.rows
+                      : layout == LANES_ACROSS ? rows->shape.outer * sb_blocks_of(inner, lanes)
+                                               : sb_blocks_of(plan.rows, lanes);
     int64_t slots = sb_blocks_of(plan.columns, layout == LANES_ALONG ? lanes : 1) + lanes + 4;
-    // A kernel that goes through a row once keeps what it holds within the first cache.
+    // A kernel that goes through a row once keeps what it holds within the L1 cache.
     int held = layout == LANES_TRANSPOSED || rows->chunk_length ? SHORT_ROW
                : lanes == 1                                     ? HELD_SCALARS
                                                                 : HELD_VECTORS;
     int64_t affordable = sb_iteration_budget(call) / ITERATIONS_PER_SLOT;
     plan.patch_rows = sb_larger(sb_smaller(ITEM_SLOTS, affordable) / slots, 1);
     task = sb_with_define(sb_with_define(task, "ROW_LAYOUT", layout), "HELD_VECTORS", held);
-    return (rows_plan){task,
-                       {.items = sb_blocks_of(iterations, plan.patch_rows),
-                        .iterations = plan.patch_rows * slots * ITERATIONS_PER_SLOT,
-                        .plan = plan},
-                       slots <= affordable && (inner == 1 || 2 * inner >= lanes)};
+    return (rows_plan){.task = task,
+                       .range = {.items = sb_blocks_of(batches, plan.patch_rows),
+                                 .iterations = plan.patch_rows * slots * ITERATIONS_PER_SLOT,
+                                 .plan = plan},
+                       .fits = slots <= affordable && (inner == 1 || 2 * inner >= lanes)};
 }
 
 static int most_vec4s(const sb_target *target) {
     return target->has_few_registers ? MOST_VEC4S / 2 : MOST_VEC4S;
 }
 
-// The smallest team, and then the fewest vec4s, that hold the row.
+// Chooses the smallest team, and then the fewest vec4s, that hold the row.
 static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows *rows,
                                 launch_plan plan, int64_t group_size) {
     int64_t n = plan.columns;
@@ -82,12 +82,12 @@ static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows
     task = sb_with_define(task, "LONG_ROWS", is_long);
     task = sb_with_define(task, "ROW_VEC4S", vec4s);
     return (rows_plan){
-        task,
-        {.items = plan.rows << plan.team_bits, .iterations = iterations, .plan = plan},
-        parts <= 1 << MEMBER_LEVELS && iterations <= sb_iteration_budget(call)};
+        .task = task,
+        .range = {.items = plan.rows << plan.team_bits, .iterations = iterations, .plan = plan},
+        .fits = parts <= 1 << MEMBER_LEVELS && iterations <= sb_iteration_budget(call)};
 }
 
-// A driver may allow the variant only smaller groups, for which another variant may be due.
+// A driver may allow the variant only smaller groups, for which another variant may be needed.
 static rows_plan plan_on_gpu(sb_call *call, sb_task task, const sb_rows *rows, launch_plan plan) {
     for (int64_t size = sb_target_of(call)->group_size;;) {
         rows_plan planned = plan_for_group(call, task, rows, plan, size);
@@ -114,7 +114,7 @@ bool sb_launch_rows(sb_call *call, sb_task task, sb_rows rows) {
     int64_t chunks = rows.chunk_length ? sb_blocks_of(rows.shape.n, rows.chunk_length) : 1;
     row_args args;
     memcpy(args.bytes, task.args, task.variant.kernel->args_size);
-    args.head.shape = (row_shape){rows.shape.n, chunks, rows.shape.inner};
+    args.head.shape = (row_shape){.n = rows.shape.n, .chunks = chunks, .inner = rows.shape.inner};
     task.args = &args;
     const rows_plan planned = plan_rows(call, task, &rows, chunks);
     if (planned.fits)

@@ -1,5 +1,5 @@
-// The cumulative sum: cl/reduce/scan.cl takes the levels within a chunk, and element-wise ops the
-// rest.
+// Launches the float32 cumulative sum. cl/reduce/scan.cl takes the levels of the pairwise tree
+// within a chunk, and element-wise additions take those above.
 #include "schedule/reduce/scan.h"
 #include "schedule/elementwise/map.h"
 #include "schedule/grid.h"
@@ -20,19 +20,19 @@ static void add_lower_halves(sb_call *call, sb_tensor y, int64_t half, int64_t f
 }
 
 void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
-                           bool from_the_end) {
+                           sb_scan_direction direction) {
     if (!sb_call_ok(call) || sb_element_count(y) == 0)
         return;
     y = sb_reshape(y, SB_SHAPE(shape.outer, shape.n, shape.inner));
     x = sb_reshape(x, 3, y.shape);
-    // Such rows would leave most lanes idle, so they go across the lanes.
+    // Rows this short would leave most lanes idle, so they go across the lanes.
     if (shape.inner == 1 && shape.n <= TINY_ROW) {
         y = sb_transpose(y, 0, 2);
         x = sb_transpose(x, 0, 2);
         shape = (sb_reduction){1, shape.n, shape.outer};
     }
-    y = from_the_end ? sb_flip(y, 1) : y;
-    x = from_the_end ? sb_flip(x, 1) : x;
+    y = direction == SB_SCAN_BACKWARD ? sb_flip(y, 1) : y;
+    x = direction == SB_SCAN_BACKWARD ? sb_flip(x, 1) : x;
 
     const sb_target *target = sb_target_of(call);
     bool is_along = shape.inner == 1 && target->lanes > 1;
@@ -45,8 +45,10 @@ void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction
                 .chunk_length = length, .step = y.strides[1], .lane_stride = y.strides[2]);
     sb_launch_grid(
         call, sb_with_define(task, "IS_ALONG", is_along),
-        (sb_grid){shape.outer * chunks, shape.inner,
-                  ITERATIONS_PER_SLOT * sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
+        (sb_grid){.rows = shape.outer * chunks,
+                  .columns = shape.inner,
+                  .iterations = ITERATIONS_PER_SLOT *
+                                sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
 
     for (int64_t half = length; half < shape.n; half *= 2) {
         int64_t blocks = shape.n / (2 * half), covered = blocks * 2 * half;

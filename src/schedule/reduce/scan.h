@@ -1,7 +1,9 @@
+// The launches of the float32 cumulative sum.
 #pragma once
 
 #include "schedule/layout.h"
 
-// The cumulative sum from dense x into dense float32 y, from either end.
+typedef enum sb_scan_direction { SB_SCAN_FORWARD, SB_SCAN_BACKWARD } sb_scan_direction;
+// Writes the cumulative sums of dense x[outer, n, inner] to a dense float32 y.
 void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
-                           bool from_the_end);
+                           sb_scan_direction direction);
