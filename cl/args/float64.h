@@ -34,16 +34,6 @@ typedef struct float64_probe_args {
     tensor_arg failures; // one for each case
 } float64_probe_args;
 
-// One pass over the chunks of x[outer, n, inner].
-typedef struct tree_args {
-    launch_plan plan;
-    tensor_arg y, x;
-    tensor_arg blocks; // scans: [outer, chunks, inner], each the longest aligned block ending there
-    i64 n, chunks;
-    u32 types;     // of x
-    u32 operation; // F64_ADD, F64_MULTIPLY or F64_LOGADDEXP
-} tree_args;
-
 typedef struct float64_product_args {
     launch_plan plan;
     tensor_arg c; // [batch, m, panels, lanes], to which the product is added
@@ -52,26 +42,5 @@ typedef struct float64_product_args {
     i64 m, k, panels;
     i64 first_k, end_k;
 } float64_product_args;
-
-// Equal to those of sb_distribution.
-enum {
-    SAMPLE_UNIFORM,
-    SAMPLE_NORMAL,
-    SAMPLE_LOG_NORMAL,
-    SAMPLE_CAUCHY,
-    SAMPLE_EXPONENTIAL,
-    SAMPLE_GEOMETRIC,
-    SAMPLE_GAMMA,
-    SAMPLE_POISSON,
-    SAMPLE_BINOMIAL
-};
-#define SAMPLE_ATTEMPTS 64 // part of the order
-
-typedef struct sample_args {
-    launch_plan plan;
-    tensor_arg y, b;
-    u64 seed, stream, offset;
-    u32 operation, unused; // a SAMPLE_ constant
-} sample_args;
 
 #endif

@@ -1,8 +1,21 @@
-// Arguments of places.cl.
-#ifndef SB_CL_ARGS_PLACES_H
-#define SB_CL_ARGS_PLACES_H
+// Arguments of indices.cl.
+#ifndef SB_CL_ARGS_INDICES_H
+#define SB_CL_ARGS_INDICES_H
 
 #include "types.h"
+
+// An index selects a row if it is at least 0, below the limit, and not the one to ignore.
+typedef struct index_bounds {
+    i64 limit, ignore;
+} index_bounds;
+
+typedef struct check_indices_args {
+    launch_plan plan;
+    tensor_arg fault, indices;
+    index_bounds bounds;
+    i32 op; // from sb_expect_fault
+    i32 unused;
+} check_indices_args;
 
 typedef struct offsets_args {
     launch_plan plan;
@@ -22,13 +35,5 @@ typedef struct arange_args {
 typedef struct where_scalars {
     u32 test; // WHERE_ flags
 } where_scalars;
-
-typedef struct sort_key_scalars {
-    u32 flip; // all ones for a descending order
-} sort_key_scalars;
-
-typedef struct position_scalars {
-    u32 row_length;
-} position_scalars;
 
 #endif

@@ -37,14 +37,6 @@ typedef struct typed_scalars {
     u64 value;     // a fill's element, or a division's number in the fault record
 } typed_scalars;
 
-typedef struct index_scalars {
-    u32 types, operation; // a sum of FOLLOW_ flags
-    i64 limit, stride;    // of the axis that is indexed
-    i64 ignore;
-    i32 op; // from sb_expect_fault; with 0 a bad index is not reported
-    i32 unused;
-} index_scalars;
-
 typedef struct fill_scalars {
     u32 bits;
 } fill_scalars;
@@ -73,17 +65,5 @@ typedef struct rstd_scalars {
 typedef struct running_scalars {
     real_arg count, momentum;
 } running_scalars;
-
-typedef struct adam_scalars {
-    real_arg first_rate, second_rate; // 1 - beta1, and 1 - beta2
-    real_arg beta2, root_correction, epsilon, step_size;
-    real_arg decay;                       // times the weight, added to the gradient
-    real_arg shrink_before, shrink_after; // times the weight, around the update
-} adam_scalars;
-
-typedef struct sgd_scalars {
-    real_arg rate, momentum, decay;
-    i32 nesterov;
-} sgd_scalars;
 
 #endif

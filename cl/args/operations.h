@@ -61,23 +61,4 @@ enum {
     PROBABILITY_GRADIENT,
 };
 
-// Of reduce_chunks and scan_chunks.
-enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_ALL, REDUCE_MAXIMUM, REDUCE_MINIMUM };
-
-// Flags of map_follow_index.
-enum {
-    FOLLOW_FROM_VIEW = 1, // it starts at an element's own address, and not at one that it loads
-    FOLLOW_FROM_END = 2,  // a negative index counts from the end
-};
-
-// Of the kernels of indexing_writes.cl.
-enum {
-    WRITE_REPLACE,
-    WRITE_ADD,
-    WRITE_TO_VALUES, // a gather
-    WRITE_MULTIPLY,
-    WRITE_MAXIMUM,
-    WRITE_MINIMUM,
-};
-
 #endif

@@ -4,6 +4,14 @@
 
 #include "skip.h"
 
+// These are the values of the variant's RANDOM_KIND.
+#define RANDOM_BITS 0
+#define RANDOM_UNIFORM 1
+#define RANDOM_NORMAL 2
+#define RANDOM_INTEGERS 3
+#define RANDOM_DROPOUT 4
+#define RANDOM_EXPONENTIAL 5
+
 // How a word of the stream becomes a value. Each kind of draw uses one pair.
 typedef struct random_distribution {
     real_arg scale, shift;       // uniform and normal; an exponential's rate is the scale

@@ -4,6 +4,9 @@
 
 #include "rows.h"
 
+// Of reduce_chunks and scan_chunks.
+enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_ALL, REDUCE_MAXIMUM, REDUCE_MINIMUM };
+
 // These strides lead a column kernel to an element's mean and inverse standard deviation.
 typedef struct statistic_strides {
     i64 outer, n, inner;
@@ -35,5 +38,15 @@ typedef struct typed_reduce_args {
     u32 types;     // of y, x and indices, as in typed_scalars
     u32 operation; // a REDUCE_ constant
 } typed_reduce_args;
+
+// One pass over the chunks of x[outer, n, inner].
+typedef struct tree_args {
+    launch_plan plan;
+    tensor_arg y, x;
+    tensor_arg blocks; // scans: [outer, chunks, inner], each the longest aligned block ending there
+    i64 n, chunks;
+    u32 types;     // of x
+    u32 operation; // F64_ADD, F64_MULTIPLY or F64_LOGADDEXP
+} tree_args;
 
 #endif

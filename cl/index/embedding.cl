@@ -1,22 +1,10 @@
 // Gather and scatter-add between table[limit, width] and rows[n, width].
-#include "../args/indexing.h"
+#include "../args/embedding.h"
 #include "../lib/fault.h"
 #include "../lib/grid.h"
 
 INLINE bool selects_a_row(int index, index_bounds bounds) {
     return (index >= 0) & (index < bounds.limit) & (index != bounds.ignore);
-}
-
-// The grid is [1, n].
-KERNEL check_indices(check_indices_args args, TENSOR(int, fault), TENSOR(const int, indices)) {
-    patch mine = my_patch(args.plan);
-    for (long i = mine.column; i < mine.column_end; i++) {
-        int index = DATA(indices)[i];
-        if (selects_a_row(index, args.bounds) || index == args.bounds.ignore)
-            continue;
-        report_fault(DATA(fault), args.op, FAULT_INDEX, index, args.bounds.limit, i);
-        break;
-    }
 }
 
 // The grid is [n, width].

@@ -4,7 +4,7 @@
 // The outputs of the first three functions are dense scratch, so y.index is a row-major position.
 #include "../lib/typed_map.h"
 
-#include "../args/operations.h"
+#include "../args/indexing.h"
 #include "../lib/fault.h"
 
 MAP map_address(element y, element x, typed_scalars s) {
@@ -37,12 +37,4 @@ MAP map_gather(element y, element x, element address, typed_scalars s) {
     long step = load_integer(address);
     x.index += step;
     store_bits(y, step < 0 ? 0 : load_bits(x));
-}
-
-// An unsigned number of the width of x, in the order of a sort. s.value has the bits to flip.
-MAP map_typed_sort_key(element key, element x, typed_scalars s) {
-    ulong bits = load_bits(x), top = sign_bit(x.type);
-    bool has_sign = type_kind(x.type) & (TYPE_KIND_SIGNED | TYPE_KIND_FLOAT);
-    ulong order = (ulong)order_of_bits(bits, x.type) + (has_sign ? top : 0);
-    store_bits(key, (is_nan_of_type(bits, x.type) ? 2 * top - 1 : order) ^ s.value);
 }

@@ -1,7 +1,6 @@
 // Writes rows of values to given addresses, as if one after another: args/indexing.h.
 #define SCALAR_PROGRAM
 #include "../args/indexing.h"
-#include "../args/operations.h"
 #include "../lib/fault.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"

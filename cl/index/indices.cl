@@ -1,6 +1,20 @@
-// Integer kernels that say where elements come from or go to.
+// Checks of int32 indices, tables of them, and choices by them. Most of these kernels move the
+// integers through vectors of `real`, which keeps their bits.
 #include "../args/indices.h"
+#include "../lib/fault.h"
 #include "../lib/map.h"
+
+// The grid is [1, n]. Each work-item reports its first bad index.
+KERNEL check_indices(check_indices_args args, TENSOR(int, fault), TENSOR(const int, indices)) {
+    patch mine = my_patch(args.plan);
+    for (long i = mine.column; i < mine.column_end; i++) {
+        int index = DATA(indices)[i];
+        if (((index >= 0) & (index < args.bounds.limit)) || index == args.bounds.ignore)
+            continue;
+        report_fault(DATA(fault), args.op, FAULT_INDEX, index, args.bounds.limit, i);
+        break;
+    }
+}
 
 // The grid is [outer * middle, inner].
 KERNEL count_offsets(offsets_args args, TENSOR(real, y)) {
@@ -15,37 +29,12 @@ KERNEL count_offsets(offsets_args args, TENSOR(real, y)) {
     }
 }
 
-INLINE vi32 get_int(span x) {
-    return v_signed(v_bits(get(x)));
-}
-INLINE vu32 get_uint(span x) {
-    return v_bits(get(x));
-}
-INLINE void put_uint(span y, vu32 x) {
-    put_bits(y, v_from_bits(x));
-}
-
 MAP map_where(span y, span x, span left, span right, where_scalars s) {
-    vi32 a = get_int(left), b = get_int(right);
+    vi32 a = v_signed(v_bits(get(left))), b = v_signed(v_bits(get(right)));
     put_bits(y, v_select(s.test & WHERE_GREATER ? a > b : a == b, get(x),
                          s.test & WHERE_KEEP ? get(y) : V(0.0f)));
 }
 
-// Unsigned keys in the order of the floats.
-MAP map_sort_key(span key, span x, sort_key_scalars s) {
-    put_uint(key, v_unsigned(v_order(get(x), 0)) ^ SIGN_BIT ^ s.flip);
-}
-
-MAP map_row_of_position(span row, span position, position_scalars s) {
-    put_uint(row, get_uint(position) / s.row_length);
-}
-
-MAP map_place_of_position(span place, span position, position_scalars s) {
-    put_uint(place, get_uint(position) % s.row_length);
-}
-
-// -1 for a place outside the row.
-MAP map_join_position(span position, span places, span row_start, position_scalars s) {
-    vu32 place = get_uint(places);
-    put_uint(position, place < s.row_length ? get_uint(row_start) + place : (vu32)(~0U));
+MAP map_add_indices(span y, span a, span b) {
+    put_bits(y, v_from_bits(v_bits(get(a)) + v_bits(get(b))));
 }

@@ -1,7 +1,21 @@
 // One pass of a stable radix sort of keys with a payload. A group takes a tile of consecutive keys,
 // and each of its items a consecutive share of that.
-#include "../args/indexing.h"
-#include "../lib/memory.h"
+#include "../args/sort.h"
+#include "../lib/map.h"
+
+// Gives unsigned keys that are in the order of the floats.
+MAP map_sort_key(span key, span x, sort_key_scalars s) {
+    put_bits(key, v_from_bits(v_unsigned(v_order(get(x), 0)) ^ SIGN_BIT ^ s.flip));
+}
+
+// A position counts the elements of a matrix in row-major order.
+MAP map_row_of_position(span row, span position, position_scalars s) {
+    put_bits(row, v_from_bits(v_bits(get(position)) / s.row_length));
+}
+
+MAP map_column_of_position(span column, span position, position_scalars s) {
+    put_bits(column, v_from_bits(v_bits(get(position)) % s.row_length));
+}
 
 #define RADIX (1 << SORT_BITS(SB_GPU))
 #define SHARE SORT_ITEM_KEYS(SB_GPU)

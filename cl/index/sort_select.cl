@@ -1,5 +1,5 @@
 // Sorts short rows, and finds the first few of long ones: see select_args. All kernels are stable.
-#include "../args/indexing.h"
+#include "../args/sort.h"
 #include "../lib/grid.h"
 
 #define LAST_KEY 0xffffffffU

@@ -71,13 +71,6 @@
 #define TERMS_NORMALISED 3         // x * ((factor - mean) * inverse), and x in a second sum
 #define TERMS_SQUARES 4            // x * x
 
-#define RANDOM_BITS 0
-#define RANDOM_UNIFORM 1
-#define RANDOM_NORMAL 2
-#define RANDOM_INTEGERS 3
-#define RANDOM_DROPOUT 4
-#define RANDOM_EXPONENTIAL 5
-
 // Flags of map_where. Without them it tests b == c, and writes +0 where that fails.
 #define WHERE_GREATER 1 // tests b > c
 #define WHERE_KEEP 2    // leaves y as it is

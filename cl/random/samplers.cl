@@ -1,7 +1,7 @@
 // Draws in float64. An element has SAMPLE_ATTEMPTS blocks of Philox, each of which gives two
 // uniform numbers. The grid is [1, elements].
 #define SCALAR_PROGRAM
-#include "../args/float64.h"
+#include "../args/samplers.h"
 #include "../lib/float64/gamma.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"

@@ -3,6 +3,7 @@
 // and each element of the grid [outer * chunks, inner] is one chunk along n.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
+#include "../args/reduce.h"
 #include "../lib/float64/elementary.h"
 #include "../lib/float64/elements.h"
 #include "../lib/grid.h"

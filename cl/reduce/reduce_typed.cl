@@ -4,7 +4,6 @@
 // x is [outer, n, inner], and the grid is [outer * chunks, inner]. Each element of the grid is one
 // chunk along n, as typed_reduce_args describes. A variant may fix the types and the operation.
 #define SCALAR_PROGRAM
-#include "../args/operations.h"
 #include "../args/reduce.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"

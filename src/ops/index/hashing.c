@@ -87,7 +87,7 @@ static void see_as_column(sb_call *call, sb_tensor *table, sb_tensor *keys) {
         sb_larger(buckets, rows * SPARSE_KEYS) > INT32_MAX / out)
         return;
     sb_tensor wide = sb_scratch(call, SB_INT32, SB_SHAPE(rows, out, SPARSE_KEYS));
-    sb_map(call, SB_MAP_WITH(map_join_position, .row_length = (uint32_t)buckets),
+    sb_map(call, SB_MAP(map_add_indices),
            SB_TENSORS(wide, sb_insert_axis(*keys, 1),
                       sb_insert_axis(sb_offsets(call, 0, 1, &out, &buckets), 1)));
     *keys = sb_reshape(wide, SB_SHAPE(rows * out, SPARSE_KEYS));

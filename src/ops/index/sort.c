@@ -50,7 +50,7 @@ static sb_tensor sorted_places(sb_call *call, sb_tensor x, bool descending, int6
     keys = x.dtype == SB_FLOAT32 ? keys_of(call, x, descending) : keys;
     places = sb_scratch(call, SB_INT32, SB_SHAPE(x.shape[0], keep));
     sb_map(
-        call, SB_MAP_WITH(map_place_of_position, .row_length = (uint32_t)x.shape[1]),
+        call, SB_MAP_WITH(map_column_of_position, .row_length = (uint32_t)x.shape[1]),
         SB_TENSORS(places, sb_slice(sort_everything(call, keys, all_ones(x.dtype)), 1, 0, keep)));
     return places;
 }

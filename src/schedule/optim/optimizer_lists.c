@@ -1,4 +1,4 @@
-// One launch for many tensors: cl/optim/optimizer_lists.cl.
+// One launch for many tensors: cl/optim/optimizer.cl.
 #include "schedule/optim/optimizer_lists.h"
 #include "schedule/reduce/rows.h"
 

@@ -7,7 +7,7 @@ typedef struct sb_tensor_list {
     const sb_tensor *operands[LIST_OPERANDS];
     int operand_count, count;
 } sb_tensor_list;
-// For the kernels of cl/optim/optimizer_lists.cl that update. `shared` is optional.
+// For the kernels of cl/optim/optimizer.cl that update. `shared` is optional.
 void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor shared);
 // Into dense float32 y[count].
 void sb_run_squared_norms(sb_call *call, sb_tensor y, sb_tensor_list list);

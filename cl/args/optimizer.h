@@ -1,6 +1,6 @@
 // Arguments of lists.cl.
-#ifndef SB_CL_ARGS_LISTS_H
-#define SB_CL_ARGS_LISTS_H
+#ifndef SB_CL_ARGS_OPTIMIZER_H
+#define SB_CL_ARGS_OPTIMIZER_H
 
 #include "rows.h"
 
@@ -18,5 +18,17 @@ typedef struct list_args {
     tensor_arg shared;  // the factor, or the sums of the chunks
     i64 entry_count, chunk_length;
 } list_args;
+
+typedef struct adam_scalars {
+    real_arg first_rate, second_rate; // 1 - beta1, and 1 - beta2
+    real_arg beta2, root_correction, epsilon, step_size;
+    real_arg decay;                       // times the weight, added to the gradient
+    real_arg shrink_before, shrink_after; // times the weight, around the update
+} adam_scalars;
+
+typedef struct sgd_scalars {
+    real_arg rate, momentum, decay;
+    i32 nesterov;
+} sgd_scalars;
 
 #endif

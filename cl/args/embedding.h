@@ -1,0 +1,30 @@
+// Arguments of embedding.cl.
+#ifndef SB_CL_ARGS_EMBEDDING_H
+#define SB_CL_ARGS_EMBEDDING_H
+
+#include "indices.h"
+
+typedef struct gather_args {
+    launch_plan plan;
+    tensor_arg rows, table, indices;
+    index_bounds bounds;
+    i64 indices_a_row; // add_gathered_rows only
+} gather_args;
+
+// The index at position i adds row (first_position + i) / repeat.
+typedef struct scatter_source {
+    u32 first_position, repeat;
+} scatter_source;
+
+typedef struct scatter_args {
+    launch_plan plan;
+    tensor_arg table, rows;
+    tensor_arg indices; // [count]; sorted under the GPU schedule
+    tensor_arg places;  // GPU schedule: where each index was before the sort
+    index_bounds bounds;
+    scatter_source source;
+    i64 count, width;
+    i64 owners, strip_width; // CPU schedule
+} scatter_args;
+
+#endif

@@ -1,0 +1,47 @@
+// Arguments of sort.cl and sort_select.cl.
+#ifndef SB_CL_ARGS_SORT_H
+#define SB_CL_ARGS_SORT_H
+
+#include "types.h"
+
+typedef struct sort_key_scalars {
+    u32 flip; // all ones for a descending order
+} sort_key_scalars;
+
+typedef struct position_scalars {
+    u32 row_length;
+} position_scalars;
+
+// The digit of one pass. Keys above the ceiling sort as the ceiling, which puts all indices out of
+// range last.
+typedef struct radix_digit {
+    u32 ceiling, shift;
+} radix_digit;
+
+typedef struct sort_args {
+    launch_plan plan;
+    tensor_arg sorted_keys, sorted_payload, keys;
+    tensor_arg payload; // without one, each key carries its own place
+    tensor_arg counts;  // [RADIX, tiles]
+    tensor_arg totals;  // [RADIX]
+    i64 n, tiles;
+    radix_digit digit;
+} sort_args;
+
+// Sorts each chunk of keys[rows, n], and keeps the first of it in [rows, chunks, keep]. A short
+// last chunk is filled up with keys that come last.
+typedef struct select_args {
+    launch_plan plan;
+    tensor_arg kept_places;
+    tensor_arg kept_keys; // optional: unsigned
+    tensor_arg keys;      // unsigned, or floats
+    tensor_arg places;    // in their rows; without them, each key's is its own
+    i64 n, chunks;
+    i32 chunk_length, keep;
+    i32 are_floats;
+    u32 flip;     // of floats: all ones for a descending order
+    i32 row_bits; // GPU schedule: a chunk takes 2^row_bits slots
+    i32 unused;
+} select_args;
+
+#endif
