@@ -1,6 +1,7 @@
 """Derives the constants of cl/lib/float64/constants.h, and prints that header. Needs mpmath.
 
-The header is the contract. This script records where its numbers came from.
+The header is the contract, and is never regenerated: another mpmath may move a last digit. This
+script records where its numbers came from.
 """
 
 import struct
@@ -90,7 +91,7 @@ def bessel(order: int) -> None:
 
 
 def main() -> None:
-    print("// The constants of the float64 functions, as bits: a device may lack doubles.")
+    print("// The float64 functions hold their constants as bits, since a device may lack doubles.")
     print("// A polynomial starts at its highest power. scripts/fit_float64.py derives them.")
     print("#ifndef SB_CL_FLOAT64_CONSTANTS_H\n#define SB_CL_FLOAT64_CONSTANTS_H\n")
     print('#include "float64.h"\n\n// clang-format off')

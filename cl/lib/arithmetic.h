@@ -1,8 +1,9 @@
-// All arithmetic wrappers: the basic ones, and correctly rounded divide and square root.
+// This header adds correctly rounded division and square root, and the ordering of floats, to the
+// basic wrappers.
 //
-// Our own divide and square root estimate 25 bits with floats, then settle the last of them and
-// the sticky bit from an exact integer remainder. The remainder is small, so it may wrap on the
-// way.
+// Where the device's own are not trusted, both functions estimate 25 bits with floats. They then
+// settle the last bit and the sticky bit from an exact integer remainder. The remainder is small,
+// so its terms may wrap around.
 #ifndef SB_CL_ARITHMETIC_H
 #define SB_CL_ARITHMETIC_H
 
@@ -25,17 +26,17 @@ INLINE vreal v_sqrt(vreal x) {
 
 #else
 
-// significand * 2^-23, doubled where `doubled` is 1: a value in [1, 4).
+// Returns significand * 2^-23, or twice that where `doubled` is 1. The result lies in [1, 4).
 INLINE vreal significand_value(vu32 significand, vu32 doubled) {
     return v_from_bits(significand + (ONE_BITS - HIDDEN_BIT) + (doubled << 23));
 }
 
-// a * b * 2^24 to within a few units, for a * b in [1, 2].
+// Returns a * b * 2^24 to within a few units, for a * b in [1, 2].
 INLINE vu32 estimate_25_bits(vreal a, vreal b) {
     return (v_bits(v_fma(a, b, V(4.0f))) - 0x40800000U) << 3;
 }
 
-// The integer nearest to remainder * 2^-8 * factor.
+// Returns the integer nearest to remainder * 2^-8 * factor.
 INLINE vu32 correction(vu32 remainder, vreal factor) {
     return v_unsigned(
         v_rounded_int(v_fma(v_from_int(v_signed(remainder) >> 8), factor, V(ROUNDER))));
@@ -48,26 +49,28 @@ INLINE vu32 round_by_remainder(vi32 exponent, vu32 nearest, vu32 remainder) {
 }
 
 INLINE vreal v_div(vreal a, vreal b) {
-    unpacked top = v_unpack(a);
-    unpacked bottom = v_unpack(b);
-    vu32 doubled = (top.significand - bottom.significand) >> 31;
-    vreal divisor = significand_value(bottom.significand, (vu32)(0));
+    unpacked numerator = v_unpack(a);
+    unpacked denominator = v_unpack(b);
+    vu32 doubled = (numerator.significand - denominator.significand) >> 31;
+    vreal divisor = significand_value(denominator.significand, (vu32)(0));
     vreal inverse =
         v_fma(v_fma(divisor, V(0x1.4afd6ap-2f), V(-0x1.745d18p0f)), divisor, V(0x1.0f83e0p1f));
     inverse = v_fma(inverse, v_fma(v_negate(divisor), inverse, V(1.0f)), inverse);
     inverse = v_fma(inverse, v_fma(v_negate(divisor), inverse, V(1.0f)), inverse);
 
-    vu32 dividend = top.significand << doubled << 24;
-    vu32 quotient = estimate_25_bits(significand_value(top.significand, doubled), inverse);
-    quotient += correction(dividend - quotient * bottom.significand, v_mul(inverse, V(0x1p-15f)));
-    vu32 bits = round_by_remainder(top.exponent - bottom.exponent + 127 - v_signed(doubled),
-                                   quotient, dividend - quotient * bottom.significand);
+    vu32 dividend = numerator.significand << doubled << 24;
+    vu32 quotient = estimate_25_bits(significand_value(numerator.significand, doubled), inverse);
+    quotient +=
+        correction(dividend - quotient * denominator.significand, v_mul(inverse, V(0x1p-15f)));
+    vu32 bits =
+        round_by_remainder(numerator.exponent - denominator.exponent + 127 - v_signed(doubled),
+                           quotient, dividend - quotient * denominator.significand);
 
-    vi32 a_size = v_magnitude(a), b_size = v_magnitude(b);
-    vi32 vanishes = (a_size == 0) | (b_size == (i32)INFINITY_BITS);
-    vi32 explodes = (b_size == 0) | (a_size == (i32)INFINITY_BITS);
-    bits = vanishes ? (vu32)(0) : explodes ? (vu32)(INFINITY_BITS) : bits;
-    return v_select(v_is_nan(a) | v_is_nan(b) | (vanishes & explodes), V_NAN,
+    vi32 a_magnitude = v_magnitude(a), b_magnitude = v_magnitude(b);
+    vi32 is_zero = (a_magnitude == 0) | (b_magnitude == (i32)INFINITY_BITS);
+    vi32 is_infinite = (b_magnitude == 0) | (a_magnitude == (i32)INFINITY_BITS);
+    bits = is_zero ? (vu32)(0) : is_infinite ? (vu32)(INFINITY_BITS) : bits;
+    return v_select(v_is_nan(a) | v_is_nan(b) | (is_zero & is_infinite), V_NAN,
                     v_from_bits(bits | (v_sign(a) ^ v_sign(b))));
 }
 
@@ -96,8 +99,8 @@ INLINE vreal v_sqrt(vreal x) {
 
 #endif
 
-// An integer that orders floats: -0 below +0, NaN above everything. With `flip` all ones, the
-// order of the numbers is reversed.
+// v_order maps floats to integer keys, with -0 below +0 and NaN above everything. If `flip` is all
+// ones, the order of the numbers is reversed and NaN stays last.
 #define ORDER_NAN 0x7fffffff
 #define ORDER_NONE (-0x7fffffff - 1)
 INLINE vi32 v_order(vreal x, i32 flip) {
@@ -117,11 +120,12 @@ INLINE vi32 v_smaller(vi32 a, vi32 b) {
     return a < b ? a : b;
 }
 
+// Returns the maximum, or the minimum if `flip` is all ones. NaN propagates.
 INLINE vreal v_extreme(vreal a, vreal b, i32 flip) {
     return v_from_order(v_larger(v_order(a, flip), v_order(b, flip)), flip);
 }
 
-// x with its magnitude capped at that of `limit`. NaN becomes the cap.
+// Returns x with its magnitude capped at that of `limit`. NaN becomes the cap.
 INLINE vreal v_capped(vreal x, vreal limit) {
     return v_from_bits(v_sign(x) | v_unsigned(v_smaller(v_magnitude(x), v_magnitude(limit))));
 }

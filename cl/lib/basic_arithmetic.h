@@ -1,4 +1,5 @@
-// Add, subtract, multiply and fma: with divide_sqrt.h, the only float arithmetic in any kernel.
+// These wrappers add, subtract, multiply and fuse. With those of arithmetic.h, they are the only
+// float32 arithmetic in any kernel.
 #ifndef SB_CL_BASIC_ARITHMETIC_H
 #define SB_CL_BASIC_ARITHMETIC_H
 
@@ -58,7 +59,7 @@ INLINE vreal v_fma(vreal a, vreal b, vreal c) {
     return __builtin_fmaf(a, b, c);
 }
 #endif
-// Only for integers of at most 24 bits, which every device converts exactly.
+// The integer must have at most 24 bits, which every device converts exactly.
 INLINE vreal v_from_int(vi32 i) {
     return v_convert_float(i);
 }
@@ -87,7 +88,7 @@ INLINE vreal v_select(vi32 condition, vreal yes, vreal no) {
 #define V_INFINITY v_from_bits((vu32)(INFINITY_BITS))
 #define V_MINUS_ZERO v_from_bits((vu32)(SIGN_BIT))
 
-// What an arithmetic op stores.
+// Replaces any NaN by the one NaN that arithmetic ops store, since devices differ in payloads.
 INLINE vreal v_canonical(vreal x) {
     return v_select(v_is_nan(x), V_NAN, x);
 }
@@ -98,7 +99,7 @@ INLINE vi32 v_rounded_int(vreal x_plus_rounder) {
     return v_signed(v_bits(x_plus_rounder) - 0x4b400000U);
 }
 
-// For a finite x other than zero: |x| = significand * 2^(exponent - 150), top bit at 23.
+// A finite x other than zero has |x| = significand * 2^(exponent - 150), with bit 23 set.
 typedef struct {
     vi32 exponent;
     vu32 significand;

@@ -1,5 +1,5 @@
-// The largest or the smallest of many floats, at three instructions for each where v_order takes
-// seven. Compared as integers, one of three extremes of the bits is the answer, or else a NaN.
+// A bit range finds the maximum or minimum of many floats in three instructions for each, where
+// v_order takes seven. It tracks three extremes of the bits as integers, and one is the answer.
 #ifndef SB_CL_BIT_RANGE_H
 #define SB_CL_BIT_RANGE_H
 
@@ -23,7 +23,7 @@ INLINE bit_range range_with(bit_range range, vreal x) {
     return range;
 }
 
-// What v_extreme would give.
+// Returns what v_extreme would give over all the floats of the range.
 INLINE vreal range_extreme(bit_range range, i32 flip) {
     const vi32 farthest = flip ? v_signed(range.most_negative) : range.highest;
     const vreal found = v_from_bits(v_unsigned((farthest ^ flip) >= 0 ? farthest : range.lowest));

@@ -1,6 +1,6 @@
-// The built-in functions that the kernels use. PoCL would parse the 18,000 lines that declare all
-// of them for every kernel, which takes ten times as long as the rest of a small build. So the
-// runtime tells it to skip that header, and defines SB_DECLARE_BUILT_INS.
+// This header declares the built-in functions that the kernels use. For every kernel, PoCL would
+// parse the 18,000 lines that declare all of them, which takes ten times as long as the rest of a
+// small build. So the runtime tells it to skip those, and defines SB_DECLARE_BUILT_INS.
 #ifndef SB_CL_BUILT_INS_H
 #define SB_CL_BUILT_INS_H
 

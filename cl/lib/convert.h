@@ -1,6 +1,6 @@
-// Converts between any two types, with at most one rounding. It is all integer operations: a device
-// may lack doubles, AMD's compilers are reported to merge a multiply into a conversion to half, and
-// out-of-range conversions to integers differ between drivers.
+// These functions convert between any two types, with at most one rounding. They use only integer
+// operations: a device may lack doubles, AMD's compilers are reported to merge a multiply into a
+// conversion to half, and out-of-range conversions to integers differ between drivers.
 //
 // A float is a sign bit, an exponent field and a fraction. The table of types gives their widths.
 #ifndef SB_CL_CONVERT_H
@@ -8,7 +8,7 @@
 
 #include "typed.h"
 
-// A word holds an element of either type. Where 32 bits do, a vector has twice as many.
+// A word holds an element of either type. Where 32 bits suffice, a vector has twice as many.
 #ifndef WORD_BITS
 #define WORD_BITS 64
 #endif
@@ -18,8 +18,8 @@ typedef uint word;
 typedef ulong word;
 #endif
 
-INLINE word bit_at(int place) {
-    return (word)1 << place;
+INLINE word bit_at(int position) {
+    return (word)1 << position;
 }
 INLINE int exponent_bits(uint type) {
     return (int)(type_bits(type) - 1 - type_fraction_bits(type));
@@ -28,7 +28,7 @@ INLINE int exponent_bias(uint type) {
     return (1 << (exponent_bits(type) - 1)) - 1;
 }
 
-// A finite magnitude: significand * 2^exponent.
+// A finite magnitude is significand * 2^exponent.
 typedef struct {
     word significand;
     int exponent;
@@ -43,18 +43,18 @@ INLINE scaled value_of_float(word magnitude, uint type) {
     return x;
 }
 
-// x / 2^shift to the nearest, ties to even. The shift is from 1 to WORD_BITS.
+// Rounds x / 2^shift to the nearest integer, with ties to even. The shift is from 1 to WORD_BITS.
 INLINE word rounded_shift(word x, int shift) {
     word halves = x >> (shift - 1), whole = halves >> 1;
     word beyond_half = (x & (bit_at(shift - 1) - 1)) != 0;
     return whole + (halves & (beyond_half | whole) & 1);
 }
 
-INLINE int zeros_above(word significand) {
+INLINE int leading_zeros_of_word(word significand) {
     return (int)clz(significand | 1);
 }
 
-// The bits of the nearest float, without a sign. `zeros` counts those above the leading bit.
+// Returns the nearest float's bits without a sign. `zeros` counts the significand's leading zeros.
 INLINE word nearest_float(scaled x, int zeros, uint type) {
     int fraction_bits = (int)type_fraction_bits(type);
     int field = x.exponent + (WORD_BITS - 1 - zeros) + exponent_bias(type);
@@ -85,16 +85,17 @@ INLINE word float_from_float(word bits, uint to, uint from) {
     scaled x = value_of_float(magnitude, from);
     int zeros = exponent_bits(to) < exponent_bits(from)
                     ? WORD_BITS - 1 - (int)type_fraction_bits(from)
-                    : zeros_above(x.significand);
+                    : leading_zeros_of_word(x.significand);
     return sign | nearest_float(x, zeros, to);
 }
 
 INLINE word float_from_integer(long value, uint to) {
     scaled x = {(word)magnitude_of(value), 0};
-    return (value < 0 ? (word)sign_bit(to) : 0) | nearest_float(x, zeros_above(x.significand), to);
+    return (value < 0 ? (word)sign_bit(to) : 0) |
+           nearest_float(x, leading_zeros_of_word(x.significand), to);
 }
 
-// Toward zero, to a signed integer of `width` bits. It saturates, and NaN gives 0.
+// Truncates to a signed integer of `width` bits. It saturates, and NaN gives 0.
 INLINE word integer_from_float(word bits, int width, uint from) {
     word magnitude = bits & ((word)sign_bit(from) - 1), negative = magnitude != bits;
     scaled x = value_of_float(magnitude, from);

@@ -1,6 +1,6 @@
-// Elementary functions. Every operation and constant here is part of the numerical contract.
-// Error bounds are over all 2^32 inputs (docs/numerics.md); scripts/fit_coefficients.py derives
-// the polynomials.
+// These are the elementary functions in float32. Every operation and constant is part of the
+// numerical contract. The error bounds hold over all 2^32 inputs (docs/numerics.md), and
+// scripts/fit_coefficients.py shows where the polynomials come from.
 #ifndef SB_CL_ELEMENTARY_H
 #define SB_CL_ELEMENTARY_H
 
@@ -16,7 +16,7 @@ typedef struct {
     vi32 power;
 } scaled;
 
-// (exp(r) - 1 - r) / r^2, for |r| <= ln(2) / 2.
+// Approximates (exp(r) - 1 - r) / r^2, for |r| <= ln(2) / 2.
 INLINE vreal exp_curve(vreal r) {
     vreal p = v_fma(V(0x1.6a4e68p-10f), r, V(0x1.12397cp-7f));
     p = v_fma(p, r, V(0x1.5558aep-5f));
@@ -27,7 +27,7 @@ INLINE vreal exp_curve(vreal r) {
 INLINE scaled exp_parts(vreal x) {
     vreal shifted = v_fma(x, V(0x1.715476p0f), V(ROUNDER));
     vreal n = v_sub(shifted, V(ROUNDER));
-    vreal r = v_fma(n, V(-0x1.62e430p-1f), x); // exact
+    vreal r = v_fma(n, V(-0x1.62e430p-1f), x); // This step is exact.
     r = v_fma(n, V(0x1.05c610p-29f), r);
     vreal p = exp_curve(r);
     scaled parts = {v_fma(v_fma(p, r, V(1.0f)), r, V(1.0f)), r, p, v_rounded_int(shifted)};
@@ -45,14 +45,14 @@ INLINE vreal exp_of_number(vreal x) {
     return times_power_of_two(parts.fraction, parts.power);
 }
 
-// At most 0.892 ULP, at -0x1.765026p+2.
+// The error is at most 0.892 ULP, at -0x1.765026p+2.
 INLINE vreal v_exp(vreal x) {
     return v_select(v_is_nan(x), V_NAN, exp_of_number(x));
 }
 
-// log(x * 2^power) for a normal x above zero.
+// Returns log(x * 2^power) for a normal x above zero.
 INLINE vreal log_of_normal(vu32 x_bits, vi32 power) {
-    vi32 e = v_signed(x_bits - 0x3f2aaaabU) >> 23; // leaves a factor in [2/3, 4/3)
+    vi32 e = v_signed(x_bits - 0x3f2aaaabU) >> 23; // This leaves a factor in [2/3, 4/3).
     vreal f = v_sub(v_from_bits(x_bits - (v_unsigned(e) << 23)), V(1.0f));
     vreal p = v_fma(V(-0x1.07c878p-3f), f, V(0x1.1e678cp-3f));
     p = v_fma(p, f, V(-0x1.f332fep-4f));
@@ -65,7 +65,7 @@ INLINE vreal log_of_normal(vu32 x_bits, vi32 power) {
     return v_fma(v_from_int(e + power), V(0x1.62e430p-1f), v_fma(p, v_mul(f, f), f));
 }
 
-// At most 0.934 ULP, at 0x1.4574e2p-1.
+// The error is at most 0.934 ULP, at 0x1.4574e2p-1.
 INLINE vreal v_log(vreal x) {
     unpacked parts = v_unpack(x);
     vreal y = log_of_normal(parts.significand + (ONE_BITS - HIDDEN_BIT), parts.exponent - 127);
@@ -74,7 +74,7 @@ INLINE vreal v_log(vreal x) {
     return v_select(v_magnitude(x) == 0, v_negate(V_INFINITY), y);
 }
 
-// At most 1.363 ULP, at 0x1.429024p-1.
+// The error is at most 1.363 ULP, at 0x1.429024p-1.
 INLINE vreal v_tanh(vreal x) {
     vreal a = v_capped(v_abs(x), V(10.0f));
     vreal s = v_mul(a, a);
@@ -89,7 +89,7 @@ INLINE vreal v_tanh(vreal x) {
     return v_select(v_is_nan(x), V_NAN, v_from_bits(v_bits(y) | v_sign(x)));
 }
 
-// At most 2.402 ULP, at -0x1.0a111ap+2.
+// The error is at most 2.402 ULP, at -0x1.0a111ap+2.
 INLINE vreal v_sigmoid(vreal x) {
     vreal e = exp_of_number(v_negate(v_abs(x)));
     vreal y = v_div(v_select(v_sign(x) != 0U, e, V(1.0f)), v_add(e, V(1.0f)));
@@ -97,8 +97,7 @@ INLINE vreal v_sigmoid(vreal x) {
 }
 
 // exp(x) - 1 = 2 * (h * (fraction - 1) + (h - 1/2)) with h = 2^(power - 1), which cannot overflow
-// early.
-// At most 1.494 ULP, at 0x1.8c4394p-2.
+// early. The error is at most 1.494 ULP, at 0x1.8c4394p-2.
 INLINE vreal v_expm1(vreal x) {
     scaled e = exp_parts(v_capped(x, v_select(v_sign(x) != 0U, V(20.0f), V(89.0f))));
     vreal excess = v_fma(v_mul(e.curve, e.r), e.r, e.r), h = power_of_two(e.power - 1);
@@ -106,7 +105,7 @@ INLINE vreal v_expm1(vreal x) {
     return v_select(v_is_nan(x), V_NAN, v_select(v_magnitude(x) < v_magnitude(V(0x1p-30f)), x, y));
 }
 
-// At most 1.073 ULP, at 0x1.1468ep+0.
+// The error is at most 1.073 ULP, at 0x1.1468ep+0.
 INLINE vreal v_erf(vreal x) {
     vreal a = v_capped(v_abs(x), V(4.0f)), s = v_mul(a, a), t = v_sub(a, V(0.875f));
     vreal p = v_fma(V(-0x1.3c566ap-11f), s, V(0x1.47c52ap-8f));

@@ -1,4 +1,5 @@
-// Reporting a fault. The kernel takes context->fault as TENSOR(int, fault).
+// A kernel reports bad data, such as an index out of range, in the context's fault record. It takes
+// that record as TENSOR(int, fault), and the host reads it at the next synchronisation.
 #ifndef SB_CL_FAULT_H
 #define SB_CL_FAULT_H
 

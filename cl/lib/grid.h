@@ -1,6 +1,6 @@
-// Shares a matrix, the grid, among work-items: a rectangular patch each. Patches are large on a
-// CPU. On a GPU they are single elements, so that neighbours touch neighbouring addresses. See
-// sb_launch_grid.
+// sb_launch_grid divides a matrix of work, grid[rows, columns], into one rectangular patch for each
+// work-item. Patches are large on a CPU. On a GPU they are single elements, so that neighbouring
+// work-items touch neighbouring addresses.
 #ifndef SB_CL_GRID_H
 #define SB_CL_GRID_H
 
@@ -27,7 +27,7 @@ INLINE patch my_patch(launch_plan plan) {
 }
 
 #if SB_GPU
-// These turn once at most, and saying so saves a GPU registers.
+// These loops run once at most, and saying so saves a GPU registers.
 #define AT_MOST_ONCE(i, first, end)                                                                \
     for (long i = (first), i##_due = i < (end); i##_due; i##_due = 0)
 #define FOR_EACH_ROW(i, area) AT_MOST_ONCE(i, (area).row, (area).row_end)

@@ -1,4 +1,4 @@
-// 16-bit floats, which are widened as they load and rounded as they are stored.
+// 16-bit floats are widened as they load and rounded as they are stored.
 //
 // A kernel declares a tensor x that may have them as TENSOR(x_element, x). For each such tensor
 // that does, the launcher defines x_element as half_bits, and SB_HALF as their TYPE_ constant. The
@@ -23,13 +23,13 @@ INLINE vreal v_widened(vu32 bits) {
     return v_from_bits((moved < HIDDEN_BIT ? subnormal : other) | (bits & 0x8000U) << 16);
 }
 
-// To nearest even.
+// Rounds to the nearest 16-bit float, with ties to even.
 INLINE vu32 v_narrowed(vreal x) {
     if (SB_HALF == TYPE_BFLOAT16)
         return v_is_nan(x) ? (vu32)(0x7fc0U) : (v_bits(x) + 0x7fffU + (v_bits(x) >> 16 & 1U)) >> 16;
     vi32 size = v_magnitude(x), moved = size - (112 << 23);
     vi32 normal = v_smaller((moved + 0xfff + (moved >> 13 & 1)) >> 13, (vi32)(0x7c00));
-    // Beside one half, the last place is that of a subnormal.
+    // The ULP of 0.5 in float32 is that of a float16 subnormal, so this addition does the rounding.
     vu32 subnormal = v_bits(v_add(v_abs(x), V(0.5f))) - 0x3f000000U;
     vu32 bits = size < 113 << 23 ? subnormal : v_unsigned(normal);
     return v_is_nan(x) ? (vu32)(0x7e00U) : bits | v_sign(x) >> 16;
@@ -39,6 +39,7 @@ INLINE vu32 v_narrowed(vreal x) {
 typedef PASTE(ushort, SB_LANES) half_vector __attribute__((aligned(2)));
 #endif
 
+// Loads `count` elements, and fills the other lanes from `rest`.
 INLINE vreal load_halves(global const half_bits *p, long stride, long count, vreal rest) {
 #if SB_LANES > 1 && CASTS_TO_VECTORS
     if (stride == 1 && count >= SB_LANES)

@@ -1,9 +1,10 @@
+// This is log1p in float32. Every operation here is part of the numerical contract.
 #ifndef SB_CL_LOG1P_H
 #define SB_CL_LOG1P_H
 
 #include "elementary.h"
 
-// log(1 + x), and what the rounding of that sum lost.
+// Takes log(1 + x), and adds a correction for what the rounding of 1 + x lost.
 INLINE vreal v_log1p(vreal x) {
     const vreal whole = v_add(x, V(1.0f));
     const vreal lost = v_div(v_sub(x, v_sub(whole, V(1.0f))), whole);

@@ -1,4 +1,4 @@
-// A kernel's arguments, and its place in the launch.
+// This header defines how a kernel is declared, reads its tensors and finds its index in a launch.
 #ifndef SB_CL_MEMORY_H
 #define SB_CL_MEMORY_H
 
@@ -37,18 +37,19 @@
 #define DATA(name) (name##_buffer + args.name)
 #define PRESENT(name) (args.name >= 0)
 
-// Only a hint, so the address need not exist. OpenCL's own prefetch does nothing on PoCL.
+// A prefetch is only a hint, so the address need not exist. OpenCL's own prefetch does nothing on
+// PoCL.
 #if !SB_GPU && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
-#define PREFETCH_NEAR(p) __builtin_prefetch((const void *)(size_t)(p), 0, 3) // to the first cache
+#define PREFETCH_NEAR(p) __builtin_prefetch((const void *)(size_t)(p), 0, 3) // into the L1 cache
 #else
 #define PREFETCH(p) ((void)0)
 #define PREFETCH_NEAR(p) ((void)0)
 #endif
 
-#define AHEAD 1024 // how far ahead of a pass through memory to ask for them
+#define AHEAD 1024 // A pass through memory prefetches this many elements ahead.
 
-// These count over all slices of a launch.
+// These indices count over all slices of a launch.
 INLINE long group_index(launch_plan plan) {
     return plan.first_group + (long)GROUP_IN_SLICE;
 }
@@ -59,8 +60,8 @@ INLINE long item_index(launch_plan plan) {
     return group_index(plan) * GROUP_SIZE + index_in_group();
 }
 
-// Macros, which do not widen an int: Rusticl 22.3 can get it wrong when that is then compared
-// with a constant.
+// These are macros so as not to widen an int, which Rusticl 22.3 can then compare wrongly with a
+// constant.
 #define smaller(a, b) ((a) < (b) ? (a) : (b))
 #define larger(a, b) ((a) > (b) ? (a) : (b))
 
@@ -68,8 +69,8 @@ INLINE long blocks_of(long count, long size) {
     return (count + size - 1) / size;
 }
 
-// i = outer * size + inner. Use this where both are wanted: it often saves the division, and for
-// a plain / and % LLVM emits an instruction that Oclgrind cannot check.
+// split_index solves i = outer * size + inner. Use it where both parts are needed: it often saves
+// the division, and for a plain / and % LLVM emits an instruction that Oclgrind cannot check.
 typedef struct {
     long outer, inner;
 } index_pair;

@@ -1,16 +1,16 @@
-// pow, as exp(b * log|a|) with the logarithm and the product in two floats each. Part of the
-// numerical contract.
+// pow is exp(b * log|a|), with the logarithm and the product in double-float arithmetic. Every
+// operation here is part of the numerical contract.
 #ifndef SB_CL_POWER_H
 #define SB_CL_POWER_H
 
 #include "elementary.h"
 
-// The value high + low.
+// A double-float is the unevaluated sum high + low.
 typedef struct {
     vreal high, low;
 } twofold;
 
-// Exact where a is zero or has at least the exponent of b.
+// This is Fast2Sum, which is exact where a is zero or has at least the exponent of b.
 INLINE twofold exact_sum(vreal a, vreal b) {
     vreal high = v_add(a, b);
     twofold sum = {high, v_add(v_sub(a, high), b)};
@@ -24,11 +24,11 @@ INLINE twofold twofold_product(twofold a, twofold b) {
     return product;
 }
 
-// For a finite x other than zero. With |x| = 2^e m and s = (m - 1) / (m + 1), the logarithm of m is
+// x must be finite and not zero. With |x| = 2^e m and s = (m - 1) / (m + 1), the logarithm of m is
 // 2 s + 2/3 s^3 + 2/5 s^5 + ...
 INLINE twofold twofold_log(vreal x) {
     unpacked parts = v_unpack(x);
-    vi32 halved = v_signed(0x00b504f3U - parts.significand) >> 31; // -1 above sqrt(2)
+    vi32 halved = v_signed(0x00b504f3U - parts.significand) >> 31; // It is -1 above sqrt(2).
     vreal m = v_from_bits(parts.significand + (ONE_BITS - HIDDEN_BIT) + (v_unsigned(halved) << 23));
     vreal e = v_from_int(parts.exponent - 127 - halved), f = v_sub(m, V(1.0f));
     twofold d = exact_sum(V(1.0f), m), s;
@@ -63,24 +63,26 @@ INLINE vreal exp_of_twofold(twofold x) {
 }
 
 INLINE vreal v_pow(vreal a, vreal b) {
-    vi32 a_size = v_magnitude(a), b_size = v_magnitude(b);
+    vi32 a_magnitude = v_magnitude(a), b_magnitude = v_magnitude(b);
     twofold exponent = {b, V(0.0f)}, logarithm = twofold_log(a);
     twofold product = twofold_product(exponent, logarithm);
-    // These end at zero or infinity, by the sign of the product alone.
-    vi32 extreme = (a_size == 0) | (a_size == (i32)INFINITY_BITS) | (b_size == (i32)INFINITY_BITS);
-    vu32 falls = v_sign(b) ^ (v_unsigned(a_size - (i32)ONE_BITS) & SIGN_BIT);
+    // These cases end at zero or infinity, by the sign of the product alone.
+    vi32 extreme = (a_magnitude == 0) | (a_magnitude == (i32)INFINITY_BITS) |
+                   (b_magnitude == (i32)INFINITY_BITS);
+    vu32 falls = v_sign(b) ^ (v_unsigned(a_magnitude - (i32)ONE_BITS) & SIGN_BIT);
     product.high = v_select(extreme, v_from_bits(falls | INFINITY_BITS), product.high);
-    vreal y = v_select(a_size == (i32)ONE_BITS, V(1.0f), exp_of_twofold(product));
+    vreal y = v_select(a_magnitude == (i32)ONE_BITS, V(1.0f), exp_of_twofold(product));
 
-    // How many of b's bits lie below its units.
-    vu32 fraction = v_unsigned(v_larger(v_smaller(150 - (b_size >> 23), (vi32)(24)), (vi32)(0)));
+    // `fraction` counts the bits of b below the binary point.
+    vu32 fraction =
+        v_unsigned(v_larger(v_smaller(150 - (b_magnitude >> 23), (vi32)(24)), (vi32)(0)));
     vu32 significand = (v_bits(b) & FRACTION_BITS) | HIDDEN_BIT, units = significand >> fraction;
     vi32 whole = (units << fraction) == significand;
-    vu32 odd = (whole & (b_size < v_magnitude(V(0x1p24f)))) ? units << 31 : (vu32)(0);
+    vu32 odd = (whole & (b_magnitude < v_magnitude(V(0x1p24f)))) ? units << 31 : (vu32)(0);
     y = v_from_bits(v_bits(y) | (odd & v_sign(a)));
     vi32 no_root = (v_sign(a) != 0U) & (whole == 0) & (extreme == 0);
     y = v_select(v_is_nan(a) | v_is_nan(b) | no_root, V_NAN, y);
-    return v_select((b_size == 0) | (v_bits(a) == ONE_BITS), V(1.0f), y);
+    return v_select((b_magnitude == 0) | (v_bits(a) == ONE_BITS), V(1.0f), y);
 }
 
 #endif

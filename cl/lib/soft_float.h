@@ -1,5 +1,5 @@
-// IEEE 754 binary32 in integer operations, on bit patterns. Free of loops, because llvmpipe
-// counts every turn of every loop against one limit.
+// This is IEEE 754 binary32 in software, on bit patterns. It has no loops, because llvmpipe counts
+// every iteration of every loop against one limit.
 #ifndef SB_CL_SOFT_FLOAT_H
 #define SB_CL_SOFT_FLOAT_H
 
@@ -19,7 +19,7 @@ INLINE vu32 round_and_pack(vi32 exponent, vu32 significand) {
 
 #if SB_KIND == KIND_SOFT
 
-// The bits of x * 2^scale, for x above zero.
+// Returns the bits of x * 2^scale, for x above zero.
 INLINE u32 soft_round(u64 x, i32 scale) {
     i32 zeros = leading_zeros(x);
     x <<= zeros;
@@ -39,35 +39,37 @@ INLINE i32 soft_scale(u32 magnitude) {
     return magnitude < HIDDEN_BIT ? -149 : (i32)(magnitude >> 23) - 150;
 }
 
-// a * b + c where a or b is zero, or an operand is infinite or NaN.
-INLINE u32 soft_fma_special(u32 a_size, u32 b_size, u32 product_sign, u32 c) {
-    u32 c_size = c & MAGNITUDE_BITS;
-    if (a_size > INFINITY_BITS || b_size > INFINITY_BITS || c_size > INFINITY_BITS)
+// Returns a * b + c where a or b is zero, or an operand is infinite or NaN.
+INLINE u32 soft_fma_special(u32 a_magnitude, u32 b_magnitude, u32 product_sign, u32 c) {
+    u32 c_magnitude = c & MAGNITUDE_BITS;
+    if (a_magnitude > INFINITY_BITS || b_magnitude > INFINITY_BITS || c_magnitude > INFINITY_BITS)
         return NAN_BITS;
-    if (a_size == INFINITY_BITS || b_size == INFINITY_BITS) {
+    if (a_magnitude == INFINITY_BITS || b_magnitude == INFINITY_BITS) {
         u32 product = product_sign | INFINITY_BITS;
-        return a_size == 0 || b_size == 0 || c == (product ^ SIGN_BIT) ? NAN_BITS : product;
+        return a_magnitude == 0 || b_magnitude == 0 || c == (product ^ SIGN_BIT) ? NAN_BITS
+                                                                                 : product;
     }
-    return c_size == 0 ? c & product_sign : c;
+    return c_magnitude == 0 ? c & product_sign : c;
 }
 
 OUT_OF_LINE u32 soft_fma(u32 a, u32 b, u32 c) {
-    u32 a_size = a & MAGNITUDE_BITS;
-    u32 b_size = b & MAGNITUDE_BITS;
-    u32 c_size = c & MAGNITUDE_BITS;
+    u32 a_magnitude = a & MAGNITUDE_BITS;
+    u32 b_magnitude = b & MAGNITUDE_BITS;
+    u32 c_magnitude = c & MAGNITUDE_BITS;
     u32 product_sign = (a ^ b) & SIGN_BIT;
-    if (a_size - 1 >= INFINITY_BITS - 1 || b_size - 1 >= INFINITY_BITS - 1 ||
-        c_size >= INFINITY_BITS)
-        return soft_fma_special(a_size, b_size, product_sign, c);
+    if (a_magnitude - 1 >= INFINITY_BITS - 1 || b_magnitude - 1 >= INFINITY_BITS - 1 ||
+        c_magnitude >= INFINITY_BITS)
+        return soft_fma_special(a_magnitude, b_magnitude, product_sign, c);
 
-    // Both terms get their top bit at 61: room for a carry, and 14 or more zeros below.
-    u64 product = soft_significand(a_size) * soft_significand(b_size);
+    // Both terms get their leading bit at 61, which leaves room for a carry and 14 or more zeros
+    // below.
+    u64 product = soft_significand(a_magnitude) * soft_significand(b_magnitude);
     i32 product_shift = leading_zeros(product) - 2;
-    i32 product_scale = soft_scale(a_size) + soft_scale(b_size) - product_shift;
+    i32 product_scale = soft_scale(a_magnitude) + soft_scale(b_magnitude) - product_shift;
     product <<= product_shift;
-    u64 addend = soft_significand(c_size);
+    u64 addend = soft_significand(c_magnitude);
     i32 addend_shift = leading_zeros(addend | 1) - 2;
-    i32 addend_scale = c_size == 0 ? product_scale : soft_scale(c_size) - addend_shift;
+    i32 addend_scale = c_magnitude == 0 ? product_scale : soft_scale(c_magnitude) - addend_shift;
     addend <<= addend_shift;
 
     i32 gap = product_scale - addend_scale;

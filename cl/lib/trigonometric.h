@@ -1,10 +1,10 @@
-// Sine and cosine of any float. Part of the numerical contract.
+// These are the sine and cosine of any float32. Every operation is part of the numerical contract.
 #ifndef SB_CL_TRIGONOMETRIC_H
 #define SB_CL_TRIGONOMETRIC_H
 
 #include "arithmetic.h"
 
-// Word k, from 0 to 7, of the binary digits of 2 / pi, after a first word of zeros.
+// Returns word k, from 0 to 7, of the binary digits of 2 / pi, after a first word of zeros.
 INLINE vu32 two_over_pi_word(vi32 k) {
     vu32 word = k == 1 ? (vu32)(0xa2f9836eU) : (vu32)(0);
     word = k == 2 ? (vu32)(0x4e441529U) : word;
@@ -38,7 +38,7 @@ INLINE reduced_angle reduce_angle(vreal x) {
     vu32 high = significand * two_over_pi_bits(first) + v_wide_product(significand, middle).high +
                 (low < carried ? (vu32)(1) : (vu32)(0));
 
-    // The fraction, from -1/2 to 1/2, in three exact pieces.
+    // The fraction, from -1/2 to 1/2, is taken in three exact pieces.
     vi32 lead = ((v_signed(high << 2) >> 9) + 1) >> 1;
     vi32 next = (v_signed(high << 24) >> 10) + v_signed(low >> 18);
     vreal head = v_mul(v_from_int(lead), V(0x1p-22f));
@@ -53,28 +53,28 @@ INLINE reduced_angle reduce_angle(vreal x) {
     return reduced;
 }
 
-// The sine of |x| plus `turns` quarter turns.
-INLINE vreal turned_sine(vreal x, u32 turns) {
+// Returns sin(|x| + quadrants * pi / 2).
+INLINE vreal shifted_sine(vreal x, u32 quadrants) {
     reduced_angle reduced = reduce_angle(x);
     vreal r = reduced.angle, s = v_mul(r, r);
     vreal sine = v_fma(v_fma(V(-0x1.9952ecp-13f), s, V(0x1.110776p-7f)), s, V(-0x1.555546p-3f));
     sine = v_fma(v_mul(sine, s), r, r);
     vreal cosine = v_fma(v_fma(V(0x1.99e8fap-16f), s, V(-0x1.6c0c2ap-10f)), s, V(0x1.55554ap-5f));
     cosine = v_fma(v_fma(cosine, s, V(-0.5f)), s, V(1.0f));
-    vu32 quadrant = reduced.quadrant + turns;
+    vu32 quadrant = reduced.quadrant + quadrants;
     return v_from_bits(v_bits(v_select((quadrant & 1U) != 0U, cosine, sine)) ^
                        (quadrant >> 1 << 31));
 }
 
-// At most 1.536 ULP, at 0x1.e202ccp+21.
+// The error is at most 1.536 ULP, at 0x1.e202ccp+21.
 INLINE vreal v_sin(vreal x) {
     return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN,
-                    v_from_bits(v_bits(turned_sine(x, 0)) ^ v_sign(x)));
+                    v_from_bits(v_bits(shifted_sine(x, 0)) ^ v_sign(x)));
 }
 
-// At most 1.602 ULP, at 0x1.ae5e26p+98.
+// The error is at most 1.602 ULP, at 0x1.ae5e26p+98.
 INLINE vreal v_cos(vreal x) {
-    return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN, turned_sine(x, 1));
+    return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN, shifted_sine(x, 1));
 }
 
 #endif

@@ -1,4 +1,4 @@
-// Scalar and vector types for code that compiles both as OpenCL C and as host C.
+// These scalar and vector types serve code that compiles both as OpenCL C and as host C.
 //
 // Every build defines SB_KIND (config.h), SB_GPU (the schedule), SB_LANES (elements in a vector: 1,
 // 4, 8 or 16) and GROUP_SIZE. A program that has nothing to put side by side defines
@@ -34,7 +34,7 @@ INLINE float as_float(u32 bits) {
 }
 #endif
 
-// Under soft arithmetic a real is its bit pattern, so the compiler sees no float to rewrite.
+// In software floating point a real is its bit pattern, so the compiler sees no float to rewrite.
 #if SB_KIND == KIND_SOFT
 #if SB_LANES != 1
 #error "soft arithmetic is scalar"
@@ -56,8 +56,8 @@ typedef float real;
 #endif
 #endif
 #define NO_UNROLL _Pragma("nounroll")
-// For a loop that carries a float through + or *. Intel's CPU compiler would split the chain over
-// vector lanes, even without relaxed math.
+// Put IN_ORDER before a loop that carries a float through + or *. Intel's CPU compiler would
+// otherwise split the chain over vector lanes, even without relaxed math.
 #define IN_ORDER _Pragma("clang loop vectorize(disable)")
 
 #if SB_LANES == 1
@@ -80,7 +80,7 @@ typedef PASTE(int, SB_LANES) vi32;
 #define v_convert_float(i) PASTE(convert_float, SB_LANES)(i)
 #endif
 
-// A float literal in every lane.
+// V puts a float literal into every lane.
 #define V(literal) ((vreal)(REAL(literal)))
 
 #define SIGN_BIT 0x80000000U
@@ -103,7 +103,7 @@ typedef struct {
     vu32 low, high;
 } wide_product;
 
-// Even and odd lanes apart, which is how vector units multiply to 64 bits.
+// Multiplies the even and the odd lanes separately, which is how vector units multiply to 64 bits.
 INLINE wide_product v_wide_product(vu32 a, vu32 b) {
 #if SB_LANES == 1
     wide_product p = {a * b, (u32)(((u64)a * b) >> 32)};

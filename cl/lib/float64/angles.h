@@ -1,4 +1,5 @@
-// Trigonometric functions and their inverses in float64. Part of the numerical contract.
+// These are the trigonometric functions and their inverses in float64. Every operation is part of
+// the numerical contract.
 #ifndef SB_CL_FLOAT64_ANGLES_H
 #define SB_CL_FLOAT64_ANGLES_H
 
@@ -6,7 +7,7 @@
 
 #define D_PI d_add(HALF_PI, HALF_PI)
 
-// quadrant * pi / 2 + angle, modulo 2 pi.
+// The argument is quadrant * pi / 2 + angle, modulo 2 pi.
 typedef struct {
     u64 quadrant;
     f64 angle;
@@ -29,7 +30,7 @@ OUT_OF_LINE reduced_angle64 reduce_large_angle(f64 size) {
     const u128 middle = product_128(x.significand, two_over_pi_window(first + 64));
     const u64 low = middle.low + product_128(x.significand, two_over_pi_window(first + 128)).high;
     const u64 high = x.significand * two_over_pi_window(first) + middle.high + (low < middle.low);
-    // The fraction, from -1/2 to 1/2, in three exact pieces.
+    // The fraction, from -1/2 to 1/2, is taken in three exact pieces.
     const f64 top = d_mul(d_from_int((i64)(high << 2) >> 24), D(0x1p-40f));
     const f64 next = d_from_int((i64)((high & 0x3fffff) * 0x400000 + (low >> 42)));
     const f64 last = d_from_int((i64)(low & 0x3ffffffffffUL));
@@ -59,7 +60,7 @@ D_FUNCTION rotation d_rotation(f64 x) {
     return rotation_of(reduced.quadrant, reduced.angle, d_sign(x));
 }
 
-// By the angle pi * x, which is exact at its quarters of a turn.
+// Returns the sine and cosine of pi * x, which are exact at the multiples of pi / 2.
 D_FUNCTION rotation d_half_turns(f64 x) {
     const f64 turns = d_mul(d_abs(x), D(0.5f));
     const f64 quarters = d_mul(d_sub(turns, d_truncate(turns)), D(4.0f));
@@ -78,7 +79,7 @@ INLINE f64 d_sinc(f64 x) {
     return d_less(d_abs(x), D(0x1p-40f)) ? D(1.0f) : y;
 }
 
-// A number of eighths of a turn, and the arc tangent of a ratio of at most tan(pi / 8).
+// The result is a multiple of pi / 4 plus the arc tangent of a ratio of at most tan(pi / 8).
 D_FUNCTION f64 d_atan2(f64 y, f64 x) {
     const bool is_steep = d_size(y) > d_size(x), are_infinite = d_is_infinite(x) & d_is_infinite(y);
     const f64 longer = d_abs(is_steep ? y : x), shorter = d_abs(is_steep ? x : y);
@@ -96,6 +97,7 @@ D_FUNCTION f64 d_atan2(f64 y, f64 x) {
     return d_flipped(d_fma(quarters, HALF_PI, d_fma(quarters, HALF_PI_LOW, rest)), d_sign(y));
 }
 
+// Returns sqrt(1 - x^2).
 INLINE f64 d_other_leg(f64 x) {
     return d_sqrt(d_fma(d_negate(x), x, D(1.0f)));
 }

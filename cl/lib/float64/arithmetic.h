@@ -1,4 +1,4 @@
-// The float64 wrappers, for kernels and for the host. With SB_DOUBLES an f64 is the device's own
+// These float64 wrappers serve kernels and the host. With SB_DOUBLES an f64 is the device's own
 // type. Without, it is a bit pattern, and its arithmetic is done in integers.
 #ifndef SB_CL_FLOAT64_H
 #define SB_CL_FLOAT64_H
@@ -9,7 +9,7 @@
 #define TABLE static constant
 #define TABLE_SPACE constant
 #else
-// Truth values are joined with & and | here, so that kernels choose and do not branch.
+// Truth values are joined with & and | here, so that kernels select and do not branch.
 #if __clang_major__ >= 14
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
 #endif
@@ -30,7 +30,7 @@ DECLARE_ARITHMETIC(double8);
 #define d_fma(a, b, c) fma(a, b, c)
 #define d_sqrt(x) sqrt(x)
 #define D_UNROLL _Pragma("unroll")
-// FLOAT64_LANES of them, side by side.
+// A vector holds FLOAT64_LANES doubles.
 typedef double8 __attribute__((aligned(8))) f64_lanes;
 #define D_LANES FLOAT64_LANES
 #else
@@ -58,7 +58,7 @@ INLINE f64 d_from_bits(u64 bits) {
 #define d_mul(a, b) ((a) * (b))
 #define d_div(a, b) ((a) / (b))
 #define d_less(a, b) ((a) < (b))
-// Of a float32 literal.
+// D widens a float32 literal.
 #define D(literal) ((f64)(literal))
 
 #else
@@ -76,9 +76,9 @@ typedef f64 f64_lanes;
 #define D_UNROLL NO_UNROLL
 
 INLINE bool d_less(f64 a, f64 b) {
-    const i64 a_size = (i64)(a & D_MAGNITUDE), b_size = (i64)(b & D_MAGNITUDE);
-    return (a_size <= (i64)D_INFINITY_BITS) & (b_size <= (i64)D_INFINITY_BITS) &
-           ((a & D_SIGN ? -a_size : a_size) < (b & D_SIGN ? -b_size : b_size));
+    const i64 a_magnitude = (i64)(a & D_MAGNITUDE), b_magnitude = (i64)(b & D_MAGNITUDE);
+    return (a_magnitude <= (i64)D_INFINITY_BITS) & (b_magnitude <= (i64)D_INFINITY_BITS) &
+           ((a & D_SIGN ? -a_magnitude : a_magnitude) < (b & D_SIGN ? -b_magnitude : b_magnitude));
 }
 
 INLINE f64 widened_literal(u32 bits) {
@@ -88,7 +88,8 @@ INLINE f64 widened_literal(u32 bits) {
 #define D(literal) widened_literal(as_uint(literal))
 #endif
 
-// For the larger functions: a variant for large tensors vectorises them, and any other stays small.
+// D_FUNCTION marks the larger functions. A variant for large tensors inlines and vectorises them,
+// and any other calls them, so that it compiles quickly.
 #if SB_DOUBLES && defined(FIXED_OPERATION)
 #define D_FUNCTION INLINE
 #else
@@ -108,7 +109,7 @@ INLINE u64 d_sign(f64 x) {
 INLINE f64 d_abs(f64 x) {
     return d_from_bits(d_bits(x) & D_MAGNITUDE);
 }
-// With a sign bit, or 0.
+// Negates x if `sign` is the sign bit, and returns it unchanged if `sign` is 0.
 INLINE f64 d_flipped(f64 x, u64 sign) {
     return d_from_bits(d_bits(x) ^ sign);
 }
@@ -130,7 +131,7 @@ INLINE bool d_is_finite(f64 x) {
 INLINE f64 d_canonical(f64 x) {
     return d_is_nan(x) ? D_NAN : x;
 }
-// x with its magnitude capped at that of `limit`. NaN stays.
+// Returns x with its magnitude capped at that of `limit`. NaN stays.
 INLINE f64 d_capped(f64 x, f64 limit) {
     return d_less(limit, d_abs(x)) ? d_flipped(limit, d_sign(x)) : x;
 }
@@ -143,7 +144,7 @@ INLINE f64 d_power_of_two(i64 n) {
 INLINE i64 d_rounded_int(f64 x_plus_rounder) {
     return (i64)(d_bits(x_plus_rounder) - d_bits(D_ROUNDER));
 }
-// For |n| < 2^51.
+// The conversion is exact for |n| < 2^51.
 INLINE f64 d_from_int(i64 n) {
     return d_sub(d_from_bits(d_bits(D_ROUNDER) + (u64)n), D_ROUNDER);
 }
@@ -161,7 +162,7 @@ INLINE bool d_is_whole(f64 x) {
     return d_bits(d_truncate(x)) == d_bits(x);
 }
 
-// In the order of float32: NaN propagates, and -0 is below +0.
+// Returns the minimum or the maximum. As in float32, NaN propagates, and -0 is below +0.
 INLINE f64 d_extreme(f64 a, f64 b, bool minimum) {
     const bool a_is_lower = d_less(a, b) | (d_is_zero(a) & d_is_zero(b) & (d_sign(a) != 0));
     return (d_is_nan(a) | d_is_nan(b)) ? D_NAN : a_is_lower == minimum ? a : b;

@@ -1,4 +1,4 @@
-// The constants of the float64 functions, as bits: a device may lack doubles.
+// The float64 functions hold their constants as bits, since a device may lack doubles.
 // A polynomial starts at its highest power. scripts/fit_float64.py derives them.
 #ifndef SB_CL_FLOAT64_CONSTANTS_H
 #define SB_CL_FLOAT64_CONSTANTS_H

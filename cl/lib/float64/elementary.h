@@ -1,16 +1,16 @@
-// Elementary functions in float64. Every operation here is part of the numerical contract, and
-// docs/float64.md has the error bounds. They choose and do not branch, so that they vectorise.
+// These are the elementary functions in float64. Every operation is part of the numerical contract,
+// and docs/float64.md has the error bounds. They select and do not branch, so that they vectorise.
 #ifndef SB_CL_FLOAT64_ELEMENTARY_H
 #define SB_CL_FLOAT64_ELEMENTARY_H
 
 #include "constants.h"
 
-// high + low, with twice the precision.
+// A double-double is the unevaluated sum high + low.
 typedef struct {
     f64 high, low;
 } twofold64;
 
-// For |a| >= |b|, or a zero a.
+// This is Fast2Sum, which is exact where |a| >= |b| or a is zero.
 INLINE twofold64 d_exact_sum(f64 a, f64 b) {
     const f64 high = d_add(a, b);
     const twofold64 sum = {high, d_sub(b, d_sub(high, a))};
@@ -38,14 +38,14 @@ INLINE exp_parts64 d_exp_parts(f64 high, f64 low) {
     return parts;
 }
 
-// exp(high + low) * 2^power. Only the last addition rounds much, so a result that is a float64
-// comes out exactly.
+// Returns exp(high + low) * 2^power. Only the last addition rounds much, so a result that is a
+// float64 comes out exactly.
 D_FUNCTION f64 d_scaled_exp(f64 high, f64 low, int power) {
     const exp_parts64 e =
         d_exp_parts(d_capped(high, D(1024.0f)), d_less(d_abs(high), D(1024.0f)) ? low : D(0.0f));
     const twofold64 line = d_exact_sum(D(1.0f), e.r);
     const f64 fraction = d_add(line.high, d_add(line.low, e.rest));
-    // In two steps, so that only the last can overflow or underflow.
+    // The scaling takes two steps, so that only the last can overflow or underflow.
     const i64 whole = d_is_nan(high) ? 0 : e.power + power,
               first = (i64)((u64)(whole + 4096) >> 1) - 2048;
     return d_mul(d_mul(fraction, d_power_of_two(first)), d_power_of_two(whole - first));
@@ -55,7 +55,7 @@ INLINE f64 d_exp(f64 x) {
     return d_scaled_exp(x, D(0.0f), 0);
 }
 
-// 2 * (h * (r + rest) + (h - 1/2)) with h = 2^(power - 1), which cannot overflow early.
+// Returns 2 * (h * (r + rest) + (h - 1/2)) with h = 2^(power - 1), which cannot overflow early.
 D_FUNCTION f64 d_expm1(f64 x) {
     const exp_parts64 e = d_exp_parts(d_capped(x, d_sign(x) ? D(50.0f) : D(710.0f)), D(0.0f));
     const f64 h = d_power_of_two(d_is_nan(x) ? 0 : e.power - 1);
@@ -108,7 +108,7 @@ D_FUNCTION f64 d_log1p(f64 x) {
     return d_is_zero(x) ? x : d_add(y.high, d_is_finite(lost) ? d_add(y.low, lost) : D(0.0f));
 }
 
-// With C's special cases.
+// The special cases are those of C's pow.
 D_FUNCTION f64 d_pow(f64 a, f64 b) {
     const twofold64 product = d_twofold_product(d_twofold_log(d_abs(a)), b, D(0.0f));
     const f64 size =
@@ -120,9 +120,9 @@ D_FUNCTION f64 d_pow(f64 a, f64 b) {
 }
 
 D_FUNCTION f64 d_logaddexp(f64 a, f64 b) {
-    const f64 top = d_extreme(a, b, false), other = d_extreme(a, b, true);
-    const f64 y = d_add(top, d_log1p(d_exp(d_sub(other, top))));
-    return d_is_infinite(other) ? top : y;
+    const f64 maximum = d_extreme(a, b, false), other = d_extreme(a, b, true);
+    const f64 y = d_add(maximum, d_log1p(d_exp(d_sub(other, maximum))));
+    return d_is_infinite(other) ? maximum : y;
 }
 
 INLINE f64 d_sigmoid(f64 x) {
@@ -148,7 +148,7 @@ INLINE f64 d_sinh(f64 x) {
     return d_flipped(is_large ? d_mul(d_mul(e, D(0.5f)), e) : near, d_sign(x));
 }
 
-// log(1 + t), but log(2 x) where x is so large that t would overflow.
+// Returns log(1 + t), but log(2 x) where x is so large that t would overflow.
 INLINE f64 d_inverse_hyperbolic(f64 t, f64 x) {
     const bool is_large = d_less(D(0x1p100f), x);
     return d_add(d_log1p(is_large ? x : t), is_large ? LN_2 : D(0.0f));
@@ -172,14 +172,14 @@ INLINE f64 d_atanh(f64 x) {
 }
 
 D_FUNCTION f64 d_hypot(f64 a, f64 b) {
-    const i64 larger_size = d_size(a) > d_size(b) ? d_size(a) : d_size(b);
-    const i64 power = larger_size >> 52 > 1423 ? 600 : larger_size >> 52 < 623 ? -700 : 0;
+    const i64 larger_magnitude = d_size(a) > d_size(b) ? d_size(a) : d_size(b);
+    const i64 power = larger_magnitude >> 52 > 1423 ? 600 : larger_magnitude >> 52 < 623 ? -700 : 0;
     const f64 x = d_mul(a, d_power_of_two(-power)), y = d_mul(b, d_power_of_two(-power));
     const f64 length = d_mul(d_sqrt(d_fma(x, x, d_mul(y, y))), d_power_of_two(power));
     return (d_is_infinite(a) | d_is_infinite(b)) ? D_INFINITY : length;
 }
 
-// The exact remainder of a division toward zero: a turn for each 11 bits of the quotient.
+// Returns the exact remainder of a division toward zero. An iteration takes 11 bits of quotient.
 D_FUNCTION f64 d_fmod(f64 a, f64 b) {
     if (!d_is_finite(a) | d_is_nan(b) | d_is_zero(b))
         return D_NAN;
@@ -198,7 +198,7 @@ INLINE bool d_wraps_around(f64 rest, f64 b) {
     return !d_is_zero(rest) & (d_sign(rest) != d_sign(b));
 }
 
-// Python's % and //.
+// The next two functions round the quotient down, as Python's operators do.
 INLINE f64 d_floor_remainder(f64 a, f64 b) {
     const f64 rest = d_fmod(a, b);
     return d_wraps_around(rest, b) ? d_add(rest, b) : rest;

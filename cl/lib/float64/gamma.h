@@ -1,17 +1,18 @@
-// The gamma function's family, in float64. Part of the numerical contract.
+// These are the gamma function and its relatives in float64. Every operation is part of the
+// numerical contract.
 #ifndef SB_CL_FLOAT64_GAMMA_H
 #define SB_CL_FLOAT64_GAMMA_H
 
 #include "angles.h"
 #include "special.h"
 
-#define LARGE_SHAPE D(10000.0f) // past it, MOST_TERMS would not reach the full precision
+#define LARGE_SHAPE D(10000.0f) // Past it, MOST_TERMS would not reach full precision.
 
 INLINE bool is_pole(f64 x) {
     return !d_less(D(0.0f), x) & d_is_whole(x);
 }
 
-// Below 8, gamma(x + 1) = x gamma(x) leads to within a half of 2.
+// From 8 on this uses Stirling's series. Below, gamma(x + 1) = x gamma(x) leads into [1.5, 2.5].
 D_FUNCTION f64 lgamma_of_size(f64 x) {
     if (!d_less(x, D(8.0f))) {
         const f64 z = d_div(D(1.0f), x);
@@ -56,7 +57,7 @@ D_FUNCTION f64 d_digamma(f64 x) {
     return d_add(d_sub(d_log(x), total), rest);
 }
 
-// The sum of (q + k)^-s for q above zero: nine terms, and Euler and Maclaurin's formula.
+// Sums (q + k)^-s over k for q above zero, by nine terms and the Euler-Maclaurin formula.
 OUT_OF_LINE f64 zeta_of_positive(f64 s, f64 q) {
     f64 total = D(0.0f), term = D(0.0f), x = q;
     NO_UNROLL
@@ -77,7 +78,8 @@ OUT_OF_LINE f64 zeta_of_positive(f64 s, f64 q) {
     return d_fma(tail, term, total);
 }
 
-// Hurwitz's. A negative q needs a whole s, and its negative terms are the difference of two sums.
+// This is the Hurwitz zeta function. A negative q needs a whole s, and its negative terms are the
+// difference of two sums.
 OUT_OF_LINE f64 d_zeta(f64 s, f64 q) {
     if (!d_less(D(1.0f), s) | d_is_nan(q))
         return d_bits(s) == D_ONE_BITS ? D_INFINITY : D_NAN;
@@ -91,7 +93,7 @@ OUT_OF_LINE f64 d_zeta(f64 s, f64 q) {
                  d_flipped(negative, d_is_whole(d_mul(s, D(0.5f))) ? 0 : D_SIGN));
 }
 
-// The derivative of digamma of the whole order n.
+// Returns the nth derivative of digamma, for an integer n.
 INLINE f64 d_polygamma(f64 n, f64 x) {
     if (d_is_zero(n))
         return d_digamma(x);
@@ -102,11 +104,11 @@ INLINE f64 d_polygamma(f64 n, f64 x) {
     return d_is_whole(n) ? y : D_NAN;
 }
 
-INLINE bool has_settled(f64 change, f64 total) {
+INLINE bool has_converged(f64 change, f64 total) {
     return !d_less(d_mul(d_abs(total), D(0x1p-52f)), d_abs(change));
 }
 
-// Lentz's way to evaluate 1 / (b0 + a1 / (b1 + a2 / (b2 + ...))) from the front.
+// Lentz's algorithm evaluates 1 / (b0 + a1 / (b1 + a2 / (b2 + ...))) from the front.
 typedef struct {
     f64 value, ahead, behind;
     bool is_done;
@@ -122,11 +124,11 @@ INLINE continued_fraction next_level(continued_fraction f, f64 a, f64 b) {
     f.ahead = d_add(b, d_div(a, f.ahead));
     const f64 ratio = d_mul(f.ahead, f.behind);
     f.value = d_div(f.value, ratio);
-    f.is_done = has_settled(d_sub(ratio, D(1.0f)), D(1.0f));
+    f.is_done = has_converged(d_sub(ratio, D(1.0f)), D(1.0f));
     return f;
 }
 
-// The mass of a gamma distribution below x, or above it, over x times its density there.
+// Returns the mass of a gamma distribution below x, or above it, over x times its density there.
 OUT_OF_LINE f64 gamma_tail_ratio(f64 a, f64 x, bool is_above) {
     if (is_above) {
         const f64 first = d_add(d_sub(x, a), D(1.0f));
@@ -140,14 +142,14 @@ OUT_OF_LINE f64 gamma_tail_ratio(f64 a, f64 x, bool is_above) {
     }
     f64 term = d_div(D(1.0f), a), total = term;
     IN_ORDER
-    for (int k = 1; k < MOST_TERMS && !has_settled(term, total); k++) {
+    for (int k = 1; k < MOST_TERMS && !has_converged(term, total); k++) {
         term = d_mul(term, d_div(x, d_add(a, d_from_int(k))));
         total = d_add(total, term);
     }
     return total;
 }
 
-// The mass beyond x, on its side of a large a: the first two terms of Temme's expansion.
+// Returns the mass beyond x, on its side of a large a, by two terms of Temme's expansion.
 INLINE f64 large_gamma_tail(f64 a, f64 x) {
     const f64 excess = d_div(d_sub(x, a), a), loss = d_abs(d_sub(excess, d_log1p(excess)));
     const f64 eta = d_flipped(d_sqrt(d_add(loss, loss)), d_sign(excess));
@@ -160,22 +162,22 @@ INLINE f64 large_gamma_tail(f64 a, f64 x) {
                  d_flipped(d_mul(bend, density), d_sign(excess)));
 }
 
-// The regularised incomplete function: the mass below x, or above it.
-OUT_OF_LINE f64 d_incomplete_gamma(f64 a, f64 x, bool wants_above) {
+// The regularised incomplete gamma function is the mass below x, or with `upper` that above it.
+OUT_OF_LINE f64 d_incomplete_gamma(f64 a, f64 x, bool upper) {
     const bool is_above = d_less(d_less(a, LARGE_SHAPE) ? d_add(a, D(1.0f)) : a, x);
     const bool is_full = d_is_zero(a) | d_is_infinite(x),
                is_empty = d_is_zero(x) | d_is_infinite(a);
     if (d_is_nan(a) | d_is_nan(x) | d_less(a, D(0.0f)) | d_less(x, D(0.0f)))
         return D_NAN;
     if (is_full | is_empty)
-        return d_size(a) == d_size(x) ? D_NAN : is_full == wants_above ? D(0.0f) : D(1.0f);
+        return d_size(a) == d_size(x) ? D_NAN : is_full == upper ? D(0.0f) : D(1.0f);
     if (!d_less(a, LARGE_SHAPE)) {
         const f64 tail = large_gamma_tail(a, x);
-        return d_less(x, a) != wants_above ? tail : d_sub(D(1.0f), tail);
+        return d_less(x, a) != upper ? tail : d_sub(D(1.0f), tail);
     }
     const f64 scale = d_exp(d_sub(d_fma(a, d_log(x), d_negate(x)), lgamma_of_size(a)));
     const f64 tail = d_mul(scale, gamma_tail_ratio(a, x, is_above));
-    return is_above == wants_above ? tail : d_sub(D(1.0f), tail);
+    return is_above == upper ? tail : d_sub(D(1.0f), tail);
 }
 
 // A tail is a density times a ratio, whose slope comes from the ratio at a - step and a + step.
@@ -188,7 +190,7 @@ INLINE f64 step_around(f64 a) {
     return d_mul(d_less(a, D(1.0f)) ? a : d_sqrt(a), D(0x1p-16f));
 }
 
-// How a sample x of a gamma distribution moves with the shape a, at a fixed quantile.
+// Returns dx/da for a sample x of a gamma distribution with the shape a, at a fixed quantile.
 INLINE f64 d_gamma_sample_slope(f64 a, f64 x) {
     if (!d_less(a, LARGE_SHAPE)) {
         const f64 excess = d_div(d_sub(x, a), a);
@@ -202,22 +204,23 @@ INLINE f64 d_gamma_sample_slope(f64 a, f64 x) {
                           gamma_tail_ratio(d_add(a, step), x, is_above), step, is_above);
 }
 
-// The mass of a beta distribution below x, over x (1 - x) times its density there.
+// Returns the mass of a beta distribution below x, over x (1 - x) times its density there.
 OUT_OF_LINE f64 beta_tail_ratio(f64 a, f64 b, f64 x) {
     continued_fraction f = first_level(D(1.0f));
     bool was_done = false;
     IN_ORDER
     for (int k = 1; k < MOST_TERMS && !(was_done && f.is_done); k++) {
         const f64 m = d_from_int(k >> 1), end = d_add(a, d_from_int(k));
-        const f64 top =
+        const f64 numerator =
             k & 1 ? d_mul(d_negate(d_add(a, m)), d_add(d_add(a, b), m)) : d_mul(m, d_sub(b, m));
         was_done = f.is_done;
-        f = next_level(f, d_div(d_mul(top, x), d_mul(d_add(a, d_from_int(k - 1)), end)), D(1.0f));
+        f = next_level(f, d_div(d_mul(numerator, x), d_mul(d_add(a, d_from_int(k - 1)), end)),
+                       D(1.0f));
     }
     return d_div(f.value, a);
 }
 
-// The same for a sample of a beta distribution whose shapes add up to `total`, over 1 - x.
+// Returns dx/da / (1 - x) for a sample x of a beta distribution with the shapes a and total - a.
 INLINE f64 d_beta_sample_slope(f64 x, f64 a, f64 total) {
     const f64 b = d_sub(total, a), rest = d_sub(D(1.0f), x), step = step_around(a);
     const bool is_above = d_less(d_add(a, D(1.0f)), d_mul(x, d_add(total, D(2.0f))));

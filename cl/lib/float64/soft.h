@@ -1,4 +1,5 @@
-// IEEE 754 binary64 in integer operations, on bit patterns. Free of loops, as soft_float.h is.
+// This is IEEE 754 binary64 in software, on bit patterns. It has no loops, for the reason that
+// soft_float.h gives.
 #ifndef SB_CL_SOFT_FLOAT64_H
 #define SB_CL_SOFT_FLOAT64_H
 
@@ -24,7 +25,7 @@ INLINE u128 product_128(u64 a, u64 b) {
     return product;
 }
 
-// The 64 bits that start `shift` bits into x, for a shift below 64.
+// Returns the 64 bits that start `shift` bits into x, for a shift below 64.
 INLINE u64 window_128(u128 x, i32 shift) {
     return (x.high << shift) + (x.low >> 1 >> (63 - shift));
 }
@@ -44,7 +45,7 @@ INLINE u128 negated_128(u128 x, bool negates) {
     return negates ? y : x;
 }
 
-// A finite magnitude above zero: significand * 2^scale, with the top bit at 52.
+// A finite magnitude above zero is significand * 2^scale, with the leading bit at 52.
 typedef struct {
     u64 significand;
     i32 scale;
@@ -58,12 +59,12 @@ INLINE unpacked64 unpack64(u64 magnitude) {
     return x;
 }
 
-// The bits nearest to x * 2^scale, for x above zero.
+// Returns the bits nearest to x * 2^scale, for x above zero.
 INLINE u64 round64(u64 x, i32 scale) {
     const i32 zeros = leading_zeros(x | 1), field = scale - zeros + 1086;
     const i32 deficit = field < 1 ? 1 - field : 0, shift = deficit > 54 ? 63 : deficit + 9;
     x <<= zeros;
-    // 53 bits, a guard bit and a sticky bit.
+    // This keeps 53 bits, a guard bit and a sticky bit.
     const u64 kept = (x >> shift) | (x << (64 - shift) != 0);
     const u64 bits = ((u64)(u32)(field + deficit - 1) << 52) + ((kept + 1 + (kept >> 2 & 1)) >> 2);
     return field > 2046 ? D_INFINITY_BITS : bits;
@@ -73,27 +74,33 @@ INLINE bool is_ordinary64(u64 magnitude) {
     return magnitude - 1 < D_INFINITY_BITS - 1;
 }
 
-// a * b + c where a or b is zero, or an operand is infinite or NaN.
-INLINE u64 special_fma64(u64 a_size, u64 b_size, u64 product_sign, u64 c) {
-    const u64 c_size = c & D_MAGNITUDE, infinity = product_sign | D_INFINITY_BITS;
-    if (a_size > D_INFINITY_BITS || b_size > D_INFINITY_BITS || c_size > D_INFINITY_BITS)
+// Returns a * b + c where a or b is zero, or an operand is infinite or NaN.
+INLINE u64 special_fma64(u64 a_magnitude, u64 b_magnitude, u64 product_sign, u64 c) {
+    const u64 c_magnitude = c & D_MAGNITUDE, infinity = product_sign | D_INFINITY_BITS;
+    if (a_magnitude > D_INFINITY_BITS || b_magnitude > D_INFINITY_BITS ||
+        c_magnitude > D_INFINITY_BITS)
         return D_NAN_BITS;
-    if (a_size == D_INFINITY_BITS || b_size == D_INFINITY_BITS)
-        return a_size == 0 || b_size == 0 || c == (infinity ^ D_SIGN) ? D_NAN_BITS : infinity;
-    return c_size == 0 ? c & product_sign : c;
+    if (a_magnitude == D_INFINITY_BITS || b_magnitude == D_INFINITY_BITS)
+        return a_magnitude == 0 || b_magnitude == 0 || c == (infinity ^ D_SIGN) ? D_NAN_BITS
+                                                                                : infinity;
+    return c_magnitude == 0 ? c & product_sign : c;
 }
 
 OUT_OF_LINE u64 soft_fma64(u64 a, u64 b, u64 c) {
-    const u64 a_size = a & D_MAGNITUDE, b_size = b & D_MAGNITUDE, c_size = c & D_MAGNITUDE;
+    const u64 a_magnitude = a & D_MAGNITUDE, b_magnitude = b & D_MAGNITUDE,
+              c_magnitude = c & D_MAGNITUDE;
     const u64 sign = (a ^ b) & D_SIGN;
-    if (!is_ordinary64(a_size) || !is_ordinary64(b_size) || c_size >= D_INFINITY_BITS)
-        return special_fma64(a_size, b_size, sign, c);
+    if (!is_ordinary64(a_magnitude) || !is_ordinary64(b_magnitude) ||
+        c_magnitude >= D_INFINITY_BITS)
+        return special_fma64(a_magnitude, b_magnitude, sign, c);
 
-    // Both terms get their top bit at 124 or 125: room for a carry and a sign, and 20 zeros below.
-    const unpacked64 x = unpack64(a_size), y = unpack64(b_size), z = unpack64(c_size);
-    const u128 whole = {c_size == 0 ? 0 : z.significand << 8, 0};
+    // Both terms get their leading bit at 124 or 125, which leaves room for a carry and a sign
+    // above, and 20 zeros below.
+    const unpacked64 x = unpack64(a_magnitude), y = unpack64(b_magnitude),
+                     z = unpack64(c_magnitude);
+    const u128 whole = {c_magnitude == 0 ? 0 : z.significand << 8, 0};
     const i32 product_scale = x.scale + y.scale - 20;
-    const i32 addend_scale = c_size == 0 ? product_scale : z.scale - 72;
+    const i32 addend_scale = c_magnitude == 0 ? product_scale : z.scale - 72;
     const i32 scale = product_scale > addend_scale ? product_scale : addend_scale;
     const u128 product = sticky_shift_128(product_128(x.significand << 10, y.significand << 10),
                                           scale - product_scale);
@@ -109,7 +116,7 @@ OUT_OF_LINE u64 soft_fma64(u64 a, u64 b, u64 c) {
            round64(sticky_shift_128(total, excess).low, scale + excess);
 }
 
-// In this form Oclgrind can check it beside a remainder: see split_index.
+// In this form Oclgrind can check a division beside a remainder: see split_index.
 INLINE u64 quotient_of(u64 a, u64 b) {
     return a < b ? 0 : a / b;
 }
@@ -118,7 +125,7 @@ typedef struct {
     u64 quotient, rest;
 } long_division;
 
-// Eleven more bits, as many as fit above a significand.
+// Computes eleven more bits of the quotient, as many as fit above a significand.
 INLINE long_division next_digits(long_division so_far, u64 divisor) {
     const u64 digits = quotient_of(so_far.rest << 11, divisor);
     const long_division next = {(so_far.quotient << 11) + digits,
@@ -127,13 +134,14 @@ INLINE long_division next_digits(long_division so_far, u64 divisor) {
 }
 
 OUT_OF_LINE u64 soft_div64(u64 a, u64 b) {
-    const u64 a_size = a & D_MAGNITUDE, b_size = b & D_MAGNITUDE, sign = (a ^ b) & D_SIGN;
-    if (!is_ordinary64(a_size) || !is_ordinary64(b_size)) {
-        if (a_size > D_INFINITY_BITS || b_size > D_INFINITY_BITS || a_size == b_size)
+    const u64 a_magnitude = a & D_MAGNITUDE, b_magnitude = b & D_MAGNITUDE, sign = (a ^ b) & D_SIGN;
+    if (!is_ordinary64(a_magnitude) || !is_ordinary64(b_magnitude)) {
+        if (a_magnitude > D_INFINITY_BITS || b_magnitude > D_INFINITY_BITS ||
+            a_magnitude == b_magnitude)
             return D_NAN_BITS;
-        return a_size > b_size ? sign | D_INFINITY_BITS : sign;
+        return a_magnitude > b_magnitude ? sign | D_INFINITY_BITS : sign;
     }
-    const unpacked64 x = unpack64(a_size), y = unpack64(b_size);
+    const unpacked64 x = unpack64(a_magnitude), y = unpack64(b_magnitude);
     long_division d = {0, x.significand};
     d = next_digits(next_digits(d, y.significand), y.significand);
     d = next_digits(next_digits(next_digits(d, y.significand), y.significand), y.significand);

@@ -1,5 +1,5 @@
-// Compiled kernels on disk: docs/formats.md. The cache only saves time, so whatever goes wrong with
-// it leads to a build from source.
+// Keeps compiled kernels on disk, as docs/formats.md describes. The cache only saves time, so
+// whatever goes wrong with it leads to a build from source.
 #include "io/files.h"
 #include "runtime/kernels/program.h"
 
@@ -17,7 +17,7 @@ typedef struct cache_file {
     char key[MAX_KEY], path[SB_MAX_PATH];
 } cache_file;
 
-// Against accidents only.
+// This checksum detects accidental damage, and not tampering.
 static uint64_t checksum(const void *bytes, size_t size) {
     uint64_t sum = size;
     for (size_t at = 0; at < size; at += sizeof sum) {
@@ -40,8 +40,8 @@ uint64_t sb_injected_options(void) {
     return hash;
 }
 
-static bool locate(cache_file *file, const sb_context *context, const sb_program *source,
-                   const char *options) {
+static bool find_cache_file(cache_file *file, const sb_context *context, const sb_program *source,
+                            const char *options) {
     const char *folder = getenv("SAMEBITS_CACHE");
     if (folder && strcmp(folder, "off") == 0)
         return false;
@@ -56,7 +56,7 @@ static bool locate(cache_file *file, const sb_context *context, const sb_program
     return sb_cache_path(file->path, "SAMEBITS_CACHE", "samebits/kernels", name);
 }
 
-// The key, and a line of fixed length about the binary that follows.
+// The header is the key, and a line of fixed length with the checksum of the binary that follows.
 static size_t write_header(char header[MAX_KEY + MAX_CHECK], const cache_file *file,
                            const void *binary, size_t size) {
     return (size_t)snprintf(header, MAX_KEY + MAX_CHECK, "%schecksum %016" PRIx64 "\n", file->key,
@@ -66,22 +66,22 @@ static size_t write_header(char header[MAX_KEY + MAX_CHECK], const cache_file *f
 // On a CPU a binary is code that this process would run, so only the user's own files count.
 static sb_binary read_own_file(const char *path) {
     sb_binary contents = {0};
-    struct stat facts;
+    struct stat status;
     int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return contents;
-    if (fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_uid == geteuid() &&
-        facts.st_size <= MAX_FILE)
-        contents.bytes = malloc((size_t)facts.st_size + 1);
-    if (contents.bytes && read(file, contents.bytes, (size_t)facts.st_size) == facts.st_size)
-        contents.size = (size_t)facts.st_size;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+        status.st_size <= MAX_FILE)
+        contents.bytes = malloc((size_t)status.st_size + 1);
+    if (contents.bytes && read(file, contents.bytes, (size_t)status.st_size) == status.st_size)
+        contents.size = (size_t)status.st_size;
     close(file);
     return contents;
 }
 
 sb_binary sb_binary_load(const sb_context *context, const sb_program *source, const char *options) {
     cache_file file;
-    if (!locate(&file, context, source, options))
+    if (!find_cache_file(&file, context, source, options))
         return (sb_binary){0};
     sb_binary contents = read_own_file(file.path);
     char header[MAX_KEY + MAX_CHECK];
@@ -96,8 +96,8 @@ sb_binary sb_binary_load(const sb_context *context, const sb_program *source, co
     return (sb_binary){0};
 }
 
-// A binary of PoCL's holds the kernel compiled for any size of launch. Unless that is also the form
-// that it runs, asking for one doubles the time to compile, and its own cache has to serve.
+// A binary from PoCL holds the kernel compiled for any size of launch. Unless PoCL also runs that
+// form, asking for the binary doubles the time to compile, so PoCL's own cache has to serve.
 static bool is_cheap_to_fetch(const sb_context *context) {
     const char *specialises = getenv("POCL_WORK_GROUP_SPECIALIZATION");
     return context->driver != SB_DRIVER_POCL || (specialises && strcmp(specialises, "0") == 0);
@@ -107,7 +107,7 @@ void sb_binary_store(const sb_context *context, const sb_program *source, const 
                      cl_program program) {
     cache_file file;
     sb_binary binary = {0};
-    if (!is_cheap_to_fetch(context) || !locate(&file, context, source, options) ||
+    if (!is_cheap_to_fetch(context) || !find_cache_file(&file, context, source, options) ||
         sb_binary_of(&binary, program) != CL_SUCCESS)
         return;
     char *contents = binary.size > 0 ? malloc(MAX_KEY + MAX_CHECK + binary.size) : NULL;

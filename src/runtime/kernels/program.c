@@ -41,8 +41,7 @@ static void write_options(char options[MAX_OPTIONS], const sb_context *context,
         kernel->name, kernel->args_size, kernel->scalars_size, (int)target->arithmetic, target->gpu,
         kernel->program->scalar ? 1 : target->lanes, variant->group_size,
         target->arithmetic == SB_ARITHMETIC_NATIVE ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-        // Compilers leave the rounding of an addition open, and NVIDIA's assembler may then fuse
-        // it.
+        // NVIDIA's assembler may fuse an addition unless inline PTX names its rounding.
         context->compiles_to_ptx ? " -DSB_INLINE_PTX" : "",
         context->declares_built_ins ? " -D_OPENCL_H_ -DSB_DECLARE_BUILT_INS" : "",
         sb_outlines_body(context) ? " -DSB_OUTLINE_BODY" : "");
@@ -61,7 +60,7 @@ static void write_options(char options[MAX_OPTIONS], const sb_context *context,
         snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -DSB_HALF=%d", variant->half_type);
 }
 
-// NVIDIA's binaries are PTX text.
+// NVIDIA's binaries are PTX text, which can be searched for instructions that change results.
 static sb_status check_ptx(sb_context *context, cl_program program, const char *name) {
     if (context->driver != SB_DRIVER_NVIDIA || context->target.arithmetic == SB_ARITHMETIC_SOFT)
         return SB_OK;
@@ -82,7 +81,7 @@ static sb_status check_ptx(sb_context *context, cl_program program, const char *
     return status;
 }
 
-// NULL if the cache lacks it, or the driver will not take it.
+// Returns the cached program, or NULL if the cache lacks it or the driver refuses it.
 static cl_program load(sb_context *context, const sb_program *source, const char *options) {
     sb_binary binary = sb_binary_load(context, source, options);
     if (!binary.bytes)
