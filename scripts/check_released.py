@@ -25,7 +25,7 @@ NAME_PATTERNS = [
     r"^typedef [^{(]*\(\*(\w+)\)",
     r"^typedef .*?(\w+);$",
     r"^#define (\w+)",
-    r"^enum \S+ (\w+)",
+    r"^enum \{ (\w+)",
     r"^\s*(\S*)",
 ]
 
@@ -88,6 +88,16 @@ def entries(text: str) -> list[str]:
     ]
 
 
+def has_grown(released: str, current: set[str]) -> bool:
+    """Returns whether the line declares a struct or an enum that has only gained last members."""
+    declaration = re.fullmatch(r"((?:typedef struct|typedef enum|enum) .*?),? (\}[^}]*)", released)
+    if not declaration:
+        return False
+    members, end = declaration.groups()
+    separator = " " if members.endswith(";") else ","
+    return any(line.startswith(members + separator) and line.endswith(end) for line in current)
+
+
 def repeated_names(path: str, current: str) -> list[str]:
     """A digest's line begins with its name. A second line of that name could override the first."""
     names = Counter(line.split()[0] for line in entries(current) if not path.endswith("api.txt"))
@@ -113,7 +123,9 @@ def main() -> int:
             lines += len(released.splitlines())
             found = [f"named twice: {name}" for name in repeated_names(path, current)]
             kept = set(current.splitlines())
-            for line in (line for line in released.splitlines() if line not in kept):
+            for line in released.splitlines():
+                if line in kept or has_grown(line, kept):
+                    continue
                 allowing = {change for change in changes if change.allows(version, path, line)}
                 unused -= {change for change in allowing if change.since == version}
                 if not allowing:

@@ -18,6 +18,12 @@ def git(folder, *arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
+def release(folder, record):
+    commit(folder, record)
+    blob = git(folder, "rev-parse", "HEAD:digests.txt")
+    (folder / "tests" / "data" / "released.txt").write_text(f"1.0 digests.txt {blob}\n")
+
+
 def commit(folder, record):
     (folder / "digests.txt").write_text(record)
     git(folder, "add", ".")
@@ -35,9 +41,7 @@ def project(tmp_path):
     folder = tmp_path / "project"
     (folder / "tests" / "data").mkdir(parents=True)
     git(folder, "init")
-    commit(folder, RECORD)
-    blob = git(folder, "rev-parse", "HEAD:digests.txt")
-    (folder / "tests" / "data" / "released.txt").write_text(f"1.0 digests.txt {blob}\n")
+    release(folder, RECORD)
     return folder
 
 
@@ -58,6 +62,28 @@ def test_a_committed_change_fails(project, record, complaint):
     commit(project, record)
     status, output = check(project)
     assert status == 1 and complaint in output
+
+
+@pytest.mark.parametrize(
+    ("kind", "released", "current", "status"),
+    [
+        ("enum", "A, B", "A, B, C", 0),
+        ("enum", "A, B = 2,", "A, B = 2, C = 3,", 0),
+        ("enum", "A, B = 2", "A, B = 20", 1),
+        ("enum", "A, B", "A, B = 7", 1),
+        ("enum", "A, B", "A, BC", 1),
+        ("enum", "A, B", "A, C, B", 1),
+        ("enum", "A, B", "A", 1),
+        ("struct", "int a;", "int a; char b[4];", 0),
+        ("struct", "int a;", "char b; int a;", 1),
+        ("struct", "int a;", "long a; char b;", 1),
+        ("struct", "int a; char b;", "int a;", 1),
+    ],
+)
+def test_a_struct_or_an_enum_may_grow_only_at_its_end(project, kind, released, current, status):
+    release(project, f"typedef {kind} sb_x {{ {released} }} sb_x;\n")
+    commit(project, f"typedef {kind} sb_x {{ {current} }} sb_x;\n")
+    assert check(project)[0] == status
 
 
 def step(since="1.0", text="- Train again.\n", record="digests.txt", names="`second`"):
@@ -112,7 +138,7 @@ def test_each_kind_of_line_has_its_name():
         "sb_backward": "typedef sb_status (*sb_backward)(const sb_tape_step *step);",
         "sb_pair": "typedef struct sb_pair { int (*first)(void); int second; } sb_pair;",
         "SB_SHAPE": "#define SB_SHAPE(...) 1",
-        "SB_FLOAT64": "enum sb_dtype[10] SB_FLOAT64 = 10",
+        "SB_MOST": "enum { SB_MOST = 10 };",
         "samebits.sum": "samebits.sum argument 0 x",
     }
     assert [name_of(line) for line in lines.values()] == list(lines)
