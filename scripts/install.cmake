@@ -21,6 +21,20 @@ endfunction()
 set(summary "Neural-network training ops that give the same bits on every OpenCL device")
 install_library(samebits "${summary}" "" -lOpenCL samebits_static)
 install(DIRECTORY include/samebits TYPE INCLUDE PATTERN mpi.h EXCLUDE)
+
+# The Python package reads these declarations through cffi.
+file(GLOB public_headers include/samebits/*.h)
+set(declarations_source ${PROJECT_SOURCE_DIR}/src/python/declarations.h)
+add_custom_command(OUTPUT ${generated}/declarations.h
+  COMMAND ${CMAKE_C_COMPILER} -E -P -std=c11 -DCL_TARGET_OPENCL_VERSION=120
+          -I${PROJECT_SOURCE_DIR}/include -I${OpenCL_INCLUDE_DIR}
+          -imacros stdbool.h -imacros stddef.h -imacros stdint.h -imacros CL/cl.h
+          ${declarations_source} -o ${generated}/declarations.h
+  DEPENDS ${declarations_source} ${public_headers} VERBATIM)
+add_custom_target(declarations DEPENDS ${generated}/declarations.h)
+add_dependencies(samebits declarations)
+install(FILES ${generated}/declarations.h DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits)
+
 if(TARGET samebits-mpi)
   install_library(samebits-mpi "An all-reduce with the same bits on any number of ranks" samebits "")
   install(FILES include/samebits/mpi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/samebits)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Packs what scripts/certify needs on a machine that has only a driver and glibc.
+# Packs what scripts/certify needs on a machine that has only a driver, glibc, and perhaps PyTorch.
 
 # make_bundle FILE
 make_bundle() {
@@ -26,6 +26,11 @@ make_bundle() {
         cp -rL "$path" "$carried/include"
     done
     cp -rL "$(package_file "/usr/include/$(uname -m)-linux-gnu/nettle")" "$carried/include" 2>/dev/null || true
+    # The Python package needs cffi, whose compiled module has another name for each Python.
+    for item in 3.10 3.11 3.12 3.13 3.14; do
+        quietly python3 -m pip install --no-compile --target "$stage/src/python" --python-version "$item" \
+            --only-binary :all: cffi==2.0.0 pycparser==2.23
+    done
     tar -czf "$1" -C "$build/bundle" samebits-certify
     local bytes
     bytes=$(stat -c %s "$1")

@@ -74,7 +74,7 @@ WORK = {
 def fail_each_call(work):
     import samebits
     from samebits._context import CONTEXT
-    from samebits._library import shared_object_path
+    from samebits._library import address_of, shared_object_path
 
     library = ctypes.CDLL(str(shared_object_path()))
     calls_left = ctypes.c_long.in_dll(library, "calls_left")
@@ -94,7 +94,7 @@ def fail_each_call(work):
             assert "memory" in str(error) or "failed" in str(error), (call, error)
             errors += 1
         is_reached, calls_left.value = calls_left.value < 0, -1
-        library.forget_lost_work(ctypes.c_void_p(CONTEXT.handle))
+        library.forget_lost_work(ctypes.c_void_p(address_of(CONTEXT.handle)))
         assert work() == wanted, call
         assert in_use() == before, call
         if not is_reached:
@@ -104,11 +104,9 @@ def fail_each_call(work):
 
 @pytest.mark.parametrize("name", WORK)
 def test_a_failed_call_raises_or_has_no_effect(name, tmp_path):
-    prefix = tmp_path / "prefix"
-    shutil.copytree(Path(os.environ["SAMEBITS_PREFIX"], "include"), prefix / "include")
-    (prefix / "lib").mkdir()
+    prefix = shutil.copytree(os.environ["SAMEBITS_PREFIX"], tmp_path / "prefix", symlinks=True)
     library = Path(os.environ["SAMEBITS"]).with_name("libfailing_library.so")
-    shutil.copy(library, prefix / "lib" / "libsamebits.so")
+    shutil.copy(library, next(prefix.glob("lib*/**/libsamebits.so")))
     variables = os.environ | {"SAMEBITS_PREFIX": str(prefix)}
     subprocess.run([sys.executable, __file__, name], env=variables, check=True, timeout=600)
 

@@ -1,19 +1,21 @@
-"""Calls of ops. NumPy arrays among the arguments are borrowed for as long as a `Batch` lasts."""
+"""Calls the library's ops. NumPy arrays among the arguments are borrowed while a `Batch` lasts."""
 
-import ctypes
 from types import TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._context import CONTEXT
-from ._library import function, struct
+from ._library import c_type, ffi, function, lib, new
 from ._storage import View, describe
 from .errors import ArgumentError
 
-ALL_AXES = -(2**31)
-IGNORE_NOTHING = -(2**63)
+ALL_AXES: int = lib.ALL_AXES
+IGNORE_NOTHING: int = lib.IGNORE_NOTHING
+_ABSENT_TENSOR = new("sb_tensor")[0]
+
+# The kinds of argument below hold no C data, so a forked process can pickle them for its helper.
 
 
 class Out(NamedTuple):
@@ -23,35 +25,62 @@ class Out(NamedTuple):
 
 
 class Tensors(NamedTuple):
-    """A C array of tensors that the op reads."""
+    """Stands for a C array of tensors."""
 
     arrays: list[Any]
 
 
 class Ref:
-    """A pointer to a C struct with these members, which may be arrays."""
+    """Stands for a pointer to the C struct `name` with these members, which may be arrays."""
 
     def __init__(self, name: str, *members: Any) -> None:
         self.name, self.members = name, members
 
 
-def random_source(seed: int, stream: int = 0, offset: int = 0) -> Any:
+class Address(int):
+    """Stands for a pointer to host memory."""
+
+
+NULL = Address(0)
+
+
+class RandomSource(NamedTuple):
+    """Stands for an sb_random."""
+
+    seed: int
+    stream: int
+    offset: int
+
+
+def random_source(seed: int, stream: int = 0, offset: int = 0) -> RandomSource:
     if not all(0 <= n < 2**64 for n in (seed, stream, offset)):
         raise ArgumentError("the seed, stream and offset must be from 0 to 2^64 - 1")
-    return struct("sb_random")(seed, stream, offset)
+    return RandomSource(seed, stream, offset)
+
+
+class Handle:
+    """Owns an object that the library's `KIND_create` makes and `KIND_destroy` frees."""
+
+    def __init__(self, kind: str, *arguments: Any) -> None:
+        self._garbage, self._kind, self.slot = CONTEXT.garbage, kind, new(f"{kind} *")
+        with CONTEXT.lock, Batch() as batch:
+            batch.call(f"{kind}_create", self.slot, batch.handle, *arguments)
+
+    def __del__(self) -> None:
+        self._garbage.append((f"{self._kind}_destroy", (self.slot[0],)))
 
 
 class Batch:
-    """Several ops with one wait at the end. Their NumPy outputs hold results only after it.
+    """Runs several ops, and synchronises once at the end. Only then do NumPy outputs hold results.
 
     Use it as `with CONTEXT.lock, Batch() as batch`. Only a lock's own `with` is safe from Ctrl-C.
     """
 
     def __enter__(self) -> "Batch":
         self.handle = CONTEXT.handle
-        # Ctrl-C can keep a batch from ending.
+        # Ctrl-C can have kept an earlier batch from ending.
         self._return_borrowed()
-        self._written: list[NDArray[Any]] = []
+        self._outputs: list[NDArray[Any]] = []
         return self
 
     def __exit__(
@@ -66,26 +95,34 @@ class Batch:
         CONTEXT.borrowed.clear()
         return status
 
-    def _borrow(self, array: NDArray[Any], writable: bool) -> Any:
+    def _lend(self, owner: object, tensor: Any, address: int, writable: bool) -> int:
+        """Points the described tensor at the owner's memory, and returns the library's status."""
+        CONTEXT.borrowed.append(owner)
+        data = ffi.cast(c_type("void *"), address)
+        status: int = function("sb_tensor_borrow")(self.handle, tensor, data, writable)
+        return status
+
+    def _overlaps_an_output(self, array: NDArray[Any]) -> bool:
+        return any(np.may_share_memory(array, y) for y in self._outputs)
+
+    def _borrow(self, array: NDArray[Any], writable: bool, is_copy: bool = False) -> Any:
         size = array.itemsize
         tensor = describe(array.dtype, array.shape, tuple([s // size for s in array.strides]))
-        if writable and not (array.flags.writeable and array.flags.aligned):
-            raise ArgumentError("an array to write into is read-only, or not aligned")
-        CONTEXT.borrowed.append(array)
-        address = array.__array_interface__["data"][0]
-        borrow = function("sb_tensor_borrow")
-        status = not array.flags.aligned or borrow(
-            self.handle, ctypes.byref(tensor), address, writable
-        )
         if writable:
-            self._written.append(array)
-        elif status == 1 and not any(np.may_share_memory(array, w) for w in self._written):
-            # It straddles another input, or is not aligned.
-            CONTEXT.borrowed.append(array := array.copy())
-            tensor = describe(array.dtype, array.shape, tuple([s // size for s in array.strides]))
-            status = borrow(self.handle, ctypes.byref(tensor), array.ctypes.data, False)
+            if not (array.flags.writeable and array.flags.aligned):
+                raise ArgumentError("an array to write into is read-only, or not aligned")
+            self._outputs.append(array)
+        elif not array.flags.aligned:
+            if self._overlaps_an_output(array):
+                raise ArgumentError("an input that is not aligned overlaps an output")
+            return self._borrow(array.copy(), False, is_copy=True)
+        status = self._lend(array, tensor, array.__array_interface__["data"][0], writable)
+        may_copy = status == lib.SB_ERROR_ARGUMENT and not (writable or is_copy)
+        if may_copy and not self._overlaps_an_output(array):
+            # The library refuses memory that lies partly inside that of another input.
+            return self._borrow(array.copy(), False, is_copy=True)
         CONTEXT.check(status)
-        return tensor
+        return tensor[0]
 
     def _convert(self, argument: Any) -> Any:
         if type(argument) is Out:
@@ -96,21 +133,27 @@ class Batch:
         if isinstance(argument, np.ndarray):
             return self._borrow(argument, writable)
         if isinstance(argument, View):
-            return argument.tensor
+            return argument.tensor[0]
         if argument is None:
-            return struct("sb_tensor")()
+            return _ABSENT_TENSOR
         if type(argument) is Tensors:
-            tensors = [self._convert(array) for array in argument.arrays]
-            return (struct("sb_tensor") * len(tensors))(*tensors)
+            return ffi.new(c_type("sb_tensor[]"), list(map(self._convert, argument.arrays)))
         if type(argument) is Ref:
-            return ctypes.byref(struct(argument.name)(*map(self._convert, argument.members)))
-        return argument
+            return new(argument.name, list(map(self._convert, argument.members)))
+        if type(argument) is Address:
+            return ffi.cast(c_type("void *"), argument)
+        return argument.slot[0] if isinstance(argument, Handle) else argument
 
     def call(self, name: str, *arguments: Any) -> None:
-        """For a function whose first argument is not the context. None is an absent tensor."""
-        CONTEXT.check(function(name)(*map(self._convert, arguments)))
+        """Calls a function that returns a status. None stands for an absent tensor."""
+        try:
+            status = function(name)(*map(self._convert, arguments))
+        except OverflowError as error:
+            raise ArgumentError(f"{name}: {error}") from None
+        CONTEXT.check(status)
 
     def run(self, name: str, *arguments: Any) -> None:
+        """Calls an op, whose first argument is the context."""
         self.call(name, self.handle, *arguments)
 
 
@@ -119,16 +162,10 @@ def run(name: str, *arguments: Any) -> None:
         batch.run(name, *arguments)
 
 
-class Segments:
-    """The lengths of a ragged batch, on the device."""
+class Segments(Handle):
+    """Holds the lengths of a ragged batch on the device."""
 
-    def __init__(self, lengths: Any) -> None:
-        self._garbage, self._as_parameter_ = CONTEXT.garbage, ctypes.c_void_p()
-        lengths = np.ascontiguousarray(lengths, np.int32)
-        self.count = len(lengths)
-        with CONTEXT.lock, Batch() as batch:
-            handle = ctypes.byref(self._as_parameter_)
-            batch.call("sb_segments_create", handle, batch.handle, lengths.ctypes.data, self.count)
-
-    def __del__(self) -> None:
-        self._garbage.append(("sb_segments_destroy", (self._as_parameter_,)))
+    def __init__(self, lengths: ArrayLike) -> None:
+        host = np.ascontiguousarray(lengths, np.int32)
+        self.count = len(host)
+        super().__init__("sb_segments", Address(host.ctypes.data), self.count)

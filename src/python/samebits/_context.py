@@ -1,6 +1,5 @@
 """The process's one context. Threads take turns on it, and a forked child is refused."""
 
-import ctypes
 import os
 import threading
 import warnings
@@ -8,7 +7,7 @@ from collections import deque
 from typing import Any
 
 from ._driver import offer_installed_driver
-from ._library import function, struct
+from ._library import decoded, ffi, function, lib, new
 from .errors import Error, of_status
 
 
@@ -23,7 +22,7 @@ class Context:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.selector: str | None = None
-        self._handle: int | None = None
+        self._handle: Any = None
         self._forked = False
         self.borrowed: list[object] = []  # whose memory the device may be using
         # A finaliser can run in the middle of a call, so it only leaves its work here.
@@ -43,8 +42,8 @@ class Context:
         return self._forked
 
     @property
-    def handle(self) -> int:
-        """Hold the lock while using it."""
+    def handle(self) -> Any:
+        """Returns the sb_context, which the first use opens. Hold the lock while using it."""
         if self._forked:
             raise Error(
                 "samebits was in use before this process forked, which OpenCL does not survive; "
@@ -53,17 +52,14 @@ class Context:
         if self._handle is None:
             _pin_driver_threads()
             offer_installed_driver()
-            opened, error = ctypes.c_void_p(), struct("sb_error")()
-            selector = None if self.selector is None else self.selector.encode()
-            status = function("sb_context_open")(
-                ctypes.byref(opened), selector, ctypes.byref(error)
-            )
+            opened, error = new("sb_context *"), new("sb_error")
+            selector = ffi.NULL if self.selector is None else self.selector.encode()
+            status = function("sb_context_open")(opened, selector, error)
             if status:
-                raise of_status(status, error.message.decode(errors="replace"))
-            assert opened.value
-            self._handle = opened.value
-            if warning := function("sb_context_warning")(self._handle):
-                warnings.warn(warning.decode(errors="replace"), stacklevel=2)
+                raise of_status(status, decoded(error.message))
+            self._handle = opened[0]
+            if warning := decoded(function("sb_context_warning")(self._handle)):
+                warnings.warn(warning, stacklevel=2)
         while self.garbage:
             name, arguments = self.garbage.popleft()
             function(name)(*arguments)
@@ -72,7 +68,7 @@ class Context:
     def check(self, status: int) -> None:
         if status:
             message = function("sb_context_error")(self._handle)
-            raise of_status(status, message.decode(errors="replace"))
+            raise of_status(status, decoded(message))
 
 
 CONTEXT = Context()
@@ -89,14 +85,14 @@ def use_device(device: str | int) -> None:
 def device_info() -> dict[str, str | int]:
     """The name, platform, driver, type, compute units, memory and arithmetic of the device."""
     with CONTEXT.lock:
-        info = struct("sb_device_info").from_address(function("sb_context_device")(CONTEXT.handle))
+        info = function("sb_context_device")(CONTEXT.handle)
         arithmetic = function("sb_context_arithmetic")(CONTEXT.handle)
-    texts = {k: getattr(info, k).decode(errors="replace") for k in ("name", "platform", "driver")}
+    texts = {k: decoded(getattr(info, k)) for k in ("name", "platform", "driver")}
     return texts | {
-        "type": ("cpu", "gpu", "other")[info.type],
+        "type": {lib.SB_DEVICE_CPU: "cpu", lib.SB_DEVICE_GPU: "gpu"}.get(info.type, "other"),
         "compute_units": info.compute_units,
         "memory_bytes": info.memory_bytes,
-        "arithmetic": function("sb_arithmetic_name")(arithmetic).decode(),
+        "arithmetic": decoded(function("sb_arithmetic_name")(arithmetic)),
     }
 
 

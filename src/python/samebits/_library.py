@@ -1,91 +1,82 @@
-"""The C library through ctypes. Its prototypes are read from the headers that ship beside it."""
+"""Binds the C library through cffi, from the declarations that are installed beside it.
 
-import ctypes
+Types and constants are parsed at import. A prototype is parsed at its first use, since parsing
+all of them would double the time of the import.
+"""
+
 import os
-import re
-from ctypes import c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_int64, c_uint64, c_void_p
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-MAX_RANK = 8
-Sizes = c_int64 * MAX_RANK
+from cffi import FFI
 
-_TYPES: dict[str, Any] = {
-    "void": None,
-    "bool": c_bool,
-    "char": c_char,
-    "float": c_float,
-    "double": ctypes.c_double,
-    "int": c_int,
-    "int32_t": c_int32,
-    "int64_t": c_int64,
-    "uint32_t": ctypes.c_uint32,
-    "uint64_t": c_uint64,
-    "size_t": ctypes.c_size_t,
-    "cl_mem": c_void_p,
-    "cl_device_id": c_void_p,
-}
+# The preprocessor puts this before each prototype.
+_SB_API = '__attribute__((visibility("default")))'
 
 
 def prefix() -> Path:
-    """An installed tree: the package's own, or that of SAMEBITS_PREFIX."""
+    """Returns the installed tree: that of SAMEBITS_PREFIX, or else the package's own."""
     return Path(os.environ.get("SAMEBITS_PREFIX") or Path(__file__).parent / "native")
 
 
-@cache
-def _headers() -> str:
-    paths = sorted((prefix() / "include" / "samebits").glob("*.h"))
-    if not paths:
-        raise ImportError(f"samebits has no C library in {prefix()}; install it with pip")
-    text = "\n".join(path.read_text() for path in paths)
-    return re.sub(r"//.*", "", text).replace("SB_MAX_RANK", str(MAX_RANK))
-
-
-def _ctype(name: str, pointer: bool = False) -> Any:
-    if pointer:
-        return c_char_p if name == "char" else c_void_p
-    if name in _TYPES:
-        return _TYPES[name]
-    return c_int if f"typedef enum {name} " in _headers() else struct(name)
-
-
-@cache
-def struct(name: str) -> Any:
-    """The class of a C struct."""
-    body = re.search(rf"typedef struct {name} {{(.*?)}}", _headers(), re.S)
-    assert body, name
-    fields = []
-    for kind, members in re.findall(r"(?:const )?(\w+) ([^;]+);", body[1]):
-        for star, member, count in re.findall(r"(\*?)(\w+)(?:\[(\d+)\])?", members):
-            ctype = _ctype(kind, bool(star))
-            fields.append((member, ctype * int(count) if count else ctype))
-    return type(name, (ctypes.Structure,), {"_fields_": fields, "__reduce__": _reduce_struct})
-
-
-def _reduce_struct(value: ctypes.Structure) -> tuple[object, ...]:
-    return _struct_of_bytes, (type(value).__name__, bytes(value))
-
-
-def _struct_of_bytes(name: str, data: bytes) -> Any:
-    return struct(name).from_buffer_copy(data)
-
-
 def shared_object_path() -> Path:
-    return next(prefix().glob("lib*/**/libsamebits.so*"))
+    for path in prefix().glob("lib*/**/libsamebits.so*"):
+        return path
+    raise ImportError(f"samebits has no C library in {prefix()}; install it with pip")
 
 
-@cache
-def _shared_object() -> ctypes.CDLL:
-    return ctypes.CDLL(str(shared_object_path()))
+def _read_declarations(path: Path) -> tuple[str, dict[str, str]]:
+    """Returns the text of all types, and each function's prototype by its name."""
+    # The preprocessor leaves thousands of empty lines, over which cffi is slow.
+    types, *pieces = " ".join(path.read_text().split()).split(_SB_API)
+    prototypes = {}
+    for piece in pieces:
+        prototype, _, later_types = piece.partition(";")
+        name = prototype.partition("(")[0].split()[-1].lstrip("*")
+        prototypes[name] = f"{prototype};"
+        types += later_types
+    return types, prototypes
+
+
+_PATH = shared_object_path()
+_TYPES, _PROTOTYPES = _read_declarations(_PATH.parent / "samebits" / "declarations.h")
+ffi = FFI()
+ffi.cdef(_TYPES)
+# Its attributes are the library's constants, such as `lib.SB_FLOAT32`.
+lib: Any = ffi.dlopen(str(_PATH))
+
+# cffi holds locks while it parses, and a child that was forked meanwhile would never get them.
+_PARSING = threading.RLock()
+os.register_at_fork(
+    before=_PARSING.acquire, after_in_parent=_PARSING.release, after_in_child=_PARSING.release
+)
 
 
 @cache
 def function(name: str) -> Any:
-    found = re.search(rf"SB_API (?:const )?(\w+)\s(\*?){name}\((.*?)\);", _headers(), re.S)
-    assert found, name
-    parameters = re.findall(r"(?:const )?(\w+)\s(\**)\w+(?:,|$)", found[3])
-    bound = _shared_object()[name]
-    bound.restype = _ctype(found[1], bool(found[2]))
-    bound.argtypes = [_ctype(kind, bool(stars)) for kind, stars in parameters]
-    return bound
+    """Returns a function of the library. A call of it releases the GIL."""
+    with _PARSING:
+        # Another thread, or a call that Ctrl-C cut short, may have declared it already.
+        ffi.cdef(_PROTOTYPES[name], override=True)
+        return getattr(lib, name)
+
+
+@cache
+def c_type(name: str) -> Any:
+    with _PARSING:
+        return ffi.typeof(name)
+
+
+def new(name: str, members: object = None) -> Any:
+    """Returns a pointer that owns a value of this C type. Members that are not given are zero."""
+    return ffi.new(c_type(f"{name} *"), members)
+
+
+def address_of(pointer: Any) -> int:
+    return int(ffi.cast(c_type("uintptr_t"), pointer))
+
+
+def decoded(text: Any) -> str:
+    return bytes.decode(ffi.string(text), errors="replace")

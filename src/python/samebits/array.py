@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._call import Out, run
+from ._call import Address, Out, run
 from ._storage import Allocation, Shape, View, describe
 from ._types import host_array, is_number, of_one_type
 from .errors import ArgumentError, DTypeError
@@ -40,7 +40,7 @@ class DeviceArray(View):
     def numpy(self) -> NDArray[Any]:
         """Waits for the device, and returns a copy on the host."""
         host = np.empty(self.shape, self.dtype)
-        run("sb_read", host.ctypes.data, host.nbytes, self)
+        run("sb_read", Address(host.ctypes.data), host.nbytes, self)
         return host
 
     def copy(self) -> "DeviceArray":
@@ -51,7 +51,7 @@ class DeviceArray(View):
 
     def _stand_in(self) -> NDArray[np.uint8]:
         """Never read: NumPy only works out views on it, a byte for an element."""
-        strides = self.tensor.strides[: self.ndim]
+        strides = tuple(self.tensor.strides[0 : self.ndim])
         return as_strided(np.zeros(1, np.uint8), self.shape, strides, writeable=False)
 
     def _view(self, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> "DeviceArray":

@@ -2,6 +2,8 @@
 
 import re
 
+from ._library import lib
+
 
 class Error(RuntimeError):
     """The base of all that samebits raises."""
@@ -32,6 +34,13 @@ class _OperandTypeError(DTypeError, ArgumentError):
 
 
 def of_status(status: int, message: str) -> Error:
-    if status == 1 and re.search(r" is (bool|u?int\d+|b?float\d+), and must be ", message):
+    if status == lib.SB_ERROR_ARGUMENT and re.search(
+        r" is (bool|u?int\d+|b?float\d+), and must be ", message
+    ):
         return _OperandTypeError(message)
-    return {1: ArgumentError, 2: BadIndexError, 5: DeviceMemoryError}.get(status, Error)(message)
+    classes = {
+        lib.SB_ERROR_ARGUMENT: ArgumentError,
+        lib.SB_ERROR_INDEX: BadIndexError,
+        lib.SB_ERROR_MEMORY: DeviceMemoryError,
+    }
+    return classes.get(status, Error)(message)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ._call import Out, Tensors, run
+from ._library import lib
 from ._types import of_one_type
 from .array import Array, DeviceArray, Operand, any_array, astype, common_shape, output
 from .errors import ArgumentError, DTypeError
 
-FROM_END, ADD = 1, 2  # the flags of indexing.h
+FROM_END, ADD = lib.SB_INDEX_FROM_END, lib.SB_INDEX_ADD
 
 
 def _index_array(x: Operand) -> Array:

@@ -1,12 +1,11 @@
 """Indexing, and the forward passes of layers."""
 
-import ctypes
 from collections.abc import Sequence
 
 import numpy as np
 
-from ._call import IGNORE_NOTHING, Out, Ref, run
-from ._library import function, struct
+from ._call import IGNORE_NOTHING, NULL, Out, Ref, run
+from ._library import decoded, function, new
 from .array import Array, DeviceArray, Operand, floats, output
 from .array import indices as as_indices
 from .errors import ArgumentError, DTypeError
@@ -77,7 +76,8 @@ def attention(
     """`softmax(scale * q @ k.T + mask) @ v`. The scale is `1 / sqrt(width)` by default."""
     q, k, v = floats(q), floats(k), floats(v)
     y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
-    options = Ref("sb_attention_options", _optional(mask), causal, scale is not None, scale or 0)
+    settings = bool(causal), scale is not None, scale or 0
+    options = Ref("sb_attention_options", _optional(mask), *settings)
     run("sb_attention", Out(y), q, k, v, options)
     return y
 
@@ -115,14 +115,12 @@ def convolution(
 def cross_entropy(logits: Operand, labels: Operand) -> Array:
     """The mean loss of logits [rows, classes] with labels [rows]."""
     loss = output((), logits, labels)
-    run("sb_cross_entropy", Out(loss), floats(logits), as_indices(labels), ctypes.c_void_p())
+    run("sb_cross_entropy", Out(loss), floats(logits), as_indices(labels), NULL)
     return loss
 
 
 def digest(x: Operand) -> str:
     """128 bits that depend on every element's bits and place."""
-    result = struct("sb_digest")()
-    run(
-        "sb_tensor_digest", ctypes.byref(result), x if isinstance(x, DeviceArray) else np.asarray(x)
-    )
-    return str(result.hex.decode())
+    result = new("sb_digest")
+    run("sb_tensor_digest", result, x if isinstance(x, DeviceArray) else np.asarray(x))
+    return decoded(result.hex)

@@ -60,8 +60,6 @@ def integers(
 ) -> Array:
     """int32 from low up to high, a word of the stream each."""
     source = random_source(seed, stream, offset)
-    # ctypes would wrap what is beyond 64 bits, and the library refuses what is beyond 32.
-    low, high = (max(-(2**40), min(n, 2**40)) for n in (low, high))
     return _draw("sb_random_integers", shape, np.int32, on_device, low, high, source)
 
 

@@ -1,6 +1,5 @@
 """Traces, for `samebits diff`."""
 
-import ctypes
 import os
 from typing import Any, TypeVar
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ._call import Batch
 from ._context import CONTEXT
+from ._library import ffi, lib, new
 from ._nested import leaves
 from ._storage import TYPE_CODES
 from .array import Array, DeviceArray
@@ -51,10 +51,10 @@ class Trace:
     """Use it in a `with` statement. With `ops`, it also records every op's outputs."""
 
     def __init__(self, path: str | os.PathLike[str], *, ops: bool = False) -> None:
-        self._handle = ctypes.c_void_p()
+        opened, level = new("sb_trace *"), lib.SB_TRACE_OPS if ops else lib.SB_TRACE_STEPS
         with CONTEXT.lock, Batch() as batch:
-            handle = ctypes.byref(self._handle)
-            batch.call("sb_trace_open", handle, batch.handle, os.fsencode(path), int(ops))
+            batch.call("sb_trace_open", opened, batch.handle, os.fsencode(path), level)
+        self._handle = opened[0]
 
     def _call(self, name: str, *arguments: Any) -> None:
         with CONTEXT.lock, Batch() as batch:
@@ -100,7 +100,7 @@ class Trace:
 
     def close(self) -> None:
         """Marks the file as complete."""
-        handle, self._handle = self._handle, ctypes.c_void_p()
+        handle, self._handle = self._handle, ffi.NULL
         with CONTEXT.lock, Batch() as batch:
             batch.call("sb_trace_close", handle)
 

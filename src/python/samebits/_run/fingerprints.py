@@ -8,7 +8,7 @@ import torch
 
 from .._call import Out, Tensors
 from .._context import CONTEXT
-from .._library import MAX_RANK
+from .._storage import MAX_RANK
 from ..torch import bytes_of
 from ..torch._device import NAME
 from ..torch._dispatch import unseen

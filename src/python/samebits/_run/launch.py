@@ -8,7 +8,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from .._library import function
+from .._library import decoded, function
 from ..errors import Error
 from . import environment
 from .channel import MARKER
@@ -73,7 +73,7 @@ def _header(options: argparse.Namespace, expected: Reader | None) -> Header:
     about = {
         COMMAND: options.shown,
         SEED: str(options.seed),
-        "the version of samebits": function("sb_version")().decode(),
+        "the version of samebits": decoded(function("sb_version")()),
     }
     return Header(level=options.trace_level or usual, stock=options.stock, about=about)
 

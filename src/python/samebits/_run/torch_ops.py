@@ -1,6 +1,7 @@
 """Records each op of a PyTorch program: its inputs, its outputs, and where it was called."""
 
 import os
+import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .._call import Out, Ref, Tensors
+from .._call import Out, RandomSource, Ref, Tensors
 from .._nested import leaves
 from ..errors import Error
 from ..torch import _tensors
@@ -143,8 +144,8 @@ class OpRecorder(TorchDispatchMode):
                 is_list = type(argument) is Tensors
                 for member in argument.arrays if is_list else argument.members:
                     sort(member, is_list and name == "sb_adam_many")
-            elif hasattr(argument, "_fields_"):
-                inputs.append(bytes(argument).hex())
+            elif type(argument) is RandomSource:
+                inputs.append(struct.pack("<3Q", *argument).hex())
             else:
                 inputs.append(argument)
 

@@ -12,9 +12,8 @@ import samebits as sb
 
 from .._call import ALL_AXES, Batch, Out, Ref, Tensors
 from .._context import CONTEXT
+from .._library import lib
 from ..errors import NotCoveredError
-
-THINC_FORM = 2
 
 
 class Parameter(NamedTuple):
@@ -77,7 +76,9 @@ def _update_all(optimizer: Any, parameters: list[Parameter], lr_scale: float = 1
                 batch.run("sb_scale", Out(p.gradient), Out(p.gradient), factor)
         if optimizer.b2 > 0:
             numbers = rate, optimizer.b1, optimizer.b2, optimizer.eps, decay
-            _adam(batch, optimizer, parameters, Ref("sb_adam_settings", *numbers, THINC_FORM))
+            _adam(
+                batch, optimizer, parameters, Ref("sb_adam_settings", *numbers, lib.SB_ADAM_THINC)
+            )
         else:
             for p in parameters:
                 weights = Out(p.weights)

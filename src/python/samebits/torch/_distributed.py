@@ -1,6 +1,5 @@
 """Leads a job that asks for NCCL to Gloo, and gives it steps that any number of ranks repeat."""
 
-import ctypes
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -13,7 +12,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
-from .._call import Out
+from .._call import Handle, Out
 from .._context import CONTEXT
 from .._library import function
 from ..errors import ArgumentError
@@ -62,18 +61,12 @@ def install() -> None:
     DistributedDataParallel.__init__ = start
 
 
-class _PartialSum:
+class _PartialSum(Handle):
     """The library's pairwise sum of rows like that one, from the term number `first` on."""
 
     def __init__(self, like: Tensor, first: int) -> None:
-        self._like, self._garbage = like, CONTEXT.garbage
-        self._as_parameter_ = ctypes.c_void_p()
-        handle = ctypes.byref(self._as_parameter_)
-        with CONTEXT.lock:
-            self._call("sb_partial_sum_create", handle, CONTEXT.handle, len(like), first)
-
-    def __del__(self) -> None:
-        self._garbage.append(("sb_partial_sum_destroy", (self._as_parameter_,)))
+        self._like = like
+        super().__init__("sb_partial_sum", len(like), first)
 
     @staticmethod
     def _call(name: str, *arguments: Any) -> None:
@@ -87,7 +80,7 @@ class _PartialSum:
         rows = self._like.new_empty(count, len(self._like))
         for index, row in enumerate(rows):
             with CONTEXT.lock:
-                piece = function("sb_partial_sum_piece")(self, index)
+                piece = function("sb_partial_sum_piece")(self.slot[0], index)
                 self._call("sb_copy", CONTEXT.handle, Out(row), piece.sum)
         return rows
 

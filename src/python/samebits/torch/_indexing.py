@@ -9,15 +9,16 @@ import torch
 from torch import Tensor
 
 from .._call import IGNORE_NOTHING, Tensors
+from .._library import lib
 from ..errors import ArgumentError, BadIndexError
 from ._dispatch import HANDLERS, handles
 from ._elementwise import multiply
 from ._precision import converted
 from ._tensors import apart, floats, fresh, written
 
-# The values of sb_index_flag.
-FROM_END, ADD = 1, 2
-JOINS = {"sum": ADD, "add": ADD, "mean": ADD, "prod": 4, "multiply": 4, "amax": 8, "amin": 16}
+FROM_END, ADD, MULTIPLY = lib.SB_INDEX_FROM_END, lib.SB_INDEX_ADD, lib.SB_INDEX_MULTIPLY
+JOINS = {"sum": ADD, "add": ADD, "mean": ADD, "prod": MULTIPLY, "multiply": MULTIPLY}
+JOINS |= {"amax": lib.SB_INDEX_MAXIMUM, "amin": lib.SB_INDEX_MINIMUM}
 
 
 class _Selection(NamedTuple):

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from .._call import Out
+from .._library import lib
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, handles
 from ._elementwise import multiply
 from ._tensors import elementwise, fresh, run, written
 
-# PyTorch's reductions, which are also the values of sb_loss_reduction.
-EACH, MEAN, SUM = range(3)
+# PyTorch's reductions have the same values.
+EACH, MEAN, SUM = lib.SB_EACH_TERM, lib.SB_MEAN_OF_TERMS, lib.SB_SUM_OF_TERMS
 
 
 def _reduced(terms: Tensor, reduction: int, weight: Tensor | None = None) -> Tensor:

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 
 from .._call import Out, Ref, Tensors
+from .._library import lib
 from ._dispatch import keeping_subnormals, refusal, unseen
 from ._tensors import Unsupported, run
 
-PYTORCH_FORM, DECOUPLED_FORM = 0, 1
 # A launch takes 96 buffers, and a parameter has four.
 PARAMETERS_A_CALL = 24
 # With any of these, PyTorch's own steps run, op by op.
@@ -32,7 +32,7 @@ def _count_step(step: Tensor) -> int:
 
 def _update(parameters: list[tuple[Any, ...]], options: dict[str, Any]) -> None:
     numbers = (float(options[name]) for name in ("lr", "beta1", "beta2", "eps", "weight_decay"))
-    form = DECOUPLED_FORM if options.get("decoupled_weight_decay") else PYTORCH_FORM
+    form = lib.SB_ADAMW if options.get("decoupled_weight_decay") else lib.SB_ADAM_PYTORCH
     settings = Ref("sb_adam_settings", *numbers, form)
     for count, alike in groupby(parameters, lambda parameter: _count_step(parameter[-1])):
         group = list(alike)

@@ -9,15 +9,13 @@ import torch
 from torch import Tensor
 
 from .._call import random_source
+from .._library import lib
 from ..errors import ArgumentError
 from ._device import NAME, is_on_device, runtime
 from ._dispatch import HANDLERS, handles, replaces, unseen
 from ._elementwise import fma, multiply
 from ._precision import converted
 from ._tensors import Unsupported, floats, fresh, require_float, written
-
-# The values of sb_distribution.
-UNIFORM, NORMAL, LOG_NORMAL, CAUCHY, EXPONENTIAL, GEOMETRIC, GAMMA, POISSON, BINOMIAL = range(9)
 
 
 def next_seed(generator: torch.Generator | None = None) -> int:
@@ -63,7 +61,7 @@ def _uniform(
     if not x.is_floating_point():
         raise Unsupported(f"in {x.dtype}")
     if x.dtype is torch.float64:
-        return sample(UNIFORM, x, low, high, generator)
+        return sample(lib.SB_UNIFORM, x, low, high, generator)
     y = draw("sb_random_uniform", _in_float32_like(x), generator, low, high).to(x.dtype)
     # What rounds up to the end of the range goes to its start.
     return y if x.dtype is torch.float32 else y.masked_fill(y == high, low)
@@ -88,7 +86,7 @@ def _normal(
     device = device or next((x.device for x in args if is_on_device(x)), "cpu")
     y = torch.empty(shape, dtype=dtype or floats(0, *args).dtype, device=device)
     if y.dtype is torch.float64:
-        return sample(NORMAL, y, mean, deviation, generator)
+        return sample(lib.SB_NORMAL, y, mean, deviation, generator)
     return fma(draw("sb_random_normal", y, generator, 0, 1), deviation, mean)
 
 
@@ -141,7 +139,7 @@ def _exponential(x: Tensor, rate: float = 1, *, generator: torch.Generator | Non
     if not x.is_floating_point():
         raise Unsupported(f"in {x.dtype}")
     if x.dtype is torch.float64:
-        return sample(EXPONENTIAL, x, rate, None, generator)
+        return sample(lib.SB_EXPONENTIAL, x, rate, None, generator)
     return draw("sb_random_exponential", _in_float32_like(x), generator, rate)
 
 

@@ -10,14 +10,16 @@ from torch import Tensor
 from torch.autograd.function import FunctionCtx
 
 from .._call import Out, Ref
+from .._library import lib
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, replaces, unseen
 from ._first_order import has_tangent
 from ._precision import in_float32
 from ._tensors import fresh, run, written
 
-# The values of sb_interpolation_mode, and the taps that each has along an axis.
-NEAREST, NEAREST_EXACT, LINEAR, CUBIC = range(4)
+NEAREST, NEAREST_EXACT = lib.SB_NEAREST, lib.SB_NEAREST_EXACT
+LINEAR, CUBIC = lib.SB_LINEAR, lib.SB_CUBIC
+# Each mode has this many taps along an axis.
 TAPS = {NEAREST: 1, NEAREST_EXACT: 1, LINEAR: 2, CUBIC: 4}
 
 

@@ -3,15 +3,16 @@
 import torch
 from torch import Tensor
 
+from .._library import lib
 from ._dispatch import HANDLERS, handles, replaces
-from ._random import BINOMIAL, CAUCHY, GAMMA, GEOMETRIC, LOG_NORMAL, POISSON, draw, require, sample
+from ._random import draw, require, sample
 from ._tensors import fresh
 
 
 @handles("_standard_gamma")
 def _gamma(shape: Tensor, generator: torch.Generator | None = None) -> Tensor:
     """Above zero, as callers take its logarithm."""
-    draws = sample(GAMMA, shape, shape, None, generator)
+    draws = sample(lib.SB_GAMMA, shape, shape, None, generator)
     return HANDLERS["clamp"](draws, torch.finfo(shape.dtype).tiny)
 
 
@@ -25,12 +26,14 @@ def _dirichlet(shapes: Tensor, generator: torch.Generator | None = None) -> Tens
 @handles("poisson")
 def _poisson(rate: Tensor, generator: torch.Generator | None = None) -> Tensor:
     require(rate >= 0, "the rate of a Poisson distribution must not be negative")
-    return sample(POISSON, rate, rate, None, generator)
+    return sample(lib.SB_POISSON, rate, rate, None, generator)
 
 
 @handles("binomial")
 def _binomial(trials: Tensor, chance: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    return sample(BINOMIAL, torch.broadcast_tensors(trials, chance)[0], trials, chance, generator)
+    return sample(
+        lib.SB_BINOMIAL, torch.broadcast_tensors(trials, chance)[0], trials, chance, generator
+    )
 
 
 def _like(
@@ -46,7 +49,7 @@ def _cauchy(
     x: Tensor, median: float = 0, sigma: float = 1, *, generator: torch.Generator | None = None
 ) -> Tensor:
     require(sigma > 0, "the scale of a Cauchy distribution must be above zero")
-    return _like(x, CAUCHY, median, sigma, generator)
+    return _like(x, lib.SB_CAUCHY, median, sigma, generator)
 
 
 @handles("log_normal")
@@ -54,13 +57,13 @@ def _log_normal(
     x: Tensor, mean: float = 1, std: float = 2, *, generator: torch.Generator | None = None
 ) -> Tensor:
     require(std > 0, "the deviation of a log-normal distribution must be above zero")
-    return _like(x, LOG_NORMAL, mean, std, generator)
+    return _like(x, lib.SB_LOG_NORMAL, mean, std, generator)
 
 
 @handles("geometric")
 def _geometric(x: Tensor, p: float, *, generator: torch.Generator | None = None) -> Tensor:
     require(0 < p < 1, "the chance of a geometric distribution must be between 0 and 1")
-    return _like(x, GEOMETRIC, p, None, generator)
+    return _like(x, lib.SB_GEOMETRIC, p, None, generator)
 
 
 @replaces("rrelu")

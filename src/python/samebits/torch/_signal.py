@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._library import lib
 from ._device import is_on_device
 from ._dispatch import HANDLERS, OF_COMPLEX, formula, handles
 from ._tensors import Unsupported, broadcast_result, elementwise, fresh, written
@@ -138,10 +139,6 @@ OF_COMPLEX.update(
 )
 
 
-# The values of sb_window_shape.
-COSINE, BLACKMAN, BARTLETT, KAISER = range(4)
-
-
 def _window(
     shape: int,
     length: int,
@@ -157,17 +154,17 @@ def _window(
 
 
 def _hann(length: int, periodic: bool = True, **placement: Any) -> Tensor:
-    return _window(COSINE, length, periodic, 0.5, 0.5, **placement)
+    return _window(lib.SB_WINDOW_COSINE, length, periodic, 0.5, 0.5, **placement)
 
 
 def _kaiser(length: int, periodic: bool = True, beta: float = 12, **placement: Any) -> Tensor:
-    return _window(KAISER, length, periodic, beta=beta, **placement)
+    return _window(lib.SB_WINDOW_KAISER, length, periodic, beta=beta, **placement)
 
 
 HANDLERS.update(
-    hamming_window=partial(_window, COSINE),
-    blackman_window=partial(_window, BLACKMAN),
-    bartlett_window=partial(_window, BARTLETT),
+    hamming_window=partial(_window, lib.SB_WINDOW_COSINE),
+    blackman_window=partial(_window, lib.SB_WINDOW_BLACKMAN),
+    bartlett_window=partial(_window, lib.SB_WINDOW_BARTLETT),
     hann_window=_hann,
     kaiser_window=_kaiser,
 )

@@ -12,7 +12,7 @@ from torch import Tensor
 from .._call import Batch, Out, Ref, Tensors
 from .._context import CONTEXT
 from .._helper import run_in_helper
-from .._library import function
+from .._library import address_of, lib
 from .._storage import BFLOAT16, TYPE_CODES, describe
 from ..errors import ArgumentError, Error, NotCoveredError
 from ._device import NAME, is_on_device
@@ -82,11 +82,11 @@ class TensorBatch(Batch):
         if not argument.is_cpu:
             raise _two_devices()
         tensor, status = self._try_borrowing(argument.resolve_neg(), writable)
-        if status == 1 and not writable:
+        if status == lib.SB_ERROR_ARGUMENT and not writable:
             # It straddles another input, or is not aligned.
             tensor, status = self._try_borrowing(argument.clone(), False)
         CONTEXT.check(status)
-        return tensor
+        return tensor[0]
 
     def _uploaded(self, x: Tensor) -> Tensor:
         """Numbers and indices may come from the cpu."""
@@ -102,14 +102,13 @@ class TensorBatch(Batch):
         tensor = describe(TYPES[x.dtype], x.shape, x.stride())
         tensor.offset = x.storage_offset()
         # The buffer is the struct's first member.
-        CONTEXT.check(library().sb_torch_buffer(self.handle, ctypes.addressof(tensor), x._cdata))
-        return tensor
+        context, buffer = address_of(self.handle), address_of(tensor)
+        CONTEXT.check(library().sb_torch_buffer(context, buffer, x._cdata))
+        return tensor[0]
 
     def _try_borrowing(self, x: Tensor, writable: bool) -> tuple[Any, int]:
-        CONTEXT.borrowed.append(x)
         tensor = describe(TYPES[x.dtype], x.shape, x.stride())
-        borrow = function("sb_tensor_borrow")
-        return tensor, borrow(self.handle, ctypes.byref(tensor), x.data_ptr(), writable)
+        return tensor, self._lend(x, tensor, x.data_ptr(), writable)
 
 
 def _with_arrays(argument: Any) -> Any:

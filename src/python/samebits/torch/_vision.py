@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._call import Out, Ref
+from .._call import NULL, Out, Ref
 from .._library import function
 from ..errors import ArgumentError
 from ..layers import pair, window_counts
@@ -132,7 +132,7 @@ def _pool(
     """Without a window it is adaptive. Returns the first output."""
     batched = [x if x.dim() == 4 else x[None] for x in (*outputs, *inputs)]
     count = len(outputs)
-    run(name, *map(Out, batched[:count]), *batched[count:], window.options if window else 0)
+    run(name, *map(Out, batched[:count]), *batched[count:], window.options if window else NULL)
     return outputs[0]
 
 

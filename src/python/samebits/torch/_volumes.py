@@ -1,6 +1,5 @@
 """Pooling with the library's ops for three axes, which also take the rarer windows of two."""
 
-import ctypes
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -9,8 +8,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from .._call import Out, Ref
-from .._library import struct
+from .._call import NULL, Out, Ref
+from .._library import c_type, ffi
 from ..errors import ArgumentError
 from ._dispatch import HANDLERS, formula, handles
 from ._tensors import fresh, run, written
@@ -36,7 +35,7 @@ class Windows(NamedTuple):
     exclude_padding: bool = False
 
     def options(self) -> Ref:
-        return Ref("sb_windows", ctypes.sizeof(struct("sb_windows")), *self)
+        return Ref("sb_windows", ffi.sizeof(c_type("sb_windows")), *self)
 
     def counts(self, sizes: Sequence[int], rounds_up: bool) -> list[int]:
         """A last window that is cut short must start before the padding."""
@@ -78,7 +77,7 @@ def _pool(
     outputs = [fresh(x, *x.shape[:-axes], *sizes)]
     if name == "sb_max_pool_3d":
         outputs.append(torch.empty_like(outputs[0], dtype=torch.int64))
-    options = windows.options() if windows else 0
+    options = windows.options() if windows else NULL
     run(name, *(Out(_volume(y, axes)) for y in outputs), _volume(x, axes), options)
     return tuple(outputs) if outputs[1:] else outputs[0]
 
@@ -120,7 +119,7 @@ def average_pool(axes: int, x: Tensor, *options: Any) -> Tensor:
 def average_pool_backward(axes: int, dy: Tensor, x: Tensor, *options: Any) -> Tensor:
     dx, windows = (
         fresh(x, *x.shape),
-        _average_windows(axes, *options)[0].options() if options else 0,
+        _average_windows(axes, *options)[0].options() if options else NULL,
     )
     written("sb_average_pool_3d_backward", _volume(dx, axes), _volume(dy, axes), windows)
     return dx

@@ -103,7 +103,7 @@ def find_or_compile(name: str, scratch: Path) -> Path:
 
 @cache
 def library() -> ctypes.PyDLL:
-    """Loading it registers the device."""
+    """Loading it registers the device. Its functions need the GIL, which cffi would release."""
     versions = f"{torch.__version__} {torch.version.git_version} {os.uname().machine}"
     headers = [*sorted(SOURCE.parent.glob("*.h")), prefix() / "include/samebits/recording.h"]
     sources = b"".join(path.read_bytes() for path in (SOURCE, *headers))

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_map
 
+from ..._call import Address
 from ..._context import CONTEXT
 from .._casts import settled
 from .._dispatch import COMPOSITES, HANDLERS, has_floats, is_exact, refusal, route, writing
@@ -29,7 +30,7 @@ _UNLOCK = ctypes.CFUNCTYPE(None)(CONTEXT.lock.release)
 
 def _download(x: Tensor) -> Tensor:
     host = torch.empty(x.shape, dtype=x.dtype, device="cpu")
-    run("sb_read", host.data_ptr(), host.nbytes, x)
+    run("sb_read", Address(host.data_ptr()), host.nbytes, x)
     return host
 
 
@@ -58,7 +59,7 @@ def _copy(x: Tensor, y: Tensor, non_blocking: bool = False) -> Tensor:
         if not x.dim():
             return fill(y, host.item())
         host = host.resolve_neg().expand(y.shape).contiguous()
-        return written("sb_write", y, host.data_ptr(), host.nbytes)
+        return written("sb_write", y, Address(host.data_ptr()), host.nbytes)
     if x.dtype is y.dtype:
         return written("sb_copy", y, apart(x, y))
     # PyTorch goes to a 16-bit float by way of float32.
