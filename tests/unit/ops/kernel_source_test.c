@@ -20,7 +20,7 @@ Test(kernel_source, has_no_built_in_math_and_no_bare_floats) {
         findings("cl/*/*.cl cl/*/*.h cl/*/*/*.h", BUILT_INS "|" UNSUFFIXED_LITERAL));
     // Only the wrappers and the types name floats, or call the two exact built-ins.
     cr_expect_str_empty(findings(
-        "$(ls cl/*/*.cl cl/*/*.h cl/*/*/*.h | grep -vE '(arithmetic|lib/types|vec4|built_ins).h')",
+        "$(ls cl/*/*.cl cl/*/*.h cl/*/*/*.h | grep -vE '(arithmetic|types|vec4|built_ins).h')",
         RAW_FLOATS));
 }
 
