@@ -1,4 +1,4 @@
-// What the rows of scripts/elementwise_ops.py use to put an op on the tape.
+// The rows of scripts/elementwise_ops.py name these functions to put an op on the tape.
 #pragma once
 
 #include <samebits/nn.h>
@@ -11,6 +11,10 @@ typedef sb_status (*sb_scalar_op)(sb_context *, sb_tensor y, sb_tensor x, float 
 
 sb_node sb_record_broadcast(sb_tape *tape, sb_binary_op op, sb_backward backward, sb_node a,
                             sb_node b);
+// Sets d_inputs[input], if it is needed, to op(a, b) summed along the axes that were broadcast.
+// `shape` is that of op(a, b).
+sb_status sb_store_gradient(const sb_tape_step *step, int input, sb_tensor shape, sb_binary_op op,
+                            sb_tensor a, sb_tensor b);
 sb_status sb_add_gradients(const sb_tape_step *step);
 sb_status sb_subtract_gradients(const sb_tape_step *step);
 sb_status sb_multiply_gradients(const sb_tape_step *step);

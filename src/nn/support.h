@@ -1,4 +1,4 @@
-// Small helpers of this layer.
+// A growing list, and the parts of a collection of parameters that are private to the library.
 #pragma once
 
 #include "status.h"
@@ -13,7 +13,7 @@ typedef struct sb_list {
     size_t count, capacity;
 } sb_list;
 
-// Room for one more item at the end, or NULL.
+// Returns room for one more item at the end, or NULL without memory.
 static inline void *sb_list_append(sb_list *list, size_t item_size) {
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 16;
@@ -33,30 +33,5 @@ sb_parameters *sb_parameters_retain(sb_parameters *parameters);
 void sb_parameters_release(sb_parameters *parameters);
 // A backward pass says here whether the optimisers are to skip that parameter.
 void sb_parameters_set_resting(sb_parameters *parameters, size_t index, bool rests);
-// Whether an optimiser has run since a backward pass last did so.
+// Returns whether an optimiser has run since the last call of sb_parameters_set_resting.
 bool sb_parameters_were_updated(const sb_parameters *parameters);
-
-// A float tensor on the tape with the shape of x.
-static inline sb_tensor sb_tape_like(sb_tape *tape, sb_tensor x) {
-    return sb_tape_tensor(tape, SB_FLOAT32, x.rank, x.shape);
-}
-
-// The axis counted from the first, or -1.
-static inline int sb_axis_of(sb_tensor x, int axis) {
-    return axis < -x.rank || axis >= x.rank ? -1 : axis < 0 ? axis + x.rank : axis;
-}
-
-// Fails the tape.
-static inline sb_node sb_tape_refuse(sb_tape *tape, const char *message) {
-    return sb_tape_record(
-        tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT, "%s", message), NULL);
-}
-
-// By its bits, which the caller's flush-to-zero cannot bend.
-static inline bool sb_is_nonzero(float x) {
-    uint32_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits << 1 != 0;
-}
-
-#define SB_SAVED(variable) .saved = &(variable), .saved_size = sizeof(variable)

@@ -1,15 +1,6 @@
-// The gradients of element-wise ops and of the product, and how the tape records them.
+// The gradients of element-wise ops, and how the tape records those ops.
 #include "nn/gradients.h"
-#include "nn/support.h"
-
-// The shape to which a and b broadcast. Where they do not, the op itself says so.
-static sb_tensor common_shape(sb_tensor a, sb_tensor b) {
-    sb_tensor longer = a.rank >= b.rank ? a : b, shorter = a.rank >= b.rank ? b : a;
-    for (int d = 1; d <= shorter.rank; d++)
-        if (longer.shape[longer.rank - d] == 1)
-            longer.shape[longer.rank - d] = shorter.shape[shorter.rank - d];
-    return longer;
-}
+#include "nn/tape/record.h"
 
 // Sums `wide` along each axis that was broadcast, from the first to the last, into `narrow`.
 static sb_status unbroadcast(const sb_tape_step *step, sb_tensor narrow, sb_tensor wide) {
@@ -27,16 +18,16 @@ static sb_status unbroadcast(const sb_tape_step *step, sb_tensor narrow, sb_tens
     return sb_copy(step->context, narrow, wide);
 }
 
-// d_inputs[input] = op(a, b), which has the shape of `wide`, summed along the broadcast axes.
-static sb_status contribute(const sb_tape_step *step, int input, sb_tensor wide, sb_binary_op op,
+sb_status sb_store_gradient(const sb_tape_step *step, int input, sb_tensor shape, sb_binary_op op,
                             sb_tensor a, sb_tensor b) {
     sb_tensor gradient = step->d_inputs[input];
     if (!sb_is_present(gradient))
         return SB_OK;
-    if (gradient.rank == wide.rank && sb_element_count(gradient) == sb_element_count(wide) &&
-        sb_element_count(wide) > 0)
+    // Without broadcasting, the op writes the gradient itself.
+    if (gradient.rank == shape.rank && sb_element_count(gradient) == sb_element_count(shape) &&
+        sb_element_count(shape) > 0)
         return op(step->context, gradient, a, b);
-    wide = sb_tape_like(step->tape, wide);
+    const sb_tensor wide = sb_tape_like(step->tape, shape);
     SB_TRY(op(sb_tape_context(step->tape), wide, a, b));
     return unbroadcast(step, gradient, wide);
 }
@@ -60,31 +51,27 @@ sb_status sb_subtract_gradients(const sb_tape_step *step) {
 }
 
 sb_status sb_multiply_gradients(const sb_tape_step *step) {
-    SB_TRY(contribute(step, 0, step->outputs[0], sb_multiply, step->d_outputs[0], step->inputs[1]));
-    return contribute(step, 1, step->outputs[0], sb_multiply, step->d_outputs[0], step->inputs[0]);
+    const sb_tensor dy = step->d_outputs[0];
+    SB_TRY(sb_store_gradient(step, 0, dy, sb_multiply, dy, step->inputs[1]));
+    return sb_store_gradient(step, 1, dy, sb_multiply, dy, step->inputs[0]);
 }
 
+// For y = a / b, da = dy / b and db = -(da * y).
 sb_status sb_divide_gradients(const sb_tape_step *step) {
-    sb_tensor share = sb_tape_like(step->tape, step->outputs[0]);
-    SB_TRY(sb_divide(sb_tape_context(step->tape), share, step->d_outputs[0], step->inputs[1]));
+    sb_tensor da = sb_tape_like(step->tape, step->outputs[0]);
+    SB_TRY(sb_divide(sb_tape_context(step->tape), da, step->d_outputs[0], step->inputs[1]));
     if (sb_is_present(step->d_inputs[0]))
-        SB_TRY(unbroadcast(step, step->d_inputs[0], share));
-    SB_TRY(contribute(step, 1, share, sb_multiply, share, step->outputs[0]));
+        SB_TRY(unbroadcast(step, step->d_inputs[0], da));
+    SB_TRY(sb_store_gradient(step, 1, da, sb_multiply, da, step->outputs[0]));
     return negate_second_gradient(step);
-}
-
-static sb_node record_binary(sb_tape *tape, sb_binary_op op, sb_backward backward, sb_tensor shape,
-                             sb_node a, sb_node b) {
-    sb_tensor y = sb_tape_like(tape, shape);
-    sb_status status = op(sb_tape_context(tape), y, sb_tape_value(tape, a), sb_tape_value(tape, b));
-    return sb_tape_record(tape, status,
-                          &(sb_tape_entry){.backward = backward, .inputs = {a, b}, .outputs = {y}});
 }
 
 sb_node sb_record_broadcast(sb_tape *tape, sb_binary_op op, sb_backward backward, sb_node a,
                             sb_node b) {
-    return record_binary(tape, op, backward,
-                         common_shape(sb_tape_value(tape, a), sb_tape_value(tape, b)), a, b);
+    const sb_tensor left = sb_tape_value(tape, a), right = sb_tape_value(tape, b);
+    const sb_tensor y = sb_tape_like(tape, sb_broadcast_shape(left, right));
+    return SB_RECORD(tape, op(sb_tape_context(tape), y, left, right), .backward = backward,
+                     .inputs = {a, b}, .outputs = {y});
 }
 
 sb_status sb_pow_gradients(const sb_tape_step *step) {
@@ -100,51 +87,30 @@ sb_status sb_pow_gradients(const sb_tape_step *step) {
     return SB_OK;
 }
 
-// `batch` with the last sizes but one of `rows` and the last of `columns`.
-static sb_tensor matrix_shape(sb_tensor batch, sb_tensor rows, sb_tensor columns) {
-    if (rows.rank >= 2 && columns.rank >= 2) {
-        batch.shape[batch.rank - 2] = rows.shape[rows.rank - 2];
-        batch.shape[batch.rank - 1] = columns.shape[columns.rank - 1];
-    }
-    return batch;
+// These two find the gradient's function in step->saved.
+static sb_status backward_from_input(const sb_tape_step *step) {
+    const sb_binary_op *gradient = step->saved;
+    return (*gradient)(step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[0]);
 }
 
-static sb_status matmul_backward(const sb_tape_step *step) {
-    sb_tensor a = step->inputs[0], b = step->inputs[1], dy = step->d_outputs[0];
-    SB_TRY(contribute(step, 0, matrix_shape(dy, a, a), sb_matmul, dy, sb_transpose(b, -2, -1)));
-    return contribute(step, 1, matrix_shape(dy, b, b), sb_matmul, sb_transpose(a, -2, -1), dy);
+static sb_status backward_from_result(const sb_tape_step *step) {
+    const sb_binary_op *gradient = step->saved;
+    return (*gradient)(step->context, step->d_inputs[0], step->d_outputs[0], step->outputs[0]);
 }
 
-sb_node sb_tape_matmul(sb_tape *tape, sb_node a, sb_node b) {
-    sb_tensor left = sb_tape_value(tape, a), right = sb_tape_value(tape, b);
-    return record_binary(tape, sb_matmul, matmul_backward,
-                         matrix_shape(common_shape(left, right), left, right), a, b);
-}
-
-// dx = gradient(dy, y), or gradient(dy, x).
-typedef struct unary_rule {
-    sb_binary_op gradient;
-    bool from_input;
-} unary_rule;
-
-static sb_status unary_backward(const sb_tape_step *step) {
-    const unary_rule *rule = step->saved;
-    return rule->gradient(step->context, step->d_inputs[0], step->d_outputs[0],
-                          rule->from_input ? step->inputs[0] : step->outputs[0]);
-}
-
-static sb_node record_unary(sb_tape *tape, sb_unary_op op, unary_rule rule, sb_node x) {
-    sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
-    sb_status status = op(sb_tape_context(tape), y, sb_tape_value(tape, x));
-    return sb_tape_record(tape, status, &(sb_tape_entry){unary_backward, {x}, {y}, SB_SAVED(rule)});
+static sb_node record_unary(sb_tape *tape, sb_unary_op op, sb_backward backward,
+                            sb_binary_op gradient, sb_node x) {
+    const sb_tensor value = sb_tape_value(tape, x), y = sb_tape_like(tape, value);
+    return SB_RECORD(tape, op(sb_tape_context(tape), y, value), .backward = backward, .inputs = {x},
+                     .outputs = {y}, SB_SAVED(gradient));
 }
 
 sb_node sb_record_from_input(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
-    return record_unary(tape, op, (unary_rule){gradient, .from_input = true}, x);
+    return record_unary(tape, op, backward_from_input, gradient, x);
 }
 
 sb_node sb_record_from_result(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
-    return record_unary(tape, op, (unary_rule){gradient, .from_input = false}, x);
+    return record_unary(tape, op, backward_from_result, gradient, x);
 }
 
 sb_status sb_sin_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
@@ -160,9 +126,9 @@ sb_status sb_cos_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_te
 
 sb_node sb_record_with_scalar(sb_tape *tape, sb_scalar_op op, sb_backward backward, sb_node x,
                               float scalar) {
-    sb_tensor y = sb_tape_like(tape, sb_tape_value(tape, x));
-    sb_status status = op(sb_tape_context(tape), y, sb_tape_value(tape, x), scalar);
-    return sb_tape_record(tape, status, &(sb_tape_entry){backward, {x}, {y}, SB_SAVED(scalar)});
+    const sb_tensor value = sb_tape_value(tape, x), y = sb_tape_like(tape, value);
+    return SB_RECORD(tape, op(sb_tape_context(tape), y, value, scalar), .backward = backward,
+                     .inputs = {x}, .outputs = {y}, SB_SAVED(scalar));
 }
 
 sb_status sb_elu_gradient(const sb_tape_step *step) {

@@ -1,5 +1,5 @@
-// Losses on the tape.
-#include "nn/support.h"
+// Losses on the tape. Labels and targets become constant nodes, so they get no gradient.
+#include "nn/tape/record.h"
 
 static sb_status cross_entropy_backward(const sb_tape_step *step) {
     return sb_cross_entropy_backward(step->context, step->d_inputs[0], step->d_outputs[0],
@@ -8,44 +8,40 @@ static sb_status cross_entropy_backward(const sb_tape_step *step) {
 
 sb_node sb_tape_cross_entropy(sb_tape *tape, sb_node logits, sb_tensor labels,
                               const sb_cross_entropy_options *options) {
-    sb_node label_node = sb_tape_constant(tape, labels);
-    sb_tensor loss = sb_tape_tensor(tape, SB_FLOAT32, 0, NULL);
-    sb_status status =
+    const sb_node label_node = sb_tape_constant(tape, labels);
+    const sb_tensor loss = sb_tape_tensor(tape, SB_FLOAT32, 0, NULL);
+    const sb_status status =
         sb_cross_entropy(sb_tape_context(tape), loss, sb_tape_value(tape, logits), labels, options);
-    return sb_tape_record(tape, status,
-                          &(sb_tape_entry){cross_entropy_backward,
-                                           {logits, label_node},
-                                           {loss},
-                                           options,
-                                           options ? sizeof *options : 0});
+    return SB_RECORD(tape, status, .backward = cross_entropy_backward,
+                     .inputs = {logits, label_node}, .outputs = {loss}, .saved = options,
+                     .saved_size = options ? sizeof *options : 0);
 }
 
-typedef struct pair_loss {
-    sb_status (*forward)(sb_context *, sb_tensor, sb_tensor, sb_tensor);
-    sb_status (*backward)(sb_context *, sb_tensor, sb_tensor, sb_tensor, sb_tensor);
-} pair_loss;
+typedef sb_status loss_op(sb_context *, sb_tensor loss, sb_tensor x, sb_tensor targets);
+typedef sb_status loss_gradient(sb_context *, sb_tensor dx, sb_tensor d_loss, sb_tensor x,
+                                sb_tensor targets);
 
-static sb_status pair_loss_backward(const sb_tape_step *step) {
-    return ((const pair_loss *)step->saved)
-        ->backward(step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[0],
-                   step->inputs[1]);
+static sb_status mean_loss_backward(const sb_tape_step *step) {
+    loss_gradient *const *gradient = step->saved;
+    return (*gradient)(step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[0],
+                       step->inputs[1]);
 }
 
-static sb_node record_pair_loss(sb_tape *tape, pair_loss rule, sb_node x, sb_tensor targets) {
-    sb_node target_node = sb_tape_constant(tape, targets);
-    sb_tensor loss = sb_tape_tensor(tape, SB_FLOAT32, 0, NULL);
-    sb_status status = rule.forward(sb_tape_context(tape), loss, sb_tape_value(tape, x), targets);
-    return sb_tape_record(
-        tape, status,
-        &(sb_tape_entry){pair_loss_backward, {x, target_node}, {loss}, SB_SAVED(rule)});
+static sb_node record_mean_loss(sb_tape *tape, loss_op *op, loss_gradient *gradient, sb_node x,
+                                sb_tensor targets) {
+    const sb_node target_node = sb_tape_constant(tape, targets);
+    const sb_tensor loss = sb_tape_tensor(tape, SB_FLOAT32, 0, NULL);
+    return SB_RECORD(tape, op(sb_tape_context(tape), loss, sb_tape_value(tape, x), targets),
+                     .backward = mean_loss_backward, .inputs = {x, target_node}, .outputs = {loss},
+                     SB_SAVED(gradient));
 }
 
 sb_node sb_tape_binary_cross_entropy(sb_tape *tape, sb_node x, sb_tensor targets) {
-    return record_pair_loss(
-        tape, (pair_loss){sb_binary_cross_entropy, sb_binary_cross_entropy_backward}, x, targets);
+    return record_mean_loss(tape, sb_binary_cross_entropy, sb_binary_cross_entropy_backward, x,
+                            targets);
 }
 
 sb_node sb_tape_mean_squared_error(sb_tape *tape, sb_node x, sb_tensor targets) {
-    return record_pair_loss(
-        tape, (pair_loss){sb_mean_squared_error, sb_mean_squared_error_backward}, x, targets);
+    return record_mean_loss(tape, sb_mean_squared_error, sb_mean_squared_error_backward, x,
+                            targets);
 }

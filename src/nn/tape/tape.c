@@ -1,13 +1,11 @@
-// The record of ops, and its replay.
+// The tape itself: it records ops as they run, and replays them backward for their gradients.
 #include "nn/support.h"
-
-#include <string.h>
 
 typedef struct tape_node {
     sb_tensor value;
-    sb_tensor gradient; // a variable's own; else from the pool, while the backward pass needs it
+    sb_tensor gradient; // a variable brings its own, and any other comes from the pool
     bool is_variable, needs_gradient, has_gradient;
-    size_t maker; // one more than the place of its record; 0 for a leaf
+    size_t producer; // the number of the record that made it, from 1; 0 for a leaf
 } tape_node;
 
 typedef struct tape_record {
@@ -30,7 +28,8 @@ static tape_node *node_at(const sb_tape *tape, sb_node node) {
                                                          : NULL;
 }
 
-static bool note(sb_tape *tape, sb_status status) {
+// Keeps the first failure, and returns whether the tape is still sound.
+static bool keep_status(sb_tape *tape, sb_status status) {
     if (tape->status == SB_OK)
         tape->status = status;
     return tape->status == SB_OK;
@@ -39,7 +38,7 @@ static bool note(sb_tape *tape, sb_status status) {
 static void *append(sb_tape *tape, sb_list *list, size_t item_size) {
     void *item = tape->status == SB_OK ? sb_list_append(list, item_size) : NULL;
     if (!item)
-        note(tape, sb_out_of_memory(sb_tape_context(tape)));
+        keep_status(tape, sb_out_of_memory(sb_tape_context(tape)));
     return item;
 }
 
@@ -119,17 +118,18 @@ sb_tensor sb_tape_value(const sb_tape *tape, sb_node node) {
 
 sb_tensor sb_tape_tensor(sb_tape *tape, sb_dtype dtype, int rank, const int64_t *shape) {
     sb_tensor *tensor = append(tape, &tape->tensors, sizeof *tensor);
-    return tensor && note(tape, sb_tensor_create(tape->context, tensor, dtype, rank, shape))
+    return tensor && keep_status(tape, sb_tensor_create(tape->context, tensor, dtype, rank, shape))
                ? *tensor
                : SB_NONE;
 }
 
 static sb_node add_node(sb_tape *tape, tape_node node) {
-    // Tape ops read shapes before the library's checker sees them. Any view reveals a flaw.
-    const char *flaw = sb_broadcast(node.value, node.value.rank, node.value.shape).flaw;
-    if (flaw)
-        note(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
-                                   "a tensor on the tape is not usable: %s", flaw));
+    // The tape's ops read shapes before the library's checker sees them. Taking any view of a
+    // tensor checks it.
+    const char *error = sb_broadcast(node.value, node.value.rank, node.value.shape).flaw;
+    if (error)
+        keep_status(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
+                                          "a tensor on the tape is not usable: %s", error));
     tape_node *slot = append(tape, &tape->nodes, sizeof *slot);
     if (!slot)
         return SB_NO_NODE;
@@ -159,9 +159,11 @@ sb_node sb_tape_variable(sb_tape *tape, sb_tensor value, sb_tensor gradient) {
                 gradient.rank == value.rank &&
                 memcmp(gradient.shape, value.shape, (size_t)gradient.rank * sizeof(int64_t)) == 0;
     if (!fits)
-        note(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,
-                                   "sb_tape_variable: the gradient must be a dense float tensor of "
-                                   "the value's shape"));
+        keep_status(tape, sb_context_refuse(
+                              sb_tape_context(tape),
+                              gradient.dtype == SB_FLOAT32 ? SB_CAUSE_SHAPE : SB_CAUSE_DTYPE,
+                              "sb_tape_variable: the gradient must be a dense float tensor of "
+                              "the value's shape"));
     // A variable that is used twice is one node, so that its gradients add up.
     const sb_node known = sb_element_count(value) > 0 ? variable_with(tape, gradient) : SB_NO_NODE;
     if (known != SB_NO_NODE)
@@ -192,7 +194,8 @@ sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter) {
 }
 
 sb_node sb_tape_record(sb_tape *tape, sb_status status, const sb_tape_entry *entry) {
-    tape_record *record = note(tape, status) ? append(tape, &tape->records, sizeof *record) : NULL;
+    tape_record *record =
+        keep_status(tape, status) ? append(tape, &tape->records, sizeof *record) : NULL;
     if (!record)
         return SB_NO_NODE;
     *record =
@@ -207,19 +210,19 @@ sb_node sb_tape_record(sb_tape *tape, sb_status status, const sb_tape_entry *ent
         if (record->saved)
             memcpy(record->saved, entry->saved, entry->saved_size);
         else
-            note(tape, sb_out_of_memory(tape->context));
+            keep_status(tape, sb_out_of_memory(tape->context));
     }
     for (; record->output_count < SB_TAPE_MAX_OUTPUTS &&
            sb_is_present(entry->outputs[record->output_count]);
          record->output_count++)
         add_node(tape, (tape_node){.value = entry->outputs[record->output_count],
                                    .needs_gradient = needs_gradient,
-                                   .maker = tape->records.count});
+                                   .producer = tape->records.count});
     return tape->status == SB_OK ? record->first_output : SB_NO_NODE;
 }
 
-// Where a contribution to the node's gradient goes: the first straight to it, a later one to a new
-// tensor that the caller adds and releases.
+// Chooses where a contribution to the node's gradient goes. The first is written to the gradient. A
+// later one goes to a new tensor, which the caller adds and releases.
 static sb_status claim_gradient(sb_tape *tape, tape_node *node, sb_tensor *destination,
                                 bool *is_extra) {
     *is_extra = node->has_gradient;
@@ -250,38 +253,41 @@ static void replay(sb_tape *tape, const tape_record *record) {
         tape_node *input = node_at(tape, record->inputs[i]);
         step.inputs[i] = sb_tape_value(tape, record->inputs[i]);
         if (input && input->needs_gradient && tape->status == SB_OK)
-            note(tape, claim_gradient(tape, input, &step.d_inputs[i], &is_extra[i]));
+            keep_status(tape, claim_gradient(tape, input, &step.d_inputs[i], &is_extra[i]));
     }
     if (tape->status == SB_OK)
-        note(tape, record->backward(&step));
+        keep_status(tape, record->backward(&step));
     for (int i = 0; i < SB_TAPE_MAX_INPUTS; i++) {
         if (!is_extra[i])
             continue;
         sb_tensor total = node_at(tape, record->inputs[i])->gradient;
-        note(tape, sb_add(sb_tape_context(tape), total, total, step.d_inputs[i]));
+        keep_status(tape, sb_add(sb_tape_context(tape), total, total, step.d_inputs[i]));
         sb_tensor_release(tape->context, &step.d_inputs[i]);
     }
     for (int o = 0; o < record->output_count; o++)
         drop_gradient(tape, node_at(tape, record->first_output + o));
 }
 
-// A walk from the loss finishes each record after those of its inputs. Its way back is kept here,
-// and not on the stack, since a recurrent model can be millions of ops deep.
+// The state of a record in the depth-first search from the loss, which finishes each record after
+// those of its inputs. The way back is kept here, and not on the stack, since a recurrent model can
+// be millions of ops deep.
 typedef struct visit {
-    size_t came_from, finished_before; // as in `maker`
+    size_t came_from, finished_before; // numbers of records, from 1
     int next_input;
     bool has_started;
 } visit;
 
+// Replays in the reverse of that finishing order. Gradients therefore add up in an order that
+// depends on the graph alone, and not on the order of recording.
 static void replay_by_graph(sb_tape *tape, const tape_node *loss) {
     const tape_record *records = tape->records.items;
     visit *visits = calloc(tape->records.count + 1, sizeof *visits);
     if (!visits) {
-        note(tape, sb_out_of_memory(tape->context));
+        keep_status(tape, sb_out_of_memory(tape->context));
         return;
     }
     size_t finished = 0;
-    for (size_t at = loss->maker; at != 0;) {
+    for (size_t at = loss->producer; at != 0;) {
         visit *here = &visits[at];
         here->has_started = true;
         if (here->next_input == SB_TAPE_MAX_INPUTS) {
@@ -291,9 +297,9 @@ static void replay_by_graph(sb_tape *tape, const tape_node *loss) {
             continue;
         }
         const tape_node *input = node_at(tape, records[at - 1].inputs[here->next_input++]);
-        if (input && input->maker != 0 && !visits[input->maker].has_started) {
-            visits[input->maker].came_from = at;
-            at = input->maker;
+        if (input && input->producer != 0 && !visits[input->producer].has_started) {
+            visits[input->producer].came_from = at;
+            at = input->producer;
         }
     }
     for (; finished != 0 && tape->status == SB_OK; finished = visits[finished].finished_before)
@@ -315,7 +321,7 @@ static parameter_use use_of(const sb_tape *tape, const sb_parameter *parameter) 
 }
 
 static void let_unused_parameters_rest(sb_tape *tape, sb_parameters *collection) {
-    // Two models may take turns on one tape before either is updated, so the pass of one must not
+    // Two models may alternate on one tape before either is updated, so the pass of one must not
     // clear what the other's optimiser has yet to apply.
     bool is_covered = sb_parameters_were_updated(collection);
     for (size_t i = 0; i < sb_parameters_count(collection) && !is_covered; i++)
@@ -325,7 +331,7 @@ static void let_unused_parameters_rest(sb_tape *tape, sb_parameters *collection)
         const parameter_use use = use_of(tape, parameter);
         sb_parameters_set_resting(collection, i, use != REACHED);
         if (use == NOT_ON_TAPE)
-            note(tape, sb_fill(sb_tape_context(tape), parameter->gradient, 0));
+            keep_status(tape, sb_fill(sb_tape_context(tape), parameter->gradient, 0));
     }
 }
 
@@ -333,20 +339,20 @@ sb_status sb_tape_backward(sb_tape *tape, sb_node loss) {
     SB_TRY(tape->status);
     tape_node *root = node_at(tape, loss);
     if (!root || sb_element_count(root->value) != 1)
-        return sb_context_fail(
-            tape->context, SB_ERROR_ARGUMENT,
+        return sb_context_refuse(
+            tape->context, root ? SB_CAUSE_SHAPE : SB_CAUSE_VALUE,
             "sb_tape_backward: the loss must be a node on the tape with one element");
     for (sb_node node = 1; node_at(tape, node); node++)
         drop_gradient(tape, node_at(tape, node));
     sb_tensor seed = SB_NONE;
     bool is_extra = false;
-    if (root->needs_gradient && note(tape, claim_gradient(tape, root, &seed, &is_extra)))
-        note(tape, sb_fill(tape->context, seed, 1));
+    if (root->needs_gradient && keep_status(tape, claim_gradient(tape, root, &seed, &is_extra)))
+        keep_status(tape, sb_fill(tape->context, seed, 1));
     replay_by_graph(tape, root);
     for (size_t i = 0; i < tape->variables.count; i++) {
         const tape_node *variable = node_at(tape, variable_at(tape, i));
         if (!variable->has_gradient)
-            note(tape, sb_fill(sb_tape_context(tape), variable->gradient, 0));
+            keep_status(tape, sb_fill(sb_tape_context(tape), variable->gradient, 0));
     }
     for (size_t i = 0; i < tape->collections.count && tape->status == SB_OK; i++)
         let_unused_parameters_rest(tape, collections_of(tape)[i]);

@@ -1,5 +1,5 @@
-// Rearranging values on the tape. A misused view fails when it is recorded.
-#include "nn/support.h"
+// Views and concatenation on the tape. A misused view fails when it is recorded.
+#include "nn/tape/record.h"
 
 static sb_status reshape_backward(const sb_tape_step *step) {
     sb_tensor dx = step->d_inputs[0];
@@ -13,10 +13,8 @@ sb_node sb_tape_reshape(sb_tape *tape, sb_node x, int rank, const int64_t *shape
         dense = sb_tape_like(tape, value);
         status = sb_copy(sb_tape_context(tape), dense, value);
     }
-    return sb_tape_record(tape, status,
-                          &(sb_tape_entry){.backward = reshape_backward,
-                                           .inputs = {x},
-                                           .outputs = {sb_reshape(dense, rank, shape)}});
+    return SB_RECORD(tape, status, .backward = reshape_backward, .inputs = {x},
+                     .outputs = {sb_reshape(dense, rank, shape)});
 }
 
 static sb_status transpose_backward(const sb_tape_step *step) {
@@ -27,11 +25,9 @@ static sb_status transpose_backward(const sb_tape_step *step) {
 
 sb_node sb_tape_transpose(sb_tape *tape, sb_node x, int axis, int other_axis) {
     const int axes[] = {axis, other_axis};
-    return sb_tape_record(tape, SB_OK,
-                          &(sb_tape_entry){transpose_backward,
-                                           {x},
-                                           {sb_transpose(sb_tape_value(tape, x), axis, other_axis)},
-                                           SB_SAVED(axes)});
+    const sb_tensor y = sb_transpose(sb_tape_value(tape, x), axis, other_axis);
+    return SB_RECORD(tape, SB_OK, .backward = transpose_backward, .inputs = {x}, .outputs = {y},
+                     SB_SAVED(axes));
 }
 
 typedef struct axis_range {
@@ -49,11 +45,9 @@ static sb_status slice_backward(const sb_tape_step *step) {
 }
 
 sb_node sb_tape_slice(sb_tape *tape, sb_node x, int axis, int64_t start, int64_t count) {
-    const axis_range range = {axis, start, count};
-    return sb_tape_record(
-        tape, SB_OK,
-        &(sb_tape_entry){
-            slice_backward, {x}, {part_of(sb_tape_value(tape, x), &range)}, SB_SAVED(range)});
+    const axis_range range = {.axis = axis, .start = start, .count = count};
+    return SB_RECORD(tape, SB_OK, .backward = slice_backward, .inputs = {x},
+                     .outputs = {part_of(sb_tape_value(tape, x), &range)}, SB_SAVED(range));
 }
 
 static sb_status join_backward(const sb_tape_step *step) {
@@ -67,9 +61,10 @@ static sb_status join_backward(const sb_tape_step *step) {
 
 sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis) {
     if (!parts || count < 1 || count > SB_TAPE_MAX_INPUTS)
-        return sb_tape_refuse(tape, "sb_tape_join: there must be from 1 to 8 parts");
+        return sb_tape_refuse(tape, SB_CAUSE_VALUE,
+                              "sb_tape_join: there must be from 1 to 8 parts");
     axis_range ranges[SB_TAPE_MAX_INPUTS] = {0};
-    sb_tape_entry entry = {join_backward, SB_SAVED(ranges)};
+    sb_tape_entry entry = {.backward = join_backward, SB_SAVED(ranges)};
     sb_tensor shape = sb_tape_value(tape, parts[0]);
     axis = sb_axis_of(shape, axis);
     int64_t end = 0;
@@ -80,11 +75,12 @@ sb_node sb_tape_join(sb_tape *tape, const sb_node *parts, int count, int axis) {
             fits = d == axis || part.shape[d] == shape.shape[d];
         if (!fits)
             return sb_tape_refuse(
-                tape,
+                tape, axis < 0 ? SB_CAUSE_AXIS : SB_CAUSE_SHAPE,
                 "values that are joined must have the axis, and the same sizes along the others");
-        ranges[i] = (axis_range){axis, end, part.shape[axis]};
-        shape.shape[axis] = end += part.shape[axis];
+        ranges[i] = (axis_range){.axis = axis, .start = end, .count = part.shape[axis]};
+        end += part.shape[axis];
     }
+    shape.shape[axis] = end;
     entry.outputs[0] = sb_tape_like(tape, shape);
     sb_status status = SB_OK;
     for (int i = 0; i < count && status == SB_OK; i++)
