@@ -1,3 +1,4 @@
+# Builds the tests and their tools. register.cmake says how each test runs.
 require_library(criterion criterion/criterion.h criterion libcriterion-dev)
 require_library(mpfr mpfr.h mpfr libmpfr-dev)
 require_library(clblast clblast_c.h clblast libclblast-dev)
@@ -76,3 +77,5 @@ if(TARGET samebits-mpi)
   add_library(outside_programs OBJECT ${outside_programs})
   target_link_libraries(outside_programs PRIVATE samebits-mpi)
 endif()
+
+include(register.cmake)

@@ -5,6 +5,9 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 deps=${SAMEBITS_DEPS:-$root/.deps}
 build=${SAMEBITS_BUILD:-$root/build}
+# The exit status of a check that could not run.
+# shellcheck disable=SC2034
+SKIPPED=77
 
 say() { printf '== %s\n' "$*" >&2; }
 
@@ -25,13 +28,13 @@ quietly() {
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
 
-# Builds into $build. Arguments go to CMake.
+# Builds $target, or everything, into $build. Arguments go to CMake.
 build_project() {
-    # A job in the background must leave its caller's build alone.
+    # A script that CTest starts must leave the build alone, since other tests are using it.
     [[ ${already_built:-} != "$build" ]] || return 0
     say "building"
     quietly cmake -S "$root" -B "$build" "$@" &&
-        quietly cmake --build "$build" --parallel "$(nproc)"
+        quietly cmake --build "$build" --parallel "$(nproc)" --target "${target:-all}"
 }
 
 # Installs the build into $build/installed, where the Python package in src/python then finds it.
@@ -54,4 +57,12 @@ trained_digest() {
     local arguments
     mapfile -t arguments < <(run_field "$1" 3 0)
     "${@:2}" train "$root/tests/data/sample.csv" "${arguments[@]}" | sed -n '$s/^digest //p'
+}
+
+# trains RUN COMMAND...: succeeds if that run gives its recorded digest.
+trains() {
+    local digest
+    digest=$(trained_digest "$@") || return
+    echo "$1: trained $digest, expected $(expected_digest "$1")"
+    [[ $digest == "$(expected_digest "$1")" ]]
 }

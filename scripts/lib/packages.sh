@@ -105,7 +105,7 @@ use_local_root() {
     # The system's drivers and the unpacked ones, side by side.
     export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$local_root/etc/OpenCL/vendors}
     mkdir -p "$local_root/etc/OpenCL/vendors"
-    cp /etc/OpenCL/vendors/*.icd "$local_root/etc/OpenCL/vendors" 2>/dev/null || true
+    cp -u /etc/OpenCL/vendors/*.icd "$local_root/etc/OpenCL/vendors" 2>/dev/null || true
 }
 
 need_packages() {
@@ -142,9 +142,9 @@ package_file() { if [[ -e $local_root$1 ]]; then echo "$local_root$1"; else echo
 # need_python NAME REQUIREMENT...: installs them into a folder of that name, for with_python.
 need_python() {
     python3 -m pip --version >/dev/null 2>&1 || need_packages python3 python3-pip ca-certificates
-    local folder=$deps/python/$1 wanted
-    wanted="$(python3 --version) ${*:2}"
-    [[ $(cat "$folder/.have" 2>/dev/null) != "$wanted" ]] || return 0
+    local folder=$deps/python/$1 contents
+    contents="$(python3 --version) ${*:2}"
+    [[ $(cat "$folder/.have" 2>/dev/null) != "$contents" ]] || return 0
     say "installing ${*:2}"
     rm -rf "$folder"
     # Unpacked certificates are not yet the one bundle that pip reads.
@@ -152,17 +152,8 @@ need_python() {
         awk 1 "$local_root"/usr/share/ca-certificates/*/*.crt >"$local_root/certificates.crt"
         export PIP_CERT=${PIP_CERT:-$local_root/certificates.crt}
     fi
-    quietly python3 -m pip install --no-cache-dir --no-compile --target "$folder" "${@:2}" && echo "$wanted" >"$folder/.have"
+    quietly python3 -m pip install --no-cache-dir --no-compile --target "$folder" "${@:2}" && echo "$contents" >"$folder/.have"
 }
-
-# The oldest PyTorch that must give the same digests. It borrows the newest's dependencies, which
-# are several GB.
-need_old_torch() {
-    need_python old_torch --no-deps torch==2.11.0 && ln -sfn ../peers/nvidia "$deps/python/old_torch/nvidia"
-}
-
-# The other series of Thinc that must give the same digests. It borrows spaCy and the rest.
-need_new_thinc() { need_python new_thinc --no-deps thinc==10.0.0; }
 
 # with_python NAME COMMAND...: bytecode is always kept, outside the tree. Without it each of the
 # tests' many processes would compile PyTorch's sources anew.
@@ -185,7 +176,3 @@ need_conda() {
 }
 
 use_local_root
-
-need_linters() {
-    need_packages clang-format-14 clang-tidy-14 shellcheck && need_python lint ruff==0.17.8 mypy==2.5.0 types-cffi
-}

@@ -47,12 +47,7 @@ on_oclgrind() {
 
 # NVIDIA's compiler, with an interpreter for its PTX. with_nvidia COMMAND... runs any program there.
 nvidia_compiler() { realpath -e "$deps"/debian/nvidia/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4; }
-set_up_nvidia() {
-    need_unpacked nvidia non-free libnvidia-nvvm4 &&
-        quietly cmake --build "$build" --target emulated_gpu --parallel "$(nproc)" || return 1
-    mkdir -p "$build/emulated_gpu/ptx"
-    realpath "$build/libemulated_gpu.so" >"$build/emulated_gpu/driver.icd"
-}
+set_up_nvidia() { need_unpacked nvidia non-free libnvidia-nvvm4 && mkdir -p "$build/emulated_gpu/ptx"; }
 with_nvidia() {
     OCL_ICD_VENDORS=$build/emulated_gpu/driver.icd EMULATED_GPU_COMPILER=$(nvidia_compiler) \
         EMULATED_GPU_CACHE=$build/emulated_gpu/ptx "$@"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-DATA = Path(os.environ["SAMEBITS_DATA"])
+DATA = Path(os.environ.get("SAMEBITS_DATA", ""))
 EMULATOR = ["--emulator", "qemu-x86_64-static -cpu Nehalem"]
 STEPS = ["--training.max_steps", 3, "--training.eval_frequency", 3]
+pytestmark = pytest.mark.skipif(not DATA.parts, reason="SAMEBITS_DATA is not set")
 
 
 def entities(path):

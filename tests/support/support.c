@@ -63,6 +63,42 @@ bool same_bits(sb_tensor a, sb_tensor b) {
                   (size_t)sb_element_count(a) * sb_element_size(a.dtype)) == 0;
 }
 
+const sb_family *family_named(const sb_family *const *families, const char *name) {
+    while (*families && strcmp((*families)->name, name) != 0)
+        families++;
+    cr_assert(*families, "there is no family %s", name);
+    return *families;
+}
+
+const sb_family *const *tested_families(void) {
+    static const sb_family *one[2];
+    const char *name = getenv("TEST_FAMILY");
+    if (!name || !*name)
+        return sb_families;
+    one[0] = family_named(sb_families, name);
+    return one;
+}
+
+unsigned seed_of(const sb_case *spec) {
+    sb_problem problem;
+    sb_problem_describe(&problem, spec);
+    unsigned seed = 0;
+    for (const char *c = problem.name; *c; c++)
+        seed = seed * 31 + (unsigned char)*c;
+    return seed;
+}
+
+void expect_the_reference(const sb_case *spec, sb_layout layout) {
+    sb_problem got, expected;
+    cr_assert(sb_problem_create(&got, spec) && sb_problem_create(&expected, spec));
+    sb_problem_solve(&expected);
+    const sb_outcome outcome = sb_run_on_device(context, &got, layout);
+    cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
+    cr_expect_str_eq(outcome.digest.hex, sb_problem_digest(&expected).hex, "%s", got.name);
+    sb_problem_destroy(&got);
+    sb_problem_destroy(&expected);
+}
+
 static char scratch_folder[] = "/tmp/samebits-test-XXXXXX";
 
 void enter_scratch_folder(void) {

@@ -3,6 +3,7 @@
 
 #include "common/digest.h"
 #include "common/messages.h"
+#include "conformance/harness.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -32,7 +33,16 @@ void *contents_of(sb_tensor x);
 float value_of(sb_tensor x);
 bool same_bits(sb_tensor a, sb_tensor b);
 
-// Commands run in a fresh folder, where $samebits, $sample, $shim and $source are paths, and
+// Returns the family of that name in a list that ends with NULL. A missing one fails the test.
+const sb_family *family_named(const sb_family *const *families, const char *name);
+// Returns the one family that the variable TEST_FAMILY names, or all. The list ends with NULL.
+const sb_family *const *tested_families(void);
+// Returns a seed from the case's name, so that a family gets the same samples alone as among all.
+unsigned seed_of(const sb_case *spec);
+// Compares the device with the reference, on a case that need not have a golden digest.
+void expect_the_reference(const sb_case *spec, sb_layout layout);
+
+// Commands run in a new folder, where $samebits, $sample, $shim and $source are paths, and
 // $demo and $tiny the arguments of the recorded runs.
 void enter_scratch_folder(void);
 void leave_scratch_folder(void);

@@ -1,5 +1,4 @@
-// The device against the reference in double: its error, and its gradients against differences.
-#include "conformance/harness.h"
+// Compares the device's results with the reference in double, and its gradients with differences.
 #include "support.h"
 
 #include <math.h>
@@ -24,13 +23,15 @@ static void widen(sb_problem *problem) {
 // ordinary values. Returns the sum of what it returns.
 static int for_each_case(int (*check)(const sb_problem *got, sb_problem *exact)) {
     int checked_count = 0;
-    for (size_t f = 0; sb_families[f]; f++) {
-        for (size_t i = 0; i < sb_families[f]->count; i++) {
-            if ((sb_families[f]->cases[i].flags & ~SB_LARGE) || sb_families[f]->cases[i].half_type)
+    for (const sb_family *const *family = tested_families(); *family; family++) {
+        const sb_case *cases = (*family)->cases;
+        const sb_case *double_cases = family_named(sb_families_double, (*family)->name)->cases;
+        for (size_t i = 0; i < (*family)->count; i++) {
+            if ((cases[i].flags & ~SB_LARGE) || cases[i].half_type)
                 continue;
             sb_problem got, exact;
-            cr_assert(sb_problem_create(&got, &sb_families[f]->cases[i]) &&
-                      sb_problem_create(&exact, &sb_families_double[f]->cases[i]));
+            cr_assert(sb_problem_create(&got, &cases[i]) &&
+                      sb_problem_create(&exact, &double_cases[i]));
             sb_outcome outcome = sb_run_on_device(context, &got, SB_LAYOUT_DENSE);
             cr_assert_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
             widen(&got);
@@ -50,14 +51,14 @@ static double largest_magnitude(const sb_array *a) {
     return largest;
 }
 
-// Relative to an output's largest element. Long chains of rounding get more room: a recurrence, and
-// scatter-add, whose order is one long sum.
+// The error is relative to an output's largest element. Long chains of rounding get more room: a
+// recurrence, and scatter-add, whose order is one long sum.
 static int check_error(const sb_problem *got, sb_problem *exact) {
     exact->spec->op->reference(exact);
     const char *op = got->spec->op->name;
     double tolerance =
         strstr(op, "lstm") || strstr(op, "gru") || strstr(op, "scatter") ? 5e-5 : 4e-6;
-    // What cancellation leaves: a rounding of the terms, which are about 1 except in reductions.
+    // Cancellation leaves one rounding of the terms, which are about 1 except in reductions.
     double terms = strcmp(op, "sum") == 0
                        ? largest_magnitude(&got->operands[1]) * sqrt((double)got->spec->size[1])
                        : 1;
@@ -78,7 +79,7 @@ static int check_error(const sb_problem *got, sb_problem *exact) {
     return 1;
 }
 
-// The sum of each output times its upstream gradient.
+// Returns the sum of each output times its upstream gradient.
 static double weighted_outputs(sb_problem *p) {
     p->spec->op->reference(p);
     double total = 0;
@@ -112,10 +113,11 @@ static int check_gradients(const sb_problem *got, sb_problem *exact) {
     return checked_count;
 }
 
+// The totals over all families show that the checks are not vacuous.
 Test(accuracy, results_are_close_to_double) {
-    cr_expect_gt(for_each_case(check_error), 200);
+    cr_expect(for_each_case(check_error) > 200 || tested_families() != sb_families);
 }
 
 Test(accuracy, gradients_match_finite_differences) {
-    cr_expect_gt(for_each_case(check_gradients), 1000);
+    cr_expect(for_each_case(check_gradients) > 1000 || tested_families() != sb_families);
 }

@@ -1,41 +1,59 @@
 // Every case equals the reference bit for bit, under every schedule, size and kind of arithmetic.
-#include "conformance/harness.h"
 #include "runtime/device/context.h"
 #include "support.h"
 
 #include <fenv.h>
 
+// tests/register.cmake runs the first suite once for each family. Each test of the last one
+// compiles its kernels once more, so plain scripts/test leaves that suite out.
 TestSuite(exactness, .fini = close_context);
-// Each of these compiles every kernel once more, so plain scripts/test leaves them out.
+TestSuite(any_conditions, .fini = close_context);
 TestSuite(rare_devices, .fini = close_context);
 
-// In every `step`-th layout, from the dense one on.
-static void check_family(const sb_family *family, int step) {
-    for (const sb_case *spec = family->cases; spec < family->cases + family->count; spec++) {
-        for (int layout = 0; layout < SB_LAYOUT_COUNT; layout += step) {
-            sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
-            cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
-        }
+// Each value is the step through the layouts, from the dense one on.
+typedef enum layouts {
+    EVERY_LAYOUT = 1,
+    DENSE_AND_MIXED = SB_LAYOUT_MIXED,
+    DENSE_ONLY = SB_LAYOUT_COUNT
+} layouts;
+
+static void check_case(const sb_case *spec, layouts step) {
+    for (int layout = 0; layout < SB_LAYOUT_COUNT; layout += (int)step) {
+        sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
+        cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
     }
 }
 
-static void check_cases(int step) {
-    for (const sb_family *const *family = sb_families; *family; family++)
-        check_family(*family, step);
+static void check_families(const sb_family *const *families, layouts step) {
+    for (; *families; families++)
+        for (size_t i = 0; i < (*families)->count; i++)
+            check_case(&(*families)->cases[i], step);
 }
 
-static void check_with(const char *schedule, const char *variable, const char *value,
-                       bool every_layout) {
+static void open_with(const char *schedule, const char *variable, const char *value) {
     setenv("SAMEBITS_SCHEDULE", schedule, 1);
     setenv(variable, value, 1);
     open_context();
     cr_assert_str_eq(sb_schedule_name(sb_context_schedule(context)), schedule);
-    check_cases(every_layout ? 1 : SB_LAYOUT_MIXED);
 }
 
-Test(exactness, the_reference_gives_the_golden_digests) {
+static void open_schedule(const char *schedule) {
+    open_with(schedule, "SAMEBITS_ARITHMETIC", "native");
+}
+
+Test(exactness, cpu_schedule) {
+    open_schedule("cpu");
+    check_families(tested_families(), EVERY_LAYOUT);
+}
+
+Test(exactness, gpu_schedule) {
+    open_schedule("gpu");
+    check_families(tested_families(), EVERY_LAYOUT);
+}
+
+Test(any_conditions, the_reference_gives_the_golden_digests) {
     size_t count = 0;
-    for (const sb_family *const *family = sb_families; *family; family++) {
+    for (const sb_family *const *family = tested_families(); *family; family++) {
         for (size_t i = 0; i < (*family)->count; i++, count++) {
             sb_problem problem;
             cr_assert(sb_problem_create(&problem, &(*family)->cases[i]));
@@ -46,121 +64,123 @@ Test(exactness, the_reference_gives_the_golden_digests) {
             sb_problem_destroy(&problem);
         }
     }
-    cr_expect_eq(count, sb_golden_count(), "the golden table has a line that no case uses");
+    if (tested_families() == sb_families)
+        cr_expect_eq(count, sb_golden_count(), "the golden table has a line that no case uses");
 }
 
-Test(exactness, cpu_schedule) {
-    check_with("cpu", "SAMEBITS_ARITHMETIC", "native", true);
-}
-Test(exactness, gpu_schedule) {
-    check_with("gpu", "SAMEBITS_ARITHMETIC", "native", true);
-}
-Test(rare_devices, sixteen_lanes) {
-    check_with("cpu", "SAMEBITS_LANES", "16", false);
-}
-Test(rare_devices, groups_of_one) {
-    check_with("gpu", "SAMEBITS_GROUP_SIZE", "1", false);
-}
-
-// The families in which a tile's sizes matter.
-static void check_products_with(sb_tuning tuning) {
-    open_context();
-    OK(sb_context_set_tuning(context, &tuning));
-    for (const sb_family *const *family = sb_families; *family; family++)
-        if (strstr("matmul recurrent convolution", (*family)->name))
-            check_family(*family, SB_LAYOUT_MIXED);
-}
-
-Test(rare_devices, tiles_of_other_heights) {
-    check_products_with((sb_tuning){SB_SCHEDULE_CPU, 4, 8, 1, 16});
-}
-
-Test(rare_devices, tiles_of_other_depths) {
-    check_products_with((sb_tuning){SB_SCHEDULE_GPU, 1, 6, 64, 32});
-}
-
-Test(rare_devices, own_divide) {
-    check_with("cpu", "SAMEBITS_ARITHMETIC", "own-divide", false);
-    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_OWN_DIVIDE);
-}
-
-Test(rare_devices, soft_arithmetic) {
-    check_with("cpu", "SAMEBITS_ARITHMETIC", "soft", false);
-    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_SOFT);
-}
-
-// The limits of a GPU's watchdog and of llvmpipe, and a device with many cores.
+// The limits are those of a GPU's watchdog and of llvmpipe, on a device with many cores.
 static void check_with_tight_limits(const char *schedule) {
-    setenv("SAMEBITS_SCHEDULE", schedule, 1);
-    open_context();
+    open_schedule(schedule);
     context->target.launch_work = 1 << 18;
     context->target.iteration_limit = 60000;
     context->target.compute_units = 37;
-    check_cases(SB_LAYOUT_COUNT);
+    check_families(tested_families(), DENSE_ONLY);
 }
 
-Test(exactness, short_launches_on_the_cpu_schedule) {
+Test(any_conditions, short_launches_on_the_cpu_schedule) {
     check_with_tight_limits("cpu");
 }
-Test(exactness, short_launches_on_the_gpu_schedule) {
+
+Test(any_conditions, short_launches_on_the_gpu_schedule) {
     check_with_tight_limits("gpu");
 }
 
-// Each op of the case table at seeded random sizes no larger than a case's own, with random kinds
-// of values, in a random layout.
+// Runs each case at seeded random sizes no larger than its own, with random kinds of values, in a
+// random layout.
 static void check_random_sizes(const char *schedule) {
-    setenv("SAMEBITS_SCHEDULE", schedule, 1);
-    open_context();
-    unsigned seed = 60 + (unsigned)*schedule;
-    for (const sb_family *const *family = sb_families; *family; family++) {
+    open_schedule(schedule);
+    for (const sb_family *const *family = tested_families(); *family; family++) {
         for (size_t i = 0; i < (*family)->count; i++) {
             sb_case spec = (*family)->cases[i];
+            unsigned seed = seed_of(&spec) + (unsigned)*schedule;
             spec.flags = rand_r(&seed) % SB_LARGE;
             for (size_t d = 0; d < COUNT_OF(spec.size); d++)
                 spec.size[d] =
                     spec.size[d] ? 1 + rand_r(&seed) % (spec.size[d] < 90 ? spec.size[d] : 90) : 0;
-            sb_problem got, wanted;
-            cr_assert(sb_problem_create(&got, &spec) && sb_problem_create(&wanted, &spec));
-            sb_problem_solve(&wanted);
-            sb_outcome outcome =
-                sb_run_on_device(context, &got, (sb_layout)(rand_r(&seed) % SB_LAYOUT_COUNT));
-            cr_expect_eq(outcome.verdict, SB_EQUAL, "%s", outcome.detail);
-            cr_expect_str_eq(outcome.digest.hex, sb_problem_digest(&wanted).hex, "%s", got.name);
-            sb_problem_destroy(&got);
-            sb_problem_destroy(&wanted);
+            expect_the_reference(&spec, (sb_layout)(rand_r(&seed) % SB_LAYOUT_COUNT));
         }
     }
 }
 
-// Flush-to-zero and rounding upward, which the driver's threads inherit if they start later.
-static void check_with_bent_floats(bool before_opening) {
-    if (!before_opening)
-        open_context();
+Test(any_conditions, random_sizes_on_the_cpu_schedule) {
+    check_random_sizes("cpu");
+}
+
+Test(any_conditions, random_sizes_on_the_gpu_schedule) {
+    check_random_sizes("gpu");
+}
+
+// Sets flush-to-zero and rounding upward, which the driver's threads inherit if they start later.
+static void change_float_modes(void) {
     fesetround(FE_UPWARD);
 #ifdef __x86_64__
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
 #endif
-    if (before_opening)
-        open_context();
-    for (const sb_family *const *family = sb_families; *family; family++)
-        for (const sb_case *spec = (*family)->cases; spec < (*family)->cases + (*family)->count;
-             spec++)
-            cr_expect((spec->flags & SB_LARGE) ||
-                          sb_verify_case(context, spec, SB_LAYOUT_DENSE).verdict == SB_EQUAL,
-                      "%s", spec->op->name);
 }
 
-Test(exactness, the_callers_float_modes_before_opening) {
-    check_with_bent_floats(true);
+static void check_small_cases(void) {
+    for (const sb_family *const *family = tested_families(); *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            if (!((*family)->cases[i].flags & SB_LARGE))
+                check_case(&(*family)->cases[i], DENSE_ONLY);
 }
 
-Test(exactness, the_callers_float_modes_after_opening) {
-    check_with_bent_floats(false);
+Test(any_conditions, the_callers_float_modes_before_opening) {
+    change_float_modes();
+    open_context();
+    check_small_cases();
 }
 
-Test(exactness, random_sizes_on_the_cpu_schedule) {
-    check_random_sizes("cpu");
+Test(any_conditions, the_callers_float_modes_after_opening) {
+    open_context();
+    change_float_modes();
+    check_small_cases();
 }
-Test(exactness, random_sizes_on_the_gpu_schedule) {
-    check_random_sizes("gpu");
+
+Test(rare_devices, sixteen_lanes) {
+    open_with("cpu", "SAMEBITS_LANES", "16");
+    check_families(tested_families(), DENSE_AND_MIXED);
+}
+
+Test(rare_devices, groups_of_one) {
+    open_with("gpu", "SAMEBITS_GROUP_SIZE", "1");
+    check_families(tested_families(), DENSE_AND_MIXED);
+}
+
+Test(rare_devices, own_divide) {
+    open_with("cpu", "SAMEBITS_ARITHMETIC", "own-divide");
+    check_families(tested_families(), DENSE_AND_MIXED);
+    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_OWN_DIVIDE);
+}
+
+Test(rare_devices, soft_arithmetic) {
+    open_with("cpu", "SAMEBITS_ARITHMETIC", "soft");
+    check_families(tested_families(), DENSE_AND_MIXED);
+    cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_SOFT);
+}
+
+// Checks the families in which the sizes of a tile matter.
+static void check_tiles_with(sb_tuning tuning) {
+    const sb_family *const tiled[] = {family_named(sb_families, "matmul"),
+                                      family_named(sb_families, "recurrent"),
+                                      family_named(sb_families, "convolution"), NULL};
+    open_context();
+    OK(sb_context_set_tuning(context, &tuning));
+    check_families(tiled, DENSE_AND_MIXED);
+}
+
+Test(rare_devices, tiles_of_other_heights) {
+    check_tiles_with((sb_tuning){.schedule = SB_SCHEDULE_CPU,
+                                 .lanes = 4,
+                                 .tile_rows = 8,
+                                 .group_size = 1,
+                                 .tile_depth = 16});
+}
+
+Test(rare_devices, tiles_of_other_depths) {
+    check_tiles_with((sb_tuning){.schedule = SB_SCHEDULE_GPU,
+                                 .lanes = 1,
+                                 .tile_rows = 6,
+                                 .group_size = 64,
+                                 .tile_depth = 32});
 }

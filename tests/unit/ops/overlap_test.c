@@ -1,12 +1,11 @@
 // With an output on top of another operand, every op either refuses or gives its usual results.
-#include "conformance/case.h"
 #include "support.h"
 
 TestSuite(overlap, .init = open_context, .fini = close_context);
 
-enum { OPERANDS = COUNT_OF(((sb_problem *)NULL)->operands), PAIRS_A_CASE = 6 };
+enum { OPERANDS = COUNT_OF(((sb_problem *)NULL)->operands), PAIRS_PER_OUTPUT = 6 };
 
-// What the ops of a case wrote, in order.
+// A record lists what the ops of a case wrote, in order.
 typedef struct record {
     int count;
     struct {
@@ -34,11 +33,12 @@ static sb_status run_recorded(record *r, const sb_problem *p, const sb_tensor *v
     sb_context_observe(context, note_write, r);
     sb_status status = p->spec->op->run(context, views, p);
     sb_context_observe(context, NULL, NULL);
-    sb_finish(context); // later ops may have met overwritten indices
+    sb_finish(context); // Later ops may have met overwritten indices.
     return status;
 }
 
-// Up to the end of the first call that writes the memory. Later calls may read what that overwrote.
+// Returns the number of writes up to the end of the first call that writes the memory. Later calls
+// may read what that call overwrote.
 static int writes_until(const record *r, cl_mem memory) {
     int first = 0;
     while (first < r->count && r->writes[first].buffer != memory)
@@ -52,7 +52,7 @@ static int writes_until(const record *r, cl_mem memory) {
 
 static int accepted, refused;
 
-static void check_pair(const sb_problem *p, const record *apart, sb_tensor *views, int output,
+static void check_pair(const sb_problem *p, const record *disjoint, sb_tensor *views, int output,
                        int other, int shift) {
     const sb_tensor own = views[output];
     views[output].buffer = views[other].buffer;
@@ -60,19 +60,20 @@ static void check_pair(const sb_problem *p, const record *apart, sb_tensor *view
     record got;
     sb_status status = run_recorded(&got, p, views);
     views[output] = own;
-    int wanted = writes_until(apart, own.buffer);
-    cr_assert(got.count >= wanted || status == SB_ERROR_ARGUMENT, "%s", p->name);
-    ++*(got.count >= wanted ? &accepted : &refused);
-    for (int w = 0; w < wanted && w < got.count; w++)
-        cr_expect_str_eq(got.writes[w].digest.hex, apart->writes[w].digest.hex,
+    int expected = writes_until(disjoint, own.buffer);
+    cr_assert(got.count >= expected || status == SB_ERROR_ARGUMENT, "%s", p->name);
+    ++*(got.count >= expected ? &accepted : &refused);
+    for (int w = 0; w < expected && w < got.count; w++)
+        cr_expect_str_eq(got.writes[w].digest.hex, disjoint->writes[w].digest.hex,
                          "%s, with %s %d after %s: %s of %s", p->name, p->operands[output].name,
                          shift, p->operands[other].name, got.writes[w].operand, got.writes[w].op);
 }
 
-static void check_case(const sb_case *spec, unsigned *seed) {
+static void check_case(const sb_case *spec) {
+    unsigned seed = seed_of(spec);
     sb_problem p;
     cr_assert(sb_problem_create(&p, spec));
-    // In elements of the largest type, so that any operand fits in the buffer of any other.
+    // Room counts elements of the largest type, so that any operand fits in any other's buffer.
     int64_t room = 1;
     for (int i = 0; i < p.operand_count; i++)
         room = p.operands[i].count >= room ? p.operands[i].count + 1 : room;
@@ -87,12 +88,12 @@ static void check_case(const sb_case *spec, unsigned *seed) {
         if (p.operands[i].role == SB_OUTPUT)
             outputs[output_count++] = i;
     }
-    record apart;
-    OK(run_recorded(&apart, &p, views));
-    for (int turn = 0; turn < PAIRS_A_CASE * output_count; turn++) {
-        int output = outputs[turn % output_count], other = rand_r(seed) % p.operand_count;
+    record disjoint;
+    OK(run_recorded(&disjoint, &p, views));
+    for (int pair = 0; pair < PAIRS_PER_OUTPUT * output_count; pair++) {
+        int output = outputs[pair % output_count], other = rand_r(&seed) % p.operand_count;
         if (other != output && sb_is_present(views[other]))
-            check_pair(&p, &apart, views, output, other, rand_r(seed) % 2);
+            check_pair(&p, &disjoint, views, output, other, rand_r(&seed) % 2);
     }
     for (int i = 0; i < p.operand_count; i++)
         sb_tensor_release(context, &views[i]);
@@ -100,10 +101,10 @@ static void check_case(const sb_case *spec, unsigned *seed) {
 }
 
 Test(overlap, every_case_is_refused_or_right) {
-    unsigned seed = 60;
-    for (const sb_family *const *family = sb_families; *family; family++)
+    for (const sb_family *const *family = tested_families(); *family; family++)
         for (size_t i = 0; i < (*family)->count; i++)
             if (!((*family)->cases[i].flags & SB_LARGE))
-                check_case(&(*family)->cases[i], &seed);
-    cr_expect(accepted > 500 && refused > 500, "%d and %d", accepted, refused);
+                check_case(&(*family)->cases[i]);
+    if (tested_families() == sb_families)
+        cr_expect(accepted > 500 && refused > 500, "%d and %d", accepted, refused);
 }
