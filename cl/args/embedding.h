@@ -8,7 +8,7 @@ typedef struct gather_args {
     launch_plan plan;
     tensor_arg rows, table, indices;
     index_bounds bounds;
-    i64 indices_a_row; // add_gathered_rows only
+    i64 indices_per_row; // add_gathered_rows only
 } gather_args;
 
 // The index at position i adds row (first_position + i) / repeat.
@@ -19,8 +19,8 @@ typedef struct scatter_source {
 typedef struct scatter_args {
     launch_plan plan;
     tensor_arg table, rows;
-    tensor_arg indices; // [count]; sorted under the GPU schedule
-    tensor_arg places;  // GPU schedule: where each index was before the sort
+    tensor_arg indices;   // [count]; sorted under the GPU schedule
+    tensor_arg positions; // GPU schedule: where each index was before the sort
     index_bounds bounds;
     scatter_source source;
     i64 count, width;

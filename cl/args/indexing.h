@@ -1,10 +1,10 @@
-// Arguments of indexing.cl, indexing_writes.cl, sort.cl and select.cl.
+// Arguments of indexing.cl and indexing_writes.cl.
 #ifndef SB_CL_ARGS_INDEXING_H
 #define SB_CL_ARGS_INDEXING_H
 
 #include "types.h"
 
-// Flags of map_follow_index.
+// These are the flags of map_follow_index.
 enum {
     FOLLOW_FROM_VIEW = 1, // it starts at an element's own address, and not at one that it loads
     FOLLOW_FROM_END = 2,  // a negative index counts from the end
@@ -18,7 +18,7 @@ typedef struct index_scalars {
     i32 unused;
 } index_scalars;
 
-// Of the kernels of indexing_writes.cl.
+// These are the operations of the kernels of indexing_writes.cl.
 enum {
     WRITE_REPLACE,
     WRITE_ADD,
@@ -45,7 +45,7 @@ typedef struct line_strides {
     i64 outer, n, inner;
 } line_strides;
 
-// Moves values[outer, n, inner] to or from x[outer, limit, inner], where the indices say.
+// follow_lines moves values[outer, n, inner] to or from x[outer, limit, inner], at the indices.
 typedef struct lines_args {
     launch_plan plan;
     tensor_arg x, values, indices, fault;

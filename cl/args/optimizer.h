@@ -1,14 +1,14 @@
-// Arguments of lists.cl.
+// Arguments of optimizer.cl.
 #ifndef SB_CL_ARGS_OPTIMIZER_H
 #define SB_CL_ARGS_OPTIMIZER_H
 
 #include "rows.h"
 
-// One tensor of each operand. Their chunks are numbered through the whole list.
+// An entry has one tensor of each operand. Chunks are numbered through the whole list.
 typedef struct list_entry {
     i64 first_chunk, count;
     i64 offsets[LIST_OPERANDS];
-    i32 buffers[LIST_OPERANDS]; // places in the kernel's BUFFER_LIST
+    i32 buffers[LIST_OPERANDS]; // indices into the kernel's BUFFER_LIST
 } list_entry;
 
 typedef struct list_args {

@@ -12,11 +12,11 @@
 #define RANDOM_DROPOUT 4
 #define RANDOM_EXPONENTIAL 5
 
-// How a word of the stream becomes a value. Each kind of draw uses one pair.
+// These turn a word of the stream into a value. Each kind of sample uses one pair.
 typedef struct random_distribution {
-    real_arg scale, shift;       // uniform and normal; an exponential's rate is the scale
-    u32 range, lowest;           // integers
-    real_arg kept_scale, chance; // dropout
+    real_arg scale, shift;            // uniform and normal; an exponential's rate is the scale
+    u32 range, lowest;                // integers
+    real_arg kept_scale, probability; // dropout
 } random_distribution;
 
 // y has plan.rows dense rows of n. They take consecutive words from `offset` on, except that each
@@ -25,7 +25,7 @@ typedef struct random_args {
     launch_plan plan;
     tensor_arg y;
     tensor_arg x;     // dropout only
-    tensor_arg bound; // see skip.h
+    tensor_arg bound; // skip.h describes this and `needed`
     i64 n, needed, run, run_words;
     u64 seed, stream, offset;
     random_distribution rule;

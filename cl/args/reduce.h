@@ -1,10 +1,10 @@
-// Arguments of reduce.cl and reduce_typed.cl.
+// Arguments of reduce.cl, reduce_typed.cl and reduce_float64.cl.
 #ifndef SB_CL_ARGS_REDUCE_H
 #define SB_CL_ARGS_REDUCE_H
 
 #include "rows.h"
 
-// Of reduce_chunks and scan_chunks.
+// These are the operations of reductions and scans.
 enum { REDUCE_SUM, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_ALL, REDUCE_MAXIMUM, REDUCE_MINIMUM };
 
 // These strides lead a column kernel to an element's mean and inverse standard deviation.
@@ -39,7 +39,7 @@ typedef struct typed_reduce_args {
     u32 operation; // a REDUCE_ constant
 } typed_reduce_args;
 
-// One pass over the chunks of x[outer, n, inner].
+// A float64 pass takes x[outer, n, inner] in chunks of TREE_CHUNK along n.
 typedef struct tree_args {
     launch_plan plan;
     tensor_arg y, x;

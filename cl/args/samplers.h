@@ -4,7 +4,7 @@
 
 #include "types.h"
 
-// Equal to those of sb_distribution.
+// These have the values of sb_distribution.
 enum {
     SAMPLE_UNIFORM,
     SAMPLE_NORMAL,

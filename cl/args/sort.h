@@ -12,8 +12,8 @@ typedef struct position_scalars {
     u32 row_length;
 } position_scalars;
 
-// The digit of one pass. Keys above the ceiling sort as the ceiling, which puts all indices out of
-// range last.
+// One pass sorts by this digit. Keys above the ceiling sort as the ceiling, which puts all indices
+// out of range last.
 typedef struct radix_digit {
     u32 ceiling, shift;
 } radix_digit;
@@ -21,21 +21,21 @@ typedef struct radix_digit {
 typedef struct sort_args {
     launch_plan plan;
     tensor_arg sorted_keys, sorted_payload, keys;
-    tensor_arg payload; // without one, each key carries its own place
+    tensor_arg payload; // without one, each key carries its own index
     tensor_arg counts;  // [RADIX, tiles]
     tensor_arg totals;  // [RADIX]
     i64 n, tiles;
     radix_digit digit;
 } sort_args;
 
-// Sorts each chunk of keys[rows, n], and keeps the first of it in [rows, chunks, keep]. A short
-// last chunk is filled up with keys that come last.
+// A round sorts each chunk of keys[rows, n], and keeps its first keys in [rows, chunks, keep]. A
+// short last chunk is filled up with keys that come last.
 typedef struct select_args {
     launch_plan plan;
-    tensor_arg kept_places;
+    tensor_arg kept_indices;
     tensor_arg kept_keys; // optional: unsigned
     tensor_arg keys;      // unsigned, or floats
-    tensor_arg places;    // in their rows; without them, each key's is its own
+    tensor_arg indices;   // optional: the indices that the keys had in the first round
     i64 n, chunks;
     i32 chunk_length, keep;
     i32 are_floats;

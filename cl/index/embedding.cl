@@ -1,4 +1,6 @@
-// Gather and scatter-add between table[limit, width] and rows[n, width].
+// Gather and scatter-add between dense table[limit, width] and rows[n, width], by int32 indices[n].
+// A table row must take its terms in the order of their positions, so the scatter-add has a kernel
+// for each schedule, and uses no atomics.
 #include "../args/embedding.h"
 #include "../lib/fault.h"
 #include "../lib/grid.h"
@@ -22,7 +24,7 @@ KERNEL gather_rows(gather_args args, TENSOR(real, rows), TENSOR(const real, tabl
     }
 }
 
-// The grid is [n, width], and indices is [n, indices_a_row].
+// The grid is [n, width], and indices is [n, indices_per_row].
 KERNEL add_gathered_rows(gather_args args, TENSOR(real, rows), TENSOR(const real, table),
                          TENSOR(const int, indices)) {
     patch mine = my_patch(args.plan);
@@ -31,7 +33,7 @@ KERNEL add_gathered_rows(gather_args args, TENSOR(real, rows), TENSOR(const real
         FOR_EACH_SPAN (j, mine) {
             vreal total = V(0.0f);
             IN_ORDER
-            for (long at = i * args.indices_a_row; at < (i + 1) * args.indices_a_row; at++) {
+            for (long at = i * args.indices_per_row; at < (i + 1) * args.indices_per_row; at++) {
                 int index = DATA(indices)[at];
                 if (selects_a_row(index, args.bounds))
                     total = v_add(total, load_span(DATA(table) + index * width + j, width - j));
@@ -51,11 +53,11 @@ INLINE long source_row(long position, scatter_source source) {
 // The grid is [n, width]. The indices are in stable order, and the item at the head of a run of
 // equal keys adds the whole run.
 KERNEL add_sorted_runs(scatter_args args, TENSOR(real, table), TENSOR(const real, rows),
-                       TENSOR(const int, indices), TENSOR(const int, places)) {
+                       TENSOR(const int, indices), TENSOR(const int, positions)) {
     patch mine = my_patch(args.plan);
     if (mine.row >= mine.row_end)
         return;
-    global const int *keys = DATA(indices), *places = DATA(places);
+    global const int *keys = DATA(indices), *positions = DATA(positions);
     long width = args.plan.columns, i = mine.row;
     int index = keys[i];
     if (!selects_a_row(index, args.bounds) || (i > 0 && keys[i - 1] == index))
@@ -69,14 +71,14 @@ KERNEL add_sorted_runs(scatter_args args, TENSOR(real, table), TENSOR(const real
         real terms[8];
         UNROLL
         for (int k = 0; k < 8; k++)
-            terms[k] = column[source_row(places[i + k], args.source) * width];
+            terms[k] = column[source_row(positions[i + k], args.source) * width];
         UNROLL
         for (int k = 0; k < 8; k++)
             total = v_add(total, terms[k]);
     }
     IN_ORDER
     for (; i < args.plan.rows && keys[i] == index; i++)
-        total = v_add(total, column[source_row(places[i], args.source) * width]);
+        total = v_add(total, column[source_row(positions[i], args.source) * width]);
     *destination = v_canonical(total);
 }
 
@@ -104,6 +106,7 @@ KERNEL add_owned_rows(scatter_args args, TENSOR(real, table), TENSOR(const real,
             global const real *from =
                 DATA(rows) + source_row(start + claimed[i], args.source) * width;
             global real *to = DATA(table) + DATA(indices)[start + claimed[i]] * width;
+            // The rows of a later claim are prefetched while this one is added.
             long later = start + claimed[i + 12 < count ? i + 12 : i], j = first;
             global const real *later_from = DATA(rows) + source_row(later, args.source) * width,
                               *later_to = DATA(table) + DATA(indices)[later] * width;

@@ -1,27 +1,27 @@
-// Loads from a place of each lane's own.
+// Loads in which each lane has an index of its own.
 #ifndef SB_CL_GATHER_H
 #define SB_CL_GATHER_H
 
 #include "../lib/memory.h"
 
-// Of an int32 tensor. Lanes past the count get 0.
+// Loads from an int32 tensor. Lanes past the count get 0.
 INLINE vi32 load_indices(global const real *p, long count) {
     return v_signed(v_bits(load_span(p, count)));
 }
 
-// Each lane's number, or 0 past the count.
+// Returns each lane's number, or 0 past the count.
 INLINE vi32 lanes_within(long count) {
     return LANE_INDEX < (int)smaller(count, SB_LANES) ? LANE_INDEX : (vi32)(0);
 }
 
-// Every place must exist.
-INLINE vreal gather(global const real *p, vi32 places) {
+// Every index must be in range.
+INLINE vreal gather(global const real *p, vi32 indices) {
 #if SB_LANES == 1
-    return p[places];
+    return p[indices];
 #elif SB_LANES == 16 && defined(__AVX512F__)
-    return __builtin_ia32_gathersiv16sf(V(0.0f), (const void *)(size_t)p, places, 0xffff, 4);
+    return __builtin_ia32_gathersiv16sf(V(0.0f), (const void *)(size_t)p, indices, 0xffff, 4);
 #else
-#define FOUR_LANES(a, b, c, d) p[places.a], p[places.b], p[places.c], p[places.d]
+#define FOUR_LANES(a, b, c, d) p[indices.a], p[indices.b], p[indices.c], p[indices.d]
     return (vreal)(FOUR_LANES(s0, s1, s2, s3)
 #if SB_LANES >= 8
                        ,

@@ -1,10 +1,12 @@
-// Austin Appleby's MurmurHash3 of one 64-bit id, in the two forms that Thinc uses.
+// Austin Appleby's MurmurHash3 of 64-bit ids, in the two forms that Thinc uses. The grid is [1, n],
+// for ids[n, 2] and keys[n, count]. The keys of an id are two 32-bit hashes, or the four words of
+// the 128-bit one.
 #define SCALAR_PROGRAM
 #include "../args/hashing.h"
 #include "../lib/grid.h"
 
 // `zero` is unknown to the compiler, which would else emit a rotation that Oclgrind lacks.
-#define ROTATED(x, by, bits, zero) (((x) << (by)) + ((x) >> ((bits) - (by) + (zero))))
+#define ROTATE_LEFT(x, by, bits, zero) (((x) << (by)) + ((x) >> ((bits) - (by) + (zero))))
 
 INLINE ulong avalanche(ulong h) {
     h = (h ^ (h >> 33)) * 0xff51afd7ed558ccdUL;
@@ -14,8 +16,8 @@ INLINE ulong avalanche(ulong h) {
 
 INLINE uint absorb(uint h, uint word, uint zero) {
     word *= 0xcc9e2d51U;
-    h ^= ROTATED(word, 15, 32, zero) * 0x1b873593U;
-    return ROTATED(h, 13, 32, zero) * 5 + 0xe6546b64U;
+    h ^= ROTATE_LEFT(word, 15, 32, zero) * 0x1b873593U;
+    return ROTATE_LEFT(h, 13, 32, zero) * 5 + 0xe6546b64U;
 }
 
 INLINE uint short_hash(uint low, uint high, uint seed, uint zero) {
@@ -25,8 +27,6 @@ INLINE uint short_hash(uint low, uint high, uint seed, uint zero) {
     return h ^ (h >> 16);
 }
 
-// The grid is [1, n]. The keys of an id are two 32-bit hashes, or the four words of the 128-bit
-// one.
 KERNEL hash_ids(hash_args args, TENSOR(uint, keys), TENSOR(const uint, ids)) {
     patch mine = my_patch(args.plan);
     uint count = args.count, zero = count & 1;
@@ -39,7 +39,7 @@ KERNEL hash_ids(hash_args args, TENSOR(uint, keys), TENSOR(const uint, ids)) {
             continue;
         }
         ulong word = ((ulong)high << 32 | low) * 0x87c37b91114253d5UL, second = args.seed ^ 8;
-        ulong first = ((ROTATED(word, 31, 64, zero) * 0x4cf5ad432745937fUL) ^ second) + second;
+        ulong first = ((ROTATE_LEFT(word, 31, 64, zero) * 0x4cf5ad432745937fUL) ^ second) + second;
         second = avalanche(second + first);
         first = avalanche(first) + second;
         second += first;

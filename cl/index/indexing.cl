@@ -1,5 +1,5 @@
-// From indices to addresses, and the gather that follows those. An address counts elements from
-// the start of a buffer, and is negative where an index was bad.
+// Element-wise kernels that turn indices into int64 addresses, and the gather that follows those.
+// An address counts elements from the start of a buffer, and is negative where an index was bad.
 //
 // The outputs of the first three functions are dense scratch, so y.index is a row-major position.
 #include "../lib/typed_map.h"
@@ -16,15 +16,15 @@ MAP map_follow_index(element y, element from, element index, element fault, inde
     long start = s.operation & FOLLOW_FROM_VIEW ? from.index : load_integer(from);
     long given = load_integer(index);
     bool from_end = s.operation & FOLLOW_FROM_END;
-    long place = from_end && given < 0 ? given + s.limit : given;
-    bool inside = (ulong)place < (ulong)s.limit;
+    long position = from_end && given < 0 ? given + s.limit : given;
+    bool inside = (ulong)position < (ulong)s.limit;
     if (!inside)
         report_fault((global int *)fault.buffer, s.op, from_end ? FAULT_SIGNED_INDEX : FAULT_INDEX,
                      given, s.limit, y.index);
-    store_bits(y, inside && start >= 0 ? (ulong)start + (ulong)place * (ulong)s.stride : ~0UL);
+    store_bits(y, inside && start >= 0 ? (ulong)start + (ulong)position * (ulong)s.stride : ~0UL);
 }
 
-// To int32. An index that it cannot hold becomes a negative one that is not the one to ignore.
+// Converts to int32. An index that does not fit becomes a negative one, other than s.ignore.
 MAP map_narrow_index(element y, element index, element fault, index_scalars s) {
     long given = load_integer(index);
     if (s.op != 0 && given != s.ignore && (ulong)given >= (ulong)s.limit)

@@ -1,4 +1,5 @@
-// Writes rows of values to given addresses, as if one after another: args/indexing.h.
+// Writes the rows of values[count, width] to given addresses in x, as if one after another. Each
+// kernel states its grid. Elements have any type, and a variant may fix that and the operation.
 #define SCALAR_PROGRAM
 #include "../args/indexing.h"
 #include "../lib/fault.h"
@@ -21,8 +22,8 @@ INLINE ulong extreme_of_bits(ulong a, ulong b, uint type, bool minimum) {
     return type_kind(type) & TYPE_KIND_BOOL ? chosen != 0 : chosen;
 }
 
-// What a write other than WRITE_REPLACE leaves. Only a variant for float64 has SB_DOUBLES.
-INLINE ulong joined_bits(uint operation, ulong a, ulong b, uint type) {
+// Returns what a write other than WRITE_REPLACE stores. Only a variant for float64 has SB_DOUBLES.
+INLINE ulong combined_bits(uint operation, ulong a, ulong b, uint type) {
     const bool adds = operation == WRITE_ADD;
     if (operation >= WRITE_MAXIMUM)
         return extreme_of_bits(a, b, type, operation == WRITE_MINIMUM);
@@ -41,7 +42,7 @@ INLINE ulong joined_bits(uint operation, ulong a, ulong b, uint type) {
 #if SB_GPU
 
 // The grid is [count, width], with its rows in the order of their addresses. In a run of equal
-// addresses the last item writes its value, or else the first joins the whole run.
+// addresses the last item writes its value, or else the first accumulates the whole run.
 KERNEL write_sorted_runs(index_write_args args, TENSOR(uchar, x), TENSOR(const uchar, values),
                          TENSOR(const long, addresses), TENSOR(const long, columns),
                          TENSOR(const int, order)) {
@@ -52,16 +53,16 @@ KERNEL write_sorted_runs(index_write_args args, TENSOR(uchar, x), TENSOR(const u
     global const int *order = DATA(order);
     long i = mine.row, j = mine.column, address = addresses[order[i]];
     const uint operation = OPERATION_OF(args);
-    const bool joins = operation != WRITE_REPLACE;
-    long neighbour = joins ? i - 1 : i + 1;
+    const bool accumulates = operation != WRITE_REPLACE;
+    long neighbour = accumulates ? i - 1 : i + 1;
     if (address < 0 ||
         ((ulong)neighbour < (ulong)args.count && addresses[order[neighbour]] == address))
         return;
     element to = DESTINATION(address, j);
-    ulong bits = load_bits(joins ? to : VALUE(order[i], j));
+    ulong bits = load_bits(accumulates ? to : VALUE(order[i], j));
     IN_ORDER
-    for (; joins && i < args.count && addresses[order[i]] == address; i++)
-        bits = joined_bits(operation, bits, load_bits(VALUE(order[i], j)), X_TYPE);
+    for (; accumulates && i < args.count && addresses[order[i]] == address; i++)
+        bits = combined_bits(operation, bits, load_bits(VALUE(order[i], j)), X_TYPE);
     store_bits(to, bits);
 }
 
@@ -72,7 +73,7 @@ KERNEL write_in_order(index_write_args args, TENSOR(uchar, x), TENSOR(const ucha
                       TENSOR(const long, addresses), TENSOR(const long, columns)) {
     patch mine = my_patch(args.plan);
     const uint operation = OPERATION_OF(args);
-    const bool joins = operation != WRITE_REPLACE;
+    const bool accumulates = operation != WRITE_REPLACE;
     IN_ORDER
     for (long i = 0; i < args.count; i++) {
         long address = DATA(addresses)[i];
@@ -81,7 +82,8 @@ KERNEL write_in_order(index_write_args args, TENSOR(uchar, x), TENSOR(const ucha
         FOR_EACH_SPAN (j, mine) {
             element to = DESTINATION(address, j);
             ulong bits = load_bits(VALUE(i, j));
-            store_bits(to, joins ? joined_bits(operation, load_bits(to), bits, X_TYPE) : bits);
+            store_bits(to,
+                       accumulates ? combined_bits(operation, load_bits(to), bits, X_TYPE) : bits);
         }
     }
 }
@@ -101,9 +103,9 @@ KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
             IN_ORDER
             for (long k = 0; k < args.n; k++) {
                 const long given = load_integer(IN_LINE(indices, OPERAND_TYPE(args, 1), k));
-                const long place = given < 0 && args.from_end ? given + args.limit : given;
+                const long index = given < 0 && args.from_end ? given + args.limit : given;
                 const element value = IN_LINE(values, X_TYPE, k);
-                if ((ulong)place >= (ulong)args.limit) {
+                if ((ulong)index >= (ulong)args.limit) {
                     report_fault(DATA(fault), args.op,
                                  args.from_end ? FAULT_SIGNED_INDEX : FAULT_INDEX, given,
                                  args.limit, (i * args.n + k) * args.plan.columns + j);
@@ -111,12 +113,12 @@ KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
                         store_bits(value, 0);
                     continue;
                 }
-                const element chosen = IN_LINE(x, X_TYPE, place);
+                const element chosen = IN_LINE(x, X_TYPE, index);
                 if (operation == WRITE_TO_VALUES)
                     store_bits(value, load_bits(chosen));
                 else if (operation != WRITE_REPLACE)
-                    store_bits(chosen,
-                               joined_bits(operation, load_bits(chosen), load_bits(value), X_TYPE));
+                    store_bits(chosen, combined_bits(operation, load_bits(chosen), load_bits(value),
+                                                     X_TYPE));
                 else
                     store_bits(chosen, load_bits(value));
             }

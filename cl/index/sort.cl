@@ -1,5 +1,6 @@
-// One pass of a stable radix sort of keys with a payload. A group takes a tile of consecutive keys,
-// and each of its items a consecutive share of that.
+// One pass of a stable radix sort of keys[n] with a payload[n], in three kernels: count_digits,
+// accumulate_counts and scatter_keys. A group takes a tile of consecutive keys, and each of its
+// work-items ITEM_KEYS consecutive ones of those. The MAP functions prepare keys and read results.
 #include "../args/sort.h"
 #include "../lib/map.h"
 
@@ -18,22 +19,22 @@ MAP map_column_of_position(span column, span position, position_scalars s) {
 }
 
 #define RADIX (1 << SORT_BITS(SB_GPU))
-#define SHARE SORT_ITEM_KEYS(SB_GPU)
+#define ITEM_KEYS SORT_ITEM_KEYS(SB_GPU)
 
 #define RUN (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
 #define SHARED_WORDS (GROUP_SIZE + GROUP_SIZE / RUN)
 
-// The sum of `mine` over the items before this one, and in *total over the group. Each item adds up
-// those before it in its run of neighbours, and then the runs before that.
+// Returns the sum of `mine` over the items before this one, and puts the group's in *total. Each
+// item adds up those before it in its run of neighbours, and then the runs before that.
 INLINE uint sum_before(GROUP_MEMORY uint *shared, uint mine, uint *total) {
     GROUP_MEMORY uint *runs = shared + GROUP_SIZE;
-    const uint me = index_in_group(), run = me / RUN, place = me % RUN;
+    const uint me = index_in_group(), run = me / RUN, in_run = me % RUN;
     shared[me] = mine;
     group_barrier(CLK_LOCAL_MEM_FENCE);
     uint before = 0;
     for (uint i = 0; i < RUN; i++)
-        before += i < place ? shared[run * RUN + i] : 0;
-    if (place == RUN - 1)
+        before += i < in_run ? shared[run * RUN + i] : 0;
+    if (in_run == RUN - 1)
         runs[run] = before + mine;
     group_barrier(CLK_LOCAL_MEM_FENCE);
     *total = 0;
@@ -56,10 +57,10 @@ INLINE uint digit_of(uint key, radix_digit digit) {
 INLINE void rank_tile(GROUP_MEMORY uint *ranks, GROUP_MEMORY uint *shared, global const uint *keys,
                       sort_args args) {
     int me = index_in_group();
-    long first = item_index(args.plan) * SHARE;
+    long first = item_index(args.plan) * ITEM_KEYS;
     for (int digit = 0; digit < RADIX; digit++)
         ranks[digit * GROUP_SIZE + me] = 0;
-    for (long i = first; i < smaller(args.n, first + SHARE); i++)
+    for (long i = first; i < smaller(args.n, first + ITEM_KEYS); i++)
         ranks[digit_of(keys[i], args.digit) * GROUP_SIZE + me]++;
     group_barrier(CLK_LOCAL_MEM_FENCE);
     uint mine = 0, total;
@@ -118,8 +119,8 @@ KERNEL scatter_keys(sort_args args, TENSOR(uint, sorted_keys), TENSOR(int, sorte
         }
     }
     group_barrier(CLK_LOCAL_MEM_FENCE);
-    long first = item_index(args.plan) * SHARE;
-    for (long i = first; i < smaller(args.n, first + SHARE); i++) {
+    long first = item_index(args.plan) * ITEM_KEYS;
+    for (long i = first; i < smaller(args.n, first + ITEM_KEYS); i++) {
         uint key = DATA(keys)[i], digit = digit_of(key, args.digit);
         uint to = origins[digit] + ranks[digit * GROUP_SIZE + index_in_group()]++;
         DATA(sorted_keys)[to] = capped(key, args.digit);

@@ -1,4 +1,6 @@
-// Sorts short rows, and finds the first few of long ones: see select_args. All kernels are stable.
+// Stable sorts of short rows, and selection of the first few keys of long ones, as select_args
+// describes. A GPU's group sorts several chunks in local memory. A CPU's work-item takes whole
+// chunks, and either ranks their keys or inserts them one by one.
 #include "../args/sort.h"
 #include "../lib/grid.h"
 
@@ -21,12 +23,12 @@ INLINE chunk chunk_at(long number, select_args args) {
     return c;
 }
 
-// `place` counts within the chunk.
-#define KEEP(to, key, c, place)                                                                    \
+// Stores a key and its index in the row, for the element `in_chunk` of the chunk c.
+#define KEEP(to, key, c, in_chunk)                                                                 \
     do {                                                                                           \
-        int from = (int)smaller(place, (c).length - 1);                                            \
-        DATA(kept_places)                                                                          \
-        [to] = PRESENT(places) ? DATA(places)[(c).first + from] : (c).start + from;                \
+        int from = (int)smaller(in_chunk, (c).length - 1);                                         \
+        global int *kept_index = DATA(kept_indices) + (to);                                        \
+        *kept_index = PRESENT(indices) ? DATA(indices)[(c).first + from] : (c).start + from;       \
         if (PRESENT(kept_keys))                                                                    \
             DATA(kept_keys)[to] = key;                                                             \
     } while (false)
@@ -36,23 +38,23 @@ INLINE chunk chunk_at(long number, select_args args) {
 #define SLOTS (SELECT_ITEM_KEYS * GROUP_SIZE)
 
 // A group lays as many chunks side by side as fit its slots, and runs a bitonic network on them
-// all. A slot has the key above its place in the chunk, so no two are equal. plan.rows counts the
+// all. A slot has the key above its index in the chunk, so no two are equal. plan.rows counts the
 // chunks.
-KERNEL sort_chunks(select_args args, TENSOR(int, kept_places), TENSOR(uint, kept_keys),
-                   TENSOR(const real, keys), TENSOR(const int, places)) {
+KERNEL sort_chunks(select_args args, TENSOR(int, kept_indices), TENSOR(uint, kept_keys),
+                   TENSOR(const real, keys), TENSOR(const int, indices)) {
     local ulong slots[SLOTS];
     const uint width = 1U << args.row_bits;
     const long first_chunk = group_index(args.plan) * (SLOTS >> args.row_bits);
     for (uint i = index_in_group(); i < SLOTS; i += GROUP_SIZE) {
         long number = first_chunk + (i >> args.row_bits);
-        int place = i & (width - 1);
+        int in_chunk = i & (width - 1);
         chunk c = chunk_at(number, args);
-        bool exists = number < args.plan.rows && place < c.length;
-        slots[i] =
-            (ulong)(exists ? key_of(DATA(keys)[c.first + place], args) : LAST_KEY) << 32 | place;
+        bool exists = number < args.plan.rows && in_chunk < c.length;
+        slots[i] = (ulong)(exists ? key_of(DATA(keys)[c.first + in_chunk], args) : LAST_KEY) << 32 |
+                   in_chunk;
     }
     group_barrier(CLK_LOCAL_MEM_FENCE);
-    // A merge's first step compares mirrored places, so that every run ends up rising.
+    // A merge's first step compares mirrored slots, so that every run ends up rising.
     uint run = 2, gap = 1;
     do {
         for (uint i = index_in_group(); i < SLOTS / 2; i += GROUP_SIZE) {
@@ -77,9 +79,9 @@ KERNEL sort_chunks(select_args args, TENSOR(int, kept_places), TENSOR(uint, kept
 
 #else
 
-// For short rows, without a branch to predict: a key's rank is the number of those that come before
-// it. The grid is [rows, 1].
-KERNEL rank_keys(select_args args, TENSOR(int, kept_places), TENSOR(const real, keys)) {
+// Sorts short rows without a branch to predict: a key's rank is the number of those that come
+// before it. The grid is [rows, 1].
+KERNEL rank_keys(select_args args, TENSOR(int, kept_indices), TENSOR(const real, keys)) {
     patch mine = my_patch(args.plan);
     const int n = args.chunk_length;
     uint keys[RANKED_VECTORS * SB_LANES], ranks[SB_LANES];
@@ -96,17 +98,17 @@ KERNEL rank_keys(select_args args, TENSOR(int, kept_places), TENSOR(const real, 
             NO_UNROLL
             for (int lane = 0; lane < smaller(n - i, SB_LANES); lane++)
                 if (ranks[lane] < args.keep)
-                    DATA(kept_places)[row * args.keep + ranks[lane]] = i + lane;
+                    DATA(kept_indices)[row * args.keep + ranks[lane]] = i + lane;
         }
     }
 }
 
 #define AT_ONCE 4 // vectors that one test passes over
 
-// An insertion sort that drops what falls past `keep`. Once it is full, few keys are low enough to
-// get in. The grid is [chunks, 1].
-KERNEL insert_keys(select_args args, TENSOR(int, kept_places), TENSOR(uint, kept_keys),
-                   TENSOR(const real, keys), TENSOR(const int, places)) {
+// This insertion sort drops what falls past `keep`. Once it is full, few keys are low enough to get
+// in. The grid is [chunks, 1].
+KERNEL insert_keys(select_args args, TENSOR(int, kept_indices), TENSOR(uint, kept_keys),
+                   TENSOR(const real, keys), TENSOR(const int, indices)) {
     patch mine = my_patch(args.plan);
     ulong kept[SELECT_MOST + 1];
     FOR_EACH_ROW (number, mine) {

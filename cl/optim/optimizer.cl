@@ -1,6 +1,9 @@
-// Kernels over a list of dense tensors. OpenCL 1.2 has no table of pointers, so the buffers are all
-// arguments, and a table says which a tensor is in. The variant's LIST_HALVES has a bit for each
-// operand of 16-bit floats.
+// The optimisers' steps and the two halves of gradient clipping. The MAP functions take one tensor
+// of each operand. The other kernels take a list of dense tensors, cut into chunks, and a group
+// takes a chunk.
+//
+// OpenCL 1.2 has no table of pointers, so a list's buffers are all arguments, and a table says
+// which of them a tensor is in. The variant's LIST_HALVES has a bit for each 16-bit operand.
 #include "../args/optimizer.h"
 #include "../lib/map.h"
 
@@ -37,7 +40,7 @@ MAP map_sgd(span weight, span velocity, span gradient, sgd_scalars s) {
     sgd_step(weight, velocity, gradient, s);
 }
 
-// The buffers, as twelve rows of eight.
+// The buffers are declared as twelve rows of eight.
 #define ROW_OF(each, i)                                                                            \
     each(i, 0), each(i, 1), each(i, 2), each(i, 3), each(i, 4), each(i, 5), each(i, 6), each(i, 7)
 #define ALL_ROWS(row, each)                                                                        \
@@ -49,10 +52,10 @@ MAP map_sgd(span weight, span velocity, span gradient, sgd_scalars s) {
 #define BUFFER_LIST_NAMES ALL_ROWS(ROW_OF, NAMED)
 
 // An array would lie on a GPU's stack. Two steps keep the conditions shallow.
-#define PICK(i, j) (found = place % 8 == (j) ? NAMED(i, j) : found)
-#define PICK_IN_ROW(each, i) (place / 8 == (i) ? (ROW_OF(each, i)) : found)
+#define PICK(i, j) (found = index % 8 == (j) ? NAMED(i, j) : found)
+#define PICK_IN_ROW(each, i) (index / 8 == (i) ? (ROW_OF(each, i)) : found)
 
-INLINE global uchar *buffer_at(uint place, BUFFER_LIST) {
+INLINE global uchar *buffer_at(uint index, BUFFER_LIST) {
     global uchar *found = buffer_0_0;
     (void)(ALL_ROWS(PICK_IN_ROW, PICK));
     return found;

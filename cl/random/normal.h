@@ -1,11 +1,11 @@
-// A standard normal value from one random word, by the inverse distribution function. Part of
-// the numerical contract.
+// Turns one random word into a standard normal value, by the inverse distribution function. The
+// formula is part of the numerical contract.
 #ifndef SB_CL_NORMAL_H
 #define SB_CL_NORMAL_H
 
 #include "../lib/elementary.h"
 
-// For about one value in a thousand.
+// This polynomial serves about one value in a thousand.
 INLINE vreal normal_tail(vreal w) {
     vreal t = v_sub(v_sqrt(w), V(3.5f));
     vreal tail = v_fma(V(0x1.ad9da0p-15f), t, V(-0x1.307982p-12f));
@@ -34,8 +34,8 @@ INLINE vreal normal_centre(vreal w) {
     return centre;
 }
 
-// Up to four at once. A word's top bit is the sign, and the other 31 give the two-sided tail
-// probability q = (m + 1/2) * 2^-31.
+// Converts up to four words at once. A word's highest bit is the sign, and the other 31 give the
+// two-sided tail probability q = (m + 1/2) * 2^-31.
 INLINE void normals_from_words(vreal *z, const vu32 *words, int count) {
     vreal q[4], w[4];
     vi32 largest = (vi32)(0);

@@ -10,7 +10,7 @@ typedef struct {
 
 INLINE philox_block philox(philox_block x, vu32 key_low, vu32 key_high) {
     UNROLL
-    for (int turn = 0; turn < 10; turn++) {
+    for (int pass = 0; pass < 10; pass++) {
         wide_product first = v_wide_product(x.word[0], (vu32)(0xd2511f53U)),
                      second = v_wide_product(x.word[2], (vu32)(0xcd9e8d57U));
         philox_block next = {{second.high ^ x.word[1] ^ key_low, second.low,

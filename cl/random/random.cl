@@ -1,4 +1,5 @@
-// Random numbers from a Philox stream. The variant's parameter DRAW is a RANDOM_ constant.
+// Random numbers from a Philox stream, one word for each element of y[rows, n]. The grid is
+// [rows, blocks], where a block has four words. The variant's RANDOM_KIND picks the distribution.
 #include "../args/random.h"
 #include "../lib/grid.h"
 #include "normal.h"
@@ -20,7 +21,7 @@ INLINE void zip(vu32 *low, vu32 *high, vu32 a, vu32 b) {
 #endif
 }
 
-// The words of SB_LANES consecutive blocks, in the order of the stream.
+// Returns the words of SB_LANES consecutive blocks, in the order of the stream.
 INLINE philox_block stream_words(ulong seed, ulong stream, ulong block) {
     vu32 low = (vu32)((uint)block) + v_unsigned(LANE_INDEX);
     vu32 high = (vu32)((uint)(block >> 32)) + (low < (uint)block ? (vu32)(1) : (vu32)(0));
@@ -44,33 +45,33 @@ INLINE vreal scale_and_shift(vreal x, random_distribution rule) {
 
 // Only dropout uses x.
 INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
-#if DRAW == RANDOM_UNIFORM
+#if RANDOM_KIND == RANDOM_UNIFORM
     return scale_and_shift(uniform_from_word(word), rule);
-#elif DRAW == RANDOM_NORMAL
+#elif RANDOM_KIND == RANDOM_NORMAL
     return scale_and_shift(v_normal_from_word(word), rule);
-#elif DRAW == RANDOM_EXPONENTIAL
+#elif RANDOM_KIND == RANDOM_EXPONENTIAL
     return v_div(v_log(v_extreme(uniform_from_word(word), V(0x1p-25f), 0)),
                  v_negate((vreal)(rule.scale)));
-#elif DRAW == RANDOM_INTEGERS
+#elif RANDOM_KIND == RANDOM_INTEGERS
     return v_from_bits(v_wide_product(word, (vu32)(rule.range)).high + rule.lowest);
-#elif DRAW == RANDOM_DROPOUT
-    return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude((vreal)(rule.chance)),
+#elif RANDOM_KIND == RANDOM_DROPOUT
+    return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude((vreal)(rule.probability)),
                     V(0.0f), v_canonical(v_mul(x, (vreal)(rule.kept_scale))));
 #else
     return v_from_bits(word);
 #endif
 }
 
-#define OPERAND(p, count) (DRAW == RANDOM_DROPOUT ? load_span(p, count) : V(0.0f))
+#define OPERAND(p, count) (RANDOM_KIND == RANDOM_DROPOUT ? load_span(p, count) : V(0.0f))
 
 #if SB_GPU
 #include "../gpu/vec4.h"
 
-// A block's four words for the `count` elements that remain from y on, in one load and one store.
-INLINE void draw_vec4(global real *y, global const real *x, const uint *words, int count,
-                      random_distribution rule) {
+// Writes the values of a block's words, in one load and one store. `count` elements remain.
+INLINE void store_block(global real *y, global const real *x, const uint *words, int count,
+                        random_distribution rule) {
     vec4 values = {{V(0.0f), V(0.0f), V(0.0f), V(0.0f)}};
-    if (DRAW == RANDOM_DROPOUT)
+    if (RANDOM_KIND == RANDOM_DROPOUT)
         values = load_vec4(ELEMENTS(x), 1, count);
     UNROLL
     for (int v = 0; v < 4; v++)
@@ -79,8 +80,8 @@ INLINE void draw_vec4(global real *y, global const real *x, const uint *words, i
 }
 #endif
 
-// The grid is [rows, blocks], and a block has four words.
-KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(const real, bound)) {
+KERNEL random_values(random_args args, TENSOR(real, y), TENSOR(const real, x),
+                     TENSOR(const real, bound)) {
     patch mine = my_patch(args.plan);
     long n = SKIPS ? args.needed : args.n;
     FOR_EACH_ROW (row, mine) {
@@ -98,9 +99,9 @@ KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(con
             ordered[4 * SB_LANES] = ordered[4 * SB_LANES + 1] = ordered[4 * SB_LANES + 2] = 0;
             long origin = 4 * block - (long)(first_word % 4),
                  end = smaller(n, origin + 4 * SB_LANES);
-#if SB_GPU && DRAW != RANDOM_NORMAL && DRAW != RANDOM_EXPONENTIAL
+#if SB_GPU && RANDOM_KIND != RANDOM_NORMAL && RANDOM_KIND != RANDOM_EXPONENTIAL
             if (origin >= 0) {
-                draw_vec4(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
+                store_block(y + origin, x + origin, ordered, (int)(end - origin), args.rule);
                 continue;
             }
 #endif
@@ -111,8 +112,8 @@ KERNEL draw(random_args args, TENSOR(real, y), TENSOR(const real, x), TENSOR(con
                     y[origin + v] =
                         value_from_word(ordered[v], args.rule, OPERAND(x + origin + v, 1));
 #else
-            if (DRAW == RANDOM_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
-                // Side by side, as each is one long chain.
+            if (RANDOM_KIND == RANDOM_NORMAL && end - origin == 4 * SB_LANES && origin >= 0) {
+                // The four go side by side, as each is one long chain of dependent operations.
                 vreal z[4];
                 normals_from_words(z, words.word, 4);
                 UNROLL

@@ -1,6 +1,8 @@
-// Draws in float64. An element has SAMPLE_ATTEMPTS blocks of Philox, each of which gives two
-// uniform numbers. The grid is [1, elements].
+// Random samples in float64, whose parameters are tensors. The grid is [1, elements]. An element
+// has SAMPLE_ATTEMPTS blocks of Philox, each of which gives two uniform numbers. A variant may fix
+// the distribution.
 #define SCALAR_PROGRAM
+#include "../args/float64.h"
 #include "../args/samplers.h"
 #include "../lib/float64/gamma.h"
 #include "../lib/grid.h"
@@ -15,7 +17,7 @@ typedef struct {
     f64 u, v;
 } uniform_pair;
 
-// An odd multiple of 2^-53, so neither 0 nor 1.
+// Returns an odd multiple of 2^-53, which is neither 0 nor 1.
 INLINE f64 fraction_of(uint low, uint high) {
     const f64 from_one = d_from_bits(D_ONE_BITS + (ulong)high * 0x100000 + (low >> 12));
     return d_add(d_sub(from_one, D(1.0f)), D(0x1p-53f));
@@ -31,7 +33,7 @@ OUT_OF_LINE uniform_pair attempt_of(source s, int attempt) {
     return pair;
 }
 
-// Marsaglia and Tsang's method (2000). A shape below 1 is raised by 1, and block 0 undoes that.
+// Uses Marsaglia and Tsang's method (2000). A shape below 1 is raised by 1; block 0 undoes that.
 INLINE f64 gamma_sample(source s, f64 shape) {
     const bool is_small = d_less(shape, D(1.0f));
     const f64 d = d_sub(is_small ? d_add(shape, D(1.0f)) : shape, d_div(D(1.0f), D(3.0f)));
@@ -51,32 +53,33 @@ INLINE f64 gamma_sample(source s, f64 shape) {
     return is_small ? d_mul(y, d_pow(attempt_of(s, 0).u, d_div(D(1.0f), d_abs(shape)))) : y;
 }
 
-// A Poisson distribution, or with a finite number of trials a binomial one. The chance of k + 1 is
-// that of k times `odds` (trials - k) / (k + 1), where Poisson's lacks the factor in the middle.
+// This is a Poisson distribution, or a binomial one if the trials are finite. The probability of k
+// + 1 is that of k times odds / (k + 1), and for a binomial also times (trials - k).
 typedef struct {
     f64 mean, trials, odds;
 } counts;
 
-INLINE f64 count_by_inversion(source s, counts c, f64 chance) {
+INLINE f64 count_by_inversion(source s, counts c, f64 probability) {
     f64 rest = attempt_of(s, 0).u, k = D(0.0f);
     IN_ORDER
-    for (int turn = 0; turn < SAMPLE_ATTEMPTS && d_less(chance, rest) && d_less(k, c.trials);
-         turn++) {
-        rest = d_sub(rest, chance);
-        chance = d_mul(chance, d_is_finite(c.trials) ? d_mul(c.odds, d_sub(c.trials, k)) : c.odds);
+    for (int terms = 0; terms < SAMPLE_ATTEMPTS && d_less(probability, rest) && d_less(k, c.trials);
+         terms++) {
+        rest = d_sub(rest, probability);
+        probability =
+            d_mul(probability, d_is_finite(c.trials) ? d_mul(c.odds, d_sub(c.trials, k)) : c.odds);
         k = d_add(k, D(1.0f));
-        chance = d_div(chance, k);
+        probability = d_div(probability, k);
     }
     return k;
 }
 
-// The logarithm of the chance of k, but for a constant.
+// Returns the logarithm of the probability of k, up to a constant.
 OUT_OF_LINE f64 log_weight(counts c, f64 k) {
     const f64 y = d_sub(d_mul(k, d_log(c.odds)), lgamma_of_size(d_add(k, D(1.0f))));
     return d_is_finite(c.trials) ? d_sub(y, lgamma_of_size(d_add(d_sub(c.trials, k), D(1.0f)))) : y;
 }
 
-// Hoermann's transformed rejection (1993), for a mean of 10 or more.
+// This is the hat function of Hoermann's transformed rejection (1993), for a mean of 10 or more.
 typedef struct {
     f64 a, b, centre;
     f64 height, log_scale; // the hat's, and what log_weight lacks against it
@@ -112,18 +115,18 @@ INLINE hat poisson_hat(counts c) {
 }
 
 INLINE hat binomial_hat(counts c, f64 p) {
-    const f64 deviation = d_sqrt(d_mul(c.mean, d_sub(D(1.0f), p)));
-    const f64 b = d_fma(deviation, D(2.53f), D(1.15f));
+    const f64 sigma = d_sqrt(d_mul(c.mean, d_sub(D(1.0f), p)));
+    const f64 b = d_fma(sigma, D(2.53f), D(1.15f));
     const hat h = {d_fma(p, D(0.01f), d_fma(b, D(0.0248f), D(-0.0873f))),
                    b,
                    d_add(c.mean, D(0.5f)),
-                   d_mul(d_add(d_div(D(5.1f), b), D(2.83f)), deviation),
+                   d_mul(d_add(d_div(D(5.1f), b), D(2.83f)), sigma),
                    log_weight(c, d_floor(d_add(c.mean, p))),
                    d_sub(D(0.92f), d_div(D(4.2f), b))};
     return h;
 }
 
-// Of the rate a; or of a trials with the chance b, counting the rarer outcome.
+// Samples a Poisson count of rate a, or counts the rarer outcome of a trials with probability b.
 INLINE f64 count_sample(source s, bool is_binomial, f64 a, f64 b) {
     const bool is_flipped = is_binomial & d_less(D(0.5f), b);
     const f64 p = is_flipped ? d_sub(D(1.0f), b) : b;
@@ -138,7 +141,7 @@ INLINE f64 count_sample(source s, bool is_binomial, f64 a, f64 b) {
     return is_flipped ? d_sub(a, k) : k;
 }
 
-// The distributions whose inverse is a formula.
+// Returns the quantile u of a distribution whose inverse is a formula.
 INLINE f64 inverse_at(uint distribution, f64 u, f64 a, f64 b) {
     if (distribution == SAMPLE_UNIFORM)
         return d_fma(u, d_sub(b, a), a);
@@ -153,12 +156,12 @@ INLINE f64 inverse_at(uint distribution, f64 u, f64 a, f64 b) {
     if (d_less(a, D(0.0f)))
         return D_NAN;
     const f64 rate = distribution == SAMPLE_GEOMETRIC ? d_abs(d_log1p(d_negate(a))) : d_abs(a);
-    const f64 wait = d_div(d_negate(d_log(u)), rate);
-    return distribution == SAMPLE_GEOMETRIC ? d_add(d_floor(wait), D(1.0f)) : wait;
+    const f64 exponential = d_div(d_negate(d_log(u)), rate);
+    return distribution == SAMPLE_GEOMETRIC ? d_add(d_floor(exponential), D(1.0f)) : exponential;
 }
 
 // y holds the first parameter, and gets the sample.
-KERNEL draw_float64(sample_args args, TENSOR(f64, y), TENSOR(const f64, b)) {
+KERNEL sample_float64(sample_args args, TENSOR(f64, y), TENSOR(const f64, b)) {
     const patch mine = my_patch(args.plan);
     const uint distribution = OPERATION_OF(args);
     FOR_EACH_SPAN (j, mine) {

@@ -2,26 +2,28 @@
 #include "ops/index/indices.h"
 #include "ops/reduce/reduce.h"
 #include "ops/sequence/segments.h"
-#include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 #include "schedule/index/embedding.h"
 
-enum { EMBED_KEYS = 4, SPARSE_KEYS = 2 };
+enum { EMBED_KEYS = 4, SPARSE_KEYS = 2 }; // for each id
+typedef enum layer_pass { FORWARD, BACKWARD } layer_pass;
 
 static void check_table(sb_call *call, const char *name, sb_tensor table, int flags,
                         sb_tensor ids) {
     sb_check(call, name, table, SB_FLOAT32, flags);
     sb_check_rank(call, name, table, 2, 2);
-    sb_require(call, !sb_is_present(table) || (table.shape[0] > 0 && table.shape[0] <= INT32_MAX),
-               "%s has shape %s, and must have from 1 to 2^31 - 1 rows", name,
-               sb_shape_text(table).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     !sb_is_present(table) || (table.shape[0] > 0 && table.shape[0] <= INT32_MAX),
+                     "%s has shape %s, and must have from 1 to 2^31 - 1 rows", name,
+                     sb_shape_text(table).text);
     sb_check(call, "ids", ids, SB_INT32, SB_IN);
     sb_check_shape(call, "ids", ids, SB_SHAPE(ids.shape[0], 2));
-    sb_require(call, ids.shape[0] < 1 << 29, "ids has shape %s, and must have fewer than 2^29 rows",
-               sb_shape_text(ids).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, ids.shape[0] < 1 << 29,
+                     "ids has shape %s, and must have fewer than 2^29 rows",
+                     sb_shape_text(ids).text);
 }
 
-// Scratch [rows, count].
+// Returns the table's rows that the ids hash to, as int32 scratch [ids, count].
 static sb_tensor keys_of(sb_call *call, sb_tensor ids, int count, sb_tensor table, uint32_t seed) {
     sb_tensor keys = sb_scratch(call, SB_INT32, SB_SHAPE(ids.shape[0], count));
     ids = sb_dense_input(call, ids);
@@ -30,14 +32,6 @@ static sb_tensor keys_of(sb_call *call, sb_tensor ids, int count, sb_tensor tabl
                            .table_rows = (uint32_t)table.shape[0], .seed = seed),
                    (sb_grid){.rows = 1, .columns = ids.shape[0]});
     return keys;
-}
-
-static void scatter_into_zeros(sb_call *call, sb_tensor d_table, sb_tensor keys, sb_tensor rows) {
-    sb_tensor dense = sb_dense_output(call, d_table);
-    sb_run_fill(call, dense, 0);
-    sb_run_scatter_add(call, dense, keys, sb_dense_input(call, rows), keys.shape[1],
-                       SB_IGNORE_NOTHING);
-    sb_commit_output(call, d_table, dense);
 }
 
 sb_status sb_hash_embed(sb_context *context, sb_tensor y, sb_tensor table, sb_tensor ids,
@@ -60,13 +54,15 @@ sb_status sb_hash_embed_backward(sb_context *context, sb_tensor d_table, sb_tens
     check_table(&call, "d_table", d_table, SB_OUT, ids);
     sb_check_floats(&call, "dy", dy, SB_IN, SB_SHAPE(ids.shape[0], d_table.shape[1]));
     if (sb_call_ok(&call))
-        scatter_into_zeros(&call, d_table, keys_of(&call, ids, EMBED_KEYS, d_table, seed), dy);
+        sb_run_table_gradient(&call, d_table, keys_of(&call, ids, EMBED_KEYS, d_table, seed), dy,
+                              EMBED_KEYS, SB_IGNORE_NOTHING);
     return sb_call_end(&call);
 }
 
-static bool check_sparse_layer(sb_call *call, bool backward, sb_tensor y, sb_tensor weight,
+static bool check_sparse_layer(sb_call *call, layer_pass pass, sb_tensor y, sb_tensor weight,
                                sb_tensor bias, sb_tensor ids, sb_tensor values,
                                const sb_segments *segments) {
+    const bool backward = pass == BACKWARD;
     if (!sb_check_ragged(call, backward ? "dy" : "y", y, backward ? SB_IN : SB_OUT, segments, true))
         return false;
     const char *name = backward ? "d_weight" : "weight";
@@ -102,7 +98,7 @@ static void weigh(sb_call *call, sb_tensor rows, sb_tensor values) {
 sb_status sb_sparse_linear(sb_context *context, sb_tensor y, sb_tensor weight, sb_tensor bias,
                            sb_tensor ids, sb_tensor values, const sb_segments *segments) {
     sb_call call = sb_call_begin(context, "sb_sparse_linear");
-    if (!check_sparse_layer(&call, false, y, weight, bias, ids, values, segments))
+    if (!check_sparse_layer(&call, FORWARD, y, weight, bias, ids, values, segments))
         return sb_call_end(&call);
     sb_tensor rows = sb_scratch(&call, SB_FLOAT32, SB_SHAPE(segments->rows, y.shape[1])),
               keys = keys_of(&call, ids, SPARSE_KEYS, weight, 0);
@@ -119,7 +115,7 @@ sb_status sb_sparse_linear_backward(sb_context *context, sb_tensor d_weight, sb_
                                     sb_tensor dy, sb_tensor ids, sb_tensor values,
                                     const sb_segments *segments) {
     sb_call call = sb_call_begin(context, "sb_sparse_linear_backward");
-    if (!check_sparse_layer(&call, true, dy, d_weight, d_bias, ids, values, segments))
+    if (!check_sparse_layer(&call, BACKWARD, dy, d_weight, d_bias, ids, values, segments))
         return sb_call_end(&call);
     sb_run_sum_of_rows(&call, d_bias, dy, SB_NONE);
     if (sb_is_present(d_weight)) {
@@ -127,7 +123,7 @@ sb_status sb_sparse_linear_backward(sb_context *context, sb_tensor d_weight, sb_
         weigh(&call, rows, values);
         sb_tensor keys = keys_of(&call, ids, SPARSE_KEYS, d_weight, 0);
         see_as_column(&call, &d_weight, &keys);
-        scatter_into_zeros(&call, d_weight, keys, rows);
+        sb_run_table_gradient(&call, d_weight, keys, rows, SPARSE_KEYS, SB_IGNORE_NOTHING);
     }
     return sb_call_end(&call);
 }

@@ -3,18 +3,17 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
-#include "schedule/index/embedding.h"
 #include "schedule/index/indexing.h"
 #include "schedule/layout.h"
 
-// The elements of x that a call touches: for each address, the row that starts there.
+// A selection is the elements of x that a call touches: the row that starts at each address.
 typedef struct selection {
     sb_tensor addresses; // dense scratch
     sb_tensor view;      // of all those rows, as if every address were 0
     int row_rank;
 } selection;
 
-enum { JOINS = SB_INDEX_ADD | SB_INDEX_MULTIPLY | SB_INDEX_MAXIMUM | SB_INDEX_MINIMUM };
+enum { COMBINING = SB_INDEX_ADD | SB_INDEX_MULTIPLY | SB_INDEX_MAXIMUM | SB_INDEX_MINIMUM };
 
 static const char *const index_names[SB_MAX_RANK] = {"indices[0]", "indices[1]", "indices[2]",
                                                      "indices[3]", "indices[4]", "indices[5]",
@@ -32,7 +31,8 @@ static void follow(sb_call *call, sb_tensor addresses, sb_tensor from, sb_tensor
         return;
     uint32_t operation = (sb_is_present(from) ? FOLLOW_FROM_VIEW : 0) |
                          (flags & SB_INDEX_FROM_END ? FOLLOW_FROM_END : 0);
-    // Only the place of `from` counts. With one type, and a buffer that exists, one variant serves.
+    // Only the offset of `from` counts. With one type, and a buffer that exists, one variant
+    // serves.
     from.dtype = sb_is_present(from) ? SB_INT64 : SB_ABSENT;
     from.buffer = addresses.buffer;
     sb_map_typed(call,
@@ -42,12 +42,12 @@ static void follow(sb_call *call, sb_tensor addresses, sb_tensor from, sb_tensor
                             sb_fault_operand(call)));
 }
 
-// The view of a selection along the first `count` axes.
+// Checks indices into the first `count` axes of x, and returns the view of their selection.
 static sb_tensor check_index(sb_call *call, sb_tensor x, const sb_tensor *indices, int count) {
     sb_require(call, indices != NULL, "indices is NULL");
-    sb_require(call, count >= 1 && count <= x.rank,
-               "x has shape %s, and the count of index tensors is %d", sb_shape_text(x).text,
-               count);
+    sb_require_cause(call, SB_CAUSE_SHAPE, count >= 1 && count <= x.rank,
+                     "x has shape %s, and the count of index tensors is %d", sb_shape_text(x).text,
+                     count);
     for (int t = 0; t < count && sb_call_ok(call); t++)
         sb_check_indices(call, index_names[t], indices[t], SB_IN);
     if (!sb_call_ok(call) || !indices)
@@ -57,9 +57,9 @@ static sb_tensor check_index(sb_call *call, sb_tensor x, const sb_tensor *indice
         view = sb_broadcast_shape(view, indices[t]);
     for (int t = 0; t < count; t++)
         sb_check_broadcast(call, index_names[t], indices[t], view.rank, view.shape);
-    sb_require(call, view.rank + x.rank - count <= SB_MAX_RANK,
-               "indices of shape %s into x %s select more than 8 axes", sb_shape_text(view).text,
-               sb_shape_text(x).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, view.rank + x.rank - count <= SB_MAX_RANK,
+                     "indices of shape %s into x %s select more than 8 axes",
+                     sb_shape_text(view).text, sb_shape_text(x).text);
     for (int d = count; d < x.rank && sb_call_ok(call); d++) {
         view.shape[view.rank] = x.shape[d];
         view.strides[view.rank++] = x.strides[d];
@@ -76,18 +76,18 @@ static selection select_rows(sb_call *call, sb_tensor view, sb_tensor x, const s
     sb_tensor origin = sb_strided(x, 0, 0, x.shape, x.strides);
     for (int t = 0; t < count; t++)
         follow(call, addresses, t == 0 ? origin : SB_NONE, indices[t], x, t, flags);
-    return (selection){addresses, view, row_rank};
+    return (selection){.addresses = addresses, .view = view, .row_rank = row_rank};
 }
 
-// The axis, counted from the first.
+// Checks indices along one axis of x, and returns that axis, counted from the first.
 static int check_along(sb_call *call, sb_tensor x, sb_tensor indices, int axis) {
     sb_check_indices(call, "indices", indices, SB_IN);
     sb_check_rank(call, "indices", indices, x.rank, x.rank);
     axis = sb_check_axis(call, "x", x, axis);
     for (int d = 0; d < x.rank && sb_call_ok(call); d++)
-        sb_require(call, d == axis || indices.shape[d] <= x.shape[d],
-                   "indices has shape %s, and is larger than x %s along axis %d",
-                   sb_shape_text(indices).text, sb_shape_text(x).text, d);
+        sb_require_cause(call, SB_CAUSE_SHAPE, d == axis || indices.shape[d] <= x.shape[d],
+                         "indices has shape %s, and is larger than x %s along axis %d",
+                         sb_shape_text(indices).text, sb_shape_text(x).text, d);
     return axis;
 }
 
@@ -104,8 +104,9 @@ static selection select_along(sb_call *call, sb_tensor x, sb_tensor indices, int
     line_starts.strides[axis] = 0;
     follow(call, addresses, line_starts,
            sb_strided(indices, 0, rank, indices.shape, indices.strides), x, axis, flags);
-    return (selection){addresses, sb_strided(x, -x.offset, x.rank, indices.shape, row_strides),
-                       x.rank - rank};
+    return (selection){.addresses = addresses,
+                       .view = sb_strided(x, -x.offset, x.rank, indices.shape, row_strides),
+                       .row_rank = x.rank - rank};
 }
 
 static void read_selection(sb_call *call, sb_tensor y, sb_tensor x, selection chosen) {
@@ -114,11 +115,12 @@ static void read_selection(sb_call *call, sb_tensor y, sb_tensor x, selection ch
     if (sb_element_count(x) == 0)
         sb_run_fill(call, y, 0);
     else
-        sb_run_gather_at(call, y, chosen.view, chosen.addresses);
+        sb_map_typed(call, SB_MAP_WITH(map_gather, 0),
+                     SB_TENSORS(y, chosen.view, chosen.addresses));
 }
 
 static uint32_t operation_of(int flags) {
-    switch (flags & JOINS) {
+    switch (flags & COMBINING) {
     case SB_INDEX_ADD:
         return WRITE_ADD;
     case SB_INDEX_MULTIPLY:
@@ -136,10 +138,11 @@ static void check_write(sb_call *call, sb_tensor x, sb_tensor values, int flags)
     sb_check(call, "x", x, x.dtype, SB_OUT);
     sb_check(call, "values", values, x.dtype, SB_IN);
     check_flags(call, flags,
-                SB_INDEX_FROM_END | (operation_of(flags) == WRITE_REPLACE ? 0 : JOINS));
-    sb_require(call, !(flags & (SB_INDEX_ADD | SB_INDEX_MULTIPLY)) || !sb_is_half(x.dtype),
-               "x is %s, and to add to it or multiply it, must not be a 16-bit float",
-               sb_dtype_name(x.dtype));
+                SB_INDEX_FROM_END | (operation_of(flags) == WRITE_REPLACE ? 0 : COMBINING));
+    sb_require_cause(call, SB_CAUSE_DTYPE,
+                     !(flags & (SB_INDEX_ADD | SB_INDEX_MULTIPLY)) || !sb_is_half(x.dtype),
+                     "x is %s, and to add to it or multiply it, must not be a 16-bit float",
+                     sb_dtype_name(x.dtype));
 }
 
 static void write_selection(sb_call *call, sb_tensor x, selection chosen, sb_tensor values,

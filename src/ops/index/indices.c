@@ -1,4 +1,4 @@
-// Indices and places: their types and checks, tables of them, and choices by them.
+// Checks and conversions of index tensors, tables of offsets, and choices by index.
 #include "ops/index/indices.h"
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
@@ -6,8 +6,9 @@
 
 void sb_check_indices(sb_call *call, const char *name, sb_tensor x, int flags) {
     sb_check(call, name, x, x.dtype, flags);
-    sb_require(call, !sb_is_present(x) || x.dtype == SB_INT32 || x.dtype == SB_INT64,
-               "%s is %s, and must be int32 or int64", name, sb_dtype_name(x.dtype));
+    sb_require_cause(call, SB_CAUSE_DTYPE,
+                     !sb_is_present(x) || x.dtype == SB_INT32 || x.dtype == SB_INT64,
+                     "%s is %s, and must be int32 or int64", name, sb_dtype_name(x.dtype));
 }
 
 static sb_tensor narrowed(sb_call *call, sb_tensor x, index_scalars scalars) {
@@ -26,19 +27,20 @@ sb_tensor sb_indices_input(sb_call *call, sb_tensor indices, int64_t limit, int6
     indices = sb_dense_input(call, indices);
     sb_launch_grid(call,
                    SB_TASK(check_indices, .fault = {&call->context->fault}, .indices = {&indices},
-                           .bounds = {limit, ignore}, .op = op),
+                           .bounds = {.limit = limit, .ignore = ignore}, .op = op),
                    (sb_grid){.rows = 1, .columns = sb_element_count(indices)});
     return indices;
 }
 
-sb_tensor sb_unchecked_indices_input(sb_call *call, sb_tensor places) {
-    return sb_call_ok(call) && places.dtype == SB_INT64 ? narrowed(call, places, (index_scalars){0})
-                                                        : sb_dense_input(call, places);
+sb_tensor sb_unchecked_indices_input(sb_call *call, sb_tensor indices) {
+    return sb_call_ok(call) && indices.dtype == SB_INT64
+               ? narrowed(call, indices, (index_scalars){0})
+               : sb_dense_input(call, indices);
 }
 
-sb_tensor sb_indices_output(sb_call *call, sb_tensor places) {
-    return places.dtype == SB_INT64 ? sb_scratch(call, SB_INT32, places.rank, places.shape)
-                                    : sb_dense_output(call, places);
+sb_tensor sb_indices_output(sb_call *call, sb_tensor indices) {
+    return indices.dtype == SB_INT64 ? sb_scratch(call, SB_INT32, indices.rank, indices.shape)
+                                     : sb_dense_output(call, indices);
 }
 
 void sb_run_where(sb_call *call, uint32_t test, const sb_map_operands *operands) {

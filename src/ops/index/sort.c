@@ -7,12 +7,13 @@
 #include "schedule/index/sort.h"
 #include "schedule/layout.h"
 
+typedef enum sort_extent { WHOLE, TOP_K } sort_extent;
+
 static uint64_t all_ones(sb_dtype dtype) {
     return UINT64_MAX >> (64 - 8 * sb_element_size(dtype));
 }
 
-// Unsigned integers in the order of the sort: int64 scratch for a type of that size, and else
-// int32.
+// Returns unsigned keys in the order of the sort: int64 scratch for an 8-byte type, or else int32.
 static sb_tensor keys_of(sb_call *call, sb_tensor x, bool descending) {
     uint64_t flip = descending ? all_ones(x.dtype) : 0;
     sb_tensor keys =
@@ -38,66 +39,66 @@ static sb_tensor sort_everything(sb_call *call, sb_tensor keys, uint64_t ceiling
     return sb_reshape(positions, 2, keys.shape);
 }
 
-// The places of the first `keep` elements of each row of dense x[rows, n] in sorted order, as dense
+// Returns the indices of the first `keep` elements of each sorted row of dense x[rows, n], as dense
 // int32 [rows, keep].
-static sb_tensor sorted_places(sb_call *call, sb_tensor x, bool descending, int64_t keep) {
+static sb_tensor sorted_indices(sb_call *call, sb_tensor x, bool descending, int64_t keep) {
     sb_tensor keys = x.dtype == SB_FLOAT32 ? x : keys_of(call, x, descending);
-    sb_tensor places = keys.dtype == SB_INT64
-                           ? SB_NONE
-                           : sb_run_select(call, keys, descending ? UINT32_MAX : 0, keep);
-    if (sb_is_present(places))
-        return places;
+    sb_tensor indices = keys.dtype == SB_INT64
+                            ? SB_NONE
+                            : sb_run_select(call, keys, descending ? UINT32_MAX : 0, keep);
+    if (sb_is_present(indices))
+        return indices;
     keys = x.dtype == SB_FLOAT32 ? keys_of(call, x, descending) : keys;
-    places = sb_scratch(call, SB_INT32, SB_SHAPE(x.shape[0], keep));
+    indices = sb_scratch(call, SB_INT32, SB_SHAPE(x.shape[0], keep));
     sb_map(
         call, SB_MAP_WITH(map_column_of_position, .row_length = (uint32_t)x.shape[1]),
-        SB_TENSORS(places, sb_slice(sort_everything(call, keys, all_ones(x.dtype)), 1, 0, keep)));
-    return places;
+        SB_TENSORS(indices, sb_slice(sort_everything(call, keys, all_ones(x.dtype)), 1, 0, keep)));
+    return indices;
 }
 
-// `part` has the shape of x, but may be shorter along the axis.
+// Checks that `part` has the shape of x, though it may be shorter along the axis.
 static void check_part(sb_call *call, const char *name, sb_tensor part, sb_tensor x, int axis) {
-    sb_require(call, sb_element_count(x) <= INT32_MAX,
-               "the shape %s passes the limit of 2^31 - 1 elements", sb_shape_text(x).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, sb_element_count(x) <= INT32_MAX,
+                     "the shape %s passes the limit of 2^31 - 1 elements", sb_shape_text(x).text);
     x.shape[axis] = sb_smaller(x.shape[axis], part.shape[axis]);
     sb_check_shape(call, name, part, x.rank, x.shape);
 }
 
-static sb_status sort(sb_context *context, bool whole, sb_tensor y, sb_tensor places, sb_tensor x,
-                      int axis, bool descending) {
-    sb_call call = sb_call_begin(context, whole ? "sb_sort" : "sb_top_k");
+static sb_status sort(sb_context *context, sort_extent extent, sb_tensor y, sb_tensor places,
+                      sb_tensor x, int axis, bool descending) {
+    sb_call call = sb_call_begin(context, extent == WHOLE ? "sb_sort" : "sb_top_k");
     sb_check(&call, "x", x, x.dtype, SB_IN);
     sb_check(&call, "y", y, x.dtype, SB_OUT | SB_OPTIONAL);
     sb_check_indices(&call, "places", places, SB_OUT | SB_OPTIONAL);
     axis = sb_check_axis(&call, "x", x, axis);
-    sb_tensor wanted = whole ? x : sb_is_present(y) ? y : places;
-    check_part(&call, sb_is_present(y) ? "y" : "places", wanted, x, axis);
-    sb_check_shape(&call, "y", y, wanted.rank, wanted.shape);
-    sb_check_shape(&call, "places", places, wanted.rank, wanted.shape);
-    if (!sb_call_ok(&call) || sb_element_count(wanted) == 0)
+    sb_tensor result = extent == WHOLE ? x : sb_is_present(y) ? y : places;
+    check_part(&call, sb_is_present(y) ? "y" : "places", result, x, axis);
+    sb_check_shape(&call, "y", y, result.rank, result.shape);
+    sb_check_shape(&call, "places", places, result.rank, result.shape);
+    if (!sb_call_ok(&call) || sb_element_count(result) == 0)
         return sb_call_end(&call);
 
     int last = x.rank - 1;
     x = sb_dense_input(&call, sb_transpose(x, axis, last));
-    wanted = sb_transpose(wanted, axis, last);
-    sb_tensor found =
-        sb_reshape(sorted_places(&call, sb_rows_view(x), descending, wanted.shape[last]),
-                   wanted.rank, wanted.shape);
+    result = sb_transpose(result, axis, last);
+    sb_tensor indices =
+        sb_reshape(sorted_indices(&call, sb_rows_view(x), descending, result.shape[last]),
+                   result.rank, result.shape);
     if (sb_is_present(places))
-        sb_run_copy(&call, sb_transpose(places, axis, last), found);
+        sb_run_copy(&call, sb_transpose(places, axis, last), indices);
     if (sb_is_present(y))
-        sb_run_gather_along(&call, sb_transpose(y, axis, last), x, found, last, 0);
+        sb_run_gather_along(&call, sb_transpose(y, axis, last), x, indices, last, 0);
     return sb_call_end(&call);
 }
 
 sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
                   bool descending) {
-    return sort(context, true, y, places, x, axis, descending);
+    return sort(context, WHOLE, y, places, x, axis, descending);
 }
 
 sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
                    bool smallest) {
-    return sort(context, false, y, places, x, axis, !smallest);
+    return sort(context, TOP_K, y, places, x, axis, !smallest);
 }
 
 sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,

@@ -1,3 +1,4 @@
+// The steps of Adam and SGD, on one tensor or on many.
 #include "ops/optim/optimizer_lists.h"
 #include "schedule/elementwise/map.h"
 
@@ -5,21 +6,22 @@
 #include <samebits/scalar.h>
 
 sb_adam_settings sb_adam_defaults(void) {
-    return (sb_adam_settings){0.001F, 0.9F, 0.999F, 1e-8F};
+    return (sb_adam_settings){
+        .learning_rate = 0.001F, .beta1 = 0.9F, .beta2 = 0.999F, .epsilon = 1e-8F};
 }
 
-// Joins 1 - x and 1 - y into 1 - x y, without the cancellation that forming x y would bring.
-static float join_complements(float a, float b) {
+// Given 1 - x and 1 - y, returns 1 - x y without the cancellation that forming x y would bring.
+static float combine_complements(float a, float b) {
     return sb_scalar_fma(sb_scalar_subtract(1, a), b, a);
 }
 
-// 1 - beta^step, by squaring from the lowest bit of the step up.
+// Returns 1 - beta^step, by squaring from the lowest bit of the step up.
 static float bias_correction(float beta, int64_t step) {
     float result = 0, power = sb_scalar_subtract(1, beta);
     for (; step > 0; step /= 2) {
         if (step % 2)
-            result = join_complements(result, power);
-        power = join_complements(power, power);
+            result = combine_complements(result, power);
+        power = combine_complements(power, power);
     }
     return result;
 }
@@ -70,8 +72,10 @@ static sgd_scalars sgd_scalars_of(sb_call *call, const sb_sgd_settings *settings
     check_setting(call, "learning rate", settings->learning_rate);
     check_setting(call, "momentum", settings->momentum);
     check_setting(call, "weight decay", settings->weight_decay);
-    return (sgd_scalars){settings->learning_rate, settings->momentum, settings->weight_decay,
-                         settings->nesterov};
+    return (sgd_scalars){.rate = settings->learning_rate,
+                         .momentum = settings->momentum,
+                         .decay = settings->weight_decay,
+                         .nesterov = settings->nesterov};
 }
 
 // The last tensor is the gradient, and the others are updated.
@@ -111,7 +115,8 @@ sb_status sb_adam_many(sb_context *context, const sb_tensor *weights,
                        const sb_tensor *gradients, int count, const sb_adam_settings *settings,
                        int64_t step) {
     static const char *const names[] = {"weights", "first_moments", "second_moments", "gradients"};
-    const sb_tensor_list list = {{weights, first_moments, second_moments, gradients}, 4, count};
+    const sb_tensor_list list = {
+        {weights, first_moments, second_moments, gradients}, .operand_count = 4, .count = count};
     sb_call call = sb_call_begin_with_halves(context, "sb_adam_many");
     const adam_scalars scalars = adam_scalars_of(&call, settings, step);
     if (sb_check_list(&call, names, list, 3)) {
@@ -129,7 +134,8 @@ sb_status sb_adam_many(sb_context *context, const sb_tensor *weights,
 sb_status sb_sgd_many(sb_context *context, const sb_tensor *weights, const sb_tensor *velocities,
                       const sb_tensor *gradients, int count, const sb_sgd_settings *settings) {
     static const char *const names[] = {"weights", "velocities", "gradients"};
-    const sb_tensor_list list = {{weights, velocities, gradients}, 3, count};
+    const sb_tensor_list list = {
+        {weights, velocities, gradients}, .operand_count = 3, .count = count};
     sb_call call = sb_call_begin_with_halves(context, "sb_sgd_many");
     const sgd_scalars scalars = sgd_scalars_of(&call, settings);
     if (sb_check_list(&call, names, list, 2)) {

@@ -1,12 +1,12 @@
-// Ops over many tensors. Each stands for the single op on one entry after another, and runs as that
-// where one launch would not do the same.
+// Ops over many tensors, and their checks. Each stands for the single op on one entry after
+// another, and runs as that where one launch would not do the same.
 #include "ops/optim/optimizer_lists.h"
 #include "schedule/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-// The bytes of a buffer that a dense operand takes.
+// An extent is the bytes of a buffer that a dense operand takes.
 typedef struct extent {
     uintptr_t root;
     int64_t start, end;
@@ -19,7 +19,7 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static bool lie_apart(extent *extents, size_t count) {
+static bool are_disjoint(extent *extents, size_t count) {
     qsort(extents, count, sizeof *extents, by_start);
     for (size_t i = 1; i < count; i++)
         if (extents[i].root == extents[i - 1].root && extents[i].start < extents[i - 1].end)
@@ -27,7 +27,7 @@ static bool lie_apart(extent *extents, size_t count) {
     return true;
 }
 
-// Beside the operands that the call has already. Returns whether all are dense, and not empty.
+// Checks entry i against the call's other operands. Returns whether it is dense, and not empty.
 static bool check_entry(sb_call *call, const char *const *names, const sb_tensor_list *list, int i,
                         int outputs, extent *extents) {
     char numbered[LIST_OPERANDS][40];
@@ -43,7 +43,9 @@ static bool check_entry(sb_call *call, const char *const *names, const sb_tensor
             break;
         const sb_operand *checked = &call->operands[before + t];
         int64_t start = checked->root_offset * (int64_t)sb_element_size(x.dtype);
-        extents[t] = (extent){(uintptr_t)checked->root, start, start + (int64_t)sb_byte_count(x)};
+        extents[t] = (extent){.root = (uintptr_t)checked->root,
+                              .start = start,
+                              .end = start + (int64_t)sb_byte_count(x)};
         is_dense = is_dense && sb_is_dense(x);
     }
     call->operand_count = before;
@@ -68,7 +70,7 @@ bool sb_check_list(sb_call *call, const char *const *names, sb_tensor_list list,
         is_one_launch &= check_entry(call, names, &list, i, outputs,
                                      extents + (size_t)i * (size_t)list.operand_count);
     is_one_launch =
-        is_one_launch && sb_call_ok(call) && (outputs == 0 || lie_apart(extents, count));
+        is_one_launch && sb_call_ok(call) && (outputs == 0 || are_disjoint(extents, count));
     free(extents);
     call->operand_count = 0;
     return is_one_launch;
@@ -76,7 +78,7 @@ bool sb_check_list(sb_call *call, const char *const *names, sb_tensor_list list,
 
 sb_status sb_squared_norms(sb_context *context, sb_tensor y, const sb_tensor *tensors, int count) {
     static const char *const names[] = {"tensors"};
-    const sb_tensor_list list = {{tensors}, 1, count};
+    const sb_tensor_list list = {.operands = {tensors}, .operand_count = 1, .count = count};
     sb_call call = sb_call_begin_with_halves(context, "sb_squared_norms");
     sb_check_floats(&call, "y", y, SB_OUT, SB_SHAPE(sb_larger(count, 0)));
     if (sb_check_list(&call, names, list, 0)) {
@@ -94,7 +96,7 @@ sb_status sb_squared_norms(sb_context *context, sb_tensor y, const sb_tensor *te
 sb_status sb_multiply_many(sb_context *context, const sb_tensor *tensors, int count,
                            sb_tensor factor) {
     static const char *const names[] = {"tensors"};
-    const sb_tensor_list list = {{tensors}, 1, count};
+    const sb_tensor_list list = {.operands = {tensors}, .operand_count = 1, .count = count};
     sb_call call = sb_call_begin_with_halves(context, "sb_multiply_many");
     sb_check_floats(&call, "factor", factor, SB_IN, 0, NULL);
     if (sb_check_list(&call, names, list, 1)) {

@@ -1,3 +1,4 @@
+// The check of an op over many tensors.
 #pragma once
 
 #include "schedule/optim/optimizer_lists.h"

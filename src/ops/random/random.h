@@ -1,8 +1,9 @@
+// Dropout, and the checks of its arguments, for other ops.
 #pragma once
 
 #include "runtime/kernels/launch.h"
 
-// Which words a tensor's rows take, and what may be skipped: see random_args.
+// Says which words a tensor's rows take, and what may be skipped, as random_args describes.
 typedef struct sb_random_rows {
     int64_t length, run, run_words;
     sb_tensor bound;
@@ -11,5 +12,6 @@ typedef struct sb_random_rows {
 // y and x are dense float32, and element 0 takes word source.offset.
 void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random source,
                     sb_random_rows layout);
+// Checks that the stream has `count` words left.
 void sb_check_words(sb_call *call, sb_random source, int64_t count);
 void sb_check_probability(sb_call *call, const char *name, float p);

@@ -1,4 +1,4 @@
-// Draws whose parameters are tensors: cl/random/samplers.cl.
+// Random samples whose parameters or weights are tensors.
 #include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/float64.h"
@@ -28,11 +28,13 @@ sb_status sb_random_sample(sb_context *context, sb_tensor y, sb_distribution dis
     const sb_tensor samples = sb_float64_copy(&call, a);
     b = has_b ? sb_float64_copy(&call, b) : SB_NONE;
     const sb_task task =
-        SB_TASK(draw_float64, .y = {&samples}, .b = {&b}, .seed = source.seed,
+        SB_TASK(sample_float64, .y = {&samples}, .b = {&b}, .seed = source.seed,
                 .stream = source.stream, .offset = source.offset, .operation = distribution);
     const int64_t attempts = distribution < SB_GAMMA ? 1 : SAMPLE_ATTEMPTS;
     sb_launch_grid(&call, sb_for_float64_operation(&call, task, distribution),
-                   (sb_grid){1, sb_element_count(y), attempts * ATTEMPT_ITERATIONS});
+                   (sb_grid){.rows = 1,
+                             .columns = sb_element_count(y),
+                             .iterations = attempts * ATTEMPT_ITERATIONS});
     sb_run_float_cast(&call, y, samples);
     return sb_call_end(&call);
 }
@@ -45,14 +47,15 @@ sb_status sb_random_dirichlet(sb_context *context, sb_tensor y, sb_tensor shapes
     sb_check_axis(&call, "y", y, -1);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor draws = sb_scratch(&call, SB_FLOAT64, y.rank, y.shape);
-    SB_STEP(&call, sb_random_sample, draws, SB_GAMMA, shapes, SB_NONE, source);
-    SB_STEP(&call, sb_maximum, draws, draws, sb_number(&call, SB_FLOAT64, DBL_MIN));
-    sb_store(&call, y, sb_binary(&call, sb_divide, draws, sb_reduced(&call, sb_sum, draws, -1)));
+    const sb_tensor samples = sb_scratch(&call, SB_FLOAT64, y.rank, y.shape);
+    SB_STEP(&call, sb_random_sample, samples, SB_GAMMA, shapes, SB_NONE, source);
+    SB_STEP(&call, sb_maximum, samples, samples, sb_number(&call, SB_FLOAT64, DBL_MIN));
+    sb_store(&call, y,
+             sb_binary(&call, sb_divide, samples, sb_reduced(&call, sb_sum, samples, -1)));
     return sb_call_end(&call);
 }
 
-// The winners of a race in which each weight is the rate of an exponential wait.
+// The largest quotients of a weight and an exponential sample are a sample without replacement.
 sb_status sb_random_choice(sb_context *context, sb_tensor places, sb_tensor weights,
                            sb_random source) {
     sb_call call = sb_call_begin(context, "sb_random_choice");
@@ -60,10 +63,10 @@ sb_status sb_random_choice(sb_context *context, sb_tensor places, sb_tensor weig
     sb_check(&call, "weights", weights, SB_FLOAT32, SB_IN);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor speeds = sb_scratch(&call, SB_FLOAT32, weights.rank, weights.shape);
-    SB_STEP(&call, sb_random_exponential, speeds, 1, source);
-    SB_STEP(&call, sb_divide, speeds, weights, speeds);
-    SB_STEP(&call, sb_top_k, SB_NONE, places, speeds, -1, false);
+    const sb_tensor scores = sb_scratch(&call, SB_FLOAT32, weights.rank, weights.shape);
+    SB_STEP(&call, sb_random_exponential, scores, 1, source);
+    SB_STEP(&call, sb_divide, scores, weights, scores);
+    SB_STEP(&call, sb_top_k, SB_NONE, places, scores, -1, false);
     return sb_call_end(&call);
 }
 
@@ -74,6 +77,7 @@ sb_status sb_cumulative_weights(sb_context *context, sb_tensor ends, sb_tensor w
     sb_check_axis(&call, "weights", weights, -1);
     if (!sb_call_ok(&call) || sb_element_count(ends) == 0)
         return sb_call_end(&call);
+    // The weights become integers whose sum is at most 2^52, which a float64 holds exactly.
     const int64_t largest = ((int64_t)1 << 52) / sb_size_of(weights, -1);
     const sb_tensor shares =
         sb_binary(&call, sb_divide, weights, sb_reduced(&call, sb_max, weights, -1));

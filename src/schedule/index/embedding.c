@@ -1,6 +1,5 @@
-// Gathers: cl/index/embedding.cl and cl/index/indexing.cl.
+// Launches the gathers of cl/index/embedding.cl.
 #include "schedule/index/embedding.h"
-#include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 
@@ -8,7 +7,7 @@ void sb_run_gather(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor ind
                    int64_t ignore) {
     sb_launch_grid(call,
                    SB_TASK(gather_rows, .rows = {&rows}, .table = {&table}, .indices = {&indices},
-                           .bounds = {table.shape[0], ignore}),
+                           .bounds = {.limit = table.shape[0], .ignore = ignore}),
                    (sb_grid){.rows = sb_element_count(indices), .columns = sb_row_width(table)});
 }
 
@@ -16,11 +15,10 @@ void sb_run_gather_add(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor
                        int64_t ignore) {
     sb_launch_grid(call,
                    SB_TASK(add_gathered_rows, .rows = {&rows}, .table = {&table},
-                           .indices = {&indices}, .bounds = {table.shape[0], ignore},
-                           .indices_a_row = indices.shape[1]),
-                   (sb_grid){indices.shape[0], sb_row_width(table), indices.shape[1] + 2});
-}
-
-void sb_run_gather_at(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor addresses) {
-    sb_map_typed(call, SB_MAP_WITH(map_gather, 0), SB_TENSORS(y, x, addresses));
+                           .indices = {&indices},
+                           .bounds = {.limit = table.shape[0], .ignore = ignore},
+                           .indices_per_row = indices.shape[1]),
+                   (sb_grid){.rows = indices.shape[0],
+                             .columns = sb_row_width(table),
+                             .iterations = indices.shape[1] + 2});
 }

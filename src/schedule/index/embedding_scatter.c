@@ -1,4 +1,5 @@
-// Scatter-add, in which each table row takes its contributions in order: cl/index/embedding.cl.
+// Launches the scatter-add of cl/index/embedding.cl, in which a table row takes its terms in order.
+#include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 #include "schedule/index/embedding.h"
 #include "schedule/index/sort.h"
@@ -11,8 +12,8 @@ static void add_sorted_runs(sb_call *call, scatter_args args) {
     sb_sorted sorted =
         sb_run_sort(call, *args.indices.tensor, SB_NONE, (uint32_t)args.bounds.limit);
     args.indices.tensor = &sorted.keys;
-    args.places.tensor = &sorted.payload;
-    // All runs together make n turns a column, so the usual estimate holds on average; the
+    args.positions.tensor = &sorted.payload;
+    // All runs together make n iterations a column, so the usual estimate holds on average; the
     // caller's rounds bound the longest.
     sb_launch_grid(call, (sb_task){{SB_KERNEL(add_sorted_runs)}, .args = &args},
                    (sb_grid){.rows = args.count, .columns = args.width});
@@ -49,13 +50,22 @@ void sb_run_scatter_add(sb_call *call, sb_tensor table, sb_tensor indices, sb_te
     for (int64_t start = 0; start < n && width > 0 && sb_call_ok(call); start += round) {
         int64_t count = sb_smaller(round, n - start);
         sb_tensor part = sb_slice(sb_reshape(indices, SB_SHAPE(n)), 0, start, count);
-        const scatter_args args = {.table = {&table},
-                                   .rows = {&rows},
-                                   .indices = {&part},
-                                   .bounds = {table.shape[0], ignore},
-                                   .source = {(uint32_t)start, (uint32_t)repeat},
-                                   .count = count,
-                                   .width = width};
+        const scatter_args args = {
+            .table = {&table},
+            .rows = {&rows},
+            .indices = {&part},
+            .bounds = {.limit = table.shape[0], .ignore = ignore},
+            .source = {.first_position = (uint32_t)start, .repeat = (uint32_t)repeat},
+            .count = count,
+            .width = width};
         (sb_target_of(call)->gpu ? add_sorted_runs : add_owned_rows)(call, args);
     }
+}
+
+void sb_run_table_gradient(sb_call *call, sb_tensor d_table, sb_tensor indices, sb_tensor rows,
+                           int64_t repeat, int64_t ignore) {
+    const sb_tensor dense = sb_dense_output(call, d_table);
+    sb_run_fill(call, dense, 0);
+    sb_run_scatter_add(call, dense, indices, sb_dense_input(call, rows), repeat, ignore);
+    sb_commit_output(call, d_table, dense);
 }

@@ -1,4 +1,4 @@
-// Writes at given addresses, as if one after another: cl/index/indexing_writes.cl.
+// Launches cl/index/indexing_writes.cl, which writes at given addresses as if one after another.
 #include "schedule/index/indexing.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/elementwise/typed_map.h"
@@ -18,6 +18,7 @@ sb_tensor sb_addresses_of(sb_call *call, sb_tensor x) {
     return addresses;
 }
 
+// Only a sum or a product of float64 needs the variant with float64 arithmetic.
 static sb_task with_arithmetic(sb_call *call, sb_task task, sb_dtype dtype, uint32_t operation) {
     const bool computes = operation == WRITE_ADD || operation == WRITE_MULTIPLY;
     return computes && dtype == SB_FLOAT64 ? sb_in_float64(call, task) : task;
@@ -28,7 +29,7 @@ static int64_t strip_width(const sb_call *call, int64_t width) {
     return sb_smaller(width, sb_clamped(share, NARROWEST_STRIP, WIDEST_STRIP));
 }
 
-// llvmpipe also counts the turn of the outer loop, and the one that leaves the inner loop.
+// llvmpipe also counts the iteration of the outer loop, and the one that leaves the inner loop.
 static int64_t iterations_per_row(int64_t strip) {
     return ITERATIONS_PER_ELEMENT * (strip + 1);
 }
@@ -91,7 +92,7 @@ void sb_run_index_write(sb_call *call, sb_tensor x, int row_rank, sb_tensor addr
     }
 }
 
-// x as [outer, n, inner] around the axis, or flawed.
+// Returns x as [outer, n, inner] around the axis. The view is unusable if its strides do not merge.
 static sb_tensor as_lines(sb_tensor x, int axis) {
     const sb_tensor outer = sb_rows_view(sb_strided(x, 0, axis + 1, x.shape, x.strides));
     int inner_rank = x.rank - axis - 1;
@@ -104,7 +105,7 @@ static sb_tensor as_lines(sb_tensor x, int axis) {
 }
 
 static line_strides strides_of(const sb_tensor *x) {
-    return (line_strides){x->strides[0], x->strides[1], x->strides[2]};
+    return (line_strides){.outer = x->strides[0], .n = x->strides[1], .inner = x->strides[2]};
 }
 
 bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indices, int axis,
@@ -130,6 +131,8 @@ bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indice
     sb_launch_grid(call,
                    sb_for_types(call, with_arithmetic(call, task, x.dtype, operation), types,
                                 operation, sb_element_count(indices)),
-                   (sb_grid){indices.shape[0], indices.shape[2], ITERATIONS_PER_ELEMENT * n});
+                   (sb_grid){.rows = indices.shape[0],
+                             .columns = indices.shape[2],
+                             .iterations = ITERATIONS_PER_ELEMENT * n});
     return true;
 }

@@ -1,4 +1,4 @@
-// A stable radix sort: cl/index/sort.cl.
+// Launches the passes of the radix sort in cl/index/sort.cl.
 #include "schedule/index/sort.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/index/embedding.h"
@@ -10,7 +10,7 @@ static sb_task task_of(const sb_kernel *kernel, int group_size, const sort_args 
     return (sb_task){{kernel, group_size}, .args = args};
 }
 
-// Counting and placing must cut the keys into the same tiles. 0 stands for the usual size.
+// Counting and scattering must cut the keys into the same tiles. 0 stands for the usual size.
 static int common_group_size(sb_call *call) {
     int64_t size = sb_smaller(sb_group_size(call, (sb_task){{SB_KERNEL(count_digits)}}),
                               sb_group_size(call, (sb_task){{SB_KERNEL(scatter_keys)}}));
@@ -23,11 +23,12 @@ sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t
         return from;
     bool gpu = sb_target_of(call)->gpu;
     int group_size = common_group_size(call);
-    int64_t n = sb_element_count(keys), radix = 1 << SORT_BITS(gpu), share = SORT_ITEM_KEYS(gpu);
+    int64_t n = sb_element_count(keys), radix = 1 << SORT_BITS(gpu),
+            item_keys = SORT_ITEM_KEYS(gpu);
     int64_t tiles =
-        sb_blocks_of(n, share * (group_size ? group_size : sb_target_of(call)->group_size));
+        sb_blocks_of(n, item_keys * (group_size ? group_size : sb_target_of(call)->group_size));
     int64_t counters = sb_group_size(call, (sb_task){{SB_KERNEL(accumulate_counts)}});
-    const sb_range each_tile = {.groups = tiles, .iterations = 2 * share + 8 * radix};
+    const sb_range each_tile = {.groups = tiles, .iterations = 2 * item_keys + 8 * radix};
     const sb_range each_digit = {.groups = radix,
                                  .iterations = 2 * sb_blocks_of(tiles, counters) + 16};
     for (int i = 0; i < 2; i++)
@@ -47,7 +48,7 @@ sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t
                                 .totals = {&totals},
                                 .n = n,
                                 .tiles = tiles,
-                                .digit = {ceiling, shift}};
+                                .digit = {.ceiling = ceiling, .shift = shift}};
         sb_launch(call, task_of(SB_KERNEL(count_digits), group_size, &args), each_tile);
         sb_launch(call, task_of(SB_KERNEL(accumulate_counts), 0, &args), each_digit);
         sb_launch(call, task_of(SB_KERNEL(scatter_keys), group_size, &args), each_tile);
@@ -56,7 +57,7 @@ sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t
     return from;
 }
 
-// By the low halves, and then by the high ones where those can differ.
+// The keys are sorted by their low halves, and then by the high ones if those can differ.
 sb_tensor sb_run_wide_sort(sb_call *call, sb_tensor keys, uint64_t ceiling) {
     sb_tensor halves =
         sb_tensor_wrap(keys.buffer, 2 * keys.offset, SB_INT32, SB_SHAPE(sb_element_count(keys), 2));

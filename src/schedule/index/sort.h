@@ -1,3 +1,4 @@
+// The launches of stable sorts. Keys are dense, and compare as unsigned integers.
 #pragma once
 
 #include "runtime/kernels/launch.h"
@@ -5,14 +6,12 @@
 typedef struct sb_sorted {
     sb_tensor keys, payload;
 } sb_sorted;
-// A stable sort of dense [n] keys as unsigned integers capped at `ceiling`, into scratch. Without a
-// payload, each key carries its place.
+// Sorts int32 keys[n], capped at `ceiling`, into scratch. The payload defaults to their indices.
 sb_sorted sb_run_sort(sb_call *call, sb_tensor keys, sb_tensor payload, uint32_t ceiling);
-// The places of dense int64 keys in that order, as int32 scratch. A key is at most the ceiling, or
-// has all bits set.
+// Returns the indices that sort int64 keys, as int32 scratch. A key is at most the ceiling, or has
+// all bits set.
 sb_tensor sb_run_wide_sort(sb_call *call, sb_tensor keys, uint64_t ceiling);
-
-// For dense keys[rows, n], the places of the first `keep` in each row's stable order,
-// as int32 scratch [rows, keep]. Absent where that is no quicker than sb_run_sort. The keys are
-// unsigned int32, or float32 whose order is reversed by a `flip` of all ones.
+// Returns the indices of the first `keep` in each sorted row of keys[rows, n], as int32 scratch
+// [rows, keep], or SB_NONE where sb_run_sort is as quick. The keys are int32, or float32 whose
+// order a `flip` of all ones reverses.
 sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t keep);

@@ -1,4 +1,4 @@
-// Short sorts, and the first few of long rows, in rounds over chunks: cl/index/select.cl.
+// Launches cl/index/sort_select.cl in rounds, each of which keeps the first few keys of each chunk.
 #include "schedule/grid.h"
 #include "schedule/index/sort.h"
 
@@ -11,13 +11,13 @@ static int64_t iterations_per_key(int64_t keep) {
     return keep + 4;
 }
 
-// An insertion sort is quicker where it keeps little of the row.
+// Returns whether a CPU ranks the keys. An insertion sort is quicker if it keeps little of the row.
 static bool is_ranked(const sb_call *call, int64_t n, int64_t keep) {
     int64_t lanes = sb_target_of(call)->lanes;
     return n <= RANKED_VECTORS * lanes && (n <= lanes || LEAST_GAIN * keep > n);
 }
 
-// 0 where a radix sort of everything is the better way.
+// Returns 0 where a radix sort of everything is the better way.
 static int64_t chunk_length_for(sb_call *call, int64_t n, int64_t keep) {
     int64_t length = 0;
     if (sb_target_of(call)->gpu)
@@ -32,14 +32,14 @@ static int64_t chunk_length_for(sb_call *call, int64_t n, int64_t keep) {
 
 static void launch(sb_call *call, select_args args, int64_t chunks) {
     if (!sb_target_of(call)->gpu) {
-        // The grid allows for a loop over the lanes in every turn, which this kernel lacks.
+        // The grid allows for a loop over the lanes in every iteration, which this kernel lacks.
         int64_t iterations =
             args.chunk_length * iterations_per_key(args.keep) / (sb_target_of(call)->lanes + 1);
-        bool ranks = !sb_is_present(*args.places.tensor) && args.chunks == 1 &&
+        bool ranks = !sb_is_present(*args.indices.tensor) && args.chunks == 1 &&
                      is_ranked(call, args.n, args.keep);
         sb_launch_grid(
             call, (sb_task){{ranks ? SB_KERNEL(rank_keys) : SB_KERNEL(insert_keys)}, .args = &args},
-            (sb_grid){chunks, 1, iterations + 4});
+            (sb_grid){.rows = chunks, .columns = 1, .iterations = iterations + 4});
         return;
     }
     for (args.row_bits = 1; 1 << args.row_bits < args.chunk_length;)
@@ -56,17 +56,17 @@ static void launch(sb_call *call, select_args args, int64_t chunks) {
 sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t keep) {
     int64_t rows = keys.shape[0], n = keys.shape[1];
     int64_t length = sb_call_ok(call) ? chunk_length_for(call, n, keep) : 0;
-    sb_tensor places = SB_NONE;
+    sb_tensor indices = SB_NONE;
     for (bool is_done = length == 0; !is_done && sb_call_ok(call);) {
         int64_t chunks = sb_blocks_of(n, length);
         is_done = chunks == 1;
         sb_tensor kept = sb_scratch(call, SB_INT32, SB_SHAPE(rows, chunks * keep));
         sb_tensor kept_keys = is_done ? SB_NONE : sb_scratch(call, SB_INT32, 2, kept.shape);
         launch(call,
-               (select_args){.kept_places = {&kept},
+               (select_args){.kept_indices = {&kept},
                              .kept_keys = {&kept_keys},
                              .keys = {&keys},
-                             .places = {&places},
+                             .indices = {&indices},
                              .n = n,
                              .chunks = chunks,
                              .chunk_length = (int32_t)sb_smaller(n, length),
@@ -75,8 +75,8 @@ sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t ke
                              .flip = flip},
                rows * chunks);
         keys = kept_keys;
-        places = kept;
+        indices = kept;
         n = chunks * keep;
     }
-    return places;
+    return indices;
 }

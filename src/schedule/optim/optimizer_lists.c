@@ -1,4 +1,4 @@
-// One launch for many tensors: cl/optim/optimizer.cl.
+// Launches the kernels of cl/optim/optimizer.cl that take many tensors at once.
 #include "schedule/optim/optimizer_lists.h"
 #include "schedule/reduce/rows.h"
 
@@ -7,11 +7,11 @@
 enum {
     MAX_ENTRIES = 512,
     CHUNK_VECTORS = 1024, // of a work-item on a CPU
-    ITEM_ELEMENTS = 16,   // and on a GPU
+    ITEM_ELEMENTS = 16,   // of a work-item on a GPU
     ITERATIONS_PER_VECTOR = 8,
 };
 
-// The entries of one launch. They have the same types, and lie in few enough buffers.
+// A batch holds the entries of one launch. They have the same types, and lie in few enough buffers.
 typedef struct batch {
     list_entry entries[MAX_ENTRIES];
     cl_mem buffers[LIST_BUFFERS];
@@ -21,24 +21,24 @@ typedef struct batch {
     list_args args;
 } batch;
 
-// -1 if there is no room.
-static int place_of(batch *b, cl_mem buffer) {
-    int place = 0;
-    while (place < b->buffer_count && b->buffers[place] != buffer)
-        place++;
-    if (place == LIST_BUFFERS)
+// Returns the index of the buffer in the batch, to which it may add it, or -1 if there is no room.
+static int buffer_index(batch *b, cl_mem buffer) {
+    int index = 0;
+    while (index < b->buffer_count && b->buffers[index] != buffer)
+        index++;
+    if (index == LIST_BUFFERS)
         return -1;
-    b->buffers[place] = buffer;
-    b->buffer_count += place == b->buffer_count;
-    return place;
+    b->buffers[index] = buffer;
+    b->buffer_count += index == b->buffer_count;
+    return index;
 }
 
 static bool add_entry(batch *b, const sb_tensor_list *list, int i, int64_t chunk_length) {
-    list_entry entry = {b->chunks, sb_element_count(list->operands[0][i])};
+    list_entry entry = {.first_chunk = b->chunks, .count = sb_element_count(list->operands[0][i])};
     for (int t = 0; t < list->operand_count; t++) {
         const sb_tensor *x = &list->operands[t][i];
         entry.offsets[t] = x->offset;
-        entry.buffers[t] = place_of(b, x->buffer);
+        entry.buffers[t] = buffer_index(b, x->buffer);
         if (entry.buffers[t] < 0 || x->dtype != list->operands[t][i - b->entry_count].dtype)
             return false;
     }
@@ -55,8 +55,8 @@ static sb_task prepare(sb_call *call, batch *b, sb_task task, const sb_tensor_li
     for (int i = first; i < list->count && b->entry_count < MAX_ENTRIES; i++)
         if (!add_entry(b, list, i, chunk_length))
             break;
-    for (int place = b->buffer_count; place < LIST_BUFFERS; place++)
-        b->buffers[place] = call->context->fault.buffer;
+    for (int index = b->buffer_count; index < LIST_BUFFERS; index++)
+        b->buffers[index] = call->context->fault.buffer;
     int64_t words = b->entry_count * (int64_t)(sizeof(list_entry) / sizeof(int64_t));
     b->table = sb_table_on_device(call, b->entries, words);
     b->args = (list_args){
@@ -87,15 +87,17 @@ void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor 
     }
 }
 
-// One sum for each chunk, into dense `sums`.
-static void sum_chunks(sb_call *call, sb_tensor sums, sb_tensor_list list, bool squares) {
-    const sb_task task = sb_with_define((sb_task){{SB_KERNEL(sum_list)}}, "SQUARES", squares);
+// Writes one sum for each chunk into dense `sums`.
+static void sum_chunks(sb_call *call, sb_tensor sums, sb_tensor_list list, sb_task task) {
     int64_t length = sb_row_chunk_length(call);
     batch b;
     for (int first = 0; first < list.count && sb_call_ok(call); first += b.entry_count) {
         const sb_task prepared = prepare(call, &b, task, &list, first, length);
         b.args.shared.tensor = &sums;
-        sb_launch_chunks(call, prepared, (sb_rows){{1, b.chunks * length, 1}, length, true});
+        sb_launch_chunks(call, prepared,
+                         (sb_rows){.shape = {1, b.chunks * length, 1},
+                                   .chunk_length = length,
+                                   .needs_lanes_along = true});
         sums.offset += b.chunks;
     }
 }
@@ -115,7 +117,8 @@ void sb_run_squared_norms(sb_call *call, sb_tensor y, sb_tensor_list list) {
             total += chunks;
         }
         sb_tensor sums = total == list.count ? y : sb_scratch(call, SB_FLOAT32, SB_SHAPE(total));
-        sum_chunks(call, sums, list, pass == 0);
+        sum_chunks(call, sums, list,
+                   sb_with_define((sb_task){{SB_KERNEL(sum_list)}}, "SQUARES", pass == 0));
         if (total == list.count)
             break;
         for (int i = 0; i < list.count; i++)

@@ -1,3 +1,4 @@
+// The launches that take many dense tensors at once.
 #pragma once
 
 #include "runtime/kernels/launch.h"
@@ -7,7 +8,7 @@ typedef struct sb_tensor_list {
     const sb_tensor *operands[LIST_OPERANDS];
     int operand_count, count;
 } sb_tensor_list;
-// For the kernels of cl/optim/optimizer.cl that update. `shared` is optional.
+// Launches a kernel that updates the list in place. `shared` is its optional further operand.
 void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor shared);
-// Into dense float32 y[count].
+// Writes the sum of the squares of each tensor into dense float32 y[count].
 void sb_run_squared_norms(sb_call *call, sb_tensor y, sb_tensor_list list);
