@@ -119,19 +119,13 @@ static void read_selection(sb_call *call, sb_tensor y, sb_tensor x, selection ch
                      SB_TENSORS(y, chosen.view, chosen.addresses));
 }
 
+// Returns WRITE_REPLACE, which is 0, unless exactly one of the COMBINING flags is set.
 static uint32_t operation_of(int flags) {
-    switch (flags & COMBINING) {
-    case SB_INDEX_ADD:
-        return WRITE_ADD;
-    case SB_INDEX_MULTIPLY:
-        return WRITE_MULTIPLY;
-    case SB_INDEX_MAXIMUM:
-        return WRITE_MAXIMUM;
-    case SB_INDEX_MINIMUM:
-        return WRITE_MINIMUM;
-    default:
-        return WRITE_REPLACE;
-    }
+    static const uint32_t operations[COMBINING + 1] = {[SB_INDEX_ADD] = WRITE_ADD,
+                                                       [SB_INDEX_MULTIPLY] = WRITE_MULTIPLY,
+                                                       [SB_INDEX_MAXIMUM] = WRITE_MAXIMUM,
+                                                       [SB_INDEX_MINIMUM] = WRITE_MINIMUM};
+    return operations[flags & COMBINING];
 }
 
 static void check_write(sb_call *call, sb_tensor x, sb_tensor values, int flags) {

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-// What an op makes of its operation. Those from MEAN on are formulas of sums, and take only floats.
+// Says what an op returns. The results from MEAN on are formulas of sums, and take only floats.
 typedef enum result_kind { VALUES, INDICES, MEAN, DOT, NORM, VARIANCE } result_kind;
 
 typedef struct reduction {
@@ -98,17 +98,10 @@ sb_tensor sb_float64_sum(sb_call *call, sb_tensor a, sb_tensor b) {
     return sb_run_tree(call, terms, (sb_reduction){a.shape[0], a.shape[1], a.shape[2]}, F64_ADD);
 }
 
-// Each of the three paths gets x and the factors as dense [outer, n, inner], and any y.
+// Each of the next three reductions gets x and the factors as dense [outer, n, inner], and any y.
 
-static void reduce_in_float32(sb_call *call, const reduction *r, sb_tensor y, sb_tensor x,
-                              sb_reduction shape) {
-    if (is_extreme(r->operation)) {
-        const sb_tensor values = r->result == VALUES ? sb_dense_output(call, y) : SB_NONE;
-        const sb_tensor indices = r->result == INDICES ? sb_indices_output(call, y) : SB_NONE;
-        sb_run_extreme(call, values, indices, x, shape, r->operation);
-        sb_commit_output(call, y, r->result == VALUES ? values : indices);
-        return;
-    }
+static void sum_in_float32(sb_call *call, const reduction *r, sb_tensor y, sb_tensor x,
+                           sb_reduction shape) {
     sb_terms terms = {.x = x, .factors = r->result == NORM ? x : r->factors};
     if (r->result == VARIANCE) {
         terms.means = sb_per_row(call, shape);
@@ -143,11 +136,18 @@ static void reduce_in_float64(sb_call *call, const reduction *r, sb_tensor y, sb
     sb_run_float_cast(call, y, sb_reshape(totals, y.rank, y.shape));
 }
 
-static void reduce_typed(sb_call *call, const reduction *r, sb_tensor y, sb_tensor x,
-                         sb_reduction shape) {
-    const sb_tensor dense = sb_dense_output(call, y);
-    sb_run_typed_reduce(call, r->result == VALUES ? dense : SB_NONE,
-                        r->result == INDICES ? dense : SB_NONE, x, shape, r->operation);
+// Nothing is rounded here, so both paths give the same extremes.
+static void reduce_exactly(sb_call *call, const reduction *r, sb_reduce_path path, sb_tensor y,
+                           sb_tensor x, sb_reduction shape) {
+    const bool has_int32_indices = r->result == INDICES && path == SB_PATH_FLOAT32;
+    const sb_tensor dense =
+        has_int32_indices ? sb_indices_output(call, y) : sb_dense_output(call, y);
+    const sb_tensor values = r->result == VALUES ? dense : SB_NONE;
+    const sb_tensor indices = r->result == INDICES ? dense : SB_NONE;
+    if (path == SB_PATH_FLOAT32)
+        sb_run_extreme(call, values, indices, x, shape, r->operation);
+    else
+        sb_run_typed_reduce(call, values, indices, x, shape, r->operation);
     sb_commit_output(call, y, dense);
 }
 
@@ -216,12 +216,12 @@ static sb_status reduce(sb_context *context, sb_tensor y, sb_tensor x, int axis,
     x = sb_reshape(sb_dense_input(&call, x), SB_SHAPE(shape.outer, shape.n, shape.inner));
     if (r.result == DOT)
         r.factors = sb_reshape(sb_dense_input(&call, r.factors), 3, x.shape);
-    if (path == SB_PATH_FLOAT32)
-        reduce_in_float32(&call, &r, y, x, shape);
+    if (path == SB_PATH_FLOAT32 && r.operation == REDUCE_SUM)
+        sum_in_float32(&call, &r, y, x, shape);
     else if (path == SB_PATH_FLOAT64)
         reduce_in_float64(&call, &r, y, x, shape);
     else
-        reduce_typed(&call, &r, y, x, shape);
+        reduce_exactly(&call, &r, path, y, x, shape);
     return sb_call_end(&call);
 }
 
