@@ -1,4 +1,5 @@
-// Sizes: table rows, width, and two dimensions of indices.
+// Gathers and scatter-adds of rows. The sizes are the table's rows and width, and the shape of the
+// indices.
 #include "conformance/reference.h"
 
 enum { IGNORE_ONE = 1, SKEWED = 2, INT64_INDICES = 4 };
@@ -29,54 +30,47 @@ static void describe(sb_problem *p) {
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    if (p->spec->op->variant == GATHER)
+    switch (p->spec->op->variant) {
+    case GATHER:
         return sb_gather(context, t[ROWS], t[TABLE], t[INDICES], ignored(p));
-    if (p->spec->op->variant == SCATTER)
+    case SCATTER:
         return sb_scatter_add(context, t[TABLE], t[INDICES], t[ROWS], ignored(p));
-    TRY(sb_embedding(context, t[ROWS], t[TABLE], t[INDICES]));
-    return sb_embedding_backward(context, t[D_TABLE], t[D_ROWS], t[INDICES], ignored(p));
+    case EMBEDDING:
+        TRY(sb_embedding(context, t[ROWS], t[TABLE], t[INDICES]));
+        return sb_embedding_backward(context, t[D_TABLE], t[D_ROWS], t[INDICES], ignored(p));
+    default:
+        TRY(sb_gather_add(context, t[ROWS], t[TABLE], t[INDICES], ignored(p)));
+        return sb_gather_add_backward(context, t[D_TABLE], t[D_ROWS], t[INDICES], ignored(p));
+    }
 }
 
+static void add_row(scalar *sums, const scalar *terms, int64_t width) {
+    for (int64_t j = 0; j < width; j++)
+        sums[j] = stored(sums[j] + terms[j]);
+}
+
+// The outputs start as +0.
 static void reference(sb_problem *p) {
-    int v = p->spec->op->variant;
-    int64_t width = p->spec->size[1];
-    scalar *sums = floats(p, v == EMBEDDING ? D_TABLE : TABLE);
-    const scalar *terms = floats(p, v == EMBEDDING ? D_ROWS : ROWS);
-    if (v == EMBEDDING)
-        memset(sums, 0, (size_t)p->operands[D_TABLE].count * sizeof *sums);
+    const int v = p->spec->op->variant;
+    const int64_t width = p->spec->size[1], repeat = v == GATHER_ADD ? p->spec->size[3] : 1;
     for (int64_t i = 0; i < p->operands[INDICES].count; i++) {
-        int64_t index = integer_at(p, INDICES, i);
-        if (v == EMBEDDING || (v == GATHER && index != ignored(p)))
-            memcpy(floats(p, ROWS) + i * width, floats(p, TABLE) + index * width,
-                   (size_t)width * sizeof(scalar));
-        for (int64_t j = 0; j < width && v != GATHER && index != ignored(p); j++)
-            sums[index * width + j] = stored(sums[index * width + j] + terms[i * width + j]);
+        const int64_t index = integer_at(p, INDICES, i);
+        const bool counts = index != ignored(p);
+        scalar *row = floats(p, ROWS) + i / repeat * width,
+               *entry = floats(p, TABLE) + index * width;
+        if (v == EMBEDDING || (v == GATHER && counts))
+            memcpy(row, entry, (size_t)width * sizeof *row);
+        if (v == GATHER_ADD && counts)
+            add_row(row, entry, width);
+        if (v == SCATTER && counts)
+            add_row(entry, row, width);
+        if (v >= EMBEDDING && counts)
+            add_row(floats(p, D_TABLE) + index * width, floats(p, D_ROWS) + i / repeat * width,
+                    width);
     }
 }
 
-static sb_status run_gather_add(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    TRY(sb_gather_add(context, t[ROWS], t[TABLE], t[INDICES], ignored(p)));
-    return sb_gather_add_backward(context, t[D_TABLE], t[D_ROWS], t[INDICES], ignored(p));
-}
-
-static void gather_add_reference(sb_problem *p) {
-    int64_t width = p->spec->size[1], k = p->spec->size[3];
-    for (int64_t at = 0; at < p->operands[ROWS].count; at++) {
-        scalar total = 0;
-        for (const int32_t *index = ints(p, INDICES) + at / width * k, *end = index + k;
-             index < end; index++) {
-            int64_t from = *index * width + at % width;
-            if (*index == ignored(p))
-                continue;
-            total = total + floats(p, TABLE)[from];
-            floats(p, D_TABLE)[from] = stored(floats(p, D_TABLE)[from] + floats(p, D_ROWS)[at]);
-        }
-        floats(p, ROWS)[at] = stored(total);
-    }
-}
-
-static const sb_case_op gather_add = {"gather_add", describe, run_gather_add, gather_add_reference,
-                                      GATHER_ADD};
+static const sb_case_op gather_add = {"gather_add", describe, run, reference, GATHER_ADD};
 static const sb_case_op gather = {"gather", describe, run, reference, GATHER};
 static const sb_case_op scatter = {"scatter_add", describe, run, reference, SCATTER};
 static const sb_case_op embedding = {"embedding", describe, run, reference, EMBEDDING};

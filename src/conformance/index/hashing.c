@@ -1,5 +1,5 @@
-// The fourth size is the table's rows. The option of an embedding is its seed, and 1 leaves out a
-// sparse layer's values and bias.
+// Layers over hashed ids. The sizes are those of segments.h, and then the table's rows. The option
+// of an embedding is its seed, and 1 leaves out a sparse layer's values and bias.
 #include "conformance/sequence/segments.h"
 
 enum { EMBED, SPARSE };

@@ -4,7 +4,7 @@
 // For "index", x is [size 0, size 1, size 2, size 3], and its first two axes are indexed by a
 // column of size 4 and a row of size 5. For "along", x is [size 0, size 1 + 1, size 2 + 1], and the
 // indices are [size 0, size 3, size 2].
-#include "conformance/numbers.h"
+#include "conformance/doubles.h"
 
 enum { INDEX, ALONG };
 enum { Y, REPLACED, ADDED, X, VALUES, INDICES, SECOND_INDICES };
@@ -64,7 +64,7 @@ static int64_t index_at(const sb_problem *p, int operand, int64_t i) {
     return index < 0 ? index + p->operands[operand].limit : index;
 }
 
-// The element of x that element i of y stands for.
+// Returns the element of x that element i of y stands for.
 static int64_t source_of(const sb_problem *p, int64_t i) {
     const int64_t *size = p->spec->size;
     if (p->spec->op->variant == ALONG) {
@@ -91,8 +91,62 @@ static void reference(sb_problem *p) {
     }
 }
 
+// ---- The writes that accumulate. The sizes are rows, their length, and the indices in each. ----
+
+enum { SUMS, PRODUCTS, LARGEST, SMALLEST, MODES, TERMS = MODES, TARGETS };
+
+static void describe_modes(sb_problem *p) {
+    static const char *const names[MODES] = {"added", "multiplied", "largest", "smallest"};
+    const int64_t *size = p->spec->size, chosen[] = {size[0], size[2]};
+    for (int mode = 0; mode < MODES; mode++)
+        sb_declare(p, names[mode], SB_IN_OUT, (sb_dtype)p->spec->option, 2, size);
+    sb_declare_typed(p, "values", (sb_dtype)p->spec->option, SB_VALUES_WIDE, 2, chosen);
+    sb_declare_indices(p, "indices", size[1], 2, chosen);
+}
+
+// The variant is the axis: rows go along the last, and their transposes along the first.
+static sb_status run_modes(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const int axis = p->spec->op->variant;
+    for (int mode = 0; mode < MODES; mode++)
+        TRY(sb_scatter_along(context, sb_transpose(t[mode], axis, 1),
+                             sb_transpose(t[TARGETS], axis, 1), sb_transpose(t[TERMS], axis, 1),
+                             axis, SB_INDEX_ADD << mode));
+    return SB_OK;
+}
+
+static void accumulate_integer(sb_problem *p, int64_t at, int64_t value) {
+    set_integer(p, SUMS, at, integer_at(p, SUMS, at) + value);
+    set_integer(p, PRODUCTS, at, integer_at(p, PRODUCTS, at) * value);
+    if (value > integer_at(p, LARGEST, at))
+        set_integer(p, LARGEST, at, value);
+    if (value < integer_at(p, SMALLEST, at))
+        set_integer(p, SMALLEST, at, value);
+}
+
+// A sum or product of two float32 is the same if it is first rounded to float64.
+static void accumulate_float(sb_problem *p, int64_t at, double value) {
+    set_value(p, SUMS, at, value_at(p, SUMS, at) + value);
+    set_value(p, PRODUCTS, at, value_at(p, PRODUCTS, at) * value);
+    set_value(p, LARGEST, at, extreme_of(value_at(p, LARGEST, at), value, false));
+    set_value(p, SMALLEST, at, extreme_of(value_at(p, SMALLEST, at), value, true));
+}
+
+static void modes_reference(sb_problem *p) {
+    for (int64_t i = 0; i < p->operands[TERMS].count; i++) {
+        const int64_t at = i / p->spec->size[2] * p->spec->size[1] + ints(p, TARGETS)[i];
+        if (sb_is_float_type(type_of(p, TERMS)))
+            accumulate_float(p, at, value_at(p, TERMS, i));
+        else
+            accumulate_integer(p, at, integer_at(p, TERMS, i));
+    }
+}
+
 static const sb_case_op index_op = {"index", describe, run, reference, INDEX};
 static const sb_case_op along = {"gather_scatter_along", describe, run, reference, ALONG};
+static const sb_case_op along_rows = {"join_along_rows", describe_modes, run_modes, modes_reference,
+                                      1};
+static const sb_case_op down_columns = {"join_down_columns", describe_modes, run_modes,
+                                        modes_reference, 0};
 
 static const sb_case cases[] = {
     {&index_op, {2, 3, 2, 3, 3, 4}, SB_FLOAT32},
@@ -112,6 +166,10 @@ static const sb_case cases[] = {
     {&along, {2, 2, 2, 0}, SB_INT64},
     {&along, {1, 40, 1, 70000}, SB_FLOAT32, SB_LARGE},
     {&along, {5, 3000, 5, 100}, SB_INT32, SB_LARGE},
+    {&along_rows, {2, 5, 9}, SB_FLOAT32},
+    {&along_rows, {2, 5, 9}, SB_FLOAT64, SB_SPECIAL},
+    {&along_rows, {2, 3, 7}, SB_INT16},
+    {&down_columns, {9, 3, 4}, SB_FLOAT32, SB_TIES},
+    {&down_columns, {9, 3, 4}, SB_FLOAT64},
 };
-
 FAMILY(indexing, cases);

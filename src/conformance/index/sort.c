@@ -1,92 +1,87 @@
-// Ops along the middle axis that keep or use places. Sizes: outer, n, inner, and for top-k the k.
-#include "conformance/reference.h"
+// Sorts and top-k of x[outer, n, inner] along n. The sizes are those, and then the k of a top-k.
+#include "conformance/index/sort.h"
 
-enum { MAXOUT, CUMULATIVE_SUM, SORT, TOP_K };
-enum { X, Y, DY, DX, PLACES };
-enum { DESCENDING = 1 };
-
-static int64_t kept(const sb_problem *p) {
-    const int64_t *size = p->spec->size;
-    int v = p->spec->op->variant;
-    return v == MAXOUT ? 1 : v == TOP_K && size[3] < size[1] ? size[3] : size[1];
+// Writes the first elements of each sorted line of x to y, and their indices to `indices`.
+static void sort_lines(sb_problem *p, int y, int indices, int x, bool is_descending) {
+    const int64_t n = p->spec->size[1], inner = p->spec->size[2], k = p->operands[y].form.shape[1];
+    sort_entry *entries = working(n, sizeof *entries);
+    for (int64_t i = 0; i < p->spec->size[0] * inner; i++) {
+        const int64_t from = i / inner * n * inner + i % inner,
+                      to = i / inner * k * inner + i % inner;
+        for (int64_t j = 0; j < n; j++)
+            entries[j] = (sort_entry){.key = number_at(p, x, from + j * inner), .index = j};
+        qsort(entries, (size_t)n, sizeof *entries, is_descending ? descending : ascending);
+        for (int64_t j = 0; j < k; j++) {
+            set_bits(p, y, to + j * inner, bits_at(p, x, from + entries[j].index * inner));
+            set_integer(p, indices, to + j * inner, entries[j].index);
+        }
+    }
+    free(entries);
 }
 
+// ---- Float32, with the gradient. ----
+
+enum { SORT, TOP_K };
+enum { X, Y, DY, DX, INDICES };
+enum { DESCENDING = 1 };
+
 static void describe(sb_problem *p) {
-    const int64_t *size = p->spec->size, shape[] = {size[0], kept(p), size[2]};
-    bool sums = p->spec->op->variant == CUMULATIVE_SUM;
+    const int64_t *size = p->spec->size;
+    const int64_t k = p->spec->op->variant == TOP_K && size[3] < size[1] ? size[3] : size[1];
     sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", SB_SHAPE(size[0], k, size[2])));
     sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, 3, shape), sums);
+    sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(size[0], k, size[2]));
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    int v = p->spec->op->variant;
-    bool descending = p->spec->option & DESCENDING;
-    if (v == MAXOUT) {
-        TRY(sb_maxout(context, t[Y], t[PLACES], t[X], 1));
-        return sb_maxout_backward(context, t[DX], t[DY], t[PLACES], 1);
-    }
-    if (v == CUMULATIVE_SUM) {
-        TRY(sb_cumulative_sum(context, t[Y], t[X], 1));
-        return sb_cumulative_sum_backward(context, t[DX], t[DY], 1);
-    }
-    TRY(v == SORT ? sb_sort(context, t[Y], t[PLACES], t[X], 1, descending)
-                  : sb_top_k(context, t[Y], t[PLACES], t[X], 1, !descending));
-    return sb_sort_backward(context, t[DX], t[DY], t[PLACES], 1);
-}
-
-// An element's rank is the number of those that come before it.
-static int64_t rank_of(line x, int64_t n, int64_t i, bool descending) {
-    int64_t rank = 0;
-    for (int64_t j = 0; j < n; j++) {
-        scalar high = x.first[(descending ? j : i) * x.stride],
-               low = x.first[(descending ? i : j) * x.stride];
-        rank += beats(high, low, false) || (j < i && !beats(low, high, false));
-    }
-    return rank;
+    const bool is_descending = p->spec->option & DESCENDING;
+    TRY(p->spec->op->variant == SORT
+            ? sb_sort(context, t[Y], t[INDICES], t[X], 1, is_descending)
+            : sb_top_k(context, t[Y], t[INDICES], t[X], 1, !is_descending));
+    return sb_sort_backward(context, t[DX], t[DY], t[INDICES], 1);
 }
 
 static void reference(sb_problem *p) {
-    int v = p->spec->op->variant;
-    int64_t n = p->spec->size[1], inner = p->spec->size[2], k = kept(p);
-    for (int64_t at = 0; at < p->operands[X].count; at++) {
-        int64_t outer = at / inner / n, i = at / inner % n, first = at - i * inner;
-        line x = {floats(p, X) + first, inner};
-        if (v == CUMULATIVE_SUM) {
-            floats(p, Y)[at] = stored(sum_of(x, i + 1));
-            floats(p, DX)[at] =
-                stored(sum_of((line){floats(p, DY) + first + (n - 1) * inner, -inner}, n - i));
-            continue;
-        }
-        int64_t rank = rank_of(x, n, i, v == MAXOUT || (p->spec->option & DESCENDING)),
-                to = (outer * k + rank) * inner + at % inner;
-        if (rank >= k)
-            continue;
-        ints(p, PLACES)[to] = (int32_t)i;
-        floats(p, Y)[to] = v == MAXOUT ? stored(floats(p, X)[at]) : floats(p, X)[at];
-        floats(p, DX)[at] = v == MAXOUT ? floats(p, DY)[to] : stored(0 + floats(p, DY)[to]);
+    const int64_t n = p->spec->size[1], inner = p->spec->size[2], k = p->operands[Y].form.shape[1];
+    sort_lines(p, Y, INDICES, X, p->spec->option & DESCENDING);
+    for (int64_t to = 0; to < p->operands[Y].count; to++) {
+        const int64_t at = (to / inner / k * n + ints(p, INDICES)[to]) * inner + to % inner;
+        floats(p, Y)[to] = floats(p, X)[at]; // keeps all digits where `scalar` is double
+        floats(p, DX)[at] = stored(0 + floats(p, DY)[to]);
     }
 }
 
-static const sb_case_op maxout = {"maxout", describe, run, reference, MAXOUT};
-static const sb_case_op cumulative = {"cumulative_sum", describe, run, reference, CUMULATIVE_SUM};
+// ---- Any type, which is the option: an ascending sort, and the largest half. ----
+
+enum { SORTED, SORTED_INDICES, TOP, TOP_INDICES, UNSORTED };
+
+static void describe_typed(sb_problem *p) {
+    const int64_t *size = p->spec->size, half[] = {size[0], size[1] / 2, size[2]};
+    sb_dtype dtype = (sb_dtype)p->spec->option;
+    sb_declare(p, "sorted", SB_OUTPUT, dtype, 3, size);
+    sb_declare(p, "places", SB_OUTPUT, SB_INT64, 3, size);
+    sb_declare(p, "top", SB_OUTPUT, dtype, 3, half);
+    sb_declare(p, "top_places", SB_OUTPUT, SB_INT32, 3, half);
+    sb_declare_typed(p, "x", dtype, SB_VALUES_WIDE, 3, size);
+}
+
+static sb_status run_typed(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    (void)p;
+    TRY(sb_sort(context, t[SORTED], t[SORTED_INDICES], t[UNSORTED], 1, false));
+    return sb_top_k(context, t[TOP], t[TOP_INDICES], t[UNSORTED], 1, false);
+}
+
+static void typed_reference(sb_problem *p) {
+    sort_lines(p, SORTED, SORTED_INDICES, UNSORTED, false);
+    sort_lines(p, TOP, TOP_INDICES, UNSORTED, true);
+}
+
 static const sb_case_op sort = {"sort", describe, run, reference, SORT};
 static const sb_case_op top_k = {"top_k", describe, run, reference, TOP_K};
+static const sb_case_op typed = {"sort_typed", describe_typed, run_typed, typed_reference};
 
 static const sb_case cases[] = {
-    {&maxout, {11, 3, 1}},
-    {&maxout, {2, 3, 9}},
-    {&maxout, {9, 3, 2}, 0, SB_SPECIAL},
-    {&maxout, {9, 4, 1}, 0, SB_TIES},
-    {&maxout, {0, 3, 2}},
-    {&maxout, {300, 3, 64}, 0, SB_LARGE},
-    {&cumulative, {2, 13, 1}},
-    {&cumulative, {2, 6, 3}},
-    {&cumulative, {2, 0, 3}},
-    {&cumulative, {9, 4, 1}, 0, SB_SPECIAL},
-    {&cumulative, {9, 3, 1}, 0, SB_TIES},
-    {&cumulative, {3, 1500, 1}, 0, SB_LARGE},
     {&sort, {1, 19, 1}},
     {&sort, {2, 7, 2}, DESCENDING},
     {&sort, {2, 0, 2}},
@@ -96,15 +91,21 @@ static const sb_case cases[] = {
     {&top_k, {3, 9, 1, 2}, DESCENDING},
     {&top_k, {1, 9, 2, 4}},
     {&top_k, {300, 77, 1, 5}, DESCENDING, SB_TIES | SB_LARGE},
-    {&cumulative, {1, 300, 1}},
-    {&cumulative, {2, 700, 19}, 0, SB_LARGE},
-    {&cumulative, {1, 9000, 1}, 0, SB_LARGE},
-    {&cumulative, {2, 150, 1}, 0, SB_LARGE, SB_BFLOAT16},
     {&sort, {700, 8, 1}, 0, SB_SPECIAL | SB_LARGE},
     {&sort, {3, 2048, 1}, 0, SB_TIES | SB_LARGE},
     {&top_k, {1, 150, 1, 3}, DESCENDING, SB_SPECIAL},
     {&top_k, {2, 4097, 1, 64}, 0, SB_SPECIAL | SB_LARGE},
     {&top_k, {1, 6200, 1, 5}, DESCENDING, SB_TIES | SB_LARGE},
+    {&typed, {1, 9, 1}, SB_BOOL, SB_SPECIAL},
+    {&typed, {1, 19, 1}, SB_UINT8, SB_SPECIAL},
+    {&typed, {2, 7, 2}, SB_INT8},
+    {&typed, {1, 19, 1}, SB_INT32, SB_SPECIAL},
+    {&typed, {1, 30, 1}, SB_INT64, SB_SPECIAL},
+    {&typed, {2, 0, 1}, SB_INT64},
+    {&typed, {1, 40, 1}, SB_FLOAT16, SB_SPECIAL},
+    {&typed, {2, 9, 1}, SB_INT16, SB_TIES | SB_LARGE},
+    {&typed, {2, 9, 1}, SB_BFLOAT16, SB_TIES | SB_LARGE},
+    {&typed, {2, 1100, 1}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
+    {&typed, {30, 77, 2}, SB_INT64, SB_LARGE},
 };
-
 FAMILY(sort, cases);

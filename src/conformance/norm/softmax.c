@@ -1,23 +1,23 @@
+// Softmax and its relatives, of x[outer, n, inner] along n. Those are the sizes.
 #include "conformance/reference.h"
 
-// Sizes: outer, n, inner.
 enum { X, Y, DY, DX };
 enum { SOFTMAX, LOG_SOFTMAX };
 
-static void describe_softmax(sb_problem *p) {
+static void describe(sb_problem *p) {
     sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, p->spec->size));
     sb_declare_gradient(p, "dx", &p->operands[X]);
 }
 
-static sb_status run_softmax(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     bool logarithm = p->spec->op->variant == LOG_SOFTMAX;
     TRY((logarithm ? sb_log_softmax : sb_softmax)(context, t[Y], t[X], 1));
     return (logarithm ? sb_log_softmax_backward : sb_softmax_backward)(context, t[DX], t[DY], t[Y],
                                                                        1);
 }
 
-static void softmax_reference(sb_problem *p) {
+static void reference(sb_problem *p) {
     int64_t n = p->spec->size[1], inner = p->spec->size[2];
     for (int64_t i = 0; n > 0 && i < p->spec->size[0] * inner; i++) {
         int64_t first = i / inner * n * inner + i % inner;
@@ -31,15 +31,37 @@ static void softmax_reference(sb_problem *p) {
             }
             continue;
         }
-        scalar overlap = pairwise((line){y, inner}, (line){dy, inner}, 0, n);
+        scalar dot = pairwise((line){y, inner}, (line){dy, inner}, 0, n);
         for (int64_t at = 0; at < n * inner; at += inner)
-            dx[at] = stored(y[at] * (dy[at] - overlap));
+            dx[at] = stored(y[at] * (dy[at] - dot));
     }
 }
 
-static const sb_case_op softmax = {"softmax", describe_softmax, run_softmax, softmax_reference};
-static const sb_case_op logarithm = {"log_softmax", describe_softmax, run_softmax,
-                                     softmax_reference, LOG_SOFTMAX};
+static void describe_logsumexp(sb_problem *p) {
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
+    sb_declare_output(p, "y", SB_SHAPE(p->spec->size[0], 1, p->spec->size[2]));
+}
+
+static sb_status run_logsumexp(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    (void)p;
+    return sb_logsumexp(context, t[Y], t[X], 1);
+}
+
+static void logsumexp_reference(sb_problem *p) {
+    const int64_t n = p->spec->size[1], inner = p->spec->size[2];
+    scalar *terms = working(n * inner, sizeof *terms);
+    for (int64_t i = 0; i < p->operands[Y].count; i++) {
+        const line x = {floats(p, X) + i / inner * n * inner + i % inner, inner};
+        const softmax_stats s = n > 0 ? softmax_of(terms, x, n) : (softmax_stats){.max = -INFINITY};
+        floats(p, Y)[i] = stored(isfinite(s.max) ? log_of(s.sum) + s.max : s.max);
+    }
+    free(terms);
+}
+
+static const sb_case_op softmax = {"softmax", describe, run, reference};
+static const sb_case_op logarithm = {"log_softmax", describe, run, reference, LOG_SOFTMAX};
+static const sb_case_op logsumexp = {"logsumexp", describe_logsumexp, run_logsumexp,
+                                     logsumexp_reference};
 
 static const sb_case cases[] = {
     {&softmax, {3, 1, 1}},
@@ -71,5 +93,11 @@ static const sb_case cases[] = {
     {&logarithm, {2, 77, 1}},
     {&logarithm, {1, 262145, 1}, 0, SB_LARGE},
     {&softmax, {3, 200, 1}, 0, SB_LARGE, SB_BFLOAT16, 1 << Y},
+    {&logsumexp, {3, 9, 1}},
+    {&logsumexp, {2, 0, 1}, 0, SB_SPECIAL},
+    {&logsumexp, {40, 3, 1}, 0, SB_SPECIAL},
+    {&logsumexp, {2, 9, 19}, 0, SB_LARGE, SB_BFLOAT16},
+    {&logsumexp, {3, 50257, 1}, 0, SB_LARGE},
+    {&logsumexp, {1, 262145, 1}, 0, SB_LARGE},
 };
 FAMILY(softmax, cases);

@@ -1,4 +1,4 @@
-// Sizes: rows, columns, and the step.
+// Optimiser steps and gradient clipping. The sizes are rows, columns, and the number of the step.
 #include "conformance/reference.h"
 
 enum { DECAY = 1, NESTEROV = 2, IN_PIECES = 4 };
@@ -8,7 +8,7 @@ static int64_t cut_of(const sb_problem *p, int64_t row) {
     return p->spec->size[1] > 1 ? 1 + 7 * row % (p->spec->size[1] - 1) : 1;
 }
 
-// All pieces of operand 0, then those of operand 1, and so on.
+// Returns all pieces of operand 0, then those of operand 1, and so on.
 static sb_tensor *pieces_of(const sb_tensor *t, const sb_problem *p, int operands) {
     int64_t rows = p->spec->size[0], columns = p->spec->size[1];
     sb_tensor *pieces = working(2 * rows * operands, sizeof *pieces);
@@ -24,12 +24,12 @@ static sb_tensor *pieces_of(const sb_tensor *t, const sb_problem *p, int operand
 
 // The variant is the form.
 static sb_adam_settings settings_of(const sb_problem *p) {
-    return (sb_adam_settings){0.01F,
-                              0.9F,
-                              0.999F,
-                              1e-3F,
-                              p->spec->option & DECAY ? 0.3F : 0,
-                              (sb_adam_form)p->spec->op->variant};
+    return (sb_adam_settings){.learning_rate = 0.01F,
+                              .beta1 = 0.9F,
+                              .beta2 = 0.999F,
+                              .epsilon = 1e-3F,
+                              .weight_decay = p->spec->option & DECAY ? 0.3F : 0,
+                              .form = (sb_adam_form)p->spec->op->variant};
 }
 
 enum { SECOND, FIRST, WEIGHT, GRADIENT };
@@ -91,7 +91,10 @@ static void reference(sb_problem *p) {
 }
 
 static sb_sgd_settings sgd_settings_of(const sb_problem *p) {
-    return (sb_sgd_settings){0.01F, 0.9F, settings_of(p).weight_decay, p->spec->option & NESTEROV};
+    return (sb_sgd_settings){.learning_rate = 0.01F,
+                             .momentum = 0.9F,
+                             .weight_decay = settings_of(p).weight_decay,
+                             .nesterov = p->spec->option & NESTEROV};
 }
 
 // The velocity is the first moment, and the second stays as it is.
@@ -119,7 +122,7 @@ static void sgd_reference(sb_problem *p) {
     }
 }
 
-// The two halves of clipping.
+// These cases run the two halves of clipping: the squared norms, and the scaling.
 enum { CLIPPED, SQUARES, FACTOR };
 
 static void describe_clip(sb_problem *p) {

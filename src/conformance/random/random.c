@@ -1,5 +1,5 @@
-// Sizes: rows, columns, and the offset into the stream.
-#include "conformance/reference.h"
+// Random tensors and dropout. The sizes are rows, columns, and the offset into the stream.
+#include "conformance/index/sort.h"
 
 typedef enum variant { BITS, INTEGERS, PERMUTATION, UNIFORM, NORMAL, DROPOUT } variant;
 #define LOW (-0.3F)
@@ -9,7 +9,7 @@ static sb_random source_of(const sb_problem *p) {
     return (sb_random){0x0123456789abcdefU, 0xfedcba9876543210U, (uint64_t)p->spec->size[2]};
 }
 
-// The option is in tenths.
+// The option of dropout is its probability in tenths. That of integers picks the widest range.
 static float probability_of(const sb_problem *p) {
     return (float)p->spec->option / 10;
 }
@@ -48,7 +48,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 static scalar normal_of(uint32_t word) {
 #ifdef SB_REFERENCE_DOUBLE
     double tail = ((word & 0x7fffffffU) + 0.5) / 2147483648.0, low = 0, high = 7;
-    for (int turn = 0; turn < 40; turn++)
+    for (int step = 0; step < 40; step++)
         *(erfc((low + high) / 2 / sqrt(2.0)) > tail ? &low : &high) = (low + high) / 2;
     return word >> 31 ? -low : low;
 #else
@@ -56,26 +56,16 @@ static scalar normal_of(uint32_t word) {
 #endif
 }
 
-typedef struct keyed {
-    uint64_t key;
-    int32_t place;
-} keyed;
-
-static int by_key_then_place(const void *left, const void *right) {
-    const keyed *a = left, *b = right;
-    return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->place - b->place;
-}
-
 static void permutation_reference(sb_problem *p) {
     int64_t n = p->operands[0].count;
-    keyed *order = working(n, sizeof *order);
+    sort_entry *order = working(n, sizeof *order);
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t low = random_word(source_of(p), i), high = random_word(source_of(p), n + i);
+        order[i] = (sort_entry){.key = high << 32 | low, .index = i};
+    }
+    qsort(order, (size_t)n, sizeof *order, ascending);
     for (int64_t i = 0; i < n; i++)
-        order[i] =
-            (keyed){(uint64_t)random_word(source_of(p), n + i) << 32 | random_word(source_of(p), i),
-                    (int32_t)i};
-    qsort(order, (size_t)n, sizeof *order, by_key_then_place);
-    for (int64_t i = 0; i < n; i++)
-        ints(p, 0)[i] = order[i].place;
+        ints(p, 0)[i] = (int32_t)order[i].index;
     free(order);
 }
 
@@ -107,7 +97,7 @@ static const sb_case_op dropout = {"dropout", describe, run, reference, DROPOUT}
 static const sb_case_op permutation = {"random_permutation", describe, run, permutation_reference,
                                        PERMUTATION};
 
-// Just below the block whose number needs 33 bits.
+// This offset is just below the block whose number needs 33 bits.
 #define CARRY (((int64_t)1 << 34) - 13)
 
 static const sb_case cases[] = {

@@ -1,4 +1,4 @@
-// Sizes: rows, columns. The option is the type.
+// The samplers that compute in float64. The sizes are rows and columns, and the option is the type.
 #include "conformance/doubles.h"
 
 enum { Y, A, B };
@@ -9,7 +9,7 @@ static uint64_t count_of_trials(const sb_array *x, uint64_t bits, uint32_t choic
     return bits_of_number(x, trunc(number_of_bits(x, bits) * (choice % 64)));
 }
 
-static uint64_t chance(const sb_array *x, uint64_t bits, uint32_t choice) {
+static uint64_t probability(const sb_array *x, uint64_t bits, uint32_t choice) {
     const long double size = fabs(number_of_bits(x, bits));
     return bits_of_number(x, choice % 2 ? size : 1 - size);
 }
@@ -22,7 +22,7 @@ static void describe(sb_problem *p) {
         kind == SB_BINOMIAL    ? count_of_trials
         : kind == SB_GEOMETRIC ? any_fraction
                                : NULL;
-    sb_declare_typed(p, "b", dtype, SB_VALUES_SMALL, 2, p->spec->size)->adjusted = chance;
+    sb_declare_typed(p, "b", dtype, SB_VALUES_SMALL, 2, p->spec->size)->adjusted = probability;
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -32,7 +32,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
                             source);
 }
 
-// `which` is 0 or 1.
+// Returns uniform number 0 or 1 of an attempt for element i.
 static double uniform(int64_t i, int64_t attempt, int64_t which) {
     const sb_random start = {source.seed, source.stream,
                              (source.offset + (uint64_t)i) * ATTEMPTS * 4};
@@ -64,13 +64,13 @@ static double log_weight(double k, double trials, double odds) {
 
 static double by_rejection(int64_t i, double mean, double trials, double p) {
     const bool is_poisson = isinf(trials);
-    const double deviation = sqrt(is_poisson ? mean : mean * (1 - p)),
+    const double sigma = sqrt(is_poisson ? mean : mean * (1 - p)),
                  odds = is_poisson ? mean : p / (1 - p);
-    const double b = fma(deviation, (double)2.53F, (double)(is_poisson ? 0.931F : 1.15F));
+    const double b = fma(sigma, (double)2.53F, (double)(is_poisson ? 0.931F : 1.15F));
     const double a = is_poisson ? fma(b, (double)0.02483F, (double)-0.059F)
                                 : fma(p, (double)0.01F, fma(b, (double)0.0248F, (double)-0.0873F));
     const double height = is_poisson ? (double)1.1328F / (b - (double)3.4F) + (double)1.1239F
-                                     : ((double)5.1F / b + (double)2.83F) * deviation;
+                                     : ((double)5.1F / b + (double)2.83F) * sigma;
     const double safe =
         is_poisson ? (double)0.9277F - (double)3.6224F / (b - 2) : (double)0.92F - (double)4.2F / b;
     const double log_scale = is_poisson ? mean : log_weight(floor(mean + p), trials, odds);
@@ -92,12 +92,13 @@ static double count_sample(int64_t i, double mean, double trials, double p) {
         return (double)NAN;
     if (mean >= 10)
         return by_rejection(i, mean, trials, p);
-    double chance_of_k =
+    double probability_of_k =
         unary_of(F64_EXP, isinf(trials) ? -mean : trials * unary_of(F64_LOG1P, -p));
     double rest = uniform(i, 0, 0), k = 0;
-    while (k < ATTEMPTS && k < trials && chance_of_k < rest) {
-        rest -= chance_of_k;
-        chance_of_k = chance_of_k * (isinf(trials) ? mean : p / (1 - p) * (trials - k)) / (k + 1);
+    while (k < ATTEMPTS && k < trials && probability_of_k < rest) {
+        rest -= probability_of_k;
+        probability_of_k =
+            probability_of_k * (isinf(trials) ? mean : p / (1 - p) * (trials - k)) / (k + 1);
         k++;
     }
     return k;
@@ -135,15 +136,15 @@ static void reference(sb_problem *p) {
 
 static void dirichlet_reference(sb_problem *p) {
     const int64_t n = p->spec->size[1];
-    double *draws = working(n, sizeof *draws);
+    double *samples = working(n, sizeof *samples);
     for (int64_t first = 0; first < p->operands[Y].count; first += n) {
         for (int64_t j = 0; j < n; j++)
-            draws[j] = extreme_of(sample(SB_GAMMA, first + j, value_at(p, A, first + j), 0),
-                                  DBL_MIN, false);
+            samples[j] = extreme_of(sample(SB_GAMMA, first + j, value_at(p, A, first + j), 0),
+                                    DBL_MIN, false);
         for (int64_t j = 0; j < n; j++)
-            set_value(p, Y, first + j, draws[j] / pairwise_doubles(F64_ADD, draws, n));
+            set_value(p, Y, first + j, samples[j] / pairwise_doubles(F64_ADD, samples, n));
     }
-    free(draws);
+    free(samples);
 }
 
 static const sb_case_op dirichlet = {"sample_dirichlet", describe, run, dirichlet_reference,

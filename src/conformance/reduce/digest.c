@@ -1,4 +1,4 @@
-// Sizes: rows, columns. The option, if any, is the type.
+// Hashes of x[rows, columns]. Those are the sizes, and the option, if any, is the type.
 #include "conformance/numbers.h"
 
 static void declare_x(sb_problem *p) {
@@ -48,7 +48,7 @@ static void reference(sb_problem *p) {
     memcpy(ints(p, 1), sums, sizeof sums);
 }
 
-// Of the whole tensor, and of its first row.
+// Takes the fingerprints of the whole tensor and of its first row.
 static sb_status run_fingerprints(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     const sb_tensor tensors[] = {t[0], sb_slice(t[0], 0, 0, p->spec->size[0] > 0)};
     return sb_fingerprints(context, t[1], tensors, 2);

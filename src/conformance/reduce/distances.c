@@ -1,4 +1,5 @@
-// Sizes: batch, the rows of a, those of b, and their width. The option picks p.
+// Distances between the rows of a[batch, m, width] and b[batch, n, width]. The sizes are batch, m,
+// n and width. The option picks p.
 #include "conformance/reference.h"
 
 enum { A, B, Y, DY, DA };
@@ -54,7 +55,7 @@ static void reference(sb_problem *p) {
     free(terms);
 }
 
-static void product_reference(sb_problem *p) {
+static void matmul_reference(sb_problem *p) {
     const int64_t m = p->spec->size[1], n = p->spec->size[2], width = p->spec->size[3];
     scalar *left = working(2 * (width + 2), sizeof *left), *right = left + width + 2;
     for (int64_t at = 0; at < p->operands[Y].count; at++) {
@@ -74,7 +75,7 @@ static void product_reference(sb_problem *p) {
 }
 
 static const sb_case_op distances = {"distances", describe, run, reference, BY_DIFFERENCES};
-static const sb_case_op by_product = {"distances_by_product", describe, run, product_reference,
+static const sb_case_op by_product = {"distances_by_product", describe, run, matmul_reference,
                                       BY_PRODUCT};
 
 static const sb_case cases[] = {

@@ -1,19 +1,26 @@
-// Sizes: x is [outer, n, inner], reduced along n, or along all axes.
+// Float32 reductions of x[outer, n, inner] along n, or along all axes. Those are the sizes. The
+// option is one of those below, except that a variance's is its correction.
 #include "conformance/reference.h"
 
 enum { ALL_AXES = 1, KEEP_AXIS = 2 };
-typedef enum variant { SUM, MEAN, DOT, NORM, MAXIMUM, MINIMUM, ARGMAX, ARGMIN } variant;
+typedef enum variant { SUM, MEAN, DOT, NORM, MAXIMUM, MINIMUM, ARGMAX, ARGMIN, VARIANCE } variant;
+enum { Y, X, B };
+
+static int axis_option(const sb_problem *p) {
+    return p->spec->op->variant == VARIANCE ? 0 : p->spec->option;
+}
 
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
-    sb_dtype dtype = p->spec->op->variant >= ARGMAX ? SB_INT32 : SB_FLOAT32;
-    if (p->spec->option == KEEP_AXIS)
+    const variant v = (variant)p->spec->op->variant;
+    const sb_dtype dtype = v == ARGMAX || v == ARGMIN ? SB_INT32 : SB_FLOAT32;
+    if (axis_option(p) == KEEP_AXIS)
         sb_declare(p, "y", SB_OUTPUT, dtype, SB_SHAPE(size[0], 1, size[2]));
     else
-        sb_declare(p, "y", SB_OUTPUT, dtype, p->spec->option == ALL_AXES ? 0 : 2,
+        sb_declare(p, "y", SB_OUTPUT, dtype, axis_option(p) == ALL_AXES ? 0 : 2,
                    (const int64_t[]){size[0], size[2]});
     sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
-    sb_leave_out(sb_declare_input(p, "b", SB_VALUES_WIDE, 3, size), p->spec->op->variant != DOT);
+    sb_leave_out(sb_declare_input(p, "b", SB_VALUES_WIDE, 3, size), v != DOT);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -21,66 +28,51 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
         sb_sum, sb_mean, NULL, sb_norm, sb_max, sb_min, sb_argmax, sb_argmin};
     int axis = p->spec->option == ALL_AXES ? SB_ALL_AXES : p->spec->option == KEEP_AXIS ? -2 : 1;
     int v = p->spec->op->variant;
-    return v == DOT ? sb_dot(context, t[0], t[1], t[2], axis) : ops[v](context, t[0], t[1], axis);
+    if (v == VARIANCE)
+        return sb_variance(context, t[Y], t[X], 1, p->spec->option);
+    return v == DOT ? sb_dot(context, t[Y], t[X], t[B], axis) : ops[v](context, t[Y], t[X], axis);
+}
+
+static scalar variance_of(line x, int64_t n, int64_t correction) {
+    scalar *squares = working(n, sizeof *squares), mean = sum_of(x, n) / (scalar)n;
+    for (int64_t k = 0; k < n; k++)
+        squares[k] = (x.first[k * x.stride] - mean) * (x.first[k * x.stride] - mean);
+    const scalar sum = sum_of((line){squares, 1}, n);
+    free(squares);
+    return sum / (scalar)(n > correction ? n - correction : 0);
 }
 
 static void reference(sb_problem *p) {
     variant v = (variant)p->spec->op->variant;
-    bool all = p->spec->option == ALL_AXES;
-    int64_t n = all ? p->operands[1].count : p->spec->size[1], inner = all ? 1 : p->spec->size[2];
-    for (int64_t i = 0; i < p->operands[0].count; i++) {
+    bool all = axis_option(p) == ALL_AXES;
+    int64_t n = all ? p->operands[X].count : p->spec->size[1], inner = all ? 1 : p->spec->size[2];
+    for (int64_t i = 0; i < p->operands[Y].count; i++) {
         int64_t first = i / inner * n * inner + i % inner;
-        line x = {floats(p, 1) + first, inner};
-        if (v >= ARGMAX)
-            ints(p, 0)[i] = (int32_t)index_of_extreme(x, n, v == ARGMIN);
+        line x = {floats(p, X) + first, inner};
+        if (v == VARIANCE)
+            floats(p, Y)[i] = stored(variance_of(x, n, p->spec->option));
+        else if (v >= ARGMAX)
+            ints(p, Y)[i] = (int32_t)index_of_extreme(x, n, v == ARGMIN);
         else if (v >= MAXIMUM)
-            floats(p, 0)[i] = stored(x.first[index_of_extreme(x, n, v == MINIMUM) * inner]);
+            floats(p, Y)[i] = stored(x.first[index_of_extreme(x, n, v == MINIMUM) * inner]);
         else if (v == NORM)
-            floats(p, 0)[i] = stored(sqrt(pairwise(x, x, 0, n)));
+            floats(p, Y)[i] = stored(sqrt(pairwise(x, x, 0, n)));
         else if (v == DOT)
-            floats(p, 0)[i] = stored(pairwise(x, (line){floats(p, 2) + first, inner}, 0, n));
+            floats(p, Y)[i] = stored(pairwise(x, (line){floats(p, B) + first, inner}, 0, n));
         else
-            floats(p, 0)[i] = stored(v == MEAN ? sum_of(x, n) / (scalar)n : sum_of(x, n));
+            floats(p, Y)[i] = stored(v == MEAN ? sum_of(x, n) / (scalar)n : sum_of(x, n));
     }
 }
 
-// The option of a variance is its correction.
-static void describe_variance(sb_problem *p) {
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
-    sb_declare_output(p, "y", SB_SHAPE(p->spec->size[0], p->spec->size[2]));
-}
-
-static sb_status run_variance(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    return sb_variance(context, t[1], t[0], 1, p->spec->option);
-}
-
-static void variance_reference(sb_problem *p) {
-    const int64_t n = p->spec->size[1], inner = p->spec->size[2];
-    const int64_t divisor = n > p->spec->option ? n - p->spec->option : 0;
-    scalar *deviations = working(n, sizeof *deviations);
-    for (int64_t i = 0; i < p->operands[1].count; i++) {
-        const line x = {floats(p, 0) + i / inner * n * inner + i % inner, inner};
-        const scalar mean = sum_of(x, n) / (scalar)n;
-        for (int64_t k = 0; k < n; k++)
-            deviations[k] = x.first[k * inner] - mean;
-        const line all = {deviations, 1};
-        floats(p, 1)[i] = stored(pairwise(all, all, 0, n) / (scalar)divisor);
-    }
-    free(deviations);
-}
-
-static const sb_case_op variance = {"variance", describe_variance, run_variance,
-                                    variance_reference};
-#define OP(symbol, name, variant)                                                                  \
-    static const sb_case_op symbol = {name, describe, run, reference, variant}
-OP(sum, "sum", SUM);
-OP(mean, "mean", MEAN);
-OP(dot, "dot", DOT);
-OP(norm, "norm", NORM);
-OP(maximum, "max", MAXIMUM);
-OP(minimum, "min", MINIMUM);
-OP(argmax, "argmax", ARGMAX);
-OP(argmin, "argmin", ARGMIN);
+static const sb_case_op sum = {"sum", describe, run, reference, SUM};
+static const sb_case_op mean = {"mean", describe, run, reference, MEAN};
+static const sb_case_op dot = {"dot", describe, run, reference, DOT};
+static const sb_case_op norm = {"norm", describe, run, reference, NORM};
+static const sb_case_op maximum = {"max", describe, run, reference, MAXIMUM};
+static const sb_case_op minimum = {"min", describe, run, reference, MINIMUM};
+static const sb_case_op argmax = {"argmax", describe, run, reference, ARGMAX};
+static const sb_case_op argmin = {"argmin", describe, run, reference, ARGMIN};
+static const sb_case_op variance = {"variance", describe, run, reference, VARIANCE};
 
 #define USUAL(op)                                                                                  \
     {op, {3, 75, 1}}, {op, {2, 35, 11}, KEEP_AXIS}, {op, {3, 5, 7}, ALL_AXES},                     \

@@ -1,11 +1,10 @@
-// What float64 has along an axis, and its products. The option is the type.
+// Reductions, scans and softmax that compute in float64, of x[outer, n, inner] along n. Those are
+// the sizes, and the option is the type. The ops before SUM also run on other float types.
 #include "conformance/doubles.h"
-
-// ---- Along the middle axis. Sizes: outer, n, inner. Any float type has the first few. ----
 
 // clang-format off
 enum {
-    PRODUCT, PRODUCTS, LOG_SUMS, HIGHEST, LOWEST,
+    PRODUCT, PRODUCTS, LOG_SUMS, MAXIMA, MINIMA,
     SUM, MEAN, NORM, SUMS, SOFTMAX, LOG_SOFTMAX, SIMPLE_OPS,
     DOT = SIMPLE_OPS, VARIANCE, SOFTMAX_GRADIENT, LOG_SOFTMAX_GRADIENT, OPS,
     X = OPS, OTHER,
@@ -43,7 +42,7 @@ enum {
         EVERY_OP - ONLY(LOG_SUMS) - ONLY(SOFTMAX) - ONLY(LOG_SOFTMAX) - ONLY(LOG_SOFTMAX_GRADIENT),
 };
 
-// Or a long product would vanish.
+// Factors stay near 1, or a long product would vanish.
 static uint64_t near_one(const sb_array *x, uint64_t bits, uint32_t choice) {
     (void)choice;
     return bits_of_number(x, 1 + number_of_bits(x, bits) / 512);
@@ -92,20 +91,20 @@ static double dot_of(const double *a, const double *b, double shift, int64_t n) 
 // The line's elements are first + k * step. x has room for three lines.
 static void solve_line(sb_problem *p, int64_t number, int64_t first, int64_t step, double *x) {
     const int64_t n = p->spec->size[1];
-    double *other = x + n, *terms = other + n, top = -HUGE_VAL, bottom = HUGE_VAL;
+    double *other = x + n, *terms = other + n, largest = -HUGE_VAL, smallest = HUGE_VAL;
     for (int64_t k = 0; k < n; k++) {
         const int64_t at = first + k * step;
         x[k] = value_at(p, X, at);
         other[k] = value_at(p, OTHER, at);
-        set_value(p, HIGHEST, at, top = extreme_of(top, x[k], false));
-        set_value(p, LOWEST, at, bottom = extreme_of(bottom, x[k], true));
+        set_value(p, MAXIMA, at, largest = extreme_of(largest, x[k], false));
+        set_value(p, MINIMA, at, smallest = extreme_of(smallest, x[k], true));
         set_value(p, SUMS, at, pairwise_doubles(F64_ADD, x, k + 1));
         set_value(p, PRODUCTS, at, pairwise_doubles(F64_MULTIPLY, x, k + 1));
         if (p->operands[LOG_SUMS].data)
             set_value(p, LOG_SUMS, at, pairwise_doubles(F64_LOGADDEXP, x, k + 1));
     }
     for (int64_t k = 0; k < n; k++)
-        terms[k] = unary_of(F64_EXP, x[k] - top);
+        terms[k] = unary_of(F64_EXP, x[k] - largest);
     const double sum = total_of(x, n), dot = dot_of(x, other, 0, n), of_terms = total_of(terms, n);
     set_value(p, PRODUCT, number, n == 0 ? 1 : pairwise_doubles(F64_MULTIPLY, x, n));
     set_value(p, SUM, number, sum);
@@ -115,7 +114,7 @@ static void solve_line(sb_problem *p, int64_t number, int64_t first, int64_t ste
     set_value(p, VARIANCE, number, dot_of(x, x, sum / (double)n, n) / (double)(n > 0 ? n - 1 : 0));
     for (int64_t k = 0, at = first; k < n; k++, at += step) {
         set_value(p, SOFTMAX, at, terms[k] * (1 / of_terms));
-        set_value(p, LOG_SOFTMAX, at, (x[k] - top) - unary_of(F64_LOG, of_terms));
+        set_value(p, LOG_SOFTMAX, at, (x[k] - largest) - unary_of(F64_LOG, of_terms));
         set_value(p, SOFTMAX_GRADIENT, at, other[k] * (x[k] - dot));
         set_value(p, LOG_SOFTMAX_GRADIENT, at, fma(unary_of(F64_EXP, other[k]), -sum, x[k]));
     }
@@ -129,95 +128,8 @@ static void reference_lines(sb_problem *p) {
     free(room);
 }
 
-// ---- Products. Sizes: batch, m, n, k. One b serves the whole batch. ----
-
-enum { C, A, B };
-
-static void describe_product(sb_problem *p) {
-    const int64_t *size = p->spec->size;
-    sb_declare(p, "c", SB_OUTPUT, SB_FLOAT64, 3, size);
-    sb_declare_typed(p, "a", SB_FLOAT64, SB_VALUES_WIDE, SB_SHAPE(size[0], size[1], size[3]));
-    sb_declare_typed(p, "b", SB_FLOAT64, SB_VALUES_WIDE, SB_SHAPE(size[3], size[2]));
-}
-
-static sb_status run_product(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    (void)p;
-    return sb_matmul(context, t[C], t[A], t[B]);
-}
-
-static void reference_product(sb_problem *p) {
-    const int64_t n = p->spec->size[2], depth = p->spec->size[3];
-    for (int64_t at = 0; at < p->operands[C].count; at++) {
-        double total = 0;
-        for (int64_t start = 0; start < depth; start += 256) {
-            double block = 0;
-            for (int64_t k = start; k < depth && k < start + 256; k++)
-                block =
-                    fma(value_at(p, A, at / n * depth + k), value_at(p, B, k * n + at % n), block);
-            total += block;
-        }
-        set_value(p, C, at, total);
-    }
-}
-
-// ---- Writes that join. Sizes: rows, the length of a row of x, and the indices into it. ----
-
-enum { ADDED, MULTIPLIED, LARGEST, SMALLEST, JOINS, VALUES = JOINS, INDICES };
-
-static void describe_joins(sb_problem *p) {
-    static const char *const names[JOINS] = {"added", "multiplied", "largest", "smallest"};
-    const int64_t *size = p->spec->size, chosen[] = {size[0], size[2]};
-    for (int join = 0; join < JOINS; join++)
-        sb_declare(p, names[join], SB_IN_OUT, (sb_dtype)p->spec->option, 2, size);
-    sb_declare_typed(p, "values", (sb_dtype)p->spec->option, SB_VALUES_WIDE, 2, chosen);
-    sb_declare_indices(p, "indices", size[1], 2, chosen);
-}
-
-// Rows go along the last axis, and their transposes along the first.
-static sb_status run_joins(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const int axis = p->spec->op->variant;
-    for (int join = 0; join < JOINS; join++)
-        TRY(sb_scatter_along(context, sb_transpose(t[join], axis, 1),
-                             sb_transpose(t[INDICES], axis, 1), sb_transpose(t[VALUES], axis, 1),
-                             axis, SB_INDEX_ADD << join));
-    return SB_OK;
-}
-
-static void join_integers(sb_problem *p, int64_t at, int64_t value) {
-    set_integer(p, ADDED, at, integer_at(p, ADDED, at) + value);
-    set_integer(p, MULTIPLIED, at, integer_at(p, MULTIPLIED, at) * value);
-    if (value > integer_at(p, LARGEST, at))
-        set_integer(p, LARGEST, at, value);
-    if (value < integer_at(p, SMALLEST, at))
-        set_integer(p, SMALLEST, at, value);
-}
-
-// A sum or product of two float32 is the same if it is first rounded to float64.
-static void join_floats(sb_problem *p, int64_t at, double value) {
-    set_value(p, ADDED, at, value_at(p, ADDED, at) + value);
-    set_value(p, MULTIPLIED, at, value_at(p, MULTIPLIED, at) * value);
-    set_value(p, LARGEST, at, extreme_of(value_at(p, LARGEST, at), value, false));
-    set_value(p, SMALLEST, at, extreme_of(value_at(p, SMALLEST, at), value, true));
-}
-
-static void reference_joins(sb_problem *p) {
-    for (int64_t i = 0; i < p->operands[VALUES].count; i++) {
-        const int64_t at = i / p->spec->size[2] * p->spec->size[1] + ints(p, INDICES)[i];
-        if (sb_is_float_type(type_of(p, VALUES)))
-            join_floats(p, at, value_at(p, VALUES, i));
-        else
-            join_integers(p, at, integer_at(p, VALUES, i));
-    }
-}
-
 #define LINES(name, mask)                                                                          \
     (&(const sb_case_op){name, describe_lines, run_lines, reference_lines, mask})
-static const sb_case_op product = {"float64_matmul", describe_product, run_product,
-                                   reference_product};
-static const sb_case_op along_rows = {"join_along_rows", describe_joins, run_joins, reference_joins,
-                                      1};
-static const sb_case_op down_columns = {"join_down_columns", describe_joins, run_joins,
-                                        reference_joins, 0};
 
 static const sb_case cases[] = {
     {LINES("float64_lines", ARITHMETIC), {2, 37, 2}, SB_FLOAT64},
@@ -228,14 +140,5 @@ static const sb_case cases[] = {
     {LINES("float_scans", OF_ANY_FLOAT), {2, 19, 3}, SB_FLOAT32, SB_LARGE},
     {LINES("float_scans", OF_ANY_FLOAT), {2, 67, 1}, SB_FLOAT32, SB_LARGE, SB_BFLOAT16},
     {LINES("float_products", ONLY(PRODUCT) | ONLY(PRODUCTS)), {25, 700, 1}, SB_FLOAT32, SB_LARGE},
-    {&product, {2, 7, 9, 5}},
-    {&product, {1, 2, 3, 4}, 0, SB_SPECIAL},
-    {&product, {1, 2, 3, 0}},
-    {&product, {2, 13, 17, 600}, 0, SB_LARGE},
-    {&along_rows, {2, 5, 9}, SB_FLOAT32},
-    {&along_rows, {2, 5, 9}, SB_FLOAT64, SB_SPECIAL},
-    {&along_rows, {2, 3, 7}, SB_INT16},
-    {&down_columns, {9, 3, 4}, SB_FLOAT32, SB_TIES},
-    {&down_columns, {9, 3, 4}, SB_FLOAT64},
 };
 FAMILY(reduce_float64, cases);
