@@ -15,9 +15,9 @@ static void check_operands(sb_call *call, const sb_typed_op *op, const char *con
     for (int t = 0; names[t]; t++) {
         sb_check(call, names[t], tensors[t], must_be_bool(op, t) ? SB_BOOL : dtype,
                  t == 0 ? SB_OUT : SB_IN_PLACE);
-        sb_require(call, t != first || sb_dtype_is(dtype, op->kinds), "%s is %s, and must be %s%s",
-                   names[t], sb_dtype_name(dtype), op->also_floats ? "a float type or " : "",
-                   sb_kinds_name(op->kinds));
+        sb_require_cause(call, SB_CAUSE_DTYPE, t != first || sb_dtype_is(dtype, op->kinds),
+                         "%s is %s, and must be %s%s", names[t], sb_dtype_name(dtype),
+                         op->also_floats ? "a float type or " : "", sb_kinds_name(op->kinds));
         sb_check_broadcast(call, names[t], tensors[t], tensors[0].rank, tensors[0].shape);
     }
 }
