@@ -8,6 +8,7 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from enum import Enum
 from inspect import Parameter
 from typing import Any
 
@@ -67,7 +68,9 @@ def module_lines(module_name: str) -> Iterator[str]:
         yield f"{module_name} runs with python -m"
     public = {f"{module_name}.{key}": getattr(module, key) for key in module.__all__}
     for name, value in public.items():
-        if inspect.isclass(value):
+        if inspect.isclass(value) and issubclass(value, Enum):
+            yield from (f"{name}.{member.name} is a member of an enum" for member in value)
+        elif inspect.isclass(value):
             yield from class_lines(name, value, public)
         elif inspect.ismodule(value):
             yield f"{name} is a module"

@@ -1,10 +1,12 @@
 """Device memory and warnings, as Python sees them."""
 
 import os
+import pickle
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 import samebits as sb
 
@@ -44,3 +46,23 @@ def test_lost_work_raises():
     result = run("print(sb.add(7.0, 8.0))", LD_PRELOAD=shim, SHIM_LOSE="map_add_kernel")
     assert result.stdout == ""
     assert "the device lost work" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: sb.matmul(np.ones((2, 3), "f"), np.ones((2, 3), "f")), sb.Cause.SHAPE),
+        (lambda: sb.add([1, 2], [1, 2, 3]), sb.Cause.SHAPE),
+        (lambda: sb.where([1], 2, 3), sb.Cause.DTYPE),
+        (lambda: sb.exp([0.5]), sb.Cause.DTYPE),
+        (lambda: sb.sum([1], axis=1), sb.Cause.AXIS),
+        (lambda: sb.take_along_axis([1], [0], axis=1), sb.Cause.AXIS),
+        (lambda: sb.dropout(1.0, 2, seed=0), sb.Cause.VALUE),
+        (lambda: sb.var(np.ones(2, "f"), ddof=2**64), sb.Cause.VALUE),
+        (lambda: sb.index([1], [1]), sb.Cause.NONE),
+    ],
+)
+def test_an_error_has_its_cause_also_after_pickling(call, cause):
+    with pytest.raises(sb.Error) as caught:
+        call()
+    assert caught.value.cause is pickle.loads(pickle.dumps(caught.value)).cause is cause

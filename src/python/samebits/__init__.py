@@ -32,6 +32,7 @@ from .axes import (
 from .errors import (
     ArgumentError,
     BadIndexError,
+    Cause,
     DeviceMemoryError,
     DTypeError,
     Error,
@@ -114,13 +115,13 @@ __all__ = [
 ]  # fmt: skip
 
 __all__ += [
-    "ArgumentError", "BadIndexError", "DTypeError", "DeviceArray", "DeviceMemoryError", "Error",
-    "NotCoveredError", "Trace", "all", "any", "argmax", "argmin", "argsort", "astype", "attention",
-    "convolution", "cross_entropy", "cumprod", "cumsum", "device_info", "digest", "dot", "dropout",
-    "index", "index_put", "integers", "layer_norm", "linear", "log_softmax", "matmul", "max",
-    "mean", "memory_info", "min", "norm", "normal", "permutation", "prod", "put_along_axis",
-    "rms_norm", "scatter_add", "softmax", "sort", "sum", "synchronize", "take", "take_along_axis",
-    "to_device", "top_k", "trim_memory", "uniform", "use_device", "var",
+    "ArgumentError", "BadIndexError", "Cause", "DTypeError", "DeviceArray", "DeviceMemoryError",
+    "Error", "NotCoveredError", "Trace", "all", "any", "argmax", "argmin", "argsort", "astype",
+    "attention", "convolution", "cross_entropy", "cumprod", "cumsum", "device_info", "digest",
+    "dot", "dropout", "index", "index_put", "integers", "layer_norm", "linear", "log_softmax",
+    "matmul", "max", "mean", "memory_info", "min", "norm", "normal", "permutation", "prod",
+    "put_along_axis", "rms_norm", "scatter_add", "softmax", "sort", "sum", "synchronize", "take",
+    "take_along_axis", "to_device", "top_k", "trim_memory", "uniform", "use_device", "var",
 ]  # fmt: skip
 
 

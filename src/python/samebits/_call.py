@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._context import CONTEXT
 from ._library import c_type, ffi, function, lib, new
 from ._storage import View, describe
-from .errors import ArgumentError
+from .errors import ArgumentError, Cause
 
 ALL_AXES: int = lib.ALL_AXES
 IGNORE_NOTHING: int = lib.IGNORE_NOTHING
@@ -114,7 +114,9 @@ class Batch:
             self._outputs.append(array)
         elif not array.flags.aligned:
             if self._overlaps_an_output(array):
-                raise ArgumentError("an input that is not aligned overlaps an output")
+                raise ArgumentError(
+                    "an input that is not aligned overlaps an output", cause=Cause.OVERLAP
+                )
             return self._borrow(array.copy(), False, is_copy=True)
         status = self._lend(array, tensor, array.__array_interface__["data"][0], writable)
         may_copy = status == lib.SB_ERROR_ARGUMENT and not (writable or is_copy)

@@ -56,7 +56,7 @@ class Context:
             selector = ffi.NULL if self.selector is None else self.selector.encode()
             status = function("sb_context_open")(opened, selector, error)
             if status:
-                raise of_status(status, decoded(error.message))
+                raise of_status(status, error.cause, decoded(error.message))
             self._handle = opened[0]
             if warning := decoded(function("sb_context_warning")(self._handle)):
                 warnings.warn(warning, stacklevel=2)
@@ -68,7 +68,7 @@ class Context:
     def check(self, status: int) -> None:
         if status:
             message = function("sb_context_error")(self._handle)
-            raise of_status(status, decoded(message))
+            raise of_status(status, function("sb_context_cause")(self._handle), decoded(message))
 
 
 CONTEXT = Context()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._context import CONTEXT
 from ._library import c_type, ffi, function, lib
-from .errors import ArgumentError, DTypeError
+from .errors import ArgumentError, Cause, DTypeError
 
 Shape = tuple[int, ...]
 # NumPy has no bfloat16, so PyTorch's tensors are described with this.
@@ -35,9 +35,11 @@ def _template(dtype: np.dtype[Any], shape: Shape, strides: Shape) -> Any:
     if dtype not in TYPE_CODES:
         raise DTypeError(f"samebits has no type {dtype}; convert the array with its astype")
     if len(shape) > MAX_RANK:
-        raise ArgumentError(f"the shape {shape} has more than {MAX_RANK} dimensions")
+        raise ArgumentError(
+            f"the shape {shape} has more than {MAX_RANK} dimensions", cause=Cause.SHAPE
+        )
     if any(abs(size) >= 2**63 for size in shape):
-        raise ArgumentError(f"the shape {shape} does not fit 64 bits")
+        raise ArgumentError(f"the shape {shape} does not fit 64 bits", cause=Cause.SHAPE)
     members = {"dtype": TYPE_CODES[dtype], "rank": len(shape), "shape": shape, "strides": strides}
     return ffi.new(_TENSOR_POINTER, members)[0]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._call import Address, Out, run
 from ._storage import Allocation, Shape, View, describe
 from ._types import host_array, is_number, of_one_type
-from .errors import ArgumentError, DTypeError
+from .errors import ArgumentError, Cause, DTypeError
 
 Operand = Union["DeviceArray", ArrayLike]
 Array = Union["DeviceArray", NDArray[Any]]
@@ -251,7 +251,7 @@ def common_shape(*shapes: Shape) -> Shape:
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError as error:
-        raise ArgumentError(str(error)) from None
+        raise ArgumentError(str(error), cause=Cause.SHAPE) from None
 
 
 def _mapped(name: str, dtype: DTypeLike, inputs: list[Array], *scalars: float) -> Array:
@@ -294,7 +294,7 @@ def matmul(a: Operand, b: Operand) -> Array:
     """As numpy.matmul: vectors gain an axis, and leading axes broadcast."""
     a, b = floats(a), floats(b)
     if not a.ndim or not b.ndim:
-        raise ArgumentError("matmul takes no scalars")
+        raise ArgumentError("matmul takes no scalars", cause=Cause.SHAPE)
     left, right = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
     batch = common_shape(left.shape[:-2], right.shape[:-2])
     c = output((*batch, left.shape[-2], right.shape[-1]), a, b)

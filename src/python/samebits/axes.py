@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from ._call import Out, run
 from ._types import is_number
 from .array import Array, Operand, any_array, floats, matmul, output
-from .errors import ArgumentError
+from .errors import ArgumentError, Cause
 
 Axes = int | tuple[int, ...] | None
 
@@ -18,7 +18,7 @@ def _checked_axes(x: Array, axis: Axes) -> list[int]:
     given = range(x.ndim) if axis is None else np.atleast_1d(axis).tolist()
     axes = sorted({d % x.ndim for d in given if -x.ndim <= d < x.ndim})
     if len(axes) != len(given):
-        raise ArgumentError(f"the axis {axis} does not fit the shape {x.shape}")
+        raise ArgumentError(f"the axis {axis} does not fit the shape {x.shape}", cause=Cause.AXIS)
     return axes
 
 
@@ -108,7 +108,9 @@ def dot(a: Operand, b: Operand) -> Array:
     """Of two vectors, the pairwise sum of their products; of matrices, matmul."""
     a, b = floats(a), floats(b)
     if a.ndim > 2 or b.ndim > 2:
-        raise ArgumentError("dot takes vectors and matrices; matmul takes batches of them")
+        raise ArgumentError(
+            "dot takes vectors and matrices; matmul takes batches of them", cause=Cause.SHAPE
+        )
     if a.ndim != 1 or b.ndim != 1:
         return matmul(a, b)
     y = output((), a, b)

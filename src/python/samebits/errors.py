@@ -1,46 +1,65 @@
-"""Exceptions. Each carries the C library's message."""
+"""Defines the exceptions. One that comes from the C library has that library's message."""
 
-import re
+from enum import Enum
 
 from ._library import lib
 
 
+class Cause(Enum):
+    """Says what was wrong with an argument: `VALUE`, `DTYPE`, `SHAPE`, `AXIS` or `OVERLAP`. It is
+    `NONE` for an error that is not about an argument."""
+
+    NONE = lib.SB_CAUSE_NONE
+    VALUE = lib.SB_CAUSE_VALUE
+    DTYPE = lib.SB_CAUSE_DTYPE
+    SHAPE = lib.SB_CAUSE_SHAPE
+    AXIS = lib.SB_CAUSE_AXIS
+    OVERLAP = lib.SB_CAUSE_OVERLAP
+
+
 class Error(RuntimeError):
-    """The base of all that samebits raises."""
+    """Is the base of all that samebits raises. Its attribute `cause` is a `Cause`."""
+
+    cause = Cause.NONE
+
+    def __init__(self, *args: object, cause: Cause | None = None) -> None:
+        super().__init__(*args)
+        self.cause = cause or self.cause
 
 
 class ArgumentError(Error, ValueError):
-    """A wrong shape or value."""
+    """Reports a wrong shape or value."""
+
+    cause = Cause.VALUE
 
 
 class DTypeError(Error, TypeError):
-    """An array of a type that samebits does not compute in."""
+    """Reports an array of a type that the op does not take."""
+
+    cause = Cause.DTYPE
 
 
 class BadIndexError(Error, IndexError):
-    """An index or label out of range, or an integer division by zero."""
+    """Reports an index or label that is out of range, or an integer division by zero."""
 
 
 class DeviceMemoryError(Error, MemoryError):
-    """The device or the host is out of memory."""
+    """Reports that the device or the host is out of memory."""
 
 
 class NotCoveredError(Error, NotImplementedError):
-    """Arithmetic of PyTorch or spaCy for which samebits cannot promise the same bits."""
+    """Reports arithmetic of PyTorch or spaCy for which samebits cannot promise the same bits."""
 
 
 class _OperandTypeError(DTypeError, ArgumentError):
-    """The C library has one status for all wrong arguments, a wrong type among them."""
+    """The C library counts a wrong type as a wrong argument, so this class is both."""
 
 
-def of_status(status: int, message: str) -> Error:
-    if status == lib.SB_ERROR_ARGUMENT and re.search(
-        r" is (bool|u?int\d+|b?float\d+), and must be ", message
-    ):
-        return _OperandTypeError(message)
+def of_status(status: int, cause: int, message: str) -> Error:
+    """Returns the exception for an sb_status and an sb_cause."""
     classes = {
-        lib.SB_ERROR_ARGUMENT: ArgumentError,
+        lib.SB_ERROR_ARGUMENT: _OperandTypeError if cause == lib.SB_CAUSE_DTYPE else ArgumentError,
         lib.SB_ERROR_INDEX: BadIndexError,
         lib.SB_ERROR_MEMORY: DeviceMemoryError,
     }
-    return classes.get(status, Error)(message)
+    return classes.get(status, Error)(message, cause=Cause(cause))

@@ -6,7 +6,7 @@ from ._call import Out, Tensors, run
 from ._library import lib
 from ._types import of_one_type
 from .array import Array, DeviceArray, Operand, any_array, astype, common_shape, output
-from .errors import ArgumentError, DTypeError
+from .errors import ArgumentError, Cause, DTypeError
 
 FROM_END, ADD = lib.SB_INDEX_FROM_END, lib.SB_INDEX_ADD
 
@@ -64,7 +64,9 @@ def _indices_along(x: Array, indices: Operand, axis: int) -> Array:
         wanted = list(x.shape)
         wanted[axis] = array.shape[axis]
         if list(array.shape) != wanted:
-            raise ArgumentError(f"the indices have shape {array.shape}, and must have {wanted}")
+            raise ArgumentError(
+                f"the indices have shape {array.shape}, and must have {wanted}", cause=Cause.SHAPE
+            )
     return array
 
 

@@ -49,7 +49,9 @@ def _naming_components(method: Callable[..., Any]) -> Callable[..., Any]:
             names = [
                 name for name, pipe in nlp.components if id(getattr(pipe, "model", pipe)) in met
             ]
-            if names and "in the component" not in str(error):
+            # One of these methods may call another, and only the innermost adds the name.
+            if names and not hasattr(error, "component"):
+                vars(error)["component"] = names[-1]
                 error.args = (f"{error}, in the component '{names[-1]}'",)
             raise
 

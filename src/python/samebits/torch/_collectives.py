@@ -106,7 +106,7 @@ def _run(op: Any, *args: Any, **kwargs: Any) -> Any:
     first = next(tensors_in(args), None)
     if "reduce_op" not in given or first is None or not first.is_floating_point():
         if "reduce_op" in given and first is not None and first.is_complex():
-            raise refusal(op, " for complex numbers")
+            raise refusal(op, "for complex numbers")
         return _by_way_of_the_cpu(op, *args, **kwargs)
     is_scattered = "scatter" in op.name()
     return _finished(

@@ -16,7 +16,7 @@ from ..errors import DTypeError, NotCoveredError
 from ._casts import settled
 from ._precision import in_one_precision, tensors_in
 from ._stock import EXACT, VIEWS
-from ._tensors import Unsupported, refuse_capture
+from ._tensors import Unsupported, UnsupportedType, refuse_capture
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -77,7 +77,7 @@ def replaces(name: str) -> Callable[[Function], Function]:
             try:
                 return keeping_subnormals(function, *args, **kwargs)
             except Unsupported as reason:
-                raise refusal(f"aten.{name}", f" {reason}") from None
+                raise refusal(f"aten.{name}", reason) from None
 
         COMPOSITES[name] = named
         return function
@@ -95,14 +95,15 @@ def users_line() -> str:
     return ""
 
 
-def refusal(op: object, reason: str = "") -> NotCoveredError:
+def refusal(op: object, reason: Unsupported | str = "", where: str = "") -> NotCoveredError:
     advice = (
         "Convert to float32, in which most ops are covered"
-        if " in torch." in reason
+        if isinstance(reason, UnsupportedType)
         else "Use ops that are covered"
     )
+    subject = " ".join(filter(None, map(str, (op, reason, where))))
     return NotCoveredError(
-        f"samebits does not cover {op}{reason}, so its bits could differ between machines."
+        f"samebits does not cover {subject}, so its bits could differ between machines."
         f"{users_line()} {advice}: docs/pytorch.md lists them."
     )
 
@@ -251,7 +252,7 @@ def route(op: OpOverload) -> Callable[..., Any]:
         try:
             return replacement(*args, **kwargs)
         except Unsupported as reason:
-            raise refusal(op, f" {reason}") from None
+            raise refusal(op, reason) from None
 
     return run
 

@@ -61,7 +61,7 @@ def _fused(stock: Callable[..., None]) -> Callable[..., None]:
                 parameters = list(zip(weights, firsts, seconds, gradients, steps, strict=True))
                 keeping_subnormals(_update, parameters, options)
         except Unsupported as reason:
-            raise refusal("Adam", f" {reason}") from None
+            raise refusal("Adam", reason) from None
 
     return adam
 

@@ -15,7 +15,7 @@ from ._device import NAME, is_on_device, runtime
 from ._dispatch import HANDLERS, handles, replaces, unseen
 from ._elementwise import fma, multiply
 from ._precision import converted
-from ._tensors import Unsupported, floats, fresh, require_float, written
+from ._tensors import Unsupported, UnsupportedType, floats, fresh, require_float, written
 
 
 def next_seed(generator: torch.Generator | None = None) -> int:
@@ -59,7 +59,7 @@ def _uniform(
 ) -> Tensor:
     require(0 <= high - low < 2**128, f"cannot draw uniformly from {low} to {high}")
     if not x.is_floating_point():
-        raise Unsupported(f"in {x.dtype}")
+        raise UnsupportedType(x.dtype)
     if x.dtype is torch.float64:
         return sample(lib.SB_UNIFORM, x, low, high, generator)
     y = draw("sb_random_uniform", _in_float32_like(x), generator, low, high).to(x.dtype)
@@ -137,7 +137,7 @@ def _exponential(x: Tensor, rate: float = 1, *, generator: torch.Generator | Non
     """Above zero and finite, as callers take its logarithm or divide by it."""
     require(rate > 0, "the rate of an exponential distribution must be above zero")
     if not x.is_floating_point():
-        raise Unsupported(f"in {x.dtype}")
+        raise UnsupportedType(x.dtype)
     if x.dtype is torch.float64:
         return sample(lib.SB_EXPONENTIAL, x, rate, None, generator)
     return draw("sb_random_exponential", _in_float32_like(x), generator, rate)

@@ -10,7 +10,7 @@ from torch import Tensor
 from .._library import lib
 from ._device import is_on_device
 from ._dispatch import HANDLERS, OF_COMPLEX, formula, handles
-from ._tensors import Unsupported, broadcast_result, elementwise, fresh, written
+from ._tensors import Unsupported, UnsupportedType, broadcast_result, elementwise, fresh, written
 
 
 def _parts(z: Tensor) -> Tensor:
@@ -70,7 +70,7 @@ def _is_complex(x: Any) -> bool:
 
 def _as_parts(*operands: Any) -> list[Tensor]:
     if torch.result_type(*operands) is not torch.complex64:
-        raise Unsupported(f"in {torch.result_type(*operands)}")
+        raise UnsupportedType(torch.result_type(*operands))
     place = next((x.device for x in operands if is_on_device(x)), "cpu")
     return [_parts(torch.as_tensor(x, dtype=torch.complex64, device=place)) for x in operands]
 

@@ -2,7 +2,6 @@
 on the device it only enqueues."""
 
 import ctypes
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,8 +12,9 @@ from .._call import Batch, Out, Ref, Tensors
 from .._context import CONTEXT
 from .._helper import run_in_helper
 from .._library import address_of, lib
+from .._nested import leaves
 from .._storage import BFLOAT16, TYPE_CODES, describe
-from ..errors import ArgumentError, Error, NotCoveredError
+from ..errors import Cause, Error, NotCoveredError
 from ._device import NAME, is_on_device
 from ._device.build import library
 
@@ -34,9 +34,14 @@ class Unsupported(Exception):
     """Raised by a handler with the reason; its caller adds the op's name."""
 
 
+class UnsupportedType(Unsupported):
+    def __init__(self, dtype: torch.dtype) -> None:
+        super().__init__(f"in {dtype}")
+
+
 def require_float(dtype: torch.dtype | None) -> None:
     if dtype is not None and not dtype.is_floating_point:
-        raise Unsupported(f"in {dtype}")
+        raise UnsupportedType(dtype)
 
 
 def refuse_capture() -> None:
@@ -54,7 +59,7 @@ def _check(x: Tensor) -> None:
     if not (x.is_cpu or x.device.type == NAME) or x.layout is not torch.strided or x.is_nested:
         raise Unsupported(f"for nested or {x.layout} tensors on {x.device}")
     if x.dtype not in TYPES:
-        raise Unsupported(f"in {x.dtype}")
+        raise UnsupportedType(x.dtype)
 
 
 def _two_devices() -> Error:
@@ -145,16 +150,23 @@ def run(name: str, *arguments: Any) -> None:
     _run(name, *arguments)
 
 
+def _unusual_type(arguments: Sequence[Any]) -> torch.dtype | None:
+    """Returns the widest float type other than float32, or else the first integer type."""
+    types = [x.dtype for _, x in leaves(arguments) if isinstance(x, Tensor)]
+    others = [dtype for dtype in types if dtype is not torch.float32]
+    return max(others, key=lambda dtype: dtype.is_floating_point * dtype.itemsize, default=None)
+
+
 def _run(name: str, *arguments: Any) -> None:
     try:
         if CONTEXT.is_forked:
             return run_in_helper(name, *map(_with_arrays, arguments))
         with CONTEXT.lock, TensorBatch() as batch:
             batch.run(name, *arguments)
-    except ArgumentError as error:
+    except Error as error:
         # The library knows which of its ops take which types.
-        if lacking := re.search(r" is (\w+), and must be float32", str(error)):
-            raise Unsupported(f"in torch.{lacking[1]}") from None
+        if error.cause is Cause.DTYPE and (dtype := _unusual_type(arguments)):
+            raise UnsupportedType(dtype) from error
         raise
 
 

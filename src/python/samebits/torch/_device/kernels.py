@@ -118,7 +118,7 @@ def _run(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
     # The handlers of these two only check their arguments, and leave the rest to PyTorch.
     stays_stock = is_exact(name) or name in ("round", "sort")
     if op.is_view:
-        raise refusal(op, " on the device")
+        raise refusal(op, "on the device")
     if not stays_stock and has_floats((*args, *kwargs.values())):
         return route(op)(*args, **kwargs)
     # Integers and a Python float give floats, which the caller's handler computes anew.
@@ -142,7 +142,7 @@ def _refusing(op: object, kernel: Callable[..., Any], *args: Any, **kwargs: Any)
     try:
         return kernel(*args, **kwargs)
     except Unsupported as reason:
-        raise refusal(op, f" {reason} on the device") from None
+        raise refusal(op, reason, "on the device") from None
 
 
 def _overloads(name: str) -> list[OpOverload]:
