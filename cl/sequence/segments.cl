@@ -1,5 +1,5 @@
 // Kernels over the dense rows of a ragged batch.
-#include "../args/text.h"
+#include "../args/segments.h"
 #include "../lib/columns.h"
 #include "../lib/grid.h"
 
