@@ -4,7 +4,7 @@
 
 #include "steps.h"
 
-// The algorithms of linalg.cl, which says what the operands are to each.
+// factorization.cl says what the operands mean to each of these algorithms.
 enum {
     LINALG_CHOLESKY,
     LINALG_LU,
@@ -19,17 +19,17 @@ enum {
 };
 
 #define DOT_CHAINS 8     // part of the order
-#define JACOBI_SWEEPS 40 // likewise
+#define JACOBI_SWEEPS 40 // part of the order
 
-typedef struct linalg_args {
+typedef struct factorization_args {
     launch_plan plan;
-    tensor_arg a, b, numbers, places;
+    tensor_arg a, b, floats, ints;
     step_range range;
-    i64 rows, columns;                     // of a
-    i64 b_size, number_count, place_count; // what one problem has of the others
+    i64 rows, columns;                  // of a
+    i64 b_size, float_count, int_count; // the elements of b, floats and ints for one problem
     i64 width;
     u32 algorithm;
-    u32 option; // a truth value
-} linalg_args;
+    u32 option; // true or false, with a meaning for each algorithm
+} factorization_args;
 
 #endif

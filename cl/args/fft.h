@@ -1,4 +1,4 @@
-// Arguments of fft.cl.
+// Arguments of fft.cl. All tensors are dense.
 #ifndef SB_CL_ARGS_FFT_H
 #define SB_CL_ARGS_FFT_H
 

@@ -1,6 +1,6 @@
-// Arguments of matmul.cl: C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
-#ifndef SB_CL_ARGS_PRODUCT_H
-#define SB_CL_ARGS_PRODUCT_H
+// Arguments of matmul.cl, which computes C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
+#ifndef SB_CL_ARGS_MATMUL_H
+#define SB_CL_ARGS_MATMUL_H
 
 #include "skip.h"
 
@@ -8,7 +8,7 @@ typedef struct matrix_strides {
     i64 batch, row, column;
 } matrix_strides;
 
-// GPU schedule: two batch axes whose strides do not merge, counted as one. After every `period`
+// On a GPU, two batch axes whose strides do not merge are counted as one. After every `period`
 // matrices, each operand skips that many further elements. A period of 0 means one batch axis.
 typedef struct batch_jumps {
     i64 period, a, b, c;
@@ -18,21 +18,21 @@ typedef struct matmul_sizes {
     i64 m, n, k;
 } matmul_sizes;
 
-// What turns a finished sum t into an element of C: alpha t + beta C + bias.
-typedef struct finish_args {
+// The epilogue makes an element of C from its finished sum t, as alpha t + beta C + bias.
+typedef struct epilogue_args {
     matrix_strides c_strides;
     i64 slice_stride; // from the C of one slice of k to that of the next
     matrix_strides bias_strides;
     real_arg alpha, beta;
     i32 adds_c;
     i32 unused;
-} finish_args;
+} epilogue_args;
 
-// How matmul_blocks walks its operands, which may be packed.
+// Says how matmul_blocks walks its operands, which may be packed.
 typedef struct blocks_args {
     i64 a_tile_stride, b_panel_stride;
-    i32 tiles, panels; // down and across one work-item's block
-    i32 plain;         // C has dense rows, and the bias is one dense row
+    i32 tiles, panels;  // down and across one work-item's block
+    i32 has_dense_rows; // C has dense rows, and the bias is one dense row
     i32 unused;
 } blocks_args;
 
@@ -40,16 +40,16 @@ typedef struct gemm_args {
     launch_plan plan;
     tensor_arg c, a, b, bias;
     tensor_arg a_rows, a_columns; // if INDIRECT: the offset of each row and each column of A
-    tensor_arg b_rows, b_columns; // GPU schedule, optional: the same for B
-    tensor_arg c_columns;         // and for the columns of C
-    tensor_arg bound;             // see skip.h
+    tensor_arg b_rows, b_columns; // GPU schedule, optional: the offset of each row and column of B
+    tensor_arg c_columns;         // GPU schedule, optional: the offset of each column of C
+    tensor_arg bound;             // optional, with `needed`: see skip.h
     i64 m, n, k;
     matmul_sizes needed;
     i64 slice_depth; // k is cut into slices of this depth, and each goes to a C of its own
-    i64 lead_depth;  // GPU schedule: the first slice is deeper by this many whole blocks' values
+    i64 lead_depth;  // GPU schedule: the first slice is deeper by this multiple of K_BLOCK
     matrix_strides a_strides, b_strides;
     batch_jumps jumps;
-    finish_args finish;
+    epilogue_args epilogue;
     blocks_args blocks;
     i32 a_along_k, b_along_k; // GPU schedule: whether neighbours in k lie closer than those across
 } gemm_args;
@@ -64,7 +64,7 @@ typedef struct matmul_slices_args {
     matmul_sizes needed; // with k in slices
     i64 m, slices;
     batch_jumps jumps;
-    finish_args finish;
+    epilogue_args epilogue;
 } matmul_slices_args;
 
 typedef struct pack_args {

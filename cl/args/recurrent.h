@@ -34,11 +34,10 @@ typedef struct lstm_backward_args {
 
 typedef struct gru_args {
     launch_plan plan;
-    // [T, B, 4, H]: the input's share of r, z and n; replaced by those gates and the state's share
-    // of n.
+    // [T, B, 4, H]: the input's terms of r, z and n, replaced by those gates and n's hidden term
     tensor_arg gates;
     tensor_arg hidden, order; // as for the LSTM
-    tensor_arg from_hidden;   // [B, 3, H]: the state's share at this step
+    tensor_arg from_hidden;   // [B, 3, H]: the hidden state's terms at this step
     i64 step;
 } gru_args;
 

@@ -1,4 +1,5 @@
-// Work that a causal mask makes needless, unless the operands are extreme: src/ops/sequence/attention.c.
+// Lets kernels skip the work that a causal mask makes needless, unless the operands are extreme.
+// src/ops/sequence/attention.c computes the bound, and gives the reason.
 #ifndef SB_CL_ARGS_SKIP_H
 #define SB_CL_ARGS_SKIP_H
 

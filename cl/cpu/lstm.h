@@ -1,10 +1,10 @@
-// The CPU schedule of lstm.cl: a work-item takes a few rows of the batch through many steps. Where
-// work-items share a row's units instead, a launch is one step.
-// The grid is [batch, units].
+// The CPU schedule of lstm.cl. The grid is [batch, units], and a work-item takes a few rows of the
+// batch through many steps, one register tile at a time: see tile.h for the variant's parameters.
+// Where work-items share a row's units instead, a launch is one step.
 #include "../lib/grid.h"
 #include "tile.h"
 
-// weights: for each gate, the transpose of its [H, H] matrix in panels.
+// `weights` holds the transpose of each gate's [H, H] matrix, packed in panels.
 KERNEL lstm_forward_steps(lstm_args args, TENSOR(real, gates), TENSOR(real, hidden),
                           TENSOR(real, cell), TENSOR(const int, order),
                           TENSOR(const real, weights)) {
@@ -18,7 +18,7 @@ KERNEL lstm_forward_steps(lstm_args args, TENSOR(real, gates), TENSOR(real, hidd
                 tile r[4];
                 NO_UNROLL
                 for (int gate = 0; gate < 4; gate++) {
-                    // What the cells will read and write.
+                    // This prefetches what the cells will read and write.
                     long at = (t * s.batch + row) * s.units, ahead = unit + PANEL - 1;
                     prefetch_rows(s.gates + 4 * at + gate * s.units + ahead, 4 * s.units);
                     if (gate < 2)
@@ -46,7 +46,7 @@ KERNEL lstm_forward_steps(lstm_args args, TENSOR(real, gates), TENSOR(real, hidd
     }
 }
 
-// weights: the [4 * H, H] matrix in panels.
+// `weights` holds the [4 * H, H] matrix, packed in panels.
 KERNEL lstm_backward_steps(lstm_backward_args args, TENSOR(real, d_gates), TENSOR(real, d_cell),
                            TENSOR(const real, d_hidden), TENSOR(const real, d_last),
                            TENSOR(const real, gates), TENSOR(const real, cell),
@@ -60,7 +60,7 @@ KERNEL lstm_backward_steps(lstm_backward_args args, TENSOR(real, d_gates), TENSO
             for (long unit = mine.column; unit < mine.column_end; unit += PANEL) {
                 tile r;
                 bool last = t == s.steps - 1;
-                // What the cells of the next tile will read and write.
+                // This prefetches what the cells of the next tile will read and write.
                 long next = row + TILE_ROWS < mine.row_end ? row + TILE_ROWS : mine.row - s.batch;
                 long first = (t * s.batch + next) * s.units, ahead = unit + PANEL - 1;
                 prefetch_rows(s.cell + first + ahead, s.units);

@@ -1,21 +1,25 @@
-// The CPU schedule of matmul.cl: a work-item keeps a tile of A in the first cache level while the
-// panels of its block stream past from the second.
+// The CPU schedule of matmul.cl. A work-item takes a block of C of args.blocks.tiles register tiles
+// by args.blocks.panels panels. It keeps a tile of A in the L1 cache while the panels of B stream
+// past from the L2 cache.
+//
+// A is read in place, or is packed by tiles. B is packed as [batch, panels, k, PANEL], unless the
+// variant has B_IN_PLACE. The variant also gives TILE_ROWS and INDIRECT, and ADDS_C if beta is not
+// 0.
 #include "tile.h"
 
-// finish_span for `height` dense rows of one vector, with the choices made once. The variant has
-// ADDS_C if beta is not zero.
-INLINE void finish_vectors(const finish *f, long i, long j, const tile *total, int v, int height,
+// Does what finish_span does for vector v of `height` dense rows, but makes its choices only once.
+INLINE void finish_vectors(const epilogue *e, long i, long j, const tile *total, int v, int height,
                            long count) {
-    global c_element *c = f->c + i * f->row_stride + j;
-    vreal bias = f->add_bias ? load_span(f->bias + j, count) : V_MINUS_ZERO;
-    const vreal alpha = (vreal)(f->alpha);
+    global c_element *c = e->c + i * e->row_stride + j;
+    vreal bias = e->add_bias ? load_span(e->bias + j, count) : V_MINUS_ZERO;
+    const vreal alpha = (vreal)(e->alpha);
     UNROLL
-    for (int r = 0; r < TILE_ROWS; r++, c += f->row_stride) {
+    for (int r = 0; r < TILE_ROWS; r++, c += e->row_stride) {
         if (r >= height)
             continue;
 #ifdef ADDS_C
         const vreal t =
-            v_fma(alpha, total->part[r][v], v_mul((vreal)(f->beta), load_span(c, count)));
+            v_fma(alpha, total->part[r][v], v_mul((vreal)(e->beta), load_span(c, count)));
 #else
         const vreal t = v_mul(alpha, total->part[r][v]);
 #endif
@@ -23,8 +27,6 @@ INLINE void finish_vectors(const finish *f, long i, long j, const tile *total, i
     }
 }
 
-// A work-item takes a block of tiles x panels. A is in place, or packed by tiles; B is packed as
-// [batch, panels, k, PANEL], or in place.
 KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
                      TENSOR(const real, b), TENSOR(const bias_element, bias),
                      TENSOR(const int, a_rows), TENSOR(const int, a_columns),
@@ -37,7 +39,7 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
                            mine.row / TILE_ROWS * tile_stride + mine.k * args.a_strides.column;
     global const real *b = DATA(b) + mine.batch * args.b_strides.batch +
                            mine.column / PANEL * panel_stride + mine.k * args.b_strides.row;
-    const finish f = FINISH(mine.batch, mine.slice);
+    const epilogue e = EPILOGUE(mine.batch, mine.slice);
 
     real staged[K_BLOCK * TILE_ROWS];
     for (long k = 0; k < mine.depth; k += K_BLOCK) {
@@ -54,7 +56,7 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
 #else
             bool in_place = part.step == 1;
 #endif
-            global const real *later =
+            global const real *ahead =
                 part.first + (part.step == TILE_ROWS ? tile_stride : 2 * LINE);
             if (!in_place)
                 stage_rows(staged, part, depth);
@@ -62,38 +64,38 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
                 tile *total = &totals[t][p];
                 long width = columns - p * PANEL, i = mine.row + t * TILE_ROWS,
                      j = mine.column + p * PANEL;
-                // The next tile's rows, a share with each panel; and where this tile goes.
+                // Each panel prefetches a share of the next tile's rows, and its own rows of C.
                 for (int at = p * LINE; part.step == 1 && at < depth;
                      at += args.blocks.panels * LINE)
                     prefetch_rows(part.first + tile_stride + at, part.row);
                 if (last)
-                    prefetch_rows(f.c + i * f.row_stride + j + PANEL - 1, f.row_stride);
+                    prefetch_rows(e.c + i * e.row_stride + j + PANEL - 1, e.row_stride);
                 const panel_of_b panel = {b + p * panel_stride + k * args.b_strides.row,
                                           args.b_strides.row, width};
                 if (in_place)
                     add_block(total, k == 0, part, panel, depth);
                 else
                     add_staged_block(total, k == 0, staged, panel, depth,
-                                     later + ((t * args.blocks.panels + p) & 3) * part.step,
+                                     ahead + ((t * args.blocks.panels + p) & 3) * part.step,
                                      part.step);
                 if (!last)
                     continue;
-                if (args.blocks.plain && height == TILE_ROWS && width >= PANEL) {
-                    finish_vectors(&f, i, j, total, 0, TILE_ROWS, SB_LANES);
-                    finish_vectors(&f, i, j + SB_LANES, total, 1, TILE_ROWS, SB_LANES);
+                if (args.blocks.has_dense_rows && height == TILE_ROWS && width >= PANEL) {
+                    finish_vectors(&e, i, j, total, 0, TILE_ROWS, SB_LANES);
+                    finish_vectors(&e, i, j + SB_LANES, total, 1, TILE_ROWS, SB_LANES);
                     continue;
                 }
-                if (args.blocks.plain) {
+                if (args.blocks.has_dense_rows) {
                     NO_UNROLL
                     for (int v = 0; v < 2 && v * SB_LANES < width; v++)
-                        finish_vectors(&f, i, j + v * SB_LANES, total, v, height,
+                        finish_vectors(&e, i, j + v * SB_LANES, total, v, height,
                                        width - v * SB_LANES);
                     continue;
                 }
                 NO_UNROLL
                 for (int at = 0; at < 2 * height; at++)
                     if (at % 2 * SB_LANES < width)
-                        finish_span(&f, i + at / 2, j + at % 2 * SB_LANES,
+                        finish_span(&e, i + at / 2, j + at % 2 * SB_LANES,
                                     width - at % 2 * SB_LANES, total->part[at / 2][at % 2]);
             }
         }

@@ -1,5 +1,6 @@
-// Products of a matrix and a vector or a tiny matrix, straight from the large one's rows: packing
-// would cost more than the arithmetic. The small operand is dense float32.
+// Matmuls on a CPU in which one operand is a vector or a tiny matrix, in dense float32. The large
+// operand is read in place, since packing it would cost more than the arithmetic. Each kernel says
+// what a work-item takes. The variant of matmul_by_tiny gives k as TINY_DEPTH.
 
 #include "transpose.h"
 
@@ -34,17 +35,18 @@ KERNEL matmul_row(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
         add_rows(sums, mine.columns, a + k, b + k * step, step, ROWS_AT_ONCE);
     for (; k < mine.depth; k++)
         add_rows(sums, mine.columns, a + k, b + k * step, step, 1);
-    const finish f = FINISH(mine.batch, mine.slice);
+    const epilogue e = EPILOGUE(mine.batch, mine.slice);
     for (long j = 0; j < mine.columns; j += SB_LANES)
-        finish_span(&f, 0, mine.column + j, mine.columns - j, v_add(V(0.0f), sums[j / SB_LANES]));
+        finish_span(&e, 0, mine.column + j, mine.columns - j, v_add(V(0.0f), sums[j / SB_LANES]));
 }
 
-// The values of k in one lane of a loaded vector. 16-bit floats are transposed in pairs.
-#define K_A_LANE ((int)(sizeof(real) / sizeof(a_element)))
+// One lane of a loaded vector holds this many values of k, as 16-bit floats are transposed in
+// pairs.
+#define K_PER_LANE ((int)(sizeof(real) / sizeof(a_element)))
 
 INLINE vreal add_column(vreal sum, vreal column, global const real *b) {
 #ifdef SB_HALF
-    if (K_A_LANE == 2)
+    if (K_PER_LANE == 2)
         return v_fma(v_widened(v_bits(column) >> 16), (vreal)(b[1]),
                      v_fma(v_widened(v_bits(column) & 0xffffU), (vreal)(b[0]), sum));
 #endif
@@ -67,28 +69,28 @@ KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_elemen
     for (long start = 0; start < mine.depth; start += K_BLOCK) {
         long k = start, end = smaller(start + K_BLOCK, mine.depth);
         vreal sum = V(0.0f);
-        for (; k + K_A_LANE * SB_LANES <= end; k += K_A_LANE * SB_LANES) {
+        for (; k + K_PER_LANE * SB_LANES <= end; k += K_PER_LANE * SB_LANES) {
             vreal square[SB_LANES];
             UNROLL
             for (int r = 0; r < SB_LANES; r++) {
-                PREFETCH_NEAR(row[r] + k + 4 * K_A_LANE * LINE);
+                PREFETCH_NEAR(row[r] + k + 4 * K_PER_LANE * LINE);
                 square[r] = v_load((global const real *)(row[r] + k));
             }
             transpose_vectors(square);
             UNROLL
             for (int r = 0; r < SB_LANES; r++)
-                sum = add_column(sum, square[r], b + k + K_A_LANE * r);
+                sum = add_column(sum, square[r], b + k + K_PER_LANE * r);
         }
         for (; k < end; k++)
             sum = v_fma(load_strided_span(row[0] + k, args.a_strides.row, mine.rows), (vreal)(b[k]),
                         sum);
         total = v_add(total, sum);
     }
-    // Seen as a row, so that the lanes run along it.
-    finish f = FINISH(mine.batch, mine.slice);
-    f.column_stride = f.row_stride;
-    f.bias_column_stride = f.bias_row_stride;
-    finish_span(&f, 0, mine.row, mine.rows, total);
+    // The column is stored as if it were a row, so that the lanes run along it.
+    epilogue e = EPILOGUE(mine.batch, mine.slice);
+    e.column_stride = e.row_stride;
+    e.bias_column_stride = e.bias_row_stride;
+    finish_span(&e, 0, mine.row, mine.rows, total);
 }
 
 #ifdef TINY_DEPTH
@@ -103,13 +105,13 @@ KERNEL matmul_by_tiny(gemm_args args, TENSOR(c_element, c), TENSOR(const a_eleme
     for (int k = 0; k < TINY_DEPTH; k++)
         b[k] =
             load_span(DATA(b) + mine.batch * args.b_strides.batch + k * args.b_strides.row, args.n);
-    const finish f = FINISH(mine.batch, 0);
+    const epilogue e = EPILOGUE(mine.batch, 0);
     for (long i = mine.row; i < mine.row + mine.rows; i++, a += args.a_strides.row) {
         vreal sum = V(0.0f);
         UNROLL
         for (int k = 0; k < TINY_DEPTH; k++)
             sum = v_fma((vreal)(load_one(a + k)), b[k], sum);
-        finish_span(&f, i, 0, args.n, v_add(V(0.0f), sum));
+        finish_span(&e, i, 0, args.n, v_add(V(0.0f), sum));
     }
 }
 #endif

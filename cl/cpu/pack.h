@@ -1,8 +1,8 @@
-// Copies an operand of a product into the order in which tiles read it.
+// Packs an operand of a matmul into the order in which tiles read it: x[batch, k, n] goes to
+// panels[batch, panel, k, PACK_WIDTH], with zeros past n. The variant's PACK_WIDTH is the width of
+// a panel of B, or the rows of a tile of A. The grid is [batch * panels, k].
 #include "transpose.h"
 
-// x[batch, k, n] goes to panels[batch, panel, k, PACK_WIDTH], with zeros past n. The variant's
-// PACK_WIDTH is that of a panel of B, or the rows of a tile of A. The grid is [batch * panels, k].
 KERNEL pack_panels(pack_args args, TENSOR(real, panels), TENSOR(const x_element, x)) {
     patch mine = my_patch(args.plan);
     long per_matrix = blocks_of(args.n, PACK_WIDTH);
@@ -14,7 +14,7 @@ KERNEL pack_panels(pack_args args, TENSOR(real, panels), TENSOR(const x_element,
         global real *to = DATA(panels) + panel * args.plan.columns * PACK_WIDTH;
         long k = mine.column;
 #if PACK_WIDTH == PANEL
-        // Whole vectors, where x is dense along n or along k.
+        // These two loops move whole vectors, where x is dense along n or along k.
         for (; n_step == 1 && k < mine.column_end; k++) {
             UNROLL
             for (int j = 0; j < PANEL; j += SB_LANES)
@@ -34,7 +34,7 @@ KERNEL pack_panels(pack_args args, TENSOR(real, panels), TENSOR(const x_element,
                 to[k * PACK_WIDTH + j] = load_one(from + k * k_step + j * n_step);
         }
 #endif
-        // What is left: an edge, or strides that suit no vector.
+        // This loop takes an edge, or strides that suit no vector.
         NO_UNROLL
         for (; k < mine.column_end; k++) {
             NO_UNROLL

@@ -1,5 +1,6 @@
-// The register tile of every product on a CPU: TILE_ROWS rows by one panel of two vectors.
-// TILE_ROWS is a parameter of the variant.
+// The register tile of every matmul on a CPU. It holds TILE_ROWS rows by one panel of two vectors.
+// For each k it loads those two vectors of B, and broadcasts one element of A for each row. The
+// variant gives TILE_ROWS, INDIRECT and optionally B_IN_PLACE.
 #ifndef SB_CL_CPU_TILE_H
 #define SB_CL_CPU_TILE_H
 
@@ -9,8 +10,8 @@ typedef struct {
     vreal part[TILE_ROWS][2];
 } tile;
 
-// Rows of A, `row` apart, with k `step` apart. Rows past `count` repeat the last one, so that edges
-// need no other code.
+// A tile's rows of A lie `row` apart, and their values of k lie `step` apart. Rows past `count`
+// repeat the last one, so that edges need no other code.
 typedef struct {
     global const real *first;
     long row, step;
@@ -28,8 +29,8 @@ typedef struct {
 #define COLUMN_OFFSET(a, k) (k)
 #endif
 
-// The first `columns` of PANEL, with k `step` apart. It is packed, with zeros past those, unless
-// the variant has B_IN_PLACE.
+// Only the first `columns` of a panel exist, and its values of k lie `step` apart. It is packed,
+// with zeros in the other columns, unless the variant has B_IN_PLACE.
 typedef struct {
     global const real *first;
     long step, columns;
@@ -58,9 +59,9 @@ INLINE void multiply_step(tile *sum, const real *factors, panel_of_b b, long k, 
     }
 }
 
-// A macro, because `element` of r and k may lie in any address space. Unroll only a constant step
-// in k: a variable one would need more address registers than x86 has.
-#define ADD_BLOCK(total, first, element, unrolled, panel, depth, vectors, meanwhile)               \
+// This is a macro because `element`, an expression in r and k, may lie in any address space. Unroll
+// only a constant step in k: a variable one would need more address registers than x86 has.
+#define ADD_BLOCK(total, first, element, unrolled, panel, depth, vectors, prefetch)                \
     do {                                                                                           \
         tile sum;                                                                                  \
         UNROLL                                                                                     \
@@ -69,7 +70,7 @@ INLINE void multiply_step(tile *sum, const real *factors, panel_of_b b, long k, 
         long done = 0;                                                                             \
         NO_UNROLL                                                                                  \
         for (; SB_KIND != KIND_SOFT && (unrolled) && done + 4 <= (depth); done += 4) {             \
-            meanwhile;                                                                             \
+            prefetch;                                                                              \
             UNROLL                                                                                 \
             for (int u = 0; u < 4; u++)                                                            \
                 ADD_STEP(done + u, element, panel, vectors);                                       \
@@ -124,7 +125,7 @@ INLINE void add_block(tile *total, bool first, tile_rows a, panel_of_b panel, in
         ADD_BLOCK(total, first, row[r][COLUMN_OFFSET(a, k)], true, panel, depth, 2, );
 }
 
-// Any other A is first copied to [depth, TILE_ROWS], which takes fewer lines of the cache.
+// Copies an A that is not dense along k to [depth, TILE_ROWS], which takes fewer cache lines.
 INLINE void stage_rows(real *staged, tile_rows a, int depth) {
     global const real *row[TILE_ROWS];
     find_rows(row, a);
@@ -147,17 +148,17 @@ INLINE void stage_rows(real *staged, tile_rows a, int depth) {
     }
 }
 
-// Meanwhile it asks for `later` at every fourth k, `step` apart.
+// Adds one block from a staged A. At every fourth k it prefetches ahead[k * step].
 INLINE void add_staged_block(tile *total, bool first, const real *staged, panel_of_b panel,
-                             int depth, global const real *later, long step) {
+                             int depth, global const real *ahead, long step) {
     if (panel.columns <= SB_LANES)
         ADD_BLOCK(total, first, staged[k * TILE_ROWS + r], false, panel, depth, 1, );
     else
         ADD_BLOCK(total, first, staged[k * TILE_ROWS + r], true, panel, depth, 2,
-                  PREFETCH(later + done * step));
+                  PREFETCH(ahead + done * step));
 }
 
-// A whole product of dense rows a[rows, depth] with a panel, for depth above zero.
+// Multiplies the dense rows a[rows, depth] by one packed panel. The depth must be above zero.
 INLINE void tile_matmul(tile *total, global const real *a, int rows, global const real *panel,
                         long depth, long columns) {
     IN_ORDER

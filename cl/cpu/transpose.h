@@ -1,4 +1,4 @@
-// Transposition of a square of SB_LANES vectors, in registers.
+// Transposes a square of SB_LANES x SB_LANES elements in registers, with one vector for each row.
 #ifndef SB_CL_CPU_TRANSPOSE_H
 #define SB_CL_CPU_TRANSPOSE_H
 
@@ -12,7 +12,7 @@ INLINE void transpose_vectors(vreal *rows) {
         for (int i = 0; i < SB_LANES / 2; i++) {
             vreal a = rows[2 * i], b = rows[2 * i + 1];
 #if SB_LANES == 8
-            // Two steps within the halves and one across them, which is AVX's cheapest way.
+            // AVX is quickest with two steps within the halves and one across them.
             next[i] = left > 2 ? (vreal)(a.s02, b.s02, a.s46, b.s46) : (vreal)(a.lo, b.lo);
             next[i + 4] = left > 2 ? (vreal)(a.s13, b.s13, a.s57, b.s57) : (vreal)(a.hi, b.hi);
 #else

@@ -1,11 +1,18 @@
-// The GPU schedule of lstm.cl: one launch a step, one tile a group. ITEM_EDGE is 4.
+// The GPU schedule of lstm.cl. A launch is one step, and a group takes one square tile: of [B, 4 *
+// H] going forward, and of [B, H] going backward. The variant is that of tile.h, with an ITEM_EDGE
+// of 4.
 #include "tile.h"
 
 #define TILE_EDGE A_LINES // the tile is square
 
 INLINE strip lines_of(global const real *first, long line, long step, long count, bool along_k) {
-    strip x = {ELEMENTS(first), (int)line, (int)step, (int)smaller(count, TILE_EDGE),
-               along_k,         0,         0};
+    strip x = {.first = ELEMENTS(first),
+               .line = (int)line,
+               .step = (int)step,
+               .count = (int)smaller(count, TILE_EDGE),
+               .along_k = along_k,
+               .lines = 0,
+               .steps = 0};
     return x;
 }
 
@@ -27,7 +34,7 @@ INLINE void exchange_half(local real4 *stage, const tile *r, int part) {
     group_barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// The row of the tile that lies in that row of the exchange.
+// Returns the row of the tile that lies in that row of the exchange.
 INLINE int exchanged_row(uint row, int part) {
     return row / 2 * 4 + row % 2 + 2 * part;
 }

@@ -1,12 +1,11 @@
-// Products without a tile, for a vector or for small matrices: a work-item computes one output.
-// Neighbours take neighbouring columns, so a wide B that is dense along them is read in whole
-// lines. Where both operands are aligned and dense along k, the variant IN_VEC4S reads along
-// that.
+// Matmul on a GPU without a tile, for a vector or for small matrices. The grid is [batch * slices *
+// m, n], and a work-item computes one output. Neighbours take neighbouring columns, so a wide B
+// that is dense along them is read in whole cache lines. Where both operands are aligned and dense
+// along k, the variant has IN_VEC4S and reads four values of k at once.
 #include "vec4.h"
 
 #define LOADS_IN_FLIGHT 8
 
-// The grid is [batch * slices * m, n].
 KERNEL matmul_dots(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
                    TENSOR(const b_element, b), TENSOR(const bias_element, bias)) {
     patch mine = my_patch(args.plan);
@@ -44,6 +43,6 @@ KERNEL matmul_dots(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element,
                         load_element(moved_by(b, k * b_step)), sum);
         total = v_add(total, sum);
     }
-    const finish f = FINISH(matrix.outer, matrix.inner);
-    finish_span(&f, row.inner, mine.column, 1, total);
+    const epilogue e = EPILOGUE(matrix.outer, matrix.inner);
+    finish_span(&e, row.inner, mine.column, 1, total);
 }

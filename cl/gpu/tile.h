@@ -1,4 +1,4 @@
-// The tile of every product on a GPU. A group of GROUP_ROWS x GROUP_COLUMNS work-items computes
+// The tile of every matmul on a GPU. A group of GROUP_ROWS x GROUP_COLUMNS work-items computes
 // A_LINES x B_LINES outputs, and each item holds ITEM_ROWS x ITEM_COLUMNS of them in registers. The
 // variant gives ITEM_EDGE (4 or 8), TILE_DEPTH, A_ACCESS and B_ACCESS. Group and item are square,
 // except in a group of 128: that has 8 x 16 items, and each of those has 8 rows.
@@ -40,7 +40,7 @@ typedef struct {
     real part[ITEM_ROWS][ITEM_COLUMNS];
 } tile;
 
-// The item's row and column in its group. In a large group, each 32 neighbours form 4 rows of 8.
+// These give the item's position in its group. In a large group, 32 neighbours form 4 rows of 8.
 INLINE int my_group_row(void) {
     uint me = index_in_group();
     return GROUP_COLUMNS == 16 ? me / 64 * 4 + me / 8 % 4 : me / GROUP_COLUMNS;
@@ -49,7 +49,7 @@ INLINE int my_group_column(void) {
     uint me = index_in_group();
     return GROUP_COLUMNS == 16 ? me / 32 % 2 * 8 + me % 8 : me % GROUP_COLUMNS;
 }
-// The row and the column of the tile that are number i of the item's own.
+// These give the row of the tile that is the item's row i, and the column that is its column i.
 INLINE int my_tile_row(int i) {
     return 4 * (my_group_row() + i / 4 * GROUP_ROWS) + i % 4;
 }
@@ -57,8 +57,8 @@ INLINE int my_tile_column(int i) {
     return 4 * (my_group_column() + i / 4 * GROUP_COLUMNS) + i % 4;
 }
 
-// An operand's `count` lines from `first` on, `line` apart, with k `step` apart. Within a stage, an
-// offset must fit 32 bits.
+// A strip is `count` lines of an operand from `first` on. The lines lie `line` apart, and their
+// values of k lie `step` apart. Within a stage, an offset must fit 32 bits.
 typedef struct {
     elements first;
     int line, step, count;
@@ -66,7 +66,7 @@ typedef struct {
     global const int *lines, *steps; // ACCESS_TABLES: offsets, in place of the two strides
 } strip;
 
-// An item's share of each stage. For vec4s, only every fourth k, offset and slot is in use.
+// An item loads this share of each stage. For vec4s, only every fourth k, offset and slot is used.
 typedef struct {
     int k[SHARE_OF(B_LINES)], offset[SHARE_OF(B_LINES)], slot[SHARE_OF(B_LINES)];
     real value[SHARE_OF(B_LINES)];
@@ -76,7 +76,7 @@ INLINE int access_width(int access) {
     return access & ACCESS_VEC4S ? 4 : 1;
 }
 
-// Without this, NVIDIA's compiler works the number out anew in each turn of the loop over k.
+// Keeps a number in a register, which NVIDIA's compiler would compute anew in each iteration.
 INLINE int in_register(int number) {
 #ifdef SB_INLINE_PTX
     __asm__ volatile("" : "+r"(number));
@@ -84,7 +84,7 @@ INLINE int in_register(int number) {
     return number;
 }
 
-// Where element `number` of a stage lies.
+// These give the line, the k and the slot in local memory of element `number` of a stage.
 INLINE int line_at(uint number, int lines, bool along_k) {
     return along_k ? number / K_RUN % lines : number % lines;
 }
@@ -117,7 +117,7 @@ INLINE void plan_share(share *mine, strip x, int lines, int access) {
     }
 }
 
-// The same as moved_by. NVIDIA's compiler would take three or four instructions for it.
+// Does what moved_by does in one instruction, where NVIDIA's compiler would take three or four.
 INLINE elements moved_by_int(elements x, int count) {
 #ifdef SB_INLINE_PTX
     __asm__("mad.wide.s32 %0, %1, %2, %0;" : "+l"(x.bytes) : "r"(count), "r"(x.are_halves ? 2 : 4));
@@ -194,7 +194,7 @@ INLINE void store_shares(local real4 *buffer, const share *from_a, const share *
 // that it has work while it waits. Intel's GPUs lack the registers for that.
 #define LOOK_AHEAD (GROUP_SIZE == 128 ? 1 : 0)
 
-// What an item needs of both operands for one value of k.
+// A fragment is what an item needs of both operands for one value of k.
 typedef struct {
     vec4 rows[ITEM_ROWS / 4], columns[ITEM_COLUMNS / 4];
 } fragment;
@@ -209,8 +209,8 @@ INLINE void load_fragment(fragment *f, local const real4 *buffer, int row, int c
         f->columns[q] = vec4_of(b[K_START(k, B_LINES) / 4 + q * GROUP_COLUMNS]);
 }
 
-// Down one column and up the next, so that each FMA shares an operand with the one before. NVIDIA's
-// cores then read fewer registers, which gains 3%.
+// The FMAs go down one column and up the next, so that each shares an operand with the one before.
+// NVIDIA's cores then read fewer registers, which gains 3%.
 INLINE void multiply_fragment(tile *sum, const fragment *f) {
     UNROLL
     for (int at = 0; at < ITEM_ROWS * ITEM_COLUMNS; at++) {
@@ -220,7 +220,7 @@ INLINE void multiply_fragment(tile *sum, const fragment *f) {
     }
 }
 
-// Rusticl crashes on a hint before a `do`. Its arithmetic is soft, which needs none.
+// Rusticl crashes on a hint before a `do`. Its software floating point needs none.
 #if SB_KIND == KIND_SOFT
 #define BEFORE_DO(hint)
 #else
@@ -232,7 +232,7 @@ INLINE void multiply_fragment(tile *sum, const fragment *f) {
 // memory. Three of its groups then fit a compute unit of NVIDIA's, where otherwise two do.
 #define DECLARE_TOTAL(name) real name[ITEM_ROWS * ITEM_COLUMNS] __attribute__((aligned(16)))
 
-// Ends the block before k. After the last one, `sum` is the product.
+// Ends the block before k. After the last one, `sum` is the result.
 INLINE void end_block(real *total, tile *sum, int k, int depth) {
     // This is zero. If a compiler could see that, it would move the total back into registers.
     total += 4 * (depth >> 31 & k);
@@ -250,7 +250,7 @@ INLINE void end_block(real *total, tile *sum, int k, int depth) {
         }
     }
 }
-#define PRODUCT_OF(total, sum) (sum)
+#define RESULT_OF(total, sum) (sum)
 #else
 #define DECLARE_TOTAL(name)                                                                        \
     tile name[1];                                                                                  \
@@ -263,14 +263,14 @@ INLINE void end_block(tile *total, tile *sum, int k, int depth) {
         sum->part[i][j] = V(0.0f);
     }
 }
-#define PRODUCT_OF(total, sum) (*(total))
+#define RESULT_OF(total, sum) (*(total))
 #endif
 
-// The product in matmul's order. Every item of the group calls it, and may use the stage after a
-// barrier.
+// Returns the item's outputs, summed in matmul's order. Every item of the group calls this, and may
+// use the stage after a barrier.
 //
 // The inner loop takes whole stages, up to the end of a block of the order. The outer one starts it
-// with the first stage and with a last one that is partial. Each turns at least once.
+// with the first stage and with a last one that is partial. Each runs at least once.
 INLINE tile tile_matmul(local real4 *stage, strip a, strip b, int depth) {
     DECLARE_TOTAL(total);
     tile sum;
@@ -321,7 +321,7 @@ INLINE tile tile_matmul(local real4 *stage, strip a, strip b, int depth) {
         if ((k & (K_BLOCK - 1)) == 0 || k >= depth)
             end_block(total, &sum, k, depth);
     } while (k < depth);
-    return PRODUCT_OF(total, sum);
+    return RESULT_OF(total, sum);
 }
 
 #endif

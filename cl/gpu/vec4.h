@@ -1,4 +1,5 @@
-// Four neighbouring elements, moved by one instruction where the address allows.
+// Loads and stores of a vec4: four neighbouring elements of float32 or a 16-bit float, which one
+// instruction moves where the address is aligned.
 #ifndef SB_CL_GPU_VEC4_H
 #define SB_CL_GPU_VEC4_H
 
@@ -10,15 +11,15 @@ typedef uint4 real4;
 typedef float4 real4;
 #endif
 
-// To an aligned address. Oclgrind splits the plain store of a vector that was made from scalars,
-// and then reports one of the pieces as uninitialised.
+// Stores to an aligned address. Oclgrind splits the plain store of a vector that was made from
+// scalars, and then reports one of the pieces as uninitialised.
 #ifdef SB_CHECKED_BY_OCLGRIND
 #define STORE_VECTOR(space, scalar, width, p, v) vstore##width(v, 0, (space scalar *)(p))
 #else
 #define STORE_VECTOR(space, scalar, width, p, v) (*(space scalar##width *)(p) = (v))
 #endif
 
-// Four scalars and not a vector, from which LLVM would make shuffles that crash Oclgrind.
+// These are four scalars because LLVM would make shuffles from a vector, which crash Oclgrind.
 typedef struct {
     real part[4];
 } vec4;
@@ -31,7 +32,7 @@ INLINE real4 vector_of(vec4 q) {
     return (real4)(q.part[0], q.part[1], q.part[2], q.part[3]);
 }
 
-// A tensor's elements, for code that serves operands of both sizes.
+// Points at a tensor's elements, for code that serves both 16-bit and 32-bit floats.
 typedef struct {
     global uchar *bytes;
     long are_halves; // no bool, since GPU compilers keep a struct's padding on the stack
@@ -59,7 +60,7 @@ INLINE void store_element(elements y, real value) {
         v_store((global real *)y.bytes, value);
 }
 
-// For an address that is a multiple of four elements.
+// The address must be a multiple of four elements.
 INLINE vec4 load_aligned(elements x) {
 #ifdef SB_HALF
     if (x.are_halves) {

@@ -1,6 +1,6 @@
-// For an algorithm whose steps depend on each other. A launch has either one step, with a work-item
-// for each of its tasks, or several, with one work-item for each problem. So none needs a barrier.
-// The grid is [problems, tasks or 1]. See sb_launch_steps.
+// The loop of a kernel whose steps depend on each other. A launch has either one step, with a
+// work-item for each of its tasks, or several steps, with one work-item for each problem. So no
+// launch needs a barrier. The grid is [problems, tasks or 1]. See sb_launch_steps.
 #ifndef SB_CL_STEPS_H
 #define SB_CL_STEPS_H
 

@@ -1,14 +1,15 @@
-// Factorisations and solves in float64, a matrix for each problem of lib/steps.h. A task works
-// along one row, or two, so algorithms on columns get their matrix transposed.
+// Factorisations and solves in float64. A problem of lib/steps.h is one matrix a[rows, columns],
+// with a second matrix b and vectors of floats and ints whose meaning each algorithm gives. A task
+// works along one or two rows, so an algorithm on columns gets its matrix transposed.
 #include "../lib/steps.h"
 
 #include "../args/factorization.h"
 #include "../lib/float64/elementary.h"
 
-// One problem's operands.
+// These are the operands of one problem.
 typedef struct {
-    global f64 *a, *b, *numbers;
-    global int *places;
+    global f64 *a, *b, *floats;
+    global int *ints;
     long rows, columns, width;
     bool option;
 } operands;
@@ -55,9 +56,9 @@ OUT_OF_LINE f64 chained_dot(global const f64 *x, global const f64 *y, long count
 }
 
 INLINE void swap(global f64 *x, global f64 *y) {
-    const f64 kept = *x;
+    const f64 old = *x;
     *x = *y;
-    *y = kept;
+    *y = old;
 }
 
 INLINE void note_failure(global int *first, long k) {
@@ -65,7 +66,7 @@ INLINE void note_failure(global int *first, long k) {
 }
 
 // The upper triangle of a becomes the transposed factor. Step k takes row k out of those below it,
-// and one more step divides each row by its root. places[0] notes a pivot that is not above zero.
+// and one more step divides each row by its root. ints[0] notes a pivot that is not above zero.
 INLINE void cholesky(operands m, long k, long i) {
     global f64 *row = row_of(m, i);
     if (k == m.rows) {
@@ -76,35 +77,35 @@ INLINE void cholesky(operands m, long k, long i) {
         global const f64 *pivots = row_of(m, k);
         add_scaled(row, d_negate(d_div(pivots[i], pivots[k])), pivots, i, m.columns);
     } else if (i == k && !d_less(D(0.0f), row[k])) {
-        note_failure(m.places, k);
+        note_failure(m.ints, k);
     }
 }
 
 // Step 2 k brings the largest of column k up, and the next takes that row out of those below it.
-// places has the `width` pivots, and then the note of one that is zero.
+// ints has the `width` pivots, and then the failure, which is a pivot of zero.
 INLINE void factor_lu(operands m, long step, long i) {
     const long k = step >> 1;
-    global f64 *top = row_of(m, k), *row = row_of(m, i);
+    global f64 *pivot_row = row_of(m, k), *row = row_of(m, i);
     if ((step & 1) == 0 && i == 0) {
         long best = k;
         for (long r = k + 1; r < m.rows; r++)
             best = d_less(d_abs(row_of(m, best)[k]), d_abs(row_of(m, r)[k])) ? r : best;
-        m.places[k] = (int)best;
+        m.ints[k] = (int)best;
         for (long j = 0; j < m.columns; j++)
-            swap(top + j, row_of(m, best) + j);
-        if (d_is_zero(top[k]))
-            note_failure(m.places + m.width, k);
-    } else if ((step & 1) == 1 && i > k && !d_is_zero(top[k])) {
-        row[k] = d_div(row[k], top[k]);
-        add_scaled(row, d_negate(row[k]), top, k + 1, m.columns);
+            swap(pivot_row + j, row_of(m, best) + j);
+        if (d_is_zero(pivot_row[k]))
+            note_failure(m.ints + m.width, k);
+    } else if ((step & 1) == 1 && i > k && !d_is_zero(pivot_row[k])) {
+        row[k] = d_div(row[k], pivot_row[k]);
+        add_scaled(row, d_negate(row[k]), pivot_row, k + 1, m.columns);
     }
 }
 
-// Swaps row k of a with the row places[k], for each k in turn; with the option, from the last.
+// Swaps row k of a with the row ints[k], for rising k, or with the option for falling k.
 INLINE void swap_rows(operands m, long step, long j) {
     const long k = m.option ? m.rows - 1 - step : step;
-    if ((uint)m.places[k] < (ulong)m.rows)
-        swap(row_of(m, k) + j, row_of(m, (uint)m.places[k]) + j);
+    if ((uint)m.ints[k] < (ulong)m.rows)
+        swap(row_of(m, k) + j, row_of(m, (uint)m.ints[k]) + j);
 }
 
 // Solves for row i of b[rows, width lanes], with the lower triangle of a. With the option, the
@@ -119,11 +120,11 @@ INLINE void substitute(operands m, long i, long strip) {
     x[i * m.width] = m.option ? rest : d_div(rest, (f64_lanes)(row[i]));
 }
 
-// y -= tau v (v . y), where v is zeros, a 1 at k, and then the rest of row k.
+// Computes y -= floats[k] v (v . y), where v is zeros, a 1 at k, and then the rest of row k.
 INLINE void reflect(operands m, long k, global f64 *y) {
     global const f64 *v = row_of(m, k);
     const f64 along = d_add(y[k], chained_dot(v + k + 1, y + k + 1, m.columns - k - 1));
-    const f64 factor = d_mul(d_negate(m.numbers[k]), along);
+    const f64 factor = d_mul(d_negate(m.floats[k]), along);
     y[k] = d_add(y[k], factor);
     add_scaled(y, factor, v, k + 1, m.columns);
 }
@@ -137,24 +138,24 @@ INLINE void householder(operands m, long step, long i) {
         return;
     global f64 *v = row_of(m, k);
     const f64 first = v[k], rest = chained_dot(v + k + 1, v + k + 1, m.columns - k - 1);
-    m.numbers[k] = D(0.0f);
+    m.floats[k] = D(0.0f);
     if (d_is_zero(rest))
         return;
     const f64 length = d_flipped(d_sqrt(d_fma(first, first, rest)), d_sign(first));
     const f64 sum = d_add(first, length);
-    m.numbers[k] = d_div(sum, length);
+    m.floats[k] = d_div(sum, length);
     v[k] = d_negate(length);
     for (long j = k + 1; j < m.columns; j++)
         v[j] = d_div(v[j], sum);
 }
 
-// A sweep pairs each two rows once, as in a round-robin tournament, and turns them until their
-// first `width` elements are orthogonal. Rows are whole lanes. places[s] notes that sweep s turned
-// a pair.
+// A sweep of Jacobi's method pairs each two rows once, as in a round-robin tournament, and rotates
+// them so that their first `width` elements are orthogonal. A row is a whole number of vectors.
+// ints[s] notes that sweep s rotated a pair.
 INLINE void rotate_pair(operands m, long step, long task) {
     const long rounds = (m.rows - 1) | 1;
     const index_pair at = split_index(step, rounds);
-    if (at.outer > 0 && m.places[at.outer - 1] == 0)
+    if (at.outer > 0 && m.ints[at.outer - 1] == 0)
         return;
     const long ahead = at.inner + task, behind = at.inner - task;
     const long one = task == 0 ? rounds : ahead < rounds ? ahead : ahead - rounds;
@@ -166,7 +167,7 @@ INLINE void rotate_pair(operands m, long step, long task) {
     const f64 xy = chained_dot(x, y, m.width);
     if (!d_less(d_mul(d_mul(d_sqrt(xx), d_sqrt(yy)), D(0x1p-50f)), d_abs(xy)))
         return;
-    m.places[at.outer] = 1;
+    m.ints[at.outer] = 1;
     const f64 zeta = d_div(d_sub(yy, xx), d_add(xy, xy));
     const f64 tangent =
         d_div(D(1.0f), d_add(zeta, d_flipped(d_hypot(zeta, D(1.0f)), d_sign(zeta))));
@@ -181,20 +182,20 @@ INLINE void rotate_pair(operands m, long step, long task) {
 }
 
 // Step 0 measures the first `width` elements of each row. Step 1 copies the rows to b, longest
-// first or with the option shortest first, and the lengths to numbers[rows] and on.
+// first or with the option shortest first, and the lengths to floats[rows] and on.
 INLINE void sort_rows(operands m, long step, long i) {
     global const f64 *row = row_of(m, i);
     if (step == 0) {
-        m.numbers[i] = d_canonical(d_sqrt(chained_dot(row, row, m.width)));
+        m.floats[i] = d_canonical(d_sqrt(chained_dot(row, row, m.width)));
         return;
     }
-    const i64 own = d_size(m.numbers[i]);
+    const i64 length_bits = d_size(m.floats[i]);
     long rank = 0;
     for (long r = 0; r < m.rows; r++) {
-        const i64 theirs = d_size(m.numbers[r]);
-        rank += theirs == own ? r < i : (theirs < own) == m.option;
+        const i64 other_bits = d_size(m.floats[r]);
+        rank += other_bits == length_bits ? r < i : (other_bits < length_bits) == m.option;
     }
-    m.numbers[m.rows + rank] = m.numbers[i];
+    m.floats[m.rows + rank] = m.floats[i];
     for (long j = 0; j < m.columns; j++)
         m.b[rank * m.columns + j] = row[j];
 }
@@ -216,14 +217,14 @@ INLINE void run_task(uint algorithm, operands m, long step, long i) {
     case LINALG_HOUSEHOLDER:
         householder(m, step, i);
         break;
-    case LINALG_REFLECT: // the rows of b by `width` reflectors; with the option, from the first
+    case LINALG_REFLECT: // applies `width` reflectors to b's rows; from the first with the option
         reflect(m, m.option ? step : m.width - 1 - step, m.b + i * m.columns);
         break;
-    case LINALG_SIGNS: // of the diagonal of a, onto that of b
+    case LINALG_SIGNS: // copies the signs of a's diagonal to the diagonal of b
         m.b[i * m.columns + i] =
             i < m.rows && d_less(row_of(m, i)[i], D(0.0f)) ? D(-1.0f) : D(1.0f);
         break;
-    case LINALG_MIRROR: // the lower triangle of a square a
+    case LINALG_MIRROR: // copies the lower triangle of a square a to its upper one
         for (long j = i + 1; j < m.rows; j++)
             row_of(m, i)[j] = row_of(m, j)[i];
         break;
@@ -235,18 +236,18 @@ INLINE void run_task(uint algorithm, operands m, long step, long i) {
     }
 }
 
-KERNEL linalg_steps(linalg_args args, TENSOR(f64, a), TENSOR(f64, b), TENSOR(f64, numbers),
-                    TENSOR(int, places)) {
+KERNEL factorization_steps(factorization_args args, TENSOR(f64, a), TENSOR(f64, b),
+                           TENSOR(f64, floats), TENSOR(int, ints)) {
     const patch mine = my_patch(args.plan);
     FOR_EACH_TASK (problem, step, task, mine) {
-        const operands m = {DATA(a) + problem * args.rows * args.columns,
-                            DATA(b) + problem * args.b_size,
-                            DATA(numbers) + problem * args.number_count,
-                            DATA(places) + problem * args.place_count,
-                            args.rows,
-                            args.columns,
-                            args.width,
-                            args.option != 0};
+        const operands m = {.a = DATA(a) + problem * args.rows * args.columns,
+                            .b = DATA(b) + problem * args.b_size,
+                            .floats = DATA(floats) + problem * args.float_count,
+                            .ints = DATA(ints) + problem * args.int_count,
+                            .rows = args.rows,
+                            .columns = args.columns,
+                            .width = args.width,
+                            .option = args.option != 0};
         run_task(args.algorithm, m, step, task);
     }
 }

@@ -1,5 +1,6 @@
-// Stockham's transform in float64. A strip is D_LANES lines side by side, and the grid is
-// [strips, the elements of a line that the stage writes].
+// Stockham's FFT in float64, and the stages of Bluestein's around it. A line is one signal, and a
+// strip is D_LANES lines side by side, so the working memory is [strips, size, 2, D_LANES]. The
+// grid is [strips, the elements of a line that the kernel writes].
 #define SCALAR_PROGRAM
 #include "../args/fft.h"
 #include "../lib/float64/angles.h"
@@ -10,8 +11,8 @@ typedef struct {
     f64_lanes re, im;
 } complex_lanes;
 
-// total + z * (factor[0] + i factor[1])
-INLINE complex_lanes with_product(complex_lanes total, complex_lanes z, global const f64 *factor) {
+// Returns total + z * (factor[0] + i factor[1]).
+INLINE complex_lanes complex_fma(complex_lanes total, complex_lanes z, global const f64 *factor) {
     const f64_lanes c = (f64_lanes)(factor[0]), s = (f64_lanes)(factor[1]);
     const complex_lanes y = {
         d_fma(z.re, c, d_fma(z.im, (f64_lanes)(d_negate(factor[1])), total.re)),
@@ -19,12 +20,12 @@ INLINE complex_lanes with_product(complex_lanes total, complex_lanes z, global c
     return y;
 }
 
-INLINE complex_lanes times(complex_lanes z, global const f64 *factor) {
+INLINE complex_lanes complex_multiply(complex_lanes z, global const f64 *factor) {
     const complex_lanes zero = {(f64_lanes)(D(0.0f)), (f64_lanes)(D(0.0f))};
-    return with_product(zero, z, factor);
+    return complex_fma(zero, z, factor);
 }
 
-// exp(-2 pi i k / size), or Bluestein's exp(-pi i k^2 / size).
+// Writes the roots of unity exp(-2 pi i k / size), or Bluestein's chirp exp(-pi i k^2 / size).
 KERNEL fft_tables(fft_args args, TENSOR(f64, to)) {
     const patch mine = my_patch(args.plan);
     FOR_EACH_SPAN (k, mine) {
@@ -36,8 +37,8 @@ KERNEL fft_tables(fft_args args, TENSOR(f64, to)) {
     }
 }
 
-// Before, a line is [done, radix, rest]: the transforms of every (radix * rest)-th term. After, it
-// is [radix * done, rest].
+// Before a pass, a line is [done, radix, rest], and holds the transforms of every (radix * rest)-th
+// term. After the pass, it is [radix * done, rest].
 KERNEL fft_pass(fft_args args, TENSOR(f64, to), TENSOR(const f64, from), TENSOR(const f64, table)) {
     const patch mine = my_patch(args.plan);
     const long rest = args.size / (args.radix * args.done);
@@ -46,29 +47,29 @@ KERNEL fft_pass(fft_args args, TENSOR(f64, to), TENSOR(const f64, from), TENSOR(
             (global const complex_lanes *)DATA(from) + strip * args.size;
         global complex_lanes *to = (global complex_lanes *)DATA(to) + strip * args.size;
         index_pair at = split_index(mine.column, rest);
-        long known = split_index(at.outer, args.done).inner;
-        FOR_EACH_SPAN (place, mine) {
-            global const complex_lanes *terms = from + known * args.radix * rest + at.inner;
+        long frequency = split_index(at.outer, args.done).inner;
+        FOR_EACH_SPAN (k, mine) {
+            global const complex_lanes *terms = from + frequency * args.radix * rest + at.inner;
             complex_lanes total = terms[0];
             long root = 0;
             IN_ORDER
             for (long q = 1; q < args.radix; q++) {
                 root += at.outer * rest;
                 root -= root < args.size ? 0 : args.size;
-                total = with_product(total, terms[q * rest], DATA(table) + 2 * root);
+                total = complex_fma(total, terms[q * rest], DATA(table) + 2 * root);
             }
-            to[place] = total;
+            to[k] = total;
             if (++at.inner == rest) {
                 at.inner = 0;
                 at.outer++;
-                known = known + 1 == args.done ? 0 : known + 1;
+                frequency = frequency + 1 == args.done ? 0 : frequency + 1;
             }
         }
     }
 }
 
-// The same for a radix of 4, with a work-item for the four outputs that share their terms. Those
-// lie a quarter of the line apart, so the grid is [strips, size / 4].
+// Runs a pass of radix 4, with one work-item for the four outputs that share their terms. Those lie
+// a quarter of the line apart, so the grid is [strips, size / 4].
 KERNEL fft_pass_of_four(fft_args args, TENSOR(f64, to), TENSOR(const f64, from),
                         TENSOR(const f64, table)) {
     const patch mine = my_patch(args.plan);
@@ -78,7 +79,7 @@ KERNEL fft_pass_of_four(fft_args args, TENSOR(f64, to), TENSOR(const f64, from),
             (global const complex_lanes *)DATA(from) + strip * args.size;
         global complex_lanes *to = (global complex_lanes *)DATA(to) + strip * args.size;
         index_pair at = split_index(mine.column, rest);
-        FOR_EACH_SPAN (place, mine) {
+        FOR_EACH_SPAN (k, mine) {
             complex_lanes terms[4];
             D_UNROLL
             for (int q = 0; q < 4; q++)
@@ -91,9 +92,9 @@ KERNEL fft_pass_of_four(fft_args args, TENSOR(f64, to), TENSOR(const f64, from),
                 for (int q = 1; q < 4; q++) {
                     root += at.outer * rest + output * quarter;
                     root -= root < args.size ? 0 : args.size;
-                    total = with_product(total, terms[q], DATA(table) + 2 * root);
+                    total = complex_fma(total, terms[q], DATA(table) + 2 * root);
                 }
-                to[place + output * quarter] = total;
+                to[k + output * quarter] = total;
             }
             if (++at.inner == rest) {
                 at.inner = 0;
@@ -103,7 +104,7 @@ KERNEL fft_pass_of_four(fft_args args, TENSOR(f64, to), TENSOR(const f64, from),
     }
 }
 
-// One part of an element of each lane's line.
+// Loads the real or the imaginary part of one element of each lane's line.
 INLINE f64_lanes load_part(element x, const long *starts) {
     f64 parts[D_LANES];
     D_UNROLL
@@ -149,7 +150,7 @@ KERNEL fft_move(fft_args args, TENSOR(f64, to), TENSOR(uchar, data), TENSOR(cons
                     z.im = args.parts == 2 ? load_part(im, starts) : zero;
                     z.im = is_mirrored != (args.conjugates != 0) ? d_sub(zero, z.im) : z.im;
                     if (PRESENT(table))
-                        z = times(z, DATA(table) + 2 * k);
+                        z = complex_multiply(z, DATA(table) + 2 * k);
                 }
                 *own = z;
                 continue;
@@ -158,7 +159,7 @@ KERNEL fft_move(fft_args args, TENSOR(f64, to), TENSOR(uchar, data), TENSOR(cons
             z = *own;
             if (PRESENT(table)) {
                 z.im = args.stage == FFT_STORE ? d_sub(zero, z.im) : z.im;
-                z = times(z, DATA(table) + 2 * k);
+                z = complex_multiply(z, DATA(table) + 2 * k);
             }
             z.im = args.conjugates || args.stage == FFT_FILTER ? d_sub(zero, z.im) : z.im;
             if (PRESENT(divisor)) {

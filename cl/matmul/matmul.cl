@@ -1,7 +1,8 @@
-// Matrix products of strided operands.
+// Matrix multiplication of strided operands: C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
+// A variant's parameters choose the header with its kernel, and that header describes the layout.
+// The parameter INDIRECT makes a kernel read A through tables of offsets, for convolution.
 #include "matmul.h"
 
-// The variants that use tiles have their sizes as parameters.
 #if defined(ITEM_EDGE)
 #include "../gpu/matmul.h"
 #elif defined(TILE_ROWS)
@@ -15,7 +16,7 @@
 #include "../cpu/pack.h"
 #endif
 
-// A small C with a long k leaves a GPU few work-items, so each asks for many slices at once.
+// A small C with a long k leaves a GPU few work-items, so each loads many slices at once.
 #define SLICES_IN_FLIGHT 16
 
 // Adds the slices, which lie `step` apart, to the total in their order.
@@ -39,7 +40,7 @@ INLINE vreal add_slices(vreal total, global const real *first, long step, long s
     return total;
 }
 
-// Adds the slices of k in order. The grid is [batch * m, n].
+// Adds the sums of the slices of k in order, and applies the epilogue. The grid is [batch * m, n].
 KERNEL matmul_slices(matmul_slices_args args, TENSOR(c_element, c),
                      TENSOR(const bias_element, bias), TENSOR(const real, sums),
                      TENSOR(const real, carry), TENSOR(const int, c_columns),
@@ -55,12 +56,12 @@ KERNEL matmul_slices(matmul_slices_args args, TENSOR(c_element, c),
         index_pair row = split_index(i, args.m);
         if (row.inner >= rows)
             continue;
-        const finish f = FINISH(row.outer, 0);
+        const epilogue e = EPILOGUE(row.outer, 0);
         FOR_EACH_SPAN (j, mine) {
             long at = i * n + j, count = n - j;
             vreal t = PRESENT(carry) ? load_span(DATA(carry) + at, count) : V(0.0f);
             t = add_slices(t, DATA(sums) + at, args.plan.rows * n, slices, count);
-            finish_span(&f, row.inner, SB_GPU && PRESENT(c_columns) ? DATA(c_columns)[j] : j, count,
+            finish_span(&e, row.inner, SB_GPU && PRESENT(c_columns) ? DATA(c_columns)[j] : j, count,
                         t);
         }
     }

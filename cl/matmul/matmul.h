@@ -1,60 +1,62 @@
-// What the kernels of a matrix product share. Their variants have the parameter INDIRECT, which
-// makes them read A through tables of offsets, for convolution.
-#ifndef SB_CL_PRODUCT_H
-#define SB_CL_PRODUCT_H
+// The parts that all matmul kernels share: which block of C a group computes, and the epilogue that
+// stores it.
+#ifndef SB_CL_MATMUL_H
+#define SB_CL_MATMUL_H
 
 #include "../args/matmul.h"
 #include "../lib/grid.h"
 
-// With jumps there are fewer than 2^31 matrices.
+// A launch with jumps has fewer than 2^31 matrices, so the division has 32 bits.
 INLINE long jumps_before(long batch, long period) {
     return SB_GPU && period > 0 ? (uint)batch / (uint)period : 0;
 }
-// The start of an operand, moved by the jumps before that matrix: see batch_jumps.
+// Gives the start of an operand, moved by the jumps before that matrix: see batch_jumps.
 #define PAST_JUMPS(name, batch)                                                                    \
     (DATA(name) + jumps_before(batch, args.jumps.period) * args.jumps.name)
 
-// One matrix of C, and what turns a finished sum into its element.
+// Holds one matrix of C and the terms of alpha t + beta C + bias, where t is a finished sum.
 typedef struct {
     global c_element *c;
     global const bias_element *bias;
     long row_stride, column_stride, bias_row_stride, bias_column_stride;
     real alpha, beta;
     bool add_c, add_bias;
-} finish;
+} epilogue;
 
-INLINE finish finish_of(finish_args how, global c_element *c, global const bias_element *bias,
-                        bool has_bias, long batch, long slice) {
-    finish f = {.c = c + batch * how.c_strides.batch + slice * how.slice_stride,
-                .bias = bias + batch * how.bias_strides.batch,
-                .row_stride = how.c_strides.row,
-                .column_stride = how.c_strides.column,
-                .bias_row_stride = how.bias_strides.row,
-                .bias_column_stride = how.bias_strides.column,
-                .alpha = how.alpha,
-                .beta = how.beta,
-                .add_c = how.adds_c,
-                .add_bias = has_bias};
-    return f;
+INLINE epilogue epilogue_of(epilogue_args args, global c_element *c,
+                            global const bias_element *bias, bool has_bias, long batch,
+                            long slice) {
+    epilogue e = {.c = c + batch * args.c_strides.batch + slice * args.slice_stride,
+                  .bias = bias + batch * args.bias_strides.batch,
+                  .row_stride = args.c_strides.row,
+                  .column_stride = args.c_strides.column,
+                  .bias_row_stride = args.bias_strides.row,
+                  .bias_column_stride = args.bias_strides.column,
+                  .alpha = args.alpha,
+                  .beta = args.beta,
+                  .add_c = args.adds_c,
+                  .add_bias = has_bias};
+    return e;
 }
-#define FINISH(batch, slice)                                                                       \
-    finish_of(args.finish, PAST_JUMPS(c, batch), DATA(bias), PRESENT(bias), batch, slice)
+#define EPILOGUE(batch, slice)                                                                     \
+    epilogue_of(args.epilogue, PAST_JUMPS(c, batch), DATA(bias), PRESENT(bias), batch, slice)
 
-INLINE void finish_span(const finish *f, long i, long j, long count, vreal t) {
-    global c_element *c = f->c + i * f->row_stride + j * f->column_stride;
-    if (f->add_c)
-        t = v_fma((vreal)(f->alpha), t,
-                  v_mul((vreal)(f->beta), load_strided_span(c, f->column_stride, count)));
+// Applies the epilogue to the sums t, and stores up to `count` of them in row i from column j on.
+INLINE void finish_span(const epilogue *e, long i, long j, long count, vreal t) {
+    global c_element *c = e->c + i * e->row_stride + j * e->column_stride;
+    if (e->add_c)
+        t = v_fma((vreal)(e->alpha), t,
+                  v_mul((vreal)(e->beta), load_strided_span(c, e->column_stride, count)));
     else
-        t = v_mul((vreal)(f->alpha), t);
-    if (f->add_bias)
-        t = v_add(t, load_strided_span(f->bias + i * f->bias_row_stride + j * f->bias_column_stride,
-                                       f->bias_column_stride, count));
-    store_strided_span(c, f->column_stride, count, v_canonical(t));
+        t = v_mul((vreal)(e->alpha), t);
+    if (e->add_bias)
+        t = v_add(t, load_strided_span(e->bias + i * e->bias_row_stride + j * e->bias_column_stride,
+                                       e->bias_column_stride, count));
+    store_strided_span(c, e->column_stride, count, v_canonical(t));
 }
 
-// The block of C that a group computes, and its slice of k. Any of the three sizes may be zero or
-// less, where the work is skipped.
+// A group computes one block of C over one slice of k. Where that work is skipped, one of the three
+// sizes is zero or less.
 typedef struct {
     long batch, slice, row, column, k;
     long rows, columns, depth;

@@ -1,5 +1,7 @@
-// Products of float64 matrices. The grid is [batch * panels, tiles down], so that a work-item on a
-// CPU keeps one panel of b in its cache. A tile's rows past the last repeat that one.
+// Matrix multiplication in float64, which adds a[batch, m, k] times b[batch, panels, k, lanes] to
+// c[batch, m, panels, lanes]. A tile is ROWS rows by one panel, and its rows past m repeat the
+// last. The grid is [batch * panels, tiles down], so that a CPU's work-item keeps one panel in its
+// cache.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
 #include "../lib/float64/arithmetic.h"
@@ -33,9 +35,9 @@ KERNEL multiply_float64(float64_product_args args, TENSOR(f64, c), TENSOR(const 
                 }
                 D_UNROLL
                 for (int r = 0; r < ROWS; r++) {
-                    const long place = (tile * ROWS + r) * args.panels;
+                    const long offset = (tile * ROWS + r) * args.panels;
                     if (tile * ROWS + r < args.m)
-                        totals[place] = d_add(totals[place], sums[r]);
+                        totals[offset] = d_add(totals[offset], sums[r]);
                 }
             }
         }

@@ -1,9 +1,8 @@
-// Many narrow products side by side: a lane, or on a GPU a work-item, takes one matrix of the
-// batch. That suits a depthwise convolution, whose batch is the channels.
+// Many narrow matmuls side by side: a lane, or on a GPU a work-item, takes one matrix of the batch.
+// That suits a depthwise convolution, whose batch is the channels.
 //
-// A is dense along the batch. So is B, unless the variant's B_IS_SHARED says that all have the
-// same. The variant's LANE_COLUMNS is n, and a work-item takes ROWS rows, which share each load of
-// B.
+// A is dense along the batch. So is B, unless the variant's B_IS_SHARED says that there is only
+// one. The variant's LANE_COLUMNS is n. A work-item takes ROWS rows, which share each load of B.
 #define ROWS LANE_ROWS(LANE_COLUMNS)
 
 #if INDIRECT
@@ -20,7 +19,7 @@
         UNROLL                                                                                     \
     for (int j = 0; j < LANE_COLUMNS; j++)
 
-// One block of k into `sums`, for `count` matrices.
+// Adds one block of k to `sums`, for `count` matrices.
 #define ADD_CHAINS(count)                                                                          \
     NO_UNROLL                                                                                      \
     for (long k = start; k < block_end; k++) {                                                     \
@@ -65,16 +64,16 @@ KERNEL matmul_lanes(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a),
                 FOR_EACH_OUTPUT (r, j)
                     totals[r][j] = v_add(totals[r][j], sums[r][j]);
             }
-            // Seen with the batch as its columns, so that the lanes run along those.
-            const finish whole = FINISH(batch, at.outer);
+            // The batch stands in for the columns, so that the lanes run along it.
+            const epilogue whole = EPILOGUE(batch, at.outer);
             FOR_EACH_OUTPUT (r, j) {
-                finish f = whole;
-                f.c += j * f.column_stride;
-                f.bias += j * f.bias_column_stride;
-                f.column_stride = args.finish.c_strides.batch;
-                f.bias_column_stride = args.finish.bias_strides.batch;
+                epilogue e = whole;
+                e.c += j * e.column_stride;
+                e.bias += j * e.bias_column_stride;
+                e.column_stride = args.epilogue.c_strides.batch;
+                e.bias_column_stride = args.epilogue.bias_strides.batch;
                 if (row + r < args.m)
-                    finish_span(&f, row + r, 0, count, totals[r][j]);
+                    finish_span(&e, row + r, 0, count, totals[r][j]);
             }
         }
     }

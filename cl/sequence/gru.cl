@@ -1,4 +1,5 @@
-// The cell of a GRU at one step. The grid is [batch, units].
+// The cell of a GRU at one step, with the operands that args/recurrent.h describes. The host does
+// the matmuls. The grid is [batch, units], and a lane takes one unit of one row.
 #include "../args/recurrent.h"
 #include "../elementwise/derivatives.h"
 #include "../lib/elementary.h"
@@ -15,16 +16,17 @@ KERNEL gru_forward_step(gru_args args, TENSOR(real, gates), TENSOR(real, hidden)
             long count = units - j;
             global real *gate = DATA(gates) + row * 4 * units + j,
                         *state = DATA(hidden) + row * units + j;
-            global const real *share = DATA(from_hidden) + i * 3 * units + j;
-            vreal h = load_span(state, count), n_share = load_span(share + 2 * units, count);
-            vreal r = v_sigmoid(v_add(load_span(gate, count), load_span(share, count)));
-            vreal z =
-                v_sigmoid(v_add(load_span(gate + units, count), load_span(share + units, count)));
-            vreal n = v_tanh(v_fma(r, n_share, load_span(gate + 2 * units, count)));
+            global const real *hidden_terms = DATA(from_hidden) + i * 3 * units + j;
+            vreal h = load_span(state, count),
+                  n_hidden = load_span(hidden_terms + 2 * units, count);
+            vreal r = v_sigmoid(v_add(load_span(gate, count), load_span(hidden_terms, count)));
+            vreal z = v_sigmoid(
+                v_add(load_span(gate + units, count), load_span(hidden_terms + units, count)));
+            vreal n = v_tanh(v_fma(r, n_hidden, load_span(gate + 2 * units, count)));
             store_span(gate, count, r);
             store_span(gate + units, count, z);
             store_span(gate + 2 * units, count, n);
-            store_span(gate + 3 * units, count, n_share);
+            store_span(gate + 3 * units, count, n_hidden);
             store_result(state + batch * units, count, idle ? h : v_fma(z, v_sub(h, n), n));
         }
     }

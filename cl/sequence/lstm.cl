@@ -1,4 +1,6 @@
-// The recurrence of an LSTM, with the cell fused into the product with the hidden weights.
+// The recurrence of an LSTM, with the cell fused into the matmul with the hidden weights. Over T
+// steps, a batch of B and H units, the gates are [T, B, 4, H] and both states [T + 1, B, H]. This
+// file has the cell, for one vector of units. cpu/lstm.h and gpu/lstm.h share out the work.
 #include "../args/recurrent.h"
 #include "../elementwise/derivatives.h"
 #include "../lib/elementary.h"
@@ -21,19 +23,22 @@ typedef struct {
 
 #define FORWARD_STATE                                                                              \
     {                                                                                              \
-        DATA(gates), DATA(hidden), DATA(cell), DATA(order), PRESENT(order), args.extent.batch,     \
-            args.extent.units                                                                      \
+        .gates = DATA(gates), .hidden = DATA(hidden), .cell = DATA(cell), .order = DATA(order),    \
+        .has_order = PRESENT(order), .batch = args.extent.batch, .units = args.extent.units        \
     }
 #define BACKWARD_STATE                                                                             \
     {                                                                                              \
-        DATA(d_gates), DATA(d_cell), DATA(d_hidden), DATA(d_last), DATA(gates), DATA(cell),        \
-            DATA(order), PRESENT(order), PRESENT(d_hidden), PRESENT(d_last), args.extent.steps,    \
-            args.extent.batch, args.extent.units                                                   \
+        .d_gates = DATA(d_gates), .d_cell = DATA(d_cell), .d_hidden = DATA(d_hidden),              \
+        .d_last = DATA(d_last), .gates = DATA(gates), .cell = DATA(cell), .order = DATA(order),    \
+        .has_order = PRESENT(order), .has_d_hidden = PRESENT(d_hidden),                            \
+        .has_d_last = PRESENT(d_last), .steps = args.extent.steps, .batch = args.extent.batch,     \
+        .units = args.extent.units                                                                 \
     }
 
 #define IDLES(s, t, row) ((s)->has_order && (s)->order[(t) * (s)->batch + (row)] < 0)
 
-// One vector of units of one row. r_i to r_o are the recurrent products.
+// Computes the gates and the cell state for one vector of units of one row. r_i to r_o are the
+// gates' terms from the hidden state.
 INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vreal r_i, vreal r_f,
                          vreal r_g, vreal r_o) {
     long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit;
@@ -51,7 +56,7 @@ INLINE void cell_forward(const forward_state *s, long t, long row, long unit, vr
                  IDLES(s, t, row) ? load_span(s->cell + before, count) : c);
 }
 
-// Then the hidden state. It is a step of its own, so that a CPU can overlap many short chains.
+// Computes the hidden state. This is a pass of its own so that a CPU can overlap many short chains.
 INLINE void cell_output(const forward_state *s, long t, long row, long unit) {
     long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit,
          after = before + s->batch * units;
@@ -61,7 +66,7 @@ INLINE void cell_output(const forward_state *s, long t, long row, long unit) {
                                   : v_mul(o, v_tanh(load_span(s->cell + after, count))));
 }
 
-// from_next: the gradient that step t + 1 sends to the hidden state; unused at the last step.
+// from_next is the gradient that step t + 1 sends to the hidden state. The last step ignores it.
 INLINE void cell_backward(const backward_state *s, long t, long row, long unit, vreal from_next) {
     long units = s->units, count = units - unit, before = (t * s->batch + row) * units + unit;
     long gate = (t * s->batch + row) * 4 * units + unit, carried = row * units + unit;
@@ -78,14 +83,14 @@ INLINE void cell_backward(const backward_state *s, long t, long row, long unit, 
     vreal f = load_span(s->gates + gate + units, count);
     vreal g = load_span(s->gates + gate + 2 * units, count);
     vreal o = load_span(s->gates + gate + 3 * units, count);
-    vreal squashed = v_tanh(load_span(s->cell + before + s->batch * units, count));
-    vreal dc = v_add(load_span(s->d_cell + carried, count), tanh_gradient(v_mul(dh, o), squashed));
-    // Only products and sums read d_gates, and they make its NaNs canonical.
+    vreal tanh_c = v_tanh(load_span(s->cell + before + s->batch * units, count));
+    vreal dc = v_add(load_span(s->d_cell + carried, count), tanh_gradient(v_mul(dh, o), tanh_c));
+    // Only matmuls and sums read d_gates, and they make its NaNs canonical.
     store_span(s->d_gates + gate, count, sigmoid_gradient(v_mul(dc, g), i));
     store_span(s->d_gates + gate + units, count,
                sigmoid_gradient(v_mul(dc, load_span(s->cell + before, count)), f));
     store_span(s->d_gates + gate + 2 * units, count, tanh_gradient(v_mul(dc, i), g));
-    store_span(s->d_gates + gate + 3 * units, count, sigmoid_gradient(v_mul(dh, squashed), o));
+    store_span(s->d_gates + gate + 3 * units, count, sigmoid_gradient(v_mul(dh, tanh_c), o));
     store_result(s->d_cell + carried, count, v_mul(dc, f));
 }
 

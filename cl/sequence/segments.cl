@@ -1,31 +1,36 @@
-// Kernels over the dense rows of a ragged batch.
+// Kernels over a ragged batch x[rows, width], which is dense. Three tables give each segment's
+// length, each row's segment, and each row's position in its segment.
 #include "../args/segments.h"
 #include "../lib/columns.h"
 #include "../lib/grid.h"
 
-// A pass folds up to COLUMN_CHUNK rows of x that lie `gap` apart: into the first one's row of
-// `partial`, or into the segment's row of y when that is all there is. The grid is [rows, width].
+// A pass reduces runs of up to COLUMN_CHUNK rows of x that lie `spacing` apart. A run goes to its
+// first row in `partial`, or to its segment's row of y if it is the whole segment. The grid is
+// [rows, width], and only the first row of a run has work.
 typedef struct {
     int rows; // 0 if the row heads no run
     bool last;
     long to;
 } run;
 
-INLINE run run_at(long row, long gap, int owner, int place, int size) {
-    bool heads = (place & (gap * COLUMN_CHUNK - 1)) == 0 && (gap == 1 || size > gap),
-         last = size <= gap * COLUMN_CHUNK;
-    run r = {heads ? (int)smaller(blocks_of(size - place, gap), COLUMN_CHUNK) : 0, last,
-             last ? owner : row};
+INLINE run run_at(long row, long spacing, int segment, int position, int size) {
+    bool heads = (position & (spacing * COLUMN_CHUNK - 1)) == 0 && (spacing == 1 || size > spacing),
+         last = size <= spacing * COLUMN_CHUNK;
+    run r = {.rows = heads ? (int)smaller(blocks_of(size - position, spacing), COLUMN_CHUNK) : 0,
+             .last = last,
+             .to = last ? segment : row};
     return r;
 }
 
-#define RUN_AT(i) run_at(i, gap, DATA(owners)[i], DATA(places)[i], DATA(lengths)[DATA(owners)[i]])
+#define RUN_AT(i)                                                                                  \
+    run_at(i, spacing, DATA(segment_ids)[i], DATA(positions)[i],                                   \
+           DATA(lengths)[DATA(segment_ids)[i]])
 
-KERNEL fold_segment_sums(fold_segments_args args, TENSOR(real, y), TENSOR(real, partial),
-                         TENSOR(const real, x), TENSOR(const int, lengths),
-                         TENSOR(const int, owners), TENSOR(const int, places)) {
+KERNEL reduce_segment_sums(reduce_segments_args args, TENSOR(real, y), TENSOR(real, partial),
+                           TENSOR(const real, x), TENSOR(const int, lengths),
+                           TENSOR(const int, segment_ids), TENSOR(const int, positions)) {
     patch mine = my_patch(args.plan);
-    long width = args.plan.columns, gap = args.gap;
+    long width = args.plan.columns, spacing = args.spacing;
     FOR_EACH_ROW (i, mine) {
         run r = RUN_AT(i);
         if (r.rows == 0)
@@ -35,19 +40,20 @@ KERNEL fold_segment_sums(fold_segments_args args, TENSOR(real, y), TENSOR(real, 
             vreal terms[COLUMN_CHUNK];
             UNROLL
             for (int k = 0; k < COLUMN_CHUNK; k++)
-                terms[k] = k < r.rows ? load_span(x + k * gap * width, width - j) : V_MINUS_ZERO;
+                terms[k] =
+                    k < r.rows ? load_span(x + k * spacing * width, width - j) : V_MINUS_ZERO;
             vreal sum = column_sum(terms);
             store_result((r.last ? DATA(y) : DATA(partial)) + r.to * width + j, width - j, sum);
         }
     }
 }
 
-KERNEL fold_segment_maxima(fold_segments_args args, TENSOR(real, y), TENSOR(real, found),
-                           TENSOR(real, partial), TENSOR(real, partial_found),
-                           TENSOR(const x_element, x), TENSOR(const int, lengths),
-                           TENSOR(const int, owners), TENSOR(const int, places)) {
+KERNEL reduce_segment_maxima(reduce_segments_args args, TENSOR(real, y), TENSOR(real, indices),
+                             TENSOR(real, partial), TENSOR(real, partial_indices),
+                             TENSOR(const x_element, x), TENSOR(const int, lengths),
+                             TENSOR(const int, segment_ids), TENSOR(const int, positions)) {
     patch mine = my_patch(args.plan);
-    long width = args.plan.columns, gap = args.gap;
+    long width = args.plan.columns, spacing = args.spacing;
     FOR_EACH_ROW (i, mine) {
         run r = RUN_AT(i);
         if (r.rows == 0)
@@ -55,27 +61,28 @@ KERNEL fold_segment_maxima(fold_segments_args args, TENSOR(real, y), TENSOR(real
         FOR_EACH_SPAN (j, mine) {
             long at = i * width + j, to = r.to * width + j;
             column_extreme best =
-                column_chunk_extreme(DATA(x) + at, DATA(partial_found) + at, gap > 1,
-                                     DATA(places)[i], gap * width, r.rows, width - j, 0);
+                column_chunk_extreme(DATA(x) + at, DATA(partial_indices) + at, spacing > 1,
+                                     DATA(positions)[i], spacing * width, r.rows, width - j, 0);
             store_span((r.last ? DATA(y) : DATA(partial)) + to, width - j, best.value);
-            store_span((r.last ? DATA(found) : DATA(partial_found)) + to, width - j, best.index);
+            store_span((r.last ? DATA(indices) : DATA(partial_indices)) + to, width - j,
+                       best.index);
         }
     }
 }
 
-// The grid is [rows, slots]. Each gets its row's neighbour, or -1 beyond the segment; or, for the
-// backward pass, the neighbour's slot that holds this row.
+// The grid is [rows, slots]. A slot gets the index of its row's neighbour, or -1 beyond the
+// segment. In the backward pass it gets the index of the neighbour's slot that holds this row.
 KERNEL find_neighbours(neighbours_args args, TENSOR(int, sources), TENSOR(const int, lengths),
-                       TENSOR(const int, owners), TENSOR(const int, places)) {
+                       TENSOR(const int, segment_ids), TENSOR(const int, positions)) {
     patch mine = my_patch(args.plan);
     int slots = (int)args.plan.columns;
     FOR_EACH_ROW (i, mine) {
         global int *sources = DATA(sources) + i * slots;
-        uint size = DATA(lengths)[DATA(owners)[i]];
+        uint size = DATA(lengths)[DATA(segment_ids)[i]];
         for (int slot = (int)mine.column; slot < (int)mine.column_end; slot++) {
             uint shift = slot - (slots >> 1), row = (uint)i + shift;
             uint source = args.backward ? row * slots + slots - 1 - slot : row;
-            sources[slot] = DATA(places)[i] + shift >= size ? -1 : source;
+            sources[slot] = DATA(positions)[i] + shift >= size ? -1 : source;
         }
     }
 }

@@ -12,20 +12,20 @@ typedef struct sb_rnn_weights {
     sb_tensor input_bias, hidden_bias; // [gates * units], optional
 } sb_rnn_weights;
 
-// What goes into a layer or comes out of it, or the gradients of that. All are optional but the
-// input sequence, and an absent state is zero. A GRU has no cell.
+// Holds a layer's inputs or outputs, or their gradients. All are optional but the input sequence,
+// and an absent state is zero. A GRU has no cell.
 typedef struct sb_rnn_flow {
     sb_tensor sequence;     // [steps, batch, inputs or units]
     sb_tensor hidden, cell; // [batch, units]
 } sb_rnn_flow;
 
-// What the forward pass keeps for the backward pass, in the order in which it takes the steps.
+// The forward pass keeps these for the backward pass, in the order in which it takes the steps.
 typedef struct sb_rnn_states {
     sb_tensor hidden, cell; // [steps + 1, batch, units]: before each step, and after the last
     sb_tensor gates;        // [steps, batch, 4 * units], for a GRU too
 } sb_rnn_states;
 
-// All zero, or NULL, takes every step from first to last.
+// Options that are all zero, or NULL, take every step from first to last.
 typedef struct sb_rnn_options {
     // [batch], optional. Past its length a row is not read, keeps its state, and gives
     // +0. A length out of range counts as 0, and is reported like a bad index.

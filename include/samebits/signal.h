@@ -11,14 +11,14 @@ typedef enum sb_fft_scale {
     SB_FFT_BY_LENGTH, // divides by n
 } sb_fft_scale;
 
-// Along an axis other than the last, of any length n up to 2^26. It computes in float64, for
-// operands of any float types. A last axis of size 1 makes x real, or keeps the real part of y.
-// Along the axis, one of the two may have only n / 2 + 1 elements: of y those are the first, and of
-// x they stand for the whole spectrum of a real signal.
+// Transforms along an axis other than the last, of any length n up to 2^26. It computes in float64,
+// for operands of any float types. A last axis of size 1 makes x real, or keeps the real part of y.
+// Along the axis, one of the two may have only n / 2 + 1 elements. In y those are the first ones,
+// and in x they stand for the whole spectrum of a real signal.
 SB_API sb_status sb_fft(sb_context *context, sb_tensor y, sb_tensor x, int axis, bool inverse,
                         sb_fft_scale scale);
 
-// As functions of a position t from -1 to 1.
+// Each shape is a function of a position t from -1 to 1.
 typedef enum sb_window_shape {
     SB_WINDOW_COSINE,   // alpha + beta cos(pi t): Hann's and Hamming's
     SB_WINDOW_BLACKMAN, // 0.42 + 0.5 cos(pi t) + 0.08 cos(2 pi t)
@@ -31,7 +31,7 @@ typedef enum sb_window_shape {
 SB_API sb_status sb_window(sb_context *context, sb_tensor y, sb_window_shape shape,
                            bool is_periodic, double alpha, double beta);
 
-// In float32. a and b broadcast to y.
+// These take float32. a and b broadcast to y.
 SB_API sb_status sb_complex_multiply(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 SB_API sb_status sb_complex_divide(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 

@@ -8,8 +8,8 @@
 
 typedef struct sb_segments sb_segments;
 
-// From lengths in host memory, which may be zero. Destroy it before its context; enqueued work that
-// uses it is safe.
+// Creates segments from lengths in host memory, which may be zero. Destroy them before their
+// context; enqueued work that uses them is safe.
 SB_API sb_status sb_segments_create(sb_segments **segments, sb_context *context,
                                     const int32_t *lengths, int64_t count);
 SB_API void sb_segments_destroy(sb_segments *segments);
@@ -24,20 +24,20 @@ SB_API sb_status sb_segment_mean(sb_context *context, sb_tensor y, sb_tensor x,
                                  const sb_segments *segments);
 SB_API sb_status sb_segment_mean_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                           const sb_segments *segments);
-// places has the shape of y. It counts from a segment's start, and is -1 for an empty
-// one.
+// `places` has the shape of y, and gets the index of each maximum within its segment, or -1 for an
+// empty segment.
 SB_API sb_status sb_segment_max(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
                                 const sb_segments *segments);
 SB_API sb_status sb_segment_max_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                          sb_tensor places, const sb_segments *segments);
 
-// Down each column of each segment.
+// Takes the softmax down each column of each segment.
 SB_API sb_status sb_segment_softmax(sb_context *context, sb_tensor y, sb_tensor x,
                                     const sb_segments *segments);
 SB_API sb_status sb_segment_softmax_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                              sb_tensor y, const sb_segments *segments);
 
-// Each row of x times its weight, which is the segment softmax of x query[width].
+// Multiplies each row of x by its weight, which is the segment softmax of x query[width].
 SB_API sb_status sb_parametric_attention(sb_context *context, sb_tensor y, sb_tensor x,
                                          sb_tensor query, const sb_segments *segments);
 // Either output is optional.
@@ -45,8 +45,8 @@ SB_API sb_status sb_parametric_attention_backward(sb_context *context, sb_tensor
                                                   sb_tensor d_query, sb_tensor dy, sb_tensor x,
                                                   sb_tensor query, const sb_segments *segments);
 
-// y[rows, (2 * window + 1) * width]: each row between its neighbours, with +0 for those beyond its
-// segment.
+// y[rows, (2 * window + 1) * width] gets each row between its neighbours, with +0 for those beyond
+// its segment.
 #define SB_MAX_WINDOW 1024
 SB_API sb_status sb_seq2col(sb_context *context, sb_tensor y, sb_tensor x, int window,
                             const sb_segments *segments);

@@ -1,11 +1,12 @@
-// CLBlast's float32 matrix products, in samebits' order.
+// CLBlast's float32 GEMM and GEMV routines, in samebits' order.
 #include "clblast/session.h"
 
+// The routines fill this from their parameters of the same names.
 typedef struct gemm {
     CLBlastLayout layout;
-    CLBlastTranspose a_form, b_form;
+    CLBlastTranspose a_transpose, b_transpose;
     size_t m, n, k;
-    cl_mem a, b, c;
+    cl_mem a_buffer, b_buffer, c_buffer;
     size_t a_ld, b_ld, c_ld;
 } gemm;
 
@@ -13,11 +14,11 @@ typedef struct matrices {
     sb_tensor a, b, c;
 } matrices;
 
-// As [rows, columns], however it is stored.
-static sb_tensor logical(session *s, operand_codes codes, CLBlastLayout layout,
-                         CLBlastTranspose form, cl_mem buffer, size_t offset, size_t rows,
-                         size_t columns, size_t ld) {
-    if ((layout == CLBlastLayoutRowMajor) == (form == CLBlastTransposeNo))
+// Returns an operand as [rows, columns], however it is stored.
+static sb_tensor matrix_operand(session *s, operand_codes codes, CLBlastLayout layout,
+                                CLBlastTranspose transpose, cl_mem buffer, size_t offset,
+                                size_t rows, size_t columns, size_t ld) {
+    if ((layout == CLBlastLayoutRowMajor) == (transpose == CLBlastTransposeNo))
         return sb_session_matrix(s, codes, buffer, offset, rows, columns, ld);
     return sb_transpose(sb_session_matrix(s, codes, buffer, offset, columns, rows, ld), 0, 1);
 }
@@ -26,10 +27,12 @@ static matrices matrices_at(session *s, const gemm *g, size_t a_offset, size_t b
                             size_t c_offset) {
     sb_session_refuse(s, g->m == 0 || g->n == 0 || g->k == 0, CLBlastInvalidDimension);
     matrices x;
-    x.a = logical(s, MATRIX_CODES(A), g->layout, g->a_form, g->a, a_offset, g->m, g->k, g->a_ld);
-    x.b = logical(s, MATRIX_CODES(B), g->layout, g->b_form, g->b, b_offset, g->k, g->n, g->b_ld);
-    x.c = logical(s, MATRIX_CODES(C), g->layout, CLBlastTransposeNo, g->c, c_offset, g->m, g->n,
-                  g->c_ld);
+    x.a = matrix_operand(s, MATRIX_CODES(A), g->layout, g->a_transpose, g->a_buffer, a_offset, g->m,
+                         g->k, g->a_ld);
+    x.b = matrix_operand(s, MATRIX_CODES(B), g->layout, g->b_transpose, g->b_buffer, b_offset, g->k,
+                         g->n, g->b_ld);
+    x.c = matrix_operand(s, MATRIX_CODES(C), g->layout, CLBlastTransposeNo, g->c_buffer, c_offset,
+                         g->m, g->n, g->c_ld);
     return x;
 }
 
@@ -101,8 +104,8 @@ SB_API CLBlastStatusCode CLBlastSgemv(CLBlastLayout layout, CLBlastTranspose a_t
     session s = {0};
     sb_session_refuse(&s, m == 0 || n == 0, CLBlastInvalidDimension);
     size_t rows = a_transpose == CLBlastTransposeNo ? m : n, columns = m + n - rows;
-    sb_tensor a =
-        logical(&s, MATRIX_CODES(A), layout, a_transpose, a_buffer, a_offset, rows, columns, a_ld);
+    sb_tensor a = matrix_operand(&s, MATRIX_CODES(A), layout, a_transpose, a_buffer, a_offset, rows,
+                                 columns, a_ld);
     sb_tensor x = sb_session_matrix(&s, VECTOR_CODES(X), x_buffer, x_offset, columns, 1, x_inc);
     sb_tensor y = sb_session_matrix(&s, VECTOR_CODES(Y), y_buffer, y_offset, rows, 1, y_inc);
     sb_session_begin(&s, queue);

@@ -1,14 +1,15 @@
-// CLBlast's API has no handle, so the contexts for the last few queues are kept here. Each has an
-// in-order queue of its own, because the caller's may be out of order.
+// Runs a CLBlast routine beside the caller's queue. CLBlast's API has no handle, so the contexts
+// for the last few queues are kept here. Each has an in-order queue of its own, because the
+// caller's may be out of order.
 #include "clblast/session.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
-enum { KEPT = 16 };
+enum { MAX_BINDINGS = 16 };
 
 typedef struct binding {
-    cl_command_queue callers; // only compared, and not held
+    cl_command_queue caller_queue; // only compared, and not held
     cl_context handle;
     cl_device_id device;
     sb_context *context;
@@ -16,7 +17,7 @@ typedef struct binding {
 } binding;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static binding bindings[KEPT];
+static binding bindings[MAX_BINDINGS];
 static uint64_t uses;
 
 void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status) {
@@ -38,32 +39,33 @@ void sb_session_note(session *s, sb_status status) {
                                                     : CLBlastUnknownError);
 }
 
-static binding *find_binding(session *s, binding wanted) {
+static binding *find_binding(session *s, binding key) {
     binding *oldest = bindings;
-    for (binding *b = bindings; b < bindings + KEPT; b++) {
-        if (b->context && b->callers == wanted.callers && b->handle == wanted.handle &&
-            b->device == wanted.device)
+    for (binding *b = bindings; b < bindings + MAX_BINDINGS; b++) {
+        if (b->context && b->caller_queue == key.caller_queue && b->handle == key.handle &&
+            b->device == key.device)
             return b;
         oldest = b->last_use < oldest->last_use ? b : oldest;
     }
     cl_int code = CL_SUCCESS;
-    cl_command_queue own = clCreateCommandQueue(wanted.handle, wanted.device, 0, &code);
+    cl_command_queue own = clCreateCommandQueue(key.handle, key.device, 0, &code);
     note_opencl(s, code);
     if (code == CL_SUCCESS) {
-        sb_session_note(s, sb_context_adopt(&wanted.context, own, NULL));
+        sb_session_note(s, sb_context_adopt(&key.context, own, NULL));
         clReleaseCommandQueue(own);
     }
-    if (!wanted.context)
+    if (!key.context)
         return NULL;
-    // CLBlast's API has no other way to say that the arithmetic is soft.
-    if (*sb_context_warning(wanted.context))
-        fprintf(stderr, "samebits: %s\n", sb_context_warning(wanted.context));
+    // CLBlast's API has no other way to say that it uses software floating point.
+    if (*sb_context_warning(key.context))
+        fprintf(stderr, "samebits: %s\n", sb_context_warning(key.context));
     sb_context_close(oldest->context);
-    *oldest = wanted;
+    *oldest = key;
     return oldest;
 }
 
-static void follow(session *s, cl_command_queue later, cl_command_queue earlier, cl_event *event) {
+static void order_after(session *s, cl_command_queue later, cl_command_queue earlier,
+                        cl_event *event) {
     cl_event reached = NULL;
     note_opencl(s, clEnqueueMarkerWithWaitList(earlier, 0, NULL, &reached));
     if (!reached)
@@ -78,27 +80,27 @@ void sb_session_begin(session *s, const cl_command_queue *queue) {
     sb_session_refuse(s, !queue, CLBlastInvalidCommandQueue);
     if (s->status != CLBlastSuccess || !queue)
         return;
-    binding wanted = {*queue};
+    binding key = {.caller_queue = *queue};
     note_opencl(s, clGetCommandQueueInfo(*queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
-                                         (void *)&wanted.handle, NULL));
+                                         (void *)&key.handle, NULL));
     note_opencl(s, clGetCommandQueueInfo(*queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
-                                         (void *)&wanted.device, NULL));
+                                         (void *)&key.device, NULL));
     if (s->status != CLBlastSuccess)
         return;
     pthread_mutex_lock(&lock);
-    s->binding = find_binding(s, wanted);
+    s->binding = find_binding(s, key);
     if (!s->binding) {
         pthread_mutex_unlock(&lock);
         return;
     }
     s->binding->last_use = ++uses;
     s->context = s->binding->context;
-    follow(s, sb_context_queue(s->context), *queue, NULL);
+    order_after(s, sb_context_queue(s->context), *queue, NULL);
 }
 
 CLBlastStatusCode sb_session_end(session *s, cl_event *event) {
     if (s->binding) {
-        follow(s, s->binding->callers, sb_context_queue(s->binding->context), event);
+        order_after(s, s->binding->caller_queue, sb_context_queue(s->binding->context), event);
         // A context that may have lost work refuses all more, so the next call gets a new one.
         if (s->status != CLBlastSuccess && sb_finish(s->binding->context) != SB_OK) {
             sb_context_close(s->binding->context);
@@ -122,10 +124,10 @@ sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size
     sb_session_refuse(
         s, offset > room || length > room - offset || lines - 1 > (room - offset - length) / pitch,
         codes.memory);
-    return (sb_tensor){buffer,
-                       (int64_t)offset,
-                       SB_FLOAT32,
-                       2,
-                       {(int64_t)lines, (int64_t)length},
-                       {lines > 1 ? (int64_t)pitch : 0, 1}};
+    return (sb_tensor){.buffer = buffer,
+                       .offset = (int64_t)offset,
+                       .dtype = SB_FLOAT32,
+                       .rank = 2,
+                       .shape = {(int64_t)lines, (int64_t)length},
+                       .strides = {lines > 1 ? (int64_t)pitch : 0, 1}};
 }

@@ -1,4 +1,4 @@
-// One call of a CLBlast routine, on a samebits context that runs beside the caller's queue.
+// A session is one call of a CLBlast routine, on a samebits context beside the caller's queue.
 #pragma once
 
 #include <samebits/samebits.h>
@@ -13,18 +13,18 @@ typedef struct session {
 } session;
 
 void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status);
-// After the checks. Work enqueued from here on follows all that is in the caller's queue.
+// Call this after the checks. Work enqueued from here on follows all that is in the caller's queue.
 void sb_session_begin(session *s, const cl_command_queue *queue);
 void sb_session_note(session *s, sb_status status);
 // Makes the caller's queue wait for that work, gives its event, and returns the first failure.
 CLBlastStatusCode sb_session_end(session *s, cl_event *event);
 
-// What CLBlast answers to a zero or short stride, to no buffer, and to one that is too small.
+// CLBlast returns these for a zero or short stride, for no buffer, and for a buffer too small.
 typedef struct operand_codes {
     CLBlastStatusCode stride, buffer, memory;
 } operand_codes;
 
-// `lines` runs of `length` elements, `pitch` apart, as [lines, length].
+// Checks `lines` runs of `length` elements, `pitch` apart, and returns them as [lines, length].
 sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size_t offset,
                             size_t lines, size_t length, size_t pitch);
 

@@ -1,7 +1,7 @@
 // CLBlast's float32 vector routines, in samebits' order.
 #include "clblast/session.h"
 
-typedef enum reduction { DOT, NORM, SUM, ABSOLUTE_SUM, LARGEST } reduction;
+typedef enum reduction { DOT, NORM, SUM, ABSOLUTE_SUM, ABSOLUTE_ARGMAX } reduction;
 
 typedef struct vector {
     cl_mem buffer;
@@ -18,28 +18,29 @@ static CLBlastStatusCode reduce(reduction kind, size_t n, cl_mem buffer, size_t 
                                 vector first, vector second, cl_command_queue *queue,
                                 cl_event *event) {
     session s = {0};
-    sb_tensor x = first_vector(&s, n, first), sizes = SB_NONE, result = SB_NONE;
+    sb_tensor x = first_vector(&s, n, first), magnitudes = SB_NONE, result = SB_NONE;
     sb_tensor y = kind == DOT ? sb_session_vector(&s, VECTOR_CODES(Y), second.buffer, second.offset,
                                                   n, second.step)
                               : x;
     sb_tensor out = sb_session_vector(
         &s, (operand_codes){0, CLBlastInvalidVectorScalar, CLBlastInsufficientMemoryScalar}, buffer,
         offset, 1, 1);
-    out.dtype = kind == LARGEST ? SB_INT32 : SB_FLOAT32;
+    out.dtype = kind == ABSOLUTE_ARGMAX ? SB_INT32 : SB_FLOAT32;
     sb_session_begin(&s, queue);
     sb_context *owner = s.context;
     sb_session_note(&s, sb_tensor_create(s.context, &result, out.dtype, 0, NULL));
     if (kind >= ABSOLUTE_SUM) {
-        sb_session_note(&s, sb_tensor_create(s.context, &sizes, SB_FLOAT32, 1, x.shape));
-        sb_session_note(&s, sb_abs(s.context, sizes, x));
-        x = sizes;
+        sb_session_note(&s, sb_tensor_create(s.context, &magnitudes, SB_FLOAT32, 1, x.shape));
+        sb_session_note(&s, sb_abs(s.context, magnitudes, x));
+        x = magnitudes;
     }
-    sb_session_note(&s, kind == DOT ? sb_dot(s.context, result, x, y, 0)
-                                    : (kind == NORM      ? sb_norm
-                                       : kind == LARGEST ? sb_argmax
+    sb_session_note(&s, kind == DOT
+                            ? sb_dot(s.context, result, x, y, 0)
+                            : (kind == NORM              ? sb_norm
+                               : kind == ABSOLUTE_ARGMAX ? sb_argmax
                                                          : sb_sum)(s.context, result, x, 0));
     sb_session_note(&s, sb_copy(s.context, out, result));
-    sb_tensor_release(owner, &sizes);
+    sb_tensor_release(owner, &magnitudes);
     sb_tensor_release(owner, &result);
     return sb_session_end(&s, event);
 }
@@ -75,7 +76,7 @@ SB_API CLBlastStatusCode CLBlastSasum(size_t n, cl_mem asum_buffer, size_t asum_
 SB_API CLBlastStatusCode CLBlastiSamax(size_t n, cl_mem imax_buffer, size_t imax_offset,
                                        cl_mem x_buffer, size_t x_offset, size_t x_inc,
                                        cl_command_queue *queue, cl_event *event) {
-    return reduce(LARGEST, n, imax_buffer, imax_offset, X, X, queue, event);
+    return reduce(ABSOLUTE_ARGMAX, n, imax_buffer, imax_offset, X, X, queue, event);
 }
 
 SB_API CLBlastStatusCode CLBlastSaxpy(size_t n, float alpha, cl_mem x_buffer, size_t x_offset,

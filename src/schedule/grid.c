@@ -1,4 +1,4 @@
-// The common ways to share out work: patches of a grid, and parts of working memory.
+// Shares out work as patches of a grid, and as parts of working memory.
 #include "schedule/grid.h"
 
 enum {

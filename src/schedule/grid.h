@@ -1,8 +1,8 @@
+// The launcher for kernels that use cl/lib/grid.h, and the sizes by which ops divide their work.
 #pragma once
 
 #include "runtime/kernels/launch.h"
 
-// For kernels that use cl/lib/grid.h.
 typedef struct sb_grid {
     int64_t rows, columns;
     int64_t iterations;    // for one vector; 0 means a few
@@ -10,10 +10,10 @@ typedef struct sb_grid {
 } sb_grid;
 void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid);
 
-// The elements of working memory that an op should go through at a time: what a CPU's caches hold,
-// or enough to fill a GPU.
+// Returns how many elements of working memory an op should go through at a time: what a CPU's
+// caches hold, or enough to fill a GPU.
 int64_t sb_part_elements(const sb_call *call);
-// Whether a job of that size gets a variant that is built for its types or strides. For a small
+// Returns whether a job of that size gets a variant built for its types or strides. For a small
 // one the build would cost more than it saves. A GPU's work-items all take the same branches, so
 // the general variant serves it at any size.
 bool sb_is_worth_a_variant(const sb_call *call, int64_t elements);

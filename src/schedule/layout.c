@@ -1,4 +1,4 @@
-// The dense forms that most kernels need, and views that save making them.
+// Makes dense copies of operands, and the views that save making them.
 #include "schedule/layout.h"
 #include "schedule/elementwise/copy.h"
 
@@ -33,8 +33,12 @@ sb_tensor sb_float32_input(sb_call *call, sb_tensor x) {
 sb_tensor sb_rows_view(sb_tensor x) {
     if (x.flaw)
         return x;
-    sb_tensor rows = {
-        x.buffer, x.offset, x.dtype, 2, {1, x.shape[x.rank - 1]}, {0, x.strides[x.rank - 1]}, NULL};
+    sb_tensor rows = {.buffer = x.buffer,
+                      .offset = x.offset,
+                      .dtype = x.dtype,
+                      .rank = 2,
+                      .shape = {1, x.shape[x.rank - 1]},
+                      .strides = {0, x.strides[x.rank - 1]}};
     for (int d = x.rank - 2; d >= 0; d--) {
         if (rows.shape[0] == 1)
             rows.strides[0] = x.strides[d];

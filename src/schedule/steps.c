@@ -1,9 +1,9 @@
-// Launches kernels that go through dependent steps: cl/lib/steps.h.
+// Launches the kernels that go through dependent steps with cl/lib/steps.h.
 #include "schedule/steps.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/grid.h"
 
-// The turns in a step from which it is worth a launch of its own.
+// A step with this many loop iterations is worth a launch of its own.
 enum { CPU_STEP_ITERATIONS = 1 << 19, GPU_STEP_ITERATIONS = 1 << 10 };
 
 static bool suits_one_item(const sb_call *call, sb_steps work) {
@@ -19,14 +19,15 @@ void sb_launch_steps(sb_call *call, sb_task task, step_range *range, sb_steps wo
     if (!sb_call_ok(call) || work.tasks == 0)
         return;
     work.iterations += 4; // of the loops around a task
-    const bool is_whole = suits_one_item(call, work);
-    const int64_t step_iterations = is_whole ? work.tasks * work.iterations : work.iterations;
-    const int64_t run = is_whole ? sb_iteration_budget(call) / step_iterations : 1;
+    const bool in_one_item = suits_one_item(call, work);
+    const int64_t step_iterations = in_one_item ? work.tasks * work.iterations : work.iterations;
+    const int64_t steps_per_launch = in_one_item ? sb_iteration_budget(call) / step_iterations : 1;
     task = sb_in_float64(call, task);
     for (int64_t first = 0; first < work.steps && sb_call_ok(call); first = range->end) {
-        *range = (step_range){first, first + sb_smaller(run, work.steps - first), work.tasks};
+        *range = (step_range){first, first + sb_smaller(steps_per_launch, work.steps - first),
+                              work.tasks};
         sb_launch_grid(call, task,
-                       (sb_grid){work.problems, is_whole ? 1 : work.tasks,
+                       (sb_grid){work.problems, in_one_item ? 1 : work.tasks,
                                  (range->end - first) * step_iterations});
     }
 }

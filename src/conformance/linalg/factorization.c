@@ -1,4 +1,5 @@
-// Sizes: batch, rows, columns, and the columns of a right-hand side. The option is the type.
+// The cases and the reference of factorisations and solves. The sizes are the batch, the rows, the
+// columns, and the columns of a right-hand side. The option is the element type.
 #include "conformance/linalg/matrix.h"
 
 enum { CHOLESKY, LU, SOLVE, QR, EIGEN, SVD, FULL_SVD };
@@ -8,7 +9,7 @@ static void declare_result(sb_problem *p, const char *name, int rank, const int6
     sb_declare(p, name, SB_OUTPUT, (sb_dtype)p->spec->option, rank, shape);
 }
 
-// Large on the diagonal, so that most matrices are positive definite.
+// Makes the diagonal large, so that most matrices are positive definite.
 static int32_t dominant(const sb_problem *p, int64_t i) {
     const int64_t n = p->spec->size[1], mixed = (i + 1) * 2654435761U % 2039;
     const float x = i % (n * n) % (n + 1) == 0 ? (float)n * 0.4F : (float)mixed / 1013 - 1;
@@ -81,11 +82,11 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     }
 }
 
-static void cholesky(const sb_problem *p, int64_t number) {
-    const matrix a = loaded(p, A, number, false);
+static void cholesky(const sb_problem *p, int64_t item) {
+    const matrix a = load(p, A, item, false);
     for (int64_t k = 0; k < a.rows; k++) {
-        if (!(AT(a, k, k) > 0) && ints(p, SECOND)[number] == 0)
-            ints(p, SECOND)[number] = (int32_t)k + 1;
+        if (!(AT(a, k, k) > 0) && ints(p, SECOND)[item] == 0)
+            ints(p, SECOND)[item] = (int32_t)k + 1;
         for (int64_t j = k + 1; j < a.rows; j++)
             for (int64_t i = j; i < a.rows; i++)
                 AT(a, i, j) = fma(-(AT(a, j, k) / AT(a, k, k)), AT(a, i, k), AT(a, i, j));
@@ -93,26 +94,26 @@ static void cholesky(const sb_problem *p, int64_t number) {
         for (int64_t i = 0; i < a.rows; i++)
             AT(a, i, k) = i < k ? 0 : i == k ? root : AT(a, i, k) / root;
     }
-    store(p, FIRST, number, a, false);
+    store(p, FIRST, item, a, false);
 }
 
-static void factor_lu(const sb_problem *p, int64_t number) {
-    const matrix a = loaded(p, A, number, false);
+static void factor_lu(const sb_problem *p, int64_t item) {
+    const matrix a = load(p, A, item, false);
     for (int64_t k = 0, steps = p->operands[THIRD].form.shape[1]; k < steps; k++) {
         int64_t best = k;
         for (int64_t i = k; i < a.rows; i++)
             best = fabs(AT(a, i, k)) > fabs(AT(a, best, k)) ? i : best;
-        set_integer(p, THIRD, number * steps + k, best);
+        set_integer(p, THIRD, item * steps + k, best);
         swap_rows(a, k, best);
-        if (AT(a, k, k) == 0 && ints(p, SECOND)[number] == 0)
-            ints(p, SECOND)[number] = (int32_t)k + 1;
+        if (AT(a, k, k) == 0 && ints(p, SECOND)[item] == 0)
+            ints(p, SECOND)[item] = (int32_t)k + 1;
         for (int64_t i = k + 1; i < a.rows && AT(a, k, k) != 0; i++) {
             AT(a, i, k) /= AT(a, k, k);
             for (int64_t j = k + 1; j < a.columns; j++)
                 AT(a, i, j) = fma(-AT(a, i, k), AT(a, k, j), AT(a, i, j));
         }
     }
-    store(p, FIRST, number, a, false);
+    store(p, FIRST, item, a, false);
 }
 
 static void substitute(matrix x, matrix a, bool upper, bool unit_diagonal) {
@@ -126,62 +127,62 @@ static void substitute(matrix x, matrix a, bool upper, bool unit_diagonal) {
     }
 }
 
-static void solve(const sb_problem *p, int64_t number) {
-    const matrix a = loaded(p, A, number, false), flipped = loaded(p, A, number, true);
-    const matrix x = loaded(p, B, number, false), y = loaded(p, B, number, false),
-                 z = loaded(p, B, number, false);
+static void solve(const sb_problem *p, int64_t item) {
+    const matrix a = load(p, A, item, false), transposed = load(p, A, item, true);
+    const matrix x = load(p, B, item, false), y = load(p, B, item, false),
+                 z = load(p, B, item, false);
     const int64_t n = a.rows;
     for (int64_t k = 0; k < n; k++)
         swap_rows(x, k, k < n / 2 ? n - 1 - k : 0);
     substitute(x, a, false, true);
     substitute(x, a, true, false);
-    substitute(y, flipped, false, false);
-    substitute(y, flipped, true, true);
+    substitute(y, transposed, false, false);
+    substitute(y, transposed, true, true);
     for (int64_t k = n - 1; k >= 0; k--)
         swap_rows(y, k, k < n / 2 ? n - 1 - k : 0);
     substitute(z, a, true, false);
-    store(p, FIRST, number, x, false);
-    store(p, SECOND, number, y, false);
-    store(p, THIRD, number, z, false);
+    store(p, FIRST, item, x, false);
+    store(p, SECOND, item, y, false);
+    store(p, THIRD, item, z, false);
     free(a.data);
-    free(flipped.data);
+    free(transposed.data);
 }
 
-static void factor_qr(const sb_problem *p, int64_t number) {
-    matrix a = loaded(p, A, number, false);
-    store(p, SECOND, number, householder(a), false);
-    store(p, FIRST, number, a, false);
-    a = loaded(p, FIRST, number, false);
-    const matrix tau = loaded(p, SECOND, number, false);
-    const matrix x = loaded(p, B, number, false), y = loaded(p, B, number, false);
+static void factor_qr(const sb_problem *p, int64_t item) {
+    matrix a = load(p, A, item, false);
+    store(p, SECOND, item, householder(a), false);
+    store(p, FIRST, item, a, false);
+    a = load(p, FIRST, item, false);
+    const matrix tau = load(p, SECOND, item, false);
+    const matrix x = load(p, B, item, false), y = load(p, B, item, false);
     for (int64_t k = 0; k < tau.rows; k++) {
         reflect(x, 0, a, tau, tau.rows - 1 - k);
         reflect(y, 0, a, tau, k);
     }
-    store(p, THIRD, number, x, false);
-    store(p, FOURTH, number, y, false);
+    store(p, THIRD, item, x, false);
+    store(p, FOURTH, item, y, false);
     free(a.data);
     free(tau.data);
 }
 
-static void eigen(const sb_problem *p, int64_t number) {
-    const spectrum found = eigen_of(p, A, number);
-    store(p, FIRST, number, found.values, false);
-    store(p, SECOND, number, found.vectors, false);
+static void eigen(const sb_problem *p, int64_t item) {
+    const eigen_pairs found = eigen_of(p, A, item);
+    store(p, FIRST, item, found.values, false);
+    store(p, SECOND, item, found.vectors, false);
 }
 
-static void svd(const sb_problem *p, int64_t number) {
-    const singular found = svd_of(p, A, number, p->spec->op->variant == FULL_SVD);
+static void svd(const sb_problem *p, int64_t item) {
+    const svd_factors found = svd_of(p, A, item, p->spec->op->variant == FULL_SVD);
     const matrix results[] = {found.s, found.u, found.v};
     for (int operand = FIRST; operand <= THIRD; operand++)
-        store(p, operand, number, results[operand - FIRST], operand == THIRD);
+        store(p, operand, item, results[operand - FIRST], operand == THIRD);
 }
 
 static void reference(sb_problem *p) {
     static void (*const solvers[])(const sb_problem *, int64_t) = {
         cholesky, factor_lu, solve, factor_qr, eigen, svd, svd};
-    for (int64_t number = 0; number < p->spec->size[0]; number++)
-        solvers[p->spec->op->variant](p, number);
+    for (int64_t item = 0; item < p->spec->size[0]; item++)
+        solvers[p->spec->op->variant](p, item);
 }
 
 #define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})

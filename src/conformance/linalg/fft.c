@@ -1,12 +1,13 @@
-// Fourier transforms along axis 1. Sizes: outer, n, inner. The option is the type.
+// The cases and the reference of Fourier transforms and of complex arithmetic. A transform runs
+// along axis 1 of the sizes [outer, n, inner], and its option is the element type.
 #include "conformance/doubles.h"
 
 enum { COMPLEX, INVERSE, OF_REAL, TO_REAL };
 enum { Y, X, OTHER, QUOTIENT };
 
-typedef struct pair {
+typedef struct cdouble {
     double re, im;
-} pair;
+} cdouble;
 
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size, variant = p->spec->op->variant;
@@ -31,26 +32,27 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     return sb_fft(context, t[Y], t[X], 1, is_inverse(p), scale_of(p));
 }
 
-static pair turned_by(int64_t halves, int64_t size) {
-    pair z;
+// Returns exp(-pi i halves / size).
+static cdouble root_of_unity(int64_t halves, int64_t size) {
+    cdouble z;
     sb_shared_half_turns((double)-halves / (double)size, &z.im, &z.re);
     return z;
 }
 
-static pair with_product(pair total, pair z, pair w) {
-    return (pair){fma(z.re, w.re, fma(z.im, -w.im, total.re)),
-                  fma(z.im, w.re, fma(z.re, w.im, total.im))};
+static cdouble complex_fma(cdouble total, cdouble z, cdouble w) {
+    return (cdouble){fma(z.re, w.re, fma(z.im, -w.im, total.re)),
+                     fma(z.im, w.re, fma(z.re, w.im, total.im))};
 }
 
-static pair times(pair z, pair w) {
-    return with_product((pair){0}, z, w);
+static cdouble times(cdouble z, cdouble w) {
+    return complex_fma((cdouble){0}, z, w);
 }
 
-static pair conjugate(pair z) {
-    return (pair){z.re, 0 - z.im};
+static cdouble conjugate(cdouble z) {
+    return (cdouble){z.re, 0 - z.im};
 }
 
-// The last of the factors of n, which are fours and then rising primes.
+// Returns the last of the factors of n, which are fours and then rising primes.
 static int64_t last_radix(int64_t n) {
     int64_t radix = 4;
     while (n % 4 == 0)
@@ -61,39 +63,40 @@ static int64_t last_radix(int64_t n) {
     return radix;
 }
 
-// Of every `step`-th term, in a whole transform of n * step.
-static pair *transform(const pair *x, int64_t n, int64_t step) {
-    pair *y = working(n, sizeof *y);
+// Returns the transform of every `step`-th term, within a whole transform of n * step terms.
+static cdouble *transform(const cdouble *x, int64_t n, int64_t step) {
+    cdouble *y = working(n, sizeof *y);
     const int64_t radix = n > 1 ? last_radix(n) : 0;
     y[0] = x[0];
     for (int64_t q = 0; q < radix; q++) {
-        pair *part = transform(x + q * step, n / radix, step * radix);
+        cdouble *part = transform(x + q * step, n / radix, step * radix);
         for (int64_t k = 0; k < n; k++) {
-            const pair term = part[k % (n / radix)];
-            y[k] = q == 0 ? term
-                          : with_product(y[k], term, turned_by(2 * (q * k % n) * step, n * step));
+            const cdouble term = part[k % (n / radix)];
+            y[k] = q == 0
+                       ? term
+                       : complex_fma(y[k], term, root_of_unity(2 * (q * k % n) * step, n * step));
         }
         free(part);
     }
     return y;
 }
 
-static pair *by_convolution(const pair *x, int64_t n) {
+static cdouble *by_convolution(const cdouble *x, int64_t n) {
     int64_t size = 1;
     while (size < 2 * n - 1)
         size *= 2;
-    pair *terms = working(size, sizeof *terms), *circle = working(size, sizeof *circle);
+    cdouble *terms = working(size, sizeof *terms), *circle = working(size, sizeof *circle);
     for (int64_t k = 0; k < n; k++) {
-        terms[k] = times(x[k], turned_by(k * k % (2 * n), n));
-        circle[k] = circle[(size - k) % size] = conjugate(turned_by(k * k % (2 * n), n));
+        terms[k] = times(x[k], root_of_unity(k * k % (2 * n), n));
+        circle[k] = circle[(size - k) % size] = conjugate(root_of_unity(k * k % (2 * n), n));
     }
-    pair *spectrum = transform(terms, size, 1), *filter = transform(circle, size, 1);
+    cdouble *spectrum = transform(terms, size, 1), *filter = transform(circle, size, 1);
     for (int64_t k = 0; k < size; k++)
-        terms[k] = conjugate(
-            times(spectrum[k], (pair){filter[k].re / (double)size, filter[k].im / (double)size}));
-    pair *y = transform(terms, size, 1);
+        terms[k] = conjugate(times(
+            spectrum[k], (cdouble){filter[k].re / (double)size, filter[k].im / (double)size}));
+    cdouble *y = transform(terms, size, 1);
     for (int64_t k = 0; k < n; k++)
-        y[k] = times(conjugate(y[k]), turned_by(k * k % (2 * n), n));
+        y[k] = times(conjugate(y[k]), root_of_unity(k * k % (2 * n), n));
     free(terms);
     free(circle);
     free(spectrum);
@@ -101,27 +104,27 @@ static pair *by_convolution(const pair *x, int64_t n) {
     return y;
 }
 
-static int64_t place_of(const sb_problem *p, int operand, int64_t number, int64_t k) {
+static int64_t offset_of(const sb_problem *p, int operand, int64_t signal, int64_t k) {
     const int64_t *shape = p->operands[operand].form.shape;
-    return ((number / shape[2] * shape[1] + k) * shape[2] + number % shape[2]) * shape[3];
+    return ((signal / shape[2] * shape[1] + k) * shape[2] + signal % shape[2]) * shape[3];
 }
 
 static void reference(sb_problem *p) {
-    const int64_t n = p->spec->size[1], *of_x = p->operands[X].form.shape,
-                  *of_y = p->operands[Y].form.shape;
+    const int64_t n = p->spec->size[1], *x_shape = p->operands[X].form.shape,
+                  *y_shape = p->operands[Y].form.shape;
     const double divisors[] = {1, sqrt((double)n), (double)n};
-    pair *x = working(n, sizeof *x);
-    for (int64_t number = 0; number < of_x[0] * of_x[2]; number++) {
+    cdouble *x = working(n, sizeof *x);
+    for (int64_t signal = 0; signal < x_shape[0] * x_shape[2]; signal++) {
         for (int64_t k = 0; k < n; k++) {
-            const int64_t at = place_of(p, X, number, k < of_x[1] ? k : n - k);
-            x[k] = (pair){value_at(p, X, at), of_x[3] == 2 ? value_at(p, X, at + 1) : 0};
-            x[k] = (k >= of_x[1]) != is_inverse(p) ? conjugate(x[k]) : x[k];
+            const int64_t at = offset_of(p, X, signal, k < x_shape[1] ? k : n - k);
+            x[k] = (cdouble){value_at(p, X, at), x_shape[3] == 2 ? value_at(p, X, at + 1) : 0};
+            x[k] = (k >= x_shape[1]) != is_inverse(p) ? conjugate(x[k]) : x[k];
         }
-        pair *y = last_radix(n) > 61 ? by_convolution(x, n) : transform(x, n, 1);
-        for (int64_t k = 0; k < of_y[1]; k++) {
-            const pair z = is_inverse(p) ? conjugate(y[k]) : y[k];
-            for (int64_t part = 0; part < of_y[3]; part++)
-                set_value(p, Y, place_of(p, Y, number, k) + part,
+        cdouble *y = last_radix(n) > 61 ? by_convolution(x, n) : transform(x, n, 1);
+        for (int64_t k = 0; k < y_shape[1]; k++) {
+            const cdouble z = is_inverse(p) ? conjugate(y[k]) : y[k];
+            for (int64_t part = 0; part < y_shape[3]; part++)
+                set_value(p, Y, offset_of(p, Y, signal, k) + part,
                           (part ? z.im : z.re) / divisors[scale_of(p)]);
         }
         free(y);

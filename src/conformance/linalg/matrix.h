@@ -1,9 +1,9 @@
-// For the references of ops on matrices: working copies, reflections and Jacobi's method.
+// Working copies, Householder reflections and Jacobi's method, for the references of linalg.h.
 #pragma once
 
 #include "conformance/doubles.h"
 
-// A dense working matrix. The reference turns columns as they are written in textbooks.
+// A working matrix is dense. Unlike the kernels, the reference works on columns, as textbooks do.
 typedef struct matrix {
     double *data;
     int64_t rows, columns;
@@ -14,35 +14,35 @@ static inline matrix zeros(int64_t rows, int64_t columns) {
     return (matrix){working(rows * columns, sizeof(double)), rows, columns};
 }
 
-// Of a batch of vectors it gives a column.
-static inline matrix loaded(const sb_problem *p, int operand, int64_t number, bool transposes) {
+// Copies one item of an operand's batch. A vector becomes a column.
+static inline matrix load(const sb_problem *p, int operand, int64_t item, bool transposes) {
     const sb_tensor *form = &p->operands[operand].form;
     const int64_t rows = form->shape[1], columns = form->rank == 3 ? form->shape[2] : 1;
     const matrix m = transposes ? zeros(columns, rows) : zeros(rows, columns);
     for (int64_t i = 0; i < rows * columns; i++)
         m.data[transposes ? i % columns * rows + i / columns : i] =
-            value_at(p, operand, number * rows * columns + i);
+            value_at(p, operand, item * rows * columns + i);
     return m;
 }
 
-// Frees the matrix.
-static inline void store(const sb_problem *p, int operand, int64_t number, matrix m,
+// Writes one item of an operand's batch, and frees the matrix.
+static inline void store(const sb_problem *p, int operand, int64_t item, matrix m,
                          bool transposes) {
     for (int64_t i = 0, count = m.rows * m.columns; i < count; i++)
-        set_value(p, operand, number * count + i,
+        set_value(p, operand, item * count + i,
                   transposes ? AT(m, i % m.rows, i / m.rows) : m.data[i]);
     free(m.data);
 }
 
 static inline void swap_rows(matrix m, int64_t one, int64_t other) {
     for (int64_t j = 0; j < m.columns; j++) {
-        const double kept = AT(m, one, j);
+        const double old = AT(m, one, j);
         AT(m, one, j) = AT(m, other, j);
-        AT(m, other, j) = kept;
+        AT(m, other, j) = old;
     }
 }
 
-// Of column i of a and column j of b, from the row `first` on.
+// Returns the dot product of column i of a and column j of b, from the row `first` on.
 static inline double dot_of(matrix a, int64_t i, matrix b, int64_t j, int64_t first) {
     double chains[8] = {0};
     for (int64_t k = first; k < a.rows; k++)
@@ -71,7 +71,8 @@ static inline matrix householder(matrix a) {
     return tau;
 }
 
-static inline void turn_columns(matrix m, int64_t one, int64_t other, double cosine, double sine) {
+static inline void rotate_columns(matrix m, int64_t one, int64_t other, double cosine,
+                                  double sine) {
     for (int64_t i = 0; i < m.rows; i++) {
         const double x = AT(m, i, one), y = AT(m, i, other);
         AT(m, i, one) = fma(cosine, x, -sine * y);
@@ -79,7 +80,7 @@ static inline void turn_columns(matrix m, int64_t one, int64_t other, double cos
     }
 }
 
-static inline bool turn_pair(matrix a, matrix v, int64_t one, int64_t other) {
+static inline bool rotate_pair(matrix a, matrix v, int64_t one, int64_t other) {
     const double xx = dot_of(a, one, a, one, 0), yy = dot_of(a, other, a, other, 0),
                  xy = dot_of(a, one, a, other, 0);
     if (!(fabs(xy) > sqrt(xx) * sqrt(yy) * 0x1p-50))
@@ -87,8 +88,8 @@ static inline bool turn_pair(matrix a, matrix v, int64_t one, int64_t other) {
     const double zeta = (yy - xx) / (2 * xy);
     const double tangent = 1 / (zeta + copysign(sb_shared_float64(F64_HYPOT, zeta, 1, 1), zeta));
     const double cosine = 1 / sqrt(fma(tangent, tangent, 1.0));
-    turn_columns(a, one, other, cosine, cosine * tangent);
-    turn_columns(v, one, other, cosine, cosine * tangent);
+    rotate_columns(a, one, other, cosine, cosine * tangent);
+    rotate_columns(v, one, other, cosine, cosine * tangent);
     return true;
 }
 
@@ -96,14 +97,14 @@ static inline bool turn_pair(matrix a, matrix v, int64_t one, int64_t other) {
 // one left over meets the last column, if that has no seat.
 static inline bool sweep(matrix a, matrix v) {
     const int64_t seats = a.columns % 2 ? a.columns : a.columns - 1;
-    bool has_turned = false;
+    bool has_rotated = false;
     for (int64_t round = 0; round < seats; round++) {
         for (int64_t one = 0; one < seats; one++) {
             const int64_t other = one == round ? seats : (2 * round + seats - one) % seats;
-            has_turned |= one < other && other < a.columns && turn_pair(a, v, one, other);
+            has_rotated |= one < other && other < a.columns && rotate_pair(a, v, one, other);
         }
     }
-    return has_turned;
+    return has_rotated;
 }
 
 static inline void swap_columns(matrix m, int64_t j) {
@@ -111,7 +112,7 @@ static inline void swap_columns(matrix m, int64_t j) {
         swap_rows((matrix){&AT(m, i, j), 2, 1}, 0, 1);
 }
 
-// Makes the columns of a orthogonal and sorts them. v gets the turns. Returns their lengths.
+// Makes the columns of a orthogonal and sorts them. v gets the rotations. Returns the lengths.
 static inline matrix orthogonalize(matrix a, matrix v, bool shortest_first) {
     const matrix lengths = zeros(1, a.columns);
     for (int64_t j = 0; j < a.columns; j++)
@@ -133,12 +134,12 @@ static inline matrix orthogonalize(matrix a, matrix v, bool shortest_first) {
     return lengths;
 }
 
-typedef struct spectrum {
+typedef struct eigen_pairs {
     matrix values, vectors;
-} spectrum;
+} eigen_pairs;
 
-static inline spectrum eigen_of(const sb_problem *p, int operand, int64_t number) {
-    const matrix a = loaded(p, operand, number, false), v = zeros(a.rows, a.rows),
+static inline eigen_pairs eigen_of(const sb_problem *p, int operand, int64_t item) {
+    const matrix a = load(p, operand, item, false), v = zeros(a.rows, a.rows),
                  squares = zeros(a.rows, a.rows);
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t j = 0; j < a.rows; j++) {
@@ -154,18 +155,18 @@ static inline spectrum eigen_of(const sb_problem *p, int operand, int64_t number
         values.data[i] -= shift;
     free(a.data);
     free(squares.data);
-    return (spectrum){values, v};
+    return (eigen_pairs){values, v};
 }
 
 // The vectors are columns.
-typedef struct singular {
+typedef struct svd_factors {
     matrix u, s, v;
-} singular;
+} svd_factors;
 
-static inline singular svd_of(const sb_problem *p, int operand, int64_t number, bool is_full) {
+static inline svd_factors svd_of(const sb_problem *p, int operand, int64_t item, bool is_full) {
     const bool is_wide = p->operands[operand].form.shape[2] > p->operands[operand].form.shape[1];
-    const matrix a = loaded(p, operand, number, is_wide), v = zeros(a.columns, a.columns);
-    singular d = {.s = orthogonalize(a, v, false)};
+    const matrix a = load(p, operand, item, is_wide), v = zeros(a.columns, a.columns);
+    svd_factors d = {.s = orthogonalize(a, v, false)};
     const matrix tau = householder(a), u = zeros(a.rows, is_full ? a.rows : a.columns);
     for (int64_t j = 0; j < u.columns; j++)
         AT(u, j, j) = j < a.columns && AT(a, j, j) < 0 ? -1 : 1;

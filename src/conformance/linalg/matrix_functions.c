@@ -1,4 +1,5 @@
-// Sizes: batch, rows, columns, and the columns of a right-hand side; none is above 256.
+// The cases and the reference of functions of matrices. The sizes are the batch, the rows, the
+// columns, and the columns of a right-hand side. None is above 256, which is one block of a matmul.
 #include "conformance/linalg/matrix.h"
 
 enum { DETERMINANT, INVERSES, POLAR, ROOT, EXPONENTIAL };
@@ -52,24 +53,24 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     }
 }
 
-static void determinant(const sb_problem *p, int64_t number) {
+static void determinant(const sb_problem *p, int64_t item) {
     const int64_t n = p->spec->size[1];
     const matrix parts = zeros(3, n);
     for (int64_t k = 0; k < n; k++) {
-        const double plain = value_at(p, A, (number * n + k) * n + k);
-        const double term = ints(p, PIVOTS)[number * n + k] == k ? plain : -plain;
+        const double diagonal = value_at(p, A, (item * n + k) * n + k);
+        const double term = ints(p, PIVOTS)[item * n + k] == k ? diagonal : -diagonal;
         AT(parts, 0, k) = term;
         AT(parts, 1, k) = term > 0 ? 1 : term < 0 ? -1 : term;
         AT(parts, 2, k) = unary_of(F64_LOG, fabs(term));
     }
-    set_value(p, FIRST, number, pairwise_doubles(F64_MULTIPLY, &AT(parts, 0, 0), n));
-    set_value(p, SECOND, number, pairwise_doubles(F64_MULTIPLY, &AT(parts, 1, 0), n));
-    set_value(p, THIRD, number, pairwise_doubles(F64_ADD, &AT(parts, 2, 0), n));
+    set_value(p, FIRST, item, pairwise_doubles(F64_MULTIPLY, &AT(parts, 0, 0), n));
+    set_value(p, SECOND, item, pairwise_doubles(F64_MULTIPLY, &AT(parts, 1, 0), n));
+    set_value(p, THIRD, item, pairwise_doubles(F64_ADD, &AT(parts, 2, 0), n));
     free(parts.data);
 }
 
-// a diag(factors) b^T, where NULL stands for ones. Each output is a single block.
-static matrix product(matrix a, const double *factors, matrix b) {
+// Returns a diag(factors) b^T, where NULL stands for ones.
+static matrix matmul_transposed(matrix a, const double *factors, matrix b) {
     const matrix y = zeros(a.rows, b.rows);
     for (int64_t at = 0; at < y.rows * y.columns; at++) {
         double block = 0;
@@ -88,71 +89,70 @@ static matrix transpose_of(matrix m) {
     return y;
 }
 
-static matrix plain_product(matrix a, matrix b) {
-    const matrix columns = transpose_of(b), y = product(a, NULL, columns);
+static matrix matmul(matrix a, matrix b) {
+    const matrix columns = transpose_of(b), y = matmul_transposed(a, NULL, columns);
     free(columns.data);
     return y;
 }
 
-// From the singular values above `least`, which it counts.
-static matrix inverse_of(singular d, double least, int64_t *rank) {
-    const matrix inverses = zeros(1, d.s.columns);
+// Returns the pseudo-inverse from the singular values above the threshold, and counts those.
+static matrix inverse_of(svd_factors svd, double threshold, int64_t *rank) {
+    const matrix inverses = zeros(1, svd.s.columns);
     *rank = 0;
-    for (int64_t k = 0; k < d.s.columns; k++) {
-        *rank += d.s.data[k] > least;
-        inverses.data[k] = d.s.data[k] > least ? 1 / d.s.data[k] : 0;
+    for (int64_t k = 0; k < svd.s.columns; k++) {
+        *rank += svd.s.data[k] > threshold;
+        inverses.data[k] = svd.s.data[k] > threshold ? 1 / svd.s.data[k] : 0;
     }
-    const matrix y = product(d.v, inverses.data, d.u);
+    const matrix y = matmul_transposed(svd.v, inverses.data, svd.u);
     free(inverses.data);
     return y;
 }
 
-static void store_residuals(const sb_problem *p, int64_t number, matrix x, matrix b) {
-    const matrix a = loaded(p, A, number, false), fitted = plain_product(a, x);
+static void store_residuals(const sb_problem *p, int64_t item, matrix x, matrix b) {
+    const matrix a = load(p, A, item, false), fitted = matmul(a, x);
     const matrix squares = zeros(1, b.rows);
     for (int64_t j = 0; j < b.columns; j++) {
         for (int64_t i = 0; i < b.rows; i++)
             squares.data[i] = (AT(fitted, i, j) - AT(b, i, j)) * (AT(fitted, i, j) - AT(b, i, j));
-        set_value(p, THIRD, number * b.columns + j,
-                  pairwise_doubles(F64_ADD, squares.data, b.rows));
+        set_value(p, THIRD, item * b.columns + j, pairwise_doubles(F64_ADD, squares.data, b.rows));
     }
     free(a.data);
     free(fitted.data);
     free(squares.data);
 }
 
-static void inverses(const sb_problem *p, int64_t number) {
-    const singular d = svd_of(p, A, number, false);
-    const double least = d.s.data[0] * value_at(p, RELATIVE, number);
+static void inverses(const sb_problem *p, int64_t item) {
+    const svd_factors svd = svd_of(p, A, item, false);
+    const double threshold = svd.s.data[0] * value_at(p, RELATIVE, item);
     int64_t rank = 0;
-    store(p, FIRST, number,
-          inverse_of(d, extreme_of(least, value_at(p, ABSOLUTE, number), false), &rank), false);
-    const matrix inverse = inverse_of(d, least, &rank), b = loaded(p, B, number, false);
-    const matrix x = plain_product(inverse, b);
-    set_integer(p, RANKS, number, rank);
-    store_residuals(p, number, x, b);
-    store(p, SECOND, number, x, false);
-    store(p, VALUES, number, d.s, false);
+    store(p, FIRST, item,
+          inverse_of(svd, extreme_of(threshold, value_at(p, ABSOLUTE, item), false), &rank), false);
+    const matrix inverse = inverse_of(svd, threshold, &rank), b = load(p, B, item, false);
+    const matrix x = matmul(inverse, b);
+    set_integer(p, RANKS, item, rank);
+    store_residuals(p, item, x, b);
+    store(p, SECOND, item, x, false);
+    store(p, VALUES, item, svd.s, false);
     free(inverse.data);
     free(b.data);
-    free(d.u.data);
-    free(d.v.data);
+    free(svd.u.data);
+    free(svd.v.data);
 }
 
-static void polar(const sb_problem *p, int64_t number) {
-    const singular d = svd_of(p, A, number, false);
-    store(p, FIRST, number, product(d.u, NULL, d.v), false);
-    store(p, SECOND, number, product(d.v, d.s.data, d.v), false);
-    free(d.u.data);
-    free(d.s.data);
-    free(d.v.data);
+static void polar(const sb_problem *p, int64_t item) {
+    const svd_factors svd = svd_of(p, A, item, false);
+    store(p, FIRST, item, matmul_transposed(svd.u, NULL, svd.v), false);
+    store(p, SECOND, item, matmul_transposed(svd.v, svd.s.data, svd.v), false);
+    free(svd.u.data);
+    free(svd.s.data);
+    free(svd.v.data);
 }
 
-static void root(const sb_problem *p, int64_t number) {
-    const spectrum e = eigen_of(p, A, number);
+static void root(const sb_problem *p, int64_t item) {
+    const eigen_pairs e = eigen_of(p, A, item);
     for (int64_t k = 0; k < e.values.columns; k++)
         e.values.data[k] = e.values.data[k] <= 0 ? 0 : sqrt(e.values.data[k]);
-    store(p, FIRST, number, product(e.vectors, e.values.data, e.vectors), false);
+    store(p, FIRST, item, matmul_transposed(e.vectors, e.values.data, e.vectors), false);
     free(e.values.data);
     free(e.vectors.data);
 }
@@ -174,8 +174,8 @@ static void replace(matrix *m, matrix other) {
     *m = other;
 }
 
-static void exponential(const sb_problem *p, int64_t number) {
-    const matrix a = loaded(p, A, number, false);
+static void exponential(const sb_problem *p, int64_t item) {
+    const matrix a = load(p, A, item, false);
     const int64_t n = a.rows, halvings = halvings_of(a);
     matrix y = zeros(n, n);
     for (int64_t at = 0; at < n * n; at++) {
@@ -183,21 +183,21 @@ static void exponential(const sb_problem *p, int64_t number) {
         y.data[at] = at % (n + 1) == 0;
     }
     for (int power = 18; power > 0; power--) {
-        replace(&y, plain_product(a, y));
+        replace(&y, matmul(a, y));
         for (int64_t at = 0; at < n * n; at++)
             y.data[at] = at % (n + 1) == 0 ? y.data[at] / power + 1 : y.data[at] / power;
     }
     for (int64_t done = 0; done < halvings; done++)
-        replace(&y, plain_product(y, y));
-    store(p, FIRST, number, y, false);
+        replace(&y, matmul(y, y));
+    store(p, FIRST, item, y, false);
     free(a.data);
 }
 
 static void reference(sb_problem *p) {
     static void (*const solvers[])(const sb_problem *, int64_t) = {determinant, inverses, polar,
                                                                    root, exponential};
-    for (int64_t number = 0; number < p->spec->size[0]; number++)
-        solvers[p->spec->op->variant](p, number);
+    for (int64_t item = 0; item < p->spec->size[0]; item++)
+        solvers[p->spec->op->variant](p, item);
 }
 
 // Slow platforms check one of these, and the ops of which they are made.

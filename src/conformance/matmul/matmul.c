@@ -1,13 +1,14 @@
+// The cases and the reference of matrix multiplication and of the linear layer.
 #include "conformance/reference.h"
 
-// Sizes of a product: m, n, k, then up to two batch dimensions.
+// The sizes of a matmul are m, n, k, and then up to two batch dimensions.
 enum {
     SCALED = 1,
     ADD_C = 2,
     SHARE_A = 4,
     SHARE_B = 8,
-    FLIP_A = 16, // the operand is stored transposed
-    FLIP_B = 32,
+    TRANSPOSE_A = 16, // the operand is stored transposed
+    TRANSPOSE_B = 32,
     MEDIUM_TILE = 64, // whatever the shape, it takes the tile of that class
     LARGE_TILE = 128,
     SWAP_BATCHES = 256, // the op sees the two batch dimensions swapped, so that they do not merge
@@ -22,13 +23,13 @@ static sb_array *declare_matrices(sb_problem *p, const char *name, sb_role role,
     return sb_declare(p, name, role, SB_FLOAT32, rank, shape + 4 - rank);
 }
 
-static void describe_product(sb_problem *p) {
+static void describe_matmul(sb_problem *p) {
     const int64_t *size = p->spec->size;
-    bool flips_a = p->spec->option & FLIP_A, flips_b = p->spec->option & FLIP_B;
-    declare_matrices(p, "a", SB_INPUT, p->spec->option & SHARE_A, size[flips_a ? 2 : 0],
-                     size[flips_a ? 0 : 2]);
-    declare_matrices(p, "b", SB_INPUT, p->spec->option & SHARE_B, size[flips_b ? 1 : 2],
-                     size[flips_b ? 2 : 1]);
+    bool transposes_a = p->spec->option & TRANSPOSE_A, transposes_b = p->spec->option & TRANSPOSE_B;
+    declare_matrices(p, "a", SB_INPUT, p->spec->option & SHARE_A, size[transposes_a ? 2 : 0],
+                     size[transposes_a ? 0 : 2]);
+    declare_matrices(p, "b", SB_INPUT, p->spec->option & SHARE_B, size[transposes_b ? 1 : 2],
+                     size[transposes_b ? 2 : 1]);
     declare_matrices(p, "c", p->spec->option & ADD_C ? SB_IN_OUT : SB_OUTPUT, false, size[0],
                      size[1]);
 }
@@ -36,22 +37,24 @@ static void describe_product(sb_problem *p) {
 static sb_status multiply(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     int option = p->spec->option;
     const int first = option & SWAP_BATCHES ? 1 : 0;
-    const sb_tensor a = sb_transpose(sb_transpose(t[0], 0, first), -1, option & FLIP_A ? -2 : -1),
-                    b = sb_transpose(sb_transpose(t[1], 0, first), -1, option & FLIP_B ? -2 : -1),
+    const sb_tensor a = sb_transpose(sb_transpose(t[0], 0, first), -1,
+                                     option & TRANSPOSE_A ? -2 : -1),
+                    b = sb_transpose(sb_transpose(t[1], 0, first), -1,
+                                     option & TRANSPOSE_B ? -2 : -1),
                     c = sb_transpose(t[2], 0, first);
     if (!(option & (SCALED | ADD_C)))
         return sb_matmul(context, c, a, b);
     return sb_gemm(context, c, ALPHA, a, b, option & ADD_C ? BETA : 0);
 }
 
-static sb_status run_product(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+static sb_status run_matmul(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     if (!(p->spec->option & (MEDIUM_TILE | LARGE_TILE)))
         return multiply(context, t, p);
     return with_tile_of(p->spec->option & LARGE_TILE ? SB_SHAPES_LARGE : SB_SHAPES_MEDIUM, multiply,
                         context, t, p);
 }
 
-static void product_reference(sb_problem *p) {
+static void matmul_reference(sb_problem *p) {
     int64_t m = p->spec->size[0], n = p->spec->size[1], k = p->spec->size[2];
     int option = p->spec->option;
     scalar *c = floats(p, 2);
@@ -59,8 +62,8 @@ static void product_reference(sb_problem *p) {
         int64_t batch = at / (m * n), i = at / n % m, j = at % n;
         const scalar *a = floats(p, 0) + (option & SHARE_A ? 0 : batch * m * k),
                      *b = floats(p, 1) + (option & SHARE_B ? 0 : batch * k * n);
-        line row = option & FLIP_A ? (line){a + i, m} : (line){a + i * k, 1};
-        line column = option & FLIP_B ? (line){b + j * k, 1} : (line){b + j, n};
+        line row = option & TRANSPOSE_A ? (line){a + i, m} : (line){a + i * k, 1};
+        line column = option & TRANSPOSE_B ? (line){b + j * k, 1} : (line){b + j, n};
         scalar t = matmul_element(row, column, k);
         c[at] = stored(option & ADD_C    ? fma((scalar)ALPHA, t, BETA * c[at])
                        : option & SCALED ? ALPHA * t
@@ -68,7 +71,7 @@ static void product_reference(sb_problem *p) {
     }
 }
 
-// Sizes of a linear layer: two leading dimensions, inputs, outputs.
+// The sizes of a linear layer are two leading dimensions, the inputs and the outputs.
 enum { NO_BIAS = 1 };
 enum { X, WEIGHT, BIAS, Y, DY, DX, D_WEIGHT, D_BIAS };
 
@@ -107,45 +110,45 @@ static void linear_reference(sb_problem *p) {
                      floats(p, X), floats(p, WEIGHT), rows, in, out);
 }
 
-static const sb_case_op product = {"matmul", describe_product, run_product, product_reference};
+static const sb_case_op matmul = {"matmul", describe_matmul, run_matmul, matmul_reference};
 static const sb_case_op linear = {"linear", describe_linear, run_linear, linear_reference};
 
 static const sb_case cases[] = {
-    {&product, {1, 1, 1}},
-    {&product, {5, 15, 17}},
-    {&product, {6, 16, 16}},
-    {&product, {7, 17, 15}},
-    {&product, {13, 33, 5}, SCALED},
-    {&product, {7, 19, 9}, ADD_C},
-    {&product, {2, 3, 257}},
-    {&product, {2, 3, 530}, ADD_C},
-    {&product, {9, 1, 33}},
-    {&product, {1, 9, 33}},
-    {&product, {3, 4, 5, 3}},
-    {&product, {3, 4, 5, 2}, SHARE_A},
-    {&product, {3, 4, 5, 2}, SHARE_B | ADD_C},
-    {&product, {2, 3, 4, 2, 2}},
-    {&product, {0, 4, 5}},
-    {&product, {4, 0, 5}},
-    {&product, {4, 5, 0}},
-    {&product, {4, 5, 0}, ADD_C},
-    {&product, {12, 17, 2}, 0, SB_SPECIAL},
-    {&product, {12, 17, 2}, ADD_C, SB_SPECIAL},
-    {&product, {7, 17, 2}, 0, SB_TIES},
-    {&product, {7, 17, 9}, 0, SB_SUBNORMAL},
-    {&product, {63, 65, 255}, 0, SB_LARGE},
-    {&product, {64, 64, 256}, 0, SB_LARGE},
-    {&product, {65, 63, 257}, SCALED, SB_LARGE},
-    {&product, {97, 129, 512}, 0, SB_LARGE},
-    {&product, {193, 131, 513}, ADD_C, SB_LARGE},
-    {&product, {301, 1, 777}, 0, SB_LARGE},
-    {&product, {1, 301, 777}, 0, SB_LARGE},
-    {&product, {1, 2100, 300, 2}, ADD_C, SB_LARGE},
-    {&product, {20, 9, 71680}, 0, SB_LARGE},
-    {&product, {2, 3, 300000}, ADD_C, SB_LARGE},
-    {&product, {16400, 3, 4, 2}, SHARE_B | ADD_C, SB_LARGE | SB_SPECIAL},
-    {&product, {7, 9, 1000, 2}, SHARE_B, SB_LARGE},
-    {&product, {33, 35, 37, 3, 5}, 0, SB_LARGE},
+    {&matmul, {1, 1, 1}},
+    {&matmul, {5, 15, 17}},
+    {&matmul, {6, 16, 16}},
+    {&matmul, {7, 17, 15}},
+    {&matmul, {13, 33, 5}, SCALED},
+    {&matmul, {7, 19, 9}, ADD_C},
+    {&matmul, {2, 3, 257}},
+    {&matmul, {2, 3, 530}, ADD_C},
+    {&matmul, {9, 1, 33}},
+    {&matmul, {1, 9, 33}},
+    {&matmul, {3, 4, 5, 3}},
+    {&matmul, {3, 4, 5, 2}, SHARE_A},
+    {&matmul, {3, 4, 5, 2}, SHARE_B | ADD_C},
+    {&matmul, {2, 3, 4, 2, 2}},
+    {&matmul, {0, 4, 5}},
+    {&matmul, {4, 0, 5}},
+    {&matmul, {4, 5, 0}},
+    {&matmul, {4, 5, 0}, ADD_C},
+    {&matmul, {12, 17, 2}, 0, SB_SPECIAL},
+    {&matmul, {12, 17, 2}, ADD_C, SB_SPECIAL},
+    {&matmul, {7, 17, 2}, 0, SB_TIES},
+    {&matmul, {7, 17, 9}, 0, SB_SUBNORMAL},
+    {&matmul, {63, 65, 255}, 0, SB_LARGE},
+    {&matmul, {64, 64, 256}, 0, SB_LARGE},
+    {&matmul, {65, 63, 257}, SCALED, SB_LARGE},
+    {&matmul, {97, 129, 512}, 0, SB_LARGE},
+    {&matmul, {193, 131, 513}, ADD_C, SB_LARGE},
+    {&matmul, {301, 1, 777}, 0, SB_LARGE},
+    {&matmul, {1, 301, 777}, 0, SB_LARGE},
+    {&matmul, {1, 2100, 300, 2}, ADD_C, SB_LARGE},
+    {&matmul, {20, 9, 71680}, 0, SB_LARGE},
+    {&matmul, {2, 3, 300000}, ADD_C, SB_LARGE},
+    {&matmul, {16400, 3, 4, 2}, SHARE_B | ADD_C, SB_LARGE | SB_SPECIAL},
+    {&matmul, {7, 9, 1000, 2}, SHARE_B, SB_LARGE},
+    {&matmul, {33, 35, 37, 3, 5}, 0, SB_LARGE},
     {&linear, {2, 3, 5, 7}},
     {&linear, {1, 13, 9, 33}},
     {&linear, {1, 4, 3, 2}, NO_BIAS},
@@ -153,21 +156,21 @@ static const sb_case cases[] = {
     {&linear, {1, 3, 0, 2}},
     {&linear, {1, 7, 2, 17}, 0, SB_SPECIAL},
     {&linear, {7, 100, 50, 200}, 0, SB_LARGE},
-    {&product, {20, 36, 20}, LARGE_TILE},
-    {&product, {20, 36, 12}, LARGE_TILE | FLIP_A | FLIP_B | ADD_C},
-    {&product, {132, 140, 268}, LARGE_TILE | FLIP_A, SB_LARGE},
-    {&product, {132, 140, 260}, LARGE_TILE | FLIP_B | SCALED, SB_LARGE},
-    {&product, {68, 72, 276}, MEDIUM_TILE, SB_LARGE},
-    {&product, {68, 72, 4, 2}, MEDIUM_TILE | FLIP_A | FLIP_B, SB_LARGE},
-    {&product, {1, 70, 264}, FLIP_B},
-    {&product, {13, 12, 9}, ADD_C, SB_SPECIAL, SB_FLOAT16},
-    {&product, {132, 68, 260}, LARGE_TILE | FLIP_B, SB_LARGE, SB_BFLOAT16},
-    {&product, {37, 1, 300}, 0, SB_LARGE, SB_BFLOAT16, 2 | 4},
-    {&product, {1, 37, 300}, 0, SB_LARGE, SB_FLOAT16},
+    {&matmul, {20, 36, 20}, LARGE_TILE},
+    {&matmul, {20, 36, 12}, LARGE_TILE | TRANSPOSE_A | TRANSPOSE_B | ADD_C},
+    {&matmul, {132, 140, 268}, LARGE_TILE | TRANSPOSE_A, SB_LARGE},
+    {&matmul, {132, 140, 260}, LARGE_TILE | TRANSPOSE_B | SCALED, SB_LARGE},
+    {&matmul, {68, 72, 276}, MEDIUM_TILE, SB_LARGE},
+    {&matmul, {68, 72, 4, 2}, MEDIUM_TILE | TRANSPOSE_A | TRANSPOSE_B, SB_LARGE},
+    {&matmul, {1, 70, 264}, TRANSPOSE_B},
+    {&matmul, {13, 12, 9}, ADD_C, SB_SPECIAL, SB_FLOAT16},
+    {&matmul, {132, 68, 260}, LARGE_TILE | TRANSPOSE_B, SB_LARGE, SB_BFLOAT16},
+    {&matmul, {37, 1, 300}, 0, SB_LARGE, SB_BFLOAT16, 2 | 4},
+    {&matmul, {1, 37, 300}, 0, SB_LARGE, SB_FLOAT16},
     {&linear, {1, 40, 24, 36}, 0, SB_LARGE, SB_BFLOAT16, 1 << D_WEIGHT},
-    {&product, {20, 36, 20, 3, 2}, LARGE_TILE | SWAP_BATCHES, SB_LARGE},
-    {&product, {3, 5, 4400, 2, 3}, SWAP_BATCHES | FLIP_B | ADD_C, SB_LARGE},
-    {&product, {21, 35, 530}, LARGE_TILE | ADD_C, SB_LARGE},
+    {&matmul, {20, 36, 20, 3, 2}, LARGE_TILE | SWAP_BATCHES, SB_LARGE},
+    {&matmul, {3, 5, 4400, 2, 3}, SWAP_BATCHES | TRANSPOSE_B | ADD_C, SB_LARGE},
+    {&matmul, {21, 35, 530}, LARGE_TILE | ADD_C, SB_LARGE},
     {&linear, {1, 40, 24, 36}, LARGE_TILE, SB_LARGE, SB_FLOAT16},
 };
 FAMILY(matmul, cases);

@@ -1,4 +1,5 @@
-// alpha a b + beta c. Sizes: m, n, and for matrices k. With the option, beta is zero.
+// The cases and the reference of alpha a b + beta c, where a and b are matrices or vectors. The
+// sizes are m, n, and for matrices k. With the option, beta is zero.
 #include "conformance/reference.h"
 
 enum { Y, C, A, B };

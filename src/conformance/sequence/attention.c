@@ -1,4 +1,5 @@
-// Sizes: batch, heads, queries, keys, width, out. All heads share one mask.
+// The cases and the reference of attention. The sizes are the batch, the heads, the queries, the
+// keys, the width of q and k, and the width of v. All heads share one mask.
 #include "conformance/reference.h"
 
 enum {
@@ -42,8 +43,11 @@ static void describe(sb_problem *p) {
 
 static sb_attention_options options_of(const sb_problem *p) {
     int option = p->spec->option;
-    return (sb_attention_options){
-        SB_NONE, option & CAUSAL, option & SCALED, 0.75F, option & DROPOUT ? 0.25F : 0, {5, 6, 7}};
+    return (sb_attention_options){.causal = option & CAUSAL,
+                                  .has_scale = option & SCALED,
+                                  .scale = 0.75F,
+                                  .dropout = option & DROPOUT ? 0.25F : 0,
+                                  .source = {5, 6, 7}};
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -56,7 +60,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     return sb_attention_backward(context, t[DQ], t[DK], t[DV], t[DY], t[Q], t[K], t[V], &options);
 }
 
-static scalar dropped(const sb_attention_options *o, scalar x, int64_t position) {
+static scalar with_dropout(const sb_attention_options *o, scalar x, int64_t position) {
     if (o->dropout == 0)
         return x;
     return random_fraction(o->source, position) < o->dropout ? 0
@@ -64,14 +68,14 @@ static scalar dropped(const sb_attention_options *o, scalar x, int64_t position)
 }
 
 static void softmax_or_zeros(scalar *row, int64_t n) {
-    scalar top = n > 0 ? row[index_of_extreme((line){row, 1}, n, false)] : 0;
-    if (isinf(top) && top < 0)
+    scalar max = n > 0 ? row[index_of_extreme((line){row, 1}, n, false)] : 0;
+    if (isinf(max) && max < 0)
         memset(row, 0, (size_t)n * sizeof *row);
     else if (n > 0)
         softmax_of(row, (line){row, 1}, n);
 }
 
-// c[m, n] = scale * a b, where a's rows are lines `a_row` apart, and b is dense.
+// Computes c[m, n] = scale * a b, where a's rows are lines `a_row` apart, and b is dense.
 static void multiply(scalar *c, scalar scale, line a, int64_t a_row, const scalar *b,
                      const int64_t m_k_n[3]) {
     for (int64_t at = 0, n = m_k_n[2]; at < m_k_n[0] * n; at++)
@@ -79,7 +83,7 @@ static void multiply(scalar *c, scalar scale, line a, int64_t a_row, const scala
                                               (line){b + at % n, n}, m_k_n[1]));
 }
 
-// Into a gradient of k or v, from that of each head of q.
+// Sums the gradients that the heads of q give to k or v, over each group.
 static void sum_groups(const sb_problem *p, int gradient, const scalar *each, int64_t area) {
     for (int64_t at = 0; at < p->operands[gradient].count; at++)
         floats(p, gradient)[at] = stored(
@@ -91,8 +95,8 @@ static void reference(sb_problem *p) {
                   out = size[5], area = queries * keys;
     const sb_attention_options o = options_of(p);
     scalar scale = o.has_scale ? (scalar)o.scale : 1 / sqrt((scalar)width);
-    scalar *weights = working(3 * area, sizeof *weights), *used = weights + area,
-           *d_scores = used + area;
+    scalar *weights = working(3 * area, sizeof *weights), *kept = weights + area,
+           *d_scores = kept + area;
     const int64_t heads = size[1] * group_of(p), mask_rows = p->operands[MASK].form.shape[2];
     scalar *dk = working(size[0] * heads * keys * width, sizeof *dk),
            *dv = working(size[0] * heads * keys * out, sizeof *dv), *d_mask = floats(p, D_MASK);
@@ -115,19 +119,19 @@ static void reference(sb_problem *p) {
             }
             softmax_or_zeros(row, keys);
             for (int64_t j = 0, position = head * area + i * keys; j < keys; j++, position++) {
-                used[i * keys + j] = dropped(&o, row[j], position);
-                d_row[j] = dropped(
+                kept[i * keys + j] = with_dropout(&o, row[j], position);
+                d_row[j] = with_dropout(
                     &o, matmul_element((line){dy + i * out, 1}, (line){v + j * out, 1}, out),
                     position);
             }
-            scalar overlap = pairwise((line){d_row, 1}, (line){row, 1}, 0, keys);
+            scalar row_dot = pairwise((line){d_row, 1}, (line){row, 1}, 0, keys);
             for (int64_t j = 0; j < keys; j++)
-                d_row[j] = row[j] * (d_row[j] - overlap);
+                d_row[j] = row[j] * (d_row[j] - row_dot);
             for (int64_t j = 0; d_mask && j < keys && !(o.causal && j > i); j++)
                 d_mask[mask_at + j] = stored(d_mask[mask_at + j] + d_row[j]);
         }
-        multiply(floats(p, Y) + y_at, 1, (line){used, 1}, keys, v, (int64_t[]){queries, keys, out});
-        multiply(dv + head * keys * out, 1, (line){used, keys}, 1, dy,
+        multiply(floats(p, Y) + y_at, 1, (line){kept, 1}, keys, v, (int64_t[]){queries, keys, out});
+        multiply(dv + head * keys * out, 1, (line){kept, keys}, 1, dy,
                  (int64_t[]){keys, queries, out});
         multiply(floats(p, DQ) + q_at, scale, (line){d_scores, 1}, keys, k,
                  (int64_t[]){queries, keys, width});

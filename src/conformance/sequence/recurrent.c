@@ -1,4 +1,5 @@
-// Sizes: steps, batch, inputs, units.
+// The cases and the reference of the LSTM and the GRU. The sizes are the steps, the batch, the
+// inputs and the units.
 #include "conformance/reference.h"
 
 enum {
@@ -9,28 +10,13 @@ enum {
     RAGGED = 16,
     REVERSE = 32
 };
-enum { GRU = 3, LSTM = 4 }; // by their gates
+enum { GRU = 3, LSTM = 4 }; // Each is its number of gates.
 
-// The inputs, their gradients in the same order, the results, and the results' gradients.
-enum {
-    X,
-    W_INPUT,
-    W_HIDDEN,
-    B_INPUT,
-    B_HIDDEN,
-    H0,
-    C0,
-    D,
-    OUTPUTS = 2 * D,
-    LAST_H,
-    LAST_C,
-    D_OUTPUTS,
-    D_LAST_H,
-    D_LAST_C,
-    LENGTHS
-};
+// The operands are the inputs, their gradients in the same order, the results, and their gradients.
+enum { X, W_INPUT, W_HIDDEN, B_INPUT, B_HIDDEN, H0, C0, D };
+enum { OUTPUTS = 2 * D, LAST_H, LAST_C, D_OUTPUTS, D_LAST_H, D_LAST_C, LENGTHS };
 
-// From full down to empty, and round again.
+// The lengths fall from all steps to none, and then start again.
 static int32_t length_of(const sb_problem *p, int64_t row) {
     return (int32_t)(p->spec->size[0] - row % (p->spec->size[0] + 1));
 }
@@ -97,13 +83,13 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 }
 
 // Rows are numbered step * batch + row, with the steps in the order taken. h and c have one more
-// step than the others. An LSTM has one gradient for both of its products.
+// step than the others. An LSTM has one gradient for both of its matmuls.
 typedef struct history {
     int64_t steps, batch, inputs, units;
     scalar *x, *h, *c, *gates, *d_from_input, *d_from_hidden;
 } history;
 
-// The row of the operands that a row of the history stands for, or -1 if it idles.
+// Returns the row of the operands that a row of the history stands for, or -1 if it idles.
 static int64_t source_of(const sb_problem *p, const history *s, int64_t row) {
     int64_t t = row / s->batch, sequence = row % s->batch,
             steps = ints(p, LENGTHS) ? ints(p, LENGTHS)[sequence] : s->steps;
@@ -172,13 +158,13 @@ static void lstm_row_backward(const sb_problem *p, const history *s, int64_t row
     for (int64_t u = 0; u < units; u++) {
         scalar i = gates[u], f = gates[units + u], g = gates[2 * units + u],
                o = gates[3 * units + u];
-        scalar squashed = tanh_of(s->c[(row + s->batch) * units + u]);
+        scalar tanh_c = tanh_of(s->c[(row + s->batch) * units + u]);
         scalar d_hidden = or_zero(floats(p, D_OUTPUTS), source_of(p, s, row) * units + u) + dh[u];
-        scalar d_cell = dc[u] + d_hidden * o * fma(-squashed, squashed, (scalar)1);
+        scalar d_cell = dc[u] + d_hidden * o * fma(-tanh_c, tanh_c, (scalar)1);
         dz[u] = d_cell * g * fma(-i, i, i);
         dz[units + u] = d_cell * s->c[row * units + u] * fma(-f, f, f);
         dz[2 * units + u] = d_cell * i * fma(-g, g, (scalar)1);
-        dz[3 * units + u] = d_hidden * squashed * fma(-o, o, o);
+        dz[3 * units + u] = d_hidden * tanh_c * fma(-o, o, o);
         dc[u] = stored(d_cell * f);
     }
     for (int64_t u = 0; u < units; u++)
@@ -261,8 +247,16 @@ static void backward(sb_problem *p, const history *s) {
 static void reference(sb_problem *p) {
     const int64_t *size = p->spec->size, room = (size[0] + 1) * size[1] * (4 * size[3] + size[2]);
     scalar *all = working(6 * room, sizeof *all);
-    const history s = {size[0],    size[1],        size[2],        size[3],        all,
-                       all + room, all + 2 * room, all + 3 * room, all + 4 * room, all + 5 * room};
+    const history s = {.steps = size[0],
+                       .batch = size[1],
+                       .inputs = size[2],
+                       .units = size[3],
+                       .x = all,
+                       .h = all + room,
+                       .c = all + 2 * room,
+                       .gates = all + 3 * room,
+                       .d_from_input = all + 4 * room,
+                       .d_from_hidden = all + 5 * room};
     forward(p, &s);
     backward(p, &s);
     free(all);
@@ -283,7 +277,7 @@ static const sb_case cases[] = {
     {&lstm, {3, 65, 9, 65}, 0, SB_LARGE},
     {&lstm, {2, 3, 5, 260}, 0, SB_LARGE},
     {&lstm, {12, 100, 50, 50}, NO_INITIAL_STATE | LAST_STATE_ONLY, SB_LARGE},
-    // So long that the gradients of the early steps are subnormal.
+    // This one is so long that the gradients of its early steps are subnormal.
     {&lstm, {250, 2, 2, 3}, LAST_STATE_ONLY, SB_LARGE},
     {&lstm, {3, 3, 2, 3}, RAGGED},
     {&lstm, {2, 7, 2, 3}, RAGGED | REVERSE},

@@ -1,8 +1,8 @@
-// The option of seq2col is its window.
+// The cases and the reference of the ops on ragged batches. The option of seq2col is its window.
 #include "conformance/sequence/segments.h"
 
 enum { SUM, MEAN, MAXIMUM, SOFTMAX, ATTENTION, SEQ2COL };
-enum { LENGTHS, X, Y, DY, DX, PLACES, QUERY, D_QUERY };
+enum { LENGTHS, X, Y, DY, DX, INDICES, QUERY, D_QUERY };
 
 static void describe(sb_problem *p) {
     int v = p->spec->op->variant;
@@ -27,8 +27,8 @@ static sb_status run_on(sb_context *context, const sb_tensor *t, const sb_proble
         TRY(sb_segment_mean(context, t[Y], t[X], s));
         return sb_segment_mean_backward(context, t[DX], t[DY], s);
     case MAXIMUM:
-        TRY(sb_segment_max(context, t[Y], t[PLACES], t[X], s));
-        return sb_segment_max_backward(context, t[DX], t[DY], t[PLACES], s);
+        TRY(sb_segment_max(context, t[Y], t[INDICES], t[X], s));
+        return sb_segment_max_backward(context, t[DX], t[DY], t[INDICES], s);
     case SOFTMAX:
         TRY(sb_segment_softmax(context, t[Y], t[X], s));
         return sb_segment_softmax_backward(context, t[DX], t[DY], t[Y], s);
@@ -46,29 +46,29 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     return with_segments(context, t, p, run_on);
 }
 
-// In these, `first` is an element of the segment's first row, and n is its length.
+// In the next four functions, n is a segment's length, and `first` is an offset in its first row.
 static void pool_column(sb_problem *p, int64_t first, int64_t n, int64_t to) {
     int v = p->spec->op->variant;
     line x = {floats(p, X) + first, p->spec->size[2]};
     scalar dy = floats(p, DY)[to], count = (scalar)(n > 0 ? n : 1);
-    int64_t place = n > 0 ? index_of_extreme(x, n, false) : -1;
+    int64_t argmax = n > 0 ? index_of_extreme(x, n, false) : -1;
     if (v == MAXIMUM) {
-        ints(p, PLACES)[to] = (int32_t)place;
-        floats(p, Y)[to] = n > 0 ? stored(x.first[place * x.stride]) : 0;
+        ints(p, INDICES)[to] = (int32_t)argmax;
+        floats(p, Y)[to] = n > 0 ? stored(x.first[argmax * x.stride]) : 0;
     } else {
         floats(p, Y)[to] = stored(v == SUM ? sum_of(x, n) : sum_of(x, n) / count);
     }
     for (int64_t i = 0; i < n; i++)
-        floats(p, DX)[first + i * x.stride] = v == MEAN                ? stored(dy / count)
-                                              : v == SUM || i == place ? dy
-                                                                       : 0;
+        floats(p, DX)[first + i * x.stride] = v == MEAN                 ? stored(dy / count)
+                                              : v == SUM || i == argmax ? dy
+                                                                        : 0;
 }
 
 static void softmax_both_ways(scalar *y, scalar *dx, line x, const scalar *dy, int64_t n) {
     softmax_of(y, x, n);
-    scalar overlap = pairwise((line){dy, x.stride}, (line){y, x.stride}, 0, n);
+    scalar row_dot = pairwise((line){dy, x.stride}, (line){y, x.stride}, 0, n);
     for (int64_t at = 0; at < n * x.stride; at += x.stride)
-        dx[at] = stored(y[at] * (dy[at] - overlap));
+        dx[at] = stored(y[at] * (dy[at] - row_dot));
 }
 
 static void attend(sb_problem *p, int64_t first, int64_t n, scalar *d_scores) {

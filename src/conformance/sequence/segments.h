@@ -1,16 +1,16 @@
-// What the cases over ragged batches share. Their first three sizes are the segments, the longest
-// length, and the width; their first operand holds the lengths.
+// The lengths that all cases over ragged batches use. Their first three sizes are the segments, the
+// longest length, and the width. Their first operand holds the lengths.
 #pragma once
 
 #include "conformance/reference.h"
 
-// The longest, an empty one, and then a spread.
+// The first segment is the longest, the second is empty, and the others vary.
 static inline int32_t segment_length(const sb_problem *p, int64_t segment) {
     int64_t longest = p->spec->size[1];
     return (int32_t)(segment == 0 ? longest : (segment - 1) * (segment + 13) % (longest + 1));
 }
 
-// Returns the rows.
+// Returns the number of rows.
 static inline int64_t declare_lengths(sb_problem *p) {
     sb_declare_indices(p, "lengths", 0, 1, p->spec->size)->prescribed = segment_length;
     int64_t rows = 0;

@@ -1,5 +1,5 @@
-// Factorisations and solves. Each works on float64 copies [batch, rows, columns]:
-// cl/linalg/factorization.cl.
+// Factorisations and solves. Each op makes float64 copies [batch, rows, columns] of its operands,
+// on which the algorithms of cl/linalg/factorization.cl work in place.
 #include "ops/index/indices.h"
 #include "ops/linalg/matrix.h"
 #include "schedule/elementwise/copy.h"
@@ -11,12 +11,14 @@
 
 enum { DOT_ITERATIONS = 3 * DOT_CHAINS };
 
-// Returns the columns of both.
-static int64_t check_sides(sb_call *call, const sb_matrix *m, const char *y_name, sb_tensor y,
-                           const char *x_name, sb_tensor x) {
-    const sb_tensor form = sb_form_of(m, SB_SHAPE(m->rows, sb_size_of(x, -1)));
-    sb_check_matrix_floats(call, x_name, x, SB_IN, form);
-    sb_check_matrix_floats(call, y_name, y, SB_OUT, form);
+#define ALGORITHM(name, ...) ((factorization_args){.algorithm = (name), __VA_ARGS__})
+
+// Checks an input x and an output y of shape [..., m->rows, k], and returns k.
+static int64_t check_right_hand_side(sb_call *call, const sb_matrix *m, const char *y_name,
+                                     sb_tensor y, const char *x_name, sb_tensor x) {
+    const sb_tensor like = sb_batched_shape(m, SB_SHAPE(m->rows, sb_size_of(x, -1)));
+    sb_check_matrix_floats(call, x_name, x, SB_IN, like);
+    sb_check_matrix_floats(call, y_name, y, SB_OUT, like);
     return sb_size_of(x, -1);
 }
 
@@ -26,9 +28,9 @@ static sb_tensor zeros(sb_call *call, sb_dtype dtype, int rank, const int64_t *s
     return x;
 }
 
-// A view [batch, ...] of scratch, with the leading dimensions of m in place of its first.
-static sb_tensor spread(const sb_matrix *m, sb_tensor x) {
-    sb_tensor y = sb_form_of(m, x.rank - 1, x.shape + 1);
+// Returns a view of the scratch x[batch, ...] with the leading dimensions of m in place of batch.
+static sb_tensor unflattened(const sb_matrix *m, sb_tensor x) {
+    sb_tensor y = sb_batched_shape(m, x.rank - 1, x.shape + 1);
     const int leading = m->x.rank - 2;
     memcpy(y.strides + leading, x.strides + 1, (size_t)(x.rank - 1) * sizeof *x.strides);
     for (int d = leading - 1; d >= 0; d--)
@@ -38,7 +40,7 @@ static sb_tensor spread(const sb_matrix *m, sb_tensor x) {
 
 static void store(sb_call *call, const sb_matrix *m, sb_tensor y, sb_tensor x) {
     if (sb_call_ok(call) && sb_is_present(y))
-        (x.dtype == SB_INT32 ? sb_run_cast : sb_run_float_cast)(call, y, spread(m, x));
+        (x.dtype == SB_INT32 ? sb_run_cast : sb_run_float_cast)(call, y, unflattened(m, x));
 }
 
 static sb_tensor working_copy(sb_call *call, const sb_matrix *m, sb_tensor x) {
@@ -46,24 +48,26 @@ static sb_tensor working_copy(sb_call *call, const sb_matrix *m, sb_tensor x) {
                       SB_SHAPE(m->batch, sb_size_of(x, -2), sb_size_of(x, -1)));
 }
 
-static int64_t share_of(tensor_arg x) {
+static int64_t elements_per_problem(tensor_arg x) {
     return x.tensor ? sb_row_width(*x.tensor) : 0;
 }
 
-static void run(sb_call *call, linalg_args args, int64_t steps, int64_t tasks) {
+static void run(sb_call *call, factorization_args args, int64_t steps, int64_t tasks) {
     const sb_tensor *a = args.a.tensor;
     args.rows = a->shape[1];
     args.columns = a->shape[2];
-    args.b_size = share_of(args.b);
-    args.number_count = share_of(args.numbers);
-    args.place_count = share_of(args.places);
+    args.b_size = elements_per_problem(args.b);
+    args.float_count = elements_per_problem(args.floats);
+    args.int_count = elements_per_problem(args.ints);
     // A task goes along a row up to twice and down a column once; a rotation takes three more.
     const int64_t dots = args.algorithm == LINALG_JACOBI ? 3 : 1;
-    const int64_t turns = args.algorithm == LINALG_SWAP_ROWS
-                              ? 1
-                              : args.rows + args.columns + dots * (args.columns + DOT_ITERATIONS);
-    sb_launch_steps(call, (sb_task){{SB_KERNEL(linalg_steps)}, .args = &args}, &args.range,
-                    (sb_steps){a->shape[0], steps, tasks, turns});
+    const int64_t iterations = args.rows + args.columns + dots * (args.columns + DOT_ITERATIONS);
+    const sb_steps work = {.problems = a->shape[0],
+                           .steps = steps,
+                           .tasks = tasks,
+                           .iterations = args.algorithm == LINALG_SWAP_ROWS ? 1 : iterations};
+    sb_launch_steps(call, (sb_task){{SB_KERNEL(factorization_steps)}, .args = &args}, &args.range,
+                    work);
 }
 
 sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, sb_tensor a) {
@@ -71,13 +75,12 @@ sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, s
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
     sb_check_matrix_floats(&call, "lower", lower, SB_OUT, m.x);
     sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                            sb_form_of(&m, 0, NULL));
+                            sb_batched_shape(&m, 0, NULL));
     const sb_tensor upper = working_copy(&call, &m, sb_transposed(a));
-    const sb_tensor notes = zeros(&call, SB_INT32, SB_SHAPE(m.batch));
-    run(&call, (linalg_args){.algorithm = LINALG_CHOLESKY, .a = {&upper}, .places = {&notes}},
-        m.rows + 1, m.rows);
+    const sb_tensor failures = zeros(&call, SB_INT32, SB_SHAPE(m.batch));
+    run(&call, ALGORITHM(LINALG_CHOLESKY, .a = {&upper}, .ints = {&failures}), m.rows + 1, m.rows);
     store(&call, &m, lower, sb_transposed(upper));
-    store(&call, &m, failure, notes);
+    store(&call, &m, failure, failures);
     return sb_call_end(&call);
 }
 
@@ -86,22 +89,20 @@ sb_status sb_lu(sb_context *context, sb_tensor factors, sb_tensor pivots, sb_ten
     sb_call call = sb_call_begin(context, "sb_lu");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
     sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
-    sb_check_matrix_indices(&call, "pivots", pivots, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    sb_check_matrix_indices(&call, "pivots", pivots, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
     sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                            sb_form_of(&m, 0, NULL));
+                            sb_batched_shape(&m, 0, NULL));
     const sb_tensor work = working_copy(&call, &m, a);
-    const sb_tensor places = zeros(&call, SB_INT32, SB_SHAPE(m.batch, m.shorter + 1));
-    run(&call,
-        (linalg_args){
-            .algorithm = LINALG_LU, .a = {&work}, .places = {&places}, .width = m.shorter},
+    const sb_tensor ints = zeros(&call, SB_INT32, SB_SHAPE(m.batch, m.shorter + 1));
+    run(&call, ALGORITHM(LINALG_LU, .a = {&work}, .ints = {&ints}, .width = m.shorter),
         2 * m.shorter, m.rows);
     store(&call, &m, factors, work);
-    store(&call, &m, pivots, sb_slice(places, 1, 0, m.shorter));
-    store(&call, &m, failure, sb_select(places, 1, m.shorter));
+    store(&call, &m, pivots, sb_slice(ints, 1, 0, m.shorter));
+    store(&call, &m, failure, sb_select(ints, 1, m.shorter));
     return sb_call_end(&call);
 }
 
-// Solves in place of the float64 x[batch, n, k]. An upper triangle is a lower one from its end.
+// Solves for the float64 x[batch, n, k] in place. An upper triangle is a lower one read backwards.
 static void substitute(sb_call *call, const sb_matrix *m, sb_tensor x, sb_tensor a, bool upper,
                        bool unit_diagonal) {
     const int64_t lanes = sb_float64_lanes(call), strips = sb_blocks_of(x.shape[2], lanes);
@@ -110,11 +111,8 @@ static void substitute(sb_call *call, const sb_matrix *m, sb_tensor x, sb_tensor
     const sb_tensor columns = sb_slice(upper ? sb_flip(padded, 1) : padded, 2, 0, x.shape[2]);
     sb_run_copy(call, columns, x);
     run(call,
-        (linalg_args){.algorithm = LINALG_SUBSTITUTE,
-                      .a = {&lower},
-                      .b = {&padded},
-                      .width = strips,
-                      .option = unit_diagonal},
+        ALGORITHM(LINALG_SUBSTITUTE, .a = {&lower}, .b = {&padded}, .width = strips,
+                  .option = unit_diagonal),
         m->rows, strips);
     sb_run_copy(call, x, columns);
 }
@@ -123,7 +121,7 @@ sb_status sb_triangular_solve(sb_context *context, sb_tensor x, sb_tensor a, sb_
                               bool upper, bool unit_diagonal) {
     sb_call call = sb_call_begin(context, "sb_triangular_solve");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    check_sides(&call, &m, "x", x, "b", b);
+    check_right_hand_side(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
     const sb_tensor work = working_copy(&call, &m, b);
@@ -136,15 +134,15 @@ sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_te
                       sb_tensor b, bool is_transposed) {
     sb_call call = sb_call_begin(context, "sb_lu_solve");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
-    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_form_of(&m, 1, &m.rows));
-    const int64_t columns = check_sides(&call, &m, "x", x, "b", b);
+    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_batched_shape(&m, 1, &m.rows));
+    const int64_t columns = check_right_hand_side(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
     const sb_tensor work = working_copy(&call, &m, b);
     pivots = sb_reshape(sb_indices_input(&call, pivots, m.rows, SB_IGNORE_NOTHING),
                         SB_SHAPE(m.batch, m.rows));
-    const linalg_args swaps = {
-        .algorithm = LINALG_SWAP_ROWS, .a = {&work}, .places = {&pivots}, .option = is_transposed};
+    const factorization_args swaps =
+        ALGORITHM(LINALG_SWAP_ROWS, .a = {&work}, .ints = {&pivots}, .option = is_transposed);
     if (!is_transposed)
         run(&call, swaps, m.rows, columns);
     factors = is_transposed ? sb_transposed(factors) : factors;
@@ -156,24 +154,20 @@ sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_te
     return sb_call_end(&call);
 }
 
-// Turns the rows of `columns` into R and the reflectors, and returns tau.
+// Replaces the rows of `columns` by R and the reflectors, and returns tau.
 static sb_tensor householder(sb_call *call, sb_tensor columns) {
     const int64_t count = sb_smaller(columns.shape[1], columns.shape[2]);
     const sb_tensor tau = sb_scratch(call, SB_FLOAT64, SB_SHAPE(columns.shape[0], count));
-    run(call, (linalg_args){.algorithm = LINALG_HOUSEHOLDER, .a = {&columns}, .numbers = {&tau}},
-        2 * count, columns.shape[1]);
+    run(call, ALGORITHM(LINALG_HOUSEHOLDER, .a = {&columns}, .floats = {&tau}), 2 * count,
+        columns.shape[1]);
     return tau;
 }
 
 static void reflect(sb_call *call, sb_tensor columns, sb_tensor reflectors, sb_tensor tau,
                     bool is_transposed) {
     run(call,
-        (linalg_args){.algorithm = LINALG_REFLECT,
-                      .a = {&reflectors},
-                      .b = {&columns},
-                      .numbers = {&tau},
-                      .width = tau.shape[1],
-                      .option = is_transposed},
+        ALGORITHM(LINALG_REFLECT, .a = {&reflectors}, .b = {&columns}, .floats = {&tau},
+                  .width = tau.shape[1], .option = is_transposed),
         tau.shape[1], columns.shape[1]);
 }
 
@@ -181,7 +175,7 @@ sb_status sb_qr(sb_context *context, sb_tensor factors, sb_tensor tau, sb_tensor
     sb_call call = sb_call_begin(context, "sb_qr");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
     sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
-    sb_check_matrix_floats(&call, "tau", tau, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+    sb_check_matrix_floats(&call, "tau", tau, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
     const sb_tensor columns = working_copy(&call, &m, sb_transposed(a));
     store(&call, &m, tau, householder(&call, columns));
     store(&call, &m, factors, sb_transposed(columns));
@@ -193,8 +187,8 @@ sb_status sb_apply_q(sb_context *context, sb_tensor y, sb_tensor factors, sb_ten
     sb_call call = sb_call_begin(context, "sb_apply_q");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, false);
     const int64_t count = sb_smaller(sb_size_of(tau, -1), m.shorter);
-    sb_check_matrix_floats(&call, "tau", tau, SB_IN, sb_form_of(&m, 1, &count));
-    check_sides(&call, &m, "y", y, "x", x);
+    sb_check_matrix_floats(&call, "tau", tau, SB_IN, sb_batched_shape(&m, 1, &count));
+    check_right_hand_side(&call, &m, "y", y, "x", x);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_tensor columns = working_copy(&call, &m, sb_transposed(x));
@@ -204,35 +198,33 @@ sb_status sb_apply_q(sb_context *context, sb_tensor y, sb_tensor factors, sb_ten
     return sb_call_end(&call);
 }
 
-typedef struct rotated {
-    sb_tensor rows, turns; // turns times the matrix gives the rows
-    sb_tensor lengths;     // of the rows
-} rotated;
+typedef struct orthogonalized {
+    sb_tensor rows, rotations; // `rotations` times the original matrix gives `rows`
+    sb_tensor lengths;         // of the rows
+} orthogonalized;
 
-// Jacobi's one-sided method, on the rows of x[batch, n, width] with the identity beside them.
-static rotated orthogonalize(sb_call *call, sb_tensor x, bool shortest_first, bool keeps_turns) {
+// Runs one-sided Jacobi on the rows of x[batch, n, width], and sorts them by length. An identity
+// beside them collects the rotations, if those are kept.
+static orthogonalized orthogonalize(sb_call *call, sb_tensor x, bool shortest_first,
+                                    bool keeps_rotations) {
     const int64_t batch = x.shape[0], n = x.shape[1], width = x.shape[2];
-    const int64_t turns = keeps_turns ? n : 0, lanes = sb_float64_lanes(call);
-    const sb_tensor both =
-        zeros(call, SB_FLOAT64, SB_SHAPE(batch, n, sb_blocks_of(width + turns, lanes) * lanes));
-    const sb_tensor notes = zeros(call, SB_INT32, SB_SHAPE(batch, JACOBI_SWEEPS));
-    sb_run_copy(call, sb_slice(both, 2, 0, width), x);
-    sb_run_fill_converted(call, sb_diagonal_of(sb_slice(both, 2, width, turns)), 1, SB_INT64);
-    run(call,
-        (linalg_args){.algorithm = LINALG_JACOBI, .a = {&both}, .places = {&notes}, .width = width},
+    const int64_t extra = keeps_rotations ? n : 0, lanes = sb_float64_lanes(call);
+    const sb_tensor augmented =
+        zeros(call, SB_FLOAT64, SB_SHAPE(batch, n, sb_blocks_of(width + extra, lanes) * lanes));
+    const sb_tensor has_rotated = zeros(call, SB_INT32, SB_SHAPE(batch, JACOBI_SWEEPS));
+    sb_run_copy(call, sb_slice(augmented, 2, 0, width), x);
+    sb_run_fill_converted(call, sb_diagonal_of(sb_slice(augmented, 2, width, extra)), 1, SB_INT64);
+    run(call, ALGORITHM(LINALG_JACOBI, .a = {&augmented}, .ints = {&has_rotated}, .width = width),
         JACOBI_SWEEPS * ((n - 1) | 1), (n + 1) / 2);
-    const sb_tensor sorted = sb_scratch(call, SB_FLOAT64, 3, both.shape);
+    const sb_tensor sorted = sb_scratch(call, SB_FLOAT64, 3, augmented.shape);
     const sb_tensor lengths = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch, 2 * n));
     run(call,
-        (linalg_args){.algorithm = LINALG_SORT,
-                      .a = {&both},
-                      .b = {&sorted},
-                      .numbers = {&lengths},
-                      .width = width,
-                      .option = shortest_first},
+        ALGORITHM(LINALG_SORT, .a = {&augmented}, .b = {&sorted}, .floats = {&lengths},
+                  .width = width, .option = shortest_first),
         2, n);
-    return (rotated){sb_slice(sorted, 2, 0, width), sb_slice(sorted, 2, width, turns),
-                     sb_slice(lengths, 1, n, n)};
+    return (orthogonalized){.rows = sb_slice(sorted, 2, 0, width),
+                            .rotations = sb_slice(sorted, 2, width, extra),
+                            .lengths = sb_slice(lengths, 1, n, n)};
 }
 
 // Adding twice its norm to the diagonal makes the matrix positive definite, and its singular values
@@ -241,33 +233,32 @@ sb_status sb_symmetric_eigen(sb_context *context, sb_tensor values, sb_tensor ve
                              sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_symmetric_eigen");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    sb_check_matrix_floats(&call, "values", values, SB_OUT, sb_form_of(&m, 1, &m.rows));
+    sb_check_matrix_floats(&call, "values", values, SB_OUT, sb_batched_shape(&m, 1, &m.rows));
     sb_check_matrix_floats(&call, "vectors", vectors, SB_OUT | SB_OPTIONAL, m.x);
     if (!sb_call_ok(&call) || sb_element_count(a) == 0)
         return sb_call_end(&call);
     const sb_tensor work = working_copy(&call, &m, a);
     const sb_tensor squares = sb_scratch(&call, SB_FLOAT64, 3, work.shape);
-    run(&call, (linalg_args){.algorithm = LINALG_MIRROR, .a = {&work}}, 1, m.rows);
+    run(&call, ALGORITHM(LINALG_MIRROR, .a = {&work}), 1, m.rows);
     sb_map_float64(&call, F64_MULTIPLY, SB_TENSORS(squares, work, work));
     const sb_tensor shift = sb_select(
         sb_run_tree(&call, squares, (sb_reduction){m.batch, m.rows * m.rows, 1}, F64_ADD), 2, 0);
     sb_map_float64(&call, F64_SQRT, SB_TENSORS(shift, shift));
     sb_map_float64(&call, F64_ADD, SB_TENSORS(shift, shift, shift));
     sb_map_float64(&call, F64_ADD, SB_TENSORS(sb_diagonal_of(work), sb_diagonal_of(work), shift));
-    const rotated r = orthogonalize(&call, work, true, sb_is_present(vectors));
+    const orthogonalized r = orthogonalize(&call, work, true, sb_is_present(vectors));
     sb_map_float64(&call, F64_SUBTRACT, SB_TENSORS(r.lengths, r.lengths, shift));
     store(&call, &m, values, r.lengths);
-    store(&call, &m, vectors, sb_transposed(r.turns));
+    store(&call, &m, vectors, sb_transposed(r.rotations));
     return sb_call_end(&call);
 }
 
-// That many orthonormal rows, of which the first point along the orthogonal rows of x. Reflections
-// find them also where those are zero.
+// Returns `count` orthonormal rows, of which the first point along the orthogonal rows of x.
+// Reflections find them even where rows of x are zero.
 static sb_tensor completed_basis(sb_call *call, sb_tensor x, int64_t count) {
     const sb_tensor reflectors = sb_float64_copy(call, x), tau = householder(call, reflectors);
     const sb_tensor basis = zeros(call, SB_FLOAT64, SB_SHAPE(x.shape[0], count, x.shape[2]));
-    run(call, (linalg_args){.algorithm = LINALG_SIGNS, .a = {&reflectors}, .b = {&basis}}, 1,
-        count);
+    run(call, ALGORITHM(LINALG_SIGNS, .a = {&reflectors}, .b = {&basis}), 1, count);
     reflect(call, basis, reflectors, tau, false);
     return basis;
 }
@@ -275,24 +266,26 @@ static sb_tensor completed_basis(sb_call *call, sb_tensor x, int64_t count) {
 sb_status sb_svd(sb_context *context, sb_tensor u, sb_tensor s, sb_tensor vt, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_svd");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
-    const int64_t of_u = sb_size_of(u, -1) == m.rows ? m.rows : m.shorter;
-    const int64_t of_v = sb_size_of(vt, -2) == m.columns ? m.columns : m.shorter;
+    const int64_t u_columns = sb_size_of(u, -1) == m.rows ? m.rows : m.shorter;
+    const int64_t vt_rows = sb_size_of(vt, -2) == m.columns ? m.columns : m.shorter;
     sb_check_matrix_floats(&call, "u", u, SB_OUT | SB_OPTIONAL,
-                           sb_form_of(&m, SB_SHAPE(m.rows, of_u)));
-    sb_check_matrix_floats(&call, "s", s, SB_OUT, sb_form_of(&m, 1, &m.shorter));
+                           sb_batched_shape(&m, SB_SHAPE(m.rows, u_columns)));
+    sb_check_matrix_floats(&call, "s", s, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
     sb_check_matrix_floats(&call, "vt", vt, SB_OUT | SB_OPTIONAL,
-                           sb_form_of(&m, SB_SHAPE(of_v, m.columns)));
+                           sb_batched_shape(&m, SB_SHAPE(vt_rows, m.columns)));
     if (!sb_call_ok(&call) || m.batch == 0)
         return sb_call_end(&call);
-    // The vectors along the longer side are the ones that turn.
+    // The vectors along the longer side are the ones that are rotated.
     const bool is_tall = m.rows >= m.columns;
     const sb_tensor short_vectors = is_tall ? vt : sb_transposed(u);
-    const rotated r = orthogonalize(&call, working_copy(&call, &m, is_tall ? sb_transposed(a) : a),
-                                    false, sb_is_present(short_vectors));
+    const orthogonalized r =
+        orthogonalize(&call, working_copy(&call, &m, is_tall ? sb_transposed(a) : a), false,
+                      sb_is_present(short_vectors));
     const sb_tensor long_vectors = is_tall ? sb_transposed(u) : vt;
     store(&call, &m, s, r.lengths);
-    store(&call, &m, short_vectors, r.turns);
+    store(&call, &m, short_vectors, r.rotations);
     if (sb_is_present(long_vectors))
-        store(&call, &m, long_vectors, completed_basis(&call, r.rows, is_tall ? of_u : of_v));
+        store(&call, &m, long_vectors,
+              completed_basis(&call, r.rows, is_tall ? u_columns : vt_rows));
     return sb_call_end(&call);
 }

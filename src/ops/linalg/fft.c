@@ -1,5 +1,5 @@
-// The Fourier transform: cl/linalg/fft.cl. An inverse one is the conjugate of that of the
-// conjugate.
+// The FFT, as passes of cl/linalg/fft.cl. A length with a large prime factor takes Bluestein's
+// convolution with a chirp. An inverse transform conjugates both its input and its output.
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/elementwise/typed_map.h"
@@ -7,7 +7,7 @@
 
 #include <samebits/signal.h>
 
-enum { LONGEST = 1 << 26, MOVE_ITERATIONS = 4 * FLOAT64_LANES + 8, TABLE_ITERATIONS = 32 };
+enum { MAX_LENGTH = 1 << 26, MOVE_ITERATIONS = 4 * FLOAT64_LANES + 8, TABLE_ITERATIONS = 32 };
 
 typedef struct transform {
     int64_t length, size;    // they differ where it is a convolution with a chirp
@@ -17,7 +17,7 @@ typedef struct transform {
     int64_t strips;
 } transform;
 
-// Fours first, and then the primes in rising order. It is 0 if one of those is too large.
+// Returns the next radix: fours first, and then rising primes. Returns 0 if none is small enough.
 static int64_t next_radix(int64_t rest) {
     for (int64_t radix = 2; radix <= LARGEST_RADIX; radix++)
         if (rest % radix == 0)
@@ -25,7 +25,7 @@ static int64_t next_radix(int64_t rest) {
     return 0;
 }
 
-static int64_t size_for(int64_t length) {
+static int64_t working_size(int64_t length) {
     int64_t rest = length, size = 1;
     while (next_radix(rest))
         rest /= next_radix(rest);
@@ -58,7 +58,7 @@ static void run_passes(sb_call *call, transform *t) {
     }
 }
 
-// The data is [outer, count, inner, parts].
+// Launches a stage that loads, filters or stores. args.data is [outer, count, inner, parts].
 static void move(sb_call *call, const transform *t, fft_args args) {
     const sb_tensor *data = args.data.tensor;
     args.to.tensor = &t->work[0];
@@ -76,7 +76,7 @@ static void move(sb_call *call, const transform *t, fft_args args) {
         (sb_grid){t->strips, args.stage == FFT_STORE ? args.count : t->size, MOVE_ITERATIONS});
 }
 
-// The spectrum of the chirp's conjugate, laid around a circle and divided by its size.
+// Returns the spectrum of the chirp's conjugate, wrapped around a circle and divided by its size.
 static sb_tensor filter_of(sb_call *call, transform *t) {
     const sb_tensor circle = sb_scratch(call, SB_FLOAT64, SB_SHAPE(1, t->size, 1, 2));
     const sb_tensor line = sb_reshape(circle, SB_SHAPE(t->size, 2));
@@ -97,7 +97,7 @@ static sb_tensor filter_of(sb_call *call, transform *t) {
 static void run_transform(sb_call *call, sb_tensor y, sb_tensor x, bool inverse,
                           sb_tensor divisor) {
     transform t = {.length = sb_larger(x.shape[1], y.shape[1])};
-    t.size = size_for(t.length);
+    t.size = working_size(t.length);
     const int64_t lanes = sb_float64_lanes(call),
                   strips = sb_blocks_of(x.shape[0] * x.shape[2], lanes);
     const int64_t part = sb_clamped(sb_part_elements(call) / (2 * t.size * lanes), 1, strips);
@@ -135,7 +135,7 @@ static sb_tensor as_lines(sb_tensor dense, int axis) {
     return sb_reshape(dense, 4, sizes);
 }
 
-static bool fit_each_other(sb_tensor y, sb_tensor x, int axis) {
+static bool shapes_fit(sb_tensor y, sb_tensor x, int axis) {
     const int last = x.rank - 1;
     const int64_t longer = sb_larger(x.shape[axis], y.shape[axis]);
     const int64_t shorter = sb_smaller(x.shape[axis], y.shape[axis]);
@@ -153,10 +153,12 @@ sb_status sb_fft(sb_context *context, sb_tensor y, sb_tensor x, int axis, bool i
     sb_check_kind(&call, "y", y, TYPE_KIND_FLOAT, SB_OUT);
     sb_check_rank(&call, "y", y, x.rank, x.rank);
     axis = sb_check_axis(&call, "x", x, axis);
-    sb_require(&call, fit_each_other(y, x, axis), "y %s is no transform of x %s along axis %d",
-               sb_shape_text(y).text, sb_shape_text(x).text, axis);
+    sb_require_cause(&call, SB_CAUSE_SHAPE, shapes_fit(y, x, axis),
+                     "y %s is no transform of x %s along axis %d", sb_shape_text(y).text,
+                     sb_shape_text(x).text, axis);
     const int64_t length = sb_larger(x.shape[axis], y.shape[axis]);
-    sb_require(&call, length <= LONGEST, "the transform has more than 2^26 terms");
+    sb_require_cause(&call, SB_CAUSE_SHAPE, length <= MAX_LENGTH,
+                     "the transform has more than 2^26 terms");
     sb_require(&call, scale >= SB_FFT_UNSCALED && scale <= SB_FFT_BY_LENGTH,
                "the scale is %d, which is no sb_fft_scale", (int)scale);
     if (!sb_call_ok(&call) || sb_element_count(y) == 0)

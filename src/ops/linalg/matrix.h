@@ -1,22 +1,22 @@
-// Batches of matrices, as the ops of linalg.h take them.
+// Checks and views for the batches of matrices that the ops of linalg.h take.
 #pragma once
 
 #include "ops/compose.h"
 
-// The matrix that decides an op's sizes.
+// Describes the operand x[..., rows, columns] that decides an op's sizes.
 typedef struct sb_matrix {
     sb_tensor x;
     int64_t batch, rows, columns, shorter;
 } sb_matrix;
 
 sb_matrix sb_check_matrix(sb_call *call, const char *name, sb_tensor x, bool is_square);
-// Only its shape counts: the leading dimensions of m, and then these.
-sb_tensor sb_form_of(const sb_matrix *m, int rank, const int64_t *sizes);
+// Returns a tensor of which only the shape counts: the leading dimensions of m, and then `sizes`.
+sb_tensor sb_batched_shape(const sb_matrix *m, int rank, const int64_t *sizes);
 void sb_check_matrix_floats(sb_call *call, const char *name, sb_tensor x, int flags,
-                            sb_tensor form);
+                            sb_tensor like);
 void sb_check_matrix_indices(sb_call *call, const char *name, sb_tensor x, int flags,
-                             sb_tensor form);
+                             sb_tensor like);
 
-// Views, of the last two axes.
+// These return views that act on the last two axes.
 sb_tensor sb_transposed(sb_tensor x);
 sb_tensor sb_diagonal_of(sb_tensor x);

@@ -1,22 +1,22 @@
-// The windows of Fourier transforms.
+// The window functions of Fourier transforms, computed in float64 from other public ops.
 #include "ops/compose.h"
 
 #include <samebits/signal.h>
 
 #define PI 0x1.921fb54442d18p+1
 
-// height * cos(t * angle)
+// Returns height * cos(t * angle).
 static sb_tensor wave(sb_call *call, sb_tensor t, double angle, double height) {
     const sb_tensor cosines = sb_unary(call, sb_cos, sb_with_number(call, sb_multiply, t, angle));
     return sb_with_number(call, sb_multiply, cosines, height);
 }
 
 static sb_tensor kaiser(sb_call *call, sb_tensor t, double beta) {
-    const sb_tensor y = sb_binary(call, sb_multiply, t, t), most = sb_number(call, t.dtype, beta);
+    const sb_tensor y = sb_binary(call, sb_multiply, t, t), peak = sb_number(call, t.dtype, beta);
     SB_STEP(call, sb_subtract, y, sb_number(call, t.dtype, 1), y);
-    SB_STEP(call, sb_multiply, y, sb_unary(call, sb_sqrt, y), most);
+    SB_STEP(call, sb_multiply, y, sb_unary(call, sb_sqrt, y), peak);
     SB_STEP(call, sb_i0, y, y);
-    return sb_binary(call, sb_divide, y, sb_unary(call, sb_i0, most));
+    return sb_binary(call, sb_divide, y, sb_unary(call, sb_i0, peak));
 }
 
 static sb_tensor heights(sb_call *call, sb_window_shape shape, sb_tensor t, double alpha,

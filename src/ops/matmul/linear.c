@@ -1,4 +1,4 @@
-// The linear layer, from products and a sum. Leading dimensions count as rows, in row-major order.
+// The linear layer, built from matmuls and a sum. The leading dimensions of x count as its rows.
 #include "ops/matmul/linear.h"
 #include "ops/reduce/reduce.h"
 #include "schedule/matmul/matmul.h"

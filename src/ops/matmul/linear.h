@@ -1,3 +1,4 @@
+// The linear layer without its checks, for the ops that contain one.
 #pragma once
 
 #include "runtime/kernels/launch.h"

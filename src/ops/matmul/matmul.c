@@ -1,9 +1,9 @@
-// Matrix products.
+// The entries and checks of matrix multiplication, for every float type.
 #include "schedule/matmul/matmul.h"
 #include "ops/compose.h"
 #include "schedule/matmul/matmul_float64.h"
 
-// x with the leading dimensions of c.
+// Returns x broadcast to the leading dimensions of c.
 static sb_tensor check_batch(sb_call *call, const char *name, sb_tensor x, sb_tensor c) {
     c.shape[c.rank - 2] = x.shape[x.rank - 2];
     c.shape[c.rank - 1] = x.shape[x.rank - 1];
@@ -32,7 +32,8 @@ static sb_status gemm(sb_context *context, const char *op, sb_dtype dtype, sb_te
         if (dtype == SB_FLOAT64)
             sb_run_float64_matmul(&call, c, a, b);
         else
-            sb_run_gemm(&call, (sb_matmul_args){c, a, b, SB_NONE, alpha, beta});
+            sb_run_gemm(&call,
+                        (sb_matmul_args){.c = c, .a = a, .b = b, .alpha = alpha, .beta = beta});
     }
     return sb_call_end(&call);
 }
@@ -47,7 +48,7 @@ sb_status sb_matmul(sb_context *context, sb_tensor c, sb_tensor a, sb_tensor b) 
                 0);
 }
 
-// c * beta in the working type of y, or absent where beta is zero.
+// Checks the operands. Returns c * beta in the working type of y, or SB_NONE if beta is zero.
 static sb_tensor check_summand(sb_call *call, sb_tensor y, sb_tensor c, sb_tensor a, sb_tensor b,
                                double beta) {
     sb_check_kind(call, "y", y, TYPE_KIND_FLOAT, SB_OUT);

@@ -8,11 +8,11 @@
 #include <samebits/scalar.h>
 
 // With this scale at most, scores stay finite wherever the bound of cl/args/skip.h holds.
-#define LARGEST_TAME_SCALE 0x1p30F
+#define MAX_SKIPPING_SCALE 0x1p30F
 
 static const char *const names[] = {"q", "k", "v", "mask", NULL, "dq", "dk", "dv", "d_mask"};
 
-// x has the shape of `like`, with its last two sizes replaced.
+// Checks that x has the leading dimensions of `like`, and then those rows and columns.
 static void check_matrices(sb_call *call, const char *name, sb_tensor x, sb_tensor like,
                            int64_t rows, int64_t columns) {
     like.shape[like.rank - 2] = rows;
@@ -20,7 +20,7 @@ static void check_matrices(sb_call *call, const char *name, sb_tensor x, sb_tens
     sb_check_shape(call, name, x, like.rank, like.shape);
 }
 
-// The heads of q that share one of k and v.
+// Returns how many heads of q share one head of k and v.
 static int64_t group_size(sb_tensor q, sb_tensor v) {
     int axis = q.rank - 3;
     bool divides = axis >= 0 && q.rank < SB_MAX_RANK && v.shape[axis] > 0 &&
@@ -53,24 +53,24 @@ static void check_attention(sb_call *call, const sb_attention_work *a) {
     for (int i = Q; i <= MASK; i++)
         sb_check_shape(call, names[DQ + i], t[DQ + i], t[i].rank, t[i].shape);
     const sb_tensor weights = sb_weights_of(a);
-    sb_require(call, queries <= INT32_MAX && keys <= INT32_MAX && !weights.flaw,
-               "q %s and k %s give too many weights", sb_shape_text(t[Q]).text,
-               sb_shape_text(t[K]).text);
+    sb_require_cause(
+        call, SB_CAUSE_SHAPE, queries <= INT32_MAX && keys <= INT32_MAX && !weights.flaw,
+        "q %s and k %s give too many weights", sb_shape_text(t[Q]).text, sb_shape_text(t[K]).text);
     sb_check_broadcast(call, "mask", t[MASK], weights.rank, weights.shape);
     if (!sb_is_zero(a->options.dropout))
         sb_check_words(call, a->options.source, sb_element_count(weights));
 }
 
-// x without the repeats that strides of 0 make.
-static sb_tensor distinct(sb_tensor x) {
+// Returns x without the repeats that strides of 0 make.
+static sb_tensor without_broadcast(sb_tensor x) {
     for (int d = 0; d < x.rank; d++)
         x.shape[d] = x.strides[d] == 0 ? sb_smaller(x.shape[d], 1) : x.shape[d];
     return x;
 }
 
-// A hidden weight is +0, so its terms change no sum, unless they are not finite: then they bring a
-// NaN. The kernels therefore skip them only if this is small. It is the largest of the mask's
-// elements and of each operand's sum of squares, and no host has to wait for it.
+// Returns the largest of the mask's elements and of each operand's sum of squares, on the device. A
+// weight that the causal mask hides is +0, so its terms change a sum only if they are not finite,
+// by bringing a NaN. The kernels therefore skip them only if this bound is small.
 static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
     enum { PARTS = Y + 1 };
     sb_tensor parts = sb_scratch(call, SB_FLOAT32, SB_SHAPE(PARTS)),
@@ -80,7 +80,8 @@ static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
         if (sb_element_count(a->tensors[i]) == 0 || (i == Y && !a->backward))
             continue;
         uint64_t mark = sb_scratch_mark(call);
-        sb_tensor x = sb_dense_input(call, distinct(a->tensors[i])), part = sb_select(parts, 0, i);
+        sb_tensor x = sb_dense_input(call, without_broadcast(a->tensors[i])),
+                  part = sb_select(parts, 0, i);
         const sb_reduction all = {1, sb_element_count(x), 1};
         if (i == MASK)
             sb_run_extreme(call, part, SB_NONE, x, all, false);
@@ -92,7 +93,8 @@ static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
     return bound;
 }
 
-// x[..., heads, rows, columns] with that axis cut into [shared heads, group]. A shared one repeats.
+// Splits the heads of x[..., heads, rows, columns] into [shared heads, group]. An operand that is
+// shared has only the shared heads, and repeats along the group.
 static sb_tensor in_groups(sb_tensor x, int64_t group, bool is_shared) {
     if (!sb_is_present(x))
         return x;
@@ -137,18 +139,20 @@ static sb_status attend(sb_context *context, sb_attention_work a,
     check_attention(&call, &a);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor form = sb_weights_of(&a), d_mask = t[D_MASK];
+    const sb_tensor weights = sb_weights_of(&a), d_mask = t[D_MASK];
+    a.queries = weights.shape[weights.rank - 2];
+    a.keys = weights.shape[weights.rank - 1];
     if (!a.options.has_scale)
         a.options.scale = sb_scalar_divide(
-            1, sb_scalar_sqrt(sb_scalar_from_int(sb_larger(t[Q].shape[form.rank - 1], 1))));
-    if (a.options.causal && form.shape[form.rank - 1] > SB_QUERY_BLOCK &&
-        (sb_float_bits(a.options.scale) & ~SB_MINUS_ZERO) <= sb_float_bits(LARGEST_TAME_SCALE))
+            1, sb_scalar_sqrt(sb_scalar_from_int(sb_larger(t[Q].shape[weights.rank - 1], 1))));
+    if (a.options.causal && a.keys > SB_QUERY_BLOCK &&
+        (sb_float_bits(a.options.scale) & ~SB_MINUS_ZERO) <= sb_float_bits(MAX_SKIPPING_SCALE))
         a.bound = bound_of_operands(&call, &a);
 
     const sb_tensor mask_sums = sb_float32_output(&call, d_mask);
     sb_run_fill(&call, mask_sums, 0);
-    t[MASK] = sb_check_broadcast(&call, "mask", t[MASK], form.rank, form.shape);
-    t[D_MASK] = sb_check_broadcast(&call, "d_mask", mask_sums, form.rank, form.shape);
+    t[MASK] = sb_check_broadcast(&call, "mask", t[MASK], weights.rank, weights.shape);
+    t[D_MASK] = sb_check_broadcast(&call, "d_mask", mask_sums, weights.rank, weights.shape);
     if (group_size(t[Q], t[V]) > 1)
         run_grouped(&call, a, group_size(t[Q], t[V]));
     else
@@ -159,16 +163,16 @@ static sb_status attend(sb_context *context, sb_attention_work a,
 
 sb_status sb_attention(sb_context *context, sb_tensor y, sb_tensor q, sb_tensor k, sb_tensor v,
                        const sb_attention_options *options) {
-    return attend(context, (sb_attention_work){{q, k, v, SB_NONE, y}}, options);
+    return attend(context, (sb_attention_work){.tensors = {q, k, v, [Y] = y}}, options);
 }
 
 sb_status sb_masked_attention_backward(sb_context *context, sb_tensor dq, sb_tensor dk,
                                        sb_tensor dv, sb_tensor d_mask, sb_tensor dy, sb_tensor q,
                                        sb_tensor k, sb_tensor v,
                                        const sb_attention_options *options) {
-    return attend(context,
-                  (sb_attention_work){{q, k, v, SB_NONE, dy, dq, dk, dv, d_mask}, .backward = true},
-                  options);
+    const sb_attention_work work = {.tensors = {q, k, v, [Y] = dy, dq, dk, dv, d_mask},
+                                    .backward = true};
+    return attend(context, work, options);
 }
 
 sb_status sb_attention_backward(sb_context *context, sb_tensor dq, sb_tensor dk, sb_tensor dv,

@@ -1,8 +1,9 @@
-// Attention from products and softmax, a block of queries at a time, so that memory grows only with
-// the length. Heads go in parts whose weights fit a cache, or a GPU's memory. The backward pass
-// computes the weights again.
+// Computes attention from matmuls and softmax, a block of queries at a time, so that memory grows
+// only linearly with the length. Heads go in parts whose weights fit a cache, or a GPU's memory.
+// The backward pass computes the weights again.
 #include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
+#include "ops/linalg/matrix.h"
 #include "ops/norm/softmax.h"
 #include "ops/random/random.h"
 #include "ops/sequence/attention.h"
@@ -12,11 +13,11 @@
 #include "schedule/matmul/matmul.h"
 #include "schedule/reduce/rows.h"
 
-// The queries from `first` on, in every head of a part.
+// A block is the queries from `first` on, in every head of a part.
 typedef struct block {
     const sb_attention_work *work;
     int64_t first, queries, keys;
-    int64_t seen;    // a causal mask hides every key from here on
+    int64_t visible; // a causal mask hides every key from here on
     sb_tensor bound; // present if the work on those may be skipped
 } block;
 
@@ -26,23 +27,19 @@ sb_tensor sb_weights_of(const sb_attention_work *a) {
     return sb_tensor_wrap(NULL, 0, SB_FLOAT32, q.rank, q.shape);
 }
 
-static sb_tensor transposed(sb_tensor x) {
-    return sb_transpose(x, -2, -1);
-}
-
-// The block's rows of a tensor that has one for each query.
+// Returns the block's rows of an operand that has a row for each query.
 static sb_tensor rows_of(const block *b, int tensor) {
     sb_tensor x = b->work->tensors[tensor];
     return sb_is_present(x) ? sb_slice(x, -2, b->first, b->queries) : x;
 }
 
-static sb_tensor seen_part(const block *b, sb_tensor weights) {
-    return sb_slice(weights, -1, 0, b->seen);
+static sb_tensor visible_part(const block *b, sb_tensor weights) {
+    return sb_slice(weights, -1, 0, b->visible);
 }
 
 static sb_tensor like_weights(sb_call *call, const block *b) {
-    sb_tensor form = sb_slice(sb_weights_of(b->work), -2, 0, b->queries);
-    return sb_scratch(call, SB_FLOAT32, form.rank, form.shape);
+    sb_tensor like = sb_slice(sb_weights_of(b->work), -2, 0, b->queries);
+    return sb_scratch(call, SB_FLOAT32, like.rank, like.shape);
 }
 
 static sb_tensor as_rows(const block *b, sb_tensor weights) {
@@ -50,7 +47,7 @@ static sb_tensor as_rows(const block *b, sb_tensor weights) {
 }
 
 // Sets the elements that a causal mask hides.
-static void hide(sb_call *call, const block *b, sb_tensor weights, uint32_t bits) {
+static void fill_hidden(sb_call *call, const block *b, sb_tensor weights, uint32_t bits) {
     if (!b->work->options.causal)
         return;
     sb_tensor queries = sb_offsets(call, b->first, SB_SHAPE(b->queries), SB_STRIDES(1));
@@ -63,35 +60,37 @@ static void hide(sb_call *call, const block *b, sb_tensor weights, uint32_t bits
 // A hidden score is never computed, since -infinity would take its place whatever it was.
 static sb_tensor compute_weights(sb_call *call, block *b) {
     const sb_attention_work *a = b->work;
-    sb_tensor weights = like_weights(call, b), scores = seen_part(b, weights);
+    sb_tensor weights = like_weights(call, b), scores = visible_part(b, weights);
     if (sb_element_count(weights) == 0)
         return weights;
-    sb_run_gemm(call,
-                (sb_matmul_args){scores, rows_of(b, Q), seen_part(b, transposed(a->tensors[K])),
-                                 .alpha = a->options.scale});
+    sb_run_gemm(call, (sb_matmul_args){.c = scores,
+                                       .a = rows_of(b, Q),
+                                       .b = visible_part(b, sb_transposed(a->tensors[K])),
+                                       .alpha = a->options.scale});
     if (sb_is_present(a->tensors[MASK]))
-        sb_map(call, SB_MAP(map_add), SB_TENSORS(scores, scores, seen_part(b, rows_of(b, MASK))));
+        sb_map(call, SB_MAP(map_add),
+               SB_TENSORS(scores, scores, visible_part(b, rows_of(b, MASK))));
     const sb_tensor rows = as_rows(b, weights);
     const causal_rule causal = {(int32_t)b->first, a->options.causal ? (int32_t)b->queries : 0};
     if (!sb_launch_rows(call,
                         SB_TASK(softmax_rows, .y = {&rows}, .x = {&rows}, .bound = {&b->bound},
-                                .needed = b->seen, .causal = causal, .allows_empty_rows = true),
+                                .needed = b->visible, .causal = causal, .allows_empty_rows = true),
                         (sb_rows){{rows.shape[0], b->keys, 1}})) {
-        hide(call, b, weights, SB_MINUS_INFINITY);
+        fill_hidden(call, b, weights, SB_MINUS_INFINITY);
         sb_run_softmax_in_steps(call, rows, rows, true);
         b->bound = SB_NONE;
     }
     return weights;
 }
 
-// From the weights' gradient to that of the scores, in place.
+// Replaces the gradient of the weights by that of the scores.
 static void softmax_backward(sb_call *call, const block *b, sb_tensor gradient, sb_tensor weights) {
     if (sb_element_count(weights) == 0)
         return;
     gradient = as_rows(b, gradient);
     weights = as_rows(b, weights);
     const sb_task task = SB_TASK(softmax_rows_backward, .dx = {&gradient}, .dy = {&gradient},
-                                 .y = {&weights}, .bound = {&b->bound}, .needed = b->seen);
+                                 .y = {&weights}, .bound = {&b->bound}, .needed = b->visible);
     if (sb_launch_rows(call, sb_with_define(task, "LOGARITHM", false),
                        (sb_rows){{weights.shape[0], b->keys, 1}}))
         return;
@@ -101,101 +100,109 @@ static void softmax_backward(sb_call *call, const block *b, sb_tensor gradient, 
     sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, false);
 }
 
-// Returns y, or x without dropout. The words follow the row-major order of all weights.
-static sb_tensor dropped(sb_call *call, const block *b, sb_tensor y, sb_tensor x) {
-    const sb_attention_options *o = &b->work->options;
-    if (sb_is_zero(o->dropout))
+// Returns y, or x without dropout. The random words follow the row-major order of all weights.
+static sb_tensor with_dropout(sb_call *call, const block *b, sb_tensor y, sb_tensor x) {
+    const sb_attention_options *options = &b->work->options;
+    if (sb_is_zero(options->dropout))
         return x;
-    sb_tensor q = b->work->tensors[Q];
-    int64_t all_queries = q.shape[q.rank - 2];
-    sb_random_rows layout = {b->keys, b->queries, all_queries * b->keys, b->bound, b->seen};
+    const int64_t all_queries = b->work->queries;
+    sb_random_rows layout = {b->keys, b->queries, all_queries * b->keys, b->bound, b->visible};
     if (b->queries == all_queries && !sb_is_present(b->bound))
         layout = (sb_random_rows){sb_element_count(x), .run = 1};
-    sb_random source = o->source;
+    sb_random source = options->source;
     source.offset += (uint64_t)(b->first * b->keys);
-    sb_run_dropout(call, y, x, o->dropout, source, layout);
+    sb_run_dropout(call, y, x, options->dropout, source, layout);
     return y;
 }
 
-// Which of a product's sizes counts the keys.
-typedef enum key_axis { KEYS_DOWN, KEYS_ACROSS, KEYS_IN_DEPTH } key_axis;
+// Says which of a matmul's sizes, m, n or k, counts the keys.
+typedef enum key_axis { KEYS_ARE_M, KEYS_ARE_N, KEYS_ARE_K } key_axis;
 
-static void multiply(sb_call *call, const block *b, key_axis axis, sb_matmul_args p) {
-    if (!sb_is_present(p.c))
+static void multiply(sb_call *call, const block *b, key_axis axis, sb_matmul_args op) {
+    if (!sb_is_present(op.c))
         return;
-    int last = p.c.rank - 1;
-    p.skip = (sb_matmul_skip){b->bound,
-                              {axis == KEYS_DOWN ? b->seen : p.c.shape[last - 1],
-                               axis == KEYS_ACROSS ? b->seen : p.c.shape[last],
-                               axis == KEYS_IN_DEPTH ? b->seen : p.a.shape[last]}};
-    sb_run_gemm(call, p);
+    int last = op.c.rank - 1;
+    op.skip.bound = b->bound;
+    op.skip.needed = (matmul_sizes){.m = axis == KEYS_ARE_M ? b->visible : op.c.shape[last - 1],
+                                    .n = axis == KEYS_ARE_N ? b->visible : op.c.shape[last],
+                                    .k = axis == KEYS_ARE_K ? b->visible : op.a.shape[last]};
+    sb_run_gemm(call, op);
 }
 
 static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores) {
     if (!sb_is_present(b->work->tensors[D_MASK]) || sb_element_count(d_scores) == 0)
         return;
-    d_scores = seen_part(b, d_scores);
-    hide(call, b, d_scores, 0);
-    sb_tensor d_mask = seen_part(b, rows_of(b, D_MASK));
+    d_scores = visible_part(b, d_scores);
+    fill_hidden(call, b, d_scores, 0);
+    sb_tensor d_mask = visible_part(b, rows_of(b, D_MASK));
     int row_rank = d_mask.strides[d_mask.rank - 1] != 0;
     sb_tensor addresses = sb_addresses_of(call, row_rank ? sb_select(d_mask, -1, 0) : d_mask);
     sb_run_index_write(call, d_mask, row_rank, addresses, sb_dense_input(call, d_scores),
                        WRITE_ADD);
 }
 
-// The products into dk and dv are still to be given their operands.
+// into_dk and into_dv have their outputs and scales, and get their factors here.
 static void run_block(sb_call *call, block b, sb_matmul_args into_dk, sb_matmul_args into_dv) {
     const sb_attention_work *a = b.work;
     const sb_tensor *t = a->tensors, weights = compute_weights(call, &b), y = rows_of(&b, Y);
     if (!a->backward) {
-        multiply(call, &b, KEYS_IN_DEPTH,
-                 (sb_matmul_args){y, dropped(call, &b, weights, weights), t[V], .alpha = 1});
+        multiply(call, &b, KEYS_ARE_K,
+                 (sb_matmul_args){
+                     .c = y, .a = with_dropout(call, &b, weights, weights), .b = t[V], .alpha = 1});
         return;
     }
-    const sb_tensor other = like_weights(call, &b);
-    into_dv.a = transposed(dropped(call, &b, other, weights));
+    // This scratch first holds the weights after dropout, and at last the gradient of the scores.
+    const sb_tensor d_weights = like_weights(call, &b);
+    into_dv.a = sb_transposed(with_dropout(call, &b, d_weights, weights));
     into_dv.b = y;
-    multiply(call, &b, KEYS_DOWN, into_dv);
+    multiply(call, &b, KEYS_ARE_M, into_dv);
 
-    multiply(call, &b, KEYS_ACROSS, (sb_matmul_args){other, y, transposed(t[V]), .alpha = 1});
-    softmax_backward(call, &b, dropped(call, &b, other, other), weights);
-    multiply(call, &b, KEYS_IN_DEPTH,
-             (sb_matmul_args){rows_of(&b, DQ), other, t[K], .alpha = a->options.scale});
-    into_dk.a = transposed(other);
+    multiply(call, &b, KEYS_ARE_N,
+             (sb_matmul_args){.c = d_weights, .a = y, .b = sb_transposed(t[V]), .alpha = 1});
+    softmax_backward(call, &b, with_dropout(call, &b, d_weights, d_weights), weights);
+    multiply(call, &b, KEYS_ARE_K,
+             (sb_matmul_args){
+                 .c = rows_of(&b, DQ), .a = d_weights, .b = t[K], .alpha = a->options.scale});
+    into_dk.a = sb_transposed(d_weights);
     into_dk.b = rows_of(&b, Q);
-    multiply(call, &b, KEYS_DOWN, into_dk);
-    add_mask_gradient(call, &b, other);
+    multiply(call, &b, KEYS_ARE_M, into_dk);
+    add_mask_gradient(call, &b, d_weights);
 }
 
-// A product that adds to float32 zeros, which is what matmul's order does with each of its blocks.
-static sb_matmul_args into_zeros(sb_call *call, sb_tensor gradient) {
+// Returns a matmul that adds to float32 zeros, which is what matmul's order does with its blocks.
+static sb_matmul_args accumulator(sb_call *call, sb_tensor gradient) {
     if (!sb_is_present(gradient))
         return (sb_matmul_args){0};
     sb_tensor total = sb_float32_output(call, gradient);
     sb_run_fill(call, total, 0);
-    return (sb_matmul_args){total, .alpha = 1, .beta = 1};
+    return (sb_matmul_args){.c = total, .alpha = 1, .beta = 1};
 }
 
 static void run_part(sb_call *call, const sb_attention_work *a) {
-    const sb_tensor *t = a->tensors, form = sb_weights_of(a);
-    int64_t queries = form.shape[form.rank - 2], keys = form.shape[form.rank - 1];
+    const sb_tensor *t = a->tensors;
+    const int64_t queries = a->queries, keys = a->keys;
     uint64_t part_mark = sb_scratch_mark(call);
-    bool adds_up = queries > SB_QUERY_BLOCK || sb_is_present(a->bound);
-    const sb_matmul_args into_dk =
-        adds_up ? into_zeros(call, t[DK]) : (sb_matmul_args){t[DK], .alpha = a->options.scale};
-    const sb_matmul_args into_dv =
-        adds_up ? into_zeros(call, t[DV]) : (sb_matmul_args){t[DV], .alpha = 1};
+    bool accumulates = queries > SB_QUERY_BLOCK || sb_is_present(a->bound);
+    sb_matmul_args into_dk = {.c = t[DK], .alpha = a->options.scale},
+                   into_dv = {.c = t[DV], .alpha = 1};
+    if (accumulates) {
+        into_dk = accumulator(call, t[DK]);
+        into_dv = accumulator(call, t[DV]);
+    }
     for (int64_t first = 0; (first == 0 || first < queries) && sb_call_ok(call);
          first += SB_QUERY_BLOCK) {
-        int64_t seen = a->options.causal ? sb_smaller(keys, first + SB_QUERY_BLOCK) : keys;
+        int64_t visible = a->options.causal ? sb_smaller(keys, first + SB_QUERY_BLOCK) : keys;
         uint64_t mark = sb_scratch_mark(call);
-        run_block(call,
-                  (block){a, first, sb_smaller(SB_QUERY_BLOCK, queries - first), keys, seen,
-                          seen < keys ? a->bound : SB_NONE},
-                  into_dk, into_dv);
+        const block b = {.work = a,
+                         .first = first,
+                         .queries = sb_smaller(SB_QUERY_BLOCK, queries - first),
+                         .keys = keys,
+                         .visible = visible,
+                         .bound = visible < keys ? a->bound : SB_NONE};
+        run_block(call, b, into_dk, into_dv);
         sb_scratch_release(call, mark);
     }
-    if (adds_up) {
+    if (accumulates) {
         sb_run_affine(call, t[DK], into_dk.c, a->options.scale, -0.0F);
         sb_commit_output(call, t[DV], into_dv.c);
     }
@@ -203,15 +210,15 @@ static void run_part(sb_call *call, const sb_attention_work *a) {
 }
 
 // Cuts the leading dimensions from `axis` on, so that each part is a run of the whole weights.
-static void run_in_parts(sb_call *call, const sb_attention_work *a, int axis, int64_t most_heads) {
+static void run_in_parts(sb_call *call, const sb_attention_work *a, int axis, int64_t max_heads) {
     sb_tensor heads = sb_weights_of(a);
-    int64_t area = heads.shape[heads.rank - 2] * heads.shape[heads.rank - 1];
+    const int64_t area = a->queries * a->keys;
     heads = sb_tensor_wrap(NULL, 0, SB_FLOAT32, heads.rank - 2, heads.shape);
-    if (sb_element_count(heads) <= most_heads) {
+    if (sb_element_count(heads) <= max_heads) {
         run_part(call, a);
         return;
     }
-    int64_t step = sb_larger(most_heads / heads.strides[axis], 1);
+    int64_t step = sb_larger(max_heads / heads.strides[axis], 1);
     for (int64_t start = 0; start < heads.shape[axis] && sb_call_ok(call); start += step) {
         sb_attention_work part = *a;
         for (int t = 0; t < ATTENTION_TENSORS; t++)
@@ -219,18 +226,16 @@ static void run_in_parts(sb_call *call, const sb_attention_work *a, int axis, in
                 part.tensors[t] = sb_slice(a->tensors[t], axis, start,
                                            sb_smaller(step, heads.shape[axis] - start));
         part.options.source.offset += (uint64_t)(start * heads.strides[axis] * area);
-        run_in_parts(call, &part, axis + 1, most_heads);
+        run_in_parts(call, &part, axis + 1, max_heads);
     }
 }
 
 void sb_run_attention(sb_call *call, const sb_attention_work *a) {
     if (!sb_call_ok(call))
         return;
-    const sb_tensor form = sb_weights_of(a);
-    int64_t queries = form.shape[form.rank - 2];
-    int64_t area = sb_smaller(queries, SB_QUERY_BLOCK) * form.shape[form.rank - 1];
+    const int64_t area = sb_smaller(a->queries, SB_QUERY_BLOCK) * a->keys;
     // The mask's gradient adds up in row-major order, so one head must end before the next begins.
-    bool one_by_one = sb_is_present(a->tensors[D_MASK]) && queries > SB_QUERY_BLOCK;
+    bool one_by_one = sb_is_present(a->tensors[D_MASK]) && a->queries > SB_QUERY_BLOCK;
     run_in_parts(call, a, 0,
                  one_by_one ? 1 : sb_larger(sb_part_elements(call) / sb_larger(area, 1), 1));
 }

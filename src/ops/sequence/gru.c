@@ -1,5 +1,4 @@
-// The GRU: for each step, a product with the hidden weights and then the cell of
-// cl/sequence/gru.cl.
+// The GRU. Each step is a matmul with the hidden weights, and then the cell of cl/sequence/gru.cl.
 #include "ops/matmul/linear.h"
 #include "ops/sequence/recurrent.h"
 #include "schedule/elementwise/copy.h"
@@ -38,8 +37,11 @@ void sb_run_gru_backward(sb_call *call, const sb_recurrence *r, const sb_rnn_flo
                             .d_from_hidden = {&d_from_hidden}, .carry = {&carry},
                             .d_outputs = {&d_outputs->sequence}, .gates = {&s->gates},
                             .hidden = {&s->hidden}, .order = {&r->order}, .step = t));
-        sb_run_gemm(call, (sb_matmul_args){carry, sb_select(d_from_hidden, 0, t), r->weights.hidden,
-                                           .alpha = 1, .beta = 1});
+        sb_run_gemm(call, (sb_matmul_args){.c = carry,
+                                           .a = sb_select(d_from_hidden, 0, t),
+                                           .b = r->weights.hidden,
+                                           .alpha = 1,
+                                           .beta = 1});
     }
     sb_run_copy(call, d_inputs->hidden, carry);
     sb_run_linear_backward(call, d_inputs->sequence, d_weights->input, d_weights->input_bias,

@@ -1,5 +1,5 @@
-// The LSTM. Products that do not depend on the step before run once for the whole sequence, through
-// the linear layer; cl/sequence/lstm.cl has the recurrence.
+// The LSTM. The matmuls that do not depend on the step before run once for the whole sequence, as
+// linear layers. cl/sequence/lstm.cl has the recurrence.
 #include "schedule/sequence/lstm.h"
 #include "ops/index/indices.h"
 #include "ops/matmul/linear.h"
@@ -11,7 +11,7 @@ static lstm_extent extent_of(const sb_recurrence *r) {
     return (lstm_extent){.steps = r->steps, .batch = r->batch, .units = r->units};
 }
 
-static sb_tensor combined_bias(sb_call *call, const sb_rnn_weights *weights) {
+static sb_tensor sum_of_biases(sb_call *call, const sb_rnn_weights *weights) {
     if (!sb_is_present(weights->input_bias) || !sb_is_present(weights->hidden_bias))
         return sb_is_present(weights->input_bias) ? weights->input_bias : weights->hidden_bias;
     sb_tensor bias = sb_scratch(call, SB_FLOAT32, 1, weights->input_bias.shape);
@@ -20,7 +20,7 @@ static sb_tensor combined_bias(sb_call *call, const sb_rnn_weights *weights) {
 }
 
 void sb_run_lstm(sb_call *call, const sb_recurrence *r) {
-    sb_run_linear(call, r->states.gates, r->x, r->weights.input, combined_bias(call, &r->weights));
+    sb_run_linear(call, r->states.gates, r->x, r->weights.input, sum_of_biases(call, &r->weights));
     const lstm_args args = {.gates = {&r->states.gates},
                             .hidden = {&r->states.hidden},
                             .cell = {&r->states.cell},

@@ -1,12 +1,12 @@
-// What the LSTM and the GRU share: their checks, and lengths and direction, which only reorder
-// rows.
+// The entries and checks of the LSTM and the GRU. Lengths and direction only reorder rows, so they
+// are handled here, and the cells always run forward.
 #include "ops/sequence/recurrent.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/index/embedding.h"
 #include "schedule/layout.h"
 
-typedef enum cell_kind { GRU = 3, LSTM = 4 } cell_kind; // by their gates
+typedef enum cell_kind { GRU = 3, LSTM = 4 } cell_kind; // Each is its number of gates.
 
 static void check_cell(sb_call *call, cell_kind kind, const char *name, sb_tensor cell) {
     sb_require(call, kind == LSTM || !sb_is_present(cell), "%s is given, and a GRU has no cell",
@@ -46,8 +46,13 @@ static sb_recurrence check_layer(sb_call *call, cell_kind kind, const sb_rnn_sta
     sb_check_rank(call, "weights.hidden", weights->hidden, 2, 2);
     if (!sb_call_ok(call))
         return (sb_recurrence){0};
-    sb_recurrence r = {x.shape[0], x.shape[1], x.shape[2], weights->hidden.shape[1],
-                       x,          *states,    *weights};
+    sb_recurrence r = {.steps = x.shape[0],
+                       .batch = x.shape[1],
+                       .inputs = x.shape[2],
+                       .units = weights->hidden.shape[1],
+                       .x = x,
+                       .states = *states,
+                       .weights = *weights};
     check_weights(call, kind, WEIGHT_NAMES("weights"), weights, SB_IN, &r);
     const sb_rnn_states expected = sb_rnn_state_shapes(x, weights->hidden);
     sb_check_floats(call, "states.hidden", states->hidden, state_flags, 3, expected.hidden.shape);
@@ -59,8 +64,8 @@ static sb_recurrence check_layer(sb_call *call, cell_kind kind, const sb_rnn_sta
         sb_check_indices(call, "lengths", options->lengths, SB_OPTIONAL);
         sb_check_shape(call, "lengths", options->lengths, SB_SHAPE(r.batch));
     }
-    sb_require(call, r.steps * r.batch < INT32_MAX, "x has shape %s, and 2^31 rows or more",
-               sb_shape_text(x).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, r.steps * r.batch < INT32_MAX,
+                     "x has shape %s, and 2^31 rows or more", sb_shape_text(x).text);
     return r;
 }
 
@@ -114,9 +119,9 @@ static sb_status forward(sb_context *context, cell_kind kind, const sb_rnn_flow 
         return sb_call_end(&call);
 
     choose_order(&call, &r, options);
-    r.states = (sb_rnn_states){sb_dense_output(&call, states->hidden),
-                               sb_dense_output(&call, states->cell),
-                               sb_dense_output(&call, states->gates)};
+    r.states = (sb_rnn_states){.hidden = sb_dense_output(&call, states->hidden),
+                               .cell = sb_dense_output(&call, states->cell),
+                               .gates = sb_dense_output(&call, states->gates)};
     sb_run_copy_or_zero(&call, sb_select(r.states.hidden, 0, 0), inputs->hidden);
     if (kind == LSTM)
         sb_run_copy_or_zero(&call, sb_select(r.states.cell, 0, 0), inputs->cell);
@@ -148,12 +153,13 @@ static sb_status backward(sb_context *context, cell_kind kind, const sb_rnn_flow
         return sb_call_end(&call);
 
     choose_order(&call, &r, options);
-    r.states =
-        (sb_rnn_states){sb_dense_input(&call, states->hidden), sb_dense_input(&call, states->cell),
-                        sb_dense_input(&call, states->gates)};
+    r.states = (sb_rnn_states){.hidden = sb_dense_input(&call, states->hidden),
+                               .cell = sb_dense_input(&call, states->cell),
+                               .gates = sb_dense_input(&call, states->gates)};
     const sb_rnn_flow upstream = {
-        sb_dense_input(&call, in_step_order(&call, &r, d_outputs->sequence)),
-        sb_dense_input(&call, d_outputs->hidden), sb_dense_input(&call, d_outputs->cell)};
+        .sequence = sb_dense_input(&call, in_step_order(&call, &r, d_outputs->sequence)),
+        .hidden = sb_dense_input(&call, d_outputs->hidden),
+        .cell = sb_dense_input(&call, d_outputs->cell)};
     sb_rnn_flow results = *d_inputs;
     bool reorders = sb_is_present(r.order) && sb_is_present(results.sequence);
     if (reorders)

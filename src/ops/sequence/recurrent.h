@@ -1,4 +1,4 @@
-// What recurrent.c asks of a kind of cell.
+// The interface between recurrent.c and the two kinds of cell, lstm.c and gru.c.
 #pragma once
 
 #include "runtime/kernels/launch.h"
@@ -14,11 +14,11 @@ typedef struct sb_recurrence {
     sb_tensor order; // [steps, batch], optional: the row of the caller's x, or -1 at an idle step
 } sb_recurrence;
 
-// The initial state is in place.
+// The caller has put the initial state at step 0 of r->states.
 void sb_run_lstm(sb_call *call, const sb_recurrence *r);
 void sb_run_gru(sb_call *call, const sb_recurrence *r);
 
-// d_outputs is dense.
+// The tensors of d_outputs must be dense.
 void sb_run_lstm_backward(sb_call *call, const sb_recurrence *r, const sb_rnn_flow *d_inputs,
                           const sb_rnn_weights *d_weights, const sb_rnn_flow *d_outputs);
 void sb_run_gru_backward(sb_call *call, const sb_recurrence *r, const sb_rnn_flow *d_inputs,

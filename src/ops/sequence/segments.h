@@ -1,4 +1,4 @@
-// Ragged batches, for the ops that are built on them.
+// The tables of a ragged batch, and the parts of segments.c from which other ops are built.
 #pragma once
 
 #include "runtime/kernels/launch.h"
@@ -8,15 +8,16 @@
 struct sb_segments {
     sb_context *context;
     int64_t count, rows, longest;
-    sb_tensor storage;        // of the four below
-    sb_tensor lengths;        // [count, 1]
-    sb_tensor divisors;       // [count, 1]: the length as a float, and at least 1
-    sb_tensor owners, places; // [rows, 1]: each row's segment, and its place there
+    sb_tensor storage;     // of the four below
+    sb_tensor lengths;     // [count, 1]
+    sb_tensor divisors;    // [count, 1]: the length as a float, and at least 1
+    sb_tensor segment_ids; // [rows, 1]: each row's segment
+    sb_tensor positions;   // [rows, 1]: each row's index in its segment
 };
 
-// Members of a kernel's struct.
+// Initialises the tables among a kernel's arguments.
 #define SB_SEGMENT_TABLES(s)                                                                       \
-    .lengths = {&(s)->lengths}, .owners = {&(s)->owners}, .places = {&(s)->places}
+    .lengths = {&(s)->lengths}, .segment_ids = {&(s)->segment_ids}, .positions = {&(s)->positions}
 
 // Checks the segments, and that x is a float matrix with their rows or, if `pooled`, one row for
 // each. Returns sb_call_ok.
@@ -25,7 +26,7 @@ bool sb_check_ragged(sb_call *call, const char *name, sb_tensor x, int flags,
 
 // x is dense, and y may have any strides.
 void sb_run_segment_sum(sb_call *call, sb_tensor y, sb_tensor x, const sb_segments *segments);
-void sb_run_segment_max(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x,
+void sb_run_segment_max(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
                         const sb_segments *segments);
-// Scratch in which each row is its segment's row of `pooled`.
+// Returns scratch [rows, width], in which each row is its segment's row of `pooled`.
 sb_tensor sb_spread(sb_call *call, sb_tensor pooled, const sb_segments *segments);

@@ -52,7 +52,7 @@ sb_status sb_segment_softmax_backward(sb_context *context, sb_tensor dx, sb_tens
     return sb_call_end(&call);
 }
 
-// Scratch [rows, 1].
+// Returns each row's weight, as scratch [rows, 1].
 static sb_tensor attention_weights(sb_call *call, sb_tensor x, sb_tensor query,
                                    const sb_segments *s) {
     sb_tensor weights = sb_scratch(call, SB_FLOAT32, SB_SHAPE(s->rows, 1));
@@ -106,8 +106,8 @@ static sb_status seq2col(sb_context *context, bool backward, sb_tensor wide, sb_
     int64_t rows = segments->rows, width = narrow.shape[1], slots = 2 * window + 1;
     sb_check_floats(&call, backward ? "dy" : "y", wide, backward ? SB_IN : SB_OUT, 2,
                     sb_seq2col_shape(narrow, window).shape);
-    sb_require(&call, rows * slots <= INT32_MAX,
-               "the rows times the window's length pass 2^31 - 1");
+    sb_require_cause(&call, SB_CAUSE_SHAPE, rows * slots <= INT32_MAX,
+                     "the rows times the window's length pass 2^31 - 1");
     sb_tensor sources = sb_scratch(&call, SB_INT32, SB_SHAPE(rows, slots));
     sb_launch_grid(&call,
                    SB_TASK(find_neighbours, .sources = {&sources}, SB_SEGMENT_TABLES(segments),

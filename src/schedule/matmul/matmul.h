@@ -1,25 +1,25 @@
+// The launcher of matrix multiplications, for every op that is built on one.
 #pragma once
 
 #include "runtime/kernels/launch.h"
 
-// What may be left out: see cl/args/skip.h. Only one of the sizes is less than the product's, and
-// then a multiple of K_BLOCK.
+// Says what work may be left out: see cl/args/skip.h. At most one of the needed sizes is less than
+// the matmul's own, and that one is a multiple of K_BLOCK.
 typedef struct sb_matmul_skip {
-    sb_tensor bound; // without it nothing is
+    sb_tensor bound; // without it, nothing is left out
     matmul_sizes needed;
 } sb_matmul_skip;
 
-// Optional tables in place of the last two strides of a float32 operand of rank 3, which are 0.
-// Element [batch, i, j] is then rows[i] + columns[j] elements after the start of its matrix.
+// These optional tables replace the last two strides of a float32 operand of rank 3, which are 0.
+// Element [batch, i, j] then lies rows[i] + columns[j] elements after the start of its matrix.
 typedef struct sb_offset_tables {
     sb_tensor rows, columns;
     int closer_axis;      // 1 or 2: along which neighbours lie closer in memory
-    bool is_vec4_aligned; // along that axis, each four elements are adjacent, from a multiple of
-                          // four
+    bool is_vec4_aligned; // along that axis, the elements lie in aligned runs of four
 } sb_offset_tables;
 
-// c = alpha a b + beta c + bias. a and b have the leading dimensions of c. The optional bias
-// broadcasts to c, and may have a leading dimension only where c has just one.
+// Describes c = alpha a b + beta c + bias, where a and b have the leading dimensions of c. The
+// optional bias broadcasts to c, and may have a leading dimension only where c has just one.
 typedef struct sb_matmul_args {
     sb_tensor c, a, b, bias;
     float alpha, beta;
@@ -30,10 +30,10 @@ typedef struct sb_matmul_args {
     sb_matmul_skip skip;
     batch_jumps jumps; // only sb_run_gemm sets these
 } sb_matmul_args;
-void sb_run_gemm(sb_call *call, sb_matmul_args product);
-// Whether B and C may have tables too. Where they may, that is quicker than copying them.
+void sb_run_gemm(sb_call *call, sb_matmul_args op);
+// Returns whether B and C may have tables too. Where they may, that is quicker than copying them.
 bool sb_takes_all_tables(const sb_call *call);
-// Whether so many products with so few columns are quicker side by side. For that, a and b must be
-// float32, a dense along the batch, and b dense along it or the same throughout.
+// Returns whether so many matmuls with so few columns are quicker side by side. For that, a and b
+// must be float32, a dense along the batch, and b dense along it or the same throughout.
 bool sb_suits_lanes(int64_t batch, int64_t columns);
 void sb_run_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);

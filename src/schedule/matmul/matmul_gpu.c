@@ -1,12 +1,13 @@
-// Products under the GPU schedule: cl/gpu/matmul.h and cl/gpu/matmul_dots.h.
+// Launches matmuls under the GPU schedule, with cl/gpu/matmul.h or cl/gpu/matmul_dots.h.
 #include "schedule/grid.h"
 #include "schedule/layout.h"
+#include "schedule/matmul/matmul_schedules.h"
 #include "schedule/matmul/tile_choice.h"
 
 #include <stdlib.h>
 
 enum {
-    ITEMS_A_UNIT = 1024,       // that keep a compute unit busy while each waits for memory
+    ITEMS_PER_UNIT = 1024,     // that keep a compute unit busy while each waits for memory
     MAX_TILE_STRIDE = 1 << 23, // so that offsets within a stage fit 32 bits
     FEW_LINES = 2,             // of which a tile would be mostly padding
     FEW_OUTPUTS = 128,
@@ -18,35 +19,35 @@ static bool has_far_strides(const sb_tensor *x) {
 }
 
 // An operand with far strides may have to be copied, and a copy knows no jumps.
-bool sb_gpu_joins_batches(const sb_matmul_args *p) {
-    return p->c.rank == 4 && p->c.shape[0] > 1 && p->c.shape[1] > 1 &&
-           p->c.shape[0] * p->c.shape[1] <= INT32_MAX && !has_far_strides(&p->a) &&
-           !has_far_strides(&p->b);
+bool sb_gpu_joins_batches(const sb_matmul_args *op) {
+    return op->c.rank == 4 && op->c.shape[0] > 1 && op->c.shape[1] > 1 &&
+           op->c.shape[0] * op->c.shape[1] <= INT32_MAX && !has_far_strides(&op->a) &&
+           !has_far_strides(&op->b);
 }
 
-static bool takes_dots(const sb_matmul_args *p) {
-    const int64_t *size = p->c.shape;
-    return sb_is_plain(p) &&
+static bool takes_dots(const sb_matmul_args *op) {
+    const int64_t *size = op->c.shape;
+    return sb_is_plain(op) &&
            (sb_smaller(size[1], size[2]) <= FEW_LINES || size[1] * size[2] <= FEW_OUTPUTS ||
-            has_far_strides(&p->a) || has_far_strides(&p->b));
+            has_far_strides(&op->a) || has_far_strides(&op->b));
 }
 
-// Whether each matrix starts at an aligned vec4, jumps apart.
+// Returns whether each matrix starts at an aligned vec4. It does not look at the jumps.
 static bool starts_aligned(const sb_call *call, const sb_tensor *x) {
     return sb_is_aligned(call, x) && (x->shape[0] == 1 || x->strides[0] % 4 == 0);
 }
 
-static bool has_aligned_jumps(const sb_matmul_args *p) {
-    return p->jumps.a % 4 == 0 && p->jumps.b % 4 == 0 && p->jumps.c % 4 == 0;
+static bool has_aligned_jumps(const sb_matmul_args *op) {
+    return op->jumps.a % 4 == 0 && op->jumps.b % 4 == 0 && op->jumps.c % 4 == 0;
 }
 
-// Whether the matrices can be read in aligned vec4s along that axis, 1 or 2.
+// Returns whether the matrices can be read in aligned vec4s along that axis, 1 or 2.
 static bool allows_vec4(const sb_call *call, const sb_tensor *x, int axis) {
     return x->strides[axis] == 1 && x->shape[axis] % 4 == 0 && starts_aligned(call, x) &&
            (x->shape[3 - axis] == 1 || x->strides[3 - axis] % 4 == 0);
 }
 
-// The ACCESS_ flags of an operand whose k runs along that axis, 1 or 2.
+// Returns the ACCESS_ flags of an operand whose k runs along that axis, 1 or 2.
 static int access_of(const sb_call *call, const sb_tensor *x, const sb_offset_tables *tables,
                      int k_axis) {
     int axis = 0, flags = 0;
@@ -61,17 +62,17 @@ static int access_of(const sb_call *call, const sb_tensor *x, const sb_offset_ta
     return flags | (axis == k_axis ? ACCESS_ALONG_K : ACCESS_ALONG_LINES);
 }
 
-static int access_of_result(const sb_call *call, const sb_matmul_args *p) {
-    const bool has_table = sb_is_present(p->c_tables.columns);
-    const bool bias_fits = !sb_is_present(p->bias) || p->bias.strides[2] == 0 ||
-                           (p->bias.strides[1] == 0 && allows_vec4(call, &p->bias, 2));
+static int access_of_result(const sb_call *call, const sb_matmul_args *op) {
+    const bool has_table = sb_is_present(op->c_tables.columns);
+    const bool bias_fits = !sb_is_present(op->bias) || op->bias.strides[2] == 0 ||
+                           (op->bias.strides[1] == 0 && allows_vec4(call, &op->bias, 2));
     const bool is_vec4_aligned =
-        bias_fits && allows_vec4(call, &p->c, 2) && (!has_table || p->c_tables.is_vec4_aligned);
+        bias_fits && allows_vec4(call, &op->c, 2) && (!has_table || op->c_tables.is_vec4_aligned);
     return (has_table ? ACCESS_TABLES : 0) | (is_vec4_aligned ? ACCESS_VEC4S : 0);
 }
 
-// A tile's offsets have 32 bits.
-static sb_tensor within_reach(sb_call *call, sb_tensor x) {
+// Copies an operand whose strides are too large for a tile's offsets, which have 32 bits.
+static sb_tensor with_near_strides(sb_call *call, sb_tensor x) {
     if (!has_far_strides(&x))
         return x;
     bool is_wide = x.shape[2] > x.shape[1];
@@ -79,54 +80,54 @@ static sb_tensor within_reach(sb_call *call, sb_tensor x) {
     return is_wide ? sb_transpose(x, 1, 2) : x;
 }
 
-static void matmul_tiles(sb_call *call, const sb_matmul_args *p, gemm_args args) {
+static void launch_tiles(sb_call *call, const sb_matmul_args *op, gemm_args args) {
     uint64_t mark = sb_scratch_mark(call);
-    const sb_tensor a = within_reach(call, p->a), b = within_reach(call, p->b);
+    const sb_tensor a = with_near_strides(call, op->a), b = with_near_strides(call, op->b);
     args.a.tensor = &a;
     args.b.tensor = &b;
     args.a_strides = sb_matrix_strides(&a);
     args.b_strides = sb_matrix_strides(&b);
-    const int a_access = access_of(call, &a, &p->a_tables, 2),
-              b_access = access_of(call, &b, &p->b_tables, 1);
+    const int a_access = access_of(call, &a, &op->a_tables, 2),
+              b_access = access_of(call, &b, &op->b_tables, 1);
     args.a_along_k = (a_access & ACCESS_ALONG_K) != 0;
     args.b_along_k = (b_access & ACCESS_ALONG_K) != 0;
 
     const int64_t slices = sb_blocks_of(args.k - args.lead_depth, args.slice_depth);
-    const sb_tile tile = sb_choose_tile(call, p, args.slice_depth < args.k).tile;
-    // Small products take little time in any variant, so they share one for each use of tables.
+    const sb_tile tile = sb_choose_tile(call, op, args.slice_depth < args.k).tile;
+    // Small matmuls take little time in any variant, so they share one for each use of tables.
     const bool is_small = tile.item_edge == 4 && tile.group_size == 64;
-    const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(p) ? ~0 : ~ACCESS_VEC4S;
+    const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(op) ? ~0 : ~ACCESS_VEC4S;
     sb_task task = {{SB_KERNEL(matmul_tiles)}, .args = &args};
     sb_tile_size size;
-    task = sb_with_define(task, "C_ACCESS", access_of_result(call, p) & usable);
+    task = sb_with_define(task, "C_ACCESS", access_of_result(call, op) & usable);
     task = sb_with_gpu_tile(call, &size, task, tile, a_access & usable, b_access & usable);
     sb_launch(call, task,
-              (sb_range){.groups = sb_tile_count(p, size) * slices,
+              (sb_range){.groups = sb_tile_count(op, size) * slices,
                          .iterations = sb_tile_iterations(args.lead_depth + args.slice_depth)});
     sb_scratch_release(call, mark);
 }
 
-bool sb_gpu_wants_slices(const sb_call *call, const sb_matmul_args *p) {
+bool sb_gpu_needs_slices(const sb_call *call, const sb_matmul_args *op) {
     int64_t units = sb_target_of(call)->compute_units;
-    if (takes_dots(p))
-        return p->a.shape[2] > K_BLOCK && sb_element_count(p->c) < ITEMS_A_UNIT * units;
-    return p->a.shape[2] > K_BLOCK &&
-           sb_choose_tile(call, p, true).cost < sb_choose_tile(call, p, false).cost;
+    if (takes_dots(op))
+        return op->a.shape[2] > K_BLOCK && sb_element_count(op->c) < ITEMS_PER_UNIT * units;
+    return op->a.shape[2] > K_BLOCK &&
+           sb_choose_tile(call, op, true).cost < sb_choose_tile(call, op, false).cost;
 }
 
-int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *p) {
-    return takes_dots(p) ? 0 : sb_choose_tile(call, p, true).lead_blocks;
+int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *op) {
+    return takes_dots(op) ? 0 : sb_choose_tile(call, op, true).lead_blocks;
 }
 
-void sb_multiply_on_gpu(sb_call *call, const sb_matmul_args *p, gemm_args args) {
-    if (!takes_dots(p)) {
-        matmul_tiles(call, p, args);
+void sb_matmul_on_gpu(sb_call *call, const sb_matmul_args *op, gemm_args args) {
+    if (!takes_dots(op)) {
+        launch_tiles(call, op, args);
         return;
     }
     bool is_vec4_aligned =
-        has_aligned_jumps(p) && allows_vec4(call, &p->a, 2) && allows_vec4(call, &p->b, 1);
+        has_aligned_jumps(op) && allows_vec4(call, &op->a, 2) && allows_vec4(call, &op->b, 1);
     const sb_task task = {{SB_KERNEL(matmul_dots)}, .args = &args};
-    int64_t matrices = p->c.shape[0] * sb_blocks_of(args.k, args.slice_depth);
+    int64_t matrices = op->c.shape[0] * sb_blocks_of(args.k, args.slice_depth);
     sb_launch_grid(call, sb_with_define(task, "IN_VEC4S", is_vec4_aligned),
                    (sb_grid){matrices * args.m, args.n, 4 * args.slice_depth});
 }

@@ -1,3 +1,4 @@
+// Gives a kernel the parameters of its tile, and packs the operands of a CPU's tile.
 #include "schedule/matmul/tile.h"
 #include "schedule/grid.h"
 
@@ -6,8 +7,8 @@ enum {
     ITERATIONS_PER_TILE = 1024, // for finishing it
     // GPU schedule
     OBLONG_GROUP = 128,
-    PADDING_A_K = 10, // elements, of both operands together
-    // Of a work-item in an oblong group. A compute unit of NVIDIA's has 65,536.
+    PADDING_PER_K = 10, // elements, of both operands together
+    // A work-item of an oblong group gets this many of the 65,536 in a compute unit of NVIDIA's.
     REGISTERS_FOR_THREE_GROUPS = 168,
     REGISTERS_FOR_FOUR_GROUPS = 128,
 };
@@ -17,7 +18,7 @@ sb_task sb_with_cpu_tile(sb_task task, int rows, bool indirect) {
     return sb_with_define(task, "TILE_ROWS", rows);
 }
 
-// The group size that the tile gets, unless the driver allows the kernel only smaller ones.
+// Returns the tile's group size, although a driver may allow the kernel only a smaller one.
 static int group_size_of(const sb_target *target, sb_tile tile) {
     return (int)sb_smaller(tile.group_size, target->group_size);
 }
@@ -27,7 +28,7 @@ static int item_edge_of(const sb_target *target, sb_tile tile) {
     return target->group_size < 16 ? 4 : tile.item_edge;
 }
 
-// As cl/gpu/tile.h lays a group out.
+// Mirrors the layout of a group in cl/gpu/tile.h.
 static sb_tile_size size_in_group(int64_t item_edge, int64_t group_size) {
     if (group_size == OBLONG_GROUP)
         return (sb_tile_size){64, item_edge * 16};
@@ -48,8 +49,9 @@ static int depth_that_fits(const sb_call *call, sb_tile tile) {
     const sb_tile_size size = sb_gpu_tile_size(call, tile);
     const int64_t group_size = group_size_of(target, tile);
     int64_t depth = sb_larger(group_size < 16 ? 8 : tile.depth, 4 * group_size / size.rows);
-    const int64_t bytes_a_k = (size.rows + size.columns + PADDING_A_K) * 2 * (int64_t)sizeof(float);
-    while (depth * bytes_a_k > target->local_bytes && depth > 8)
+    const int64_t bytes_per_k =
+        (size.rows + size.columns + PADDING_PER_K) * 2 * (int64_t)sizeof(float);
+    while (depth * bytes_per_k > target->local_bytes && depth > 8)
         depth /= 2;
     return (int)depth;
 }

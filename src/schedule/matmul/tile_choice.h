@@ -1,4 +1,4 @@
-// Which tile a product takes under the GPU schedule, by an estimate of its time.
+// Chooses the tile of a matmul under the GPU schedule, by an estimate of its time.
 #pragma once
 
 #include "schedule/matmul/tile.h"
@@ -9,10 +9,10 @@ typedef struct sb_tile_choice {
     double cost;         // the time, in FMAs of one compute unit
 } sb_tile_choice;
 
-// The cheapest class, where a group takes either all of k or one slice of it.
-sb_tile_choice sb_choose_tile(const sb_call *call, const sb_matmul_args *p, bool in_slices);
+// Returns the cheapest tile. A group takes one slice of k if `in_slices`, and otherwise all of k.
+sb_tile_choice sb_choose_tile(const sb_call *call, const sb_matmul_args *op, bool in_slices);
 
-static inline int64_t sb_tile_count(const sb_matmul_args *p, sb_tile_size size) {
-    return p->c.shape[0] * sb_blocks_of(p->c.shape[1], size.rows) *
-           sb_blocks_of(p->c.shape[2], size.columns);
+static inline int64_t sb_tile_count(const sb_matmul_args *op, sb_tile_size size) {
+    return op->c.shape[0] * sb_blocks_of(op->c.shape[1], size.rows) *
+           sb_blocks_of(op->c.shape[2], size.columns);
 }

@@ -1,17 +1,17 @@
-// The recurrence of an LSTM: cl/sequence/lstm.cl.
+// Launches the recurrence of an LSTM, which is cl/sequence/lstm.cl.
 #include "schedule/sequence/lstm.h"
 #include "schedule/layout.h"
 #include "schedule/matmul/tile.h"
 
 enum { ITEM_TILES = 8, CELL_ITERATIONS = 2048 };
 
-// How the recurrence is cut into launches.
+// Says how the recurrence is cut into launches.
 typedef struct steps_plan {
     int64_t steps; // in one launch
     sb_range range;
 } steps_plan;
 
-// A step's products have a depth of 4 * units in all, forward and backward.
+// A step's matmuls have a depth of 4 * units in all, forward and backward.
 static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size) {
     int64_t width = sb_panel_width(call), cores = sb_target_of(call)->compute_units;
     int64_t down = sb_blocks_of(size.batch, sb_tile_rows(call)),
@@ -27,25 +27,26 @@ static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size) {
                               .columns = size.units,
                               .patch_rows = tiles * sb_tile_rows(call),
                               .patch_columns = panels * width};
-    return (steps_plan){steps,
-                        {.items = sb_blocks_of(down, tiles) * sb_blocks_of(across, panels),
-                         .iterations = steps * tiles * panels * tile_iterations,
-                         .plan = grid}};
+    return (steps_plan){.steps = steps,
+                        .range = {.items = sb_blocks_of(down, tiles) * sb_blocks_of(across, panels),
+                                  .iterations = steps * tiles * panels * tile_iterations,
+                                  .plan = grid}};
 }
 
-// A step is a product [rows, depth] times [depth, columns]. This completes the task. Where the
-// operands have vec4s, A's lie along k, and B's in `b_direction`, which is otherwise 0.
+// Gives the task its tile, for steps that multiply [rows, depth] by [depth, columns]. Where the
+// operands have vec4s, A's lie along k and B's in `b_direction`, which is otherwise 0.
 static steps_plan plan_on_gpu(sb_call *call, sb_task *task, int64_t rows, int64_t columns,
                               int64_t depth, int b_direction) {
-    const sb_tile tile = {4, 256, sb_target_of(call)->tile_depth};
+    const sb_tile tile = {
+        .item_edge = 4, .group_size = 256, .depth = sb_target_of(call)->tile_depth};
     sb_tile_size size;
     *task =
         sb_with_gpu_tile(call, &size, *task, tile, b_direction ? ACCESS_VEC4S | ACCESS_ALONG_K : 0,
                          b_direction ? ACCESS_VEC4S | b_direction : 0);
     return (steps_plan){
-        1,
-        {.groups = sb_blocks_of(rows, size.rows) * sb_blocks_of(columns, size.columns),
-         .iterations = sb_tile_iterations(depth)}};
+        .steps = 1,
+        .range = {.groups = sb_blocks_of(rows, size.rows) * sb_blocks_of(columns, size.columns),
+                  .iterations = sb_tile_iterations(depth)}};
 }
 
 static bool allows_vec4(const sb_call *call, int64_t units, const sb_tensor *a,
@@ -57,7 +58,7 @@ void sb_run_lstm_steps(sb_call *call, lstm_args args, sb_tensor weight) {
     const lstm_extent size = args.extent;
     if (!sb_call_ok(call) || size.steps * size.batch * size.units == 0)
         return;
-    // [gate, unit, k]
+    // This view is [gate, unit, k].
     sb_tensor by_gate = sb_strided(
         weight, 0, SB_SHAPE(4, size.units, size.units),
         SB_STRIDES(size.units * weight.strides[0], weight.strides[0], weight.strides[1]));
