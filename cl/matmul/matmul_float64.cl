@@ -9,8 +9,8 @@
 
 #define ROWS FLOAT64_TILE_ROWS(D_LANES)
 
-KERNEL multiply_float64(float64_product_args args, TENSOR(f64, c), TENSOR(const f64, a),
-                        TENSOR(const f64, b)) {
+KERNEL matmul_float64(float64_product_args args, TENSOR(f64, c), TENSOR(const f64, a),
+                      TENSOR(const f64, b)) {
     const patch mine = my_patch(args.plan);
     FOR_EACH_ROW (i, mine) {
         const index_pair at = split_index(i, args.panels);

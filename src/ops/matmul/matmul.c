@@ -1,7 +1,6 @@
 // The entries and checks of matrix multiplication, for every float type.
 #include "schedule/matmul/matmul.h"
 #include "ops/compose.h"
-#include "schedule/matmul/matmul_float64.h"
 
 // Returns x broadcast to the leading dimensions of c.
 static sb_tensor check_batch(sb_call *call, const char *name, sb_tensor x, sb_tensor c) {

@@ -93,10 +93,9 @@ bool sb_check_ragged(sb_call *call, const char *name, sb_tensor x, int flags,
     return sb_call_ok(call);
 }
 
-// Takes each segment's sum, or its maximum if `indices` is present. Each pass reduces aligned runs
-// of the rows that the pass before it left.
-static void reduce_segments(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
-                            const sb_segments *s) {
+// Each pass reduces aligned runs of the rows that the pass before it left.
+void sb_reduce_segments(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
+                        const sb_segments *s) {
     bool is_max = sb_is_present(indices), has_passes = s->longest > COLUMN_CHUNK;
     sb_tensor result = sb_dense_output(call, y), dense_indices = sb_indices_output(call, indices);
     sb_tensor partial = has_passes ? sb_scratch(call, SB_FLOAT32, 2, x.shape) : SB_NONE;
@@ -123,12 +122,7 @@ static void reduce_segments(sb_call *call, sb_tensor y, sb_tensor indices, sb_te
 }
 
 void sb_run_segment_sum(sb_call *call, sb_tensor y, sb_tensor x, const sb_segments *segments) {
-    reduce_segments(call, y, SB_NONE, x, segments);
-}
-
-void sb_run_segment_max(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
-                        const sb_segments *segments) {
-    reduce_segments(call, y, indices, x, segments);
+    sb_reduce_segments(call, y, SB_NONE, x, segments);
 }
 
 sb_tensor sb_spread(sb_call *call, sb_tensor pooled, const sb_segments *segments) {
@@ -157,7 +151,7 @@ static sb_status forward(sb_context *context, const char *op, pooling kind, sb_t
     sb_call call = sb_call_begin(context, op);
     if (!check_pooling(&call, kind, false, y, indices, x, segments))
         return sb_call_end(&call);
-    reduce_segments(&call, y, indices, sb_dense_input(&call, x), segments);
+    sb_reduce_segments(&call, y, indices, sb_dense_input(&call, x), segments);
     if (kind == POOL_MEAN)
         sb_map(&call, SB_MAP(map_divide), SB_TENSORS(y, y, segments->divisors));
     return sb_call_end(&call);

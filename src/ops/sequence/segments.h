@@ -26,7 +26,8 @@ bool sb_check_ragged(sb_call *call, const char *name, sb_tensor x, int flags,
 
 // x is dense, and y may have any strides.
 void sb_run_segment_sum(sb_call *call, sb_tensor y, sb_tensor x, const sb_segments *segments);
-void sb_run_segment_max(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
+// Takes each segment's maximum if `indices` is present, and otherwise its sum.
+void sb_reduce_segments(sb_call *call, sb_tensor y, sb_tensor indices, sb_tensor x,
                         const sb_segments *segments);
 // Returns scratch [rows, width], in which each row is its segment's row of `pooled`.
 sb_tensor sb_spread(sb_call *call, sb_tensor pooled, const sb_segments *segments);

@@ -13,7 +13,7 @@ static sb_tensor pooled_like(sb_call *call, sb_dtype dtype, sb_tensor x, const s
 
 static void run_softmax(sb_call *call, sb_tensor y, sb_tensor x, const sb_segments *s) {
     sb_tensor pooled = pooled_like(call, SB_FLOAT32, x, s);
-    sb_run_segment_max(call, pooled, pooled_like(call, SB_INT32, x, s), sb_dense_input(call, x), s);
+    sb_reduce_segments(call, pooled, pooled_like(call, SB_INT32, x, s), sb_dense_input(call, x), s);
     sb_tensor terms = sb_spread(call, pooled, s);
     sb_map(call, SB_MAP(map_subtract), SB_TENSORS(terms, x, terms));
     sb_map(call, SB_MAP(map_exp), SB_TENSORS(terms, terms));

@@ -37,3 +37,5 @@ bool sb_takes_all_tables(const sb_call *call);
 // must be float32, a dense along the batch, and b dense along it or the same throughout.
 bool sb_suits_lanes(int64_t batch, int64_t columns);
 void sb_run_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);
+// Computes c = a b in float64. All three have the same leading dimensions.
+void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b);

@@ -1,14 +1,14 @@
 // Launches the matrix multiplication of cl/matmul/matmul_float64.cl.
-#include "schedule/matmul/matmul_float64.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/grid.h"
+#include "schedule/matmul/matmul.h"
 
-// Zeros in the shape of x, with its last axis rounded up to whole lanes.
+// Returns zeros in the shape of x, with its last axis rounded up to whole lanes.
 static sb_tensor padded_to_lanes(sb_call *call, sb_tensor x, int64_t lanes) {
-    sb_tensor form = x;
-    form.shape[x.rank - 1] = sb_blocks_of(x.shape[x.rank - 1], lanes) * lanes;
-    const sb_tensor padded = sb_scratch(call, SB_FLOAT64, form.rank, form.shape);
+    sb_tensor like = x;
+    like.shape[x.rank - 1] = sb_blocks_of(x.shape[x.rank - 1], lanes) * lanes;
+    const sb_tensor padded = sb_scratch(call, SB_FLOAT64, like.rank, like.shape);
     sb_run_fill(call, padded, 0);
     return padded;
 }
@@ -26,11 +26,11 @@ void sb_run_float64_matmul(sb_call *call, sb_tensor c, sb_tensor a, sb_tensor b)
     b = sb_dense_input(call,
                        sb_transpose(sb_reshape(wide, SB_SHAPE(batch, k, panels, lanes)), 1, 2));
     a = sb_dense_input(call, a);
-    const int64_t run = sb_larger(sb_iteration_budget(call) / 4 / K_BLOCK, 1) * K_BLOCK;
-    for (int64_t first = 0; first < k; first += run) {
-        const int64_t count = sb_smaller(run, k - first);
+    const int64_t k_per_launch = sb_larger(sb_iteration_budget(call) / 4 / K_BLOCK, 1) * K_BLOCK;
+    for (int64_t first = 0; first < k; first += k_per_launch) {
+        const int64_t count = sb_smaller(k_per_launch, k - first);
         const sb_task task =
-            SB_TASK(multiply_float64, .c = {&totals}, .a = {&a}, .b = {&b}, .m = m, .k = k,
+            SB_TASK(matmul_float64, .c = {&totals}, .a = {&a}, .b = {&b}, .m = m, .k = k,
                     .panels = panels, .first_k = first, .end_k = first + count);
         sb_launch_grid(call, sb_in_float64(call, task),
                        (sb_grid){batch * panels, sb_blocks_of(m, rows), 2 * count + 4});

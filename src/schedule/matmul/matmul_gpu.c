@@ -2,7 +2,6 @@
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 #include "schedule/matmul/matmul_schedules.h"
-#include "schedule/matmul/tile_choice.h"
 
 #include <stdlib.h>
 

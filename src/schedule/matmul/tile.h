@@ -31,3 +31,19 @@ sb_tensor sb_pack_panels(sb_call *call, sb_tensor x, int64_t width);
 static inline matrix_strides sb_matrix_strides(const sb_tensor *x) {
     return (matrix_strides){x->strides[0], x->strides[1], x->strides[2]};
 }
+
+// ---- tile_choice.c: the choice of a tile under the GPU schedule ----
+
+typedef struct sb_tile_choice {
+    sb_tile tile;
+    int64_t lead_blocks; // by which the first slice of k is deeper than the others
+    double cost;         // the time, in FMAs of one compute unit
+} sb_tile_choice;
+
+// Returns the cheapest tile. A group takes one slice of k if `in_slices`, and otherwise all of k.
+sb_tile_choice sb_choose_tile(const sb_call *call, const sb_matmul_args *op, bool in_slices);
+
+static inline int64_t sb_tile_count(const sb_matmul_args *op, sb_tile_size size) {
+    return op->c.shape[0] * sb_blocks_of(op->c.shape[1], size.rows) *
+           sb_blocks_of(op->c.shape[2], size.columns);
+}

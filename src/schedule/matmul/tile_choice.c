@@ -2,7 +2,7 @@
 // does. So a large tile, although quicker for each FMA, loses where its groups do not come out even
 // over the units. Slices of k even that out, at the price of adding them up. The constants were
 // fitted on an H100, and none of them affects bits.
-#include "schedule/matmul/tile_choice.h"
+#include "schedule/matmul/tile.h"
 
 enum {
     DEPTH_OF_OVERHEAD = 24, // starting a tile and storing it cost as much as this many values of k
