@@ -1,5 +1,5 @@
 // A library to preload in front of the OpenCL loader. Between command_log_start and
-// command_log_stop it notes when the device ran each command. profile_step.py reads the result.
+// command_log_stop it records when the device ran each command. profile_step.py reads the result.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -22,11 +22,11 @@ static size_t count;
 static bool is_logging;
 
 // The entry holds the command's new event. The caller gets that too, if it has asked for one.
-static cl_int note(cl_int code, cl_event *asked, command entry) {
+static cl_int note(cl_int code, cl_event *callers_event, command entry) {
     if (code != CL_SUCCESS)
         return code;
-    if (asked) {
-        *asked = entry.event;
+    if (callers_event) {
+        *callers_event = entry.event;
         clRetainEvent(entry.event);
     }
     if (is_logging && count < MAX_COMMANDS)

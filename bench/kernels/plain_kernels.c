@@ -1,5 +1,5 @@
-// Against OpenCL kernels that keep no order: a streaming read, bare fma, and float atomics.
-#include "bench.h"
+// Times ops against OpenCL kernels that keep no order: a plain read, bare FMAs and float atomics.
+#include "suites.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,19 +7,17 @@
 
 // The read takes long runs on a CPU, and is interleaved on a GPU.
 static const char *source =
-    "kernel void read_all(global const uint16 *x, global uint16 *y, global int *unused, int turns) "
-    "{\n"
+    "kernel void read_all(global const uint16 *x, global uint16 *y, global int *unused, int n) {\n"
     "    size_t group = get_local_size(0);\n"
-    "    x += get_group_id(0) * group * turns + get_local_id(0);\n"
+    "    x += get_group_id(0) * group * n + get_local_id(0);\n"
     "    uint16 all = 0;\n"
-    "    for (int i = 0; i < turns; i++) all ^= x[i * group];\n"
+    "    for (int i = 0; i < n; i++) all ^= x[i * group];\n"
     "    if (all.s0 == 12345) y[0] = all;\n"
     "}\n"
-    "kernel void fma_only(global const VECTOR *x, global VECTOR *y, global int *unused, int turns) "
-    "{\n"
+    "kernel void fma_only(global const VECTOR *x, global VECTOR *y, global int *unused, int n) {\n"
     "    VECTOR a = x[0], b = x[1], s[12];\n"
     "    _Pragma(\"unroll\") for (int j = 0; j < 12; j++) s[j] = x[j];\n"
-    "    for (int i = 0; i < turns; i++)\n"
+    "    for (int i = 0; i < n; i++)\n"
     "        _Pragma(\"unroll\") for (int j = 0; j < 12; j++) s[j] = fma(a, b, s[j]);\n"
     "    _Pragma(\"unroll\") for (int j = 0; j < 12; j++) a += s[j];\n"
     "    if (get_global_id(0) == (size_t)x[2].s0 + 9) y[0] = a;\n"
@@ -31,40 +29,14 @@ static const char *source =
     "    do old = *to; while (atomic_cmpxchg(to, old, as_uint(as_float(old) + x[i])) != old);\n"
     "}\n";
 
-typedef struct contest {
+typedef struct plain_work {
     sb_context *context;
     sb_tensor x, y, indices;
     cl_kernel kernel;
     size_t items, group;
-} contest;
+} plain_work;
 
-static int vector_width(const bench *b) {
-    int lanes = sb_context_tuning(b->context).lanes;
-    return lanes > 1 ? lanes : 2;
-}
-
-cl_kernel plain_kernel(const bench *b, const char *text, const char *name) {
-    cl_context context = NULL;
-    clGetCommandQueueInfo(sb_context_queue(b->context), CL_QUEUE_CONTEXT, sizeof(cl_context),
-                          &context, NULL);
-    char options[32];
-    snprintf(options, sizeof options, "-w -DVECTOR=float%d", vector_width(b));
-    cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
-    clBuildProgram(program, 0, NULL, options, NULL, NULL);
-    cl_kernel kernel = clCreateKernel(program, name, NULL);
-    clReleaseProgram(program);
-    return kernel;
-}
-
-void must_launch(sb_context *context, cl_kernel kernel, size_t items, size_t group) {
-    cl_int code = clEnqueueNDRangeKernel(sb_context_queue(context), kernel, 1, NULL, &items, &group,
-                                         0, NULL, NULL);
-    if (code != CL_SUCCESS)
-        must(context, sb_context_fail(context, SB_ERROR_OPENCL,
-                                      "the plain kernel failed with OpenCL error %d", code));
-}
-
-static void build_kernel(contest *c, const bench *b, const char *name, cl_int last) {
+static void build_kernel(plain_work *c, const bench *b, const char *name, cl_int last) {
     c->kernel = plain_kernel(b, source, name);
     const cl_mem buffers[] = {c->x.buffer, c->y.buffer,
                               c->indices.buffer ? c->indices.buffer : c->x.buffer};
@@ -74,23 +46,21 @@ static void build_kernel(contest *c, const bench *b, const char *name, cl_int la
 }
 
 static void run_kernel(void *state) {
-    const contest *c = state;
+    const plain_work *c = state;
     must_launch(c->context, c->kernel, c->items, c->group);
     must(c->context, sb_finish(c->context));
 }
 
-static void release(contest *c) {
+static void release(plain_work *c) {
     clReleaseKernel(c->kernel);
-    sb_tensor_release(c->context, &c->x);
-    sb_tensor_release(c->context, &c->y);
-    sb_tensor_release(c->context, &c->indices);
+    release_operands();
 }
 
 enum { SIDE = 8192 };
 typedef enum reduction_kind { SUM, DOT, NORM, ROWS, COLUMNS } reduction_kind;
 
 typedef struct reduction {
-    contest plain;
+    plain_work plain;
     reduction_kind kind;
 } reduction;
 
@@ -98,15 +68,15 @@ static void our_reduction(void *state) {
     const reduction *r = state;
     sb_context *context = r->plain.context;
     sb_tensor x = r->plain.x, line = sb_select(r->plain.y, 0, 0), one = sb_select(line, 0, 0);
-    must(context, r->kind == DOT ? sb_dot(context, one, sb_slice(x, 0, 0, SIDE),
-                                          sb_slice(x, 0, SIDE, SIDE), SB_ALL_AXES)
-                  : r->kind >= ROWS
-                      ? sb_sum(context, line, x, r->kind == ROWS)
-                      : (r->kind == SUM ? sb_sum : sb_norm)(context, one, x, SB_ALL_AXES));
-    must(context, sb_finish(context));
+    if (r->kind == DOT)
+        RUN(context, sb_dot, one, sb_slice(x, 0, 0, SIDE), sb_slice(x, 0, SIDE, SIDE), SB_ALL_AXES);
+    else if (r->kind >= ROWS)
+        RUN(context, sb_sum, line, x, r->kind == ROWS);
+    else
+        RUN(context, r->kind == SUM ? sb_sum : sb_norm, one, x, SB_ALL_AXES);
 }
 
-// The first output, in double.
+// Returns the first output, summed in double.
 static float expected(const float *x, reduction_kind kind) {
     const size_t all = (size_t)SIDE * SIDE;
     double total = 0;
@@ -120,99 +90,76 @@ static float expected(const float *x, reduction_kind kind) {
 static void bench_reduction(const bench *b, const char *name, reduction_kind kind) {
     if (!strstr(name, b->filter))
         return;
-    bool is_cpu = sb_context_device(b->context)->type == SB_DEVICE_CPU;
-    cl_int turns = is_cpu ? 16384 : 4;
+    const cl_int iterations = b->on_cpu ? 16384 : 4;
     sb_tensor x = random_tensor(b, kind == DOT ? 2 * SIDE : SIDE, SIDE, 0);
     size_t count = (size_t)sb_element_count(x);
     reduction r = {{b->context, x, random_tensor(b, 1, SIDE, 1),
-                    .items = count / 16 / (size_t)turns, .group = is_cpu ? 1 : 64},
+                    .items = count / 16 / (size_t)iterations, .group = b->on_cpu ? 1 : 64},
                    kind};
-    build_kernel(&r.plain, b, "read_all", turns);
+    build_kernel(&r.plain, b, "read_all", iterations);
     our_reduction(&r);
     float *values = host_copy(b, x), *ours = host_copy(b, r.plain.y);
     must_agree("a sum in double", ours, &(float){expected(values, kind)}, 1, 1e-4);
-    free(values);
-    free(ours);
-    compare(&(comparison){name,
-                          4.0 * (double)count,
-                          "GB/s",
-                          &r,
-                          {"samebits", our_reduction},
-                          {"streaming read", run_kernel}},
-            b->as_json);
+    const workload work = {name, 4.0 * (double)count, "GB/s", .run = our_reduction, .state = &r};
+    compare(b, &work, (baseline){"streaming read", run_kernel});
     release(&r.plain);
 }
 
 static void our_scatter(void *state) {
-    const contest *c = state;
-    must(c->context, sb_scatter_add(c->context, c->y, c->indices, c->x, SB_IGNORE_NOTHING));
-    must(c->context, sb_finish(c->context));
+    const plain_work *c = state;
+    RUN(c->context, sb_scatter_add, c->y, c->indices, c->x, SB_IGNORE_NOTHING);
 }
 
-// Index i has the odds (i + 1)^-skew.
+// The probability of index i is proportional to (i + 1)^-skew.
 static void bench_scatter(const bench *b, const char *name, double skew) {
     enum { SOURCES = 200000, WIDTH = 96, TARGETS = 5000 };
     if (!strstr(name, b->filter))
         return;
-    contest c = {b->context, random_tensor(b, SOURCES, WIDTH, 0),
-                 random_tensor(b, TARGETS, WIDTH, 1), .items = (size_t)SOURCES * WIDTH,
-                 .group = WIDTH};
+    plain_work c = {b->context, random_tensor(b, SOURCES, WIDTH, 0),
+                    random_tensor(b, TARGETS, WIDTH, 1), .items = (size_t)SOURCES * WIDTH,
+                    .group = WIDTH};
     int32_t *indices = allocate(SOURCES, sizeof *indices);
     double below[TARGETS + 1] = {0};
     for (int i = 0; i < TARGETS; i++)
         below[i + 1] = below[i] + pow(i + 1, -skew);
     unsigned seed = 1;
     for (int i = 0; i < SOURCES; i++)
-        for (double draw = below[TARGETS] * rand_r(&seed) / RAND_MAX;
-             below[indices[i] + 1] < draw && indices[i] < TARGETS - 1;)
+        for (double sample = below[TARGETS] * rand_r(&seed) / RAND_MAX;
+             below[indices[i] + 1] < sample && indices[i] < TARGETS - 1;)
             indices[i]++;
-    must(b->context, sb_tensor_create(b->context, &c.indices, SB_INT32, SB_SHAPE(SOURCES)));
-    must(b->context, sb_write(b->context, c.indices, indices, SOURCES * sizeof *indices));
+    c.indices = new_tensor(b, SB_INT32, SB_SHAPE(SOURCES));
+    MUST(b->context, sb_write, c.indices, indices, SOURCES * sizeof *indices);
+    free(indices);
     build_kernel(&c, b, "add_atomically", WIDTH);
     float *results[2];
     for (int side = 0; side < 2; side++) {
-        must(b->context, sb_fill(b->context, c.y, 0));
+        MUST(b->context, sb_fill, c.y, 0);
         (side ? run_kernel : our_scatter)(&c);
         results[side] = host_copy(b, c.y);
     }
     must_agree("the atomic kernel", results[0], results[1], (size_t)TARGETS * WIDTH, 1e-4);
-    compare(&(comparison){name,
-                          4.0 * SOURCES * WIDTH,
-                          "GB/s",
-                          &c,
-                          {"samebits", our_scatter},
-                          {"float atomics", run_kernel},
-                          5},
-            b->as_json);
-    free(results[0]);
-    free(results[1]);
-    free(indices);
+    const workload work = {name, 4.0 * SOURCES * WIDTH, "GB/s", .run = our_scatter, .state = &c};
+    compare(b, &work, (baseline){"float atomics", run_kernel, .is_slow = true});
     release(&c);
 }
 
-static void our_product(void *state) {
-    const contest *c = state;
-    must(c->context, sb_matmul(c->context, c->y, c->x, c->x));
-    must(c->context, sb_finish(c->context));
+static void our_matmul(void *state) {
+    const plain_work *c = state;
+    RUN(c->context, sb_matmul, c->y, c->x, c->x);
 }
 
-// As many fma as the product has, and nothing else: the ratio is the product's share of the peak.
+// The baseline does only as many FMAs as the matmul has, so the ratio is the share of the peak.
 static void bench_peak(const bench *b) {
     enum { N = 1536, ITERATIONS = 1 << 12 };
     const char *name = "fma peak, gemm 1536";
     if (!strstr(name, b->filter))
         return;
-    contest c = {b->context, random_tensor(b, N, N, 0), random_tensor(b, N, N, 1),
-                 .items = (size_t)N * N * N / 12 / ITERATIONS / (size_t)vector_width(b),
-                 .group = sb_context_device(b->context)->type == SB_DEVICE_CPU ? 1 : 64};
+    plain_work c = {b->context, random_tensor(b, N, N, 0), random_tensor(b, N, N, 1),
+                    .items = (size_t)N * N * N / 12 / ITERATIONS / (size_t)vector_width(b),
+                    .group = b->on_cpu ? 1 : 64};
     build_kernel(&c, b, "fma_only", ITERATIONS);
-    compare(&(comparison){name,
-                          2.0 * N * N * N,
-                          "GFLOP/s",
-                          &c,
-                          {"samebits", our_product},
-                          {"bare fma", run_kernel}},
-            b->as_json);
+    const workload work = {name, 2.0 * N * N * N, "GFLOP/s", .run = our_matmul, .state = &c};
+    compare(b, &work, (baseline){"bare fma", run_kernel});
     release(&c);
 }
 

@@ -1,9 +1,8 @@
-// The two vendors' functions differ only in their names. They are loaded at run time, so that the
-// program needs neither to build or to run.
+// Loads cuBLAS or rocBLAS at run time, so that the program needs neither to build or to run. The
+// two vendors' functions differ only in their names.
 #include "vendor_blas.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { TO_DEVICE = 1, TO_HOST = 2, VERSIONS = 4 };
@@ -12,7 +11,7 @@ typedef struct vendor {
     const char *name, *platform_word;
     const char *runtimes[VERSIONS], *libraries[VERSIONS];
     const char *allocate, *release, *copy, *wait, *create, *sgemm;
-    int as_is; // the constant for an operand that is not transposed; the next is for one that is
+    int no_transpose; // the library's constant for that; the next one is for a transpose
 } vendor;
 
 static const vendor vendors[] = {
@@ -26,7 +25,7 @@ static const vendor vendors[] = {
      .wait = "cudaDeviceSynchronize",
      .create = "cublasCreate_v2",
      .sgemm = "cublasSgemm_v2",
-     .as_is = 0},
+     .no_transpose = 0},
     {.name = "rocBLAS",
      .platform_word = "AMD",
      .runtimes = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"},
@@ -37,7 +36,7 @@ static const vendor vendors[] = {
      .wait = "hipDeviceSynchronize",
      .create = "rocblas_create_handle",
      .sgemm = "rocblas_sgemm",
-     .as_is = 111},
+     .no_transpose = 111},
 };
 
 struct vendor_blas {
@@ -58,13 +57,6 @@ static void *open_any(const char *const names[VERSIONS]) {
     return library;
 }
 
-static void must_succeed(const char *function, int code) {
-    if (code != 0) {
-        note("%s failed with status %d", function, code);
-        exit(1);
-    }
-}
-
 const vendor_blas *load_vendor_blas(const sb_device_info *device) {
     static vendor_blas blas;
     for (size_t i = 0; i < COUNT_OF(vendors); i++)
@@ -73,7 +65,8 @@ const vendor_blas *load_vendor_blas(const sb_device_info *device) {
     const vendor *v = blas.vendor;
     void *runtime = v ? open_any(v->runtimes) : NULL, *library = v ? open_any(v->libraries) : NULL;
     if (!runtime || !library) {
-        note("%s is not installed, so CLBlast is the only peer", v ? v->name : "a vendor's BLAS");
+        note("%s is not installed, so CLBlast is the only baseline",
+             v ? v->name : "a vendor's BLAS");
         return NULL;
     }
     int (*create)(void **) = NULL;
@@ -104,30 +97,31 @@ static float *on_device(const vendor_blas *blas, const float *values, size_t byt
     return memory;
 }
 
-void upload_vendor_product(vendor_product *p, const float *a, const float *b) {
-    p->a = on_device(p->blas, a, bytes_of(p->m, p->k));
-    p->b = on_device(p->blas, b, bytes_of(p->k, p->n));
-    p->c = on_device(p->blas, NULL, bytes_of(p->m, p->n));
+gemm_operands upload_vendor_gemm(const vendor_blas *blas, gemm_operands on_host) {
+    gemm_operands x = on_host;
+    x.a = on_device(blas, on_host.a, bytes_of(x.m, x.k));
+    x.b = on_device(blas, on_host.b, bytes_of(x.k, x.n));
+    x.c = on_device(blas, NULL, bytes_of(x.m, x.n));
+    return x;
 }
 
 // The libraries are column-major, so they compute the transpose of c, from b and then a.
-void run_vendor_product(const vendor_product *p) {
-    const vendor_blas *blas = p->blas;
+void run_vendor_gemm(const vendor_blas *blas, const gemm_operands *x) {
     const float one = 1, zero = 0;
-    int as_is = blas->vendor->as_is;
-    must_succeed(blas->vendor->sgemm,
-                 blas->sgemm(blas->handle, as_is + p->transpose_b, as_is + p->transpose_a, p->n,
-                             p->m, p->k, &one, p->b, p->transpose_b ? p->k : p->n, p->a,
-                             p->transpose_a ? p->m : p->k, &zero, p->c, p->n));
+    int no_transpose = blas->vendor->no_transpose;
+    must_succeed(blas->vendor->sgemm, blas->sgemm(blas->handle, no_transpose + x->transpose_b,
+                                                  no_transpose + x->transpose_a, x->n, x->m, x->k,
+                                                  &one, x->b, x->transpose_b ? x->k : x->n, x->a,
+                                                  x->transpose_a ? x->m : x->k, &zero, x->c, x->n));
     must_succeed(blas->vendor->wait, blas->wait());
 }
 
-void read_vendor_product(const vendor_product *p, float *c) {
-    must_succeed(p->blas->vendor->copy, p->blas->copy(c, p->c, bytes_of(p->m, p->n), TO_HOST));
+void read_vendor_gemm(const vendor_blas *blas, const gemm_operands *x, float *c) {
+    must_succeed(blas->vendor->copy, blas->copy(c, x->c, bytes_of(x->m, x->n), TO_HOST));
 }
 
-void release_vendor_product(vendor_product *p) {
-    float *buffers[] = {p->a, p->b, p->c};
+void release_vendor_gemm(const vendor_blas *blas, const gemm_operands *x) {
+    float *buffers[] = {x->a, x->b, x->c};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        must_succeed(p->blas->vendor->release, p->blas->release(buffers[i]));
+        must_succeed(blas->vendor->release, blas->release(buffers[i]));
 }

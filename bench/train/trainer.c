@@ -1,4 +1,4 @@
-// The trainer of `samebits train`, a step at a time, for lstm.py. Takes that command's
+// Runs the trainer of `samebits train` a step at a time, for lstm.py. It takes that command's
 // arguments, writes the initial model into --out, and then answers lines on standard input:
 //   step    trains on the next batch
 //   valid   runs the validation rows
@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Two lines: the labels, and the tokens [max_tokens, rows].
+// Prints a line with the labels, and one with the tokens [max_tokens, rows].
 static void print_batch(const trainer *t, row_list batch) {
     int32_t *tokens = lstm_tokens(&t->net, batch, (size_t)t->settings->max_tokens);
     for (int32_t i = 0; i < batch.count; i++)
