@@ -48,7 +48,7 @@ def all_targets(paths: argparse.Namespace) -> list[Target]:
     ]
 
 
-def audit_or_recall(compiler: Compiler, cache: Path, program: Program) -> Result:
+def audit_cached(compiler: Compiler, cache: Path, program: Program) -> Result:
     path = cache / digest_of(
         repr((compiler, program.options, program.source, sorted(program.hot))).encode()
     )
@@ -60,14 +60,14 @@ def audit_or_recall(compiler: Compiler, cache: Path, program: Program) -> Result
         unfinished = path.with_suffix(f".{os.getpid()}")
         unfinished.write_bytes(pickle.dumps(result))
         unfinished.rename(path)
-    recalled: Result = pickle.loads(path.read_bytes())
-    return recalled
+    cached: Result = pickle.loads(path.read_bytes())
+    return cached
 
 
 def audit_all(compiler: Compiler, programs: Sequence[Program], cache: Path) -> list[Result]:
-    # Fresh processes each time, as two vendors' copies of LLVM should not share one.
+    # Each call starts new processes, as two vendors' copies of LLVM should not share one.
     with ProcessPoolExecutor(CORES) as pool:
-        return list(pool.map(partial(audit_or_recall, compiler, cache), programs))
+        return list(pool.map(partial(audit_cached, compiler, cache), programs))
 
 
 def check_planted(target: Target, cache: Path) -> bool:
@@ -94,10 +94,10 @@ def check_scenario(compiler: Compiler, scenario: Scenario, folder: Path, cache: 
     for program, result in audited:
         for finding in sorted(result.findings):
             print(f"  {program.name}: {finding}")
-    # Soft arithmetic calls functions and is slow anyway, so it may use a stack.
+    # Software floating point calls functions and is slow anyway, so it may use a stack.
     if has_machine_code and SOFT not in scenario.settings:
-        quick = [pair for pair in audited if SOFT_FLOAT64 not in pair[0].options]
-        verdicts.append(not print_spills(quick))
+        native = [pair for pair in audited if SOFT_FLOAT64 not in pair[0].options]
+        verdicts.append(not print_spills(native))
     if shows_figures:
         verdicts.append(print_hot_kernels(audited))
     if shows_figures and isinstance(compiler, Nvidia):
@@ -108,7 +108,7 @@ def check_scenario(compiler: Compiler, scenario: Scenario, folder: Path, cache: 
 
 
 def result_cache(build: Path) -> Path:
-    """Any change to the audit or to the versions of its tools starts a new one."""
+    """Any change to the audit or to the versions of its tools starts a new cache."""
     package = Path(__file__).parent
     files = [*sorted(package.glob("*.py")), package.parent / "audit"]
     cache = build / "audit/results" / digest_of(*(path.read_bytes() for path in files))
@@ -128,8 +128,8 @@ def main() -> None:
     targets = [by_name[name] for name in arguments.targets or by_name]
 
     # Those that run every case come first, as they take longest.
-    wanted = {scenario for target in targets for scenario in target.scenarios}
-    scenarios = sorted(wanted, key=lambda scenario: scenario.settings)
+    needed = {scenario for target in targets for scenario in target.scenarios}
+    scenarios = sorted(needed, key=lambda scenario: scenario.settings)
     with ThreadPoolExecutor(CORES) as pool:
         recorded = pool.map(partial(record, build=arguments.build), scenarios)
         folders = dict(zip(scenarios, recorded, strict=True))

@@ -1,4 +1,4 @@
-"""AMD: comgr, called in the order and with the options of ROCm's OpenCL runtime."""
+"""Audits for AMD, by calling comgr in the order and with the options of ROCm's OpenCL runtime."""
 
 import re
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ KINDS = {
     r"(global|flat|buffer|scratch)_store|ds_write": Kind.STORE,
     r"s_barrier": Kind.BARRIER,
 }
-# As a float. A division of 64 bits joins its divisor's halves with it.
+# A 64-bit division joins its divisor's halves with this float.
 TWO_TO_THE_32 = "0x4f800000"
 
 
 def vector_instructions(assembly: str) -> Iterator[tuple[str, str, list[str]]]:
-    """Each one's name, its destination, and the vector registers and marks that it reads."""
+    """Yields each one's name, its destination, and the vector registers and marks that it reads."""
     for name, operands in re.findall(r"^\s+(v_\w+) (.*)", assembly, re.M):
         destination, _, rest = operands.partition(",")
         sources = re.findall(rf"\bv\d+|v\[\d+:\d+\]|-1\b|{TWO_TO_THE_32}", rest)
@@ -88,7 +88,7 @@ class Amd:
         return 64 if self.name.startswith("gfx9") else 32
 
     def compile(self, program: Program) -> tuple[str, str]:
-        """The LLVM IR and the assembly."""
+        """Returns the LLVM IR and the assembly."""
         common = ["-O3", *program.options, "-mcode-object-version=5"]
         if self.lanes == 64:
             common += ["-mcumode", "-mwavefrontsize64"]

@@ -13,7 +13,7 @@ from .common import AuditError, Program, run
 @dataclass(frozen=True)
 class Scenario:
     vendor: str
-    # NAME=VALUE for the library. With any, only the small cases run, which use every op.
+    # Settings are NAME=VALUE for the library. With any, only the small cases run, which use every op.
     settings: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -60,7 +60,7 @@ def read_program(path: Path, hot_kernels: Collection[str]) -> Program:
 
 
 def read_programs(folder: Path, hot_kernels: Collection[str]) -> list[Program]:
-    """Each is named by its kernels, and by the options that set it apart from other variants."""
+    """Names each program by its kernels, and by the options in which its variants differ."""
     programs = [read_program(path, hot_kernels) for path in folder.glob("*.cl")]
     if not programs:
         raise AuditError(f"nothing was recorded in {folder}")

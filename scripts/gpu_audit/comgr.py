@@ -1,4 +1,4 @@
-"""The little that the audit needs of amd_comgr.h, the interface of ROCm's compiler library."""
+"""Binds the little that the audit needs of amd_comgr.h, the interface of ROCm's compiler library."""
 
 import ctypes
 from collections.abc import Sequence

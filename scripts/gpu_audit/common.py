@@ -1,4 +1,4 @@
-"""Programs, what a compiler makes of them, and how tools are run."""
+"""Defines programs and what a compiler makes of them, and runs tools."""
 
 import re
 import subprocess
@@ -29,7 +29,7 @@ class Program:
 
     @property
     def register_limit(self) -> list[str]:
-        """The assembler's option, where the program asks NVIDIA's driver for a limit."""
+        """Returns the assembler's option, where the program asks NVIDIA's driver for a limit."""
         limits = (o for o in self.options if o.startswith("-cl-nv-maxrregcount="))
         return [option.removeprefix("-cl-nv") for option in limits]
 
@@ -69,7 +69,7 @@ class Counts:
 @dataclass(frozen=True)
 class KernelCounts:
     whole: Counts
-    turns: tuple[Counts, ...]  # the shortest and the longest turn of the main loop, if there is one
+    iterations: tuple[Counts, ...]  # the shortest and the longest of the main loop, if any
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def run(
 
 
 def read_field(pattern: str, text: str) -> str:
-    """The pattern's one group. A tool that words its output otherwise must not pass unnoticed."""
+    """Returns the pattern's one group. A tool that words its output otherwise raises an error."""
     found = re.search(pattern, text, re.M)
     if not found:
         raise AuditError(f"a tool's output lacks {pattern}")
@@ -111,7 +111,7 @@ def read_field(pattern: str, text: str) -> str:
 
 
 def read_table(name: str) -> list[list[str]]:
-    """The words of each line of a file in tests/data, without comments."""
+    """Returns the words of each line of a file in tests/data, without comments."""
     lines = (ROOT / "tests/data" / name).read_text().splitlines()
     return [words for line in lines if (words := line.partition("#")[0].split())]
 

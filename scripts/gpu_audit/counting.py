@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from .common import AuditError, Counts, Instruction, KernelCounts, Kind
 
-# Machine code in order: instructions, and the labels between them.
+# A listing is machine code in order: instructions, and the labels between them.
 Listing = Iterable[Instruction | str]
 
 
@@ -24,51 +24,51 @@ class FlowGraph:
 
     def successors(self, at: int) -> list[int]:
         instruction = self.code[at]
-        places = [at + 1] if instruction.falls_through else []
+        indices = [at + 1] if instruction.falls_through else []
         if instruction.branches_to:
-            places.append(self.labels[instruction.branches_to])
-        return [place for place in places if place < len(self.code)]
+            indices.append(self.labels[instruction.branches_to])
+        return [index for index in indices if index < len(self.code)]
 
     def blocks(self) -> list[range]:
-        """The stretches of code that have no label or branch inside."""
+        """Returns the basic blocks, which have no label or branch inside."""
         ends = {at + 1 for at in range(len(self.code)) if self.successors(at) != [at + 1]}
         edges = sorted({0, *ends, *self.labels.values()})
         return [range(start, stop) for start, stop in pairwise(edges)]
 
-    def shortest_turn(self, start: int) -> list[int]:
-        """The shortest way from an instruction back to itself. Empty if it is in no loop."""
+    def shortest_iteration(self, start: int) -> list[int]:
+        """Returns the shortest path from an instruction back to itself, or none outside a loop."""
         came_from: dict[int, int] = {}
         waiting = deque([start])
         while waiting and start not in came_from:
             at = waiting.popleft()
-            for place in self.successors(at):
-                if place not in came_from:
-                    came_from[place] = at
-                    waiting.append(place)
+            for index in self.successors(at):
+                if index not in came_from:
+                    came_from[index] = at
+                    waiting.append(index)
         if start not in came_from:
             return []
-        turn = [came_from[start]]
-        while turn[-1] != start:
-            turn.append(came_from[turn[-1]])
-        return turn
+        iteration = [came_from[start]]
+        while iteration[-1] != start:
+            iteration.append(came_from[iteration[-1]])
+        return iteration
 
-    def longest_turn(self, start: int, loop: range) -> list[int]:
-        """The longest such way that stays inside that stretch of code and repeats nothing."""
+    def longest_iteration(self, start: int, loop: range) -> list[int]:
+        """Returns the longest path back to `start` that stays in `loop` and repeats nothing."""
         block_at = {block.start: block for block in self.blocks()}
-        ways: dict[int, list[int]] = {}
+        paths: dict[int, list[int]] = {}
 
-        def way_back(at: int) -> list[int]:
-            if at not in ways:
-                ways[at] = []  # a dead end while it is being explored, which cuts inner loops
-                places = [place for place in self.successors(block_at[at][-1]) if place in loop]
-                rest = max((way_back(p) for p in places if p != start), key=len, default=[])
-                ways[at] = [*block_at[at], *rest] if rest or start in places else []
-            return ways[at]
+        def path_back(at: int) -> list[int]:
+            if at not in paths:
+                paths[at] = []  # It is a dead end while being explored, which cuts inner loops.
+                indices = [index for index in self.successors(block_at[at][-1]) if index in loop]
+                rest = max((path_back(p) for p in indices if p != start), key=len, default=[])
+                paths[at] = [*block_at[at], *rest] if rest or start in indices else []
+            return paths[at]
 
-        return way_back(start)
+        return path_back(start)
 
-    def count(self, places: Iterable[int]) -> Counts:
-        code = [self.code[at] for at in places]
+    def count(self, indices: Iterable[int]) -> Counts:
+        code = [self.code[at] for at in indices]
         kinds = [instruction.kind for instruction in code]
         wide = [instruction.kind for instruction in code if instruction.is_wide]
         return Counts(
@@ -88,7 +88,7 @@ def count_instructions(listing: Listing) -> KernelCounts:
     whole = graph.count(range(len(graph.code)))
     fmas = {block: graph.count(block).fmas for block in graph.blocks()}
     for block in sorted(fmas, key=lambda block: -fmas[block]):
-        if fmas[block] and (shortest := graph.shortest_turn(block.start)):
-            longest = graph.longest_turn(block.start, range(min(shortest), max(shortest) + 1))
+        if fmas[block] and (shortest := graph.shortest_iteration(block.start)):
+            longest = graph.longest_iteration(block.start, range(min(shortest), max(shortest) + 1))
             return KernelCounts(whole, (graph.count(shortest), graph.count(longest)))
     return KernelCounts(whole, ())

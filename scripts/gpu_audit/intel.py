@@ -1,4 +1,4 @@
-"""Intel: ocloc, the offline form of its GPU driver's compiler, asked to dump its stages."""
+"""Audits for Intel, from the stages that ocloc, its GPU driver's offline compiler, dumps."""
 
 import os
 import re
@@ -73,7 +73,7 @@ def read_machine_code(text: str) -> Listing:
         elif found := re.match(r"(\(\S+\))? +([a-z][\w.]*) *(?:\(\d+\|M\d+\))?(.*)", line):
             prefix, name, operands = found.groups()
             if name.split(".")[0] in ("goto", "jmpi", "while"):
-                # A goto names the next place where any lane resumes, and then its own target.
+                # A goto names the next address where any lane resumes, and then its own target.
                 target = re.split(r"//|\{", operands)[0].split()[-1]
                 yield Instruction(Kind.OTHER, target, falls_through="f" in (prefix or ""))
             else:

@@ -1,4 +1,4 @@
-"""Finds loops that carry a float from turn to turn through + or *, and lack IN_ORDER.
+"""Finds loops that carry a float between iterations through + or *, and lack IN_ORDER.
 
 Intel's CPU compiler splits such a chain over vector lanes wherever it expects a gain, so whether a
 test shows it depends on the CPU.
@@ -37,13 +37,13 @@ def has_free_chain(body: str, ordered: set[str]) -> bool:
     operands = {name: re.findall(VALUE, rest) for name, _, rest in links}
     arithmetic = {name for name, kind, _ in links if kind.startswith("f")}
     blocks = dict(re.findall(r"^([\w.]+):(.*?)(?:\n\n|\Z)", body, re.M | re.S))
-    place = {label: i for i, label in enumerate(blocks)}
+    position = {label: i for i, label in enumerate(blocks)}
     for latch, text in blocks.items():
         branch, _, loop = text.strip().split("\n")[-1].partition("!llvm.loop ")
         if not loop or loop in ordered:
             continue
         for head in re.findall(r"label %([\w.]+)", branch):
-            if place[head] > place[latch]:
+            if position[head] > position[latch]:
                 continue
             for name, carried in re.findall(
                 rf"({VALUE}) = phi float .*\[ ({VALUE}), %{latch} \]", blocks[head]

@@ -1,4 +1,4 @@
-"""NVIDIA: the OpenCL compiler of its driver makes PTX, and ptxas makes machine code of that."""
+"""Audits for NVIDIA, whose driver's compiler makes PTX, of which ptxas makes machine code."""
 
 import ctypes
 import os
@@ -36,7 +36,7 @@ def audit_ptx(ptx: str) -> Iterator[str]:
 
 
 def read_machine_code(text: str) -> Listing:
-    """Of nvdisasm's output for one kernel."""
+    """Parses nvdisasm's output for one kernel."""
     for line in text.splitlines():
         if label := re.match(r"(\S+):", line):
             yield label[1]
@@ -73,7 +73,7 @@ class Nvidia:
     nvdisasm: Path
 
     def compile(self, program: Program) -> str:
-        """As tests/nvidia/driver/compiler.c does."""
+        """Returns the PTX, compiled as in tests/nvidia/driver/compiler.c."""
         source = program.source.encode()
         options = (*program.options, "-cl-nv-cstd=CL1.2", "-cl-nv-arch", self.name, "-nv-m64")
         log, ptx = ctypes.c_char_p(), ctypes.c_char_p()

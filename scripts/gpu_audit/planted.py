@@ -28,15 +28,16 @@ def fma_count(result: Result) -> int:
 
 
 def counts_the_loop(result: Result) -> bool:
-    turns = result.counts["planted"].turns
-    return bool(turns) and all(
-        turn.barriers == 1 and min(turn.fmas, turn.loads, turn.stores) > 0 for turn in turns
+    iterations = result.counts["planted"].iterations
+    return bool(iterations) and all(
+        iteration.barriers == 1 and min(iteration.fmas, iteration.loads, iteration.stores) > 0
+        for iteration in iterations
     )
 
 
 FOR_EVERY_VENDOR = (
     Planted("FUSED", lambda result: reports("fusable")(result) and fma_count(result) > 0),
-    # The same expression: all else rests on the compiler obeying the pragma that forbids fusing.
+    # This is FUSED's expression under the pragma that forbids fusing, on which all else rests.
     Planted("UNFUSED", lambda result: fma_count(result) == 0),
     Planted("APPROXIMATE", reports("approximate")),
     Planted("LOOSE_ROOT", reports("approximate")),

@@ -7,12 +7,12 @@ from .common import Program, Result, read_table
 Audited = Sequence[tuple[Program, Result]]
 COLUMNS = ("group", "lanes", "registers", "spilled", "all", "FMA", "loads", "stores", "barriers")
 WIDTHS = [max(len(title), 5) for title in COLUMNS]
-# For each one, whether it is a matmul.
+# Maps each hot kernel to whether it is a matmul.
 HOT_KERNELS = {name: "matmul" in marks for name, *marks in read_table("hot_kernels.txt")}
 
 
 def title_of(kernel: str, program: Program) -> str:
-    """The kernel, with the options that name its variant."""
+    """Returns the kernel's name, with the options that name its variant."""
     return " ".join([kernel, *program.name.split()[1:]])
 
 
@@ -38,13 +38,15 @@ def print_variant(name: str, group_size: int, program: Program, result: Result) 
         *(group_size, kernel.lanes, kernel.registers, kernel.spilled_bytes),
         *(whole.instructions, whole.fmas, whole.loads, whole.stores, whole.barriers),
     )
-    shares = sorted(turn.fmas / turn.instructions for turn in result.counts[name].turns)
+    shares = sorted(
+        iteration.fmas / iteration.instructions for iteration in result.counts[name].iterations
+    )
     share = " to ".join(f"{share:.0%}" for share in shares) if HOT_KERNELS[name] else ""
     print_row(figures, share, title_of(name, program))
 
 
 def print_hot_kernels(audited: Audited) -> bool:
-    """A row for each variant. False if a listed kernel was never launched."""
+    """Prints a row for each variant. Returns False if a listed kernel was never launched."""
     print_row(COLUMNS, "FMA in k loop", "kernel")
     for hot in HOT_KERNELS:
         for program, result in audited:

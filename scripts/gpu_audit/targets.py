@@ -9,8 +9,10 @@ from .report import Audited, title_of
 
 COMPARISONS = {">=": operator.ge, "<=": operator.le, "=": operator.eq}
 FIGURES: dict[str, Callable[[KernelCounts], float]] = {
-    # Of the longest turn, which has the loads for the next one.
-    "fma%": lambda counts: 100 * min(turn.fmas / turn.instructions for turn in counts.turns),
+    # The longest iteration counts, since it has the loads for the next one.
+    "fma%": lambda counts: (
+        100 * min(iteration.fmas / iteration.instructions for iteration in counts.iterations)
+    ),
     "instructions": lambda counts: counts.whole.instructions,
     "barriers": lambda counts: counts.whole.barriers,
     "wide-loads": lambda counts: counts.whole.wide_loads,
@@ -40,7 +42,7 @@ TARGETS = [
 
 
 def meets(target: Target, audited: Audited) -> bool:
-    """False also if no variant of its kind was launched."""
+    """Returns whether the target holds, and at least one variant of its kind was launched."""
     figures = {
         title_of(target.kernel, program): FIGURES[target.figure](result.counts[target.kernel])
         for program, result in audited
@@ -49,9 +51,9 @@ def meets(target: Target, audited: Audited) -> bool:
     missed = [
         name for name, x in figures.items() if not COMPARISONS[target.comparison](x, target.bound)
     ]
-    wanted = f"{target.figure} {target.comparison} {target.bound:g}"
+    condition = f"{target.figure} {target.comparison} {target.bound:g}"
     for name in missed:
-        print(f"  {name} has {figures[name]:.4g}, and MISSES {wanted}")
+        print(f"  {name} has {figures[name]:.4g}, and MISSES {condition}")
     if not figures:
         print(f"  {target.kernel} {' '.join(target.parameters)} has a target, but was NOT launched")
     return bool(figures) and not missed
