@@ -13,7 +13,7 @@ from .common import AuditError, Program, run
 @dataclass(frozen=True)
 class Scenario:
     vendor: str
-    # Settings are NAME=VALUE for the library. With any, only the small cases run, which use every op.
+    # Each is NAME=VALUE for the library. With any, only the small cases run, which use every op.
     settings: tuple[str, ...] = ()
 
     def __str__(self) -> str:

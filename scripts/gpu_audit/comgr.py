@@ -1,4 +1,4 @@
-"""Binds the little that the audit needs of amd_comgr.h, the interface of ROCm's compiler library."""
+"""Binds what the audit needs of amd_comgr.h, the interface of ROCm's compiler library."""
 
 import ctypes
 from collections.abc import Sequence

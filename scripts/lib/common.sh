@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# Sourced by every script: where things are, how to get packages, and how to build.
+# Every script sources this, for where things are, how to get packages, and how to build.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 deps=${SAMEBITS_DEPS:-$root/.deps}
 build=${SAMEBITS_BUILD:-$root/build}
-# The exit status of a check that could not run.
+# A check that could not run exits with this status.
 # shellcheck disable=SC2034
 SKIPPED=77
 
@@ -44,10 +44,10 @@ install_build() {
     quietly cmake --install "$build" --prefix "$SAMEBITS_PREFIX"
 }
 
-# The families of cases that `samebits verify --only` takes.
+# Prints the families of cases that `samebits verify --only` takes.
 family_names() { basename -s .c "$root"/src/conformance/*/*.c; }
 
-# The recorded training runs of tests/data/runs.txt.
+# run_field RUN FROM TO: prints those columns of the run's line in tests/data/runs.txt. TO is 0 for all.
 run_field() { awk -v name="$1" -v from="$2" -v to="$3" \
     '$1 == name { for (i = from; i <= (to ? to : NF); i++) print $i }' "$root/tests/data/runs.txt"; }
 expected_digest() { run_field "$1" 2 2; }

@@ -19,7 +19,7 @@ is_installed() {
         [[ -e $local_root/.have/$1 ]]
 }
 
-# private_apt STATE ARCHITECTURE STATUS_FILE ARGUMENT...: apt-get with its own lists and cache, which
+# private_apt STATE ARCHITECTURE STATUS_FILE ARGUMENT...: runs apt-get with its own lists and cache, which
 # needs no root.
 private_apt() {
     mkdir -p "$1/lists/partial" "$1/cache/archives/partial"
@@ -37,7 +37,7 @@ unpack_archives() {
     done
 }
 
-# unpack_packages FOLDER ARCHITECTURE STATUS_FILE PACKAGE...: the packages, and those of their
+# unpack_packages FOLDER ARCHITECTURE STATUS_FILE PACKAGE...: unpacks the packages, and those of their
 # dependencies that the dpkg status file lacks.
 unpack_packages() {
     local state=$deps/apt/$2
@@ -45,7 +45,7 @@ unpack_packages() {
     "${apt[@]}" update && "${apt[@]}" --download-only install "${@:4}" && unpack_archives "$state" "$1"
 }
 
-# The machine's own sources of Debian, with another component.
+# Prints the machine's own sources of Debian, with another component.
 debian_sources() {
     local state=$deps/apt/$2
     private_apt "$state" "$2" /dev/null update || true
@@ -54,7 +54,7 @@ debian_sources() {
         --format "deb \$(REPO_URI) \$(RELEASE) $1" 'Label: Debian' 'Identifier: Packages' | sort -u
 }
 
-# need_unpacked NAME COMPONENT PACKAGE...: those packages of Debian alone, without their
+# need_unpacked NAME COMPONENT PACKAGE...: unpacks those packages of Debian alone, without their
 # dependencies, in $deps/debian/NAME. They are never installed, even by root.
 need_unpacked() {
     local folder=$deps/debian/$1 state=$deps/apt/$1 architecture
@@ -102,7 +102,7 @@ use_local_root() {
     # PoCL links each kernel against libgcc.
     local gcc_libraries=("$usr/lib/gcc/$triplet"/*)
     LIBRARY_PATH+=:${gcc_libraries[0]}
-    # The system's drivers and the unpacked ones, side by side.
+    # One folder lists both the system's drivers and the unpacked ones.
     export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$local_root/etc/OpenCL/vendors}
     mkdir -p "$local_root/etc/OpenCL/vendors"
     cp -u /etc/OpenCL/vendors/*.icd "$local_root/etc/OpenCL/vendors" 2>/dev/null || true
@@ -136,7 +136,7 @@ need_packages() {
     use_local_root
 }
 
-# A file that a Debian package installs, wherever it went.
+# Prints the path of a file that a Debian package installs, wherever it went.
 package_file() { if [[ -e $local_root$1 ]]; then echo "$local_root$1"; else echo "$1"; fi; }
 
 # need_python NAME REQUIREMENT...: installs them into a folder of that name, for with_python.
@@ -162,7 +162,7 @@ with_python() {
         PYTHONDONTWRITEBYTECODE='' PYTHONPYCACHEPREFIX=$deps/python/bytecode "${@:2}"
 }
 
-# need_conda NAME SPECIFICATION: an environment in $deps/conda/NAME.
+# need_conda NAME SPECIFICATION: creates an environment in $deps/conda/NAME.
 need_conda() {
     local folder=$deps/conda/$1 tool
     [[ ! -e $folder/.have ]] || return 0

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The OpenCL implementations that run without a GPU. For each NAME, set_up_NAME installs it, and
+# Provides the OpenCL implementations that run without a GPU. For each NAME, set_up_NAME installs it, and
 # on_NAME ARGUMENT... runs samebits there, with no other implementation in the process.
 
 debian_icd() { package_file "/etc/OpenCL/vendors/$1.icd"; }
@@ -7,7 +7,7 @@ debian_icd() { package_file "/etc/OpenCL/vendors/$1.icd"; }
 set_up_pocl() { need_packages pocl-opencl-icd; }
 on_pocl() { OCL_ICD_VENDORS=$(debian_icd pocl) "$build/samebits" "$@"; }
 
-# The version of Ubuntu 24.04.
+# PoCL 5.0 is the version in Ubuntu 24.04.
 set_up_pocl5() { need_conda pocl5 'pocl=5.0'; }
 on_pocl5() { OCL_ICD_VENDORS=$deps/conda/pocl5/etc/OpenCL/vendors/pocl.icd "$build/samebits" "$@"; }
 
@@ -45,7 +45,7 @@ on_oclgrind() {
     return "$status"
 }
 
-# NVIDIA's compiler, with an interpreter for its PTX. with_nvidia COMMAND... runs any program there.
+# The emulated GPU interprets the PTX of NVIDIA's compiler. with_nvidia COMMAND... runs any program there.
 nvidia_compiler() { realpath -e "$deps"/debian/nvidia/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4; }
 set_up_nvidia() { need_unpacked nvidia non-free libnvidia-nvvm4 && mkdir -p "$build/emulated_gpu/ptx"; }
 with_nvidia() {
@@ -54,7 +54,7 @@ with_nvidia() {
 }
 on_nvidia() { with_nvidia "$build/samebits" "$@"; }
 
-# The same with the compiler of a recent driver.
+# nvidia595 is the emulated GPU with the compiler of a recent driver.
 set_up_nvidia595() { set_up_nvidia && need_conda nvidia595 cuda-compat=13.2.0; }
 on_nvidia595() {
     local compiler
@@ -62,7 +62,7 @@ on_nvidia595() {
         with_nvidia env "EMULATED_GPU_COMPILER=$compiler" "$build/samebits" "$@"
 }
 
-# The vendors' compilers. The assembler is that of CUDA 12.2, the release to which NVIDIA's driver
+# Installs the vendors' compilers. The assembler is that of CUDA 12.2, the release to which NVIDIA's driver
 # belongs. Installing Intel's driver would add a platform to the machine. Clang 19's headers are for comgr.
 set_up_audit() {
     need_packages python3 clang-15 libclang-cpp14 libllvm14 && set_up_nvidia &&

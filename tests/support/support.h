@@ -1,4 +1,4 @@
-// Helpers for the tests. Criterion runs each test in a process of its own.
+// Declares what the unit tests share. Criterion runs each test in a process of its own.
 #pragma once
 
 #include "common/digest.h"
@@ -26,9 +26,9 @@ void close_context(void);
 sb_tensor empty_floats(int rank, const int64_t *shape);
 sb_tensor floats_of(const float *values, int rank, const int64_t *shape);
 sb_tensor ints_of(const int32_t *values, int rank, const int64_t *shape);
-// Uniform in [-1, 1), from a new stream each time.
+// Returns values uniform in [-1, 1), from a new stream each time.
 sb_tensor random_floats(int rank, const int64_t *shape);
-// The elements, valid until the context closes.
+// Returns the elements, which are valid until the context closes.
 void *contents_of(sb_tensor x);
 float value_of(sb_tensor x);
 bool same_bits(sb_tensor a, sb_tensor b);
@@ -51,12 +51,12 @@ typedef struct command_result {
     int status;
     char out[65536], err[8192];
 } command_result;
-// Valid until the next call.
+// Runs a shell command. The result is valid until the next call.
 const command_result *shell(const char *format, ...) PRINTF_LIKE(1);
 // The command exits with that status, and one of its outputs holds `part`.
 void expect_command(const char *command, int status, const char *part);
 void write_text(const char *path, const char *text);
 
-// The digest that a training command prints last, and that of a recorded run.
+// These return the digest that a training command prints last, and that of a recorded run.
 sha256_text digest_of(const char *command);
 sha256_text recorded_digest(const char *run);
