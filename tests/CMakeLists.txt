@@ -2,6 +2,7 @@
 require_library(criterion criterion/criterion.h criterion libcriterion-dev)
 require_library(mpfr mpfr.h mpfr libmpfr-dev)
 require_library(clblast clblast_c.h clblast libclblast-dev)
+find_package(Threads REQUIRED)
 
 file(GLOB families CONFIGURE_DEPENDS ../src/conformance/*/*.c ../src/conformance/families.c)
 add_library(reference_double OBJECT ${families})
@@ -16,14 +17,12 @@ target_link_libraries(driver_shim PRIVATE deps::OpenCL ${CMAKE_DL_LIBS} -fno-san
 target_compile_options(driver_shim PRIVATE -fno-sanitize=all -Wno-unused-command-line-argument)
 set_target_properties(driver_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(write_golden tools/write_golden.c)
-target_link_libraries(write_golden PRIVATE samebits_conformance)
-add_executable(check_arithmetic tools/check_arithmetic.c)
-target_link_libraries(check_arithmetic PRIVATE samebits_commands)
-add_executable(export_cases tools/export_cases.c)
-target_link_libraries(export_cases PRIVATE samebits_commands)
-add_executable(sweep_elementary tools/sweep_elementary.c support/oracle.c)
-target_link_libraries(sweep_elementary PRIVATE samebits_commands deps::mpfr)
+foreach(tool write_golden check_arithmetic export_cases sweep_elementary run_threads)
+  add_executable(${tool} tools/${tool}.c)
+  target_link_libraries(${tool} PRIVATE samebits_commands Threads::Threads)
+endforeach()
+target_sources(sweep_elementary PRIVATE support/oracle.c)
+target_link_libraries(sweep_elementary PRIVATE deps::mpfr)
 
 file(GLOB test_sources CONFIGURE_DEPENDS unit/*/*.c support/*.c)
 add_executable(unit_tests ${test_sources} $<TARGET_OBJECTS:reference_double>)
@@ -61,13 +60,9 @@ target_link_libraries(failing_library PRIVATE failing_calls)
 target_include_directories(failing_library PRIVATE ../cl)
 set_target_properties(failing_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-find_package(Threads REQUIRED)
-add_executable(run_threads tools/run_threads.c)
-target_link_libraries(run_threads PRIVATE samebits_conformance Threads::Threads)
-
 add_subdirectory(nvidia)
 
-# Needs Clang, so only scripts/harden asks for it.
+# The fuzzer needs Clang, so only scripts/harden asks for it.
 add_executable(fuzz EXCLUDE_FROM_ALL tools/fuzz.c)
 target_link_libraries(fuzz PRIVATE samebits_commands -fsanitize=fuzzer)
 

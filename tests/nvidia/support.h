@@ -1,4 +1,4 @@
-// What every part of the emulated GPU uses.
+// Declares what every part of the emulated GPU uses.
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-// The elementary functions, each with its bound and its exact value from MPFR.
+// Lists the elementary functions, each with its bound and its exact value from MPFR.
 #pragma once
 
 #include <mpfr.h>
@@ -17,6 +17,6 @@ extern const elementary_function elementary_functions[];
 extern const size_t elementary_function_count;
 
 double exact_value(const elementary_function *function, float x);
-// In units of the last place of a float near `exact`. Huge for a wrong infinity, NaN or zero's
-// sign.
+// Returns the error in ULP of a float near `exact`. It is huge for a wrong infinity, NaN or signed
+// zero.
 double ulp_error(float got, double exact);

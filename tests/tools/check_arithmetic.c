@@ -29,8 +29,8 @@ static float from_bits(uint32_t bits) {
     return x;
 }
 
-// Random bits; or a significand that is one run of ones, which makes ties and long carries; often
-// with an exponent at an edge of the range.
+// Returns random bits, or a significand that is one run of ones, which makes ties and long carries.
+// It often has an exponent at an edge of the range.
 static float hard_float(void) {
     static const uint32_t exponents[] = {0,   0,   1,   2,   24,  63,  64,  103, 126,
                                          127, 127, 128, 150, 190, 191, 253, 254, 255};
@@ -50,19 +50,19 @@ static float near(float x) {
 static void make_operands(size_t i) {
     float a = hard_float(), b = hard_float(), c = hard_float();
     switch (i % 8) {
-    case 0:
+    case 0: // The fma cancels.
         c = near(-a * b);
-        break; // the fma cancels
-    case 1:
+        break;
+    case 1: // The sum cancels.
         b = near(i % 16 < 8 ? a : -a);
-        break; // the sum cancels
-    case 2:
+        break;
+    case 2: // The quotient is nearly exact.
         a = near(b * c);
-        break; // the quotient is nearly exact
-    case 3:
+        break;
+    case 3: // The root is nearly a tie.
         a = near(b * from_bits(bits_of(b) + 1));
-        break; // the root is nearly a tie
-    case 4:    // the addend overlaps the product's last bits
+        break;
+    case 4: // The addend overlaps the product's last bits.
         c = ldexpf(a * b, (int)(next_word() % 100) - 50);
         c = from_bits(bits_of(c) ^ (next_word() & 0x807fffffU));
         break;
@@ -92,12 +92,12 @@ static bool run_on_device(sb_context *context, sb_tensor in, sb_tensor out) {
 
 static bool matches_host(size_t i) {
     float a = operands[0][i], b = operands[1][i], c = operands[2][i];
-    const float wanted[OPERATIONS] = {a + b,        a - b, a * b, a / b, a < 0 ? NAN : sqrtf(a),
-                                      fmaf(a, b, c)};
+    const float expected[OPERATIONS] = {a + b,        a - b, a * b, a / b, a < 0 ? NAN : sqrtf(a),
+                                        fmaf(a, b, c)};
     for (int op = 0; op < OPERATIONS; op++)
-        if (bits_of(results[op][i]) != (isnan(wanted[op]) ? 0x7fc00000U : bits_of(wanted[op])))
+        if (bits_of(results[op][i]) != (isnan(expected[op]) ? 0x7fc00000U : bits_of(expected[op])))
             return fail("%s of %a, %a, %a gives %a, and the host %a", names[op], (double)a,
-                        (double)b, (double)c, (double)results[op][i], (double)wanted[op]);
+                        (double)b, (double)c, (double)results[op][i], (double)expected[op]);
     return true;
 }
 

@@ -1,11 +1,11 @@
-// The trials of the library.
+// Fails each call of the library in turn, while it opens a context and takes a training step.
 #include "trials.h"
 
 #include <samebits/samebits.h>
 #include <stdio.h>
 
-// Calls whose failure need not be an error: those that rank devices, the wait in closing, and the
-// copies that spare an upload its wait.
+// The failure of a few calls need not be an error: those that rank devices, the wait in closing,
+// and the copies that spare an upload its wait.
 enum { MOST_HINTS = 17 };
 
 static sb_context *context;
@@ -79,11 +79,11 @@ static sb_status training_step(sb_digest *digest, sb_error *error) {
 }
 
 static sb_status opening(sb_digest *digest, sb_error *error) {
-    sb_context *fresh = NULL;
-    SB_TRY(sb_context_open(&fresh, NULL, error));
+    sb_context *opened = NULL;
+    SB_TRY(sb_context_open(&opened, NULL, error));
     snprintf(digest->hex, sizeof digest->hex, "%s",
-             sb_arithmetic_name(sb_context_arithmetic(fresh)));
-    sb_context_close(fresh);
+             sb_arithmetic_name(sb_context_arithmetic(opened)));
+    sb_context_close(opened);
     return SB_OK;
 }
 

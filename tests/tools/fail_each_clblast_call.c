@@ -1,4 +1,4 @@
-// The trials of the drop-in for CLBlast. The next call on the same queue must work.
+// Fails each call of the CLBlast drop-in in turn. The next call on the same queue must work.
 #include "trials.h"
 
 #include "clblast/session.h"
@@ -10,15 +10,15 @@ enum { N = 3, MOST_HINTS = 1 };
 static sb_context *context; // the caller's
 static sb_tensor a, c;
 
-// So that what the drop-in holds does not depend on timing.
-static void let_it_rest(cl_command_queue queue) {
+// Waits for the queue, so that what the drop-in holds does not depend on timing.
+static void drain(cl_command_queue queue) {
     session s = {CLBlastSuccess};
     sb_session_begin(&s, &queue);
     sb_session_note(&s, sb_finish(s.context));
     sb_session_end(&s, NULL);
 }
 
-static sb_status product(sb_digest *digest, sb_error *error) {
+static sb_status call_gemm(sb_digest *digest, sb_error *error) {
     cl_command_queue queue = sb_context_queue(context);
     cl_event done = NULL;
     const CLBlastStatusCode code =
@@ -33,7 +33,7 @@ static sb_status product(sb_digest *digest, sb_error *error) {
     SB_TRY(sb_fill(context, c, 0));
     SB_TRY(sb_finish(context));
     if (code == CLBlastSuccess)
-        let_it_rest(queue);
+        drain(queue);
     calls_left = later;
     return code == CLBlastSuccess ? SB_OK : SB_ERROR_OPENCL;
 }
@@ -41,7 +41,7 @@ static sb_status product(sb_digest *digest, sb_error *error) {
 static bool works_again(void) {
     sb_digest unused;
     sb_error error;
-    return product(&unused, &error) == SB_OK;
+    return call_gemm(&unused, &error) == SB_OK;
 }
 
 int main(void) {
@@ -49,5 +49,5 @@ int main(void) {
            sb_tensor_create(context, &a, SB_FLOAT32, SB_SHAPE(N, N)) ||
            sb_tensor_create(context, &c, SB_FLOAT32, SB_SHAPE(N, N)) ||
            sb_random_normal(context, a, 0, 1, (sb_random){1}) ||
-           !fail_each(&(trials){"CLBlastSgemm", product, works_again, MOST_HINTS});
+           !fail_each(&(trials){"CLBlastSgemm", call_gemm, works_again, MOST_HINTS});
 }

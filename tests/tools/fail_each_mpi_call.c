@@ -1,5 +1,4 @@
-// The trials of a sum over ranks. The calls of rank 0 fail, and the others must agree on the
-// outcome.
+// Fails each call of rank 0 in a sum over ranks. The other ranks must agree on the outcome.
 #include "trials.h"
 
 #include <samebits/mpi.h>

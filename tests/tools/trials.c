@@ -4,9 +4,9 @@
 #include <string.h>
 
 bool fail_each(const trials *t) {
-    sb_digest wanted, got;
+    sb_digest expected, got;
     sb_error error = {""};
-    if (t->work(&wanted, &error) != SB_OK)
+    if (t->work(&expected, &error) != SB_OK)
         return printf("%s: %s\n", t->name, error.message), false;
     for (long call = 0, before = held, errors = 0;; call++) {
         error.message[0] = 0;
@@ -18,8 +18,8 @@ bool fail_each(const trials *t) {
         const char *fault = t->recover && !t->recover() ? "no recovery"
                             : held != before            ? "a leak"
                             : status != SB_OK           ? (*error.message ? NULL : "no message")
-                            : strcmp(got.hex, wanted.hex) != 0 ? "wrong bits"
-                                                               : NULL;
+                            : strcmp(got.hex, expected.hex) != 0 ? "wrong bits"
+                                                                 : NULL;
         if (fault)
             return printf("%s, call %ld: %s (%s)\n", t->name, call, fault, error.message), false;
         if (!reached) {

@@ -1,4 +1,4 @@
-// Buffers. The device has its own memory, so even CL_MEM_USE_HOST_PTR makes a copy.
+// Provides buffers. The device has its own memory, so even CL_MEM_USE_HOST_PTR makes a copy.
 #include "driver/driver.h"
 
 #include <stdlib.h>
@@ -18,13 +18,8 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     buffer *made = new_object(sizeof *made);
     made->flags = flags;
     made->bytes = host ? memcpy(bytes, host, size) : memset(bytes, POISON, size);
-    made->host = flags & CL_MEM_USE_HOST_PTR ? host : NULL;
     made->size = size;
     return created(made, CL_SUCCESS, code);
-}
-
-static cl_int retain_buffer(cl_mem handle) {
-    return retain(handle);
 }
 
 cl_int release_buffer(cl_mem handle) {
@@ -42,23 +37,21 @@ static cl_int get_buffer_info(cl_mem handle, cl_mem_info what, size_t room, void
     switch (what) {
     case CL_MEM_SIZE: return ANSWER(q, size_t, asked->size);
     case CL_MEM_FLAGS: return ANSWER(q, cl_mem_flags, asked->flags);
-    case CL_MEM_HOST_PTR: return ANSWER(q, void *, asked->host);
     case CL_MEM_CONTEXT: return ANSWER(q, cl_context, the_context());
-    case CL_MEM_TYPE: return ANSWER(q, cl_mem_object_type, CL_MEM_OBJECT_BUFFER);
     case CL_MEM_ASSOCIATED_MEMOBJECT: return ANSWER(q, cl_mem, NULL);
     case CL_MEM_OFFSET: return ANSWER(q, size_t, 0);
     default: return CL_INVALID_VALUE;
     }
 }
 
-// NULL unless the buffer holds all of that span.
+// Returns NULL unless the buffer holds all of that range.
 static char *span_of(cl_mem handle, size_t offset, size_t size) {
     const buffer *whole = (buffer *)handle;
     const bool fits = size > 0 && offset <= whole->size && size <= whole->size - offset;
     return fits ? whole->bytes + offset : NULL;
 }
 
-// A copy from `from`, or where there is a pattern, a fill.
+// A transfer copies from `from`, or fills with the pattern if there is one.
 typedef struct transfer {
     char *to;
     const char *from;
@@ -80,13 +73,13 @@ static void run_transfer(void *work) {
     free(t);
 }
 
-static cl_int enqueue_transfer(transfer wanted, bool blocking, cl_event *event) {
-    if (!wanted.to || !(wanted.from || wanted.pattern_size))
+static cl_int enqueue_transfer(transfer request, bool blocking, cl_event *event) {
+    if (!request.to || !(request.from || request.pattern_size))
         return CL_INVALID_VALUE;
-    for (size_t i = 0; i < COUNT_OF(wanted.held) && wanted.held[i]; i++)
-        retain(wanted.held[i]);
-    return enqueue(run_transfer, memcpy(allocate(sizeof wanted), &wanted, sizeof wanted), blocking,
-                   event);
+    for (size_t i = 0; i < COUNT_OF(request.held) && request.held[i]; i++)
+        retain(request.held[i]);
+    return enqueue(run_transfer, memcpy(allocate(sizeof request), &request, sizeof request),
+                   blocking, event);
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocking, size_t offset,
@@ -125,7 +118,6 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem to, const void *pattern
 
 void provide_buffers(cl_icd_dispatch *table) {
     table->clCreateBuffer = create_buffer;
-    table->clRetainMemObject = retain_buffer;
     table->clReleaseMemObject = release_buffer;
     table->clGetMemObjectInfo = get_buffer_info;
     table->clEnqueueReadBuffer = read_buffer;

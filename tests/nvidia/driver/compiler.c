@@ -28,7 +28,7 @@ const char *compiler_version(void) {
     return suffix ? suffix + strlen(".so.") : "unknown";
 }
 
-// By FNV-1a of all that decides the PTX.
+// Names a file by the FNV-1a hash of all that decides the PTX.
 static char *path_for(const program *p, const char *folder, const char *extension) {
     const char *const parts[] = {compiler_version(), DRIVER_OPTIONS, p->options, "\n", p->source};
     uint64_t hash = 0xcbf29ce484222325;

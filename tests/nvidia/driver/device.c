@@ -1,11 +1,13 @@
-// The platform, the device and the context.
+// Provides the platform, the device and the context. It answers only the queries that samebits and
+// the ICD loader make.
 #include "driver/driver.h"
 #include "ptx/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// What a vendor's driver says of a card, as far as that decides which programs are built for it.
+// An identity is what a vendor's driver says of a card, as far as that decides which programs are
+// built for it.
 typedef struct identity {
     const char *key, *platform, *vendor, *name;
     cl_uint vendor_id, compute_units;
@@ -63,37 +65,21 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t r
         CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | card->exact_divide;
     switch (what) {
     case CL_DEVICE_NAME: return answer_text(q, card->name);
-    case CL_DEVICE_VENDOR: return answer_text(q, card->vendor);
     case CL_DEVICE_VENDOR_ID: return ANSWER(q, cl_uint, card->vendor_id);
     case CL_DRIVER_VERSION: return answer_text(q, compiler_version());
-    case CL_DEVICE_VERSION: return answer_text(q, "OpenCL 1.2 emulated");
-    case CL_DEVICE_OPENCL_C_VERSION: return answer_text(q, "OpenCL C 1.2 ");
-    case CL_DEVICE_PROFILE: return answer_text(q, "FULL_PROFILE");
-    case CL_DEVICE_EXTENSIONS: return answer_text(q, "cl_khr_icd cl_khr_byte_addressable_store");
     case CL_DEVICE_PLATFORM: return ANSWER(q, cl_platform_id, the_platform());
     case CL_DEVICE_TYPE: return ANSWER(q, cl_device_type, CL_DEVICE_TYPE_GPU);
-    case CL_DEVICE_AVAILABLE:
-    case CL_DEVICE_COMPILER_AVAILABLE:
-    case CL_DEVICE_ENDIAN_LITTLE: return ANSWER(q, cl_bool, CL_TRUE);
-    case CL_DEVICE_HOST_UNIFIED_MEMORY:
-    case CL_DEVICE_IMAGE_SUPPORT: return ANSWER(q, cl_bool, CL_FALSE);
-    case CL_DEVICE_ADDRESS_BITS: return ANSWER(q, cl_uint, 64);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY: return ANSWER(q, cl_bool, CL_FALSE);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return ANSWER(q, cl_uint, card->compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(q, cl_uint, 1700);
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return ANSWER(q, cl_uint, 1);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return ANSWER(q, cl_uint, 1);
     case CL_DEVICE_SINGLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, floats);
     case CL_DEVICE_DOUBLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, 0);
-    case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return ANSWER(q, cl_uint, 3);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer(q, item_sizes, sizeof item_sizes);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return ANSWER(q, size_t, card->max_group_size);
-    case CL_DEVICE_MAX_PARAMETER_SIZE: return ANSWER(q, size_t, PTX_PARAMETER_BYTES);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(q, cl_ulong, 4 * MAX_BUFFER_BYTES);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER(q, cl_ulong, MAX_BUFFER_BYTES);
-    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return ANSWER(q, cl_ulong, 2 << 20);
-    case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return ANSWER(q, cl_uint, 4096);
     case CL_DEVICE_LOCAL_MEM_SIZE: return ANSWER(q, cl_ulong, PTX_SHARED_BYTES);
-    case CL_DEVICE_LOCAL_MEM_TYPE: return ANSWER(q, cl_device_local_mem_type, CL_LOCAL);
     default: return CL_INVALID_VALUE;
     }
 }
@@ -111,26 +97,10 @@ static cl_int keep_context(cl_context context) {
     return CL_SUCCESS;
 }
 
-static cl_int keep_device(cl_device_id device) {
-    return CL_SUCCESS;
-}
-
-static cl_int get_context_info(cl_context context, cl_context_info what, size_t room, void *to,
-                               size_t *size) {
-    const question q = {room, to, size};
-    switch (what) {
-    case CL_CONTEXT_NUM_DEVICES: return ANSWER(q, cl_uint, 1);
-    case CL_CONTEXT_DEVICES: return ANSWER(q, cl_device_id, the_device());
-    default: return CL_INVALID_VALUE;
-    }
-}
-
 void provide_device(cl_icd_dispatch *table) {
     table->clGetPlatformInfo = get_platform_info;
     table->clGetDeviceIDs = get_device_ids;
     table->clGetDeviceInfo = get_device_info;
-    table->clRetainDevice = table->clReleaseDevice = keep_device;
     table->clCreateContext = create_context;
     table->clRetainContext = table->clReleaseContext = keep_context;
-    table->clGetContextInfo = get_context_info;
 }

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-// The start of every handle. The loader finds the driver through it.
+// Every handle starts with an object, through which the loader finds the driver.
 typedef struct object {
     const cl_icd_dispatch *dispatch;
     atomic_int references;
@@ -18,7 +18,7 @@ typedef struct object {
 
 void *new_object(size_t size);
 cl_int retain(void *handle);
-// True when the last reference has gone.
+// Returns true when the last reference has gone.
 bool release(void *handle);
 
 // Each puts one file's entry points into the table.
@@ -28,12 +28,12 @@ void provide_buffers(cl_icd_dispatch *table);
 void provide_programs(cl_icd_dispatch *table);
 void provide_kernels(cl_icd_dispatch *table);
 
-// There is one of each.
+// The driver has one platform, one device and one context.
 cl_platform_id the_platform(void);
 cl_device_id the_device(void);
 cl_context the_context(void);
 
-// Where a clGet...Info call wants its answer.
+// A question says where a clGet...Info call wants its answer.
 typedef struct question {
     size_t room;
     void *to;
@@ -44,7 +44,7 @@ cl_int answer(question q, const void *value, size_t size);
 cl_int answer_text(question q, const char *text);
 #define ANSWER(q, type, value) answer(q, (__typeof__(type)[1]){value}, sizeof(type))
 
-// The end of a clCreate... call.
+// Ends a clCreate... call: stores the code and returns the handle.
 void *created(void *handle, cl_int code, cl_int *code_out);
 
 #define MAX_BUFFER_BYTES ((cl_ulong)4 << 30)
@@ -52,7 +52,7 @@ void *created(void *handle, cl_int code, cl_int *code_out);
 typedef struct buffer {
     object header;
     cl_mem_flags flags;
-    char *bytes, *host; // `host` under CL_MEM_USE_HOST_PTR only
+    char *bytes;
     size_t size;
 } buffer;
 
@@ -72,7 +72,7 @@ typedef struct program {
 cl_int release_program(cl_program handle);
 
 const char *compiler_version(void);
-// Sets the PTX and the log. False if the source has errors.
+// Sets the PTX and the log. Returns false if the source has errors.
 bool compile(program *p);
 
 // Notes a launch for the audit, if it has asked for that.

@@ -1,4 +1,4 @@
-// What the ICD loader sees, and what all handles have in common.
+// Provides what the ICD loader sees, and what all handles have in common.
 #include "driver/driver.h"
 
 #include <pthread.h>

@@ -1,11 +1,11 @@
-// Kernels and their launches.
+// Provides kernels and their launches.
 #include "driver/driver.h"
 #include "ptx/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// What NVIDIA's driver allows a kernel that requires no size.
+// NVIDIA's driver gives this limit to a kernel that requires no size.
 enum { DEFAULT_GROUP_LIMIT = 256 };
 
 typedef struct kernel {
@@ -30,10 +30,6 @@ static cl_kernel create_kernel(cl_program handle, const char *name, cl_int *code
     made->code = loaded;
     retain(p);
     return created(made, CL_SUCCESS, code);
-}
-
-static cl_int retain_kernel(cl_kernel handle) {
-    return retain(handle);
 }
 
 static cl_int release_kernel(cl_kernel handle) {
@@ -82,10 +78,6 @@ static cl_int get_group_info(cl_kernel handle, cl_device_id device, cl_kernel_wo
     const ptx_signature *signature = ptx_signature_of(((kernel *)handle)->code);
     switch (what) {
     case CL_KERNEL_WORK_GROUP_SIZE: return ANSWER(q, size_t, group_limit(signature));
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(q, size_t, 32);
-    case CL_KERNEL_LOCAL_MEM_SIZE: return ANSWER(q, cl_ulong, signature->shared_bytes);
-    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
-        return answer(q, signature->required_group, sizeof signature->required_group);
     default: return CL_INVALID_VALUE;
     }
 }
@@ -159,7 +151,6 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
 
 void provide_kernels(cl_icd_dispatch *table) {
     table->clCreateKernel = create_kernel;
-    table->clRetainKernel = retain_kernel;
     table->clReleaseKernel = release_kernel;
     table->clSetKernelArg = set_argument;
     table->clGetKernelWorkGroupInfo = get_group_info;

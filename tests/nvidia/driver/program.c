@@ -1,4 +1,4 @@
-// Programs. As in NVIDIA's driver, a binary is PTX text.
+// Provides programs. As in NVIDIA's driver, a binary is PTX text.
 #include "driver/driver.h"
 
 #include <stdlib.h>
@@ -46,10 +46,6 @@ static cl_int build(cl_program handle, cl_uint count, const cl_device_id *device
     return p->is_built ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
 }
 
-static cl_int retain_program(cl_program handle) {
-    return retain(handle);
-}
-
 cl_int release_program(cl_program handle) {
     program *p = (program *)handle;
     if (release(p)) {
@@ -62,14 +58,14 @@ cl_int release_program(cl_program handle) {
     return CL_SUCCESS;
 }
 
-// The answer is a list of places, which the caller has filled in.
+// The answer is a list of addresses, which the caller has filled in.
 static cl_int answer_binary(question q, const char *text, size_t size) {
-    char *place = NULL;
-    if (q.to && q.room >= sizeof place)
-        memcpy(&place, q.to, sizeof place);
-    if (place && text)
-        memcpy(place, text, size);
-    return ANSWER(q, char *, place);
+    char *address = NULL;
+    if (q.to && q.room >= sizeof address)
+        memcpy(&address, q.to, sizeof address);
+    if (address && text)
+        memcpy(address, text, size);
+    return ANSWER(q, char *, address);
 }
 
 static cl_int get_program_info(cl_program handle, cl_program_info what, size_t room, void *to,
@@ -78,10 +74,7 @@ static cl_int get_program_info(cl_program handle, cl_program_info what, size_t r
     const program *p = (program *)handle;
     const size_t binary_size = p->ptx ? strlen(p->ptx) + 1 : 0;
     switch (what) {
-    case CL_PROGRAM_CONTEXT: return ANSWER(q, cl_context, the_context());
-    case CL_PROGRAM_NUM_DEVICES: return ANSWER(q, cl_uint, 1);
     case CL_PROGRAM_DEVICES: return ANSWER(q, cl_device_id, the_device());
-    case CL_PROGRAM_SOURCE: return answer_text(q, p->source ? p->source : "");
     case CL_PROGRAM_BINARY_SIZES: return ANSWER(q, size_t, binary_size);
     case CL_PROGRAM_BINARIES: return answer_binary(q, p->ptx, binary_size);
     default: return CL_INVALID_VALUE;
@@ -100,7 +93,6 @@ void provide_programs(cl_icd_dispatch *table) {
     table->clCreateProgramWithSource = create_from_source;
     table->clCreateProgramWithBinary = create_from_binary;
     table->clBuildProgram = build;
-    table->clRetainProgram = retain_program;
     table->clReleaseProgram = release_program;
     table->clGetProgramInfo = get_program_info;
     table->clGetProgramBuildInfo = get_build_info;

@@ -1,5 +1,5 @@
-// Queues and events. A command runs as late as OpenCL allows: when the host waits for it, or asks
-// after it following a flush. So a missing wait or flush shows every time.
+// Provides queues and events. A command runs as late as OpenCL allows: when the host waits for it,
+// or asks after it following a flush. So a missing wait or flush shows every time.
 #include "driver/driver.h"
 
 #include <pthread.h>
@@ -25,7 +25,7 @@ typedef struct command {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static command pending[MAX_PENDING];
-// Counts of commands since the process began.
+// These count commands since the process began.
 static atomic_size_t queued, flushed, completed;
 
 // The caller holds the lock.
@@ -121,7 +121,6 @@ static cl_int get_event_info(cl_event handle, cl_event_info what, size_t room, v
                              size_t *size) {
     const question q = {room, to, size};
     switch (what) {
-    case CL_EVENT_CONTEXT: return ANSWER(q, cl_context, the_context());
     case CL_EVENT_COMMAND_EXECUTION_STATUS: return ANSWER(q, cl_int, status_of((event *)handle));
     default: return CL_INVALID_VALUE;
     }

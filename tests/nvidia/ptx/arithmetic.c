@@ -1,4 +1,4 @@
-// Instructions that compute on registers. To add one, define it and give it a row in the table.
+// Defines the instructions that compute on registers. A new one also needs a row in the table.
 // Inactive lanes compute too, on arbitrary bits, so no operand may make a definition trap.
 #include "ptx/machine.h"
 
@@ -82,8 +82,8 @@ static uint64_t field_of(uint64_t a, uint8_t position, uint8_t length, type t) {
 }
 
 static uint64_t with_field(uint64_t field, uint64_t base, uint8_t position, uint8_t length) {
-    uint64_t place = shifted_left(low_ones(length), position);
-    return (base & ~place) | (shifted_left(field, position) & place);
+    uint64_t mask = shifted_left(low_ones(length), position);
+    return (base & ~mask) | (shifted_left(field, position) & mask);
 }
 
 static uint64_t leading_zeros(uint64_t a, type t) {

@@ -68,16 +68,16 @@ const opcode control_opcodes[] = {
 void add_path(warp *w, int at, lane_mask lanes) {
     if (!lanes)
         return;
-    int place = w->path_count;
-    while (place > 0 && w->paths[place - 1].at < at)
-        place--;
-    if (place > 0 && w->paths[place - 1].at == at) {
-        w->paths[place - 1].lanes |= lanes;
+    int index = w->path_count;
+    while (index > 0 && w->paths[index - 1].at < at)
+        index--;
+    if (index > 0 && w->paths[index - 1].at == at) {
+        w->paths[index - 1].lanes |= lanes;
         return;
     }
-    for (int i = w->path_count++; i > place; i--)
+    for (int i = w->path_count++; i > index; i--)
         w->paths[i] = w->paths[i - 1];
-    w->paths[place] = (path){at, lanes};
+    w->paths[index] = (path){at, lanes};
 }
 
 static lane_mask guarded_lanes(const warp *w, const instruction *in, lane_mask lanes) {
@@ -107,7 +107,7 @@ static void transfer_control(warp *w, const instruction *in, int at) {
     }
 }
 
-// Up to the path's next change of flow, or to where another path is.
+// Runs up to the path's next change of flow, or to where another path is.
 static void follow_earliest_path(warp *w) {
     const path taken = w->paths[--w->path_count];
     const int meeting = w->path_count ? w->paths[w->path_count - 1].at : INT_MAX;

@@ -19,10 +19,10 @@ static bool is_ignored(const char *part) {
 }
 
 // Moves the types and the state space into the instruction, and leaves the rest in `name`.
-static void split_opcode(instruction *in, char name[TOKEN_SIZE], const char *written) {
+static void split_opcode(instruction *in, char name[TOKEN_SIZE], const char *spelling) {
     char parts[TOKEN_SIZE], *rest = NULL;
     size_t length = 0;
-    snprintf(parts, sizeof parts, "%s", written);
+    snprintf(parts, sizeof parts, "%s", spelling);
     in->type = in->result_type = (type){UNTYPED};
     for (char *part = strtok_r(parts, ".", &rest); part; part = strtok_r(NULL, ".", &rest)) {
         in->in_shared |= strcmp(part, "shared") == 0;
@@ -59,13 +59,13 @@ static void append(parser *p, instruction in, const symbol *target) {
 }
 
 // `in` has its guard and operands already.
-static void emit(parser *p, instruction in, const char *written, const char *shape,
+static void emit(parser *p, instruction in, const char *spelling, const char *shape,
                  const symbol *target) {
     char name[TOKEN_SIZE];
-    split_opcode(&in, name, written);
+    split_opcode(&in, name, spelling);
     const opcode *row = find_opcode(name, shape, in.type.kind | in.result_type.kind);
     if (!row)
-        refuse(p, "unknown instruction", written);
+        refuse(p, "unknown instruction", spelling);
     in.run = row->run;
     in.flow = row->flow;
     if (in.flow == FLOW_EXIT && p->function) {
@@ -161,16 +161,16 @@ static char parse_operand(parser *p, instruction *in) {
     return 'a';
 }
 
-static bool is_named(const char *written, const char *name) {
-    return strcspn(written, ".") == strlen(name) && strncmp(written, name, strlen(name)) == 0;
+static bool is_named(const char *spelling, const char *name) {
+    return strcspn(spelling, ".") == strlen(name) && strncmp(spelling, name, strlen(name)) == 0;
 }
 
-static void parse_instruction(parser *p, instruction in, const char *written) {
+static void parse_instruction(parser *p, instruction in, const char *spelling) {
     char shape[MAX_OPERANDS + 1] = "", as_atom[2 * TOKEN_SIZE];
     size_t count = 0;
-    if (is_named(written, "red")) {
-        snprintf(as_atom, sizeof as_atom, "atom%s", written + strlen("red"));
-        written = as_atom;
+    if (is_named(spelling, "red")) {
+        snprintf(as_atom, sizeof as_atom, "atom%s", spelling + strlen("red"));
+        spelling = as_atom;
         in.operands[in.operand_count++] = slot_named(p, "_");
         shape[count++] = 'r';
     }
@@ -180,7 +180,7 @@ static void parse_instruction(parser *p, instruction in, const char *written) {
             shape[count++] = letter;
         } while (accept(p, ","));
     }
-    emit(p, in, written, shape, NULL);
+    emit(p, in, spelling, shape, NULL);
 }
 
 void parse_statement(parser *p) {

@@ -16,7 +16,7 @@ typedef struct launch {
     warp warps[MAX_WARPS];
 } launch;
 
-// Kept between launches. Like a GPU's registers, they start with whatever the last kernel left.
+// These are kept between launches. Like a GPU's registers, they hold what the last kernel left.
 static slot *registers_for(size_t count) {
     static slot *registers;
     static size_t capacity;
@@ -136,12 +136,12 @@ static void run_group(launch *l, uint64_t group) {
     const instruction *barrier = NULL;
     do {
         const bool is_starting = !barrier;
-        for (size_t turn = 0; turn < l->warp_count; turn++) {
-            const size_t index = group % 2 ? turn : l->warp_count - 1 - turn;
+        for (size_t step = 0; step < l->warp_count; step++) {
+            const size_t index = group % 2 ? step : l->warp_count - 1 - step;
             if (is_starting)
                 start_warp(l, index, group);
             const instruction *reached = run_to_barrier(&l->warps[index]);
-            if (turn > 0 && reached != barrier)
+            if (step > 0 && reached != barrier)
                 fault(&l->warps[index], reached ? reached : barrier, 0,
                       "a barrier that only some warps reach");
             barrier = reached;

@@ -1,4 +1,4 @@
-// Instructions that touch memory, each access checked for bounds and alignment.
+// Defines the instructions that touch memory. Each access is checked for bounds and alignment.
 #include "ptx/machine.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static inline char *locate(const warp *w, const instruction *in, size_t lane, ui
     return within->bytes + lane * within->lane_stride + offset;
 }
 
-// Lanes that all read one place, as they do for a kernel's arguments, need only one access.
+// Lanes that all read one address, as they do for a kernel's arguments, need only one access.
 static bool is_one_place(const instruction *in, const uint64_t *bases) {
     uint64_t differences = 0;
     FOR_EACH_LANE (lane)
@@ -36,21 +36,21 @@ static inline __attribute__((always_inline)) void load_elements(warp *w, const i
                                                                 size_t size) {
     const size_t count = (size_t)in->operand_count - 1;
     const uint64_t *bases = operand(w, in, (int)count);
-    const char *places[WARP_SIZE];
+    const char *addresses[WARP_SIZE];
     const size_t leader = (size_t)__builtin_ctz(w->active);
     const char *leading = locate(w, in, leader, bases[leader], count * size, READING);
     const lane_mask others = is_one_place(in, bases) ? 0 : w->active;
     FOR_EACH_LANE (lane)
-        places[lane] = leading;
+        addresses[lane] = leading;
     for (lane_mask rest = others; rest; rest &= rest - 1) {
         const size_t lane = (size_t)__builtin_ctz(rest);
-        places[lane] = locate(w, in, lane, bases[lane], count * size, READING);
+        addresses[lane] = locate(w, in, lane, bases[lane], count * size, READING);
     }
     for (size_t i = 0; i < count; i++) {
         slot result;
         FOR_EACH_LANE (lane) {
             uint64_t value = 0;
-            memcpy(&value, places[lane] + i * size, size);
+            memcpy(&value, addresses[lane] + i * size, size);
             result.lane[lane] = widened(value, in->type);
         }
         set_operand(w, in, (int)i, &result);
@@ -62,9 +62,9 @@ static inline __attribute__((always_inline)) void store_elements(warp *w, const 
     const size_t count = (size_t)in->operand_count - 1;
     for (lane_mask rest = w->active; rest; rest &= rest - 1) {
         const size_t lane = (size_t)__builtin_ctz(rest);
-        char *place = locate(w, in, lane, operand(w, in, 0)[lane], count * size, WRITING);
+        char *address = locate(w, in, lane, operand(w, in, 0)[lane], count * size, WRITING);
         for (size_t i = 0; i < count; i++)
-            memcpy(place + i * size, &operand(w, in, 1 + (int)i)[lane], size);
+            memcpy(address + i * size, &operand(w, in, 1 + (int)i)[lane], size);
     }
 }
 
@@ -91,12 +91,12 @@ FOR_EACH_SIZE(store, store_elements)
         slot result = {0};                                                                         \
         for (lane_mask rest = w->active; rest; rest &= rest - 1) {                                 \
             const size_t lane = (size_t)__builtin_ctz(rest);                                       \
-            char *place = locate(w, in, lane, operand(w, in, 1)[lane], t.bits / 8, WRITING);       \
-            memcpy(&result.lane[lane], place, t.bits / 8);                                         \
+            char *address = locate(w, in, lane, operand(w, in, 1)[lane], t.bits / 8, WRITING);     \
+            memcpy(&result.lane[lane], address, t.bits / 8);                                       \
             const uint64_t old = result.lane[lane], b = operand(w, in, 2)[lane] & t.mask;          \
             const uint64_t c = operand(w, in, 3)[lane], stored = (expression);                     \
             (void)old, (void)c;                                                                    \
-            memcpy(place, &stored, t.bits / 8);                                                    \
+            memcpy(address, &stored, t.bits / 8);                                                  \
         }                                                                                          \
         set_operand(w, in, 0, &result);                                                            \
     }

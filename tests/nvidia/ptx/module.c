@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What follows a state space, as in ".param .align 8 .b8 name[64]".
+// A declaration follows a state space, as in ".param .align 8 .b8 name[64]".
 typedef struct declaration {
     char name[TOKEN_SIZE];
     size_t element_size, size, alignment;
     ptx_parameter_kind kind;
 } declaration;
 
-// Of a pointer, the alignment that is written is that of what it points to.
+// The alignment in a pointer's declaration is that of what it points to.
 static declaration parse_declaration(parser *p) {
     declaration d = {.kind = PTX_VALUE};
     type element = {0};
@@ -120,7 +120,7 @@ static void skip_line(parser *p) {
     advance(p);
 }
 
-// Up to the end of the next pair of braces.
+// Skips to the end of the next pair of braces.
 static void skip_block(parser *p) {
     skip_past(p, "{");
     for (int depth = 1; depth > 0; advance(p))
@@ -147,7 +147,7 @@ static void parse_body(parser *p) {
     }
 }
 
-// False at the end of a list of parameters, of which `count` have been read.
+// Returns false at the end of a list of parameters, of which `count` have been read.
 static bool next_parameter(parser *p, declaration *d, size_t count) {
     if (accept(p, ")"))
         return false;
@@ -159,12 +159,12 @@ static bool next_parameter(parser *p, declaration *d, size_t count) {
     return true;
 }
 
-// A function may be declared before it is defined, and its parameters keep their first places.
-static void bind_parameter(parser *p, variable *place, const declaration *d) {
-    if (place->size)
-        declare_variable(p, d, place->address);
+// A function may be declared before it is defined, and its parameters keep their first addresses.
+static void bind_parameter(parser *p, variable *storage, const declaration *d) {
+    if (storage->size)
+        declare_variable(p, d, storage->address);
     else
-        *place = declare_private(p, d);
+        *storage = declare_private(p, d);
 }
 
 static void parse_function(parser *p, int scope) {

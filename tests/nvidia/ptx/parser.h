@@ -1,5 +1,5 @@
-// What the parts of the PTX parser share: tokens (tokens.c), names (symbols.c), instructions
-// (decode.c) and the declarations around them (module.c).
+// Declares what the parts of the PTX parser share: tokens (tokens.c), names (symbols.c),
+// instructions (decode.c) and the declarations around them (module.c).
 #pragma once
 
 #include "ptx/machine.h"
@@ -11,7 +11,7 @@ typedef struct variable {
     size_t size;
 } variable;
 
-// OpenCL has no recursion, so a function's registers and parameters have fixed places.
+// OpenCL has no recursion, so a function's registers and parameters have fixed addresses.
 typedef struct function {
     variable result, parameters[PTX_MAX_PARAMETERS];
     size_t parameter_count;
@@ -55,9 +55,9 @@ bool read_type(type *result, const char *name);
 
 // Hides any earlier symbol of that name.
 symbol *declare(parser *p, const char *name, symbol_kind kind);
-// In the current function, or else in the module. NULL if there is none.
+// Looks in the current function, and then in the module. Returns NULL if there is none.
 symbol *look_up(const parser *p, const char *name);
-// A label may be used before its place is known.
+// A label may be used before its address is known.
 symbol *label_named(parser *p, const char *name);
 int slot_named(parser *p, const char *name);
 int slot_of_constant(parser *p, uint64_t value);

@@ -41,7 +41,7 @@ typedef struct ptx_arguments {
     ptx_buffer buffers[PTX_MAX_PARAMETERS]; // by parameter
 } ptx_arguments;
 
-// All of 32 bits, as on the GPU.
+// All members have 32 bits, as on the GPU.
 typedef struct ptx_grid {
     uint32_t first_item[3], groups[3], group_size[3];
     uint32_t edge_groups; // unless zero, only so many groups at each end of the launch run
@@ -49,10 +49,10 @@ typedef struct ptx_grid {
 
 typedef struct ptx_kernel ptx_kernel;
 
-// NULL if the text has no such kernel.
+// Returns NULL if the text has no such kernel.
 ptx_kernel *ptx_load(const char *text, const char *name);
 void ptx_free(ptx_kernel *kernel);
 const ptx_signature *ptx_signature_of(const ptx_kernel *kernel);
 
-// One launch at a time.
+// Only one launch may run at a time.
 void ptx_launch(const ptx_kernel *kernel, ptx_grid grid, const ptx_arguments *arguments);

@@ -152,8 +152,8 @@ Test(instructions, lanes_part_in_loops_and_calls_and_meet_again) {
         "constant int table[3] = {10, -20, 30}; typedef struct { long sum; int last; } pair;"
         "__attribute__((noinline)) pair add(pair p, int *own) {"
         "    p.last = table[*own % 3]; p.sum += p.last; ++*own; return p; }";
-    const char *body = "local long sums[64]; pair p = {0, 0}; int turn = 0;"
-                       "while (turn < i % 7) p = add(p, &turn);"
+    const char *body = "local long sums[64]; pair p = {0, 0}; int step = 0;"
+                       "while (step < i % 7) p = add(p, &step);"
                        "sums[i % 64] = p.sum; barrier(CLK_LOCAL_MEM_FENCE);"
                        "x[i] = sums[63 - i % 64];";
     run_program(build_body(declarations, body), 0, x, x);

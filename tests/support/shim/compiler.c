@@ -1,10 +1,11 @@
+// Rewrites kernel sources and build options, and plays compilers that fail.
 #include "shim.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Of the program that was created last, which is the one being built.
+// Says whether the program that was created last, which is the one being built, is left alone.
 static bool spared;
 
 // No cache could know of these changes, so they must neither reach the user's nor be hidden by it.

@@ -1,3 +1,4 @@
+// Makes a CPU device pose as a GPU, with or without defects.
 #include "shim.h"
 
 #include <stdio.h>
@@ -12,9 +13,9 @@ bool shim_poses_as_gpu(cl_device_id device) {
            strstr(name, part);
 }
 
-static bool has_flaw(cl_device_id device, const char *flaw) {
+static bool has_defect(cl_device_id device, const char *defect) {
     const char *given = getenv("SHIM_GPU_DEFECT");
-    return given && strcmp(given, flaw) == 0 && shim_poses_as_gpu(device);
+    return given && strcmp(given, defect) == 0 && shim_poses_as_gpu(device);
 }
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
@@ -38,7 +39,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_uint *)param_value = (cl_uint)shim_number("SHIM_GPU_VENDOR");
     if (param_name == CL_DEVICE_HOST_UNIFIED_MEMORY && shim_poses_as_gpu(device))
         *(cl_bool *)param_value = CL_FALSE;
-    if (param_name == CL_DEVICE_SINGLE_FP_CONFIG && has_flaw(device, "no-subnormals"))
+    if (param_name == CL_DEVICE_SINGLE_FP_CONFIG && has_defect(device, "no-subnormals"))
         *(cl_device_fp_config *)param_value &= ~(cl_device_fp_config)CL_FP_DENORM;
     if (param_name == CL_DEVICE_GLOBAL_MEM_SIZE && getenv("SHIM_MEMORY_MIB"))
         *(cl_ulong *)param_value = (cl_ulong)shim_number("SHIM_MEMORY_MIB") << 20;
@@ -50,7 +51,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
                            void(CL_CALLBACK *pfn_notify)(const char *, const void *, size_t,
                                                          void *),
                            void *user_data, cl_int *errcode_ret) {
-    if (!has_flaw(devices[0], "busy"))
+    if (!has_defect(devices[0], "busy"))
         return NEXT(clCreateContext)(properties, num_devices, devices, pfn_notify, user_data,
                                      errcode_ret);
     *errcode_ret = CL_DEVICE_NOT_AVAILABLE;

@@ -1,3 +1,4 @@
+// Plays a full disk, and files that do not exist.
 #include "shim.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+// Plays a device with little memory, which it may hand out only at first use.
 #include "shim.h"
 
 #include <stdlib.h>
@@ -5,14 +6,14 @@
 
 enum { MAX_BUFFERS = 4096 };
 
-// Kept only under SHIM_OFFERED_MIB.
+// Records are kept only under SHIM_OFFERED_MIB.
 typedef struct record {
     cl_mem buffer;
     size_t bytes;
-    bool placed, is_argument;
+    bool is_resident, is_argument;
 } record;
 static record records[MAX_BUFFERS];
-static size_t record_count, placed_bytes;
+static size_t record_count, resident_bytes;
 
 static record *record_of(cl_mem buffer) {
     for (record *r = records; r < records + record_count; r++)
@@ -22,19 +23,19 @@ static record *record_of(cl_mem buffer) {
 }
 
 static bool has_room(size_t bytes) {
-    bool fits = placed_bytes + bytes <= (size_t)shim_number("SHIM_OFFERED_MIB") << 20;
+    bool fits = resident_bytes + bytes <= (size_t)shim_number("SHIM_OFFERED_MIB") << 20;
     shim.refused_buffers += !fits;
     return fits;
 }
 
-cl_int shim_place(cl_mem buffer) {
+cl_int shim_make_resident(cl_mem buffer) {
     for (record *r = records; r < records + record_count; r++) {
-        if (r->placed || (buffer ? r->buffer != buffer : !r->is_argument))
+        if (r->is_resident || (buffer ? r->buffer != buffer : !r->is_argument))
             continue;
         if (!has_room(r->bytes))
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-        r->placed = true;
-        placed_bytes += r->bytes;
+        r->is_resident = true;
+        resident_bytes += r->bytes;
     }
     return CL_SUCCESS;
 }
@@ -51,7 +52,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     if (limited && buffer) {
         records[record_count++] = (record){buffer, size};
         if (!lazy)
-            shim_place(buffer);
+            shim_make_resident(buffer);
     }
     return buffer;
 }
@@ -59,7 +60,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 cl_int clReleaseMemObject(cl_mem memobj) {
     record *r = record_of(memobj);
     if (r) {
-        placed_bytes -= r->placed ? r->bytes : 0;
+        resident_bytes -= r->is_resident ? r->bytes : 0;
         *r = records[--record_count];
     }
     return getenv("SHIM_KEEP_BUFFERS") ? CL_SUCCESS : NEXT(clReleaseMemObject)(memobj);

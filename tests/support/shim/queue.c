@@ -1,3 +1,4 @@
+// Counts launches, copies and synchronisations, and loses launches.
 #include "shim.h"
 
 #include <stdlib.h>
@@ -34,7 +35,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
                               const size_t *global_work_offset, const size_t *global_work_size,
                               const size_t *local_work_size, cl_uint num_events_in_wait_list,
                               const cl_event *event_wait_list, cl_event *event) {
-    cl_int code = shim_place(NULL);
+    cl_int code = shim_make_resident(NULL);
     if (code != CL_SUCCESS)
         return code;
     shim.launches++;
@@ -68,7 +69,7 @@ cl_int clFinish(cl_command_queue command_queue) {
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
                            size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list,
                            const cl_event *event_wait_list, cl_event *event) {
-    cl_int code = shim_place(buffer);
+    cl_int code = shim_make_resident(buffer);
     if (code != CL_SUCCESS)
         return code;
     shim.copies++;
@@ -100,7 +101,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
                             size_t offset, size_t size, const void *ptr,
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                             cl_event *event) {
-    cl_int code = shim_place(buffer);
+    cl_int code = shim_make_resident(buffer);
     if (code != CL_SUCCESS)
         return code;
     shim.copies++;

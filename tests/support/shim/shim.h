@@ -12,7 +12,7 @@
 //   SHIM_LIMITED_KERNEL      that kernel alone
 // device.c
 //   SHIM_GPU                 the devices with this in their name pose as GPUs with their own memory
-//   SHIM_GPU_DEFECT            "no-subnormals" advertises none there; "busy" refuses a context
+//   SHIM_GPU_DEFECT          "no-subnormals" advertises none there; "busy" refuses a context
 //   SHIM_GPU_VENDOR          they have this maker's PCI number
 // memory.c
 //   SHIM_MEMORY_MIB          the device says that it has this much, and
@@ -29,7 +29,7 @@
 
 #include <samebits/runtime.h>
 
-// What has reached the driver. A test may reset it.
+// The tally counts what has reached the driver. A test may reset it.
 typedef struct shim_tally {
     long source_builds, binary_builds;
     long launches, launches_since_flush, most_launches_in_a_flush, launches_with_offset;
@@ -44,9 +44,9 @@ extern shim_tally shim;
 #define NEXT(function) (__extension__(__typeof__(&(function))) shim_next(#function))
 void *shim_next(const char *function);
 
-// The variable as a number, or 0.
+// Returns the variable as a number, or 0.
 long shim_number(const char *variable);
 bool shim_kernel_is(cl_kernel kernel, const char *variable);
 bool shim_poses_as_gpu(cl_device_id device);
 // Finds memory for a buffer that is about to be used, or with NULL for those of the next launch.
-cl_int shim_place(cl_mem buffer);
+cl_int shim_make_resident(cl_mem buffer);

@@ -1,3 +1,4 @@
+// Holds what the shim's files share.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
 #include "shim.h"
 
@@ -17,10 +18,10 @@ long shim_number(const char *variable) {
 }
 
 bool shim_kernel_is(cl_kernel kernel, const char *variable) {
-    const char *wanted = getenv(variable);
+    const char *expected = getenv(variable);
     char name[256] = "";
-    return wanted &&
+    return expected &&
            clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) ==
                CL_SUCCESS &&
-           strcmp(name, wanted) == 0;
+           strcmp(name, expected) == 0;
 }
