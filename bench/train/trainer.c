@@ -48,13 +48,13 @@ int main(int argc, char **argv) {
     sb_trace *trace = NULL;
     if (parse_train_settings(&settings, argc, argv) != KEEP_GOING || !settings.out)
         return 2;
-    char *path = format_text("%s/model.safetensors", settings.out), request[16];
+    char request[16];
     bool ok =
         read_corpus(&texts, &settings) && (context = open_device(settings.device)) &&
         (!settings.trace_path ||
          succeeded(context, sb_trace_open(&trace, context, settings.trace_path, SB_TRACE_STEPS))) &&
         trainer_create(&t, context, &settings, &texts, trace) && trainer_serialise(&t, &initial) &&
-        write_file_atomically(path, &initial);
+        write_file(settings.out, MODEL_FILE, &initial);
     if (ok) {
         printf("%lld %d\n", (long long)trainer_steps_per_epoch(&t),
                sb_context_device(context)->compute_units);
@@ -67,6 +67,5 @@ int main(int argc, char **argv) {
     sb_context_close(context);
     corpus_free(&texts);
     buffer_free(&initial);
-    free(path);
     return ok ? 0 : 1;
 }

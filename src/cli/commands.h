@@ -1,11 +1,11 @@
-// The commands. argv[0] is the command's name, and the result is the exit status.
+// Declares the subcommands, and what several of them share.
 #pragma once
 
 #include "common/device.h"
+#include "common/json.h"
 #include "common/options.h"
 
-#include <jansson.h>
-
+// argv[0] is the subcommand's name, and the result is the exit status.
 int command_devices(int argc, char **argv);
 int command_train(int argc, char **argv);
 int command_predict(int argc, char **argv);
@@ -14,15 +14,19 @@ int command_diff(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_tune(int argc, char **argv);
 
-// Of verify and diff.
+// These are the exit statuses of verify, diff and run --expect.
 enum { EXIT_EQUAL = 0, EXIT_DIFFERENT = 1, EXIT_COULD_NOT_RUN = 2 };
 
 #define VERIFY_FORMAT "samebits-verify"
 #define VERIFY_FORMAT_VERSION 1
 
-// The device and, unless the context is NULL, how it runs the kernels.
+// Runs a command of the Python package's _run/commands.py, which prints to `output`, and returns
+// its exit status. The arguments end with NULL.
+int run_in_python(FILE *output, const char *const *arguments);
+
+// Describes the device and, unless the context is NULL, how it runs the kernels.
 json_t *describe_device(const sb_device_info *device, const sb_context *context);
-// A JSON string, with anything that is not UTF-8 replaced.
+// Returns a JSON string. If the text is not UTF-8, its bytes beyond ASCII become question marks.
 json_t *json_text(const char *text);
-// Prints it to standard output, and releases it.
-void print_json(json_t *value);
+// Prints the value to standard output.
+void print_json(const json_t *value);

@@ -1,10 +1,10 @@
+// The samebits program finds the subcommand, and makes sure that its output was written.
 #include "cli/commands.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <unistd.h>
 
-enum { SIGNALLED = 128 };
+enum { SIGNALLED = 128 }; // A status above this reports a signal.
 
 static const struct {
     const char *name;
@@ -63,7 +63,7 @@ static void occupy_closed_streams(void) {
             exit(EXIT_FAILURE);
 }
 
-// Without memory, Jansson would leave out a member, or call a sound file invalid.
+// Without memory, Jansson would leave out a member, or call a valid file invalid.
 static void *allocate_for_json(size_t size) {
     return allocate(size, 1);
 }
@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    // The program of `run` is to find its environment as it was.
+    // The program that `run` starts must inherit an unchanged environment.
     if (strcmp(argv[1], "run") != 0) {
         pin_driver_threads();
         compile_each_kernel_once();
@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         note("cannot write to standard output");
-        // For these two, 1 would say that something differs.
+        // For verify and diff, a status of 1 would say that something differs.
         if (strcmp(argv[1], "verify") == 0 || strcmp(argv[1], "diff") == 0)
             return EXIT_COULD_NOT_RUN;
         return status > SIGNALLED ? status : EXIT_FAILURE;

@@ -1,4 +1,4 @@
-// samebits predict: a saved model's label and score for each row of a file.
+// samebits predict prints a saved model's label and score for each row of a file.
 #include "cli/commands.h"
 #include "trainer/model.h"
 
@@ -31,11 +31,6 @@ static void append_cell(buffer *line, const char *prefix, const char *text) {
     free(cell);
 }
 
-static void append_score(buffer *line, const json_t *score) {
-    char text[32];
-    buffer_append(line, text, (size_t)snprintf(text, sizeof text, ",%.9g", json_real_value(score)));
-}
-
 static void print_record(const char *record) {
     if (isatty(STDOUT_FILENO))
         print_line(stdout, "%s", record);
@@ -44,20 +39,37 @@ static void print_record(const char *record) {
 }
 
 static void print_csv_header(const predictor *p) {
-    const char *fixed = p->net.settings->multi_label ? "line,labels" : "line,label,score";
     buffer line = {0};
-    buffer_append(&line, fixed, strlen(fixed));
+    buffer_printf(&line, "line,%s", p->net.settings->multi_label ? "labels" : "label,score");
     for (int32_t c = 0; p->all_scores && c < string_set_size(&p->net.labels); c++)
         append_cell(&line, "score:", string_set_at(&p->net.labels, c));
     print_record(line.bytes);
     buffer_free(&line);
 }
 
-// The fields of a row, in the order of the CSV header. Nine digits give back a float's bits.
-static json_t *describe_row(const predictor *p, size_t line, const float *logits,
-                            const float *scores) {
+// Both formats give a score nine digits, from which its bits can be recovered.
+static char *csv_record(const predictor *p, size_t line, const float *logits, const float *scores) {
+    const bool multi_label = p->net.settings->multi_label;
+    const int32_t classes = string_set_size(&p->net.labels), best = best_class(logits, classes);
+    buffer record = {0}, chosen = {0};
+    for (int32_t c = 0; c < classes; c++)
+        if (multi_label ? is_chosen(logits[c]) : c == best)
+            buffer_printf(&chosen, "%s%s", chosen.size ? "|" : "",
+                          string_set_at(&p->net.labels, c));
+    buffer_printf(&record, "%zu", line);
+    append_cell(&record, "", chosen.size ? chosen.bytes : "");
+    if (!multi_label)
+        buffer_printf(&record, ",%.9g", (double)scores[best]);
+    for (int32_t c = 0; p->all_scores && c < classes; c++)
+        buffer_printf(&record, ",%.9g", (double)scores[c]);
+    buffer_free(&chosen);
+    return record.bytes;
+}
+
+static char *json_record(const predictor *p, size_t line, const float *logits,
+                         const float *scores) {
     const string_set *labels = &p->net.labels;
-    int32_t classes = string_set_size(labels), best = best_class(logits, classes);
+    const int32_t classes = string_set_size(labels), best = best_class(logits, classes);
     json_t *row =
         checked(p->net.settings->multi_label
                     ? json_pack("{sI s[]}", "line", (json_int_t)line, "labels")
@@ -66,49 +78,24 @@ static json_t *describe_row(const predictor *p, size_t line, const float *logits
     if (p->all_scores)
         json_object_set_new(row, "scores", json_object());
     for (int32_t c = 0; c < classes; c++) {
+        const char *label = string_set_at(labels, c);
         if (p->net.settings->multi_label && is_chosen(logits[c]))
-            json_array_append_new(json_object_get(row, "labels"),
-                                  json_string(string_set_at(labels, c)));
+            json_array_append_new(json_object_get(row, "labels"), json_string(label));
         if (p->all_scores)
-            json_object_set_new(json_object_get(row, "scores"), string_set_at(labels, c),
-                                json_real(scores[c]));
+            json_object_set_new(json_object_get(row, "scores"), label, json_real(scores[c]));
     }
-    return row;
-}
-
-static char *csv_record(json_t *row) {
-    char *number =
-        format_text("%" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(row, "line")));
-    buffer line = {0}, joined = {0};
-    buffer_append(&line, number, strlen(number));
-    json_t *label = json_object_get(row, "label"), *item = NULL;
-    size_t index = 0;
-    buffer_append(&joined, NULL, 0);
-    json_array_foreach(json_object_get(row, "labels"), index, item) {
-        buffer_append(&joined, "|", index > 0);
-        buffer_append(&joined, json_string_value(item), json_string_length(item));
-    }
-    append_cell(&line, "", label ? json_string_value(label) : joined.bytes);
-    if (label)
-        append_score(&line, json_object_get(row, "score"));
-    const char *name = NULL;
-    json_object_foreach (json_object_get(row, "scores"), name, item)
-        append_score(&line, item);
-    buffer_free(&joined);
-    free(number);
-    return line.bytes;
+    char *record = checked(json_dumps(row, JSON_REAL_PRECISION(9)));
+    json_decref(row);
+    return record;
 }
 
 static bool print_row(const predictor *p, size_t line, const float *logits, const float *scores) {
     for (int32_t c = 0; c < string_set_size(&p->net.labels); c++)
         if (!(scores[c] >= 0))
             return fail("the model's scores for line %zu are not numbers", line);
-    json_t *row = describe_row(p, line, logits, scores);
-    char *record = p->format == FORMAT_CSV ? csv_record(row)
-                                           : checked(json_dumps(row, JSON_REAL_PRECISION(9)));
+    char *record = (p->format == FORMAT_CSV ? csv_record : json_record)(p, line, logits, scores);
     print_record(record);
     free(record);
-    json_decref(row);
     return true;
 }
 
@@ -148,10 +135,7 @@ int command_predict(int argc, char **argv) {
     int64_t batch = 0;
     const char *operands[2];
     const option options[] = {
-        TEXT_OPTION(settings),
-        ENCODING_OPTION(settings),
-        NO_HEADER_OPTION(settings),
-        DELIMITER_OPTION(settings),
+        TABLE_OPTIONS(settings),
         {"format", OPTION_CHOICE, &p.format, "csv|jsonl", "csv", "of the output"},
         {"all-scores", OPTION_FLAG, &p.all_scores, NULL, NULL,
          "also give the score of every class"},
@@ -160,13 +144,13 @@ int command_predict(int argc, char **argv) {
         DEVICE_OPTION(settings.device),
     };
     const command_line line = {
-        "predict DIR FILE [OPTIONS]",
-        "Prints the line number, label and score for each row of FILE, with the model in DIR.",
-        "predict run/ new.csv --text \"Title,Review Text\" > labels.csv",
-        options,
-        COUNT_OF(options),
-        operands,
-        2};
+        .usage = "predict DIR FILE [OPTIONS]",
+        .description =
+            "Prints the line number, label and score for each row of FILE, with the model in DIR.",
+        .example = "predict run/ new.csv --text \"Title,Review Text\" > labels.csv",
+        OPTIONS(options),
+        .operands = operands,
+        .operand_count = 2};
     int status = parse_command_line(&line, argc, argv);
     if (status != KEEP_GOING)
         return status;

@@ -1,5 +1,4 @@
-#include "cli/python.h"
-
+// Hands commands over to the Python package. The interpreter is SAMEBITS_PYTHON, or else python3.
 #include "cli/commands.h"
 
 #include <errno.h>
@@ -13,14 +12,13 @@ static const char start[] =
     "sys.path[:] = filter(None, sys.path)\n"
     "try: from samebits._run.commands import main\n"
     "except Exception as error:\n"
-    "    print(f'samebits: this needs the Python package in {sys.executable}: {error}. Install it "
-    "'\n"
-    "          'with pip, or name another Python in SAMEBITS_PYTHON', file=sys.stderr)\n"
+    "    print(f'samebits: this needs the Python package in {sys.executable}: {error}. '\n"
+    "          'Install it with pip, or name another Python in SAMEBITS_PYTHON', file=sys.stderr)\n"
     "    sys.exit(2)\n"
     "main()\n";
 
-// Returns only if that fails.
-static int become_python(const char *const *arguments) {
+// Replaces this process with Python, and returns only if that fails.
+static int exec_python(const char *const *arguments) {
     const char *chosen = getenv("SAMEBITS_PYTHON");
     const char *const first[] = {chosen && *chosen ? chosen : "python3", "-c", start};
     buffer words = {0};
@@ -28,7 +26,7 @@ static int become_python(const char *const *arguments) {
     for (; *arguments; arguments++)
         buffer_append(&words, (const void *)arguments, sizeof *arguments);
     buffer_append(&words, NULL, sizeof *arguments);
-    execvp(first[0], (char *const *)(void *)words.bytes);
+    execvp(first[0], ITEMS(words, char *));
     note("this needs Python, and %s cannot be run: %s", first[0], strerror(errno));
     buffer_free(&words);
     return EXIT_COULD_NOT_RUN;
@@ -39,7 +37,7 @@ int run_in_python(FILE *output, const char *const *arguments) {
     const pid_t child = fork();
     if (child == 0) {
         dup2(fileno(output), STDOUT_FILENO);
-        _exit(become_python(arguments));
+        _exit(exec_python(arguments));
     }
     int status = 0;
     if (child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status))
@@ -48,7 +46,7 @@ int run_in_python(FILE *output, const char *const *arguments) {
     return EXIT_COULD_NOT_RUN;
 }
 
-// The launcher waits for these signals. They are blocked before any of its threads exists.
+// The launcher waits for these signals, so they are blocked before any of its threads exists.
 int command_run(int argc, char **argv) {
     (void)argc;
     static const int awaited[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -56,7 +54,6 @@ int command_run(int argc, char **argv) {
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(awaited); i++)
         sigaddset(&signals, awaited[i]);
-    signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    return become_python((const char *const *)argv);
+    return exec_python((const char *const *)argv);
 }

@@ -1,9 +1,9 @@
-// samebits train: the order of events, and what the user sees.
+// samebits train drives the trainer, reports its progress, and stops it cleanly on a signal.
 #include "cli/commands.h"
 #include "common/clock.h"
 #include "common/files.h"
-#include "trainer/checkpoint.h"
 #include "trainer/output_files.h"
+#include "trainer/trainer.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -19,7 +19,7 @@ static void ask_to_stop(int number) {
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 // A signal ends the run after its step, with a checkpoint. A second SIGINT or SIGTERM ends it at
-// once. The other two come in numbers by themselves, and stay ignored where they are, as by nohup.
+// once. SIGHUP and SIGPIPE may repeat by themselves, and stay ignored if they were, as by nohup.
 static void catch_stop_signals(void) {
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         const bool is_deliberate = stop_signals[i] == SIGINT || stop_signals[i] == SIGTERM;
@@ -36,21 +36,21 @@ static bool must_stop(void) {
     int64_t counts[COUNT_OF(stop_signals)];
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         counts[i] = stop_signal == stop_signals[i];
-    job_add_up(counts, COUNT_OF(counts));
+    ranks_add_up(counts, COUNT_OF(counts));
     for (size_t i = 0; i < COUNT_OF(counts) && !agreed_stop; i++)
         agreed_stop = counts[i] ? stop_signals[i] : 0;
     return agreed_stop != 0;
 }
 
 // Only the first rank reports and writes.
-static bool leads(const trainer *t) {
+static bool is_first_rank(const trainer *t) {
     return t->settings->ranks.rank == 0;
 }
 
 // On a terminal one line is redrawn; in a log there is a line now and then.
 static void show_progress(const trainer *t, double *last_shown) {
     bool terminal = isatty(STDERR_FILENO);
-    if (!leads(t) || seconds_now() - *last_shown < (terminal ? 0.1 : 5))
+    if (!is_first_rank(t) || seconds_now() - *last_shown < (terminal ? 0.1 : 5))
         return;
     *last_shown = seconds_now();
     fprintf(stderr, "step %" PRId64 "/%" PRId64 "  loss %.4f%s", t->steps, trainer_last_step(t),
@@ -75,12 +75,12 @@ static void print_epoch(const trainer *t, const tally *valid) {
     fflush(stdout);
 }
 
-// At the end of an epoch, or of a run that stops within one.
+// Validates and reports at the end of an epoch, or of a run that stops within one.
 static bool report_epoch(trainer *t) {
     tally valid = {0};
     if (!trainer_validate(t, &valid))
         return false;
-    if (leads(t))
+    if (is_first_rank(t))
         print_epoch(t, &valid);
     if (t->steps % trainer_steps_per_epoch(t) != 0)
         return true;
@@ -109,10 +109,10 @@ static bool run_steps(trainer *t) {
         if ((t->steps % trainer_steps_per_epoch(t) == 0 || t->steps == trainer_last_step(t)) &&
             !report_epoch(t))
             return false;
-        if (leads(t) && every && t->steps % every == 0 && !is_done(t) && !save_progress(t))
+        if (is_first_rank(t) && every && t->steps % every == 0 && !is_done(t) && !save_progress(t))
             return false;
     }
-    if (!leads(t))
+    if (!is_first_rank(t))
         return is_done(t);
     if (t->settings->out && !save_progress(t))
         return false;
@@ -140,18 +140,17 @@ static bool start_trace(sb_trace **trace, sb_context *context, const train_setti
             status = sb_trace_setting(*trace, name, json_string_value(value));
     }
     json_decref(recipe);
-
     return succeeded(context, status);
 }
 
-static void introduce(const trainer *t) {
-    sb_arithmetic arithmetic = sb_context_arithmetic(t->context);
+static void print_summary(const trainer *t) {
     print_line(stderr, "%d training and %d validation rows, %d classes, %lld weights",
                t->training.count, t->validation.count, string_set_size(&t->texts->labels),
                (long long)model_weight_count(&t->net));
     print_line(stderr, "training on %s (%s schedule, %s arithmetic)",
                sb_context_device(t->context)->name,
-               sb_schedule_name(sb_context_schedule(t->context)), sb_arithmetic_name(arithmetic));
+               sb_schedule_name(sb_context_schedule(t->context)),
+               sb_arithmetic_name(sb_context_arithmetic(t->context)));
 }
 
 // A run that was killed before its first checkpoint resumes from the start.
@@ -162,12 +161,13 @@ static bool resume(trainer *t) {
     }
     if (!restore_checkpoint(t))
         return false;
-    if (leads(t))
+    if (is_first_rank(t))
         print_line(stderr, "resuming after step %" PRId64, t->steps);
     return true;
 }
 
-// Under the step that they come from, so that a resumed run lines up with a whole one.
+// The weights are traced under the step that they come from, so that a resumed run lines up with a
+// whole one.
 static bool trace_first_weights(const trainer *t) {
     return (t->steps == 0 || succeeded(t->context, sb_trace_step(t->trace, t->steps))) &&
            succeeded(t->context, sb_trace_parameters(t->trace, t->net.parameters));
@@ -181,15 +181,15 @@ static bool continue_trace(trainer *t) {
            (kept == t->steps || trace_first_weights(t));
 }
 
-static bool ranks_agree(const trainer *t) {
+static bool ranks_have_same_run(const trainer *t) {
     json_t *recipe = recipe_of(t->settings, "");
     char *options = checked(json_dumps(recipe, JSON_SORT_KEYS));
     char *settings =
         format_text("%s %" PRId64 " %d", options, trainer_last_step(t), sb_numerics_version());
-    bool same = job_agrees(t->data_digest, "training data") &&
-                job_agrees(t->validation_digest, "validation data") &&
-                job_agrees(sha256_of(settings, strlen(settings)), "settings") &&
-                job_agrees(t->resumed_from, "contents in its checkpoint");
+    bool same = ranks_agree(t->data_digest, "training data") &&
+                ranks_agree(t->validation_digest, "validation data") &&
+                ranks_agree(sha256_of(settings, strlen(settings)), "settings") &&
+                ranks_agree(t->resumed_from, "contents in its checkpoint");
     free(settings);
     free(options);
     json_decref(recipe);
@@ -198,11 +198,9 @@ static bool ranks_agree(const trainer *t) {
 
 static bool save_model(const trainer *t, sha256_text *digest) {
     buffer contents = {0};
-    char *path = t->settings->out ? path_in(t->settings->out, MODEL_FILE) : NULL;
-    bool ok = trainer_serialise(t, &contents) && (!path || write_file_atomically(path, &contents));
-    if (ok)
-        *digest = sha256_of(contents.bytes, contents.size);
-    free(path);
+    const char *out = t->settings->out;
+    bool ok = trainer_serialise(t, &contents) && (!out || write_file(out, MODEL_FILE, &contents));
+    *digest = sha256_of(contents.bytes, contents.size);
     buffer_free(&contents);
     return ok;
 }
@@ -211,19 +209,19 @@ static bool train(sb_context *context, const train_settings *settings, const cor
     sb_trace *trace = NULL;
     trainer t = {0};
     sha256_text digest;
-    const bool goes_on = has_trace_to_continue(settings);
-    bool ok = (!settings->trace_path || goes_on || start_trace(&trace, context, settings)) &&
-              trainer_create(&t, context, settings, texts, trace) &&
-              (!settings->resume || resume(&t)) && ranks_agree(&t) &&
-              (goes_on ? continue_trace(&t) : trace_first_weights(&t));
-    trace = goes_on ? t.trace : trace;
+    const bool continues_trace = has_trace_to_continue(settings);
+    bool ok =
+        (!settings->trace_path || continues_trace || start_trace(&trace, context, settings)) &&
+        trainer_create(&t, context, settings, texts, trace) && (!settings->resume || resume(&t)) &&
+        ranks_have_same_run(&t) && (continues_trace ? continue_trace(&t) : trace_first_weights(&t));
+    trace = continues_trace ? t.trace : trace;
     if (ok && settings->out)
         catch_stop_signals();
-    if (ok && leads(&t))
-        introduce(&t);
-    ok = ok && run_steps(&t) && (!leads(&t) || save_model(&t, &digest));
+    if (ok && is_first_rank(&t))
+        print_summary(&t);
+    ok = ok && run_steps(&t) && (!is_first_rank(&t) || save_model(&t, &digest));
     ok = succeeded(context, sb_trace_close(trace)) && ok;
-    if (ok && leads(&t))
+    if (ok && is_first_rank(&t))
         printf("digest %s\n", digest.hex);
     trainer_free(&t);
     return ok;
@@ -234,7 +232,7 @@ int command_train(int argc, char **argv) {
     int status = parse_train_settings(&settings, argc, argv);
     if (status != KEEP_GOING)
         return status;
-    if (!job_start(&settings.ranks, argc, argv))
+    if (!ranks_start(&settings.ranks, argc, argv))
         return 1;
     bool first = settings.ranks.rank == 0;
     settings.trace_path = first ? settings.trace_path : NULL;
@@ -250,6 +248,6 @@ int command_train(int argc, char **argv) {
     sb_context_close(context);
     corpus_free(&texts);
     status = ok ? 0 : agreed_stop ? 128 + agreed_stop : 1;
-    job_end(status, agreed_stop != 0);
+    ranks_end(status, agreed_stop ? ALL_RANKS : THIS_RANK);
     return status;
 }

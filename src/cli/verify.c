@@ -1,4 +1,5 @@
-// samebits verify. The JSON report is built first, and the table is printed from it.
+// samebits verify checks devices against the golden digests. It builds the JSON report first, and
+// prints the table from that.
 #include "cli/commands.h"
 #include "conformance/harness.h"
 
@@ -57,6 +58,7 @@ static sb_verdict verify_family(json_t *device, sb_context *context, const sb_fa
     return verdict;
 }
 
+// `listed` describes the device if it fails to open, and is NULL unless all devices are checked.
 static sb_verdict verify_device(json_t *devices, const char *selector, const sb_device_info *listed,
                                 const verify_options *options) {
     sb_context *context = NULL;
@@ -89,24 +91,28 @@ static sb_verdict verify_device(json_t *devices, const char *selector, const sb_
     return verdict;
 }
 
+// The table names the devices by letters.
+static char letter_of(size_t device) {
+    return (char)('A' + device % 26);
+}
+
+// A device that did not open has "no" schedule and "no" arithmetic.
 static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = text_member(object, key);
     return text ? text : "no";
 }
 
 static void print_cell(const json_t *counts) {
     int equal = 0, different = 0, not_run = 0;
+    json_unpack((json_t *)counts, "{si si si}", "equal", &equal, "different", &different,
+                "could_not_run", &not_run);
+    const int total = equal + different + not_run;
     char cell[48] = "-";
-    if (counts && json_unpack((json_t *)counts, "{si si si}", "equal", &equal, "different",
-                              &different, "could_not_run", &not_run) == 0)
-        snprintf(cell, sizeof cell, "%d/%d %s",
-                 different ? different
-                 : not_run ? not_run
-                           : equal,
-                 equal + different + not_run,
-                 different ? "DIFFERENT"
-                 : not_run ? "NOT RUN"
-                           : "equal");
+    if (different || not_run)
+        snprintf(cell, sizeof cell, "%d/%d %s", different ? different : not_run, total,
+                 different ? "DIFFERENT" : "NOT RUN");
+    else if (counts)
+        snprintf(cell, sizeof cell, "%d/%d equal", equal, total);
     printf("%20s", cell);
 }
 
@@ -114,14 +120,13 @@ static void print_table(const json_t *devices, const verify_options *options) {
     size_t count = json_array_size(devices);
     for (size_t d = 0; d < count; d++) {
         const json_t *device = json_array_get(devices, d);
-        print_line(stdout, "%c: %s (%s, driver %s; %s schedule, %s arithmetic)",
-                   (int)('A' + d % 26), text_at(device, "name"), text_at(device, "platform"),
-                   text_at(device, "driver"), text_at(device, "schedule"),
-                   text_at(device, "arithmetic"));
+        print_line(stdout, "%c: %s (%s, driver %s; %s schedule, %s arithmetic)", letter_of(d),
+                   text_at(device, "name"), text_at(device, "platform"), text_at(device, "driver"),
+                   text_at(device, "schedule"), text_at(device, "arithmetic"));
     }
     printf("\n%-14s", "family");
     for (size_t d = 0; d < count; d++)
-        printf("%20c", (int)('A' + d % 26));
+        printf("%20c", letter_of(d));
     for (const sb_family *const *family = sb_families; *family; family++) {
         if (count_chosen(options, *family) == 0)
             continue;
@@ -134,10 +139,10 @@ static void print_table(const json_t *devices, const verify_options *options) {
     for (size_t d = 0; d < count; d++) {
         const json_t *problems = json_object_get(json_array_get(devices, d), "problems");
         for (size_t i = 0; i < json_array_size(problems) && i < PROBLEMS_SHOWN; i++)
-            print_line(stdout, "%c: %s", (int)('A' + d % 26),
+            print_line(stdout, "%c: %s", letter_of(d),
                        json_string_value(json_array_get(problems, i)));
         if (json_array_size(problems) > PROBLEMS_SHOWN)
-            printf("%c: and %zu more, which --json lists\n", (int)('A' + d % 26),
+            printf("%c: and %zu more, which --json lists\n", letter_of(d),
                    json_array_size(problems) - PROBLEMS_SHOWN);
     }
 }
@@ -168,10 +173,12 @@ int command_verify(int argc, char **argv) {
         {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
     };
     const command_line line = {
-        "verify [OPTIONS]",
-        "Runs every op on a device, and compares the results with the built-in golden "
-        "digests.\nExit status: 0 equal, 1 different, 2 could not run.",
-        "verify --device all --json > report.json", options, COUNT_OF(options)};
+        .usage = "verify [OPTIONS]",
+        .description =
+            "Runs every op on a device, and compares the results with the built-in golden "
+            "digests.\nExit status: 0 equal, 1 different, 2 could not run.",
+        .example = "verify --device all --json > report.json",
+        OPTIONS(options)};
     int status = parse_command_line(&line, argc, argv);
     if (status != KEEP_GOING)
         return status;
@@ -186,11 +193,12 @@ int command_verify(int argc, char **argv) {
     json_t *devices = checked(json_array());
     sb_verdict verdict = verify_devices(devices, &o);
     if (o.as_json) {
-        print_json(
-            checked(json_pack("{ss si si ss sb ss sO}", "format", VERIFY_FORMAT, "format_version",
-                              VERIFY_FORMAT_VERSION, "numerics_version", sb_numerics_version(),
-                              "library_version", sb_version(), "quick", o.quick, "verdict",
-                              verdict_names[verdict], "devices", devices)));
+        json_t *report = checked(json_pack(
+            "{ss si si ss sb ss sO}", "format", VERIFY_FORMAT, "format_version",
+            VERIFY_FORMAT_VERSION, "numerics_version", sb_numerics_version(), "library_version",
+            sb_version(), "quick", o.quick, "verdict", verdict_names[verdict], "devices", devices));
+        print_json(report);
+        json_decref(report);
     } else if (json_array_size(devices) > 0) {
         print_table(devices, &o);
         printf("%s: %zu cases, numerics version %d\n", verdict_names[verdict], chosen,

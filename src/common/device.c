@@ -15,7 +15,7 @@ void pin_driver_threads(void) {
 }
 
 // PoCL would compile a kernel anew for each kind of launch, and once more for a binary that the
-// library could cache. Groups of one item gain nothing by that.
+// library could cache. Groups of one item gain nothing from that.
 void compile_each_kernel_once(void) {
     const char *schedule = getenv("SAMEBITS_SCHEDULE");
     if (!schedule || strcmp(schedule, "gpu") != 0)

@@ -1,23 +1,15 @@
 #include "common/files.h"
 
+#include "io/files.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#define MAX_FILE_BYTES ((size_t)4 << 30)
 
 const char *display_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-bool file_exists(const char *path) {
-    return access(path, F_OK) == 0;
-}
-
-bool is_folder(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
 bool map_stream(buffer *contents, FILE *stream) {
@@ -29,7 +21,7 @@ bool map_stream(buffer *contents, FILE *stream) {
         return true;
     void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
     if (bytes != MAP_FAILED)
-        *contents = (buffer){bytes, (size_t)about.st_size};
+        *contents = (buffer){.bytes = bytes, .size = (size_t)about.st_size};
     return bytes != MAP_FAILED;
 }
 
@@ -80,46 +72,14 @@ bool read_file(buffer *contents, const char *path) {
     return ok;
 }
 
-static bool write_and_sync(const char *path, const buffer *contents) {
-    FILE *stream = fopen(path, "wb");
-    if (!stream)
-        return false;
-    bool ok = fwrite(contents->bytes, 1, contents->size, stream) == contents->size &&
-              fflush(stream) == 0 && fsync(fileno(stream)) == 0;
-    int cause = errno;
-    bool closed = fclose(stream) == 0;
-    errno = ok ? errno : cause;
-    return ok && closed;
-}
-
-bool write_file_atomically(const char *path, const buffer *contents) {
-    char *temporary = format_text("%s.part", path);
-    bool ok = (write_and_sync(temporary, contents) && rename(temporary, path) == 0) ||
-              fail("cannot write %s: %s", path, strerror(errno));
-    if (!ok)
-        unlink(temporary);
-    // The rename itself lasts once the folder is synced, where the file system supports that.
-    int folder = open(dirname(temporary), O_RDONLY);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-    free(temporary);
-    return ok;
-}
-
-bool prepare_folder(const char *path) {
-    char *partial = format_text("%s/", path);
-    bool ok = true;
-    for (char *slash = strchr(partial + 1, '/'); slash && ok; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        ok = mkdir(partial, 0777) == 0 || errno == EEXIST;
-        *slash = '/';
-    }
-    // With its last slash, the path fails here if it names a file.
-    ok = (ok && access(partial, W_OK | X_OK) == 0) ||
-         fail("cannot use the folder %s: %s", path, strerror(errno));
-    free(partial);
+bool write_file(const char *folder, const char *name, const buffer *contents) {
+    char *path = path_in(folder, name);
+    sb_atomic_write file;
+    bool ok = sb_atomic_write_begin(&file, path, SB_USER_FILE) &&
+              sb_atomic_write_end(&file, fwrite(contents->bytes, 1, contents->size, file.stream) ==
+                                             contents->size);
+    ok = ok || fail("cannot write %s: %s", path, strerror(errno));
+    free(path);
     return ok;
 }
 

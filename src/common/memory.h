@@ -30,3 +30,9 @@ typedef struct buffer {
 void *buffer_append(buffer *to, const void *bytes, size_t size);
 void buffer_printf(buffer *to, const char *format, ...) PRINTF_LIKE(2);
 void buffer_free(buffer *owned);
+// Tests whether a buffer starts with a string literal, which may hold zeros.
+#define STARTS_WITH(buffer, literal)                                                               \
+    ((buffer)->size >= sizeof(literal) - 1 &&                                                      \
+     memcmp((buffer)->bytes, literal, sizeof(literal) - 1) == 0)
+// Views a buffer as an array of that type.
+#define ITEMS(buffer, type) ((type *)(void *)(buffer).bytes)

@@ -15,7 +15,7 @@ static bool is_decimal(const char *text, const char *end) {
     return *text && !*end && strspn(text, "0123456789.eE+-") == strlen(text);
 }
 
-// Choice number `index` of "a|b|c", or NULL.
+// Returns the choice at that index in a list such as "a|b|c", or NULL.
 static const char *choice_at(const char *choices, int index, size_t *length) {
     for (; choices && index > 0; index--)
         choices = strchr(choices, '|') ? strchr(choices, '|') + 1 : NULL;
@@ -23,53 +23,52 @@ static const char *choice_at(const char *choices, int index, size_t *length) {
     return choices;
 }
 
-static bool parse_choice(const option *which, const char *text) {
+static bool parse_choice(const option *o, const char *text) {
     size_t length = 0;
     const char *choice = NULL;
-    for (int i = 0; (choice = choice_at(which->hint, i, &length)); i++) {
+    for (int i = 0; (choice = choice_at(o->hint, i, &length)); i++) {
         if (strlen(text) == length && strncmp(text, choice, length) == 0) {
-            *(int *)which->value = i;
+            *(int *)o->value = i;
             return true;
         }
     }
-    return fail("--%s is \"%s\", and must be one of %s", which->name, text, which->hint);
+    return fail("--%s is \"%s\", and must be one of %s", o->name, text, o->hint);
 }
 
-bool parse_option_value(const option *which, const char *text) {
+bool parse_option_value(const option *o, const char *text) {
     uint64_t whole = 0;
     char *end = NULL;
-    switch (which->type) {
+    switch (o->type) {
     case OPTION_FLAG:
-        *(bool *)which->value = strcmp(text, "yes") == 0;
+        *(bool *)o->value = strcmp(text, "yes") == 0;
         return true;
     case OPTION_TEXT:
-        *(const char **)which->value = text;
-        return *text || fail("--%s is empty", which->name);
+        *(const char **)o->value = text;
+        return *text || fail("--%s is empty", o->name);
     case OPTION_CHOICE:
-        return parse_choice(which, text);
+        return parse_choice(o, text);
     case OPTION_COUNT:
-        if (!parse_unsigned(&whole, text) || whole < (uint64_t)which->lowest ||
-            whole > (uint64_t)which->highest)
+        if (!parse_unsigned(&whole, text) || whole < (uint64_t)o->lowest ||
+            whole > (uint64_t)o->highest)
             return fail("--%s is \"%s\", and must be a whole number from %" PRId64 " to %" PRId64,
-                        which->name, text, which->lowest, which->highest);
-        *(int64_t *)which->value = (int64_t)whole;
+                        o->name, text, o->lowest, o->highest);
+        *(int64_t *)o->value = (int64_t)whole;
         return true;
     case OPTION_SEED:
-        return parse_unsigned(which->value, text) ||
-               fail("--%s is \"%s\", and must be a whole number from 0 to 2^64 - 1", which->name,
-                    text);
+        return parse_unsigned(o->value, text) ||
+               fail("--%s is \"%s\", and must be a whole number from 0 to 2^64 - 1", o->name, text);
     case OPTION_FLOAT: {
-        float value = *(float *)which->value = strtof(text, &end);
+        float value = *(float *)o->value = strtof(text, &end);
         return (is_decimal(text, end) && isfinite(value) && !signbit(value)) ||
-               fail("--%s is \"%s\", and must be a number such as 0.01, not negative", which->name,
+               fail("--%s is \"%s\", and must be a number such as 0.01, not negative", o->name,
                     text);
     }
     default: {
         double millionths = round(strtod(text, &end) * MILLION);
         if (!is_decimal(text, end) || !(millionths >= 0 && millionths < MILLION))
             return fail("--%s is \"%s\", and must be a number such as 0.2, at least 0 and below 1",
-                        which->name, text);
-        *(int64_t *)which->value = (int64_t)millionths;
+                        o->name, text);
+        *(int64_t *)o->value = (int64_t)millionths;
         return true;
     }
     }
@@ -84,26 +83,26 @@ static char *shortest_float_text(float value) {
     }
 }
 
-char *option_value_text(const option *which) {
+char *option_value_text(const option *o) {
     size_t length = 0;
     const char *text = NULL;
-    switch (which->type) {
+    switch (o->type) {
     case OPTION_FLAG:
-        return format_text("%s", *(bool *)which->value ? "yes" : "no");
+        return format_text("%s", *(bool *)o->value ? "yes" : "no");
     case OPTION_TEXT:
-        text = *(const char **)which->value;
+        text = *(const char **)o->value;
         return format_text("%s", text ? text : "");
     case OPTION_CHOICE:
-        text = choice_at(which->hint, *(int *)which->value, &length);
+        text = choice_at(o->hint, *(int *)o->value, &length);
         return format_text("%.*s", (int)length, text);
     case OPTION_COUNT:
-        return format_text("%" PRId64, *(int64_t *)which->value);
+        return format_text("%" PRId64, *(int64_t *)o->value);
     case OPTION_SEED:
-        return format_text("%" PRIu64, *(uint64_t *)which->value);
+        return format_text("%" PRIu64, *(uint64_t *)o->value);
     case OPTION_FLOAT:
-        return shortest_float_text(*(float *)which->value);
+        return shortest_float_text(*(float *)o->value);
     default:
-        return format_text("%g", (double)*(int64_t *)which->value / MILLION);
+        return format_text("%g", (double)*(int64_t *)o->value / MILLION);
     }
 }
 

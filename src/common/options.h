@@ -1,12 +1,13 @@
-// Command lines, from a table that also gives the help text.
+// Parses command lines by a table of options, which also gives the help text.
 #pragma once
 
 #include "common/messages.h"
 
+// The comments give the type of the variable that holds the value.
 typedef enum option_type {
     OPTION_FLAG,     // bool
     OPTION_TEXT,     // const char *
-    OPTION_CHOICE,   // int: the place of the value in `hint`, whose choices have | between them
+    OPTION_CHOICE,   // int: the index of the value in `hint`, whose choices have | between them
     OPTION_COUNT,    // int64_t, from `lowest` to `highest`
     OPTION_SEED,     // uint64_t
     OPTION_FLOAT,    // float, finite and not negative
@@ -15,6 +16,7 @@ typedef enum option_type {
 
 #define MILLION 1000000
 
+// Tables have a row for each option, with the members in this order.
 typedef struct option {
     const char *name; // without the dashes
     option_type type;
@@ -34,17 +36,18 @@ typedef struct command_line {
     size_t operand_count;  // exactly this many
 } command_line;
 
+#define OPTIONS(array) .options = (array), .option_count = COUNT_OF(array)
+
 enum { KEEP_GOING = -1, EXIT_USAGE = 2 };
 
 // argv[0] is the command's name. Returns KEEP_GOING, or the exit status after help or an error.
 int parse_command_line(const command_line *line, int argc, char **argv);
 
 bool parse_option_value(const option *which, const char *text);
-// The one spelling of the option's value, which parse_option_value reads back exactly. Free it.
+// Returns the one spelling of the value that parse_option_value reads back exactly. Free it.
 char *option_value_text(const option *which);
 
-#define DEVICE_OPTION(variable)                                                                    \
-    {                                                                                              \
-        "device", OPTION_TEXT, &(variable), "D", NULL,                                             \
-            "index or part of a name (default: SAMEBITS_DEVICE, else the best)"                    \
-    }
+// clang-format off
+#define DEVICE_OPTION(variable) {"device", OPTION_TEXT, &(variable), "D", NULL, \
+    "index or part of a name (default: SAMEBITS_DEVICE, else the best)"}
+// clang-format on

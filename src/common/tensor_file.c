@@ -1,60 +1,62 @@
 #include "common/tensor_file.h"
 
-static const element_type types[] = {
-    {"F32", 'f', 4},         {"F64", 'f', 8},        {"F16", 'f', 2},
-    {"BF16", 'f', 2},        {"F8_E4M3", 'f', 1},    {"F8_E5M2", 'f', 1},
-    {"F8_E8M0", 'u', 1},     {"I8", 'i', 1},         {"I16", 'i', 2},
-    {"I32", 'i', 4},         {"I64", 'i', 8},        {"U16", 'u', 2},
-    {"U32", 'u', 4},         {"U64", 'u', 8},        {"U8", 'u', 1},
-    {"BOOL", 'b', 1},        {"C64", 'c', 8},        {"F8_E4M3FNUZ", 'f', 1},
-    {"F8_E5M2FNUZ", 'f', 1}, {"F6_E2M3", 'f', 1, 6}, {"F6_E3M2", 'f', 1, 6},
-    {"F4", 'f', 1, 4}};
-
-size_t element_bits(const element_type *type) {
-    return type->packed_bits ? type->packed_bits : 8 * type->size;
-}
-
-const element_type *element_type_named(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (strcmp(types[i].name, name) == 0)
-            return &types[i];
-    return NULL;
-}
-
-// NumPy has no float of a byte or less, and its float16 comes before bfloat16.
-const element_type *element_type_of(char kind, size_t size) {
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (types[i].kind == kind && types[i].size == size && (size > 1 || types[i].name[0] != 'F'))
-            return &types[i];
-    return NULL;
-}
-
-bool count_elements(stored_tensor *tensor, size_t limit) {
-    const size_t most = 8 * limit / element_bits(tensor->type);
-    tensor->count = 1;
-    for (int d = 0; d < tensor->rank; d++)
-        tensor->count *= tensor->shape[d] != 0;
-    for (int d = 0; d < tensor->rank && tensor->count > 0; d++) {
-        if ((size_t)tensor->shape[d] > most / tensor->count)
-            return false;
-        tensor->count *= (size_t)tensor->shape[d];
-    }
-    return tensor->count <= most;
-}
-
-const stored_tensor *find_tensor(const tensor_file *file, const char *name) {
-    for (size_t i = 0; i < file->count; i++)
-        if (strcmp(file->tensors[i].name, name) == 0)
-            return &file->tensors[i];
-    return NULL;
-}
-
-const char *metadata_text(const tensor_file *file, const char *key) {
-    return json_string_value(json_object_get(file->metadata, key));
+bool parse_safetensors(tensor_file *file, const buffer *contents, const char *name) {
+    *file = (tensor_file){0};
+    sb_safetensors *header = &file->header;
+    FILE *stream = checked(fmemopen(contents->bytes, contents->size, "rb"));
+    const sb_status status = sb_safetensors_read(header, stream, contents->size);
+    fclose(stream);
+    checked(status == SB_ERROR_MEMORY ? NULL : header);
+    if (status != SB_OK)
+        return fail("%s %s", name, header->error);
+    for (size_t i = 0; i < header->count; i++)
+        header->tensors[i].data = contents->bytes + header->data_start + header->tensors[i].offset;
+    file->metadata = header->metadata_count ? json_object() : NULL;
+    for (size_t i = 0; i < header->metadata_count; i++)
+        json_object_set_new_nocheck(file->metadata, header->metadata[i].key,
+                                    json_string_nocheck(header->metadata[i].value));
+    return true;
 }
 
 void tensor_file_free(tensor_file *file) {
-    free(file->tensors);
-    json_decref(file->header);
-    *file = (tensor_file){0};
+    sb_safetensors_free(&file->header);
+    json_decref(file->metadata);
+}
+
+void *add_tensor(tensor_writer *writer, const char *name, sb_tensor form) {
+    static const char *const type_names[] = {
+        [SB_FLOAT32] = "F32", [SB_INT32] = "I32",  [SB_FLOAT16] = "F16", [SB_BFLOAT16] = "BF16",
+        [SB_BOOL] = "BOOL",   [SB_UINT8] = "U8",   [SB_INT8] = "I8",     [SB_INT16] = "I16",
+        [SB_INT64] = "I64",   [SB_FLOAT64] = "F64"};
+    sb_stored_tensor tensor = {
+        .name = format_text("%s", name),
+        .type = sb_stored_type_named(type_names[form.dtype]),
+        .rank = (size_t)form.rank,
+        .shape = memcpy(allocate(1, sizeof form.shape), form.shape, sizeof form.shape)};
+    sb_measure_stored(&tensor);
+    buffer_append(&writer->tensors, &tensor, sizeof tensor);
+    return buffer_append(&writer->data, NULL, tensor.bytes);
+}
+
+buffer finish_safetensors(tensor_writer *writer, json_t *metadata) {
+    sb_safetensors header = {.tensors = ITEMS(writer->tensors, sb_stored_tensor),
+                             .count = writer->tensors.size / sizeof(sb_stored_tensor),
+                             .metadata =
+                                 allocate(json_object_size(metadata), sizeof(sb_metadata_entry))};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (metadata, key, value)
+        header.metadata[header.metadata_count++] =
+            (sb_metadata_entry){.key = key, .value = json_string_value(value)};
+    buffer contents = {0};
+    contents.bytes = checked(sb_safetensors_write(&header, SB_HEADER_SORTED, &contents.size));
+    buffer_append(&contents, writer->data.bytes, writer->data.size);
+    for (size_t i = 0; i < header.count; i++) {
+        free((void *)header.tensors[i].name);
+        free((void *)header.tensors[i].shape);
+    }
+    sb_safetensors_free(&header);
+    buffer_free(&writer->data);
+    json_decref(metadata);
+    return contents;
 }

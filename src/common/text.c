@@ -1,6 +1,7 @@
 #include "common/text.h"
 
-#include <errno.h>
+#include "io/json.h"
+
 #include <iconv.h>
 #include <utf8proc.h>
 
@@ -11,72 +12,12 @@ size_t line_at(const char *text, size_t offset) {
     return line;
 }
 
-static bool starts_with(const buffer *contents, const char *bytes, size_t size) {
-    return contents->size >= size && memcmp(contents->bytes, bytes, size) == 0;
-}
-
-// By its byte-order mark, or by the zero bytes that UTF-16 gives every Latin letter and comma.
-static const char *wide_encoding(const buffer *contents) {
-    if (starts_with(contents, "\xff\xfe\0\0", 4) || starts_with(contents, "\0\0\xfe\xff", 4))
+const char *marked_encoding(const buffer *contents) {
+    if (STARTS_WITH(contents, "\xff\xfe\0\0") || STARTS_WITH(contents, "\0\0\xfe\xff"))
         return "UTF-32";
-    if (starts_with(contents, "\xff\xfe", 2) || starts_with(contents, "\xfe\xff", 2))
+    if (STARTS_WITH(contents, "\xff\xfe") || STARTS_WITH(contents, "\xfe\xff"))
         return "UTF-16";
-    size_t zeros[2] = {0}, sample = contents->size < 4096 ? contents->size : 4096;
-    for (size_t i = 0; i < sample; i++)
-        zeros[i % 2] += contents->bytes[i] == 0;
-    for (int odd = 0; odd < 2; odd++)
-        if (zeros[odd] > sample / 16 && zeros[odd] > 8 * zeros[!odd])
-            return odd ? "UTF-16LE" : "UTF-16BE";
-    return NULL;
-}
-
-static bool convert(buffer *contents, const char *name, const char *encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return fail("this system cannot read the encoding \"%s\"", encoding);
-    buffer converted = {0};
-    char *from = contents->bytes, chunk[65536];
-    size_t left = contents->size;
-    bool ok = true;
-    do {
-        char *to = chunk;
-        size_t room = sizeof chunk;
-        ok = iconv(converter, &from, &left, &to, &room) != (size_t)-1 || errno == E2BIG;
-        buffer_append(&converted, chunk, sizeof chunk - room);
-    } while (ok && left > 0);
-    iconv_close(converter);
-    buffer_free(contents);
-    *contents = converted;
-    return ok ||
-           fail("%s, line %zu: this is not valid %s; save the file as UTF-8, or give --encoding",
-                name, line_at(converted.bytes, converted.size), encoding);
-}
-
-// Bytes that are never UTF-8 are Windows-1252. A mix of both has no one reading.
-static bool convert_unless_utf8(buffer *contents, const char *name) {
-    size_t invalid = 0, sequences = 0, first_invalid = 0;
-    for (size_t at = 0; at < contents->size;) {
-        int32_t c = 0;
-        utf8proc_ssize_t length =
-            (unsigned char)contents->bytes[at] < 0x80
-                ? 1
-                : utf8proc_iterate((const uint8_t *)contents->bytes + at,
-                                   (utf8proc_ssize_t)(contents->size - at), &c);
-        if (length < 0 && invalid++ == 0)
-            first_invalid = at;
-        sequences += length > 1;
-        at += length > 0 ? (size_t)length : 1;
-    }
-    if (invalid == 0)
-        return true;
-    // A few pairs of Windows-1252 letters happen to be valid UTF-8.
-    if (sequences * 50 > invalid)
-        return fail("%s, line %zu: the file is partly UTF-8, but the byte 0x%02x here is not; "
-                    "repair the file, or give --encoding",
-                    name, line_at(contents->bytes, first_invalid),
-                    (unsigned char)contents->bytes[first_invalid]);
-    note("%s is not UTF-8, and is read as Windows-1252; --encoding names another", name);
-    return convert(contents, name, "WINDOWS-1252");
+    return STARTS_WITH(contents, "\xef\xbb\xbf") ? "UTF-8" : NULL;
 }
 
 // Files that were joined end to end have a byte-order mark at the start of a later line.
@@ -97,22 +38,29 @@ static void unify_line_ends(buffer *contents) {
 }
 
 bool decode_text(buffer *contents, const char *name, const char *encoding) {
-    if (starts_with(contents, "PK\3\4", 4) || starts_with(contents, "\xd0\xcf\x11\xe0", 4))
-        return fail("%s is a spreadsheet or a ZIP archive; save the table as CSV", name);
-    if (starts_with(contents, "\x1f\x8b", 2))
-        return fail(
-            "%s is compressed with gzip; unpack it, or pipe it in with zcat and give - as the file",
-            name);
-    encoding = encoding ? encoding : wide_encoding(contents);
-    if (encoding && !convert(contents, name, encoding))
-        return false;
-    if (strlen(contents->bytes) < contents->size)
-        return fail("%s, line %zu: there is a NUL byte, so this is not a text file", name,
-                    line_at(contents->bytes, strlen(contents->bytes)));
-    if (!convert_unless_utf8(contents, name))
-        return false;
+    const char *marked = marked_encoding(contents);
+    encoding = marked ? marked : encoding ? encoding : "UTF-8";
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return fail("this system cannot read the encoding \"%s\"", encoding);
+    // A character takes at most four bytes in UTF-8.
+    size_t left = contents->size, room = strcmp(encoding, "UTF-8") == 0 ? left : 4 * left;
+    char *from = contents->bytes, *text = allocate(room + 1, 1), *to = text;
+    // The converter may hold the last letter back for an accent, until it is flushed.
+    const bool is_converted = iconv(converter, &from, &left, &to, &room) != (size_t)-1 &&
+                              iconv(converter, NULL, NULL, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    buffer_free(contents);
+    // iconv lets zeros pass, which fill UTF-16 that has no mark, and code points past U+10FFFF.
+    *contents = (buffer){.bytes = text, .size = sb_valid_utf8_length(text)};
+    const bool is_text = is_converted && text + contents->size == to;
     unify_line_ends(contents);
-    return true;
+    return is_text ||
+           fail("%s, line %zu: this is not %s text%s", name, line_at(text, contents->size),
+                encoding,
+                marked ? ", although its byte-order mark says so"
+                       : "; name the file's encoding with --encoding, such as WINDOWS-1252 or "
+                         "UTF-16LE");
 }
 
 int32_t next_character(const char **text) {
@@ -128,7 +76,7 @@ static bool is_ascii(const char *text) {
     return !*text;
 }
 
-static char *normalise(const char *text, int options) {
+static char *unicode_map(const char *text, int options) {
     uint8_t *result = NULL;
     utf8proc_map(
         (const uint8_t *)text, 0, &result,
@@ -137,7 +85,7 @@ static char *normalise(const char *text, int options) {
 }
 
 char *tidy_text(const char *text) {
-    char *composed = normalise(text, 0);
+    char *composed = unicode_map(text, 0);
     const char *start = NULL, *end = composed;
     for (const char *at = composed; *at;) {
         const char *here = at;
@@ -154,18 +102,14 @@ char *tidy_text(const char *text) {
 
 char *normalize_text(const char *text) {
     if (!is_ascii(text))
-        return normalise(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
-    char *folded = copy_text(text, strlen(text));
-    for (char *c = folded; *c; c++)
+        return unicode_map(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+    char *lowered = copy_text(text, strlen(text));
+    for (char *c = lowered; *c; c++)
         if (*c >= 'A' && *c <= 'Z')
             *c += 'a' - 'A';
-    return folded;
+    return lowered;
 }
 
 bool is_utf8(const char *text) {
-    int32_t c = 0;
-    for (utf8proc_ssize_t length = 0; *text; text += length)
-        if ((length = utf8proc_iterate((const uint8_t *)text, -1, &c)) < 0)
-            return false;
-    return true;
+    return text[sb_valid_utf8_length(text)] == 0;
 }

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,38 +29,57 @@ bool sb_cache_path(char path[SB_MAX_PATH], const char *variable, const char *usu
     return length < SB_MAX_PATH;
 }
 
-void sb_make_folders(const char *path) {
+int sb_make_folders(const char *path) {
     char folder[SB_MAX_PATH];
+    int cause = 0;
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
-        mkdir(folder, 0777);
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST && cause == 0)
+            cause = errno;
     }
+    return cause;
 }
 
-// Threads, processes and machines that share the folder each get a name of their own.
-static FILE *create_beside(const char *path, char *temporary, size_t size) {
+bool sb_atomic_write_begin(sb_atomic_write *file, const char *path, sb_file_kind kind) {
+    *file = (sb_atomic_write){.path = path, .kind = kind};
+    // Threads, processes and machines that share the folder each get a name of their own.
     static atomic_uint serial;
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    snprintf(temporary, size, "%s.%ld.%u.%ld", path, (long)getpid(), serial++, now.tv_nsec);
-    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
-    if (file >= 0 && !stream)
-        close(file);
-    return stream;
+    snprintf(file->temporary, sizeof file->temporary, "%s.%ld-%u-%ld.part", path, (long)getpid(),
+             serial++, now.tv_nsec);
+    const int descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                kind == SB_USER_FILE ? 0666 : 0644);
+    if (descriptor >= 0 && !(file->stream = fdopen(descriptor, "wb"))) {
+        close(descriptor);
+        unlink(file->temporary);
+    }
+    return file->stream != NULL;
+}
+
+bool sb_atomic_write_end(sb_atomic_write *file, bool is_complete) {
+    const bool syncs = file->kind == SB_USER_FILE;
+    const bool is_flushed =
+        is_complete && fflush(file->stream) == 0 && (!syncs || fsync(fileno(file->stream)) == 0);
+    const int first_cause = errno;
+    if (fclose(file->stream) != 0 || !is_flushed || rename(file->temporary, file->path) != 0) {
+        const int cause = is_flushed ? errno : first_cause;
+        unlink(file->temporary);
+        errno = cause;
+        return false;
+    }
+    // The rename itself lasts once the folder is synced, where the file system supports that.
+    const int folder = syncs ? open(dirname(file->temporary), O_RDONLY | O_CLOEXEC) : -1;
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    return true;
 }
 
 bool sb_replace_file(const char *path, const void *bytes, size_t size) {
-    char temporary[SB_MAX_PATH + 64];
+    sb_atomic_write file;
     sb_make_folders(path);
-    FILE *file = create_beside(path, temporary, sizeof temporary);
-    if (!file)
-        return false;
-    bool written = fwrite(bytes, 1, size, file) == size;
-    if (fclose(file) == 0 && written && rename(temporary, path) == 0)
-        return true;
-    int cause = errno;
-    unlink(temporary);
-    errno = cause;
-    return false;
+    return sb_atomic_write_begin(&file, path, SB_CACHE_FILE) &&
+           sb_atomic_write_end(&file, fwrite(bytes, 1, size, file.stream) == size);
 }

@@ -1,28 +1,47 @@
-// The number of steps fixes the place in the data and in every random stream, so no other state of
-// either needs saving.
-#include "trainer/checkpoint.h"
-
+// Writes and restores checkpoints. The number of steps fixes the position in the data and in every
+// random stream, so neither has any other state to save.
 #include "common/files.h"
+#include "trainer/trainer.h"
 
 #include <inttypes.h>
 
-static const char *const suffixes[] = {"", ".first_moment", ".second_moment"};
+typedef struct named_tensor {
+    char name[96];
+    sb_tensor tensor;
+} named_tensor;
 
-static sb_tensor state_of(const sb_parameter *p, size_t which) {
-    return which == 0 ? p->value : p->moments[which - 1];
+// Each parameter has its value, Adam's two moments, and with --patience its best value.
+static size_t tensors_per_parameter(const trainer *t) {
+    return t->best.weights ? 4 : 3;
 }
 
-// What a run that resumes must share with the one that stopped.
+static size_t state_size(const trainer *t) {
+    return tensors_per_parameter(t) * sb_parameters_count(t->net.parameters);
+}
+
+static named_tensor state_at(const trainer *t, size_t index) {
+    static const char *const suffixes[] = {"", ".first_moment", ".second_moment", ".best"};
+    const size_t i = index / tensors_per_parameter(t), kind = index % tensors_per_parameter(t);
+    const sb_parameter *p = sb_parameters_at(t->net.parameters, i);
+    named_tensor x = {.tensor = kind == 0  ? p->value
+                                : kind < 3 ? p->moments[kind - 1]
+                                           : t->best.weights[i]};
+    snprintf(x.name, sizeof x.name, "%s%s", p->name, suffixes[kind]);
+    return x;
+}
+
+// Returns what a run that resumes must share with the one that stopped.
 static json_t *identity_of(const trainer *t) {
     json_t *identity = saved_metadata("checkpoint", t->settings, t->steps, t->data_digest.hex);
     json_object_set_new(identity, "validation_data", json_string(t->validation_digest.hex));
     return identity;
 }
 
-// Covers the metadata and the tensors' bytes.
+// The seal is a SHA-256 that covers the metadata and the tensors' bytes.
 static sha256_text seal_of(json_t *metadata, const char *data, size_t size) {
-    char *text = checked(json_dumps(metadata, JSON_COMPACT | JSON_SORT_KEYS));
-    char *both = format_text("%s%s", text, sha256_of(data, size).hex);
+    // Jansson gives NULL for metadata with U+0000, which only a damaged file has.
+    char *text = json_dumps(metadata, JSON_COMPACT | JSON_SORT_KEYS);
+    char *both = format_text("%s%s", text ? text : "", sha256_of(data, size).hex);
     sha256_text seal = sha256_of(both, strlen(both));
     free(text);
     free(both);
@@ -31,54 +50,47 @@ static sha256_text seal_of(json_t *metadata, const char *data, size_t size) {
 
 bool write_checkpoint(const trainer *t) {
     json_t *metadata = identity_of(t);
-    json_object_update_new(
-        metadata, checked(json_pack("{so so so so so so}", "epoch.possible",
-                                    json_sprintf("%" PRId64, t->epoch.possible), "epoch.loss",
-                                    json_sprintf("%a", t->epoch.loss), "epoch.correct",
-                                    json_sprintf("%" PRId64, t->epoch.correct), "epoch.rows",
-                                    json_sprintf("%" PRId64, t->epoch.rows), "best.loss",
-                                    json_sprintf("%a", t->best.loss), "best.steps",
-                                    json_sprintf("%" PRId64, t->best.steps))));
-    safetensors_writer writer = safetensors_begin(metadata);
+    json_object_set_new(metadata, "epoch.loss", json_sprintf("%a", t->epoch.loss));
+    json_object_set_new(metadata, "epoch.correct", json_sprintf("%" PRId64, t->epoch.correct));
+    json_object_set_new(metadata, "epoch.possible", json_sprintf("%" PRId64, t->epoch.possible));
+    json_object_set_new(metadata, "epoch.rows", json_sprintf("%" PRId64, t->epoch.rows));
+    json_object_set_new(metadata, "best.loss", json_sprintf("%a", t->best.loss));
+    json_object_set_new(metadata, "best.steps", json_sprintf("%" PRId64, t->best.steps));
+    tensor_writer writer = {0};
     bool ok = true;
-    for (size_t i = 0; i < sb_parameters_count(t->net.parameters); i++) {
-        const sb_parameter *p = sb_parameters_at(t->net.parameters, i);
-        for (size_t which = 0; which < COUNT_OF(suffixes); which++)
-            ok = ok &&
-                 save_tensor(&writer, t->context, p->name, suffixes[which], state_of(p, which));
-        if (t->best.weights)
-            ok = ok && save_tensor(&writer, t->context, p->name, ".best", t->best.weights[i]);
+    for (size_t i = 0; ok && i < state_size(t); i++) {
+        const named_tensor x = state_at(t, i);
+        ok = save_tensor(&writer, t->context, x.name, x.tensor);
     }
-    json_object_set_new(metadata, "seal",
-                        json_string(seal_of(metadata, writer.data.bytes, writer.data.size).hex));
-    buffer contents = safetensors_end(&writer);
-    char *path = path_in(t->settings->out, CHECKPOINT_FILE);
-    ok = ok && write_file_atomically(path, &contents);
-    free(path);
+    const sha256_text seal = seal_of(metadata, writer.data.bytes, writer.data.size);
+    json_object_set_new(metadata, "seal", json_string(seal.hex));
+    buffer contents = finish_safetensors(&writer, metadata);
+    ok = ok && write_file(t->settings->out, CHECKPOINT_FILE, &contents);
     buffer_free(&contents);
     return ok;
 }
 
 static bool check_seal(const saved_file *file) {
-    const tensor_file *parsed = &file->parsed;
-    const char *end = file->contents.bytes + file->contents.size,
-               *data = parsed->count ? parsed->tensors[0].data : end;
-    const char *seal = metadata_text(parsed, "seal");
-    json_t *rest = checked(json_copy(parsed->metadata));
+    const size_t start = file->parsed.header.data_start;
+    const char *seal = text_member(file->parsed.metadata, "seal");
+    json_t *rest = checked(json_copy(file->parsed.metadata));
     json_object_del(rest, "seal");
-    bool whole = seal && strcmp(seal, seal_of(rest, data, (size_t)(end - data)).hex) == 0;
+    bool is_intact =
+        seal &&
+        strcmp(seal,
+               seal_of(rest, file->contents.bytes + start, file->contents.size - start).hex) == 0;
     json_decref(rest);
-    return whole || fail("%s is damaged: its contents do not match its SHA-256", file->path);
+    return is_intact || fail("%s is damaged: its contents do not match its SHA-256", file->path);
 }
 
-// Names everything that differs.
+// Prints every difference between the checkpoint's run and this one.
 static bool check_identity(const trainer *t, const saved_file *file) {
     json_t *identity = identity_of(t), *value = NULL;
     json_object_del(identity, SETTING_PREFIX "steps");
     const char *key = NULL;
     bool same = true;
     json_object_foreach (identity, key, value) {
-        const char *saved = metadata_text(&file->parsed, key);
+        const char *saved = text_member(file->parsed.metadata, key);
         if (saved && strcmp(saved, json_string_value(value)) == 0)
             continue;
         if (strncmp(key, SETTING_PREFIX, strlen(SETTING_PREFIX)) == 0)
@@ -94,7 +106,7 @@ static bool check_identity(const trainer *t, const saved_file *file) {
 }
 
 static double saved_double(const saved_file *file, const char *key) {
-    const char *text = metadata_text(&file->parsed, key);
+    const char *text = text_member(file->parsed.metadata, key);
     return text ? strtod(text, NULL) : 0;
 }
 
@@ -109,19 +121,16 @@ bool restore_checkpoint(trainer *t) {
               read_saved_count(&t->epoch.rows, &file, "epoch.rows");
     if (ok)
         snprintf(t->resumed_from.hex, sizeof t->resumed_from.hex, "%s",
-                 metadata_text(&file.parsed, "seal"));
+                 text_member(file.parsed.metadata, "seal"));
     t->epoch.loss = saved_double(&file, "epoch.loss");
     t->best.loss = saved_double(&file, "best.loss");
     if (ok && t->steps > trainer_last_step(t))
         ok = fail("cannot resume: %s is at step %" PRId64
                   ", and --epochs and --max-steps end this run at step %" PRId64,
                   file.path, t->steps, trainer_last_step(t));
-    for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++) {
-        const sb_parameter *p = sb_parameters_at(t->net.parameters, i);
-        for (size_t which = 0; which < COUNT_OF(suffixes); which++)
-            ok = ok && load_tensor(&file, t->context, p->name, suffixes[which], state_of(p, which));
-        if (t->best.weights)
-            ok = ok && load_tensor(&file, t->context, p->name, ".best", t->best.weights[i]);
+    for (size_t i = 0; ok && i < state_size(t); i++) {
+        const named_tensor x = state_at(t, i);
+        ok = load_tensor(&file, t->context, x.name, x.tensor);
     }
     saved_file_free(&file);
     return ok;

@@ -1,5 +1,5 @@
-// spaCy's ensemble text classifier: hashed embeddings, a maxout window encoder and attention
-// pooling, beside a bag of words. docs/training.md gives the layers.
+// --model cnn follows spaCy's ensemble text classifier: hashed embeddings, a maxout window encoder
+// and attention pooling, beside a bag of words. docs/training.md gives the layers.
 #include "common/text.h"
 #include "trainer/layers.h"
 
@@ -15,8 +15,8 @@ static const struct {
     int64_t rows;
 } tables[FEATURES] = {{"word", 4000}, {"prefix", 500}, {"suffix", 1000}, {"shape", 500}};
 
-// The first 64 bits of the SHA-256, as two halves.
-static void identify(int32_t id[2], const char *text, size_t length) {
+// An id is the first 64 bits of the SHA-256, as its low and its high half.
+static void hash_feature(int32_t id[2], const char *text, size_t length) {
     sha256_text digest = sha256_of(text, length);
     digest.hex[16] = 0;
     uint64_t bits = strtoull(digest.hex, NULL, 16);
@@ -42,7 +42,7 @@ static void describe_word(int32_t *ids, const char *word) {
     const size_t lengths[FEATURES] = {strlen(word), (size_t)(second - word), strlen(suffix),
                                       shape.size};
     for (size_t f = 0; f < FEATURES; f++)
-        identify(ids + 2 * f, texts[f], lengths[f]);
+        hash_feature(ids + 2 * f, texts[f], lengths[f]);
     buffer_free(&shape);
 }
 

@@ -11,15 +11,15 @@ int32_t corpus_size(const corpus *texts) {
 }
 
 const example *corpus_example(const corpus *texts, int32_t row) {
-    return (const example *)(const void *)texts->examples.bytes + row;
+    return ITEMS(texts->examples, example) + row;
 }
 
 const int32_t *corpus_words(const corpus *texts, const example *row) {
-    return (const int32_t *)(const void *)texts->word_numbers.bytes + row->first_word;
+    return ITEMS(texts->word_numbers, int32_t) + row->first_word;
 }
 
 const int32_t *corpus_labels(const corpus *texts, const example *row) {
-    return (const int32_t *)(const void *)texts->label_numbers.bytes + row->first_label;
+    return ITEMS(texts->label_numbers, int32_t) + row->first_label;
 }
 
 void corpus_free(corpus *texts) {
@@ -40,7 +40,7 @@ typedef struct corpus_reader {
     label_rule labels;
     char label_separator;
     size_t unlabelled, first_unlabelled;
-    bool has_lists; // in the file's own syntax, as in JSON, so that a comma parts nothing
+    bool has_lists; // in the file's own syntax, as in JSON, so that a comma separates nothing
 } corpus_reader;
 
 static bool refuse_as_missing(const corpus_reader *reader, size_t line, const char *label) {
@@ -163,24 +163,30 @@ static bool labels_are_clear(const corpus_reader *reader) {
 
 static bool read_rows(corpus *texts, const char *path, const train_settings *settings,
                       label_rule labels) {
-    const char *columns[MAX_WANTED_COLUMNS];
+    const char *columns[MAX_COLUMNS];
     char *list = format_text("%s", settings->text_columns), *rest = NULL;
-    corpus_reader reader = {texts, settings, display_name(path), 0, labels};
+    corpus_reader reader = {
+        .texts = texts, .settings = settings, .name = display_name(path), .labels = labels};
     if (settings->multi_label)
         reader.label_separator = *(settings->label_separator ? settings->label_separator : "|");
     char *column = strtok_r(list, ",", &rest);
-    for (; column && reader.text_columns < MAX_WANTED_COLUMNS - 1;
-         column = strtok_r(NULL, ",", &rest))
+    for (; column && reader.text_columns < MAX_COLUMNS - 1; column = strtok_r(NULL, ",", &rest))
         columns[reader.text_columns++] = column;
     columns[reader.text_columns] = settings->label_column;
     int32_t before = corpus_size(texts);
     bool ok = (!column && reader.text_columns > 0) ||
-              fail("--text must name from 1 to %d columns", MAX_WANTED_COLUMNS - 1);
+              fail("--text must name from 1 to %d columns", MAX_COLUMNS - 1);
     ok = ok &&
          (settings->no_header || !settings->delimiter || fail("--delimiter needs --no-header"));
-    ok = ok && read_table(&(table_request){path, settings->encoding, columns,
-                                           reader.text_columns + (labels != NO_LABELS), take_row,
-                                           &reader, settings->no_header, settings->delimiter});
+    const table_request request = {.path = path,
+                                   .encoding = settings->encoding,
+                                   .columns = columns,
+                                   .column_count = reader.text_columns + (labels != NO_LABELS),
+                                   .take_row = take_row,
+                                   .user = &reader,
+                                   .no_header = settings->no_header,
+                                   .delimiter = settings->delimiter};
+    ok = ok && read_table(&request);
     free(list);
     ok = ok && (labels != ANY_LABEL || settings->literal_labels || labels_are_clear(&reader));
     if (ok && reader.unlabelled > 0)
@@ -205,7 +211,7 @@ static void sort_labels(corpus *texts) {
     string_set sorted = {0};
     for (size_t i = 0; i < count; i++)
         string_set_add(&sorted, names[i]);
-    int32_t *numbers = (int32_t *)(void *)texts->label_numbers.bytes;
+    int32_t *numbers = ITEMS(texts->label_numbers, int32_t);
     for (size_t i = 0; i < texts->label_numbers.size / sizeof *numbers; i++)
         numbers[i] = string_set_find(&sorted, string_set_at(&texts->labels, numbers[i]));
     free((void *)names);
@@ -219,9 +225,9 @@ static int by_number(const void *a, const void *b) {
 
 // A row's labels are a set, whatever their order and repeats in the file.
 static void sort_each_row(corpus *texts) {
-    example *rows = (example *)(void *)texts->examples.bytes;
+    example *rows = ITEMS(texts->examples, example);
     for (example *row = rows; row < rows + corpus_size(texts); row++) {
-        int32_t *labels = (int32_t *)(void *)texts->label_numbers.bytes + row->first_label;
+        int32_t *labels = ITEMS(texts->label_numbers, int32_t) + row->first_label;
         qsort(labels, row->label_count, sizeof *labels, by_number);
         size_t kept = 0;
         for (size_t i = 0; i < row->label_count; i++)
@@ -278,7 +284,7 @@ bool read_corpus(corpus *texts, const train_settings *settings) {
     return true;
 }
 
-// Each row is its words with a space after each, then its labels between zero bytes.
+// The hashed form of a row is its words with a space after each, then its labels between zeros.
 sha256_text corpus_digest(const corpus *texts, int32_t first, int32_t end) {
     buffer all = {0};
     for (int32_t i = first; i < end; i++) {

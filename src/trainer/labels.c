@@ -30,17 +30,17 @@ bool is_missing_label(const train_settings *settings, const char *label) {
 }
 
 bool may_mean_missing(const char *label) {
-    // What people type, and what R, pandas, spreadsheets, SAS and databases export.
+    // These are what people type, and what R, pandas, spreadsheets, SAS and databases export.
     static const char *const spellings[] = {
         "n/a",    "n.a.",    "n.a",   "na",        "<na>",    "nan",     "-nan", "null",
         "(null)", "none",    "nil",   "undefined", "missing", "(blank)", "#n/a", "#na",
         "#null!", "#value!", "#ref!", "#div/0!",   "#name?",  "#num!",   "\\n",  "?",
         ".",      "-",       "--",    "–",         "—"};
-    char *folded = normalize_text(label);
+    char *normalized = normalize_text(label);
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(spellings) && !found; i++)
-        found = strcmp(folded, spellings[i]) == 0;
-    free(folded);
+        found = strcmp(normalized, spellings[i]) == 0;
+    free(normalized);
     return found;
 }
 

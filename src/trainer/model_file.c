@@ -11,8 +11,8 @@ bool read_saved_file(saved_file *file, const char *folder, const char *name, con
     if (!read_file(&file->contents, file->path) ||
         !parse_safetensors(&file->parsed, &file->contents, file->path))
         return false;
-    const char *found = metadata_text(&file->parsed, "samebits.kind"),
-               *version = metadata_text(&file->parsed, "samebits.format");
+    const char *found = text_member(file->parsed.metadata, "samebits.kind"),
+               *version = text_member(file->parsed.metadata, "samebits.format");
     if (!found || !version || strcmp(found, kind) != 0)
         return fail("%s is not a %s of samebits train", file->path, kind);
     return strcmp(version, FORMAT_VERSION) == 0 ||
@@ -37,17 +37,17 @@ json_t *saved_metadata(const char *kind, const train_settings *settings, int64_t
 }
 
 bool read_saved_count(int64_t *count, const saved_file *file, const char *key) {
-    const char *text = metadata_text(&file->parsed, key);
+    const char *text = text_member(file->parsed.metadata, key);
     if (!text || !*text || strlen(text) > 18 || strspn(text, "0123456789") != strlen(text))
         return fail("%s is damaged: \"%s\" is not a whole number", file->path, key);
     *count = strtoll(text, NULL, 10);
     return true;
 }
 
-const stored_tensor *find_saved_tensor(const saved_file *file, const char *name, int rank,
-                                       const int64_t *shape) {
-    const stored_tensor *found = find_tensor(&file->parsed, name);
-    if (found && found->type == element_type_named("F32") && found->rank == rank &&
+const sb_stored_tensor *find_saved_tensor(const saved_file *file, const char *name, int rank,
+                                          const int64_t *shape) {
+    const sb_stored_tensor *found = sb_safetensors_find(&file->parsed.header, name);
+    if (found && found->type == sb_stored_type_named("F32") && found->rank == (size_t)rank &&
         memcmp(found->shape, shape, (size_t)rank * sizeof *shape) == 0)
         return found;
     note("%s is damaged: the tensor \"%s\" is missing, or does not fit the model's settings",
@@ -55,20 +55,12 @@ const stored_tensor *find_saved_tensor(const saved_file *file, const char *name,
     return NULL;
 }
 
-bool save_tensor(safetensors_writer *writer, sb_context *context, const char *name,
-                 const char *suffix, sb_tensor x) {
-    char *whole = format_text("%s%s", name, suffix);
-    size_t bytes = 0;
-    void *room = safetensors_add(writer, whole, x.rank, x.shape, &bytes);
-    free(whole);
-    return succeeded(context, sb_read(context, room, bytes, x));
+bool save_tensor(tensor_writer *writer, sb_context *context, const char *name, sb_tensor x) {
+    const size_t bytes = (size_t)sb_element_count(x) * sizeof(float);
+    return succeeded(context, sb_read(context, add_tensor(writer, name, x), bytes, x));
 }
 
-bool load_tensor(const saved_file *file, sb_context *context, const char *name, const char *suffix,
-                 sb_tensor x) {
-    char *whole = format_text("%s%s", name, suffix);
-    const stored_tensor *found = find_saved_tensor(file, whole, x.rank, x.shape);
-    free(whole);
-    return found &&
-           succeeded(context, sb_write(context, x, found->data, found->count * sizeof(float)));
+bool load_tensor(const saved_file *file, sb_context *context, const char *name, sb_tensor x) {
+    const sb_stored_tensor *found = find_saved_tensor(file, name, x.rank, x.shape);
+    return found && succeeded(context, sb_write(context, x, found->data, found->bytes));
 }

@@ -1,17 +1,19 @@
 #include "trainer/output_files.h"
 
 #include "common/files.h"
+#include "io/files.h"
 #include "trainer/model_file.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 bool out_folder_has(const train_settings *settings, const char *name) {
     char *path = path_in(settings->out, name);
-    bool exists = file_exists(path);
+    bool exists = access(path, F_OK) == 0;
     free(path);
     return exists;
 }
@@ -47,14 +49,33 @@ bool may_write_outputs(const train_settings *settings) {
                 settings->out);
 }
 
+// A run that was killed while it wrote has left a temporary file.
+static void remove_temporary_files(DIR *folder) {
+    for (const struct dirent *entry = NULL; (entry = readdir(folder));)
+        if (fnmatch(MODEL_FILE "*.part", entry->d_name, 0) == 0 ||
+            fnmatch(CHECKPOINT_FILE "*.part", entry->d_name, 0) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+}
+
 bool claim_out_folder(const train_settings *settings) {
-    if (!prepare_folder(settings->out))
+    // The folder stays open, as closing it would release the lock.
+    static DIR *folder;
+    // With its last slash, the path fails the check of access if it names a file.
+    char *path = format_text("%s/", settings->out);
+    const int cause = sb_make_folders(path);
+    const bool is_usable =
+        access(path, W_OK | X_OK) == 0 ||
+        fail("cannot use the folder %s: %s", settings->out, strerror(cause ? cause : errno));
+    free(path);
+    if (!is_usable)
         return false;
     // Where the file system has no locks, the run goes on without one.
-    int folder = open(settings->out, O_RDONLY | O_CLOEXEC);
-    if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    folder = opendir(settings->out);
+    if (folder && flock(dirfd(folder), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return fail("another run is writing to %s", settings->out);
-    // That other run may have ended while this one read its data.
+    if (folder)
+        remove_temporary_files(folder);
+    // Another run may have ended while this one read its data.
     return may_write_outputs(settings);
 }
 

@@ -1,15 +1,13 @@
-// Keeps a run from destroying what is already on disk. Those that can fail print the cause.
+// Guards the files that a run writes, so that it destroys nothing that is already on disk.
 #pragma once
 
 #include "trainer/settings.h"
 
-// Whether the run may write its trace, model and checkpoint. Changes nothing.
+// Returns whether the run may write its trace, model and checkpoint, and changes nothing.
 bool may_write_outputs(const train_settings *settings);
-
-// Makes --out, and locks it against other runs until the program ends.
+// Makes the folder of --out, and locks it against other runs until the program ends.
 bool claim_out_folder(const train_settings *settings);
-
-// Under --overwrite. The older checkpoint, from which it can be made again, is still there.
+// Removes the old model under --overwrite. Its checkpoint, which can give it again, is still there.
 bool remove_overwritten_model(const train_settings *settings);
 
 bool has_trace_to_continue(const train_settings *settings);

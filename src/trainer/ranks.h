@@ -1,24 +1,28 @@
-// The processes that train together. The samebits program has one, in lone_job.c; under mpirun it
-// hands over to samebits-mpi, which is the same program with src/mpi/job.c.
+// Connects the processes, or ranks, that train together. The samebits program is a single rank,
+// through ranks_without_mpi.c. Under mpirun it hands over to samebits-mpi, which is the same
+// program with src/mpi/ranks.c in place of that file.
 #pragma once
 
 #include "common/digest.h"
 #include "common/messages.h"
 
-typedef struct job {
+typedef struct rank_info {
     int rank, size;
-} job;
+} rank_info;
 
-// The variable by which a launcher says that it has started several ranks, or NULL.
-const char *job_launcher(void);
-// argv[0] is the command's name. Prints the cause if it returns false.
-bool job_start(job *j, int argc, char **argv);
-// A status other than 0 ends all ranks, unless `together` says that they all have it.
-void job_end(int status, bool together);
+typedef enum ending_ranks { THIS_RANK, ALL_RANKS } ending_ranks;
 
-// Whether every rank has rank 0's digest. Those that do not name `what`.
-bool job_agrees(sha256_text digest, const char *what);
+// Returns the name of the variable by which a launcher says that it started several ranks, or NULL.
+const char *mpi_launcher_variable(void);
+// argv[0] is the subcommand's name.
+bool ranks_start(rank_info *ranks, int argc, char **argv);
+// If only THIS_RANK has failed, this aborts the others, which would wait for it for ever.
+void ranks_end(int status, ending_ranks who);
+
+// Returns whether every rank has rank 0's digest. A rank that has another prints `what` differs.
+bool ranks_agree(sha256_text digest, const char *what);
 // Adds up integers over the ranks, in place.
-void job_add_up(int64_t *values, size_t count);
-// `sent` gets the bytes that this rank sent.
-sb_status job_sum(sb_context *context, sb_tensor total, const sb_partial_sum *part, uint64_t *sent);
+void ranks_add_up(int64_t *values, size_t count);
+// Completes a sum of which each rank has a part. `sent` gets the bytes that this rank sent.
+sb_status ranks_sum(sb_context *context, sb_tensor total, const sb_partial_sum *part,
+                    uint64_t *sent);

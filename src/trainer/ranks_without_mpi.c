@@ -1,12 +1,13 @@
+// Implements ranks.h for a single process, which under an MPI launcher starts samebits-mpi instead.
 #include "trainer/ranks.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
-bool job_start(job *j, int argc, char **argv) {
-    *j = (job){0, 1};
-    if (!job_launcher())
+bool ranks_start(rank_info *ranks, int argc, char **argv) {
+    *ranks = (rank_info){.rank = 0, .size = 1};
+    if (!mpi_launcher_variable())
         return true;
     char self[PATH_MAX] = "";
     ssize_t length = readlink("/proc/self/exe", self, sizeof self - 1);
@@ -21,21 +22,21 @@ bool job_start(job *j, int argc, char **argv) {
     return false;
 }
 
-void job_end(int status, bool together) {
-    (void)status, (void)together;
+void ranks_end(int status, ending_ranks who) {
+    (void)status, (void)who;
 }
 
-bool job_agrees(sha256_text digest, const char *what) {
+bool ranks_agree(sha256_text digest, const char *what) {
     (void)digest, (void)what;
     return true;
 }
 
-void job_add_up(int64_t *values, size_t count) {
+void ranks_add_up(int64_t *values, size_t count) {
     (void)values, (void)count;
 }
 
-sb_status job_sum(sb_context *context, sb_tensor total, const sb_partial_sum *part,
-                  uint64_t *sent) {
+sb_status ranks_sum(sb_context *context, sb_tensor total, const sb_partial_sum *part,
+                    uint64_t *sent) {
     (void)context;
     *sent = 0;
     return sb_partial_sum_total(part, total);

@@ -2,25 +2,13 @@
 
 #include "common/text.h"
 
-enum { MAX_OPTIONS = 40, MAX_WIDTH = 65536 };
+enum { RECIPE_OPTIONS = 17, MAX_WIDTH = 65536 };
 
-typedef struct option_table {
-    option options[MAX_OPTIONS];
-    size_t count;
-} option_table;
-
-static void add_options(option_table *table, const option *options, size_t count) {
-    for (size_t i = 0; i < count && table->count < MAX_OPTIONS; i++)
-        table->options[table->count++] = options[i];
-}
-
-// An option of the recipe, with each model's default, or NULL where the model has no use for it.
+// An option of the recipe has a default for each model, or NULL if the model has no use for it.
 typedef struct recipe_option {
     option common;
     const char *defaults[2];
 } recipe_option;
-
-enum { RECIPE_OPTIONS = 17 };
 
 typedef struct recipe_table {
     recipe_option all[RECIPE_OPTIONS];
@@ -107,15 +95,12 @@ static bool complete_recipe(train_settings *s, const recipe_table *recipe, const
 }
 
 int parse_train_settings(train_settings *s, int argc, char **argv) {
-    *s = (train_settings){.adam = sb_adam_defaults(), .max_steps = INT64_MAX, .ranks = {0, 1}};
+    *s = (train_settings){.adam = sb_adam_defaults(), .max_steps = INT64_MAX, .ranks.size = 1};
     const option run[] = {
-        TEXT_OPTION(*s),
+        TABLE_OPTIONS(*s),
         {"label", OPTION_TEXT, &s->label_column, "COLUMN", "label", "column of the class"},
         {"valid", OPTION_TEXT, &s->valid_path, "FILE", NULL,
          "validate on this file, and train on all rows of the other"},
-        ENCODING_OPTION(*s),
-        NO_HEADER_OPTION(*s),
-        DELIMITER_OPTION(*s),
         {"label-separator", OPTION_TEXT, &s->label_separator, "C", NULL,
          "between a row's labels, with --multi-label (default: |)"},
         {"missing-labels", OPTION_TEXT, &s->missing_labels, "LABELS", NULL,
@@ -138,30 +123,27 @@ int parse_train_settings(train_settings *s, int argc, char **argv) {
         {"trace-level", OPTION_CHOICE, &s->trace_level, "steps|ops", "steps",
          "each step's named tensors, or also every op"},
     };
-    option_table table = {0};
-    add_options(&table, run, COUNT_OF(run));
+    option options[COUNT_OF(run) + RECIPE_OPTIONS], *added = options + COUNT_OF(run);
+    memcpy(options, run, sizeof run);
     const recipe_table recipe = recipe_options(s);
     bool given[RECIPE_OPTIONS] = {false};
-    char *helps[RECIPE_OPTIONS];
     for (size_t i = 0; i < RECIPE_OPTIONS; i++) {
-        option o = recipe.all[i].common;
-        o.help = helps[i] = help_with_defaults(&recipe.all[i]);
-        o.given = &given[i];
-        add_options(&table, &o, 1);
+        added[i] = recipe.all[i].common;
+        added[i].help = help_with_defaults(&recipe.all[i]);
+        added[i].given = &given[i];
     }
     const command_line line = {
-        "train FILE [OPTIONS]",
-        "Trains a text classifier on a CSV, TSV, JSON Lines or fastText file; - is standard input. "
-        "The\n"
-        "last line of output is the model's digest, which is the same on every device.",
-        "train reviews.csv --text \"Title,Review Text\" --label Rating --out run/",
-        table.options,
-        table.count,
-        &s->path,
-        1};
+        .usage = "train FILE [OPTIONS]",
+        .description = "Trains a text classifier on a CSV, TSV, JSON Lines or fastText file; - is "
+                       "standard input. The\nlast line of output is the model's digest, which is "
+                       "the same on every device.",
+        .example = "train reviews.csv --text \"Title,Review Text\" --label Rating --out run/",
+        OPTIONS(options),
+        .operands = &s->path,
+        .operand_count = 1};
     int status = parse_command_line(&line, argc, argv);
     for (size_t i = 0; i < RECIPE_OPTIONS; i++)
-        free(helps[i]);
+        free((char *)added[i].help);
     if (status != KEEP_GOING)
         return status;
     if (!complete_recipe(s, &recipe, given))
@@ -197,8 +179,7 @@ bool read_recipe(train_settings *settings, const json_t *metadata, const char *p
     const recipe_table table = recipe_options(settings);
     for (const recipe_option *o = table.all; o < table.all + RECIPE_OPTIONS; o++) {
         char *key = format_text(SETTING_PREFIX "%s", o->common.name);
-        const char *value = json_string_value(json_object_get(metadata, key)),
-                   *initial = o->defaults[settings->model];
+        const char *value = text_member(metadata, key), *initial = o->defaults[settings->model];
         free(key);
         // A file from before an option existed was made with its default.
         if (initial && !parse_option_value(&o->common, value ? value : initial))

@@ -1,11 +1,12 @@
-// Training steps and validation. Both cut their rows into parts, which the ranks share out; a
-// part's results depend on its number alone, and are added up in that order.
+// Makes training steps, and validates. Both cut their rows into parts, or micro-batches, which the
+// ranks share out. A part's results depend on its number alone, and are added up in that order.
+#include "trainer/layers.h"
 #include "trainer/trainer.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-// All integers, and zero on the ranks that did not run the part, so that adding up only gathers.
+// The members are zero on the ranks that did not run the part, so an integer sum gathers them.
 typedef struct part_result {
     int64_t loss_bits, correct, possible;
 } part_result;
@@ -14,25 +15,26 @@ typedef struct pass {
     sb_node logits, loss;
 } pass;
 
-// Each row's class; or with several labels [rows, classes], 1 where a row has the class.
+// Returns each row's class, or under --multi-label [rows, classes] with 1 where a row has a class.
 static sb_tensor upload_targets(const trainer *t, row_list batch) {
     size_t rows = (size_t)batch.count,
            classes = t->settings->multi_label ? (size_t)string_set_size(&t->net.labels) : 0;
-    int32_t *firsts = allocate(rows, sizeof *firsts);
-    float *marks = allocate(rows * classes, sizeof *marks);
+    int32_t *classes_of_rows = allocate(rows, sizeof *classes_of_rows);
+    float *one_hot = allocate(rows * classes, sizeof *one_hot);
     for (size_t i = 0; i < rows; i++) {
         const example *row = corpus_example(t->texts, batch.rows[i]);
         for (size_t k = 0; k < row->label_count; k++) {
-            firsts[i] = corpus_labels(t->texts, row)[k];
+            classes_of_rows[i] = corpus_labels(t->texts, row)[k];
             if (classes)
-                marks[i * classes + (size_t)firsts[i]] = 1;
+                one_hot[i * classes + (size_t)classes_of_rows[i]] = 1;
         }
     }
-    sb_tensor targets = classes ? upload_to_tape(t->tape, SB_FLOAT32, marks,
-                                                 SB_SHAPE(batch.count, (int64_t)classes))
-                                : upload_to_tape(t->tape, SB_INT32, firsts, SB_SHAPE(batch.count));
-    free(firsts);
-    free(marks);
+    sb_tensor targets =
+        classes
+            ? upload_to_tape(t->tape, SB_FLOAT32, one_hot, SB_SHAPE(batch.count, (int64_t)classes))
+            : upload_to_tape(t->tape, SB_INT32, classes_of_rows, SB_SHAPE(batch.count));
+    free(classes_of_rows);
+    free(one_hot);
     return targets;
 }
 
@@ -40,7 +42,8 @@ static pass forward(trainer *t, row_list batch, int64_t step, int64_t part) {
     sb_tape_reset(t->tape);
     sb_tensor targets = upload_targets(t, batch);
     sb_node logits = model_forward(&t->net, t->tape, batch, step, part);
-    return (pass){logits, t->settings->multi_label
+    return (pass){.logits = logits,
+                  .loss = t->settings->multi_label
                               ? sb_tape_binary_cross_entropy(t->tape, logits, targets)
                               : sb_tape_cross_entropy(t->tape, logits, targets, NULL)};
 }
@@ -67,19 +70,19 @@ typedef struct parts {
     part_result *results;
 } parts;
 
-static parts cut(const trainer *t, row_list rows) {
+static parts cut_into_parts(const trainer *t, row_list rows) {
     const train_settings *s = t->settings;
     int64_t size = s->micro_batch ? s->micro_batch : s->batch,
             count = (rows.count + size - 1) / size;
-    return (parts){rows,
-                   size,
-                   count,
-                   count * s->ranks.rank / s->ranks.size,
-                   count * (s->ranks.rank + 1) / s->ranks.size,
-                   allocate((size_t)count, sizeof(part_result))};
+    return (parts){.rows = rows,
+                   .size = size,
+                   .count = count,
+                   .first = count * s->ranks.rank / s->ranks.size,
+                   .end = count * (s->ranks.rank + 1) / s->ranks.size,
+                   .results = allocate((size_t)count, sizeof(part_result))};
 }
 
-// Waits for the device.
+// Waits for the device, and records the part's loss and its counts.
 static bool read_result(trainer *t, pass run, const parts *p, int64_t part) {
     row_list rows = batch_at(p->rows, p->size, part);
     float *logits = read_floats(&t->net, t->tape, run.logits);
@@ -95,7 +98,7 @@ static bool read_result(trainer *t, pass run, const parts *p, int64_t part) {
 }
 
 static bool add_results(const trainer *t, const parts *p, tally *sums) {
-    job_add_up(&p->results->loss_bits, (size_t)p->count * sizeof(part_result) / sizeof(int64_t));
+    ranks_add_up(&p->results->loss_bits, (size_t)p->count * sizeof(part_result) / sizeof(int64_t));
     for (int64_t part = 0; part < p->count; part++) {
         float loss = 0;
         memcpy(&loss, &(uint32_t){(uint32_t)p->results[part].loss_bits}, sizeof loss);
@@ -117,16 +120,18 @@ static bool trace_node(const trainer *t, const char *name, sb_node node) {
            succeeded(t->context, sb_trace_tensor(t->trace, name, sb_tape_value(t->tape, node)));
 }
 
-// Between the parameters' gradients and the trainer's row of them all.
-static bool move_gradients(trainer *t, bool into_row) {
+typedef enum copy_direction { FLATTEN, UNFLATTEN } copy_direction;
+
+// Copies between the parameters' gradients and the trainer's vector of them all.
+static bool copy_gradients(trainer *t, copy_direction direction) {
     bool ok = true;
     int64_t at = 0;
     for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++) {
         sb_tensor own = sb_parameters_at(t->net.parameters, i)->gradient;
-        sb_tensor shared =
+        sb_tensor flat =
             sb_reshape(sb_slice(t->gradients, 0, at, sb_element_count(own)), own.rank, own.shape);
-        ok = succeeded(t->context,
-                       sb_copy(t->context, into_row ? shared : own, into_row ? own : shared));
+        ok = succeeded(t->context, direction == FLATTEN ? sb_copy(t->context, flat, own)
+                                                        : sb_copy(t->context, own, flat));
         at += sb_element_count(own);
     }
     return ok;
@@ -154,17 +159,17 @@ static bool add_up_gradients(trainer *t, const parts *p) {
                succeeded(context, sb_tensor_create(context, &t->gradients, SB_FLOAT32, 1, &n))) &&
               succeeded(context, sb_partial_sum_create(&sum, context, n, p->first));
     for (int64_t part = p->first; ok && part < p->end; part++)
-        ok = run_part(t, p, part) && move_gradients(t, true) &&
+        ok = run_part(t, p, part) && copy_gradients(t, FLATTEN) &&
              succeeded(context, sb_partial_sum_add(sum, t->gradients, 1));
-    ok = ok && succeeded(context, job_sum(context, t->gradients, sum, &t->bytes_sent)) &&
-         move_gradients(t, false);
+    ok = ok && succeeded(context, ranks_sum(context, t->gradients, sum, &t->bytes_sent)) &&
+         copy_gradients(t, UNFLATTEN);
     sb_partial_sum_destroy(sum);
     return ok;
 }
 
 bool trainer_step(trainer *t, row_list batch, tally *sums) {
     sb_context *context = t->context;
-    parts p = cut(t, batch);
+    parts p = cut_into_parts(t, batch);
     t->steps++;
     bool ok =
         (t->settings->micro_batch ? add_up_gradients(t, &p) : run_part(t, &p, 0)) &&
@@ -177,7 +182,7 @@ bool trainer_step(trainer *t, row_list batch, tally *sums) {
 }
 
 bool trainer_validate(trainer *t, tally *sums) {
-    parts p = cut(t, t->validation);
+    parts p = cut_into_parts(t, t->validation);
     bool ok = true;
     for (int64_t part = p.first; ok && part < p.end; part++) {
         pass run = forward(t, batch_at(p.rows, p.size, part), 0, 0);

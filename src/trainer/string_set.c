@@ -5,7 +5,7 @@ int32_t string_set_size(const string_set *set) {
 }
 
 const char *string_set_at(const string_set *set, int32_t number) {
-    return ((const char *const *)(const void *)set->texts.bytes)[number];
+    return ITEMS(set->texts, const char *)[number];
 }
 
 int32_t string_set_find(const string_set *set, const char *text) {

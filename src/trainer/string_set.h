@@ -1,4 +1,4 @@
-// A set of strings, numbered in the order of their first appearance.
+// A string set numbers its strings in the order of their first appearance. It starts as {0}.
 #pragma once
 
 #include "common/messages.h"
@@ -10,15 +10,16 @@ typedef struct string_set {
     buffer texts;    // of const char *, pointing at that object's keys
 } string_set;
 
-// The text must be UTF-8.
+// Returns the text's number, and adds the text if it is new. It must be UTF-8.
 int32_t string_set_add(string_set *set, const char *text);
-// -1 if it is not in the set.
+// Returns -1 if the text is not in the set.
 int32_t string_set_find(const string_set *set, const char *text);
 int32_t string_set_size(const string_set *set);
 const char *string_set_at(const string_set *set, int32_t number);
 void string_set_free(string_set *set);
 
-// The strings as the text of a JSON array, in a JSON string.
+// Metadata holds only strings, so this returns a JSON string whose text is a JSON array.
 json_t *string_set_to_metadata(const string_set *set);
-// Adds the strings of such a text. False unless there are some, and all differ.
+// Adds the strings in the text of a JSON array. Fails silently unless there are some, and all
+// differ.
 bool string_set_from_metadata(string_set *set, const char *text);

@@ -1,7 +1,7 @@
 #include "trainer/trainer.h"
 
-static bool draw_permutation(trainer *t, int32_t *order, int32_t count, sb_random source,
-                             const char *name) {
+static bool sample_permutation(trainer *t, int32_t *order, int32_t count, sb_random source,
+                               const char *name) {
     sb_tensor tensor = SB_NONE;
     bool ok =
         succeeded(t->context, sb_tensor_create(t->context, &tensor, SB_INT32, SB_SHAPE(count))) &&
@@ -12,7 +12,7 @@ static bool draw_permutation(trainer *t, int32_t *order, int32_t count, sb_rando
     return ok;
 }
 
-static bool make_room_for_the_best(trainer *t) {
+static bool allocate_best_weights(trainer *t) {
     if (t->validation.count == 0)
         return fail("--patience needs validation rows: give --valid, or a larger --valid-fraction");
     t->best.weights = allocate(sb_parameters_count(t->net.parameters), sizeof(sb_tensor));
@@ -28,7 +28,8 @@ static bool make_room_for_the_best(trainer *t) {
 
 bool trainer_create(trainer *t, sb_context *context, const train_settings *settings,
                     const corpus *texts, sb_trace *trace) {
-    *t = (trainer){context, settings, texts, trace, .shuffled_epoch = -1};
+    *t = (trainer){.context = context, .settings = settings, .texts = texts, .trace = trace};
+    t->shuffled_epoch = -1;
     t->data_digest = corpus_digest(texts, 0, texts->main_count);
     t->validation_digest = corpus_digest(texts, texts->main_count, corpus_size(texts));
     int32_t total = corpus_size(texts),
@@ -43,11 +44,11 @@ bool trainer_create(trainer *t, sb_context *context, const train_settings *setti
     return succeeded(context, sb_trace_input_digest(trace, "data", t->data_digest.hex)) &&
            succeeded(context,
                      sb_trace_input_digest(trace, "validation data", t->validation_digest.hex)) &&
-           draw_permutation(t, t->split, texts->main_count,
-                            random_stream(settings, RANDOM_SPLIT, 0), "split") &&
+           sample_permutation(t, t->split, texts->main_count,
+                              random_stream(settings, RANDOM_SPLIT, 0), "split") &&
            succeeded(context, sb_tape_create(&t->tape, context)) &&
            model_create(&t->net, context, settings, texts, t->training) &&
-           (!settings->patience || make_room_for_the_best(t));
+           (!settings->patience || allocate_best_weights(t));
 }
 
 void trainer_free(trainer *t) {
@@ -79,8 +80,8 @@ bool trainer_next_batch(trainer *t, row_list *batch) {
     if (epoch == t->shuffled_epoch)
         return true;
     t->shuffled_epoch = epoch;
-    if (!draw_permutation(t, t->shuffled, t->training.count,
-                          random_stream(t->settings, RANDOM_SHUFFLE, epoch), "shuffle"))
+    if (!sample_permutation(t, t->shuffled, t->training.count,
+                            random_stream(t->settings, RANDOM_SHUFFLE, epoch), "shuffle"))
         return false;
     for (int32_t i = 0; i < t->training.count; i++)
         t->shuffled[i] = t->training.rows[t->shuffled[i]];
@@ -108,17 +109,16 @@ bool trainer_serialise(const trainer *t, buffer *contents) {
     bool use_best = t->best.steps > 0;
     json_t *metadata = saved_metadata("model", t->settings, use_best ? t->best.steps : t->steps,
                                       t->data_digest.hex);
-    json_object_update_new(metadata, checked(json_pack("{ss so}", "format", "pt", "labels",
-                                                       string_set_to_metadata(&t->net.labels))));
+    json_object_set_new(metadata, "format", json_string("pt"));
+    json_object_set_new(metadata, "labels", string_set_to_metadata(&t->net.labels));
     if (t->settings->model == MODEL_LSTM)
         json_object_set_new(metadata, "vocabulary", string_set_to_metadata(&t->net.vocabulary));
-    safetensors_writer writer = safetensors_begin(metadata);
+    tensor_writer writer = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < sb_parameters_count(t->net.parameters); i++) {
         const sb_parameter *p = sb_parameters_at(t->net.parameters, i);
-        ok =
-            save_tensor(&writer, t->context, p->name, "", use_best ? t->best.weights[i] : p->value);
+        ok = save_tensor(&writer, t->context, p->name, use_best ? t->best.weights[i] : p->value);
     }
-    *contents = safetensors_end(&writer);
+    *contents = finish_safetensors(&writer, metadata);
     return ok;
 }

@@ -1,16 +1,16 @@
-// One training run. Functions that return false have printed the cause.
+// A trainer holds the state of one run. step.c makes its steps, and checkpoint.c saves it.
 #pragma once
 
 #include "trainer/model.h"
 
-// Sums over some batches. Each term is exact in double, and they add up in a fixed order.
+// A tally has sums over some batches. Each term is exact in double, and their order is fixed.
 typedef struct tally {
     double loss;
     int64_t rows;
     int64_t correct, possible; // their ratio is the accuracy, or with several labels the micro F1
 } tally;
 
-// With --patience: the end of the epoch with the lowest validation loss so far.
+// --patience keeps the end of the epoch with the lowest validation loss so far.
 typedef struct best_epoch {
     int64_t steps; // 0 before the first
     double loss;
@@ -29,7 +29,7 @@ typedef struct trainer {
     row_list training, validation;
     int64_t steps; // done so far
     int64_t shuffled_epoch;
-    sb_tensor gradients; // with --micro-batch: of all parameters in a row
+    sb_tensor gradients; // with --micro-batch: of all parameters, as one vector
     uint64_t bytes_sent; // to other ranks, in the last step
     tally epoch;         // of the steps of this epoch
     best_epoch best;
@@ -37,22 +37,26 @@ typedef struct trainer {
     sha256_text resumed_from; // the checkpoint's seal, or empty
 } trainer;
 
-// Splits the rows and creates the model. Free the trainer either way.
+// Splits the rows and creates the model. Free the trainer also after a failure.
 bool trainer_create(trainer *t, sb_context *context, const train_settings *settings,
                     const corpus *texts, sb_trace *trace);
 void trainer_free(trainer *t);
 
 int64_t trainer_steps_per_epoch(const trainer *t);
-// By --epochs and --max-steps.
+// Returns the step at which --epochs or --max-steps ends the run.
 int64_t trainer_last_step(const trainer *t);
-// The rows of the next step.
+// Gives the rows of the next step, and shuffles them at the start of an epoch.
 bool trainer_next_batch(trainer *t, row_list *batch);
 bool trainer_step(trainer *t, row_list batch, tally *sums);
 bool trainer_validate(trainer *t, tally *sums);
 
-// Call at the end of an epoch, with its validation.
+// Keeps the weights for --patience if the epoch that just ended has the best validation so far.
 bool trainer_note_epoch(trainer *t, const tally *validation);
 bool trainer_is_out_of_patience(const trainer *t);
 
-// The contents of the model's file: with --patience, of the best epoch.
+// Gives the contents of the model's file. With --patience it has the best epoch's weights.
 bool trainer_serialise(const trainer *t, buffer *contents);
+
+// Both use the checkpoint in --out. Restoring needs a new trainer of the same data and settings.
+bool write_checkpoint(const trainer *t);
+bool restore_checkpoint(trainer *t);

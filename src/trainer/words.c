@@ -6,7 +6,7 @@
 
 typedef enum character_class { GAP, LETTER, MARK, APOSTROPHE, OWN_WORD } character_class;
 
-// Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana, and Han.
+// Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces between words.
 static bool is_unspaced(int32_t c) {
     static const int32_t ranges[][2] = {{0x0e00, 0x0eff},  {0x1000, 0x109f}, {0x1780, 0x17ff},
                                         {0x3040, 0x30ff},  {0x3400, 0x9fff}, {0xf900, 0xfaff},
@@ -37,10 +37,10 @@ static void end_word(buffer *numbers, string_set *words, buffer *word) {
 }
 
 void split_words(buffer *numbers, string_set *words, const char *text) {
-    char *folded = normalize_text(text);
+    char *normalized = normalize_text(text);
     buffer word = {0};
     character_class previous = GAP; // of the last character that is not a mark
-    for (const char *at = folded; *at;) {
+    for (const char *at = normalized; *at;) {
         const char *start = at;
         character_class current = class_of(next_character(&at));
         if (current == APOSTROPHE) {
@@ -58,5 +58,5 @@ void split_words(buffer *numbers, string_set *words, const char *text) {
     }
     end_word(numbers, words, &word);
     buffer_free(&word);
-    free(folded);
+    free(normalized);
 }

@@ -1,4 +1,4 @@
-"""Files that NumPy and the safetensors package write or read."""
+"""Tests the command on files that NumPy and the safetensors package write or read."""
 
 import json
 import os
@@ -132,8 +132,8 @@ def save_shards(folder, *shards):
     names = [f"model-{i + 1:05}-of-{len(shards):05}.safetensors" for i in range(len(shards))]
     for name, shard in zip(names, shards, strict=True):
         save_file(shard, f"{folder}/{name}")
-    places = {key: name for name, shard in zip(names, shards, strict=True) for key in shard}
-    Path(folder, "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
+    weight_map = {key: name for name, shard in zip(names, shards, strict=True) for key in shard}
+    Path(folder, "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
     Path(folder, "config.json").write_text(folder)
 
 

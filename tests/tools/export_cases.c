@@ -8,42 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const element_type *stored_type(sb_dtype dtype) {
-    static const char *const names[] = {
-        [SB_FLOAT32] = "F32", [SB_INT32] = "I32",  [SB_FLOAT16] = "F16", [SB_BFLOAT16] = "BF16",
-        [SB_BOOL] = "BOOL",   [SB_UINT8] = "U8",   [SB_INT8] = "I8",     [SB_INT16] = "I16",
-        [SB_INT64] = "I64",   [SB_FLOAT64] = "F64"};
-    return element_type_named(names[dtype]);
-}
-
-static void add_operands(safetensors_writer *writer, const sb_problem *problem, bool results) {
+static void add_operands(tensor_writer *writer, const sb_problem *problem, bool results) {
     for (const sb_array *a = problem->operands; a < problem->operands + problem->operand_count;
          a++) {
         if (!sb_is_present(a->form) || a->role == (results ? SB_INPUT : SB_OUTPUT))
             continue;
         char *name = format_text("%s%s", results ? "out." : "", a->name);
-        size_t bytes = 0;
-        void *to = safetensors_add_typed(writer, name, stored_type(a->form.dtype), a->form.rank,
-                                         a->form.shape, &bytes);
-        memcpy(to, a->data, bytes);
+        memcpy(add_tensor(writer, name, a->form), a->data,
+               (size_t)sb_element_count(a->form) * sb_element_size(a->form.dtype));
         free(name);
     }
 }
 
-static bool export_case(sb_context *context, const sb_case *spec, const char *path) {
+static bool export_case(sb_context *context, const sb_case *spec, const char *folder,
+                        const char *name) {
     sb_problem problem;
     if (!sb_problem_create(&problem, spec))
         return fail("out of memory");
-    safetensors_writer writer =
-        safetensors_begin(json_pack("{ss ss so so}", "case", problem.name, "op", spec->op->name,
-                                    "option", json_sprintf("%d", spec->option), "third_size",
-                                    json_sprintf("%lld", (long long)spec->size[2])));
+    tensor_writer writer = {0};
+    json_t *metadata = json_pack("{ss ss so so}", "case", problem.name, "op", spec->op->name,
+                                 "option", json_sprintf("%d", spec->option), "third_size",
+                                 json_sprintf("%lld", (long long)spec->size[2]));
     add_operands(&writer, &problem, false);
     sb_outcome outcome = sb_run_on_device(context, &problem, SB_LAYOUT_DENSE);
     add_operands(&writer, &problem, true);
-    buffer contents = safetensors_end(&writer);
+    buffer contents = finish_safetensors(&writer, metadata);
     bool ok = (outcome.verdict == SB_EQUAL || fail("%s", outcome.detail)) &&
-              write_file_atomically(path, &contents);
+              write_file(folder, name, &contents);
     buffer_free(&contents);
     sb_problem_destroy(&problem);
     return ok;
@@ -56,10 +47,10 @@ int main(int argc, char **argv) {
     int number = 0;
     for (const sb_family *const *family = sb_families; ok && *family; family++) {
         for (size_t i = 0; ok && i < (*family)->count; i++) {
-            char *path = format_text("%s/%d.safetensors", argv[1], number++);
+            char *name = format_text("%d.safetensors", number++);
             ok = (*family)->cases[i].flags != 0 || (*family)->cases[i].half_type ||
-                 export_case(context, &(*family)->cases[i], path);
-            free(path);
+                 export_case(context, &(*family)->cases[i], argv[1], name);
+            free(name);
         }
     }
     sb_context_close(context);

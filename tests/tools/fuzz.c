@@ -1,14 +1,10 @@
-// libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
+// This is libFuzzer's entry for every parser. FUZZ_TARGET names it; scripts/harden has the seeds.
 #include "cli/commands.h"
 #include "common/files.h"
-#include "io/safetensors.h"
 #include "runtime/device/context.h"
-#include "trainer/checkpoint.h"
+#include "trainer/trainer.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-// Safetensors, .npy, traces and reports: against itself, and against a sound one.
+// Compares a safetensors file, .npy file, trace or report with itself, and with a valid one.
 static void read_for_diff(char *path) {
     setenv("SAMEBITS_PYTHON", "false", 1); // fuzz_traces.py has what Python reads
     command_diff(3, (char *[]){"diff", path, path});
@@ -25,8 +21,8 @@ static void read_table_file(char *path, bool multi_label, bool no_header) {
     corpus_free(&texts);
 }
 
-// All that is read before a tensor goes to the device. The trainer's data is not the checkpoint's,
-// so restoring ends there.
+// Reads all that comes before a tensor goes to the device. The trainer's data is not the
+// checkpoint's, so restoring ends there.
 static void read_checkpoint(void) {
     saved_file file;
     train_settings settings = {.out = "."};
@@ -37,7 +33,7 @@ static void read_checkpoint(void) {
         read_recipe(&settings, file.parsed.metadata, file.path) &&
         read_saved_count(&steps, &file, "best.steps") &&
         find_saved_tensor(&file, "output.bias", SB_SHAPE(4)))
-        string_set_from_metadata(&labels, metadata_text(&file.parsed, "data"));
+        string_set_from_metadata(&labels, text_member(file.parsed.metadata, "data"));
     string_set_free(&labels);
     saved_file_free(&file);
 }
@@ -52,14 +48,17 @@ static void read_tuning(const uint8_t *data, size_t size) {
     free(text);
 }
 
+// The input is only the JSON of a header, so that a mutation need not keep its length right.
 static void read_saved_header(const uint8_t *data, size_t size) {
-    sb_saved_header header;
-    char *text = copy_text((const char *)data, size);
-    if (sb_parse_saved_header(&header, text) == SB_OK && header.tensors.count > 0 &&
-        !sb_find_saved(&header, ((const sb_saved_tensor *)header.tensors.items)->name, ""))
+    buffer contents = {0};
+    tensor_file file;
+    buffer_append(&contents, &(uint64_t){size}, sizeof(uint64_t));
+    buffer_append(&contents, data, size);
+    if (parse_safetensors(&file, &contents, "header") && file.header.count > 0 &&
+        !sb_safetensors_find(&file.header, file.header.tensors->name))
         abort();
-    free(header.tensors.items);
-    free(text);
+    tensor_file_free(&file);
+    buffer_free(&contents);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,40 +1,46 @@
-// The comparisons of samebits diff. Each prints its findings and returns the exit status.
+// Declares the parts of samebits diff: loading a file, and a comparison for each kind of file.
 #pragma once
 
 #include "cli/commands.h"
+#include "common/files.h"
 #include "common/tensor_file.h"
+
+typedef enum file_kind { UNREADABLE, TRACE, RUN_TRACE, REPORT, TENSORS, FOLDER } file_kind;
 
 typedef struct compared_file {
     const char *name;
     buffer contents;
-    bool is_mapped;
+    tensor_file parsed; // if the kind is TENSORS, unless the file is an index of shards
+    bool is_mapped, is_npy, is_index;
 } compared_file;
 
-typedef enum file_kind { UNREADABLE, TRACE, RUN_TRACE, REPORT, TENSORS, FOLDER } file_kind;
-
-// UNREADABLE after a message. Free the file in any case.
+// Reads the file, and tells its kind from its contents. Free it also if it is UNREADABLE.
 file_kind load_compared(compared_file *file, const char *path);
 void compared_file_free(compared_file *file);
+// Rearranges the contents into row-major and little-endian order.
+bool parse_npy(compared_file *file);
+// Has Python load a .npz file or one of torch.save, and replaces the contents with its tensors.
+bool convert_in_python(compared_file *file);
 
-struct part {
-    compared_file file;
-    tensor_file parsed;
-};
+// Each comparison prints its findings, and returns the exit status.
+int diff_traces(compared_file files[2]);
+int diff_folders(compared_file folders[2]);
+int diff_reports(compared_file files[2]);
+int diff_tensor_files(compared_file files[2]);
 
-// The tensors of one file, or of all shards of a model.
+// A set has the tensors of one file, or of all shards of a model. It starts with only its name.
 typedef struct tensor_set {
     const char *name;
-    buffer parts, tensors; // of struct part, and of stored_tensor
+    buffer files, tensors; // of compared_file, and of sb_stored_tensor in the order of their data
     size_t count;
-    json_t *places;   // among the tensors, by name
-    json_t *metadata; // of the first part that has any
-    bool has_names;   // which the array of a .npy file has not
+    json_t *indices;  // into `tensors`, by name
+    json_t *metadata; // of the first file that has any
+    bool has_names;   // The array of a .npy file has no name.
 } tensor_set;
 
-// These are false after a message. The first takes over the file's contents.
-bool add_tensors(tensor_set *set, compared_file *file);
-bool add_tensor_file(tensor_set *set, const char *folder, const char *name);
-bool add_shards(tensor_set *set, const compared_file *index);
+// Takes over a loaded file of tensors, or loads the shards that an index names.
+bool tensor_set_add(tensor_set *set, compared_file *file);
+bool tensor_set_load(tensor_set *set, const char *folder, const char *name);
 void tensor_set_free(tensor_set *set);
 
 typedef struct tensor_counts {
@@ -43,13 +49,6 @@ typedef struct tensor_counts {
 
 // Prints a line for each tensor that differs.
 tensor_counts compare_tensor_sets(const tensor_set sets[2]);
-
-bool looks_like_trace(const buffer *contents);
-
-int diff_traces(compared_file files[2]);
-int diff_folders(compared_file folders[2]);
-int diff_reports(compared_file files[2]);
-int diff_tensor_files(compared_file files[2]);
 
 // Prints the line that names the cause.
 void print_cause(bool data_differs, bool settings_differ);

@@ -1,17 +1,16 @@
 // Compares two folders, file by file. The shards of a model count as one file.
 #include "cli/diff/diff.h"
-#include "common/files.h"
 
 #include <errno.h>
 #include <ftw.h>
 
-enum { MOST_FILES = 100000, OPEN_FOLDERS = 16 };
+enum { MAX_FILES = 100000, OPEN_FOLDERS = 16 };
 #define SHARD_MARK "-00000-of-00000"
 
-static const char *const of_tensors[] = {".safetensors", ".npy", ".npz", ".pt",
-                                         ".pth",         ".bin", ".ckpt"};
-// These hold paths, times and settings, and so get only a note.
-static const char *const of_notes[] = {
+static const char *const tensor_suffixes[] = {".safetensors", ".npy", ".npz", ".pt",
+                                              ".pth",         ".bin", ".ckpt"};
+// Files with these suffixes hold paths, times and settings, so a difference gets only a note.
+static const char *const note_suffixes[] = {
     ".json", ".jsonl", ".txt", ".md", ".log", ".cfg", ".yaml", ".yml", "training_args.bin"};
 
 static bool ends_with_any(const char *name, const char *const *ends, size_t count) {
@@ -20,8 +19,9 @@ static bool ends_with_any(const char *name, const char *const *ends, size_t coun
     return count > 0;
 }
 
-// The name without its SHARD_MARK, to free. `total` gets the mark's second number, or 1.
-static char *whole_name(const char *name, size_t *total) {
+// Returns the name without its SHARD_MARK, for the caller to free. `total` gets the number of
+// shards.
+static char *unsharded_name(const char *name, size_t *total) {
     const char *dot = strrchr(name, '.');
     const size_t length = strlen(SHARD_MARK);
     *total = 1;
@@ -35,32 +35,31 @@ static char *whole_name(const char *name, size_t *total) {
     return format_text("%.*s%s", (int)(mark - name), name, dot);
 }
 
-// nftw passes nothing to its function.
+// This is a global variable because nftw passes no pointer to its callback.
 static struct {
-    json_t *files; // for each whole name, the paths of its shards within the folder
-    size_t prefix;
+    json_t *files; // for each unsharded name, the paths of its shards within the folder
+    size_t prefix; // the length of the folder's own path
 } listing;
 
-static int list_entry(const char *path, const struct stat *about, int type, struct FTW *place) {
-    if (type == FTW_D || place->level == 0)
+static int list_entry(const char *path, const struct stat *about, int type, struct FTW *position) {
+    if (type == FTW_D || position->level == 0)
         return 0;
     const char *name = path + listing.prefix + strspn(path + listing.prefix, "/");
     if (name[0] == '.' || strstr(name, "/.") || ends_with(name, ".index.json"))
         return 0;
     if (type != FTW_F || !S_ISREG(about->st_mode))
         return !fail("%s is not a file that can be read", path);
-    if (json_object_size(listing.files) == MOST_FILES)
-        return !fail("a folder has more than the limit of %d files", MOST_FILES);
+    if (json_object_size(listing.files) == MAX_FILES)
+        return !fail("a folder has more than the limit of %d files", MAX_FILES);
     size_t total = 0;
-    char *whole = whole_name(name, &total);
-    if (!json_object_get(listing.files, whole))
-        json_object_set_new_nocheck(listing.files, whole, checked(json_array()));
-    json_array_append_new(json_object_get(listing.files, whole), json_string_nocheck(name));
-    free(whole);
+    char *unsharded = unsharded_name(name, &total);
+    if (!json_object_get(listing.files, unsharded))
+        json_object_set_new_nocheck(listing.files, unsharded, checked(json_array()));
+    json_array_append_new(json_object_get(listing.files, unsharded), json_string_nocheck(name));
+    free(unsharded);
     return 0;
 }
 
-// NULL after a message.
 static json_t *list_folder(const char *folder) {
     char *root = path_in(folder, ".");
     listing.files = checked(json_object());
@@ -71,7 +70,7 @@ static json_t *list_folder(const char *folder) {
     json_t *shards = NULL;
     json_object_foreach (listing.files, name, shards) {
         size_t total = 0;
-        free(whole_name(json_string_value(json_array_get(shards, 0)), &total));
+        free(unsharded_name(json_string_value(json_array_get(shards, 0)), &total));
         ok = ok && (total == json_array_size(shards) ||
                     fail("%s has %zu files for the %zu shards of %s", folder,
                          json_array_size(shards), total, name));
@@ -100,11 +99,11 @@ static bool have_equal_bytes(const compared_file folders[2], const char *name) {
 
 static int compare_tensor_files(const compared_file folders[2], const char *name,
                                 json_t *shards[2]) {
-    tensor_set sets[2] = {{folders[0].name}, {folders[1].name}};
+    tensor_set sets[2] = {{.name = folders[0].name}, {.name = folders[1].name}};
     bool ok = true;
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; ok && i < json_array_size(shards[side]); i++)
-            ok = add_tensor_file(&sets[side], folders[side].name,
+            ok = tensor_set_load(&sets[side], folders[side].name,
                                  json_string_value(json_array_get(shards[side], i)));
     const tensor_counts counts = ok ? compare_tensor_sets(sets) : (tensor_counts){0};
     if (counts.different)
@@ -116,7 +115,7 @@ static int compare_tensor_files(const compared_file folders[2], const char *name
 }
 
 static bool differs(const compared_file folders[2], const char *name, json_t *shards[2]) {
-    const bool is_note = ends_with_any(name, of_notes, COUNT_OF(of_notes));
+    const bool is_note = ends_with_any(name, note_suffixes, COUNT_OF(note_suffixes));
     const char *prefix = is_note ? "note, " : "";
     if (!shards[0] || !shards[1]) {
         print_line(stdout, "%s%s: only in %s", prefix, name, folders[!shards[0]].name);
@@ -124,7 +123,7 @@ static bool differs(const compared_file folders[2], const char *name, json_t *sh
     }
     if (json_equal(shards[0], shards[1]) && have_equal_bytes(folders, name))
         return false;
-    const int status = !is_note && ends_with_any(name, of_tensors, COUNT_OF(of_tensors))
+    const int status = !is_note && ends_with_any(name, tensor_suffixes, COUNT_OF(tensor_suffixes))
                            ? compare_tensor_files(folders, name, shards)
                            : EXIT_COULD_NOT_RUN;
     if (status == EXIT_COULD_NOT_RUN)
@@ -148,7 +147,7 @@ static int compare(const compared_file folders[2], json_t *lists[2]) {
                 names[count++] = name;
     qsort((void *)names, count, sizeof *names, by_name);
     for (size_t i = 0; i < count; i++) {
-        compared += !ends_with_any(names[i], of_notes, COUNT_OF(of_notes));
+        compared += !ends_with_any(names[i], note_suffixes, COUNT_OF(note_suffixes));
         different += differs(
             folders, names[i],
             (json_t *[]){json_object_get(lists[0], names[i]), json_object_get(lists[1], names[i])});

@@ -27,8 +27,8 @@ static json_t *parse_report(const compared_file *file) {
     return NULL;
 }
 
-static const char *text_of(const json_t *value) {
-    return json_is_string(value) ? json_string_value(value) : "?";
+static const char *text_at(const json_t *object, const char *key) {
+    return text_member(object, key) ? text_member(object, key) : "?";
 }
 
 static int compare_devices(const json_t *a, const json_t *b) {
@@ -36,15 +36,14 @@ static int compare_devices(const json_t *a, const json_t *b) {
            *digest = NULL;
     const char *name = NULL;
     size_t common = 0, different = 0;
-    print_line(stdout, "%s (driver %s) against %s (driver %s)", text_of(json_object_get(a, "name")),
-               text_of(json_object_get(a, "driver")), text_of(json_object_get(b, "name")),
-               text_of(json_object_get(b, "driver")));
+    print_line(stdout, "%s (driver %s) against %s (driver %s)", text_at(a, "name"),
+               text_at(a, "driver"), text_at(b, "name"), text_at(b, "driver"));
     json_object_foreach (cases, name, digest) {
         const json_t *other = json_object_get(others, name);
         common += other != NULL;
         if (other && !json_equal(digest, other) && different++ == 0)
             print_line(stdout, "  first case that differs: %s, %s against %s", name,
-                       text_of(digest), text_of(other));
+                       text_at(cases, name), text_at(others, name));
     }
     printf("  %zu cases differ, %zu are equal, %zu are in one report only\n", different,
            common - different, json_object_size(cases) + json_object_size(others) - 2 * common);

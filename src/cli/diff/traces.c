@@ -1,20 +1,8 @@
 // Reads and compares traces. Names and values stay escaped as they are in the file.
 #include "cli/diff/diff.h"
 
-#define MAGIC "samebits-trace\tformat\t"
-
-typedef enum record_kind {
-    INPUT,
-    UPLOAD,
-    TENSOR,
-    OP,
-    STEP,
-    SETTING,
-    ABOUT,
-    END,
-    FORMAT,
-    KIND_COUNT
-} record_kind;
+// The kinds up to STEP are compared in order, and the others are collected or checked.
+typedef enum { INPUT, UPLOAD, TENSOR, OP, STEP, SETTING, ABOUT, END, FORMAT, KINDS } record_kind;
 static const char *const kind_names[] = {
     "input", "upload", "tensor", "op", "step", "setting", "about", "end", "samebits-trace"};
 
@@ -29,10 +17,6 @@ typedef struct trace {
     size_t next;
 } trace;
 
-bool looks_like_trace(const buffer *contents) {
-    return strncmp(contents->bytes, MAGIC, strlen(MAGIC)) == 0;
-}
-
 // Cuts the line into its three fields.
 static bool parse_record(record *r, char *line) {
     char *name = strchr(line, '\t'), *value = name ? strchr(name + 1, '\t') : NULL;
@@ -42,9 +26,9 @@ static bool parse_record(record *r, char *line) {
     value[strcspn(value, "\r")] = 0;
     r->name = name;
     r->value = value;
-    for (r->kind = 0; r->kind < KIND_COUNT && strcmp(kind_names[r->kind], line) != 0;)
+    for (r->kind = 0; r->kind < KINDS && strcmp(kind_names[r->kind], line) != 0;)
         r->kind++;
-    return r->kind < KIND_COUNT;
+    return r->kind < KINDS;
 }
 
 // A setting may change during a run, so each value after the first gets a key of its own.
@@ -52,7 +36,7 @@ static void add_setting(json_t *settings, const record *r) {
     char *key = json_object_get(settings, r->name)
                     ? format_text("%s (again, in step %s)", r->name, r->step)
                     : format_text("%s", r->name);
-    const char *earlier = json_string_value(json_object_get(settings, key));
+    const char *earlier = text_member(settings, key);
     char *value = format_text("%s%s%s", earlier ? earlier : "", earlier ? ", " : "", r->value);
     json_object_set_new_nocheck(settings, key, json_string_nocheck(value));
     free(key);
@@ -60,7 +44,7 @@ static void add_setting(json_t *settings, const record *r) {
 }
 
 static bool parse_trace(trace *parsed, compared_file *file) {
-    *parsed = (trace){checked(json_object()), checked(json_object())};
+    *parsed = (trace){.about = checked(json_object()), .settings = checked(json_object())};
     record r = {.step = "0"};
     char *line = file->contents.bytes, *end = line + file->contents.size;
     for (size_t number = 1; line < end; number++) {
@@ -95,9 +79,8 @@ static bool parse_trace(trace *parsed, compared_file *file) {
 }
 
 static const record *next_record(trace *from, bool with_ops) {
-    const record *records = (const record *)(void *)from->records.bytes;
     while (from->next < from->records.size / sizeof(record)) {
-        const record *r = &records[from->next++];
+        const record *r = &ITEMS(from->records, record)[from->next++];
         if (with_ops || (r->kind != OP && r->kind != UPLOAD))
             return r;
     }
@@ -110,7 +93,7 @@ typedef struct findings {
     bool op_differs; // after all that came before it was equal
 } findings;
 
-static void print_parting(const record *a, const record *b, compared_file files[2]) {
+static void print_divergence(const record *a, const record *b, compared_file files[2]) {
     const record *some = a ? a : b;
     if (a && b)
         print_line(stdout, "the runs part in step %s: %s has %s %s where %s has %s %s", a->step,
@@ -132,7 +115,7 @@ static findings compare_records(trace traces[2], compared_file files[2]) {
             return found;
         if (!a || !b || a->kind != b->kind || strcmp(a->name, b->name) != 0 ||
             (a->kind == STEP && strcmp(a->value, b->value) != 0)) {
-            print_parting(a, b, files);
+            print_divergence(a, b, files);
             found.differs = found.paths_differ = true;
             return found;
         }

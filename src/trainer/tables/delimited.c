@@ -1,6 +1,5 @@
-// CSV and its relatives. The header is the first row that has every wanted column, which also
-// settles the delimiter and skips any title above it.
-#include "common/files.h"
+// Reads CSV and its relatives. The header is the first row that has every requested column, which
+// also settles the delimiter and skips any title above it.
 #include "trainer/tables/table.h"
 
 #include <csv.h>
@@ -43,7 +42,7 @@ static void end_row(int terminator, void *user) {
     current.cells = allocate(current.count, sizeof *current.cells);
     bool blank = true;
     for (size_t i = 0; i < current.count; i++) {
-        current.cells[i] = parser->text.bytes + ((const size_t *)(void *)parser->starts.bytes)[i];
+        current.cells[i] = parser->text.bytes + ITEMS(parser->starts, size_t)[i];
         blank = blank && is_blank(current.cells[i]);
     }
     if (!blank && !parser->stopped)
@@ -78,27 +77,27 @@ static size_t visit_rows(const buffer *text, dialect form, row_visitor visit, vo
     csv_set_quote(&csv, (unsigned char)form.quote);
     csv_set_blk_size(&csv, 1 << 20);
     row_parser parser = {.visit = visit, .user = user, .row_line = 1};
-    bool sound = true;
-    for (size_t at = 0, size = 0; at < text->size && sound && !parser.stopped; at += size) {
+    bool is_valid = true;
+    for (size_t at = 0, size = 0; at < text->size && is_valid && !parser.stopped; at += size) {
         size = strcspn(text->bytes + at, "\n");
         size += at + size < text->size;
         parser.line++;
-        sound = parse_line(&csv, text->bytes + at, size, &parser);
+        is_valid = parse_line(&csv, text->bytes + at, size, &parser);
     }
-    sound = parser.stopped || (sound && csv_fini(&csv, end_cell, end_row, &parser) == 0);
+    is_valid = parser.stopped || (is_valid && csv_fini(&csv, end_cell, end_row, &parser) == 0);
     csv_free(&csv);
     buffer_free(&parser.text);
     buffer_free(&parser.starts);
-    return sound ? 0 : parser.row_line;
+    return is_valid ? 0 : parser.row_line;
 }
 
-// The row that is most like the header so far.
+// The search for the header keeps the row that is most like one so far.
 typedef struct header {
     const table_request *request;
     dialect trying, form;
     row names;
-    size_t found; // wanted columns in it
-    int places[MAX_WANTED_COLUMNS];
+    size_t found; // requested columns in it
+    int indices[MAX_COLUMNS];
     bool failed;
 } header;
 
@@ -157,9 +156,10 @@ static bool take_data_row(void *user, const row *current) {
                     display_name(request->path), current->line, current->count,
                     request->no_header ? "row" : "header", head->names.line, head->names.count);
     }
-    const char *cells[MAX_WANTED_COLUMNS];
+    const char *cells[MAX_COLUMNS];
     for (size_t c = 0; c < request->column_count; c++)
-        cells[c] = (size_t)head->places[c] < current->count ? current->cells[head->places[c]] : "";
+        cells[c] =
+            (size_t)head->indices[c] < current->count ? current->cells[head->indices[c]] : "";
     head->failed = !request->take_row(request->user, cells, current->line);
     return !head->failed;
 }
@@ -177,7 +177,7 @@ static dialect with_right_quote(const buffer *text, dialect form) {
     return form;
 }
 
-static bool number_columns(void *user, const row *first) {
+static bool name_by_numbers(void *user, const row *first) {
     row *names = user;
     *names = (row){allocate(first->count, sizeof(char *)), first->count, first->line};
     for (size_t i = 0; i < first->count; i++)
@@ -185,7 +185,7 @@ static bool number_columns(void *user, const row *first) {
     return false;
 }
 
-static bool stand_in_for_header(header *head, const buffer *text) {
+static bool number_the_columns(header *head, const buffer *text) {
     const char *given = head->request->delimiter, *first = text->bytes + strspn(text->bytes, " \n");
     if (!given)
         given = first[strcspn(first, "\t\n")] == '\t' ? "\t" : ",";
@@ -194,7 +194,7 @@ static bool stand_in_for_header(header *head, const buffer *text) {
     if (strlen(given) != 1)
         return fail("--delimiter must be one ASCII character, or the word tab");
     head->form = with_right_quote(text, (dialect){*given, '"'});
-    visit_rows(text, head->form, number_columns, &head->names);
+    visit_rows(text, head->form, name_by_numbers, &head->names);
     return true;
 }
 
@@ -202,7 +202,7 @@ static bool report_missing(const header *head, const char *column) {
     report_column(head->request, column, head->names.cells, head->names.count);
     if (head->request->no_header)
         return fail(
-            "without a header, columns go by number, and --delimiter names what parts them");
+            "without a header, columns go by number, and --delimiter names what separates them");
     return head->found == 0 &&
            fail("if the file has no header, add --no-header and give the columns by number");
 }
@@ -210,7 +210,7 @@ static bool report_missing(const header *head, const char *column) {
 static bool read_rows(header *head, const buffer *text) {
     const table_request *request = head->request;
     for (size_t c = 0; c < request->column_count; c++)
-        if ((head->places[c] =
+        if ((head->indices[c] =
                  find_column(request->columns[c], head->names.cells, head->names.count)) < 0)
             return report_missing(head, request->columns[c]);
     head->form = with_right_quote(text, head->form);
@@ -230,7 +230,7 @@ bool read_delimited(const table_request *request, const buffer *text) {
         head.trying = dialects[d];
         visit_rows(text, head.trying, consider_header, &head);
     }
-    bool ok = (!request->no_header || stand_in_for_header(&head, text)) && read_rows(&head, text);
+    bool ok = (!request->no_header || number_the_columns(&head, text)) && read_rows(&head, text);
     free_names(&head.names);
     return ok;
 }

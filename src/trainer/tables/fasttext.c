@@ -1,4 +1,4 @@
-// fastText's lines. A word that starts with the prefix is a label, and the others are the text.
+// Reads fastText's lines. A word that starts with the prefix is a label, and the others are text.
 #include "trainer/tables/table.h"
 
 #define PREFIX "__label__"
@@ -18,9 +18,9 @@ bool looks_like_fasttext(const char *text) {
 bool read_fasttext(const table_request *request, const buffer *text) {
     enum { TEXT, LABEL, COLUMNS };
     static const char *const names[] = {[TEXT] = "text", [LABEL] = "label"};
-    int places[MAX_WANTED_COLUMNS];
+    int indices[MAX_COLUMNS];
     for (size_t c = 0; c < request->column_count; c++)
-        if ((places[c] = find_column(request->columns[c], names, COLUMNS)) < 0)
+        if ((indices[c] = find_column(request->columns[c], names, COLUMNS)) < 0)
             return report_column(request, request->columns[c], names, COLUMNS);
     bool ok = true;
     const char *at = text->bytes;
@@ -33,9 +33,9 @@ bool read_fasttext(const table_request *request, const buffer *text) {
             buffer_append(cell, &(char){skipped ? LIST_SEPARATOR : ' '}, cell->size > 0);
             buffer_append(cell, at + skipped, length - skipped);
         }
-        const char *cells[MAX_WANTED_COLUMNS];
+        const char *cells[MAX_COLUMNS];
         for (size_t c = 0; c < request->column_count; c++)
-            cells[c] = row[places[c]].bytes ? row[places[c]].bytes : "";
+            cells[c] = row[indices[c]].bytes ? row[indices[c]].bytes : "";
         if (row[TEXT].bytes || row[LABEL].bytes)
             ok = request->take_row(request->user, cells, line);
         buffer_free(&row[TEXT]);

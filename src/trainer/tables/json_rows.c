@@ -1,6 +1,4 @@
-// JSON Lines, or one JSON array, of objects. A key that a row lacks is an empty cell.
-#include "common/files.h"
-#include "common/text.h"
+// Reads JSON Lines, or one JSON array, of objects. A key that a row lacks is an empty cell.
 #include "trainer/tables/table.h"
 
 #include <jansson.h>
@@ -8,7 +6,7 @@
 typedef struct json_reader {
     const table_request *request;
     const char *unit; // "line" or "item"
-    bool seen[MAX_WANTED_COLUMNS];
+    bool seen[MAX_COLUMNS];
     json_t *all_keys; // an object used as a set
 } json_reader;
 
@@ -49,16 +47,16 @@ static bool take_object(json_reader *reader, json_t *object, size_t line) {
     const char *name = display_name(request->path);
     if (!json_is_object(object))
         return fail("%s, %s %zu: a row must be a JSON object", name, reader->unit, line);
-    const char **keys = keys_of(object), *cells[MAX_WANTED_COLUMNS];
-    buffer texts[MAX_WANTED_COLUMNS] = {0};
+    const char **keys = keys_of(object), *cells[MAX_COLUMNS];
+    buffer texts[MAX_COLUMNS] = {0};
     bool ok = true;
     for (size_t c = 0; ok && c < request->column_count; c++) {
         const char *column = request->columns[c];
         json_t *value = json_object_get(object, column);
-        int place = value ? NO_COLUMN : find_column(column, keys, json_object_size(object));
-        value = place >= 0 ? json_object_get(object, keys[place]) : value;
+        int index = value ? NO_COLUMN : find_column(column, keys, json_object_size(object));
+        value = index >= 0 ? json_object_get(object, keys[index]) : value;
         reader->seen[c] |= value != NULL;
-        if (place == AMBIGUOUS_COLUMN)
+        if (index == AMBIGUOUS_COLUMN)
             ok = report_column(request, column, keys, json_object_size(object));
         else if (!append_value(&texts[c], value))
             ok = fail("%s, %s %zu: \"%s\" must be text, a number or a list of them", name,
@@ -80,7 +78,7 @@ static json_t *load_value(const char *at, const char *end, size_t flags, json_er
     return json_loadb(at, size, flags | JSON_DISABLE_EOF_CHECK, error);
 }
 
-// In valid JSON: the next key or value, or NULL at a closing bracket.
+// Returns the next key or value of valid JSON, or NULL at a closing bracket.
 static json_t *next_member(const char **at, const char *end) {
     json_error_t error;
     *at += strspn(*at, " \t\n,:");
@@ -108,7 +106,7 @@ static bool has_each_column_once(const table_request *request, const char **at, 
     return ok;
 }
 
-// Of the valid object, or array of objects, between these places.
+// The text from `at` to `end` is a valid object, or an array of objects.
 static bool repeats_only_unused_keys(const table_request *request, const char *at,
                                      const char *end) {
     bool ok = true;

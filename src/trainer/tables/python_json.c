@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <math.h>
 
-// Of the escape \uXXXX at that place, or -1.
+// Returns the UTF-16 code unit of the escape \uXXXX that starts there, or -1.
 static long code_unit(const char *at) {
     char digits[5] = "";
     if (strncmp(at, "\\u", 2) != 0 ||
@@ -13,7 +13,7 @@ static long code_unit(const char *at) {
     return strtol(digits, NULL, 16);
 }
 
-// A zero and half a surrogate pair become U+FFFD. Returns the place after the string.
+// A zero and half a surrogate pair become U+FFFD. Returns the end of the string.
 static const char *copy_string(buffer *to, const char *at) {
     enum { ESCAPE = 6, HIGH_HALF = 0xd800, LOW_HALF = 0xdc00, HALF_MASK = 0xfc00 };
     buffer_append(to, at++, 1);

@@ -1,5 +1,4 @@
-// samebits verify, traces and samebits diff. tests/python covers the tensor files of other
-// programs.
+// Tests samebits verify, traces and samebits diff. tests/python covers tensor files.
 #include "support.h"
 
 TestSuite(diff, .init = enter_scratch_folder, .fini = leave_scratch_folder);

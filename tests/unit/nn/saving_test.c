@@ -1,4 +1,4 @@
-// Saving and loading parameters.
+// Tests saving and loading parameters. test_safetensors.py covers malformed files.
 #include "support.h"
 
 static sb_parameters *all;
@@ -39,6 +39,15 @@ Test(saving, values_moments_and_the_step_come_back) {
     REFUSED(sb_parameters_load(all, "weights", &step), SB_ERROR_FILE, "weights has no step");
 }
 
+Test(saving, the_header_is_spelled_as_released) {
+    OK(sb_parameters_save(all, "weights", NULL));
+    expect_command("tail -c +9 weights | head -c 192 | tr '\\\\\"' '/_'", 0,
+                   "{___metadata___:{_format_:_pt_},_a "
+                   "/u0022quoted/u0022/"
+                   "u000aé🙂_:{_dtype_:_F32_,_shape_:[16,16],_data_offsets_:[0,1024]},_b_:{_"
+                   "dtype_:_F32_,_shape_:[],_data_offsets_:[1024,1028]}} ");
+}
+
 static void write_with_header(const char *header) {
     const uint64_t length = strlen(header);
     const float data[257] = {[256] = 5};
@@ -55,12 +64,13 @@ static void write_with_header(const char *header) {
 Test(saving, another_writers_file_loads_and_a_wrong_one_changes_nothing) {
     static const char *const wrong[][2] = {
         {WITH_B("\"dtype\":\"I32\",\"shape\":[],\"data_offsets\":[1024,1028]"),
-         "\"b\" is not float32"},
+         "\"b\" is not float32, but I32"},
         {WITH_B("\"dtype\":\"F32\",\"shape\":[1],\"data_offsets\":[1024,1028]"), "another shape"},
         {WITH_B("\"dtype\":\"F32\",\"shape\":[],\"data_offsets\":[1028,1032]"), "truncated"},
         {WITH_B("\"dtype\":\"F32\",\"shape\":[-1]"), "damaged header"},
-        {"{" A_AS_PYTHON_WRITES_IT "," A_AS_PYTHON_WRITES_IT "}", "damaged header"},
-        {"{" A_AS_PYTHON_WRITES_IT "}", "\"b\" is missing"},
+        {WITH_B("\"dtype\":\"F32\",\"shape\":[],\"data_offsets\":[0,4]"), "overlaps"},
+        {"{" A_AS_PYTHON_WRITES_IT "," A_AS_PYTHON_WRITES_IT "}", "4 bytes after its last"},
+        {"{" A_AS_PYTHON_WRITES_IT ",\"c\":[\"F32\",[],[1024,1028]]}", "\"b\" is missing"},
         {"{\"\\ud83d\\u12", "damaged header"}};
     const sb_tensor value = empty_floats(SB_SHAPE(16, 16));
     OK(sb_copy(context, value, a->value));
@@ -79,4 +89,6 @@ Test(saving, what_cannot_be_written_is_refused) {
     REFUSED(sb_parameters_save(all, "no/folder", NULL), SB_ERROR_FILE, "cannot write no/folder");
     OK(sb_parameters_add(all, &clash, "b.first_moment", 0, NULL));
     REFUSED(sb_parameters_save(all, "file", &(int64_t){1}), SB_ERROR_ARGUMENT, "needs the name");
+    OK(sb_parameters_add(all, &clash, "caf\xe9", 0, NULL));
+    REFUSED(sb_parameters_save(all, "file", NULL), SB_ERROR_ARGUMENT, "is not UTF-8");
 }

@@ -33,9 +33,8 @@ Test(input, other_forms_give_the_same_corpus) {
         "\"label\": 2}, {\"Review Text\": \"5'8 tall\", \"label\": 1}]",
     };
     static const char *const conversions[] = {
-        "sed 's/$/\\r/'",           "tr '\\n' '\\r'",
-        "iconv -f UTF-8 -t UTF-16", "iconv -f UTF-8 -t UTF-16BE",
-        "iconv -f UTF-8 -t UTF-32", "iconv -f UTF-8 -t WINDOWS-1252"};
+        "sed 's/$/\\r/'", "tr '\\n' '\\r'", "iconv -f UTF-8 -t UTF-16",
+        "(printf '\\376\\377'; iconv -f UTF-8 -t UTF-16BE)", "iconv -f UTF-8 -t UTF-32"};
     write_text("clean", CLEAN);
     sha256_text clean = corpus_of("clean");
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -50,12 +49,20 @@ Test(input, other_forms_give_the_same_corpus) {
     cr_expect_str_neq(corpus_of("other").hex, clean.hex);
 }
 
-Test(input, standard_input_and_a_named_encoding_work) {
-    cr_expect_str_eq(
-        digest_of(
-            "iconv -f UTF-8 -t MACINTOSH \"$sample\" | samebits train - --encoding MACINTOSH $tiny")
-            .hex,
+Test(input, an_encoding_without_a_mark_must_be_named) {
+    static const char *const encodings[] = {"MACINTOSH", "WINDOWS-1252", "UTF-16LE", "UTF-16BE"};
+    for (size_t i = 0; i < COUNT_OF(encodings); i++) {
+        setenv("name", encodings[i], 1);
+        expect_command("iconv -f UTF-8 -t $name \"$sample\" | tee rows | samebits train -", 1,
+                       "with --encoding");
+        cr_expect_str_eq(digest_of("samebits train - --encoding $name $tiny <rows").hex,
+                         recorded_digest("tiny").hex);
+    }
+    // A byte-order mark wins over the option.
+    expect_command(
+        "iconv -f UTF-8 -t UTF-16 \"$sample\" | samebits train - --encoding LATIN1 $tiny", 0,
         recorded_digest("tiny").hex);
+    expect_command("samebits train rows --encoding nothing", 1, "cannot read the encoding");
 }
 
 Test(input, a_bad_file_gets_a_message_that_names_the_cause) {
@@ -74,7 +81,10 @@ Test(input, a_bad_file_gets_a_message_that_names_the_cause) {
         {"text,label\na,x\nb,x\n", "only the label \"x\""},
         {"text,label\n?,Yes\n!,yes.\n", "the labels \"Yes\" and \"yes.\" look alike"},
         {"text,label\n?,x\n!,y\n", "no words"},
-        {"text,label\ncafé,x\ncaf\xe9,y\n", "line 3: the file is partly UTF-8"},
+        {"text,label\ncafé,x\ncaf\xe9,y\n",
+         "line 3: this is not UTF-8 text; name the file's encoding with --encoding"},
+        {"text,label\r\xf4\x90\x80\x80,x\r", "line 2: this is not UTF-8 text"},
+        {"\xef\xbb\xbftext,label\ncaf\xe9,y\n", "although its byte-order mark says so"},
         {"PK\3\4", "spreadsheet"},
         {"{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b\"\n", "line 2: this is not valid JSON"},
         {"{\"words\": \"a\", \"label\": 1}\n", "its columns are \"words\", \"label\""},
@@ -109,9 +119,8 @@ Test(input, words_of_any_script_are_tokens) {
         string_set words = {0};
         split_words(&numbers, &words, texts[i][0]);
         for (size_t w = 0; w < numbers.size / sizeof(int32_t); w++) {
-            const char *word = string_set_at(&words, ((int32_t *)(void *)numbers.bytes)[w]);
-            buffer_append(&joined, word, strlen(word));
-            buffer_append(&joined, " ", 1);
+            const char *word = string_set_at(&words, ITEMS(numbers, int32_t)[w]);
+            buffer_printf(&joined, "%s ", word);
         }
         cr_expect_str_eq(joined.bytes, texts[i][1]);
         buffer_free(&numbers);
@@ -154,7 +163,7 @@ Test(input, several_labels_by_a_separator_or_as_in_fasttext) {
     expect_command("samebits train other --label-separator ,", 2, "needs --multi-label");
 }
 
-// The labels of the file "rows", with a space after each.
+// `expected` has the labels of the file "rows", with a space after each.
 static void expect_labels(train_settings settings, const char *expected) {
     corpus texts;
     buffer found = {0};
@@ -162,11 +171,8 @@ static void expect_labels(train_settings settings, const char *expected) {
     settings.text_columns = "text";
     settings.label_column = "label";
     cr_assert(read_corpus(&texts, &settings), "%s", expected);
-    for (int32_t i = 0; i < string_set_size(&texts.labels); i++) {
-        const char *label = string_set_at(&texts.labels, i);
-        buffer_append(&found, label, strlen(label));
-        buffer_append(&found, " ", 1);
-    }
+    for (int32_t i = 0; i < string_set_size(&texts.labels); i++)
+        buffer_printf(&found, "%s ", string_set_at(&texts.labels, i));
     cr_expect_str_eq(found.bytes, expected);
     buffer_free(&found);
     corpus_free(&texts);

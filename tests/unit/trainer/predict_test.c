@@ -1,3 +1,4 @@
+// Tests samebits predict through its command line.
 #include "support.h"
 
 TestSuite(predict, .init = enter_scratch_folder, .fini = leave_scratch_folder);

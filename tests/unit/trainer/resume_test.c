@@ -1,9 +1,9 @@
-// Checkpoints, --resume and --patience.
+// Tests checkpoints, --resume and --patience.
 #include "support.h"
 
 TestSuite(resume, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 
-// Not the shell's function, so that a signal reaches the program itself.
+// This bypasses the shell's function, so that a signal reaches the program itself.
 #define TRAIN "\"$samebits\" train \"$sample\" $demo "
 #define LONG_RUN TRAIN "--epochs 60 "
 #define WAIT_FOR(condition) "for i in $(seq 6000); do " condition " && break; sleep 0.01; done; "
@@ -27,6 +27,8 @@ Test(resume, survives_being_killed_again_and_again) {
                    0, "killed");
     cr_expect_str_eq(digest_of(LONG_RUN "--out run --resume 2>log").hex, whole.hex);
     expect_command("cat log", 0, "resuming after step");
+    expect_command("touch run/model.safetensors.1.part; " LONG_RUN "--out run --resume; echo run/*",
+                   0, "run/checkpoint.safetensors run/model.safetensors\n");
 }
 
 Test(resume, an_interrupt_leaves_a_checkpoint) {
@@ -60,19 +62,21 @@ Test(resume, a_hangup_or_a_closed_pipe_leaves_a_checkpoint_of_one_run) {
 Test(resume, a_trace_goes_on_and_keeps_its_earlier_steps) {
     digest_of(TRAIN "--trace whole");
     digest_of(TRAIN "--max-steps 6 --out run");
-    // As a run leaves it that was killed some steps after its checkpoint.
+    // The cut trace is that of a run that was killed some steps after its checkpoint.
     expect_command("sed '/^step.number.9$/q' whole | head -c -3 >cut; " TRAIN
                    "--out run --resume --trace cut --trace-level ops",
                    1, "no trace of this level");
     expect_command(TRAIN "--out run --resume --trace cut && cmp cut whole && echo same", 0, "same");
 }
 
-// /dev/full stands in for the full disk.
+// A limit on the size of files stands in for a full disk.
 Test(resume, a_failed_write_leaves_the_last_checkpoint_whole) {
     digest_of(TRAIN "--max-steps 7 --out run");
-    expect_command("ln -s /dev/full run/checkpoint.safetensors.part; " TRAIN
-                   "--out run --resume --checkpoint-every 2",
-                   1, "No space left on device");
+    expect_command(
+        "trap '' XFSZ; " TRAIN "--epochs 100000 --out run --resume >/dev/null 2>log & " WAIT_FOR(
+            "grep -q '^step' log") "prlimit --pid $! --fsize=9000; kill -INT $!; wait $!; cat log",
+        0, "cannot write run/checkpoint.safetensors: File too large");
+    expect_command("echo run/*", 0, "run/checkpoint.safetensors run/model.safetensors\n");
     cr_expect_str_eq(digest_of(TRAIN "--out run --resume 2>log").hex, recorded_digest("demo").hex);
     expect_command("cat log", 0, "resuming after step 7");
 }

@@ -1,3 +1,4 @@
+// Tests samebits train through its command line.
 #include "support.h"
 
 TestSuite(train, .init = enter_scratch_folder, .fini = leave_scratch_folder);

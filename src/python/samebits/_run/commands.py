@@ -1,13 +1,33 @@
-"""What the samebits command hands over to Python: see src/cli/python.c."""
+"""The commands that live in Python. `__main__.py` and src/cli/python.c start them."""
 
+import os
+import signal
 import sys
+import threading
 import traceback
 from pathlib import Path
+from typing import NoReturn
 
 from ..errors import Error
 from . import comparison, conversion, launch
+from .program import PASSED_ON
 from .records import Reader
 from .terminal import printable, say
+
+
+def _run(arguments: list[str]) -> int:
+    # A file that took the number of a closed standard stream would get what is printed to that.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    # The launcher waits for these signals, so its threads must block them. A thread that importing
+    # NumPy has already started may still catch one, which the handler then hands to this thread.
+    signal.pthread_sigmask(signal.SIG_BLOCK, PASSED_ON)
+    for number in PASSED_ON:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda n, _: signal.pthread_kill(threading.get_ident(), n))
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    return launch.run(arguments)
 
 
 def _diff(paths: list[str]) -> int:
@@ -16,13 +36,13 @@ def _diff(paths: list[str]) -> int:
     return status
 
 
-def main() -> None:
-    commands = {"run": launch.run, "diff": _diff, "safetensors": conversion.print_as_safetensors}
+def main() -> NoReturn:
+    commands = {"run": _run, "diff": _diff, "tensors": conversion.print_tensors}
     try:
         sys.exit(commands[sys.argv[1]](sys.argv[2:]))
     except (Error, OSError, MemoryError) as error:
         say([str(error) or "out of memory"])
         sys.exit(comparison.COULD_NOT_RUN)
-    except Exception:  # for which Python's own status, 1, would say that something differs
+    except Exception:  # Python's own status, 1, would say that something differs
         traceback.print_exc()
         sys.exit(comparison.COULD_NOT_RUN)

@@ -1,17 +1,18 @@
-"""Turns a .npz file, or one of torch.save, into safetensors for `samebits diff`."""
+"""Loads a .npz file, or one of torch.save, and passes its tensors to src/cli/diff/conversion.c."""
 
-import json
+import struct
 import sys
 import zipfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._nested import leaves
 from ..errors import Error
 
-MOST_BYTES = 1 << 36  # unpacked
+MAX_UNPACKED_BYTES = 1 << 36
 _TYPE_NAMES = {"bool": "BOOL", "bfloat16": "BF16", "complex64": "C64"} | {
     f"{kind}{bits}": f"{kind[0].upper()}{bits}"
     for kind in ("float", "int", "uint")
@@ -26,11 +27,11 @@ _TYPE_NAMES |= {
 class Stored(NamedTuple):
     type: str
     shape: list[int]
-    data: Any
+    data: NDArray[np.uint8]
 
 
 def _stored(x: Any) -> Stored:
-    """A number is a tensor of rank 0. Anything else without a type there is compared as bytes."""
+    """A number is a tensor of rank 0. What has no safetensors type is compared as bytes."""
     if hasattr(x, "detach"):
         dense = x.detach().to_dense().resolve_conj().contiguous()
         name = str(x.dtype).removeprefix("torch.")
@@ -49,7 +50,7 @@ def _stored(x: Any) -> Stored:
 def _contents(path: str) -> Iterator[tuple[str, Any]]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise Error(f"{path} unpacks to more than the limit of 64 GiB")
             is_npz = all(name.endswith(".npy") for name in archive.namelist())
         if is_npz:
@@ -61,7 +62,7 @@ def _contents(path: str) -> Iterator[tuple[str, Any]]:
     return leaves(torch.load(path, "cpu", weights_only=True))
 
 
-def print_as_safetensors(arguments: list[str]) -> int:
+def print_tensors(arguments: list[str]) -> int:
     (path,) = arguments
     try:
         named = [(name or "array", _stored(x)) for name, x in _contents(path)]
@@ -71,15 +72,13 @@ def print_as_safetensors(arguments: list[str]) -> int:
         lines = [line.strip() for line in str(error).splitlines()]
         reason = next((line for line in lines if "Unsupported" in line), "".join(lines[:1]))
         raise Error(f"{path} cannot be loaded safely: {reason[:160] or repr(error)}") from None
-    header, end = {}, 0
     for name, x in named:
-        if name in header:
-            raise Error(f"{path} has two entries that are both named {name}")
-        start, end = end, end + len(x.data)
-        header[name] = {"dtype": x.type, "shape": x.shape, "data_offsets": [start, end]}
-    text = json.dumps(header).encode()
-    sys.stdout.buffer.writelines(
-        [len(text).to_bytes(8, "little"), text, *(x.data for _, x in named)]
-    )
+        # C strings hold U+0000 as these two bytes, as in src/io/json.h.
+        text = name.encode(errors="surrogatepass").replace(b"\0", b"\xc0\x80")
+        text += bytes(8 - len(text) % 8)
+        padding = bytes(-len(x.data) % 8)
+        sizes = [len(x.shape), len(text), len(x.data) + len(padding), *x.shape]
+        record = struct.pack(f"<16s{len(sizes)}Q", x.type.encode(), *sizes)
+        sys.stdout.buffer.writelines([record, text, x.data.data, padding])
     sys.stdout.flush()
     return 0
