@@ -1,4 +1,4 @@
-"""Runs the samebits command that ships in the package."""
+"""The samebits command. `run` lives in Python, and the other subcommands in the C program."""
 
 import os
 import signal
@@ -9,14 +9,21 @@ from ._library import prefix
 
 
 def main() -> None:
-    # Python ignores these, and a program that it starts would inherit that.
+    offer_installed_driver()
+    # The C program hands `run` to this variable's Python, and parts of `diff` too.
+    python = os.environ.setdefault("SAMEBITS_PYTHON", sys.executable)
+    if sys.argv[1:2] == ["run"] and python == sys.executable:
+        from ._run import commands
+
+        commands.main()
+    # Python ignores these signals, and the C program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    offer_installed_driver()
-    # Some commands come back to this Python.
-    os.environ.setdefault("SAMEBITS_PYTHON", sys.executable)
     os.execv(prefix() / "bin" / "samebits", ["samebits", *sys.argv[1:]])
 
 
 if __name__ == "__main__":
+    # `python -m` puts the working folder first, where a user's files would hide standard modules.
+    if sys.path[0] == os.getcwd():
+        del sys.path[0]
     main()

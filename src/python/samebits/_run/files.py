@@ -1,4 +1,4 @@
-"""Passes on the files of tensors that a program saves and loads, and follows safetensors."""
+"""Reports the tensor files that a program saves and loads, and hooks the safetensors package."""
 
 import os
 import sys
@@ -10,14 +10,14 @@ from .records import Step
 from .reporter import REPORTER, wrap
 from .resumption import LOADED, SAVED
 
-# A function that lists a file's tensors with their keys.
+# Such a function lists a file's tensors with their keys.
 Contents = Callable[[], list[tuple[str, Any]]]
-# It gets the use, the file's name and its contents. PyTorch's integration adds one.
+# A listener gets SAVED or LOADED, the file's name and its contents. PyTorch's integration adds one.
 Listener = Callable[[str, str, Contents], None]
 LISTENERS: list[Listener] = []
 
 
-def report(use: str, file: Any, contents: Contents) -> None:
+def report(use: str, file: object, contents: Contents) -> None:
     path = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
     name = os.path.basename(path) if isinstance(path, str | os.PathLike) else "a stream"
     if LISTENERS:
@@ -29,15 +29,15 @@ def report(use: str, file: Any, contents: Contents) -> None:
         REPORTER.send_closing(closing)
 
 
-def _save(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    result = stock(*args, **kwargs)
+def _save(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    result = original(*args, **kwargs)
     tensors: Any = args[0] if args else kwargs.get("tensors", kwargs.get("tensor_dict"))
     report(SAVED, args[1] if args[1:] else kwargs.get("filename"), lambda: list(tensors.items()))
     return result
 
 
-def _load(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    tensors = stock(*args, **kwargs)
+def _load(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    tensors = original(*args, **kwargs)
     report(LOADED, None, lambda: list(tensors.items()))
     return tensors
 
