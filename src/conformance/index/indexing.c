@@ -13,13 +13,6 @@ static uint64_t half_from_the_end(const sb_array *indices, uint64_t bits, uint32
     return choice % 2 ? bits - (uint64_t)indices->limit : bits;
 }
 
-static sb_array *declare_indices(sb_problem *p, const char *name, sb_dtype dtype, int64_t limit,
-                                 int rank, const int64_t *shape) {
-    sb_array *indices = sb_declare_typed(p, name, dtype, SB_VALUES_INDEX, rank, shape);
-    indices->limit = limit;
-    return indices;
-}
-
 static void declare_data(sb_problem *p, int rank, const int64_t *whole, const int64_t *chosen) {
     sb_dtype dtype = (sb_dtype)p->spec->option;
     sb_declare(p, "y", SB_OUTPUT, dtype, rank, chosen);
@@ -35,13 +28,15 @@ static void describe(sb_problem *p) {
     if (p->spec->op->variant == ALONG) {
         const int64_t chosen[] = {size[0], size[3], size[2]};
         declare_data(p, 3, (int64_t[]){size[0], size[1] + 1, size[2] + 1}, chosen);
-        declare_indices(p, "indices", SB_INT64, size[1] + 1, 3, chosen);
+        sb_declare_typed(p, "indices", SB_INT64, SB_VALUES_INDEX, 3, chosen)->limit = size[1] + 1;
         return;
     }
     declare_data(p, 4, size, (int64_t[]){size[4], size[5], size[2], size[3]});
-    declare_indices(p, "column", SB_INT64, size[0], SB_SHAPE(size[4], 1))->adjusted =
-        half_from_the_end;
-    declare_indices(p, "row", SB_INT32, size[1], SB_SHAPE(size[5]))->adjusted = half_from_the_end;
+    sb_array *column =
+        sb_declare_typed(p, "column", SB_INT64, SB_VALUES_INDEX, SB_SHAPE(size[4], 1));
+    column->limit = size[0];
+    column->adjusted = half_from_the_end;
+    sb_declare_indices(p, "row", size[1], SB_SHAPE(size[5]))->adjusted = half_from_the_end;
 }
 
 static sb_status write(sb_context *context, const sb_tensor *t, const sb_problem *p, int to,

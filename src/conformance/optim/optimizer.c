@@ -2,6 +2,7 @@
 #include "conformance/reference.h"
 
 enum { DECAY = 1, NESTEROV = 2, IN_PIECES = 4 };
+enum { SGD = -1 }; // any other variant is a form of Adam
 
 // For the ops over many tensors, each row is cut in two.
 static int64_t cut_of(const sb_problem *p, int64_t row) {
@@ -22,7 +23,6 @@ static sb_tensor *pieces_of(const sb_tensor *t, const sb_problem *p, int operand
 }
 #define PIECES(operand) (pieces + (ptrdiff_t)(operand)*count)
 
-// The variant is the form.
 static sb_adam_settings settings_of(const sb_problem *p) {
     return (sb_adam_settings){.learning_rate = 0.01F,
                               .beta1 = 0.9F,
@@ -30,6 +30,13 @@ static sb_adam_settings settings_of(const sb_problem *p) {
                               .epsilon = 1e-3F,
                               .weight_decay = p->spec->option & DECAY ? 0.3F : 0,
                               .form = (sb_adam_form)p->spec->op->variant};
+}
+
+static sb_sgd_settings sgd_settings_of(const sb_problem *p) {
+    return (sb_sgd_settings){.learning_rate = 0.01F,
+                             .momentum = 0.9F,
+                             .weight_decay = settings_of(p).weight_decay,
+                             .nesterov = p->spec->option & NESTEROV};
 }
 
 enum { SECOND, FIRST, WEIGHT, GRADIENT };
@@ -42,15 +49,21 @@ static void describe(sb_problem *p) {
     sb_declare_input(p, "gradient", SB_VALUES_WIDE, 2, p->spec->size);
 }
 
+// SGD takes the first moment as its velocity, and leaves the second as it is.
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_adam_settings settings = settings_of(p);
-    int64_t step = p->spec->size[2];
+    const sb_adam_settings adam = settings_of(p);
+    const sb_sgd_settings sgd = sgd_settings_of(p);
+    const bool is_sgd = p->spec->op->variant == SGD;
+    const int64_t step = p->spec->size[2];
     if (!(p->spec->option & IN_PIECES))
-        return sb_adam(context, t[WEIGHT], t[FIRST], t[SECOND], t[GRADIENT], &settings, step);
+        return is_sgd ? sb_sgd(context, t[WEIGHT], t[FIRST], t[GRADIENT], &sgd)
+                      : sb_adam(context, t[WEIGHT], t[FIRST], t[SECOND], t[GRADIENT], &adam, step);
     sb_tensor *pieces = pieces_of(t, p, GRADIENT + 1);
-    int count = 2 * (int)p->spec->size[0];
-    sb_status status = sb_adam_many(context, PIECES(WEIGHT), PIECES(FIRST), PIECES(SECOND),
-                                    PIECES(GRADIENT), count, &settings, step);
+    const int count = 2 * (int)p->spec->size[0];
+    const sb_status status =
+        is_sgd ? sb_sgd_many(context, PIECES(WEIGHT), PIECES(FIRST), PIECES(GRADIENT), count, &sgd)
+               : sb_adam_many(context, PIECES(WEIGHT), PIECES(FIRST), PIECES(SECOND),
+                              PIECES(GRADIENT), count, &adam, step);
     free(pieces);
     return status;
 }
@@ -88,26 +101,6 @@ static void reference(sb_problem *p) {
                 s.form == SB_ADAMW ? w[i] * shrink : w[i]);
         w[i] = stored(thinc ? updated * shrink : updated);
     }
-}
-
-static sb_sgd_settings sgd_settings_of(const sb_problem *p) {
-    return (sb_sgd_settings){.learning_rate = 0.01F,
-                             .momentum = 0.9F,
-                             .weight_decay = settings_of(p).weight_decay,
-                             .nesterov = p->spec->option & NESTEROV};
-}
-
-// The velocity is the first moment, and the second stays as it is.
-static sb_status run_sgd(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_sgd_settings settings = sgd_settings_of(p);
-    if (!(p->spec->option & IN_PIECES))
-        return sb_sgd(context, t[WEIGHT], t[FIRST], t[GRADIENT], &settings);
-    sb_tensor *pieces = pieces_of(t, p, GRADIENT + 1);
-    int count = 2 * (int)p->spec->size[0];
-    sb_status status =
-        sb_sgd_many(context, PIECES(WEIGHT), PIECES(FIRST), PIECES(GRADIENT), count, &settings);
-    free(pieces);
-    return status;
 }
 
 static void sgd_reference(sb_problem *p) {
@@ -158,7 +151,7 @@ static const sb_case_op clip = {"squared_norms", describe_clip, run_clip, clip_r
 static const sb_case_op adam = {"adam", describe, run, reference, SB_ADAM_PYTORCH};
 static const sb_case_op adamw = {"adamw", describe, run, reference, SB_ADAMW};
 static const sb_case_op thinc = {"thinc_adam", describe, run, reference, SB_ADAM_THINC};
-static const sb_case_op sgd = {"sgd", describe, run_sgd, sgd_reference};
+static const sb_case_op sgd = {"sgd", describe, run, sgd_reference, SGD};
 
 static const sb_case cases[] = {
     {&adam, {3, 37, 1}},

@@ -1,16 +1,17 @@
 // Hashes of x[rows, columns]. Those are the sizes, and the option, if any, is the type.
 #include "conformance/numbers.h"
 
-static void declare_x(sb_problem *p) {
+enum { DIGEST, FINGERPRINTS };
+
+static void describe(sb_problem *p) {
     if (p->spec->option)
         sb_declare_typed(p, "x", (sb_dtype)p->spec->option, SB_VALUES_ANY, 2, p->spec->size);
     else
         sb_declare_indices(p, "x", (int64_t)1 << 32, 2, p->spec->size);
-}
-
-static void describe(sb_problem *p) {
-    declare_x(p);
-    sb_declare(p, "digest", SB_OUTPUT, SB_INT32, SB_SHAPE(4));
+    if (p->spec->op->variant == DIGEST)
+        sb_declare(p, "digest", SB_OUTPUT, SB_INT32, SB_SHAPE(4));
+    else
+        sb_declare(p, "fingerprints", SB_OUTPUT, SB_INT32, SB_SHAPE(2, 2));
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -54,11 +55,6 @@ static sb_status run_fingerprints(sb_context *context, const sb_tensor *t, const
     return sb_fingerprints(context, t[1], tensors, 2);
 }
 
-static void describe_fingerprints(sb_problem *p) {
-    declare_x(p);
-    sb_declare(p, "fingerprints", SB_OUTPUT, SB_INT32, SB_SHAPE(2, 2));
-}
-
 static void fingerprints_reference(sb_problem *p) {
     const int64_t words = sb_element_size(type_of(p, 0)) == 8 ? 2 : 1;
     uint32_t sums[2][2] = {{0}};
@@ -78,9 +74,9 @@ static void fingerprints_reference(sb_problem *p) {
     memcpy(ints(p, 1), sums, sizeof sums);
 }
 
-static const sb_case_op fingerprints = {"fingerprints", describe_fingerprints, run_fingerprints,
-                                        fingerprints_reference};
-static const sb_case_op digest = {"tensor_digest", describe, run, reference};
+static const sb_case_op fingerprints = {"fingerprints", describe, run_fingerprints,
+                                        fingerprints_reference, FINGERPRINTS};
+static const sb_case_op digest = {"tensor_digest", describe, run, reference, DIGEST};
 
 static const sb_case cases[] = {
     {&digest, {0, 3}},

@@ -45,11 +45,6 @@ static void log_softmax_in_steps(sb_call *call, sb_tensor y, sb_tensor x) {
     sb_map(call, SB_MAP(map_subtract), SB_TENSORS(y, terms, s.totals));
 }
 
-void sb_run_softmax_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y,
-                             sb_tensor row_dots) {
-    sb_map(call, SB_MAP(map_softmax_backward), SB_TENSORS(dx, dy, y, row_dots));
-}
-
 void sb_run_softmax_backward_in_steps(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y,
                                       sb_softmax_kind kind) {
     const sb_reduction shape = {y.shape[0], y.shape[1], y.shape[2]};
@@ -89,25 +84,18 @@ static void backward_in_float64(sb_call *call, sb_tensor dx, sb_tensor dy, sb_te
     }
 }
 
-// Operands that are not dense have their axis swapped with the last. That often makes them dense,
-// and spares a copy.
-typedef struct row_layout {
-    int axis, swapped_axis;
-    sb_reduction shape; // after the swap
-} row_layout;
-
-static row_layout layout_of(sb_call *call, sb_tensor x, int axis) {
-    const int swapped = sb_is_dense(x) ? axis : x.rank - 1;
-    return (row_layout){
-        .axis = axis,
-        .swapped_axis = swapped,
-        .shape = sb_check_reduction(call, SB_NONE, sb_transpose(x, axis, swapped), "x", swapped)};
-}
-
-// Returns x as dense [outer, n, inner].
-static sb_tensor rows_input(sb_call *call, sb_tensor x, const row_layout *layout) {
-    return sb_reshape(sb_dense_input(call, sb_transpose(x, layout->axis, layout->swapped_axis)),
-                      SB_SHAPE(layout->shape.outer, layout->shape.n, layout->shape.inner));
+// Makes x, and dy if it is given, dense [outer, n, inner], and returns those sizes. If x is not
+// dense, all operands first have the axis swapped with the last, which often spares a copy.
+static sb_reduction make_rows(sb_call *call, sb_tensor *output, sb_tensor *x, sb_tensor *dy,
+                              int axis) {
+    const int swapped = sb_is_dense(*x) ? axis : x->rank - 1;
+    *output = sb_transpose(*output, axis, swapped);
+    const sb_reduction shape = sb_check_reduction(call, SB_NONE, *output, "x", swapped);
+    *x = sb_reshape(sb_dense_input(call, sb_transpose(*x, axis, swapped)),
+                    SB_SHAPE(shape.outer, shape.n, shape.inner));
+    if (dy)
+        *dy = sb_reshape(sb_dense_input(call, sb_transpose(*dy, axis, swapped)), 3, x->shape);
+    return shape;
 }
 
 static sb_status forward(sb_context *context, sb_softmax_kind kind, sb_tensor y, sb_tensor x,
@@ -121,15 +109,13 @@ static sb_status forward(sb_context *context, sb_softmax_kind kind, sb_tensor y,
     axis = sb_check_axis(&call, "x", x, axis);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
-    const row_layout layout = layout_of(&call, x, axis);
-    y = sb_transpose(y, axis, layout.swapped_axis);
-    x = rows_input(&call, x, &layout);
+    const sb_reduction shape = make_rows(&call, &y, &x, NULL, axis);
     const sb_tensor dense = sb_dense_output(&call, y), result = sb_reshape(dense, 3, x.shape);
     const sb_task task = {{is_log ? SB_KERNEL(log_softmax_rows) : SB_KERNEL(softmax_rows)},
                           .args = &(const softmax_args){.y = {&result}, .x = {&x}}};
     if (dtype == SB_FLOAT64) {
-        softmax_in_float64(&call, result, x, layout.shape, kind);
-    } else if (!sb_launch_rows(&call, task, (sb_rows){.shape = layout.shape})) {
+        softmax_in_float64(&call, result, x, shape, kind);
+    } else if (!sb_launch_rows(&call, task, (sb_rows){.shape = shape})) {
         if (is_log)
             log_softmax_in_steps(&call, result, x);
         else
@@ -153,16 +139,13 @@ static sb_status backward(sb_context *context, sb_softmax_kind kind, sb_tensor d
     axis = sb_check_axis(&call, "y", y, axis);
     if (!sb_call_ok(&call) || sb_element_count(y) == 0)
         return sb_call_end(&call);
-    const row_layout layout = layout_of(&call, y, axis);
-    dx = sb_transpose(dx, axis, layout.swapped_axis);
-    dy = rows_input(&call, dy, &layout);
-    y = rows_input(&call, y, &layout);
+    const sb_reduction shape = make_rows(&call, &dx, &y, &dy, axis);
     const sb_tensor dense = sb_dense_output(&call, dx), result = sb_reshape(dense, 3, y.shape);
     const sb_task task = SB_TASK(softmax_rows_backward, .dx = {&result}, .dy = {&dy}, .y = {&y});
     if (dtype == SB_FLOAT64)
         backward_in_float64(&call, result, dy, y, kind);
     else if (!sb_launch_rows(&call, sb_with_define(task, "LOGARITHM", is_log),
-                             (sb_rows){.shape = layout.shape}))
+                             (sb_rows){.shape = shape}))
         sb_run_softmax_backward_in_steps(&call, result, dy, y, kind);
     sb_commit_output(&call, dx, dense);
     return sb_call_end(&call);

@@ -18,6 +18,3 @@ sb_row_statistics sb_run_exponentials(sb_call *call, sb_tensor y, sb_tensor x,
 void sb_run_softmax_in_steps(sb_call *call, sb_tensor y, sb_tensor x, sb_empty_rows empty_rows);
 void sb_run_softmax_backward_in_steps(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y,
                                       sb_softmax_kind kind);
-// Writes y * (dy - row_dots), the last step of the gradient. The operands may have any strides.
-void sb_run_softmax_gradient(sb_call *call, sb_tensor dx, sb_tensor dy, sb_tensor y,
-                             sb_tensor row_dots);

@@ -84,12 +84,12 @@ static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
                   part = sb_select(parts, 0, i);
         const sb_reduction all = {1, sb_element_count(x), 1};
         if (i == MASK)
-            sb_run_extreme(call, part, SB_NONE, x, all, false);
+            sb_run_extreme(call, part, SB_NONE, x, all, REDUCE_MAXIMUM);
         else
             sb_run_sum(call, part, x, x, all);
         sb_scratch_release(call, mark);
     }
-    sb_run_extreme(call, bound, SB_NONE, parts, (sb_reduction){1, PARTS, 1}, false);
+    sb_run_extreme(call, bound, SB_NONE, parts, (sb_reduction){1, PARTS, 1}, REDUCE_MAXIMUM);
     return bound;
 }
 

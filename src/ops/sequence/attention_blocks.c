@@ -77,7 +77,7 @@ static sb_tensor compute_weights(sb_call *call, block *b) {
                                 .needed = b->visible, .causal = causal, .allows_empty_rows = true),
                         (sb_rows){{rows.shape[0], b->keys, 1}})) {
         fill_hidden(call, b, weights, SB_MINUS_INFINITY);
-        sb_run_softmax_in_steps(call, rows, rows, true);
+        sb_run_softmax_in_steps(call, rows, rows, SB_EMPTY_ROWS_ZERO);
         b->bound = SB_NONE;
     }
     return weights;
@@ -97,7 +97,7 @@ static void softmax_backward(sb_call *call, const block *b, sb_tensor gradient, 
     if (sb_is_present(b->bound))
         sb_call_fail(call, SB_ERROR_UNSUPPORTED,
                      "the driver's work-groups are too small for so many keys");
-    sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, false);
+    sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, SB_PLAIN_SOFTMAX);
 }
 
 // Returns y, or x without dropout. The random words follow the row-major order of all weights.

@@ -1,6 +1,5 @@
 // Layers within the segments of a ragged batch: softmax, parametric attention and seq2col.
 #include "ops/elementwise/arithmetic.h"
-#include "ops/norm/softmax.h"
 #include "ops/sequence/segments.h"
 #include "schedule/grid.h"
 #include "schedule/index/embedding.h"
@@ -28,7 +27,7 @@ static void run_softmax_backward(sb_call *call, sb_tensor dx, sb_tensor dy, sb_t
               row_dots = pooled_like(call, SB_FLOAT32, y, s);
     sb_map(call, SB_MAP(map_multiply), SB_TENSORS(terms, dy, y));
     sb_run_segment_sum(call, row_dots, terms, s);
-    sb_run_softmax_gradient(call, dx, dy, y, sb_spread(call, row_dots, s));
+    sb_map(call, SB_MAP(map_softmax_backward), SB_TENSORS(dx, dy, y, sb_spread(call, row_dots, s)));
 }
 
 sb_status sb_segment_softmax(sb_context *context, sb_tensor y, sb_tensor x,
