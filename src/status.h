@@ -1,8 +1,11 @@
-// Passing on failures, for the layers that are built on the public API.
+// Holds the small helpers that every layer shares, the ones on top of the public API included.
 #pragma once
 
 #include <samebits/runtime.h>
 
+#define SB_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+// Returns from the calling function if the expression fails.
 #define SB_TRY(expression)                                                                         \
     do {                                                                                           \
         sb_status tried = (expression);                                                            \

@@ -1,16 +1,12 @@
-#include "runtime/call.h"
-
+// Begins and ends the call of a public function.
 #include "runtime/kernels/recording.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 sb_call sb_call_begin(sb_context *context, const char *op) {
-    sb_call call; // the operands stay unset: they are most of its size
+    sb_call call; // The operands stay unset, as they are most of its size.
     call.context = context;
     call.op = op;
     call.enclosing = context ? context->composing : NULL;
-    // Making a step's operands can fail, and that message must stay.
+    // A nested call inherits a failure, so that the first message stays.
     call.status = !context ? SB_ERROR_ARGUMENT : call.enclosing ? call.enclosing->status : SB_OK;
     call.scratch_mark = context ? context->pool.scratch_count : 0;
     call.takes_halves = call.meets_host_memory = false;
@@ -19,7 +15,7 @@ sb_call sb_call_begin(sb_context *context, const char *op) {
         sb_call_fail(&call, SB_ERROR_UNSUPPORTED,
                      "the context was opened before a fork, which OpenCL does not survive");
     if (context && context->commands.failure != SB_OK)
-        sb_call_fail(&call, context->commands.failure, "%s", context->commands.cause.message);
+        sb_call_fail(&call, context->commands.failure, "%s", context->commands.error.message);
     return call;
 }
 
@@ -48,37 +44,6 @@ sb_status sb_call_end(sb_call *call) {
         context->observing = false;
     }
     return call->status;
-}
-
-void sb_call_fail_with(sb_call *call, sb_status status, sb_cause cause, const char *format, ...) {
-    if (!sb_call_ok(call))
-        return;
-    sb_error detail;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(detail.message, sizeof detail.message, format, arguments);
-    va_end(arguments);
-    call->status = sb_context_fail(call->context, status, "%s: %s", call->op, detail.message);
-    call->context->error.cause = cause;
-}
-
-void sb_call_adopt(sb_call *call, sb_status status) {
-    if (status != SB_OK)
-        sb_call_fail_with(call, status, sb_context_cause(call->context), "%s",
-                          sb_context_error(call->context));
-}
-
-void sb_call_opencl(sb_call *call, const char *what, cl_int code) {
-    if (code != CL_SUCCESS && sb_call_ok(call))
-        sb_call_adopt(call, sb_error_opencl(&call->context->error, what, code));
-}
-
-sb_tensor sb_scratch(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape) {
-    sb_tensor x = sb_tensor_wrap(NULL, 0, dtype, rank, shape);
-    if (x.flaw)
-        sb_call_fail(call, SB_ERROR_MEMORY, "for working memory, %s", x.flaw);
-    sb_pool_take(call, &x, SB_FOR_SCRATCH);
-    return x;
 }
 
 uint64_t sb_scratch_mark(const sb_call *call) {

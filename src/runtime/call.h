@@ -1,4 +1,4 @@
-// One call of a public op: its checks, its scratch memory and its first failure.
+// Defines one call of a public op, with its checks, its scratch memory and its first failure.
 //
 // After a failure every function here, and every launch, does nothing. An op is therefore straight
 // code between sb_call_begin and sb_call_end. It must only test sb_call_ok before it computes with
@@ -14,8 +14,7 @@
 #define SB_MAX_ELEMENTS ((int64_t)1 << 46)
 enum { SB_MAX_OPERANDS = 28 };
 
-// Flags of an operand.
-enum {
+enum sb_operand_flags {
     SB_IN = 0,
     SB_OUT = 1,
     SB_OPTIONAL = 2,
@@ -33,17 +32,17 @@ typedef struct sb_operand {
 struct sb_call {
     sb_context *context;
     const char *op;
-    const sb_call *enclosing; // of which this is a step: see ops/compose.h
+    const sb_call *enclosing; // the call of which this one is a step: see ops/compose.h
     sb_status status;
     uint64_t scratch_mark;
-    bool takes_halves;      // wherever it checks for float32
-    bool meets_host_memory; // which may have any alignment
+    bool takes_halves;      // 16-bit floats pass wherever the op checks for float32
+    bool meets_host_memory; // an operand is borrowed, and may have any alignment
     int operand_count;
     sb_operand operands[SB_MAX_OPERANDS];
 };
 
 sb_call sb_call_begin(sb_context *context, const char *op);
-// For an op whose float32 operands may each be float16 or bfloat16 instead, though not both.
+// Begins an op whose float32 operands may each be float16 or bfloat16 instead, though not both.
 sb_call sb_call_begin_with_halves(sb_context *context, const char *op);
 // Frees the scratch, flushes the queue, shows the outputs to the observer, and returns the first
 // failure.
@@ -73,19 +72,21 @@ void sb_call_opencl(sb_call *call, const char *what, cl_int code);
 
 // Checks type, sizes, the buffer's bounds, and overlap with the operands checked before.
 void sb_check(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype, int flags);
-// sb_check for any type of those kinds: see dtype.h.
+// Checks as sb_check does, and accepts any type of those kinds (see dtype.h).
 void sb_check_kind(sb_call *call, const char *name, sb_tensor x, int kinds, int flags);
-// sb_check for a float32 tensor of that shape.
+// Checks as sb_check does, for a float32 tensor of that shape.
 void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, int rank,
                      const int64_t *shape);
-// These pass an absent tensor.
+// The checks of a shape and of a rank accept an absent tensor.
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape);
-void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest);
+void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int min, int max);
 // Returns the axis counted from the first, or 0 after a failure.
 int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis);
+// Returns x broadcast to the shape, or x itself if it is absent.
 sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int rank,
                              const int64_t *shape);
 
+// Each returns why the shape or the tensor is not valid, or NULL.
 const char *sb_shape_error(int rank, const int64_t *shape);
 const char *sb_tensor_error(const sb_tensor *x);
 typedef struct sb_text {
@@ -95,32 +96,32 @@ sb_text sb_shape_text(sb_tensor x);
 
 bool sb_overlaps_itself(const sb_tensor *x);
 bool sb_may_overlap(const sb_operand *a, const sb_operand *b);
-// The lowest and highest element that x touches, relative to its offset.
+// Finds the lowest and the highest element that x touches, relative to its offset.
 void sb_extent(const sb_tensor *x, int64_t *lowest, int64_t *highest);
 
-// A dense tensor that lives until the call ends, or until sb_scratch_release with an earlier mark.
+// Returns a dense tensor that lives until the call ends, or until an earlier mark is released.
 sb_tensor sb_scratch(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape);
 uint64_t sb_scratch_mark(const sb_call *call);
 void sb_scratch_release(sb_call *call, uint64_t mark);
 
-// So many int64 for kernels to read, uploaded unless they were lately. Valid until the next such
-// call.
+// Returns the words as an int64[count] on the device, which is valid until the next such call. It
+// uploads them only if they are not among the latest tables.
 sb_tensor sb_table_on_device(sb_call *call, const void *words, int64_t count);
 
-// Faults that only a kernel can find go to context->fault, which this sets up.
+// Sets up context->fault, where kernels report faults that only they can find, such as a bad index.
 void sb_faults_prepare(sb_call *call);
-// The number under which the kernels of this call report one.
+// Returns the number under which the kernels of this call report a fault.
 int sb_expect_fault(sb_call *call);
-// The record, as an operand of a MAP function.
+// Returns the fault record as an operand of a MAP function.
 sb_tensor sb_fault_operand(const sb_call *call);
-// After a wait: fails the call with the first fault since the last report.
+// Fails the call with the first fault since the last report. Call it after waiting for the device.
 void sb_report_fault(sb_call *call);
 
 static inline size_t sb_byte_count(sb_tensor x) {
     return (size_t)sb_element_count(x) * sb_element_size(x.dtype);
 }
 
-// The bits of two float32 values.
+// These are the bits of two float32 values.
 #define SB_MINUS_INFINITY 0xff800000U
 #define SB_MINUS_ZERO 0x80000000U
 
@@ -140,7 +141,7 @@ static inline float sb_float_from_bits(uint32_t bits) {
     return x;
 }
 
-// These go by the bits, which the caller's flush-to-zero cannot bend.
+// These tests read the bits, so that the caller's flush-to-zero mode cannot change their answers.
 static inline bool sb_is_zero(float x) {
     return (sb_float_bits(x) << 1) == 0;
 }

@@ -1,63 +1,57 @@
-// The one checker of operands.
+// Checks the operands of every op: their types, shapes, buffers and overlaps.
 #include "runtime/call.h"
 
 #include <inttypes.h>
 
-typedef struct buffer_facts {
+typedef struct buffer_info {
     size_t bytes, origin;
     cl_context owner;
     cl_mem parent;
     cl_mem_flags access;
-} buffer_facts;
+} buffer_info;
 
-// The pool knows its own buffers. The driver is asked about any other, and anew each time, as the
+// The pool knows its own buffers. The driver is asked about any other at each use, as the
 // caller may have released it and got the same handle for another.
-static buffer_facts facts_of(sb_call *call, cl_mem buffer) {
+static buffer_info describe_buffer(sb_call *call, cl_mem buffer) {
     const sb_buffer *own = sb_pool_find(&call->context->pool, buffer);
     if (own)
-        return (buffer_facts){.bytes = own->bytes,
-                              .owner = call->context->handle,
-                              .access = own->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE};
-    buffer_facts facts = {0};
-    const struct {
-        cl_mem_info what;
-        size_t size;
-        void *to;
-    } queries[] = {
-        {CL_MEM_SIZE, sizeof facts.bytes, &facts.bytes},
-        {CL_MEM_OFFSET, sizeof facts.origin, &facts.origin},
-        {CL_MEM_CONTEXT, sizeof(cl_context), &facts.owner},
-        {CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &facts.parent},
-        {CL_MEM_FLAGS, sizeof facts.access, &facts.access},
-    };
-    for (size_t i = 0; i < SB_COUNT_OF(queries) && sb_call_ok(call); i++)
-        sb_call_opencl(
-            call, "clGetMemObjectInfo",
-            clGetMemObjectInfo(buffer, queries[i].what, queries[i].size, queries[i].to, NULL));
-    return facts;
+        return (buffer_info){.bytes = own->bytes,
+                             .owner = call->context->handle,
+                             .access = own->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE};
+    buffer_info info = {0};
+    cl_int code = CL_SUCCESS;
+    SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_SIZE, info.bytes);
+    SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_OFFSET, info.origin);
+    SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, info.owner);
+    SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT, info.parent);
+    SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_FLAGS, info.access);
+    sb_call_opencl(call, "clGetMemObjectInfo", code);
+    return info;
 }
 
 static void check_buffer(sb_call *call, sb_operand *operand) {
     const sb_tensor *x = &operand->tensor;
     sb_require(call, x->buffer != NULL, "%s has no buffer", operand->name);
-    const buffer_facts facts = facts_of(call, x->buffer);
-    sb_require(call, facts.owner == call->context->handle,
+    if (!sb_call_ok(call))
+        return;
+    const buffer_info info = describe_buffer(call, x->buffer);
+    sb_require(call, info.owner == call->context->handle,
                "%s is in a buffer of another OpenCL context", operand->name);
     // Kernels read back what they have written to an output.
-    sb_require(call, !(facts.access & CL_MEM_WRITE_ONLY), "%s is in a write-only buffer",
+    sb_require(call, !(info.access & CL_MEM_WRITE_ONLY), "%s is in a write-only buffer",
                operand->name);
-    sb_require(call, !((operand->flags & SB_OUT) && (facts.access & CL_MEM_READ_ONLY)),
+    sb_require(call, !((operand->flags & SB_OUT) && (info.access & CL_MEM_READ_ONLY)),
                "%s is in a read-only buffer", operand->name);
 
-    int64_t lowest = 0, highest = 0, capacity = (int64_t)(facts.bytes / sb_element_size(x->dtype));
+    int64_t lowest = 0, highest = 0, capacity = (int64_t)(info.bytes / sb_element_size(x->dtype));
     sb_extent(x, &lowest, &highest);
     sb_require(call, x->offset + lowest >= 0 && x->offset + highest < capacity,
                "%s %s reaches elements %" PRId64 " to %" PRId64 " of a buffer that holds %" PRId64,
                operand->name, sb_shape_text(*x).text, x->offset + lowest, x->offset + highest,
                capacity);
-    call->meets_host_memory |= (facts.access & CL_MEM_USE_HOST_PTR) != 0;
-    operand->root = facts.parent ? facts.parent : x->buffer;
-    operand->root_offset = x->offset + (int64_t)(facts.origin / sb_element_size(x->dtype));
+    call->meets_host_memory |= (info.access & CL_MEM_USE_HOST_PTR) != 0;
+    operand->root = info.parent ? info.parent : x->buffer;
+    operand->root_offset = x->offset + (int64_t)(info.origin / sb_element_size(x->dtype));
 }
 
 static bool same_view(const sb_operand *a, const sb_operand *b) {
@@ -69,10 +63,10 @@ static bool same_view(const sb_operand *a, const sb_operand *b) {
     return same;
 }
 
-static void check_type(sb_call *call, const char *name, sb_dtype given, sb_dtype wanted) {
-    if (!call->takes_halves || wanted != SB_FLOAT32) {
-        sb_require_cause(call, SB_CAUSE_DTYPE, given == wanted, "%s is %s, and must be %s", name,
-                         sb_dtype_name(given), sb_dtype_name(wanted));
+static void check_type(sb_call *call, const char *name, sb_dtype given, sb_dtype expected) {
+    if (!call->takes_halves || expected != SB_FLOAT32) {
+        sb_require_cause(call, SB_CAUSE_DTYPE, given == expected, "%s is %s, and must be %s", name,
+                         sb_dtype_name(given), sb_dtype_name(expected));
         return;
     }
     sb_require_cause(call, SB_CAUSE_DTYPE, sb_is_real(given),
@@ -127,24 +121,23 @@ void sb_check_floats(sb_call *call, const char *name, sb_tensor x, int flags, in
 void sb_check_shape(sb_call *call, const char *name, sb_tensor x, int rank, const int64_t *shape) {
     if (!sb_call_ok(call) || !sb_is_present(x))
         return;
-    sb_tensor wanted = {.rank = rank};
+    sb_tensor expected = {.rank = rank};
     bool same = x.rank == rank;
     for (int d = 0; d < rank; d++) {
-        wanted.shape[d] = shape[d];
+        expected.shape[d] = shape[d];
         same = same && x.shape[d] == shape[d];
     }
     sb_require_cause(call, SB_CAUSE_SHAPE, same, "%s has shape %s, and must have %s", name,
-                     sb_shape_text(x).text, sb_shape_text(wanted).text);
+                     sb_shape_text(x).text, sb_shape_text(expected).text);
 }
 
-void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int lowest, int highest) {
-    sb_require_cause(call, SB_CAUSE_SHAPE,
-                     !sb_is_present(x) || (x.rank >= lowest && x.rank <= highest),
+void sb_check_rank(sb_call *call, const char *name, sb_tensor x, int min, int max) {
+    sb_require_cause(call, SB_CAUSE_SHAPE, !sb_is_present(x) || (x.rank >= min && x.rank <= max),
                      "%s has shape %s, and must have rank %d%s", name, sb_shape_text(x).text,
-                     x.rank < lowest ? lowest : highest,
-                     lowest == highest ? ""
-                     : x.rank < lowest ? " or more"
-                                       : " or less");
+                     x.rank < min ? min : max,
+                     min == max     ? ""
+                     : x.rank < min ? " or more"
+                                    : " or less");
 }
 
 int sb_check_axis(sb_call *call, const char *name, sb_tensor x, int axis) {
@@ -159,9 +152,9 @@ sb_tensor sb_check_broadcast(sb_call *call, const char *name, sb_tensor x, int r
                              const int64_t *shape) {
     if (!sb_call_ok(call) || !sb_is_present(x))
         return x;
-    sb_tensor wide = sb_broadcast(x, rank, shape);
-    sb_require_cause(call, SB_CAUSE_SHAPE, !wide.flaw,
+    sb_tensor broadcast = sb_broadcast(x, rank, shape);
+    sb_require_cause(call, SB_CAUSE_SHAPE, !broadcast.flaw,
                      "%s has shape %s, which does not broadcast to %s", name, sb_shape_text(x).text,
                      sb_shape_text(sb_tensor_wrap(NULL, 0, x.dtype, rank, shape)).text);
-    return wide;
+    return broadcast;
 }

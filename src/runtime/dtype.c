@@ -1,4 +1,6 @@
+// Looks up the names, sizes and ranges of the element types.
 #include "runtime/dtype.h"
+#include "status.h"
 
 #define SAME_NUMBER(constant, number, name, bytes, kind, fraction)                                 \
     _Static_assert(SB_##constant == (number), "kernels number the types as the API does");
@@ -7,10 +9,10 @@ FOR_EACH_TYPE(SAME_NUMBER)
 #define ROW(constant, number, name, bytes, kind, fraction) [number] = {name, bytes, kind, fraction},
 
 const sb_dtype_info *sb_dtype_info_of(sb_dtype dtype) {
-    // What is no type has a size all the same, since callers may divide by it.
+    // An unknown type has a size too, since callers may divide by it.
     static const sb_dtype_info unknown = {"unknown", 4};
     static const sb_dtype_info table[] = {[SB_ABSENT] = {"absent", 4}, FOR_EACH_TYPE(ROW)};
-    return (size_t)dtype < sizeof table / sizeof table[0] ? &table[dtype] : &unknown;
+    return (size_t)dtype < SB_COUNT_OF(table) ? &table[dtype] : &unknown;
 }
 
 const char *sb_dtype_name(sb_dtype dtype) {

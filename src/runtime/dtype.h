@@ -1,12 +1,11 @@
-// What the host knows about an element type. The table is cl/args/dtypes.h.
+// Describes the element types to the host, from the table in cl/args/dtypes.h.
 #pragma once
 
 #include "args/dtypes.h"
 
 #include <samebits/tensor.h>
 
-// Sets of kinds.
-enum {
+enum sb_kind_sets {
     SB_INTEGERS = TYPE_KIND_UNSIGNED | TYPE_KIND_SIGNED,
     SB_INTEGERS_AND_BOOL = SB_INTEGERS | TYPE_KIND_BOOL,
     SB_ALL_KINDS = SB_INTEGERS_AND_BOOL | TYPE_KIND_FLOAT,
@@ -19,7 +18,7 @@ typedef struct sb_dtype_info {
     int fraction_bits; // of a float
 } sb_dtype_info;
 
-// Never NULL.
+// Returns a description even for an unknown type.
 const sb_dtype_info *sb_dtype_info_of(sb_dtype dtype);
 
 static inline bool sb_dtype_is(sb_dtype dtype, int kinds) {
@@ -29,14 +28,14 @@ static inline bool sb_dtype_is(sb_dtype dtype, int kinds) {
 static inline bool sb_is_half(sb_dtype dtype) {
     return dtype == SB_FLOAT16 || dtype == SB_BFLOAT16;
 }
-// Whether float32 arithmetic can load it.
+// Returns whether a kernel that computes in float32 can load the type.
 static inline bool sb_is_real(sb_dtype dtype) {
     return dtype == SB_FLOAT32 || sb_is_half(dtype);
 }
 
-// For messages: "an integer type or bool".
+// Names a set of kinds for a message, as in "an integer type or bool".
 const char *sb_kinds_name(int kinds);
 
-// The range of an integer type, or of bool.
+// These return the range of an integer type, or of bool.
 int64_t sb_dtype_lowest(sb_dtype dtype);
 int64_t sb_dtype_highest(sb_dtype dtype);

@@ -1,15 +1,8 @@
-#include "runtime/device/context.h"
+// Records failures and warnings in an sb_error, a context or a call.
+#include "runtime/call.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-const char *sb_version(void) {
-    return SB_VERSION;
-}
-int sb_numerics_version(void) {
-    return SB_NUMERICS_VERSION;
-}
 
 // Formats into a copy, so that the old message may be one of the arguments.
 static void set_error(sb_error *error, sb_cause cause, const char *format, va_list arguments) {
@@ -68,28 +61,18 @@ sb_cause sb_context_cause(const sb_context *context) {
 }
 
 static const char *meaning_of(cl_int code) {
-    switch (code) {
-    case CL_DEVICE_NOT_AVAILABLE:
-        return "the device is not available";
-    case CL_COMPILER_NOT_AVAILABLE:
-        return "the driver has no compiler";
-    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-        return "the device is out of memory";
-    case CL_OUT_OF_RESOURCES:
-        return "the device is out of resources";
-    case CL_OUT_OF_HOST_MEMORY:
-        return "the host is out of memory";
-    case CL_INVALID_COMMAND_QUEUE:
-        return "the queue is not valid";
-    case CL_INVALID_MEM_OBJECT:
-        return "the buffer is not valid";
-    case CL_INVALID_BUFFER_SIZE:
-        return "the buffer is too large";
-    case CL_INVALID_WORK_GROUP_SIZE:
-        return "the work-group is too large";
-    default:
-        return "see CL/cl.h";
-    }
+    static const char *const meanings[] = {
+        [-CL_DEVICE_NOT_AVAILABLE] = "the device is not available",
+        [-CL_COMPILER_NOT_AVAILABLE] = "the driver has no compiler",
+        [-CL_MEM_OBJECT_ALLOCATION_FAILURE] = "the device is out of memory",
+        [-CL_OUT_OF_RESOURCES] = "the device is out of resources",
+        [-CL_OUT_OF_HOST_MEMORY] = "the host is out of memory",
+        [-CL_INVALID_COMMAND_QUEUE] = "the queue is not valid",
+        [-CL_INVALID_MEM_OBJECT] = "the buffer is not valid",
+        [-CL_INVALID_WORK_GROUP_SIZE] = "the work-group is too large",
+        [-CL_INVALID_BUFFER_SIZE] = "the buffer is too large"};
+    const bool is_known = code < 0 && code > -(cl_int)SB_COUNT_OF(meanings) && meanings[-code];
+    return is_known ? meanings[-code] : "see CL/cl.h";
 }
 
 bool sb_may_mean_no_memory(cl_int code) {
@@ -101,4 +84,27 @@ sb_status sb_error_opencl(sb_error *error, const char *what, cl_int code) {
     bool memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
     return sb_error_set(error, memory ? SB_ERROR_MEMORY : SB_ERROR_OPENCL,
                         "%s failed with OpenCL error %d (%s)", what, code, meaning_of(code));
+}
+
+void sb_call_fail_with(sb_call *call, sb_status status, sb_cause cause, const char *format, ...) {
+    if (!sb_call_ok(call))
+        return;
+    sb_error detail;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail.message, sizeof detail.message, format, arguments);
+    va_end(arguments);
+    call->status = sb_context_fail(call->context, status, "%s: %s", call->op, detail.message);
+    call->context->error.cause = cause;
+}
+
+void sb_call_adopt(sb_call *call, sb_status status) {
+    if (status != SB_OK)
+        sb_call_fail_with(call, status, sb_context_cause(call->context), "%s",
+                          sb_context_error(call->context));
+}
+
+void sb_call_opencl(sb_call *call, const char *what, cl_int code) {
+    if (code != CL_SUCCESS && sb_call_ok(call))
+        sb_call_adopt(call, sb_error_opencl(&call->context->error, what, code));
 }

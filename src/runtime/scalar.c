@@ -1,4 +1,4 @@
-// The kernels' soft arithmetic, compiled for the host.
+// Compiles the kernels' software floating point for the host.
 #include <samebits/scalar.h>
 
 #define SB_KIND KIND_SOFT

@@ -1,3 +1,4 @@
+// Implements the hash table with chaining. It doubles when it has as many entries as buckets.
 #include "runtime/table.h"
 
 #include <stdlib.h>
@@ -6,7 +7,7 @@ enum { FIRST_CAPACITY = 64 };
 
 void sb_table_insert(sb_table *table, sb_entry *entry, uint64_t hash) {
     sb_entry **bucket = &table->buckets[hash & (table->capacity - 1)];
-    *entry = (sb_entry){*bucket, hash};
+    *entry = (sb_entry){.next = *bucket, .hash = hash};
     *bucket = entry;
     table->count++;
 }

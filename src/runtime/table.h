@@ -1,4 +1,4 @@
-// A hash table of entries that live inside their owners' structs, as the first member.
+// Defines an intrusive hash table: each entry is the first member of its owner's struct.
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,7 @@ static inline uint64_t sb_hash_word(uint64_t hash, uint64_t word) {
     return hash ^ (hash >> 32);
 }
 
-// The first entry that may have this hash; the others follow through `next`.
+// Returns the first entry that may have this hash. The others follow through `next`.
 static inline sb_entry *sb_table_bucket(const sb_table *table, uint64_t hash) {
     return table->capacity ? table->buckets[hash & (table->capacity - 1)] : NULL;
 }

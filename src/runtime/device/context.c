@@ -1,24 +1,14 @@
-#include "runtime/device/context.h"
-
+// Creates a context on a queue, and closes it.
 #include "runtime/call.h"
-#include "runtime/device/drivers.h"
 #include "runtime/kernels/program.h"
 
 #include <stdlib.h>
 
-// Counted, because asking for the process's number would cost every op a system call.
-static unsigned forks;
-
-static void count_fork(void) {
-    forks++;
+const char *sb_version(void) {
+    return SB_VERSION;
 }
-
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, count_fork);
-}
-
-bool sb_has_forked(const sb_context *context) {
-    return context->forks != forks;
+int sb_numerics_version(void) {
+    return SB_NUMERICS_VERSION;
 }
 
 static sb_status prepare(sb_context *context) {
@@ -27,20 +17,12 @@ static sb_status prepare(sb_context *context) {
     cl_context handle = NULL;
     cl_ulong max_buffer = 0;
     cl_bool unified = CL_TRUE;
-    cl_int code =
-        clGetCommandQueueInfo(context->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetCommandQueueInfo(context->queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &handle,
-                                     NULL);
-    if (code == CL_SUCCESS)
-        code = clGetCommandQueueInfo(context->queue, CL_QUEUE_PROPERTIES, sizeof properties,
-                                     &properties, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof max_buffer, &max_buffer,
-                               NULL);
-    if (code == CL_SUCCESS)
-        code =
-            clGetDeviceInfo(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
+    cl_int code = CL_SUCCESS;
+    SB_QUERY(code, clGetCommandQueueInfo, context->queue, CL_QUEUE_DEVICE, device);
+    SB_QUERY(code, clGetCommandQueueInfo, context->queue, CL_QUEUE_CONTEXT, handle);
+    SB_QUERY(code, clGetCommandQueueInfo, context->queue, CL_QUEUE_PROPERTIES, properties);
+    SB_QUERY(code, clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_buffer);
+    SB_QUERY(code, clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     if (code != CL_SUCCESS)
         return sb_error_opencl(&context->error, "describing the queue", code);
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -54,7 +36,7 @@ static sb_status prepare(sb_context *context) {
     context->max_buffer_bytes = max_buffer;
     context->has_own_memory = !unified;
 
-    sb_status status = sb_device_describe(&context->device, device, &context->error);
+    SB_TRY(sb_device_describe(&context->device, device, &context->error));
     context->driver = sb_driver_of(&context->device);
     context->compiles_to_ptx =
         context->driver == SB_DRIVER_NVIDIA ||
@@ -62,12 +44,10 @@ static sb_status prepare(sb_context *context) {
          sb_vendor_of(device) == SB_VENDOR_NVIDIA);
     context->declares_built_ins =
         context->driver == SB_DRIVER_POCL && context->device.type == SB_DEVICE_CPU;
-    if (status != SB_OK)
-        return status;
     sb_call call = sb_call_begin(context, "opening the device");
     sb_faults_prepare(&call);
-    status = sb_call_end(&call);
-    return status == SB_OK ? sb_target_choose(context) : status;
+    SB_TRY(sb_call_end(&call));
+    return sb_target_choose(context);
 }
 
 sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_error *error) {
@@ -83,7 +63,7 @@ sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_erro
         return sb_error_opencl(error, "clRetainCommandQueue", code);
     }
     created->queue = queue;
-    created->forks = forks;
+    created->forks = sb_fork_count();
     sb_pool_init(&created->pool);
     sb_status status = prepare(created);
     if (status == SB_OK) {
@@ -107,7 +87,7 @@ void sb_context_close(sb_context *context) {
     clReleaseCommandQueue(context->queue);
     if (context->handle)
         clReleaseContext(context->handle);
-    free(context->borrowed.pieces);
+    free(context->borrowed.regions);
     free(context);
 }
 

@@ -1,13 +1,12 @@
-// Lists devices, and chooses one.
-#include "runtime/device/context.h"
-#include "runtime/device/drivers.h"
+// Describes the devices, and ranks those that match a selector.
+#include "runtime/device/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Drivers refuse a buffer that is too short, and pad some names with spaces.
-static void keep_trimmed(char *to, size_t size, const char *text) {
+// Drivers pad some names with spaces.
+static void copy_trimmed(char *to, size_t size, const char *text) {
     text += strspn(text, " ");
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == ' ')
@@ -16,29 +15,20 @@ static void keep_trimmed(char *to, size_t size, const char *text) {
 }
 
 sb_status sb_device_describe(sb_device_info *info, cl_device_id id, sb_error *error) {
+    // Drivers refuse a buffer that is too short for a name.
     char name[2048] = "", driver[2048] = "", platform_name[2048] = "";
     cl_platform_id platform = NULL;
     cl_device_type type = 0;
     cl_uint units = 0;
     cl_ulong memory = 0;
-    const struct {
-        cl_device_info what;
-        size_t size;
-        void *to;
-    } queries[] = {
-        {CL_DEVICE_NAME, sizeof name - 1, name},
-        {CL_DRIVER_VERSION, sizeof driver - 1, driver},
-        {CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform},
-        {CL_DEVICE_TYPE, sizeof type, &type},
-        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units},
-        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory},
-    };
     cl_int code = CL_SUCCESS;
-    for (size_t i = 0; i < SB_COUNT_OF(queries) && code == CL_SUCCESS; i++)
-        code = clGetDeviceInfo(id, queries[i].what, queries[i].size, queries[i].to, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1,
-                                 platform_name, NULL);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_NAME, name);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DRIVER_VERSION, driver);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_PLATFORM, platform);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_TYPE, type);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
+    SB_QUERY(code, clGetPlatformInfo, platform, CL_PLATFORM_NAME, platform_name);
     if (code != CL_SUCCESS)
         return sb_error_opencl(error, "describing a device", code);
 
@@ -50,17 +40,20 @@ sb_status sb_device_describe(sb_device_info *info, cl_device_id id, sb_error *er
         info->type = SB_DEVICE_GPU;
     else if (type & CL_DEVICE_TYPE_CPU)
         info->type = SB_DEVICE_CPU;
-    keep_trimmed(info->name, sizeof info->name, name);
-    keep_trimmed(info->driver, sizeof info->driver, driver);
-    keep_trimmed(info->platform, sizeof info->platform, platform_name);
+    copy_trimmed(info->name, sizeof info->name, name);
+    copy_trimmed(info->driver, sizeof info->driver, driver);
+    copy_trimmed(info->platform, sizeof info->platform, platform_name);
     return SB_OK;
 }
 
-enum { KIND_SHIFT = 60, GPU_KINDS = 2 }; // of a merit; both ranks of a GPU have that bit
+// The bits of a score from KIND_SHIFT up are the device's kind. Both kinds of GPU have the bit
+// IS_GPU.
+enum { KIND_SHIFT = 60, IS_GPU = 2 };
 
-// First the devices that advertise subnormals, as the others need soft arithmetic. Then a GPU with
-// its own memory, any GPU, and a CPU; then compute units times clock. A failed query scores low.
-static uint64_t merit_of(cl_device_id id) {
+// Ranks devices first by whether they advertise subnormals, as the others need software floating
+// point. Then a GPU with its own memory beats any other GPU, which beats a CPU. Compute units times
+// the clock break ties. A failed query scores low.
+static uint64_t score_of(cl_device_id id) {
     cl_device_type type = 0;
     cl_bool unified = CL_TRUE;
     cl_device_fp_config floats = 0;
@@ -85,7 +78,7 @@ sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count
     *count = found.count;
     size_t best = 0;
     for (size_t i = 1; i < found.count; i++)
-        best = merit_of(found.id[i]) > merit_of(found.id[best]) ? i : best;
+        best = score_of(found.id[i]) > score_of(found.id[best]) ? i : best;
     for (size_t i = 0; i < found.count && i < capacity && status == SB_OK; i++) {
         status = sb_device_describe(&devices[i], found.id[i], error);
         devices[i].is_default = i == best;
@@ -93,7 +86,7 @@ sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count
     return status;
 }
 
-// In ASCII alone, so that the locale has no say.
+// Handles ASCII alone, so that the locale has no effect.
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
@@ -123,17 +116,18 @@ static bool name_matches(const sb_device_info *info, const char *part) {
            (pocl && contains("PoCL", part));
 }
 
-static void insert_by_merit(sb_candidates *candidates, cl_device_id id) {
-    size_t place = candidates->count;
-    for (; place > 0 && merit_of(candidates->id[place - 1]) < merit_of(id); place--)
-        if (place < SB_MAX_CANDIDATES)
-            candidates->id[place] = candidates->id[place - 1];
-    if (place < SB_MAX_CANDIDATES)
-        candidates->id[place] = id;
+static void insert_by_score(sb_candidates *candidates, cl_device_id id) {
+    size_t at = candidates->count;
+    for (; at > 0 && score_of(candidates->id[at - 1]) < score_of(id); at--)
+        if (at < SB_MAX_CANDIDATES)
+            candidates->id[at] = candidates->id[at - 1];
+    if (at < SB_MAX_CANDIDATES)
+        candidates->id[at] = id;
     candidates->count += candidates->count < SB_MAX_CANDIDATES;
 }
 
-// The process's number among those of its job on this machine, by the usual launchers.
+// Returns this process's rank among those of its job on this machine, as the usual launchers give
+// it.
 static size_t local_rank(void) {
     static const char *const variables[] = {"SAMEBITS_LOCAL_RANK",        "LOCAL_RANK",
                                             "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
@@ -147,33 +141,31 @@ static size_t local_rank(void) {
 }
 
 bool sb_are_of_one_kind(cl_device_id a, cl_device_id b) {
-    return merit_of(a) >> KIND_SHIFT == merit_of(b) >> KIND_SHIFT;
+    return score_of(a) >> KIND_SHIFT == score_of(b) >> KIND_SHIFT;
 }
 
-// The ranks take turns at the GPUs that are of the best one's kind.
+// Deals the GPUs of the best one's kind out to the local ranks, round robin.
 static void bring_own_gpu_first(sb_candidates *candidates) {
-    const uint64_t kind = merit_of(candidates->id[0]) >> KIND_SHIFT;
+    const uint64_t kind = score_of(candidates->id[0]) >> KIND_SHIFT;
     size_t alike = 1;
     while (alike < candidates->count &&
            sb_are_of_one_kind(candidates->id[alike], candidates->id[0]))
         alike++;
-    cl_device_id *own = &candidates->id[kind & GPU_KINDS ? local_rank() % alike : 0], first = *own;
+    cl_device_id *own = &candidates->id[kind & IS_GPU ? local_rank() % alike : 0], first = *own;
     *own = candidates->id[0];
     candidates->id[0] = first;
 }
 
 sb_status sb_device_candidates(sb_candidates *candidates, const char *selector, sb_error *error) {
     sb_device_set found = {0};
-    sb_status status = sb_find_devices(&found, error);
-    if (status != SB_OK)
-        return status;
+    SB_TRY(sb_find_devices(&found, error));
     candidates->count = 0;
     if (!*selector && *found.missing_gpu.message)
         return sb_error_set(error, SB_ERROR_NO_DEVICE, "%s. " SB_HOW_TO_CHOOSE_THE_CPU,
                             found.missing_gpu.message);
     if (!*selector) {
         for (size_t i = 0; i < found.count; i++)
-            insert_by_merit(candidates, found.id[i]);
+            insert_by_score(candidates, found.id[i]);
         bring_own_gpu_first(candidates);
         return SB_OK;
     }
@@ -182,10 +174,9 @@ sb_status sb_device_candidates(sb_candidates *candidates, const char *selector, 
     char names[768] = "";
     for (size_t i = 0; i < found.count; i++) {
         sb_device_info info = {0};
-        if ((status = sb_device_describe(&info, found.id[i], error)) != SB_OK)
-            return status;
+        SB_TRY(sb_device_describe(&info, found.id[i], error));
         if (is_index ? strtoul(selector, NULL, 10) == i : name_matches(&info, selector))
-            insert_by_merit(candidates, info.id);
+            insert_by_score(candidates, info.id);
         size_t used = strlen(names);
         snprintf(names + used, sizeof names - used, "%s%zu: %.100s (%.60s)", i ? "; " : "", i,
                  info.name, info.platform);

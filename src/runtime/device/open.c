@@ -18,13 +18,12 @@ static sb_status open_one(sb_context **context, cl_device_id id, sb_error *error
     return status;
 }
 
-// What came of each candidate.
 typedef struct attempt {
     sb_status status;
-    sb_error reason; // why it would not do; empty if it was not tried
+    sb_error reason; // why the candidate was passed over; empty if it was not tried
 } attempt;
 
-// Says why each device that the user may have expected was not the one.
+// Warns of each device that the user may have expected, with the reason for passing it over.
 static void warn_of_others(sb_context *context, const sb_candidates *candidates,
                            const attempt *attempts) {
     for (size_t i = 0; i < candidates->count; i++) {
@@ -51,7 +50,7 @@ static sb_status refuse_lesser_device(cl_device_id best, const attempt *failed, 
                         failed->reason.message);
 }
 
-// Soft arithmetic is hundreds of times slower, so any other device is better.
+// Software floating point is hundreds of times slower, so any device without it is better.
 sb_status sb_context_open(sb_context **context, const char *device, sb_error *error) {
     if (!context)
         return sb_error_set(error, SB_ERROR_ARGUMENT, "sb_context_open: the output is NULL");
@@ -59,9 +58,7 @@ sb_status sb_context_open(sb_context **context, const char *device, sb_error *er
     device = device ? device : getenv("SAMEBITS_DEVICE");
     device = device ? device : "";
     sb_candidates candidates;
-    sb_status status = sb_device_candidates(&candidates, device, error);
-    if (status != SB_OK)
-        return status;
+    SB_TRY(sb_device_candidates(&candidates, device, error));
     attempt attempts[SB_MAX_CANDIDATES] = {0};
     for (size_t i = 0; i < candidates.count; i++) {
         if (!*device && !*context && !sb_are_of_one_kind(candidates.id[i], candidates.id[0]))

@@ -1,7 +1,7 @@
-// PoCL compiles through files in a folder of its own. Where it cannot write there, it offers no
+// Makes sure that PoCL has a folder to compile in. Where it cannot write there, it offers no
 // device, fails a build without a reason, or aborts the process.
-#include "runtime/device/context.h"
 #include "io/files.h"
+#include "runtime/device/device.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,8 +14,8 @@
 // The files of one kernel take up to about a tenth of this.
 enum { ROOM_NEEDED = 8 << 20 };
 
-// 0, or why no kernel could be compiled in the folder, whose name ends with a slash.
-static int obstacle_in(const char *folder) {
+// Returns 0, or the errno that would stop a compilation in the folder. Its name ends with a slash.
+static int try_writing(const char *folder) {
     char path[SB_MAX_PATH + 32];
     snprintf(path, sizeof path, "%ssamebits-XXXXXX", folder);
     sb_make_folders(path);
@@ -23,39 +23,39 @@ static int obstacle_in(const char *folder) {
     if (file < 0)
         return errno;
     struct statvfs disk;
-    int cause = write(file, "", 1) == 1 ? 0 : errno;
-    if (cause == 0 && fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 &&
+    int error_number = write(file, "", 1) == 1 ? 0 : errno;
+    if (error_number == 0 && fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 &&
         (uint64_t)(geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < ROOM_NEEDED)
-        cause = ENOSPC;
+        error_number = ENOSPC;
     close(file);
     unlink(path);
-    return cause;
+    return error_number;
 }
 
 sb_status sb_check_pocl_cache(sb_error *error) {
     char folder[SB_MAX_PATH];
     if (!sb_cache_path(folder, "POCL_CACHE_DIR", "pocl/kcache", ""))
         snprintf(folder, sizeof folder, "/tmp/pocl/kcache/");
-    int cause = obstacle_in(folder);
-    return cause == 0 ? SB_OK
-                      : sb_error_set(error, SB_ERROR_FILE,
-                                     "PoCL cannot write to its kernel cache %.600s: %s. Set "
-                                     "POCL_CACHE_DIR to a folder that it can write to",
-                                     folder, strerror(cause));
+    int error_number = try_writing(folder);
+    return error_number == 0 ? SB_OK
+                             : sb_error_set(error, SB_ERROR_FILE,
+                                            "PoCL cannot write to its kernel cache %.600s: %s. Set "
+                                            "POCL_CACHE_DIR to a folder that it can write to",
+                                            folder, strerror(error_number));
 }
 
 // PoCL runs the code that it finds in its cache, so the folder must be this user's alone.
 void sb_offer_pocl_a_cache(void) {
     char folder[SB_MAX_PATH];
     if (getenv("POCL_CACHE_DIR") ||
-        (sb_cache_path(folder, "POCL_CACHE_DIR", "pocl/kcache", "") && obstacle_in(folder) == 0))
+        (sb_cache_path(folder, "POCL_CACHE_DIR", "pocl/kcache", "") && try_writing(folder) == 0))
         return;
     const char *temporary = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/samebits-pocl-%u",
              temporary && *temporary ? temporary : "/tmp", (unsigned)geteuid());
     mkdir(folder, S_IRWXU);
-    struct stat facts;
-    if (lstat(folder, &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == geteuid() &&
-        (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0)
+    struct stat info;
+    if (lstat(folder, &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
+        (info.st_mode & (S_IWGRP | S_IWOTH)) == 0)
         setenv("POCL_CACHE_DIR", folder, 0);
 }

@@ -1,11 +1,12 @@
-// The known-answer probe: runs cl/runtime/probe.cl, built like every other program, and compares it
-// with the host's integer arithmetic.
+// Probes a device's arithmetic. It runs cl/runtime/probe.cl, built like every other kernel, and
+// compares the results with the host's software floating point.
 #include "runtime/kernels/launch.h"
 
 #include <samebits/scalar.h>
 
 enum { CASES = 512, SHORT_LOOP = 2, LONG_LOOP = 70000, FIRST_DIVIDE = 11 };
 
+// The order is that of the kernel's results.
 static const char *const operations[PROBE_RESULTS] = {
     "add",
     "subtract",
@@ -29,8 +30,8 @@ static uint32_t next_state(uint32_t state) {
     return (state ^ (state >> 15)) * 0x2c1b3c6dU + 1;
 }
 
-// Every pair of special values; then full significands near 1, where a fused or loosely rounded
-// operation shows; then ones whose results are subnormal.
+// Starts with every pair of special values. The rest are full significands near 1, where a fused or
+// loosely rounded operation shows, and in one case of four, values whose results are subnormal.
 static void make_operands(float operands[3][CASES]) {
     const size_t count = SB_COUNT_OF(specials);
     uint32_t state = 1;
@@ -46,9 +47,9 @@ static void make_operands(float operands[3][CASES]) {
     }
 }
 
-static void expect(float *answers, float a, float b, float c) {
+static void compute_answers(float *answers, float a, float b, float c) {
     float chain = c;
-    for (int turn = 0; turn < SHORT_LOOP; turn++)
+    for (int i = 0; i < SHORT_LOOP; i++)
         chain = sb_scalar_add(sb_scalar_multiply(chain, a), b);
     const float all[PROBE_RESULTS] = {sb_scalar_add(a, b),
                                       sb_scalar_subtract(a, b),
@@ -76,15 +77,15 @@ static bool keeps_chains_in_order(float operands[3][CASES], const uint32_t facts
 }
 
 static void judge(sb_probe_result *result, float operands[3][CASES],
-                  float got[PROBE_RESULTS][CASES], const uint32_t facts[FACT_COUNT]) {
+                  float results[PROBE_RESULTS][CASES], const uint32_t facts[FACT_COUNT]) {
     if (!keeps_chains_in_order(operands, facts))
         result->basic_failure = "a sum in a loop (reordered)";
     bool wrong[PROBE_RESULTS] = {false};
     for (int i = 0; i < CASES; i++) {
         float answers[PROBE_RESULTS];
-        expect(answers, operands[0][i], operands[1][i], operands[2][i]);
+        compute_answers(answers, operands[0][i], operands[1][i], operands[2][i]);
         for (int op = 0; op < PROBE_RESULTS; op++)
-            wrong[op] |= sb_float_bits(answers[op]) != sb_float_bits(got[op][i]);
+            wrong[op] |= sb_float_bits(answers[op]) != sb_float_bits(results[op][i]);
     }
     for (int op = PROBE_RESULTS - 1; op >= 0; op--)
         if (wrong[op])
@@ -94,13 +95,13 @@ static void judge(sb_probe_result *result, float operands[3][CASES],
         result->basic_failure = "relaxed math is switched on";
 
     uint32_t state = SHORT_LOOP;
-    for (int turn = 0; turn < LONG_LOOP; turn++)
+    for (int i = 0; i < LONG_LOOP; i++)
         state = next_state(state);
     result->cuts_loops = facts[FACT_STATE] != state;
 }
 
 sb_status sb_probe(sb_context *context, sb_probe_result *result) {
-    float operands[3][CASES], got[PROBE_RESULTS][CASES];
+    float operands[3][CASES], results[PROBE_RESULTS][CASES];
     uint32_t facts[FACT_COUNT] = {0};
     make_operands(operands);
 
@@ -114,10 +115,10 @@ sb_status sb_probe(sb_context *context, sb_probe_result *result) {
                       .operands = {&device_operands}, .n = CASES, .short_loop = SHORT_LOOP,
                       .long_loop = LONG_LOOP),
               (sb_range){.items = CASES / context->target.lanes, .iterations = 1});
-    sb_download(&call, got, device_results);
+    sb_download(&call, results, device_results);
     sb_download(&call, facts, device_facts);
     *result = (sb_probe_result){0};
     if (sb_call_ok(&call))
-        judge(result, operands, got, facts);
+        judge(result, operands, results, facts);
     return sb_call_end(&call);
 }

@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char *const arithmetic_names[] = {"native", "own-divide", "soft", NULL};
@@ -13,10 +12,10 @@ static const char *const lane_names[] = {"1", "4", "8", "16", NULL};
 static const char *const group_names[] = {"1", "4", "16", "64", "256", NULL};
 static const int lane_counts[] = {1, 4, 8, 16};
 
-// llvmpipe leaves all loops once a work-item has made 65,535 turns in total.
+// llvmpipe leaves all loops once a work-item has made 65,535 iterations in total.
 #define SHORT_ITERATION_LIMIT 60000
 #define AMPLE_ITERATION_LIMIT ((int64_t)1 << 40)
-// For each compute unit: a fraction of a second on a slow one. Display drivers allow about two.
+// A slow compute unit takes a fraction of a second for this work. Display drivers allow about two.
 #define GPU_LAUNCH_WORK ((int64_t)1 << 30)
 #define SOFT_SLOWDOWN 64
 
@@ -57,31 +56,31 @@ static sb_status default_tuning(sb_context *context, sb_tuning *tuning) {
     cl_uint width = 1;
     cl_int code = clGetDeviceInfo(context->device.id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
                                   sizeof width, &width, NULL);
+    if (code != CL_SUCCESS)
+        return sb_error_opencl(&context->error, "asking for the vector width", code);
     bool is_cpu = context->device.type == SB_DEVICE_CPU;
     // AVX-512 and NEON have 32 vector registers, and other CPUs 16. A group of 256 is whole
     // wavefronts on 32- and 64-wide hardware.
-    *tuning = (sb_tuning){is_cpu ? SB_SCHEDULE_CPU : SB_SCHEDULE_GPU,
-                          lane_counts[is_cpu ? 1 + (width >= 8) + (width >= 16) : 0],
-                          width >= 16 || HOST_IS_ARM ? 8 : 6, 256, 16};
-    return code == CL_SUCCESS
-               ? SB_OK
-               : sb_error_opencl(&context->error, "asking for the vector width", code);
+    *tuning = (sb_tuning){.schedule = is_cpu ? SB_SCHEDULE_CPU : SB_SCHEDULE_GPU,
+                          .lanes = lane_counts[is_cpu ? 1 + (width >= 8) + (width >= 16) : 0],
+                          .tile_rows = width >= 16 || HOST_IS_ARM ? 8 : 6,
+                          .group_size = 256,
+                          .tile_depth = 16};
+    return SB_OK;
 }
 
 static sb_status read_environment(sb_context *context, sb_tuning *tuning) {
     int schedule = (int)tuning->schedule, lanes = -1, group = -1;
-    sb_status status = read_choice(context, &schedule, "SAMEBITS_SCHEDULE", schedule_names);
-    if (status == SB_OK)
-        status = read_choice(context, &lanes, "SAMEBITS_LANES", lane_names);
-    if (status == SB_OK)
-        status = read_choice(context, &group, "SAMEBITS_GROUP_SIZE", group_names);
+    SB_TRY(read_choice(context, &schedule, "SAMEBITS_SCHEDULE", schedule_names));
+    SB_TRY(read_choice(context, &lanes, "SAMEBITS_LANES", lane_names));
+    SB_TRY(read_choice(context, &group, "SAMEBITS_GROUP_SIZE", group_names));
     tuning->schedule = (sb_schedule)schedule;
     tuning->lanes = lanes < 0 ? tuning->lanes : lane_counts[lanes];
     tuning->group_size = group < 0 ? tuning->group_size : 1 << (2 * group);
-    return status;
+    return SB_OK;
 }
 
-// A CPU device is the host.
+// Returns the size of the host's L2 cache, since a CPU device is the host.
 static int64_t cache_bytes(void) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
     if (sysconf(_SC_LEVEL2_CACHE_SIZE) > 0)
@@ -98,21 +97,16 @@ static bool offers_doubles(const sb_device_info *device) {
     return device->type == SB_DEVICE_CPU && (offered & needed) == needed;
 }
 
-static sb_status choose_shape(sb_context *context, const sb_tuning *tuning,
+static sb_status choose_sizes(sb_context *context, const sb_tuning *tuning,
                               cl_device_fp_config *floats) {
     cl_device_id id = context->device.id;
     cl_ulong local_bytes = 0;
     size_t group_limit = 1, item_limits[16] = {1};
-    cl_int code =
-        clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof group_limit, &group_limit, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_limits, item_limits,
-                               NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof *floats, floats, NULL);
-    if (code == CL_SUCCESS)
-        code =
-            clGetDeviceInfo(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
+    cl_int code = CL_SUCCESS;
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_GROUP_SIZE, group_limit);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_limits);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_SINGLE_FP_CONFIG, *floats);
+    SB_QUERY(code, clGetDeviceInfo, id, CL_DEVICE_LOCAL_MEM_SIZE, local_bytes);
     if (code != CL_SUCCESS)
         return sb_error_opencl(&context->error, "asking for the device's limits", code);
 
@@ -122,6 +116,7 @@ static sb_status choose_shape(sb_context *context, const sb_tuning *tuning,
         group /= 4;
     int units = context->device.compute_units;
     bool has_few_registers = strstr(context->device.platform, "Graphics") != NULL;
+    int large_edge = has_few_registers ? 4 : 8;
     context->target = (sb_target){
         .doubles = offers_doubles(&context->device) ? SB_DOUBLES_UNTRIED : SB_DOUBLES_UNFIT,
         .gpu = gpu,
@@ -130,19 +125,22 @@ static sb_status choose_shape(sb_context *context, const sb_tuning *tuning,
         .group_size = (int)group,
         .tile_rows = tuning->tile_rows,
         .tile_depth = tuning->tile_depth,
-        .tiles = {[SB_SHAPES_SMALL] = {4, 64, 8},
-                  [SB_SHAPES_MEDIUM] = {4, 256, tuning->tile_depth},
-                  [SB_SHAPES_LARGE] = {has_few_registers ? 4 : 8, 256, 8}},
+        .tiles = {[SB_SHAPES_SMALL] = {.item_edge = 4, .group_size = 64, .depth = 8},
+                  [SB_SHAPES_MEDIUM] = {.item_edge = 4,
+                                        .group_size = 256,
+                                        .depth = tuning->tile_depth},
+                  [SB_SHAPES_LARGE] = {.item_edge = large_edge, .group_size = 256, .depth = 8}},
         .has_few_registers = has_few_registers,
         .local_bytes = (int64_t)local_bytes,
         .cache_bytes = cache_bytes(),
         .compute_units = units,
         .iteration_limit = AMPLE_ITERATION_LIMIT,
         .launch_work = context->device.type == SB_DEVICE_CPU ? INT64_MAX : GPU_LAUNCH_WORK * units};
-    // These were timed on an H100.
+    // NVIDIA's tiles come from timings on an H100.
     if (context->driver == SB_DRIVER_NVIDIA) {
-        context->target.tiles[SB_SHAPES_MEDIUM] = (sb_tile){4, 128, 16};
-        context->target.tiles[SB_SHAPES_LARGE] = (sb_tile){8, 128, 16};
+        sb_tile *tiles = context->target.tiles;
+        tiles[SB_SHAPES_MEDIUM] = (sb_tile){.item_edge = 4, .group_size = 128, .depth = 16};
+        tiles[SB_SHAPES_LARGE] = (sb_tile){.item_edge = 8, .group_size = 128, .depth = 16};
     }
     return SB_OK;
 }
@@ -158,15 +156,39 @@ static void use_arithmetic(sb_context *context, sb_arithmetic arithmetic, const 
     sb_variants_release(context);
 }
 
-static sb_status apply(sb_context *context, const sb_tuning *tuning) {
+// Falls back to ever slower kinds of arithmetic until one passes the probe.
+static sb_status probe_until_exact(sb_context *context) {
+    sb_target *target = &context->target;
+    for (;;) {
+        sb_probe_result probe;
+        const sb_status status = sb_probe(context, &probe);
+        if (status == SB_ERROR_UNSUPPORTED && target->arithmetic != SB_ARITHMETIC_SOFT)
+            probe.divide_failure = "an inexact instruction in the PTX";
+        else if (status != SB_OK)
+            return status;
+        const char *failure = probe.basic_failure ? probe.basic_failure : probe.divide_failure;
+        if (!failure) {
+            target->iteration_limit =
+                probe.cuts_loops ? SHORT_ITERATION_LIMIT : AMPLE_ITERATION_LIMIT;
+            return SB_OK;
+        }
+        if (target->arithmetic == SB_ARITHMETIC_SOFT)
+            return sb_context_fail(
+                context, SB_ERROR_UNSUPPORTED,
+                "%s is refused: even in integer operations it failed the probe at: %s",
+                context->device.name, failure);
+        bool only_divide = !probe.basic_failure && target->arithmetic == SB_ARITHMETIC_NATIVE;
+        use_arithmetic(context, only_divide ? SB_ARITHMETIC_OWN_DIVIDE : SB_ARITHMETIC_SOFT,
+                       "the probe failed at: ", failure);
+    }
+}
+
+static sb_status apply_tuning(sb_context *context, const sb_tuning *tuning) {
     context->injected_options = sb_injected_options();
     cl_device_fp_config floats = 0;
     int forced = SB_ARITHMETIC_NATIVE;
-    sb_status status = choose_shape(context, tuning, &floats);
-    if (status == SB_OK)
-        status = read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names);
-    if (status != SB_OK)
-        return status;
+    SB_TRY(choose_sizes(context, tuning, &floats));
+    SB_TRY(read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names));
     if (forced != SB_ARITHMETIC_NATIVE)
         use_arithmetic(context, (sb_arithmetic)forced, "forced by SAMEBITS_ARITHMETIC", "");
     else if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
@@ -174,51 +196,26 @@ static sb_status apply(sb_context *context, const sb_tuning *tuning) {
                        "the device does not promise exact divide and square root", "");
     else
         use_arithmetic(context, SB_ARITHMETIC_NATIVE, "every operation passed the probe", "");
-
-    for (;;) {
-        sb_probe_result probe;
-        status = sb_probe(context, &probe);
-        if (status == SB_ERROR_UNSUPPORTED && context->target.arithmetic != SB_ARITHMETIC_SOFT)
-            probe.divide_failure = "an inexact instruction in the PTX";
-        else if (status != SB_OK)
-            return status;
-        const char *failure = probe.basic_failure ? probe.basic_failure : probe.divide_failure;
-        if (!failure) {
-            context->target.iteration_limit =
-                probe.cuts_loops ? SHORT_ITERATION_LIMIT : AMPLE_ITERATION_LIMIT;
-            if (context->target.arithmetic == SB_ARITHMETIC_SOFT) {
-                context->target.soft_by_need = forced != SB_ARITHMETIC_SOFT;
-                sb_context_warn(context,
-                                "%s runs on soft arithmetic, which gives the same bits but is "
-                                "hundreds of times slower: %s",
-                                context->device.name, context->arithmetic_reason);
-            }
-            return SB_OK;
-        }
-        if (context->target.arithmetic == SB_ARITHMETIC_SOFT)
-            return sb_context_fail(
-                context, SB_ERROR_UNSUPPORTED,
-                "%s is refused: even in integer operations it failed the probe at: %s",
-                context->device.name, failure);
-        bool only_divide =
-            !probe.basic_failure && context->target.arithmetic == SB_ARITHMETIC_NATIVE;
-        use_arithmetic(context, only_divide ? SB_ARITHMETIC_OWN_DIVIDE : SB_ARITHMETIC_SOFT,
-                       "the probe failed at: ", failure);
+    SB_TRY(probe_until_exact(context));
+    if (context->target.arithmetic == SB_ARITHMETIC_SOFT) {
+        context->target.soft_by_need = forced != SB_ARITHMETIC_SOFT;
+        sb_context_warn(context,
+                        "%s runs on soft arithmetic, which gives the same bits but is "
+                        "hundreds of times slower: %s",
+                        context->device.name, context->arithmetic_reason);
     }
+    return SB_OK;
 }
 
 sb_status sb_target_choose(sb_context *context) {
     sb_stored_tuning stored = {0};
-    sb_status status = default_tuning(context, &stored.tuning);
-    if (status != SB_OK)
-        return status;
+    SB_TRY(default_tuning(context, &stored.tuning));
     sb_tuning_load(context, &stored);
-    status = read_environment(context, &stored.tuning);
-    if (status == SB_OK)
-        status = apply(context, &stored.tuning);
+    SB_TRY(read_environment(context, &stored.tuning));
+    SB_TRY(apply_tuning(context, &stored.tuning));
     if (stored.tiles[0].item_edge != 0)
         memcpy(context->target.tiles, stored.tiles, sizeof stored.tiles);
-    return status;
+    return SB_OK;
 }
 
 sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning) {
@@ -228,14 +225,17 @@ sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning) {
     if (sb_call_ok(&call))
         sb_call_adopt(&call, default_tuning(context, &defaults));
     if (sb_call_ok(&call))
-        sb_call_adopt(&call, apply(context, tuning ? tuning : &defaults));
+        sb_call_adopt(&call, apply_tuning(context, tuning ? tuning : &defaults));
     return sb_call_end(&call);
 }
 
 sb_tuning sb_context_tuning(const sb_context *context) {
     const sb_target *target = &context->target;
-    return (sb_tuning){sb_context_schedule(context), target->lanes, target->tile_rows,
-                       target->group_size, target->tile_depth};
+    return (sb_tuning){.schedule = target->gpu ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU,
+                       .lanes = target->lanes,
+                       .tile_rows = target->tile_rows,
+                       .group_size = target->group_size,
+                       .tile_depth = target->tile_depth};
 }
 
 sb_tile sb_context_tile(const sb_context *context, sb_shape_class shapes) {
@@ -248,5 +248,15 @@ sb_status sb_context_set_tile(sb_context *context, sb_shape_class shapes, sb_til
     sb_require(&call, !sb_tile_error(&tile), "%s", sb_tile_error(&tile));
     if (sb_call_ok(&call))
         context->target.tiles[shapes] = tile;
+    return sb_call_end(&call);
+}
+
+sb_status sb_context_save_tuning(sb_context *context) {
+    sb_call call = sb_call_begin(context, "sb_context_save_tuning");
+    if (sb_call_ok(&call)) {
+        sb_stored_tuning stored = {.tuning = sb_context_tuning(context)};
+        memcpy(stored.tiles, context->target.tiles, sizeof stored.tiles);
+        sb_call_adopt(&call, sb_tuning_store(context, &stored));
+    }
     return sb_call_end(&call);
 }

@@ -1,4 +1,4 @@
-// Faults that only a kernel can find, such as a bad index: cl/lib/fault.h.
+// Reports faults that only a kernel can find, such as a bad index. Kernels use cl/lib/fault.h.
 #include "args/fault.h"
 #include "runtime/kernels/recording.h"
 
@@ -18,16 +18,16 @@ void sb_faults_prepare(sb_call *call) {
 
 int sb_expect_fault(sb_call *call) {
     sb_context *context = call->context;
-    int known = 0;
-    while (known < context->fault_op_count && strcmp(context->fault_ops[known], call->op) != 0)
-        known++;
-    if (known == (int)SB_COUNT_OF(context->fault_ops))
+    int index = 0;
+    while (index < context->fault_op_count && strcmp(context->fault_ops[index], call->op) != 0)
+        index++;
+    if (index == (int)SB_COUNT_OF(context->fault_ops))
         sb_call_fail(call, SB_ERROR_MEMORY, "the table of ops that report faults is full");
-    else if (known == context->fault_op_count)
+    else if (index == context->fault_op_count)
         context->fault_ops[context->fault_op_count++] = call->op;
     context->fault_possible = true;
     sb_record_possible_fault(call);
-    return known + 1;
+    return index + 1;
 }
 
 sb_tensor sb_fault_operand(const sb_call *call) {

@@ -1,4 +1,5 @@
-// Kernels and their variants. The build describes each kernel of cl/ in the generated kernels.h.
+// Defines kernels and their variants. The build describes each kernel of cl/ in the generated
+// kernels.h.
 #pragma once
 
 #include <stdbool.h>
@@ -6,10 +7,10 @@
 
 enum { SB_MAX_KERNEL_TENSORS = 12, SB_MAX_ARGS_SIZE = 512, SB_MAX_DEFINES = 8 };
 
-// The name of a parameter that also limits a work-item's registers, where the driver can.
+// A define of this name also limits a work-item's registers, where the driver can.
 #define SB_MOST_REGISTERS "MOST_REGISTERS"
 
-// The text of one file of cl/, with its includes in place.
+// A program is the text of one file of cl/, with its includes in place.
 typedef struct sb_program {
     const char *name;
     const unsigned char *text;
@@ -18,7 +19,8 @@ typedef struct sb_program {
     bool scalar; // it defines SCALAR_PROGRAM
 } sb_program;
 
-// Its OpenCL arguments are the struct `args`, a buffer for each tensor, and optional scalars.
+// A kernel's OpenCL arguments are the struct `args`, a buffer for each tensor, and optional
+// scalars.
 typedef struct sb_kernel {
     const sb_program *program;
     const char *name, *entry_point;
@@ -34,20 +36,20 @@ typedef struct sb_define {
     int value;
 } sb_define;
 
-// A kernel with its compile-time parameters. Each variant is built apart, on first use.
+// A variant is a kernel with its compile-time parameters. Each is built alone, on first use.
 typedef struct sb_variant {
     const sb_kernel *kernel;
-    // The largest wanted; 0 means the context's usual size. The driver may allow less, and the
-    // variant is then built for a quarter of it, a sixteenth and so on.
+    // This is an upper bound, and 0 means the context's default. If the driver allows less, the
+    // variant is built for a quarter of it, a sixteenth and so on.
     int group_size;
     int define_count;
     sb_define defines[SB_MAX_DEFINES];
-    // From the tensors of a launch: a bit for each that has 16-bit floats, and their one type.
+    // The launcher sets a bit for each tensor that has 16-bit floats, and notes their one type.
     unsigned halves;
     int half_type;
 } sb_variant;
 
-// A variant with its arguments, which last as long as the block in which these macros stand.
+// A task is a variant with its arguments. Those last as long as the block that holds the macro.
 typedef struct sb_task {
     sb_variant variant;
     const void *args, *scalars;
@@ -55,15 +57,15 @@ typedef struct sb_task {
 } sb_task;
 
 #define SB_KERNEL(name) (&sb_kernel_##name)
-// The rest initialises the kernel's own struct: SB_TASK(gather_rows, .rows = {&y}, ...).
+// The further arguments initialise the kernel's struct: SB_TASK(gather_rows, .rows = {&y}, ...).
 #define SB_TASK(name, ...)                                                                         \
     ((sb_task){{SB_KERNEL(name)}, .args = &(const sb_args_##name){__VA_ARGS__}})
-// For sb_map, which supplies the struct. The rest initialises the scalars.
+// These make tasks for sb_map, which supplies the struct. Further arguments initialise the scalars.
 #define SB_MAP(name) ((sb_task){{SB_KERNEL(name)}})
 #define SB_MAP_WITH(name, ...)                                                                     \
     ((sb_task){{SB_KERNEL(name)}, .scalars = &(const sb_scalars_##name){__VA_ARGS__}})
 
 static inline sb_task sb_with_define(sb_task task, const char *name, int value) {
-    task.variant.defines[task.variant.define_count++] = (sb_define){name, value};
+    task.variant.defines[task.variant.define_count++] = (sb_define){.name = name, .value = value};
     return task;
 }

@@ -1,18 +1,18 @@
+// Binds a task's arguments and enqueues it, in slices if it is long.
 #include "runtime/kernels/launch.h"
-
 #include "runtime/kernels/program.h"
 
 #include <inttypes.h>
 
 enum {
-    GPU_ITERATIONS = 1 << 20,   // some tens of milliseconds for one work-item
-    MAX_LAUNCH_ITEMS = 1 << 30, // within the 32 bits in which GPUs count them
-    POCL_DEAL = 32,
-    ITERATIONS_PER_IDLE_GROUP = 8192, // of work, beside which one costs next to nothing
-    MOST_SPACED_GROUPS = 4096,        // with more, PoCL makes its deals larger
+    GPU_ITERATIONS = 1 << 20,         // some tens of milliseconds for one work-item
+    MAX_LAUNCH_ITEMS = 1 << 30,       // within the 32 bits in which GPUs count them
+    POCL_CHUNK = 32,                  // groups per thread that PoCL hands out at once
+    ITERATIONS_PER_IDLE_GROUP = 8192, // beside this much work, an idle group costs little
+    MAX_SPACED_GROUPS = 4096,         // with more, PoCL makes its chunks larger
 };
 
-// A copy of a kernel's struct, which starts with the plan.
+// Holds a copy of any kernel's struct, which starts with the plan.
 typedef union kernel_args {
     launch_plan plan;
     unsigned char bytes[SB_MAX_ARGS_SIZE];
@@ -30,7 +30,8 @@ static const sb_tensor *tensor_of(const sb_task *task, int t) {
     return member.tensor;
 }
 
-// See cl/lib/halves.h. A kernel that takes bytes learns their type in another way.
+// Marks the task's 16-bit tensors for cl/lib/halves.h. A kernel that takes bytes converts them
+// itself.
 static void note_halves(sb_call *call, sb_task *task) {
     const sb_kernel *kernel = task->variant.kernel;
     for (int t = 0; task->args && t < kernel->tensor_count; t++) {
@@ -45,7 +46,7 @@ static void note_halves(sb_call *call, sb_task *task) {
     }
 }
 
-static const sb_built_variant *find(sb_call *call, sb_task *task) {
+static const sb_built_variant *build(sb_call *call, sb_task *task) {
     const sb_built_variant *built = NULL;
     note_halves(call, task);
     if (sb_call_ok(call))
@@ -54,7 +55,7 @@ static const sb_built_variant *find(sb_call *call, sb_task *task) {
 }
 
 int64_t sb_group_size(sb_call *call, sb_task task) {
-    const sb_built_variant *built = find(call, &task);
+    const sb_built_variant *built = build(call, &task);
     return built ? built->group_size : 1;
 }
 
@@ -87,15 +88,15 @@ static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kerne
     }
 }
 
-// PoCL deals a thread up to POCL_DEAL groups for each thread at once, so few groups are split
-// evenly by number, however their work or the cores' speeds differ. Idle groups in between make it
-// deal the working ones singly.
+// PoCL hands out groups in chunks, so it splits a small launch evenly by number, however the
+// groups' work or the cores' speeds differ. With idle groups in between, a chunk has one working
+// group.
 static int spacing_bits(const sb_context *context, int64_t groups, int64_t iterations) {
     if (!sb_outlines_body(context) || groups <= context->target.compute_units)
         return 0;
     const int64_t widest =
-        sb_smaller((int64_t)POCL_DEAL * context->target.compute_units,
-                   sb_smaller(iterations / ITERATIONS_PER_IDLE_GROUP, MOST_SPACED_GROUPS / groups));
+        sb_smaller((int64_t)POCL_CHUNK * context->target.compute_units,
+                   sb_smaller(iterations / ITERATIONS_PER_IDLE_GROUP, MAX_SPACED_GROUPS / groups));
     int bits = 0;
     while ((int64_t)2 << bits <= widest)
         bits++;
@@ -112,7 +113,7 @@ void sb_launch(sb_call *call, sb_task task, sb_range range) {
                      "these sizes need up to %" PRId64
                      " loop iterations in %s, and the driver cuts loops short after %" PRId64,
                      range.iterations, kernel->name, context->target.iteration_limit);
-    const sb_built_variant *built = find(call, &task);
+    const sb_built_variant *built = build(call, &task);
     if (!built)
         return;
 
@@ -135,8 +136,11 @@ void sb_launch(sb_call *call, sb_task task, sb_range range) {
         args.plan.first_group = first;
         sb_set_value(call, built->kernel, 0, kernel->args_size, &args);
         int64_t items = sb_smaller(slice, groups - first) * group;
-        sb_enqueue_kernel(call, &(sb_kernel_launch){built->kernel, kernel->name,
-                                                    (size_t)items << args.plan.spacing_bits,
-                                                    (size_t)group, items * iterations});
+        sb_enqueue_kernel(call,
+                          &(sb_kernel_launch){.kernel = built->kernel,
+                                              .name = kernel->name,
+                                              .items = (size_t)items << args.plan.spacing_bits,
+                                              .group_size = (size_t)group,
+                                              .work = items * iterations});
     }
 }

@@ -1,5 +1,5 @@
 // Finds float instructions in PTX that NVIDIA's assembler may fuse, or that flush subnormals. The
-// probe cannot rule these out, because the assembler decides anew for each kernel.
+// probe cannot rule these out, because the assembler decides again for each kernel.
 #include "runtime/kernels/program.h"
 
 #include <string.h>

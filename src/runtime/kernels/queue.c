@@ -1,3 +1,5 @@
+// Enqueues launches and transfers, and finds out whether they succeeded.
+//
 // After a GPU reset, drivers mark the lost commands' events as failed, but clFinish and blocking
 // reads may still succeed. So every command keeps its event until it is seen to be complete.
 // NVIDIA's driver is the exception: see needs_event.
@@ -16,7 +18,7 @@ static sb_command *command_at(const sb_commands *commands, size_t i) {
     return &commands->ring[(commands->first + i) & (commands->capacity - 1)];
 }
 
-static void forget_oldest(sb_commands *commands) {
+static void retire_oldest(sb_commands *commands) {
     sb_command *oldest = command_at(commands, 0);
     clReleaseEvent(oldest->event);
     free(oldest->staging);
@@ -25,27 +27,28 @@ static void forget_oldest(sb_commands *commands) {
     commands->count--;
 }
 
-// The latest failure takes the place of an earlier one of this call, which may be its symptom.
+// Marks the context as lost. This replaces an earlier failure of the call, which may be its
+// symptom.
 static void lose_context(sb_call *call, const char *op, const char *what, cl_int code) {
     sb_commands *commands = &call->context->commands;
     if (commands->failure == SB_OK) {
         sb_error detail;
         commands->failure = sb_error_opencl(&detail, what, code);
-        sb_error_set(&commands->cause, SB_OK,
+        sb_error_set(&commands->error, SB_OK,
                      "the device lost work, as it does in a GPU reset: in %s, %s. The tensors of "
                      "this context cannot be trusted, and it does no more work; close it",
                      op, detail.message);
     }
     call->status = SB_OK;
-    sb_call_fail(call, commands->failure, "%s", commands->cause.message);
+    sb_call_fail(call, commands->failure, "%s", commands->error.message);
 }
 
 static cl_int read_status(cl_event event, cl_int *status) {
     return clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *status, status, NULL);
 }
 
-// Forgets the commands that are complete. After a wait, that is all of them.
-static void collect(sb_call *call, bool has_waited) {
+// Retires the commands that are complete. After a wait, that is all of them.
+static void retire_completed(sb_call *call, bool has_waited) {
     sb_commands *commands = &call->context->commands;
     while (commands->count > 0) {
         const sb_command *oldest = command_at(commands, 0);
@@ -62,13 +65,13 @@ static void collect(sb_call *call, bool has_waited) {
             lose_context(call, oldest->op, oldest->name, status);
         if (code != CL_SUCCESS || status != CL_COMPLETE)
             return;
-        forget_oldest(commands);
+        retire_oldest(commands);
     }
 }
 
-// A wait that fails may be the only word of an earlier command's failure.
+// A wait that fails may be the only sign of an earlier command's failure.
 static void end_wait(sb_call *call, const char *what, cl_int code) {
-    collect(call, code == CL_SUCCESS);
+    retire_completed(call, code == CL_SUCCESS);
     if (code != CL_SUCCESS)
         lose_context(call, call->op, what, code);
 }
@@ -79,6 +82,12 @@ void sb_synchronize(sb_call *call) {
     commands->unflushed = false;
     commands->unflushed_work = 0;
     end_wait(call, "clFinish", clFinish(call->context->queue));
+}
+
+bool sb_reclaim_memory(sb_call *call) {
+    sb_synchronize(call);
+    sb_pool_free_idle(&call->context->pool);
+    return sb_call_ok(call);
 }
 
 void sb_flush(sb_call *call) {
@@ -93,7 +102,7 @@ void sb_flush(sb_call *call) {
 static bool make_room(sb_call *call) {
     sb_commands *commands = &call->context->commands;
     if (sb_call_ok(call) && ++commands->total % POLL_INTERVAL == 0)
-        collect(call, false);
+        retire_completed(call, false);
     if (!sb_call_ok(call) || commands->count < commands->capacity)
         return sb_call_ok(call);
     size_t capacity = commands->capacity ? 2 * commands->capacity : (size_t)2 * POLL_INTERVAL;
@@ -116,8 +125,7 @@ typedef enum request_kind { LAUNCH, WRITE, READ } request_kind;
 typedef struct request {
     request_kind kind;
     const char *name;
-    cl_kernel kernel;
-    size_t items, group_size;
+    const sb_kernel_launch *launch;
     sb_transfer transfer;
     cl_bool blocks;
     bool staged; // transfer.host is from malloc, and is freed with the command
@@ -126,8 +134,8 @@ typedef struct request {
 static cl_int enqueue(cl_command_queue queue, const request *r, cl_event *event) {
     const sb_transfer *t = &r->transfer;
     if (r->kind == LAUNCH)
-        return clEnqueueNDRangeKernel(queue, r->kernel, 1, NULL, &r->items, &r->group_size, 0, NULL,
-                                      event);
+        return clEnqueueNDRangeKernel(queue, r->launch->kernel, 1, NULL, &r->launch->items,
+                                      &r->launch->group_size, 0, NULL, event);
     if (r->kind == WRITE)
         return clEnqueueWriteBuffer(queue, t->buffer, r->blocks, t->offset, t->bytes, t->host, 0,
                                     NULL, event);
@@ -135,7 +143,7 @@ static cl_int enqueue(cl_command_queue queue, const request *r, cl_event *event)
                                event);
 }
 
-// From a blocking call, only this one code is sure to speak of the call itself.
+// A blocking call may report an earlier command's failure. Only one code is surely its own.
 static bool lacks_memory(const request *r, cl_int code) {
     return r->blocks ? code == CL_MEM_OBJECT_ALLOCATION_FAILURE : sb_may_mean_no_memory(code);
 }
@@ -155,17 +163,20 @@ static bool submit(sb_call *call, const request *r) {
     if (!make_room(call))
         return false;
     sb_commands *commands = &call->context->commands;
-    cl_event event = NULL, *wanted = needs_event(call->context, r) ? &event : NULL;
-    cl_int code = enqueue(call->context->queue, r, wanted);
+    cl_event event = NULL, *event_out = needs_event(call->context, r) ? &event : NULL;
+    cl_int code = enqueue(call->context->queue, r, event_out);
     // Many drivers find a buffer's memory only at its first use.
     if (lacks_memory(r, code) && sb_reclaim_memory(call))
-        code = enqueue(call->context->queue, r, wanted);
+        code = enqueue(call->context->queue, r, event_out);
     if (code == CL_SUCCESS)
         commands->unflushed = !r->blocks;
-    if (code == CL_SUCCESS && wanted) {
+    if (code == CL_SUCCESS && event_out) {
         sb_command *command = command_at(commands, commands->count++);
-        *command = (sb_command){event, call->op, r->name, r->staged ? r->transfer.host : NULL,
-                                r->staged ? r->transfer.bytes : 0};
+        *command = (sb_command){.event = event,
+                                .op = call->op,
+                                .name = r->name,
+                                .staging = r->staged ? r->transfer.host : NULL,
+                                .staged_bytes = r->staged ? r->transfer.bytes : 0};
         commands->staged_bytes += command->staged_bytes;
     }
     if (r->blocks && !lacks_memory(r, code))
@@ -192,38 +203,39 @@ void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch) {
     sb_commands *commands = &call->context->commands;
     if (launch->work > call->context->target.launch_work - commands->unflushed_work)
         sb_flush(call);
-    if (submit(call,
-               &(request){LAUNCH, launch->name, launch->kernel, launch->items, launch->group_size}))
+    if (submit(call, &(request){.kind = LAUNCH, .name = launch->name, .launch = launch}))
         commands->unflushed_work += launch->work;
 }
 
 void sb_enqueue_write(sb_call *call, sb_transfer transfer) {
-    submit(call, &(request){WRITE, "clEnqueueWriteBuffer", .transfer = transfer});
+    submit(call, &(request){.kind = WRITE, .name = "clEnqueueWriteBuffer", .transfer = transfer});
 }
 
 void sb_enqueue_read(sb_call *call, sb_transfer transfer) {
-    submit(call, &(request){READ, "clEnqueueReadBuffer", .transfer = transfer});
+    submit(call, &(request){.kind = READ, .name = "clEnqueueReadBuffer", .transfer = transfer});
 }
 
 static sb_transfer transfer_of(sb_tensor x, const void *host) {
-    return (sb_transfer){x.buffer, (size_t)x.offset * sb_element_size(x.dtype), sb_byte_count(x),
-                         (void *)host};
+    return (sb_transfer){.buffer = x.buffer,
+                         .offset = (size_t)x.offset * sb_element_size(x.dtype),
+                         .bytes = sb_byte_count(x),
+                         .host = (void *)host};
 }
 
-// The caller's own buffer may be read next through another queue. And a large copy costs more than
-// waiting for a device that has nothing else to do.
+// Staging copies the host's bytes so that an upload need not wait. It is not for the caller's own
+// buffer, which another queue may read next, nor for a large upload to an idle device.
 static bool is_worth_staging(sb_call *call, sb_transfer transfer) {
     const sb_commands *commands = &call->context->commands;
     if (!sb_pool_find(&call->context->pool, transfer.buffer))
         return false;
     if (transfer.bytes > SMALL_UPLOAD)
-        collect(call, false);
+        retire_completed(call, false);
     return commands->staged_bytes + transfer.bytes <= MAX_STAGED &&
            (transfer.bytes <= SMALL_UPLOAD || commands->count > 0);
 }
 
 void sb_upload(sb_call *call, sb_tensor to, const void *from) {
-    request r = {WRITE, "clEnqueueWriteBuffer", .transfer = transfer_of(to, from)};
+    request r = {.kind = WRITE, .name = "clEnqueueWriteBuffer", .transfer = transfer_of(to, from)};
     if (!sb_call_ok(call) || r.transfer.bytes == 0)
         return;
     void *copy = is_worth_staging(call, r.transfer) ? malloc(r.transfer.bytes) : NULL;
@@ -236,7 +248,9 @@ void sb_upload(sb_call *call, sb_tensor to, const void *from) {
 }
 
 void sb_download(sb_call *call, void *to, sb_tensor from) {
-    const request r = {READ, "clEnqueueReadBuffer", .transfer = transfer_of(from, to),
+    const request r = {.kind = READ,
+                       .name = "clEnqueueReadBuffer",
+                       .transfer = transfer_of(from, to),
                        .blocks = CL_TRUE};
     if (r.transfer.bytes > 0)
         submit(call, &r);
@@ -245,6 +259,6 @@ void sb_download(sb_call *call, void *to, sb_tensor from) {
 void sb_commands_release(sb_context *context) {
     clFinish(context->queue);
     while (context->commands.count > 0)
-        forget_oldest(&context->commands);
+        retire_oldest(&context->commands);
     free(context->commands.ring);
 }

@@ -1,4 +1,4 @@
-// The commands that the context has enqueued, and whether they succeeded.
+// Tracks the commands that the context has enqueued, and whether they succeeded.
 #pragma once
 
 #include <samebits/tensor.h>
@@ -21,7 +21,7 @@ typedef struct sb_commands {
     int64_t unflushed_work;
     // Once a command has failed, results cannot be trusted, and every call returns this.
     sb_status failure;
-    sb_error cause;
+    sb_error error;
 } sb_commands;
 
 typedef struct sb_kernel_launch {
@@ -34,7 +34,7 @@ void sb_set_value(sb_call *call, cl_kernel kernel, int index, size_t size, const
 void sb_set_buffer(sb_call *call, cl_kernel kernel, int index, cl_mem buffer);
 void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch);
 
-// Bytes of a buffer, and of the host's memory.
+// A transfer copies between a range of a buffer and the host's memory.
 typedef struct sb_transfer {
     cl_mem buffer;
     size_t offset, bytes;
@@ -44,8 +44,8 @@ typedef struct sb_transfer {
 void sb_enqueue_write(sb_call *call, sb_transfer transfer);
 void sb_enqueue_read(sb_call *call, sb_transfer transfer);
 
-// Copies of dense tensors. The host's memory is the caller's again when they return, but an upload
-// waits only if it must.
+// These copy a dense tensor. The caller may reuse the host's memory as soon as they return, though
+// an upload waits for the device only if it must.
 void sb_upload(sb_call *call, sb_tensor to, const void *from);
 void sb_download(sb_call *call, void *to, sb_tensor from);
 
@@ -53,5 +53,7 @@ void sb_download(sb_call *call, void *to, sb_tensor from);
 void sb_flush(sb_call *call);
 // Waits for all commands, and fails if one of them did. It waits even after the call has failed.
 void sb_synchronize(sb_call *call);
-// For closing: waits, and forgets the commands.
+// Waits and frees every idle buffer, before a retry of what lacked memory. Returns sb_call_ok.
+bool sb_reclaim_memory(sb_call *call);
+// Waits and releases the commands, when the context closes.
 void sb_commands_release(sb_context *context);

@@ -1,4 +1,4 @@
-// The context's table of built variants.
+// Keeps the context's table of built variants, and builds a variant at its first use.
 #include "runtime/kernels/program.h"
 
 #include <stdlib.h>
@@ -38,11 +38,9 @@ static void destroy(sb_entry *entry) {
 
 // Sets *group_limit to the largest group in which the driver would run the kernel.
 static sb_status build_once(sb_context *context, sb_built_variant *built, size_t *group_limit) {
-    sb_variant sized = built->wanted;
+    sb_variant sized = built->requested;
     sized.group_size = built->group_size;
-    sb_status status = sb_program_build(context, &built->program, &sized);
-    if (status != SB_OK)
-        return status;
+    SB_TRY(sb_program_build(context, &built->program, &sized));
     cl_int code = CL_SUCCESS;
     built->kernel = clCreateKernel(built->program, sized.kernel->entry_point, &code);
     if (code != CL_SUCCESS)
@@ -53,7 +51,7 @@ static sb_status build_once(sb_context *context, sb_built_variant *built, size_t
                               : sb_error_opencl(&context->error, "clGetKernelWorkGroupInfo", code);
 }
 
-// The next power of four below the size, since a square group must stay square.
+// Returns the next power of four below the size, since a square group must stay square.
 static int smaller_group(int size) {
     int smaller = 1;
     while (4 * smaller < size)
@@ -62,13 +60,13 @@ static int smaller_group(int size) {
 }
 
 static sb_status build(sb_context *context, sb_built_variant *built) {
-    int usual = context->target.group_size, wanted = built->wanted.group_size;
-    built->group_size = wanted > 0 && wanted < usual ? wanted : usual;
+    int largest = context->target.group_size, requested = built->requested.group_size;
+    built->group_size = requested > 0 && requested < largest ? requested : largest;
     for (;;) {
         size_t limit = 0;
-        sb_status status = build_once(context, built, &limit);
-        if (status != SB_OK || (size_t)built->group_size <= limit || built->group_size == 1)
-            return status;
+        SB_TRY(build_once(context, built, &limit));
+        if ((size_t)built->group_size <= limit || built->group_size == 1)
+            return SB_OK;
         release_handles(built);
         while ((size_t)built->group_size > limit && built->group_size > 1)
             built->group_size = smaller_group(built->group_size);
@@ -80,22 +78,22 @@ sb_status sb_variant_find(sb_context *context, const sb_built_variant **built,
     uint64_t hash = hash_of(variant);
     for (sb_entry *entry = sb_table_bucket(&context->variants, hash); entry; entry = entry->next) {
         *built = (const sb_built_variant *)entry;
-        if (entry->hash == hash && are_equal(&(*built)->wanted, variant))
+        if (entry->hash == hash && are_equal(&(*built)->requested, variant))
             return SB_OK;
     }
     *built = NULL;
-    sb_built_variant *fresh =
-        sb_table_reserve(&context->variants) ? calloc(1, sizeof *fresh) : NULL;
-    if (!fresh)
-        return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
-    fresh->wanted = *variant;
-    sb_status status = build(context, fresh);
+    sb_built_variant *added =
+        sb_table_reserve(&context->variants) ? calloc(1, sizeof *added) : NULL;
+    if (!added)
+        return sb_out_of_memory(context);
+    added->requested = *variant;
+    sb_status status = build(context, added);
     if (status != SB_OK) {
-        destroy(&fresh->entry);
+        destroy(&added->entry);
         return status;
     }
-    sb_table_insert(&context->variants, &fresh->entry, hash);
-    *built = fresh;
+    sb_table_insert(&context->variants, &added->entry, hash);
+    *built = added;
     return SB_OK;
 }
 

@@ -1,15 +1,15 @@
-// Tensors over the caller's host memory. A device that shares the host's memory works on it in
-// place. Any other gets a copy, because ROCm would read each element over the bus.
+// Makes tensors over the caller's host memory. A device that shares the host's memory works on it
+// in index. Any other gets a copy, because ROCm would read each element over the bus.
 #include "runtime/call.h"
 
 #include <stdlib.h>
 
-// The number of pieces that end at or before the address.
-static size_t pieces_before(const sb_borrowed *borrowed, uintptr_t address) {
+// Returns the number of regions that end at or before the address.
+static size_t regions_before(const sb_borrowed *borrowed, uintptr_t address) {
     size_t low = 0, high = borrowed->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if ((uintptr_t)borrowed->pieces[middle].start + borrowed->pieces[middle].bytes <= address)
+        if ((uintptr_t)borrowed->regions[middle].start + borrowed->regions[middle].bytes <= address)
             low = middle + 1;
         else
             high = middle;
@@ -17,28 +17,28 @@ static size_t pieces_before(const sb_borrowed *borrowed, uintptr_t address) {
     return low;
 }
 
-static sb_transfer whole(const sb_piece *piece) {
-    return (sb_transfer){piece->buffer, 0, piece->bytes, piece->start};
+static sb_transfer transfer_of(const sb_region *region) {
+    return (sb_transfer){.buffer = region->buffer, .bytes = region->bytes, .host = region->start};
 }
 
-static void copy_to_device(sb_call *call, sb_piece *piece, sb_dtype dtype) {
+static void copy_to_device(sb_call *call, sb_region *region, sb_dtype dtype) {
     sb_tensor copy =
-        sb_tensor_wrap(NULL, 0, dtype, SB_SHAPE((int64_t)(piece->bytes / sb_element_size(dtype))));
+        sb_tensor_wrap(NULL, 0, dtype, SB_SHAPE((int64_t)(region->bytes / sb_element_size(dtype))));
     sb_buffer *buffer = sb_pool_take(call, &copy, SB_FOR_BORROWED);
     if (!buffer)
         return;
-    buffer->read_only = !piece->writable;
-    piece->buffer = copy.buffer;
-    sb_enqueue_write(call, whole(piece));
+    buffer->read_only = !region->writable;
+    region->buffer = copy.buffer;
+    sb_enqueue_write(call, transfer_of(region));
     if (!sb_call_ok(call))
         sb_pool_give_back(&call->context->pool, copy.buffer, SB_FOR_BORROWED);
 }
 
-static void share_with_device(sb_call *call, sb_piece *piece) {
-    cl_mem_flags access = piece->writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+static void share_with_device(sb_call *call, sb_region *region) {
+    cl_mem_flags access = region->writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
     cl_int code = CL_SUCCESS;
-    piece->buffer = clCreateBuffer(call->context->handle, CL_MEM_USE_HOST_PTR | access,
-                                   piece->bytes, piece->start, &code);
+    region->buffer = clCreateBuffer(call->context->handle, CL_MEM_USE_HOST_PTR | access,
+                                    region->bytes, region->start, &code);
     sb_call_opencl(call, "clCreateBuffer", code);
 }
 
@@ -46,51 +46,52 @@ static void make_room(sb_call *call, sb_borrowed *borrowed) {
     if (borrowed->count < borrowed->capacity)
         return;
     size_t capacity = 2 * borrowed->capacity + 16;
-    sb_piece *pieces = realloc(borrowed->pieces, capacity * sizeof *pieces);
-    if (pieces)
-        *borrowed = (sb_borrowed){pieces, borrowed->count, capacity};
+    sb_region *regions = realloc(borrowed->regions, capacity * sizeof *regions);
+    if (regions)
+        *borrowed =
+            (sb_borrowed){.regions = regions, .count = borrowed->count, .capacity = capacity};
     else
         sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
 }
 
-static void add_piece(sb_call *call, size_t place, sb_piece piece, sb_dtype dtype) {
+static void add_region(sb_call *call, size_t index, sb_region region, sb_dtype dtype) {
     sb_context *context = call->context;
     sb_borrowed *borrowed = &context->borrowed;
     make_room(call, borrowed);
-    if (piece.bytes > context->max_buffer_bytes)
+    if (region.bytes > context->max_buffer_bytes)
         sb_call_fail(call, SB_ERROR_MEMORY,
                      "the memory spans %zu bytes, and the device's largest buffer has %zu",
-                     piece.bytes, (size_t)context->max_buffer_bytes);
+                     region.bytes, (size_t)context->max_buffer_bytes);
     if (sb_call_ok(call) && context->has_own_memory)
-        copy_to_device(call, &piece, dtype);
+        copy_to_device(call, &region, dtype);
     else if (sb_call_ok(call))
-        share_with_device(call, &piece);
+        share_with_device(call, &region);
     if (!sb_call_ok(call))
         return;
-    memmove(&borrowed->pieces[place + 1], &borrowed->pieces[place],
-            (borrowed->count++ - place) * sizeof piece);
-    borrowed->pieces[place] = piece;
+    memmove(&borrowed->regions[index + 1], &borrowed->regions[index],
+            (borrowed->count++ - index) * sizeof region);
+    borrowed->regions[index] = region;
 }
 
-// OpenCL leaves overlapping buffers undefined, so views of one piece of memory share a buffer.
-static const sb_piece *find_or_add_piece(sb_call *call, sb_piece wanted, sb_dtype dtype) {
+// OpenCL leaves overlapping buffers undefined, so views of one region share a buffer.
+static const sb_region *find_or_add_region(sb_call *call, sb_region requested, sb_dtype dtype) {
     const sb_borrowed *borrowed = &call->context->borrowed;
-    uintptr_t start = (uintptr_t)wanted.start, end = start + wanted.bytes;
-    size_t place = pieces_before(borrowed, start);
-    if (place == borrowed->count || (uintptr_t)borrowed->pieces[place].start >= end) {
-        add_piece(call, place, wanted, dtype);
-        return sb_call_ok(call) ? &borrowed->pieces[place] : NULL;
+    uintptr_t start = (uintptr_t)requested.start, end = start + requested.bytes;
+    size_t index = regions_before(borrowed, start);
+    if (index == borrowed->count || (uintptr_t)borrowed->regions[index].start >= end) {
+        add_region(call, index, requested, dtype);
+        return sb_call_ok(call) ? &borrowed->regions[index] : NULL;
     }
-    const sb_piece *piece = &borrowed->pieces[place];
-    uintptr_t first = (uintptr_t)piece->start;
+    const sb_region *region = &borrowed->regions[index];
+    uintptr_t first = (uintptr_t)region->start;
     sb_require_cause(call, SB_CAUSE_OVERLAP,
-                     start >= first && end <= first + piece->bytes &&
-                         piece->writable >= wanted.writable,
+                     start >= first && end <= first + region->bytes &&
+                         region->writable >= requested.writable,
                      "the memory overlaps a borrowed piece that does not hold it, or is read-only");
     sb_require_cause(call, SB_CAUSE_OVERLAP, (start - first) % sb_element_size(dtype) == 0,
                      "the memory lies in a borrowed piece whose start is not aligned for %s",
                      sb_dtype_name(dtype));
-    return sb_call_ok(call) ? piece : NULL;
+    return sb_call_ok(call) ? region : NULL;
 }
 
 sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, bool writable) {
@@ -106,20 +107,20 @@ sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, b
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     sb_extent(tensor, &lowest, &highest);
-    const sb_piece wanted = {.start = (char *)data + lowest * size,
-                             .bytes = (size_t)((highest - lowest + 1) * size),
-                             .writable = writable};
-    const sb_piece *piece = find_or_add_piece(&call, wanted, tensor->dtype);
-    if (piece) {
-        tensor->buffer = piece->buffer;
-        tensor->offset = ((char *)data - piece->start) / size;
+    const sb_region requested = {.start = (char *)data + lowest * size,
+                                 .bytes = (size_t)((highest - lowest + 1) * size),
+                                 .writable = writable};
+    const sb_region *region = find_or_add_region(&call, requested, tensor->dtype);
+    if (region) {
+        tensor->buffer = region->buffer;
+        tensor->offset = ((char *)data - region->start) / size;
     }
     return sb_call_end(&call);
 }
 
 void sb_forget_borrowed(sb_context *context) {
     for (sb_borrowed *borrowed = &context->borrowed; borrowed->count > 0;) {
-        cl_mem buffer = borrowed->pieces[--borrowed->count].buffer;
+        cl_mem buffer = borrowed->regions[--borrowed->count].buffer;
         if (context->has_own_memory)
             sb_pool_give_back(&context->pool, buffer, SB_FOR_BORROWED);
         else
@@ -135,8 +136,8 @@ sb_status sb_return_borrowed(sb_context *context) {
     // A driver that shares memory may still keep a copy. OpenCL allows a read of such a buffer into
     // its own host memory, and that is one command where mapping takes two.
     for (size_t i = 0; i < context->borrowed.count; i++)
-        if (context->borrowed.pieces[i].writable)
-            sb_enqueue_read(&call, whole(&context->borrowed.pieces[i]));
+        if (context->borrowed.regions[i].writable)
+            sb_enqueue_read(&call, transfer_of(&context->borrowed.regions[i]));
     sb_synchronize(&call);
     sb_forget_borrowed(context);
     sb_report_fault(&call);

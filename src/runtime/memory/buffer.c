@@ -1,4 +1,4 @@
-// Asking the driver for memory.
+// Asks the driver for memory, without letting it run into the process's limits.
 #define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for madvise and MAP_ANONYMOUS
 #include "runtime/device/context.h"
 
@@ -25,8 +25,7 @@ bool sb_host_has_room(uint64_t bytes) {
     return room != MAP_FAILED && munmap(room, size) == 0;
 }
 
-// A CPU device's buffer is host memory, and long passes over it go faster in huge pages. Only a
-// hint.
+// A CPU device's buffer is host memory, where long passes are faster in huge pages. This is a hint.
 static void ask_for_huge_pages(const sb_context *context, cl_mem buffer, size_t bytes) {
     char *memory = clEnqueueMapBuffer(context->queue, buffer, CL_FALSE, CL_MAP_READ, 0, bytes, 0,
                                       NULL, NULL, NULL);

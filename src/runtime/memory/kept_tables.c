@@ -1,4 +1,4 @@
-// Small tables that ops upload. A training step needs the same ones each time, so the latest stay.
+// Caches the small tables that ops upload, since a training step needs the same ones each time.
 #include "runtime/call.h"
 
 #include <stdlib.h>

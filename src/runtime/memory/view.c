@@ -1,11 +1,11 @@
-// Views of tensors. A misused view carries its flaw to the op that receives it.
+// Makes views of tensors. A misused view carries its error, in `flaw`, to the op that receives it.
 #include "runtime/call.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static sb_tensor flawed(sb_tensor x, const char *flaw) {
-    return (sb_tensor){.dtype = x.dtype ? x.dtype : SB_FLOAT32, .flaw = x.flaw ? x.flaw : flaw};
+static sb_tensor invalid_view(sb_tensor x, const char *error) {
+    return (sb_tensor){.dtype = x.dtype ? x.dtype : SB_FLOAT32, .flaw = x.flaw ? x.flaw : error};
 }
 
 const char *sb_shape_error(int rank, const int64_t *shape) {
@@ -29,16 +29,16 @@ const char *sb_tensor_error(const sb_tensor *x) {
         return x->flaw;
     if (!sb_dtype_is(x->dtype, SB_ALL_KINDS))
         return x->dtype == SB_ABSENT ? "the tensor is absent" : "the type is unknown";
-    const char *flaw = sb_shape_error(x->rank, x->shape);
-    if (!flaw && (x->offset < -SB_MAX_ELEMENTS || x->offset > SB_MAX_ELEMENTS))
-        flaw = "the offset is beyond 2^46";
-    for (int d = 0; !flaw && d < x->rank; d++) {
+    const char *error = sb_shape_error(x->rank, x->shape);
+    if (!error && (x->offset < -SB_MAX_ELEMENTS || x->offset > SB_MAX_ELEMENTS))
+        error = "the offset is beyond 2^46";
+    for (int d = 0; !error && d < x->rank; d++) {
         int64_t reach = 0;
         if (__builtin_mul_overflow(x->strides[d], x->shape[d] > 1 ? x->shape[d] - 1 : 1, &reach) ||
             reach < -SB_MAX_ELEMENTS || reach > SB_MAX_ELEMENTS)
-            flaw = "a stride reaches beyond 2^46 elements";
+            error = "a stride reaches beyond 2^46 elements";
     }
-    return flaw;
+    return error;
 }
 
 sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank,
@@ -54,7 +54,7 @@ sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank
         x.strides[d] = stride;
         stride *= shape[d] ? shape[d] : 1;
     }
-    return sb_tensor_error(&x) ? flawed(x, sb_tensor_error(&x)) : x;
+    return sb_tensor_error(&x) ? invalid_view(x, sb_tensor_error(&x)) : x;
 }
 
 bool sb_is_present(sb_tensor x) {
@@ -82,7 +82,7 @@ bool sb_is_dense(sb_tensor x) {
     return true;
 }
 
-// Makes *axis count from the first, and returns whether x is sound and has it.
+// Makes *axis count from the first, and returns whether x is valid and has it.
 static bool has_axis(sb_tensor *x, int *axis) {
     x->flaw = sb_tensor_error(x);
     if (x->flaw || *axis < -x->rank || *axis >= x->rank)
@@ -93,7 +93,7 @@ static bool has_axis(sb_tensor *x, int *axis) {
 
 sb_tensor sb_transpose(sb_tensor x, int axis, int other_axis) {
     if (!has_axis(&x, &axis) || !has_axis(&x, &other_axis))
-        return flawed(x, "sb_transpose was given an axis that the tensor lacks");
+        return invalid_view(x, "sb_transpose was given an axis that the tensor lacks");
     sb_tensor y = x;
     y.shape[axis] = x.shape[other_axis];
     y.strides[axis] = x.strides[other_axis];
@@ -104,9 +104,9 @@ sb_tensor sb_transpose(sb_tensor x, int axis, int other_axis) {
 
 sb_tensor sb_slice(sb_tensor x, int axis, int64_t start, int64_t count) {
     if (!has_axis(&x, &axis))
-        return flawed(x, "sb_slice was given an axis that the tensor lacks");
+        return invalid_view(x, "sb_slice was given an axis that the tensor lacks");
     if (start < 0 || count < 0 || start > x.shape[axis] || count > x.shape[axis] - start)
-        return flawed(x, "sb_slice was given a range outside the axis");
+        return invalid_view(x, "sb_slice was given a range outside the axis");
     x.offset += count > 0 ? start * x.strides[axis] : 0;
     x.shape[axis] = count;
     return x;
@@ -114,7 +114,7 @@ sb_tensor sb_slice(sb_tensor x, int axis, int64_t start, int64_t count) {
 
 sb_tensor sb_select(sb_tensor x, int axis, int64_t index) {
     if (!has_axis(&x, &axis) || index < 0 || index >= x.shape[axis])
-        return flawed(x, "sb_select was given an axis or an index that the tensor lacks");
+        return invalid_view(x, "sb_select was given an axis or an index that the tensor lacks");
     x.offset += index * x.strides[axis];
     x.rank--;
     for (int d = axis; d < x.rank; d++) {
@@ -127,7 +127,8 @@ sb_tensor sb_select(sb_tensor x, int axis, int64_t index) {
 sb_tensor sb_insert_axis(sb_tensor x, int axis) {
     x.flaw = sb_tensor_error(&x);
     if (x.flaw || x.rank == SB_MAX_RANK || axis < -x.rank - 1 || axis > x.rank)
-        return flawed(x, "sb_insert_axis was given an axis out of range, or a tensor of rank 8");
+        return invalid_view(x,
+                            "sb_insert_axis was given an axis out of range, or a tensor of rank 8");
     axis += axis < 0 ? x.rank + 1 : 0;
     for (int d = x.rank++; d > axis; d--) {
         x.shape[d] = x.shape[d - 1];
@@ -140,7 +141,7 @@ sb_tensor sb_insert_axis(sb_tensor x, int axis) {
 
 sb_tensor sb_flip(sb_tensor x, int axis) {
     if (!has_axis(&x, &axis))
-        return flawed(x, "sb_flip was given an axis that the tensor lacks");
+        return invalid_view(x, "sb_flip was given an axis that the tensor lacks");
     x.offset += x.shape[axis] > 0 ? (x.shape[axis] - 1) * x.strides[axis] : 0;
     x.strides[axis] = -x.strides[axis];
     return x;
@@ -149,23 +150,23 @@ sb_tensor sb_flip(sb_tensor x, int axis) {
 sb_tensor sb_reshape(sb_tensor x, int rank, const int64_t *shape) {
     x.flaw = sb_tensor_error(&x);
     if (!sb_is_dense(x))
-        return flawed(x, "sb_reshape was given a tensor that is not dense");
+        return invalid_view(x, "sb_reshape was given a tensor that is not dense");
     sb_tensor y = sb_tensor_wrap(x.buffer, x.offset, x.dtype, rank, shape);
     return y.flaw || sb_element_count(y) == sb_element_count(x)
                ? y
-               : flawed(x, "sb_reshape was given a shape with another number of elements");
+               : invalid_view(x, "sb_reshape was given a shape with another number of elements");
 }
 
 sb_tensor sb_broadcast(sb_tensor x, int rank, const int64_t *shape) {
     sb_tensor y = sb_tensor_wrap(x.buffer, x.offset, x.dtype, rank, shape);
     x.flaw = sb_tensor_error(&x);
     if (x.flaw || y.flaw || x.rank > rank)
-        return flawed(x, y.flaw ? y.flaw : "sb_broadcast was given a lower rank");
+        return invalid_view(x, y.flaw ? y.flaw : "sb_broadcast was given a lower rank");
     for (int d = 0; d < rank; d++) {
         int from = d - (rank - x.rank);
         bool repeats = from < 0 || x.shape[from] == 1;
         if (!repeats && x.shape[from] != shape[d])
-            return flawed(x, "sb_broadcast was given a shape that does not fit");
+            return invalid_view(x, "sb_broadcast was given a shape that does not fit");
         y.strides[d] = repeats ? 0 : x.strides[from];
     }
     return y;
