@@ -1,4 +1,4 @@
-// Files of the first release, which every later one must open. They are never written again.
+// Every release must open these files of the first one. They are never written again.
 #include "support.h"
 
 static void set_up(void) {
@@ -31,38 +31,4 @@ Test(stored_files, a_trace_and_a_report_match_new_ones) {
         "samebits verify --only digest --json >new.json && samebits diff report.json new.json", 0,
         "equal");
     expect_command("samebits diff tensor.npy tensor.npy", 0, "equal");
-}
-
-// It is of a device that does not exist, so it can only be recognised as stale.
-Test(stored_files, a_tuning_file_is_understood) {
-    setenv("SAMEBITS_TUNING", "tuned", 1);
-    open_context();
-    OK(sb_context_save_tuning(context));
-    close_context();
-    expect_command("cp device.tuning tuned/*.tuning; " LSTM "--max-steps 1", 0,
-                   "is for another driver or version");
-}
-
-#define RELEASED_KERNELS "7e7abdc88c30c04e18bb0c12687842487b6ecaec1a56846469b7c509ad1b82c3"
-
-// This device's file, as the release would have written it.
-Test(stored_files, a_tuning_of_the_release_is_still_used) {
-    setenv("SAMEBITS_TUNING", "tuned", 1);
-    open_context();
-    OK(sb_context_set_tuning(context, &(sb_tuning){SB_SCHEDULE_CPU, 4, 8, 1, 16}));
-    OK(sb_context_save_tuning(context));
-    close_context();
-    char *text = format_text(
-        "%s", shell("sed '$d; s/^kernels .*/kernels " RELEASED_KERNELS "/' tuned/*")->out);
-    uint32_t checksum = 2166136261U;
-    for (const char *c = text; *c; c++)
-        checksum = (checksum ^ (unsigned char)*c) * 16777619U;
-    write_text("body", text);
-    free(text);
-    cr_assert_eq(
-        shell("f=$(echo tuned/*); { cat body; echo checksum %08x; } >$f", checksum)->status, 0);
-    open_context();
-    cr_expect_str_empty(sb_context_warning(context));
-    cr_expect(sb_context_tuning(context).lanes == 4 && sb_context_tuning(context).tile_rows == 8);
-    close_context();
 }

@@ -1,4 +1,4 @@
-// Text, recurrent and vision layers refuse what does not fit, and name it.
+// Layers refuse what does not fit, name it in the message, and give a code for the cause.
 #include "ops/compose.h"
 #include "support.h"
 

@@ -1,4 +1,4 @@
-// Which device opens, of a CPU and of a second PoCL device that the shim shows as a GPU.
+// Tests which device opens, of a CPU and a second PoCL device that the shim shows as a GPU.
 #include "shim/shim.h"
 #include "support.h"
 
@@ -25,7 +25,7 @@ static void expect_the_cpu(const char *reason) {
     CONTAINS(sb_context_warning(context), reason);
 }
 
-Test(device_choice, a_sound_gpu_comes_first) {
+Test(device_choice, a_working_gpu_comes_first) {
     open_context();
     cr_expect_eq(sb_context_device(context)->type, SB_DEVICE_GPU);
     cr_expect_str_empty(sb_context_warning(context));
@@ -41,7 +41,7 @@ static const char *name_under(const char *variable, const char *value) {
     return name;
 }
 
-Test(device_choice, ranks_take_turns_at_the_gpus) {
+Test(device_choice, ranks_share_out_the_gpus) {
     CONTAINS(name_under("LOCAL_RANK", "1"), "basic");
     setenv("SHIM_GPU", "-", 1); // both
     char first[256];

@@ -1,4 +1,5 @@
-// Drivers that the loader does not know, and GPUs that no driver serves. PoCL plays each driver.
+// Tests drivers that the loader does not know, and GPUs that no driver serves. PoCL plays each
+// driver.
 #include "support.h"
 
 #define VERIFY "LD_PRELOAD=$shim samebits verify --quick --only abs"
@@ -13,7 +14,7 @@ static void set_up(void) {
           "sed -n 's/.*calling init: \\(.*libpocl.so.*\\)/\\1/p' >pocl");
 }
 
-// A library with nothing of its own, which has PoCL's functions by depending on it.
+// Builds an empty library, which has PoCL's functions by depending on it.
 static void install_pocl_as_rocm(void) {
     expect_command("cc -shared -o lib/libamdocl64.so -Wl,--no-as-needed \"$(cat pocl)\" && ls lib",
                    0, "libamdocl64.so");

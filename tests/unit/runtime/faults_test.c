@@ -1,5 +1,5 @@
-// Faulty drivers, played by the shim. A fault that reaches the ops must fail
-// verification, and one that the probe can see must not reach them.
+// The shim plays faulty drivers. A fault that reaches the ops must fail verification, and
+// one that the probe can see must not reach them.
 #include "support.h"
 
 TestSuite(faults, .init = enter_scratch_folder, .fini = leave_scratch_folder);

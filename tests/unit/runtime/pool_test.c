@@ -1,4 +1,4 @@
-// Device memory: what the pool keeps, and what happens when there is no more.
+// Tests what the pool keeps, and what happens when device memory runs out.
 #include "shim/shim.h"
 #include "support.h"
 
@@ -45,7 +45,7 @@ Test(pool, attention_at_rising_lengths_holds_little_more_than_it_needs) {
     cr_expect_leq(sb_context_memory(context).bytes, 24 * MIB);
 }
 
-// Of both passes over one head, beside the operands.
+// Returns the peak of both passes over one head, without the operands.
 static int64_t working_memory_of_attention(int64_t length) {
     sb_tensor x = random_floats(SB_SHAPE(length, 2)), all = empty_floats(SB_SHAPE(3, length, 2));
     sb_tensor dq = sb_select(all, 0, 0), dk = sb_select(all, 0, 1), dv = sb_select(all, 0, 2);
@@ -125,20 +125,20 @@ Test(pool, says_what_is_in_use_and_trims_the_rest) {
     cr_expect_eq(sb_context_memory(context).bytes, use.in_use);
 }
 
-enum { THREADS = 4, TENSORS_A_THREAD = 5000 };
+enum { THREADS = 4, TENSORS_PER_THREAD = 5000 };
 
 static void *release_all(void *tensors) {
-    for (int i = 0; i < TENSORS_A_THREAD; i++)
+    for (int i = 0; i < TENSORS_PER_THREAD; i++)
         sb_tensor_release(context, (sb_tensor *)tensors + i);
     return NULL;
 }
 
 Test(pool, other_threads_release_tensors_while_the_context_works) {
     open_context();
-    static sb_tensor tensors[THREADS][TENSORS_A_THREAD];
+    static sb_tensor tensors[THREADS][TENSORS_PER_THREAD];
     sb_tensor total = floats_of((float[]){0}, SB_SHAPE(1));
     uint64_t in_use = sb_context_pool(context).in_use;
-    for (int i = 0; i < THREADS * TENSORS_A_THREAD; i++)
+    for (int i = 0; i < THREADS * TENSORS_PER_THREAD; i++)
         tensors[i % THREADS][i / THREADS] = empty_floats(SB_SHAPE(1 + i % 300));
     pthread_t threads[THREADS];
     for (int t = 0; t < THREADS; t++)

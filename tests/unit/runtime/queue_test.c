@@ -1,4 +1,4 @@
-// The queue: lost work, flushes, uploads and borrowed memory, on drivers that the shim plays.
+// Tests lost work, flushes, uploads and borrowed memory, on drivers that the shim plays.
 #include "runtime/device/context.h"
 #include "shim/shim.h"
 #include "support.h"
@@ -119,14 +119,14 @@ Test(queue, uploads_do_not_wait_and_keep_their_own_copy, .timeout = 120) {
     free(values);
 }
 
-// In a shuffled order, and more pieces than a small table would hold.
+// Borrows in a shuffled order, and more pieces than the table of them starts with.
 static void check_borrowing(void) {
     enum { PIECES = 301, STEP = 100 };
     static float memory[PIECES][2];
     const sb_tensor one = sb_tensor_wrap(NULL, 0, SB_FLOAT32, SB_SHAPE(1));
     sb_tensor x = one;
-    for (int turn = 0; turn < PIECES; turn++) {
-        int i = turn * STEP % PIECES;
+    for (int k = 0; k < PIECES; k++) {
+        int i = k * STEP % PIECES;
         sb_tensor y = one;
         memory[i][0] = memory[i][1] = (float)i;
         OK(sb_tensor_borrow(context, &x, &memory[i][0], false));

@@ -9,15 +9,15 @@ typedef struct operands {
 } operands;
 #define BUFFERS(o) ((const cl_mem[]){(o).y.buffer, (o).x.buffer, (o).weight.buffer})
 
-static operands fresh_operands(void) {
+static operands new_operands(void) {
     return (operands){empty_floats(SB_SHAPE(67, 19)), random_floats(SB_SHAPE(67, 300)),
                       random_floats(SB_SHAPE(19, 300))};
 }
 
-// Its temporaries take one buffer in turn, and the ops have working memory of their own.
+// Its temporaries take one buffer in i, and the ops have working memory of their own.
 static void compute(operands o) {
     OK(sb_fill(context, o.y, 1));
-    for (int turn = 0; turn < 2; turn++) {
+    for (int i = 0; i < 2; i++) {
         sb_tensor product;
         OK(sb_tensor_create(context, &product, SB_FLOAT32, 2, o.y.shape));
         OK(sb_linear(context, product, o.x, o.weight, SB_NONE));
@@ -37,7 +37,7 @@ static sb_recording *recorded(operands o) {
 
 Test(recording, a_replay_gives_the_bits_of_the_ops_and_frees_its_memory) {
     open_context();
-    operands first = fresh_operands(), second = fresh_operands(), direct = second;
+    operands first = new_operands(), second = new_operands(), direct = second;
     direct.y = empty_floats(2, first.y.shape);
     sb_recording *recording = recorded(first);
     const uint64_t in_use = sb_context_pool(context).in_use;
@@ -99,7 +99,7 @@ Test(recording, what_a_replay_would_leave_out_spoils_it) {
 
 Test(recording, a_replay_refuses_other_buffers_an_observer_and_a_new_tuning) {
     open_context();
-    operands o = fresh_operands(), wrong = o;
+    operands o = new_operands(), wrong = o;
     sb_recording *recording = recorded(o);
     shim = (shim_tally){0};
     OK(sb_memory_create(context, &wrong.y.buffer, sizeof(float) * 67 * 19 - 1));

@@ -1,4 +1,4 @@
-// Contexts, views, memory and errors.
+// Tests contexts, borrowed memory, overlaps and the messages of errors.
 #include "runtime/kernels/program.h"
 #include "support.h"
 
