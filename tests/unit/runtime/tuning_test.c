@@ -97,8 +97,9 @@ Test(tuning, a_file_of_another_version_is_passed_over_silently) {
 
 Test(tuning, tune_stores_only_what_gives_the_golden_digests) {
     expect_command("LD_PRELOAD=$shim SHIM_SPARE_PROBE=1 SHIM_FIND='v_add(get(a), get(b))' "
-                   "SHIM_REPLACE='get(a)' samebits tune --quick 2>/dev/null; test ! -e stored",
-                   0, "left out: add/");
+                   "SHIM_REPLACE='get(a)' samebits tune --quick 2>/dev/null | "
+                   "grep 'left out: '; test ! -e stored",
+                   0, "and should be 0x");
     expect_command("samebits tune --quick && grep -c '^lanes' stored/here/*.tuning", 0,
                    "stored for ");
     expect_command("samebits verify --quick --only sum 2>&1 | grep -c tuning", 1, "0");
