@@ -4,13 +4,13 @@
 
 #include "types.h"
 
-#define BAND_ELEMENTS 4096 // half of a core's first cache
+#define BAND_ELEMENTS 4096 // half of a core's L1 cache
 
 // Tap t of pixel p reads the image at first + p * stride + t * dilation, or a zero outside it.
-typedef struct window_axis {
+typedef struct depthwise_axis {
     i64 inputs, pixels;
     i64 first, stride, taps, dilation;
-} window_axis;
+} depthwise_axis;
 
 typedef struct image_strides {
     i64 batch, channel, row, column;
@@ -24,7 +24,7 @@ typedef struct depthwise_args {
     tensor_arg bias;
     i64 batch, channels;
     image_strides pixel_strides;
-    window_axis down, across;
+    depthwise_axis down, across;
     i64 band_pixels; // the rows of pixels that one band serves
     i64 pitch;       // from one row of a band to the next
 } depthwise_args;

@@ -1,4 +1,4 @@
-// Arguments of interpolation.cl.
+// Arguments of interpolation.cl. All tensors are dense.
 #ifndef SB_CL_ARGS_INTERPOLATION_H
 #define SB_CL_ARGS_INTERPOLATION_H
 
@@ -8,8 +8,9 @@ enum { NEAREST_TAPS = 1, LINEAR_TAPS = 2, CUBIC_TAPS = 4 };
 
 typedef struct taps_args {
     launch_plan plan;
-    tensor_arg places, weights; // [taps, outputs]
-    tensor_arg starts; // [taps, inputs + 1], optional: the first output that reads each or a later
+    tensor_arg indices, weights; // [taps, outputs]
+    // Optional [taps, inputs + 1]: the first output that reads that input or a later one.
+    tensor_arg starts;
     i32 inputs, outputs, taps;
     real_arg step, before, after; // output o lies at (o + before) * step - after
 } taps_args;
@@ -18,7 +19,7 @@ typedef struct resample_args {
     launch_plan plan;
     tensor_arg y; // [outer, outputs, inner]
     tensor_arg x; // [outer, inputs, inner]
-    tensor_arg places, weights;
+    tensor_arg indices, weights;
     i64 inputs, outputs, inner;
     i64 taps;
 } resample_args;

@@ -1,10 +1,10 @@
-// Arguments of resampling.cl.
+// Arguments of resampling.cl. All tensors are dense.
 #ifndef SB_CL_ARGS_RESAMPLING_H
 #define SB_CL_ARGS_RESAMPLING_H
 
 #include "types.h"
 
-// Equal to those of sb_outside.
+// These have the values of sb_outside.
 enum { OUTSIDE_ZEROS, OUTSIDE_BORDER, OUTSIDE_REFLECTION };
 
 typedef struct grid_scalars {
@@ -15,15 +15,16 @@ typedef struct grid_scalars {
 } grid_scalars;
 
 typedef struct filter_scalars {
-    real_arg step, reach, stretch;
+    real_arg step;           // between two outputs, in inputs
+    real_arg reach, stretch; // the radius of the filter, and the factor by which it is widened
     i32 inputs, is_cubic;
 } filter_scalars;
 
 typedef struct blend_args {
     launch_plan plan;
-    tensor_arg y;               // [batch, channels, outputs]
-    tensor_arg x;               // [batch, channels, inputs]
-    tensor_arg places, weights; // [batch, taps, outputs]; a tap at the place `inputs` is left out
+    tensor_arg y;                // [batch, channels, outputs]
+    tensor_arg x;                // [batch, channels, inputs]
+    tensor_arg indices, weights; // [batch, taps, outputs]; a tap at the index `inputs` is left out
     i64 channels, inputs, taps;
 } blend_args;
 

@@ -1,4 +1,6 @@
-// Interpolation. Tables say which inputs each output of an axis reads, and with what weights.
+// Interpolation along one axis, and its gradient along up to three. Each output has 1, 2 or 4 taps.
+// find_taps writes tables [taps, outputs] of the input that each tap reads and of its weight, and
+// the other kernels follow those. A work-item takes a patch of the grid that each kernel names.
 #include "../args/interpolation.h"
 #include "../index/gather.h"
 #include "../lib/grid.h"
@@ -8,7 +10,7 @@
 #define ONE V(1.0f)
 #define FARTHEST V(0x1p30f)
 
-// Of a whole number from -1 to FARTHEST.
+// Converts a whole number from -1 to FARTHEST.
 INLINE vi32 as_integer(vreal x) {
     const vreal high = v_truncated(v_mul(x, V(0x1p-12f))), low = v_fma(high, V(-0x1p12f), x);
     return v_rounded_int(v_add(high, V(ROUNDER))) * 4096 + v_rounded_int(v_add(low, V(ROUNDER)));
@@ -25,12 +27,12 @@ INLINE vreal floor_of(vreal position) {
     return v_select(v_less(position, ZERO), V(-1.0f), v_truncated(position));
 }
 
-INLINE vi32 place_of(vreal position, int tap, const taps_args *args) {
-    const vi32 place = as_integer(floor_of(position)) + (tap - (args->taps == CUBIC_TAPS));
-    return v_smaller(v_larger(place, (vi32)(0)), (vi32)(args->inputs - 1));
+INLINE vi32 input_of(vreal position, int tap, const taps_args *args) {
+    const vi32 index = as_integer(floor_of(position)) + (tap - (args->taps == CUBIC_TAPS));
+    return v_smaller(v_larger(index, (vi32)(0)), (vi32)(args->inputs - 1));
 }
 
-// Keys's cubic with a = -0.75.
+// Returns Keys's cubic with a = -0.75.
 INLINE vreal cubic_weight(vreal t, int tap) {
     if (tap == 1 || tap == 2) {
         const vreal d = tap == 1 ? t : v_sub(ONE, t);
@@ -40,7 +42,7 @@ INLINE vreal cubic_weight(vreal t, int tap) {
     return v_add(v_mul(v_sub(v_mul(v_add(v_mul(d, V(-0.75f)), V(3.75f)), d), V(6.0f)), d), V(3.0f));
 }
 
-// Places never fall as outputs rise, so a binary search finds the first that reaches the input.
+// Indices never fall as outputs rise, so a binary search finds the first that reaches the input.
 INLINE vi32 first_output(vi32 input, int tap, const taps_args *args) {
     vi32 below = (vi32)(0);
     NO_UNROLL
@@ -48,28 +50,29 @@ INLINE vi32 first_output(vi32 input, int tap, const taps_args *args) {
         if (bit > args->outputs)
             continue;
         const vi32 tried = below + bit;
-        const vi32 is_short = place_of(position_of(tried - 1, args), tap, args) < input;
-        below = (tried <= args->outputs) & is_short ? tried : below;
+        const vi32 is_before = input_of(position_of(tried - 1, args), tap, args) < input;
+        below = (tried <= args->outputs) & is_before ? tried : below;
     }
     return below;
 }
 
 // The grid is [taps, the longer of the tables].
-KERNEL find_taps(taps_args args, TENSOR(real, places), TENSOR(real, weights),
+KERNEL find_taps(taps_args args, TENSOR(real, indices), TENSOR(real, weights),
                  TENSOR(real, starts)) {
     const patch mine = my_patch(args.plan);
     FOR_EACH_ROW (i, mine) {
         FOR_EACH_SPAN (j, mine) {
             const int tap = (int)i;
-            const vi32 own = LANE_INDEX + (int)j;
+            const vi32 entry = LANE_INDEX + (int)j;
             if (PRESENT(starts) && j <= args.inputs)
                 store_span(DATA(starts) + i * (args.inputs + 1) + j, args.inputs + 1 - j,
-                           v_from_bits(v_unsigned(first_output(own, tap, &args))));
+                           v_from_bits(v_unsigned(first_output(entry, tap, &args))));
             if (j >= args.outputs)
                 continue;
-            const vreal position = position_of(own, &args), t = v_sub(position, floor_of(position));
-            store_span(DATA(places) + i * args.outputs + j, args.outputs - j,
-                       v_from_bits(v_unsigned(place_of(position, tap, &args))));
+            const vreal position = position_of(entry, &args),
+                        t = v_sub(position, floor_of(position));
+            store_span(DATA(indices) + i * args.outputs + j, args.outputs - j,
+                       v_from_bits(v_unsigned(input_of(position, tap, &args))));
             store_span(DATA(weights) + i * args.outputs + j, args.outputs - j,
                        args.taps == CUBIC_TAPS    ? cubic_weight(t, tap)
                        : args.taps == LINEAR_TAPS ? t
@@ -78,17 +81,17 @@ KERNEL find_taps(taps_args args, TENSOR(real, places), TENSOR(real, weights),
     }
 }
 
-// The result so far, with one more tap.
+// Returns the result so far with one more tap blended in.
 INLINE vreal with_tap(vreal result, vreal x, vreal weight, long tap, long taps) {
     if (taps == CUBIC_TAPS)
         return v_canonical(tap == 0 ? v_mul(x, weight) : v_add(result, v_mul(x, weight)));
     return tap == 0 ? x : v_canonical(v_add(result, v_mul(v_sub(x, result), weight)));
 }
 
-// Along one axis. The grid is [outer, outputs] if that is the last, and the lanes gather. Else it
-// is [outer * outputs, inner], and they share a place.
+// Interpolates along one axis. For the last axis the grid is [outer, outputs], and the lanes
+// gather. For another it is [outer * outputs, inner], and the lanes share an index.
 KERNEL resample(resample_args args, TENSOR(real, y), TENSOR(const real, x),
-                TENSOR(const real, places), TENSOR(const real, weights)) {
+                TENSOR(const real, indices), TENSOR(const real, weights)) {
     const patch mine = my_patch(args.plan);
     const bool is_last = args.inner == 1;
     FOR_EACH_ROW (i, mine) {
@@ -100,11 +103,11 @@ KERNEL resample(resample_args args, TENSOR(real, y), TENSOR(const real, x),
             IN_ORDER
             for (long tap = 0; tap < args.taps; tap++) {
                 const long entry = tap * args.outputs + (is_last ? j : at.inner);
-                global const real *place = DATA(places) + entry, *weight = DATA(weights) + entry;
+                global const real *index = DATA(indices) + entry, *weight = DATA(weights) + entry;
                 result =
                     with_tap(result,
-                             is_last ? gather(x, load_indices(place, count))
-                                     : load_span(x + real_bits(*place) * args.inner + j, count),
+                             is_last ? gather(x, load_indices(index, count))
+                                     : load_span(x + real_bits(*index) * args.inner + j, count),
                              is_last ? load_span(weight, count) : (vreal)(*weight), tap, args.taps);
             }
             store_span(DATA(y) + i * args.plan.columns + j, count, result);
@@ -112,6 +115,7 @@ KERNEL resample(resample_args args, TENSOR(real, y), TENSOR(const real, x),
     }
 }
 
+// Returns the part of dy that belongs to one tap along one axis.
 INLINE vreal share_of(vreal dy, vreal weight, int tap, int taps) {
     const vreal weighted = v_mul(dy, weight);
     return taps == NEAREST_TAPS              ? dy
@@ -132,7 +136,7 @@ INLINE run run_of(global const real *starts, sampled_axis axis, long tap, long i
     return found;
 }
 
-// As split_index, for a count of taps, which is a power of two.
+// Does what split_index does, for a count of taps, which is a power of two.
 INLINE index_pair split_taps(long i, int taps) {
     const index_pair pair = {i >> (31 - (int)clz((uint)taps)), i & (taps - 1)};
     return pair;

@@ -1,43 +1,24 @@
-// Pooling of dense images. With `places` it takes the maximum, and without it the average.
-// The grid is [planes * height, width] of what a kernel writes, unless it says otherwise.
-#define SCALAR_PROGRAM
-#include "../args/pooling.h"
-#include "../lib/grid.h"
-
-typedef struct {
-    int first, end;
-} interval;
-
-INLINE interval scaled(int at, int from, int to) {
-    interval r = {(int)((ulong)at * to / from), (int)(((ulong)(at + 1) * to + from - 1) / from)};
-    return r;
-}
+// Pooling of dense x[planes, height, width]. An average adds up each row of its window from +0, and
+// then those sums. With `indices` a kernel takes the maximum, and without them the average.
+//
+// Unless a kernel says otherwise, the grid is [planes * height, width] of the tensor that it
+// writes, and a work-item computes the elements of its patch one at a time.
+#include "pooling.h"
 
 INLINE interval inputs_of(pool_axis a, int output) {
     if (a.window == 0)
-        return scaled(output, a.outputs, a.inputs);
+        return adaptive_window(output, a.outputs, a.inputs);
     int first = output * a.stride - a.padding;
     interval r = {first < 0 ? 0 : first, first > a.inputs - a.window ? a.inputs : first + a.window};
     return r;
 }
 
-INLINE interval outputs_of(pool_axis a, int input) {
-    if (a.window == 0)
-        return scaled(input, a.inputs, a.outputs);
-    uint at = (uint)input + a.padding, end = at / a.stride + 1;
-    interval r = {at < a.window ? 0 : (at - a.window) / a.stride + 1,
-                  end < a.outputs ? end : a.outputs};
-    return r;
-}
-
 INLINE real divisor(pool_axis down, pool_axis across, interval rows, interval columns) {
-    int count = (down.counts_padding ? down.window : rows.end - rows.first) *
-                (across.counts_padding ? across.window : columns.end - columns.first);
-    // Both halves convert exactly, so the sum is the only rounding.
-    return v_fma(v_from_int(count >> 16), V(0x1p16f), v_from_int(count & 0xffff));
+    return as_real((down.counts_padding ? down.window : rows.end - rows.first) *
+                   (across.counts_padding ? across.window : columns.end - columns.first));
 }
 
-// The usual window, for which constant bounds unroll the loops.
+// This is the usual window, so it gets constant bounds, which unroll the loops.
 INLINE bool is_two_by_two(pool_axis down, pool_axis across) {
     return down.window == 2 && across.window == 2 && down.padding == 0 && across.padding == 0;
 }
@@ -66,21 +47,21 @@ INLINE real window_sum(global const real *plane, window w) {
     return total;
 }
 
-INLINE void store_maximum(global real *y, global int *places, global const real *plane, window w,
+INLINE void store_maximum(global real *y, global int *indices, global const real *plane, window w,
                           int height, int width) {
-    int top = ORDER_NONE, place = 0;
+    int maximum = ORDER_NONE, index = 0;
     for (int r = 0; r < height; r++) {
         for (int c = 0; c < width; c++) {
             int k = w.corner + r * w.pitch + c, order = v_order(plane[k], 0);
-            place = order > top ? k : place;
-            top = v_larger(top, order);
+            index = order > maximum ? k : index;
+            maximum = v_larger(maximum, order);
         }
     }
-    *y = v_from_order(top, 0);
-    *places = place;
+    *y = v_from_order(maximum, 0);
+    *indices = index;
 }
 
-KERNEL pool_forward(pool_args args, TENSOR(real, to), TENSOR(int, places),
+KERNEL pool_forward(pool_args args, TENSOR(real, to), TENSOR(int, indices),
                     TENSOR(const real, from)) {
     const pool_axis down = args.down, across = args.across;
     patch mine = my_patch(args.plan);
@@ -93,36 +74,37 @@ KERNEL pool_forward(pool_args args, TENSOR(real, to), TENSOR(int, places),
             window w = window_at(across, rows, columns);
             long output = i * args.plan.columns + j;
             global real *y = DATA(to) + output;
-            if (!PRESENT(places))
+            if (!PRESENT(indices))
                 *y = v_canonical(v_div(window_sum(plane, w), divisor(down, across, rows, columns)));
             else if (is_two_by_two(down, across))
-                store_maximum(y, DATA(places) + output, plane, w, 2, 2);
+                store_maximum(y, DATA(indices) + output, plane, w, 2, 2);
             else if (!SB_GPU && w.height == 3 && w.width == 3)
-                store_maximum(y, DATA(places) + output, plane, w, 3, 3);
+                store_maximum(y, DATA(indices) + output, plane, w, 3, 3);
             else
-                store_maximum(y, DATA(places) + output, plane, w, w.height, w.width);
+                store_maximum(y, DATA(indices) + output, plane, w, w.height, w.width);
         }
     }
 }
 
-// The term goes to one place or everywhere, and +0 to the rest. A branch would be a guess.
-INLINE void spread(global real *plane, window w, int height, int width, bool everywhere, int place,
+// Writes the term at one index of the window or at all, and +0 at the rest. It uses a mask, as a
+// CPU would mispredict a branch.
+INLINE void spread(global real *plane, window w, int height, int width, bool everywhere, int index,
                    real term) {
     for (int r = 0; r < height; r++) {
         for (int c = 0; c < width; c++) {
             int k = w.corner + r * w.pitch + c;
-            plane[k] = v_from_bits(v_bits(term) & (0U - (uint)((k == place) | everywhere)));
+            plane[k] = v_from_bits(v_bits(term) & (0U - (uint)((k == index) | everywhere)));
         }
     }
 }
 
-// pool_backward for windows that do not overlap: each writes its own inputs. The grid is that of
-// dy.
-KERNEL pool_backward_apart(pool_args args, TENSOR(real, to), TENSOR(const int, places),
-                           TENSOR(const real, from)) {
+// Computes dx for windows that do not overlap, each of which writes its own inputs. The grid is
+// that of dy.
+KERNEL pool_backward_disjoint(pool_args args, TENSOR(real, to), TENSOR(const int, indices),
+                              TENSOR(const real, from)) {
     const pool_axis down = args.down, across = args.across;
     patch mine = my_patch(args.plan);
-    bool average = !PRESENT(places);
+    bool average = !PRESENT(indices);
     FOR_EACH_ROW (i, mine) {
         index_pair at = split_index(i, down.outputs);
         global real *plane = DATA(to) + at.outer * down.inputs * across.inputs;
@@ -131,20 +113,20 @@ KERNEL pool_backward_apart(pool_args args, TENSOR(real, to), TENSOR(const int, p
             interval columns = inputs_of(across, (int)j);
             window w = window_at(across, rows, columns);
             real term = DATA(from)[i * args.plan.columns + j];
-            int place = average ? 0 : DATA(places)[i * args.plan.columns + j];
+            int index = average ? 0 : DATA(indices)[i * args.plan.columns + j];
             if (average)
                 term = v_div(term, divisor(down, across, rows, columns));
             term = v_canonical(v_add(V(0.0f), term));
             if (is_two_by_two(down, across))
-                spread(plane, w, 2, 2, average, place, term);
+                spread(plane, w, 2, 2, average, index, term);
             else
-                spread(plane, w, w.height, w.width, average, place, term);
+                spread(plane, w, w.height, w.width, average, index, term);
         }
     }
 }
 
 // Each input adds what its windows send it, in row-major order.
-KERNEL pool_backward(pool_args args, TENSOR(real, to), TENSOR(const int, places),
+KERNEL pool_backward(pool_args args, TENSOR(real, to), TENSOR(const int, indices),
                      TENSOR(const real, from)) {
     const pool_axis down = args.down, across = args.across;
     patch mine = my_patch(args.plan);
@@ -153,7 +135,7 @@ KERNEL pool_backward(pool_args args, TENSOR(real, to), TENSOR(const int, places)
         interval rows = outputs_of(down, (int)at.inner);
         FOR_EACH_SPAN (j, mine) {
             interval columns = outputs_of(across, (int)j);
-            int me = (int)(at.inner * across.inputs + j);
+            int own_index = (int)(at.inner * across.inputs + j);
             real total = V(0.0f);
             IN_ORDER
             for (int r = rows.first; r < rows.end; r++) {
@@ -161,8 +143,8 @@ KERNEL pool_backward(pool_args args, TENSOR(real, to), TENSOR(const int, places)
                 for (int c = columns.first; c < columns.end; c++) {
                     long output = (at.outer * down.outputs + r) * across.outputs + c;
                     real term = DATA(from)[output];
-                    if (PRESENT(places))
-                        term = DATA(places)[output] == me ? term : V_MINUS_ZERO;
+                    if (PRESENT(indices))
+                        term = DATA(indices)[output] == own_index ? term : V_MINUS_ZERO;
                     else
                         term = v_div(
                             term, divisor(down, across, inputs_of(down, r), inputs_of(across, c)));
@@ -175,12 +157,12 @@ KERNEL pool_backward(pool_args args, TENSOR(real, to), TENSOR(const int, places)
 }
 
 #if !SB_GPU
-// A place outside the window gets nothing.
-INLINE void add_at(global real *plane, window w, int place, real term) {
-    const uint within = (uint)place - (uint)w.corner;
+// An index outside the window gets nothing.
+INLINE void add_at(global real *plane, window w, int index, real term) {
+    const uint within = (uint)index - (uint)w.corner;
     const uint row = within < (uint)w.pitch ? 0 : within / (uint)w.pitch;
     if ((row < (uint)w.height) & (within - row * (uint)w.pitch < (uint)w.width))
-        plane[place] = v_add(plane[place], term);
+        plane[index] = v_add(plane[index], term);
 }
 
 INLINE void add_to_all(global real *plane, window w, real term) {
@@ -192,9 +174,9 @@ INLINE void add_to_all(global real *plane, window w, real term) {
     }
 }
 
-// pool_backward by whole planes: from +0, each window in turn adds to its inputs. The grid is
-// [planes, 1].
-KERNEL pool_backward_planes(pool_args args, TENSOR(real, to), TENSOR(const int, places),
+// Computes dx a whole plane at a time. It starts from +0, and one window after another adds to its
+// inputs. The grid is [planes, 1].
+KERNEL pool_backward_planes(pool_args args, TENSOR(real, to), TENSOR(const int, indices),
                             TENSOR(const real, from)) {
     const pool_axis down = args.down, across = args.across;
     const int area = down.inputs * across.inputs;
@@ -209,8 +191,8 @@ KERNEL pool_backward_planes(pool_args args, TENSOR(real, to), TENSOR(const int, 
             for (int c = 0; c < across.outputs; c++, output++) {
                 const interval columns = inputs_of(across, c);
                 const window w = window_at(across, rows, columns);
-                if (PRESENT(places))
-                    add_at(plane, w, DATA(places)[output], DATA(from)[output]);
+                if (PRESENT(indices))
+                    add_at(plane, w, DATA(indices)[output], DATA(from)[output]);
                 else
                     add_to_all(plane, w,
                                v_div(DATA(from)[output], divisor(down, across, rows, columns)));

@@ -1,5 +1,7 @@
-// Sampling at a grid of points, and antialiased resizing. Both first make tables with the place and
-// the weight of each tap of each output, and then blend those inputs.
+// Sampling at a grid of points, and antialiased resizing. For both, a MAP function first writes
+// tables [batch, taps, outputs] with the index and the weight of each tap. blend_taps then turns
+// x[batch, channels, inputs] into y[batch, channels, outputs], a patch of outputs for each
+// work-item.
 #include "../args/resampling.h"
 #include "../index/gather.h"
 #include "../lib/map.h"
@@ -23,12 +25,12 @@ INLINE vi32 get_int(span x) {
     return v_signed(v_bits(get(x)));
 }
 
-// Something that depends on a coordinate, and its derivative.
+// A value that depends on a coordinate, and its derivative.
 typedef struct {
     vreal value, slope;
 } curve;
 
-// Keys's cubic at a distance of up to 2.
+// Returns Keys's cubic at a distance of up to 2.
 INLINE curve cubic(vreal distance, vreal a) {
     const vreal d = v_abs(distance), two_more = v_add(a, V(2.0f)), three_more = v_add(a, V(3.0f));
     const vreal near = v_fma(v_mul(v_fma(two_more, d, v_negate(three_more)), d), d, ONE);
@@ -44,7 +46,7 @@ INLINE curve cubic(vreal distance, vreal a) {
 }
 
 // Brings a position back onto an axis, unless zeros lie outside.
-INLINE curve brought_inside(curve p, int size, grid_scalars s) {
+INLINE curve apply_padding(curve p, int size, grid_scalars s) {
     const vreal last = v_from_int((vi32)(size - 1));
     if (s.outside == OUTSIDE_REFLECTION && size > 1) {
         const vreal start = s.aligns_corners ? ZERO : V(-0.5f);
@@ -63,7 +65,7 @@ INLINE curve brought_inside(curve p, int size, grid_scalars s) {
 }
 
 typedef struct {
-    vi32 place, is_inside;
+    vi32 index, is_inside;
     vreal weight;
 } tap;
 
@@ -74,56 +76,57 @@ INLINE tap with_axis(tap so_far, vreal coordinate, vi32 taps, int axis, int size
     const vreal middle = v_mul(v_from_int((vi32)(size - 1)), HALF);
     curve p = {v_capped(v_canonical(v_fma(coordinate, half_length, middle)), FARTHEST),
                half_length};
-    const vi32 own = (taps >> (axis * s.tap_bits)) & ((1 << s.tap_bits) - 1);
-    p = s.tap_bits == 2 ? p : brought_inside(p, size, s);
+    const vi32 axis_tap = (taps >> (axis * s.tap_bits)) & ((1 << s.tap_bits) - 1);
+    p = s.tap_bits == 2 ? p : apply_padding(p, size, s);
     const vi32 below = floor_int(p.value);
     const vreal t = v_sub(p.value, v_from_int(below));
-    vi32 place = nearest_int(p.value);
+    vi32 index = nearest_int(p.value);
     curve weight = {ONE, ZERO};
     if (s.tap_bits == 1) {
-        place = below + own;
-        weight.value = v_select(own != 0, t, v_sub(ONE, t));
-        weight.slope = v_select(own != 0, ONE, V(-1.0f));
+        index = below + axis_tap;
+        weight.value = v_select(axis_tap != 0, t, v_sub(ONE, t));
+        weight.slope = v_select(axis_tap != 0, ONE, V(-1.0f));
     } else if (s.tap_bits == 2) {
-        const curve whole = {v_from_int(below + own - 1), ZERO};
-        place = nearest_int(brought_inside(whole, size, s).value);
-        weight = cubic(v_sub(t, v_from_int(own - 1)), V(-0.75f));
+        const curve whole = {v_from_int(below + axis_tap - 1), ZERO};
+        index = nearest_int(apply_padding(whole, size, s).value);
+        weight = cubic(v_sub(t, v_from_int(axis_tap - 1)), V(-0.75f));
     }
-    const vi32 is_inside = (place >= 0) & (place < size);
+    const vi32 is_inside = (index >= 0) & (index < size);
     const tap y = {
-        so_far.place * size + (is_inside ? place : (vi32)(0)), so_far.is_inside & is_inside,
+        so_far.index * size + (is_inside ? index : (vi32)(0)), so_far.is_inside & is_inside,
         v_mul(so_far.weight, axis == s.slope_axis ? v_mul(weight.slope, p.slope) : weight.value)};
     return y;
 }
 
-MAP map_grid_tap(span place, span weight, span x, span y, span z, span number, grid_scalars s) {
+// Computes tap `number` of the point (x, y, z).
+MAP map_grid_tap(span index, span weight, span x, span y, span z, span number, grid_scalars s) {
     tap t = {(vi32)(0), (vi32)(-1), ONE};
     if (s.depth > 0)
         t = with_axis(t, get(z), get_int(number), 2, s.depth, s);
     t = with_axis(t, get(y), get_int(number), 1, s.height, s);
     t = with_axis(t, get(x), get_int(number), 0, s.width, s);
     const int inputs = s.width * s.height * larger(s.depth, 1);
-    put_bits(place, v_from_bits(v_unsigned(t.is_inside ? t.place : (vi32)(inputs))));
+    put_bits(index, v_from_bits(v_unsigned(t.is_inside ? t.index : (vi32)(inputs))));
     put(weight, t.weight);
 }
 
-// The weights are not yet divided by their sum.
-MAP map_filter_tap(span place, span weight, span output, span number, filter_scalars s) {
+// Computes a tap of the antialiasing filter. The op then divides the weights by their sum.
+MAP map_filter_tap(span index, span weight, span output, span number, filter_scalars s) {
     const vreal centre =
         v_capped(v_mul(v_add(v_from_int(get_int(output)), HALF), (vreal)(s.step)), FARTHEST);
     const vi32 first = v_larger(floor_int(v_add(v_sub(centre, (vreal)(s.reach)), HALF)), (vi32)(0));
     const vi32 end =
         v_smaller(floor_int(v_add(v_add(centre, (vreal)(s.reach)), HALF)), (vi32)(s.inputs));
-    const vi32 own = first + get_int(number);
-    const vreal d = v_abs(v_div(v_add(v_sub(v_from_int(own), centre), HALF), (vreal)(s.stretch)));
-    const vi32 counts = (own < end) & v_less(d, s.is_cubic ? V(2.0f) : ONE);
-    put_bits(place, v_from_bits(v_unsigned(counts ? own : (vi32)(s.inputs))));
+    const vi32 input = first + get_int(number);
+    const vreal d = v_abs(v_div(v_add(v_sub(v_from_int(input), centre), HALF), (vreal)(s.stretch)));
+    const vi32 counts = (input < end) & v_less(d, s.is_cubic ? V(2.0f) : ONE);
+    put_bits(index, v_from_bits(v_unsigned(counts ? input : (vi32)(s.inputs))));
     put(weight, v_select(counts, s.is_cubic ? cubic(d, V(-0.5f)).value : v_sub(ONE, d), ZERO));
 }
 
-// The grid is [batch * channels, outputs].
+// Adds up the taps of each output in order. The grid is [batch * channels, outputs].
 KERNEL blend_taps(blend_args args, TENSOR(real, y), TENSOR(const real, x),
-                  TENSOR(const real, places), TENSOR(const real, weights)) {
+                  TENSOR(const real, indices), TENSOR(const real, weights)) {
     const patch mine = my_patch(args.plan);
     const long outputs = args.plan.columns;
     FOR_EACH_ROW (i, mine) {
@@ -132,9 +135,9 @@ KERNEL blend_taps(blend_args args, TENSOR(real, y), TENSOR(const real, x),
             vreal total = ZERO;
             IN_ORDER
             for (long at = first + j; at < first + args.taps * outputs; at += outputs) {
-                const vi32 place = load_indices(DATA(places) + at, outputs - j);
-                const vi32 counts = place < (int)args.inputs;
-                const vreal x = gather(DATA(x) + i * args.inputs, counts ? place : (vi32)(0));
+                const vi32 index = load_indices(DATA(indices) + at, outputs - j);
+                const vi32 counts = index < (int)args.inputs;
+                const vreal x = gather(DATA(x) + i * args.inputs, counts ? index : (vi32)(0));
                 total = v_select(
                     counts, v_fma(load_span(DATA(weights) + at, outputs - j), x, total), total);
             }

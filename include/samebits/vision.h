@@ -11,12 +11,13 @@ typedef struct sb_convolution_options {
     int32_t stride[2], padding[2], dilation[2], groups;
 } sb_convolution_options;
 
-// The output's size along one axis, for convolution and pooling alike; below 1 if nothing fits.
+// Returns the size of the output along one axis of a convolution or pooling, or 0 if no window
+// fits. shapes.h has whole shapes.
 SB_API int64_t sb_window_count(int64_t size, int64_t window, int32_t stride, int32_t padding,
                                int32_t dilation);
 
-// weight[out, channels / groups, window...]; bias[out] is optional. Padded, x and y must each have
-// fewer than 2^31 elements.
+// The weight is [out, channels / groups, window...], and the optional bias is [out]. With their
+// padding, x and y must each have fewer than 2^31 elements.
 SB_API sb_status sb_convolution(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                                 sb_tensor bias, const sb_convolution_options *options);
 // Each of the three outputs is optional.
@@ -31,7 +32,7 @@ typedef struct sb_pool_options {
 } sb_pool_options;
 
 // Without options, pooling is adaptive: the shape of y decides the windows.
-// places has the shape of y, and counts through one channel of x in row-major order.
+// `places` has the shape of y, and holds the row-major index of each maximum in its channel of x.
 SB_API sb_status sb_max_pool(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
                              const sb_pool_options *options);
 SB_API sb_status sb_max_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
@@ -43,8 +44,8 @@ SB_API sb_status sb_average_pool_backward(sb_context *context, sb_tensor dx, sb_
 
 // ---- Along three axes, for x[batch, channels, depth, height, width] ----
 
-// A dilation or group count of 0 stands for 1. So does a convolution's stride, and that of pooling
-// for its window.
+// A dilation or group count of 0 stands for 1. A stride of 0 stands for 1 in a convolution, and for
+// the window in pooling.
 typedef struct sb_windows {
     size_t size;       // sizeof(sb_windows), so that the struct can grow
     int32_t window[3]; // of pooling
@@ -78,8 +79,9 @@ SB_API sb_status sb_average_pool_3d_backward(sb_context *context, sb_tensor dx, 
 typedef struct sb_batch_norm_options {
     sb_tensor running_mean, running_variance; // [channels]; optional unless frozen
     float momentum, epsilon;
-    bool frozen; // uses the running statistics; else uses the batch's, and the forward pass updates
-                 // them
+    // A frozen layer normalises with the running statistics. Any other uses those of the batch, and
+    // its forward pass updates the running ones.
+    bool frozen;
 } sb_batch_norm_options;
 
 // x[batch, channels, ...] has any rank from 2. weight, bias and the three gradients are optional.
@@ -97,8 +99,8 @@ SB_API sb_status sb_group_norm_backward(sb_context *context, sb_tensor dx, sb_te
                                         sb_tensor d_bias, sb_tensor dy, sb_tensor x,
                                         sb_tensor weight, int64_t groups, float epsilon);
 
-// Where the windows of fractional pooling start along an axis of that size. The places are
-// starts[planes, outputs], from random shifts[planes] of any float type in [0, 1).
+// Computes starts[planes, outputs], the indices at which the windows of fractional pooling start
+// along an axis of that size. shifts[planes] are random numbers in [0, 1), of any float type.
 SB_API sb_status sb_fractional_starts(sb_context *context, sb_tensor starts, sb_tensor shifts,
                                       int64_t size, int64_t window);
 
@@ -109,7 +111,7 @@ typedef struct sb_padding {
     int64_t before[3]; // the shape of y decides what comes after; a negative amount crops
 } sb_padding;
 
-// For any type, and keeps bits. The gradient is of float32.
+// sb_pad takes any type, and copies bits unchanged. Its gradient takes float32.
 SB_API sb_status sb_pad(sb_context *context, sb_tensor y, sb_tensor x, const sb_padding *padding);
 SB_API sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                  const sb_padding *padding);
@@ -132,16 +134,17 @@ typedef struct sb_interpolation {
 // SB_CUBIC also takes SB_UINT8 for both, and then works in fixed point, as PyTorch does.
 SB_API sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                                 const sb_interpolation *how);
-// dx may have one more axis, in front, with a place for each combination of taps. Their shares then
-// stay apart, for a caller that adds other gradients in between.
+// dx may have one more axis, in front, with an entry for each combination of taps. It then gets
+// their shares of the gradient separately, for a caller that adds other gradients in between.
 SB_API sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                          const sb_interpolation *how);
-// For an axis of that many inputs and steps[0]: places[taps, outputs], and their weights.
-// Both linear taps have the second's weight.
+// Computes the index that each tap reads, as places[taps, outputs], and its weight. The axis has
+// that many inputs, and uses steps[0]. Both linear taps get the weight of the second.
 SB_API sb_status sb_interpolation_taps(sb_context *context, sb_tensor places, sb_tensor weights,
                                        int64_t inputs, const sb_interpolation *how);
 
-// Linear or cubic resizing whose filter widens as an axis shrinks. An axis has 1 to 2^20 elements.
+// Resizes with a linear or cubic filter that widens as an axis shrinks. An axis has 1 to 2^20
+// elements.
 SB_API sb_status sb_antialias(sb_context *context, sb_tensor y, sb_tensor x,
                               const sb_interpolation *how);
 SB_API sb_status sb_antialias_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
@@ -151,7 +154,7 @@ SB_API sb_status sb_antialias_backward(sb_context *context, sb_tensor dx, sb_ten
 
 typedef enum sb_outside { SB_OUTSIDE_ZEROS, SB_OUTSIDE_BORDER, SB_OUTSIDE_REFLECTION } sb_outside;
 
-// NULL is linear, with zeros outside.
+// NULL stands for the linear mode, with zeros outside.
 typedef struct sb_grid_sampling {
     sb_interpolation_mode mode; // any but SB_NEAREST_EXACT
     sb_outside outside;

@@ -1,5 +1,6 @@
-// Sizes: batch, a group's input and output channels, and how much higher and wider the input is
-// than the smallest that fits. The option picks a layer.
+// The reference of convolution along one or two axes. A case's sizes are the batch, a group's input
+// and output channels, and how much higher and wider the input is than the smallest that fits. Its
+// option picks a layer.
 #include "conformance/conv/convolution.h"
 
 enum { X, WEIGHT, BIAS, Y, DY, DX, D_WEIGHT, D_BIAS };
@@ -11,6 +12,7 @@ typedef struct layer {
     bool no_bias;
 } layer;
 
+// The options are the stride, the padding, the dilation and the groups.
 static const layer layers[] = {
     {4, {3, 3}, {{1, 1}, {1, 1}, {1, 1}, 1}},        {4, {3, 2}, {{2, 3}, {1, 0}, {1, 1}, 2}},
     {4, {2, 3}, {{2, 1}, {3, 1}, {3, 2}, 1}, true},  {4, {1, 1}, {{2, 2}, {0, 0}, {1, 1}, 3}},
@@ -20,14 +22,14 @@ static const layer layers[] = {
     {4, {5, 2}, {{3, 2}, {6, 4}, {2, 2}, 17}, true}, {4, {1, 1}, {{1, 1}, {0, 0}, {1, 1}, 1}},
 };
 
-static flat_convolution geometry_of(const sb_problem *p) {
+static convolution_2d geometry_of(const sb_problem *p) {
     const layer *l = &layers[p->spec->option];
     const sb_convolution_options *o = &l->options;
     const int64_t *size = p->spec->size;
-    flat_convolution g = {{size[0], o->groups * size[1]},
-                          {o->groups * size[2], size[1], l->window[0], l->window[1]},
-                          {size[0], o->groups * size[2]},
-                          *o};
+    convolution_2d g = {.x_shape = {size[0], o->groups * size[1]},
+                        .weight_shape = {o->groups * size[2], size[1], l->window[0], l->window[1]},
+                        .y_shape = {size[0], o->groups * size[2]},
+                        .options = *o};
     for (int d = 0; d < 2; d++) {
         int64_t smallest =
             (int64_t)o->dilation[d] * (l->window[d] - 1) + 1 - 2 * (int64_t)o->padding[d];
@@ -38,7 +40,7 @@ static flat_convolution geometry_of(const sb_problem *p) {
 }
 
 static void describe(sb_problem *p) {
-    const flat_convolution g = geometry_of(p);
+    const convolution_2d g = geometry_of(p);
     const layer *l = &layers[p->spec->option];
     sb_declare_input(p, "x", SB_VALUES_SMALL, l->rank, g.x_shape);
     sb_declare_input(p, "weight", SB_VALUES_SMALL, l->rank, g.weight_shape);
@@ -56,25 +58,26 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
                                    o);
 }
 
-typedef struct place {
+// The first axis is the batch of an image, or the output channel of a weight.
+typedef struct index_4d {
     int64_t first, channel, row, column;
-} place;
+} index_4d;
 
-static place place_of(int64_t at, const int64_t shape[4]) {
+static index_4d unravel(int64_t at, const int64_t shape[4]) {
     int64_t plane = shape[2] * shape[3];
-    return (place){at / plane / shape[1], at / plane % shape[1], at % plane / shape[3],
-                   at % shape[3]};
+    return (index_4d){at / plane / shape[1], at / plane % shape[1], at % plane / shape[3],
+                      at % shape[3]};
 }
 
-// Zero outside the image.
-static scalar pixel(const scalar *image, const int64_t shape[4], place at) {
+// Returns zero outside the image.
+static scalar pixel(const scalar *image, const int64_t shape[4], index_4d at) {
     bool inside = at.row >= 0 && at.row < shape[2] && at.column >= 0 && at.column < shape[3];
     return inside ? image[((at.first * shape[1] + at.channel) * shape[2] + at.row) * shape[3] +
                           at.column]
                   : 0;
 }
 
-static int64_t outputs_in_group(const flat_convolution *g) {
+static int64_t outputs_in_group(const convolution_2d *g) {
     return g->y_shape[1] / g->options.groups;
 }
 
@@ -82,23 +85,23 @@ static int64_t count_of(const int64_t shape[4]) {
     return shape[0] * shape[1] * shape[2] * shape[3];
 }
 
-// What a weight multiplies for an output of its channel.
-static scalar input_of(const flat_convolution *g, place output, place weight) {
+// Returns the input that a weight multiplies for an output of its channel.
+static scalar input_of(const convolution_2d *g, index_4d output, index_4d weight) {
     const sb_convolution_options *o = &g->options;
     return pixel(
         g->x, g->x_shape,
-        (place){output.first,
-                weight.first / outputs_in_group(g) * g->weight_shape[1] + weight.channel,
-                output.row * o->stride[0] - o->padding[0] + weight.row * o->dilation[0],
-                output.column * o->stride[1] - o->padding[1] + weight.column * o->dilation[1]});
+        (index_4d){output.first,
+                   weight.first / outputs_in_group(g) * g->weight_shape[1] + weight.channel,
+                   output.row * o->stride[0] - o->padding[0] + weight.row * o->dilation[0],
+                   output.column * o->stride[1] - o->padding[1] + weight.column * o->dilation[1]});
 }
 
-// Over the group's output channels and the taps that a stride lets reach the input.
-static scalar input_gradient(const flat_convolution *g, place input, scalar *a, scalar *b) {
+// Sums over the group's output channels and the taps that a stride lets reach the input.
+static scalar input_gradient(const convolution_2d *g, index_4d input, scalar *a, scalar *b) {
     const sb_convolution_options *o = &g->options;
     int64_t outs = outputs_in_group(g), count = 0;
     for (int64_t k = 0; k < outs * g->weight_shape[2] * g->weight_shape[3]; k++) {
-        place tap = place_of(k, (int64_t[]){outs, 1, g->weight_shape[2], g->weight_shape[3]});
+        index_4d tap = unravel(k, (int64_t[]){outs, 1, g->weight_shape[2], g->weight_shape[3]});
         tap.first += input.channel / g->weight_shape[1] * outs;
         tap.channel = input.channel % g->weight_shape[1];
         int64_t row = input.row + o->padding[0] - tap.row * o->dilation[0],
@@ -107,29 +110,30 @@ static scalar input_gradient(const flat_convolution *g, place input, scalar *a, 
             continue;
         a[count] =
             pixel(g->dy, g->y_shape,
-                  (place){input.first, tap.first, row / o->stride[0], column / o->stride[1]});
+                  (index_4d){input.first, tap.first, row / o->stride[0], column / o->stride[1]});
         b[count++] = pixel(g->weight, g->weight_shape, tap);
     }
     return matmul_element((line){a, 1}, (line){b, 1}, count);
 }
 
-void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
+void EXPORTED(sb_solve_convolution)(const convolution_2d *g) {
     int64_t taps = g->weight_shape[1] * g->weight_shape[2] * g->weight_shape[3],
             plane = g->y_shape[2] * g->y_shape[3], pixels = g->y_shape[0] * plane,
-            room = pixels + count_of(g->weight_shape);
-    scalar *a = working(2 * room, sizeof *a), *b = a + room;
+            capacity = pixels + count_of(g->weight_shape);
+    scalar *a = working(2 * capacity, sizeof *a), *b = a + capacity;
     for (int64_t at = 0; at < count_of(g->y_shape); at++) {
-        place output = place_of(at, g->y_shape);
+        index_4d output = unravel(at, g->y_shape);
         for (int64_t k = 0; k < taps; k++)
-            a[k] = input_of(g, output, place_of(output.channel * taps + k, g->weight_shape));
+            a[k] = input_of(g, output, unravel(output.channel * taps + k, g->weight_shape));
         scalar total =
             matmul_element((line){a, 1}, (line){g->weight + output.channel * taps, 1}, taps);
         g->y[at] = stored(g->bias ? total + g->bias[output.channel] : total);
     }
     for (int64_t at = 0; at < count_of(g->weight_shape); at++) {
-        place weight = place_of(at, g->weight_shape);
+        index_4d weight = unravel(at, g->weight_shape);
         for (int64_t k = 0; k < pixels; k++) {
-            place output = place_of(k, (int64_t[]){g->y_shape[0], 1, g->y_shape[2], g->y_shape[3]});
+            index_4d output =
+                unravel(k, (int64_t[]){g->y_shape[0], 1, g->y_shape[2], g->y_shape[3]});
             output.channel = weight.first;
             a[k] = input_of(g, output, weight);
             b[k] = pixel(g->dy, g->y_shape, output);
@@ -137,7 +141,7 @@ void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
         g->d_weight[at] = stored(matmul_element((line){a, 1}, (line){b, 1}, pixels));
     }
     for (int64_t at = 0; at < count_of(g->x_shape); at++)
-        g->dx[at] = stored(input_gradient(g, place_of(at, g->x_shape), a, b));
+        g->dx[at] = stored(input_gradient(g, unravel(at, g->x_shape), a, b));
     for (int64_t c = 0; c < g->y_shape[1] && g->d_bias; c++)
         g->d_bias[c] =
             stored(channel_sum(g->dy, NULL, c, (int64_t[]){g->y_shape[0], g->y_shape[1], plane}));
@@ -145,14 +149,14 @@ void EXPORTED(sb_solve_convolution)(const flat_convolution *g) {
 }
 
 static void reference(sb_problem *p) {
-    flat_convolution g = geometry_of(p);
+    convolution_2d g = geometry_of(p);
     scalar **operands[] = {&g.x, &g.weight, &g.bias, &g.y, &g.dy, &g.dx, &g.d_weight, &g.d_bias};
     for (int operand = X; operand <= D_BIAS; operand++)
         *operands[operand] = floats(p, operand);
     EXPORTED(sb_solve_convolution)(&g);
 }
 
-// The variant is the class.
+// The op's variant is the class of shapes whose tile the case uses.
 static sb_status run_in_tiles(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     return with_tile_of((sb_shape_class)p->spec->op->variant, run, context, t, p);
 }

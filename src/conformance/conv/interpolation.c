@@ -1,23 +1,22 @@
-// Sizes: planes, and the inputs along up to three axes, beyond the least that the layer needs.
-// The option picks a layer.
+// The reference of interpolation. A case's sizes are the planes, and then the inputs along up to
+// three axes beyond the least that the layer needs. Its option picks a layer.
 #include "conformance/reference.h"
 
-enum { X, Y, DY, DX, PLACES, WEIGHTS };
-enum { PADDING, INTERPOLATION, AXES = 3 };
+enum { X, Y, DY, DX, INDICES, WEIGHTS };
+enum { AXES = 3 };
 
 static const struct {
     int64_t least;
     int64_t growth[AXES]; // outputs less inputs
-    sb_padding padding;
-    sb_interpolation how;
+    sb_interpolation options;
 } layers[] = {
-    {3, {5, 3, 2}, {false, {2, 1, 1}}, {SB_NEAREST}},
-    {1, {4, -1, 1}, {true, {3, -2, 0}}, {SB_NEAREST_EXACT}},
-    {0, {2, 7, 3}, {true, {-1, 4, 2}}, {SB_LINEAR}},
-    {2, {-2, 4, 1}, {false, {1, 2, 0}}, {SB_LINEAR, true}},
-    {0, {3, 9, 1}, .how = {SB_CUBIC}},
-    {3, {-2, -2, 1}, .how = {SB_CUBIC, true}},
-    {0, {9, 21, 1}, .how = {SB_LINEAR, false, {0.37F, 0.6F, 0.5F}}},
+    {3, {5, 3, 2}, {.mode = SB_NEAREST}},
+    {1, {4, -1, 1}, {.mode = SB_NEAREST_EXACT}},
+    {0, {2, 7, 3}, {.mode = SB_LINEAR}},
+    {2, {-2, 4, 1}, {.mode = SB_LINEAR, .aligns_corners = true}},
+    {0, {3, 9, 1}, {.mode = SB_CUBIC}},
+    {3, {-2, -2, 1}, {.mode = SB_CUBIC, .aligns_corners = true}},
+    {0, {9, 21, 1}, {.mode = SB_LINEAR, .steps = {0.37F, 0.6F, 0.5F}}},
 };
 
 static int axis_count(const sb_problem *p) {
@@ -30,7 +29,7 @@ static int64_t outputs_of(const sb_problem *p, int axis) {
     return inputs_of(p, axis) + layers[p->spec->option].growth[axis];
 }
 static int taps_of(const sb_problem *p) {
-    const sb_interpolation_mode mode = layers[p->spec->option].how.mode;
+    const sb_interpolation_mode mode = layers[p->spec->option].options.mode;
     return mode == SB_CUBIC ? 4 : mode == SB_LINEAR ? 2 : 1;
 }
 
@@ -43,92 +42,51 @@ static void describe(sb_problem *p) {
     sb_declare_input(p, "x", SB_VALUES_SMALL, 2 + axis_count(p), x);
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + axis_count(p), y));
     sb_declare_gradient(p, "dx", &p->operands[X]);
-    if (p->spec->op->variant == INTERPOLATION) {
-        sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(taps_of(p), y[2]));
-        sb_declare_output(p, "weights", SB_SHAPE(taps_of(p), y[2]));
-    }
+    sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(taps_of(p), y[2]));
+    sb_declare_output(p, "weights", SB_SHAPE(taps_of(p), y[2]));
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_padding *padding = &layers[p->spec->option].padding;
-    const sb_interpolation *how = &layers[p->spec->option].how;
-    if (p->spec->op->variant == PADDING) {
-        TRY(sb_pad(context, t[Y], t[X], padding));
-        return sb_pad_backward(context, t[DX], t[DY], padding);
-    }
-    TRY(sb_interpolation_taps(context, t[PLACES], t[WEIGHTS], inputs_of(p, 0), how));
-    TRY(sb_interpolate(context, t[Y], t[X], how));
-    return sb_interpolate_backward(context, t[DX], t[DY], how);
+    const sb_interpolation *options = &layers[p->spec->option].options;
+    TRY(sb_interpolation_taps(context, t[INDICES], t[WEIGHTS], inputs_of(p, 0), options));
+    TRY(sb_interpolate(context, t[Y], t[X], options));
+    return sb_interpolate_backward(context, t[DX], t[DY], options);
 }
 
-static int64_t within(int64_t place, int64_t n) {
-    return place < 0 ? 0 : place < n ? place : n - 1;
+static int64_t clamped_index(int64_t index, int64_t n) {
+    return index < 0 ? 0 : index < n ? index : n - 1;
 }
 
-// The coordinates of an output; returns its plane.
+// Finds the coordinates of an output, and returns its plane.
 static int64_t locate(int64_t *coordinates, const sb_problem *p, int64_t at) {
     for (int d = axis_count(p) - 1; d >= 0; at /= outputs_of(p, d--))
         coordinates[d] = at % outputs_of(p, d);
     return at;
 }
 
-// ---- Padding ----
-
-static int64_t padded_source(const sb_problem *p, int axis, int64_t output) {
-    const sb_padding *padding = &layers[p->spec->option].padding;
-    const int64_t place = output - padding->before[axis], last = inputs_of(p, axis) - 1;
-    return padding->repeats_edge ? within(place, last + 1) : last - llabs(last - llabs(place));
-}
-
-static void padding_reference(sb_problem *p) {
-    int64_t count = p->operands[Y].count, inner = 1, coordinates[AXES];
-    for (int64_t at = 0; at < count; at++) {
-        int64_t source = locate(coordinates, p, at);
-        for (int d = 0; d < axis_count(p); d++)
-            source = source * inputs_of(p, d) + padded_source(p, d, coordinates[d]);
-        floats(p, Y)[at] = floats(p, X)[source];
-    }
-    scalar *dy = memcpy(working(count, sizeof *dy), floats(p, DY), (size_t)count * sizeof *dy);
-    for (int d = axis_count(p) - 1; d >= 0; inner *= inputs_of(p, d--)) {
-        const int64_t inputs = inputs_of(p, d), outputs = outputs_of(p, d);
-        scalar *sums = working(count / outputs * inputs, sizeof *sums);
-        for (int64_t at = 0; at < count; at++) {
-            const int64_t row = at / inner, source = padded_source(p, d, row % outputs);
-            scalar *sum = &sums[(row / outputs * inputs + source) * inner + at % inner];
-            *sum = stored(*sum + dy[at]);
-        }
-        free(dy);
-        dy = sums;
-        count = count / outputs * inputs;
-    }
-    memcpy(floats(p, DX), dy, (size_t)count * sizeof *dy);
-    free(dy);
-}
-
-// ---- Interpolation ----
-
 typedef struct tap {
-    int64_t place;
+    int64_t index;
     scalar weight;
 } tap;
 
 // The position is a float even where `scalar` is not, as it decides which inputs are read.
 static tap tap_of(const sb_problem *p, int axis, int64_t output, int k) {
-    const sb_interpolation *how = &layers[p->spec->option].how;
-    const int64_t n = inputs_of(p, axis), ends = how->aligns_corners;
+    const sb_interpolation *options = &layers[p->spec->option].options;
+    const int64_t n = inputs_of(p, axis), ends = options->aligns_corners;
     const int64_t gaps = outputs_of(p, axis) - ends;
-    const float step =
-        how->steps[axis] > 0 || gaps == 0 ? how->steps[axis] : (float)(n - ends) / (float)gaps;
-    float position = ((float)output + (ends || how->mode == SB_NEAREST ? 0 : 0.5F)) * step;
-    position = ends || how->mode < SB_LINEAR ? position : position - 0.5F;
-    position = position < 0 && how->mode == SB_LINEAR ? 0 : position;
+    const float step = options->steps[axis] > 0 || gaps == 0 ? options->steps[axis]
+                                                             : (float)(n - ends) / (float)gaps;
+    float position = ((float)output + (ends || options->mode == SB_NEAREST ? 0 : 0.5F)) * step;
+    position = ends || options->mode < SB_LINEAR ? position : position - 0.5F;
+    position = position < 0 && options->mode == SB_LINEAR ? 0 : position;
     const scalar t = position - floorf(position);
-    const int64_t place = (int64_t)floorf(position) + k;
-    if (how->mode != SB_CUBIC)
-        return (tap){within(place, n), how->mode == SB_LINEAR ? t : 1};
+    const int64_t index = (int64_t)floorf(position) + k;
+    if (options->mode != SB_CUBIC)
+        return (tap){clamped_index(index, n), options->mode == SB_LINEAR ? t : 1};
     const scalar d = (scalar[]){t + 1, t, 1 - t, 2 - t}[k];
-    return (tap){within(place - 1, n), k == 1 || k == 2 ? (d * 1.25F - 2.25F) * d * d + 1
-                                                        : ((d * -0.75F + 3.75F) * d - 6) * d + 3};
+    return (tap){clamped_index(index - 1, n), k == 1 || k == 2
+                                                  ? (d * 1.25F - 2.25F) * d * d + 1
+                                                  : ((d * -0.75F + 3.75F) * d - 6) * d + 3};
 }
 
 static tap tap_of_combination(const sb_problem *p, int axis, const int64_t *coordinates,
@@ -139,7 +97,7 @@ static tap tap_of_combination(const sb_problem *p, int axis, const int64_t *coor
     return tap_of(p, axis, coordinates[axis], *k);
 }
 
-// From the values of every combination of taps, which it uses up.
+// Blends the values of all combinations of taps, and overwrites them on the way.
 static scalar blended(const sb_problem *p, scalar *values, int count, const int64_t *coordinates) {
     const int taps = taps_of(p);
     for (int d = axis_count(p) - 1; d >= 0 && taps > 1; d--) {
@@ -155,7 +113,7 @@ static scalar blended(const sb_problem *p, scalar *values, int count, const int6
     return values[0];
 }
 
-static void interpolation_reference(sb_problem *p) {
+static void reference(sb_problem *p) {
     const int taps = taps_of(p);
     const int64_t inputs = p->operands[X].count;
     int combinations = 1, k = 0;
@@ -168,7 +126,7 @@ static void interpolation_reference(sb_problem *p) {
             scalar dy = floats(p, DY)[at];
             for (int d = 0; d < axis_count(p); d++) {
                 const tap t = tap_of_combination(p, d, coordinates, c, &k);
-                source = source * inputs_of(p, d) + t.place;
+                source = source * inputs_of(p, d) + t.index;
                 dy = taps == 2 && k == 0 ? dy - dy * t.weight : dy * t.weight;
             }
             values[c] = floats(p, X)[source];
@@ -183,9 +141,9 @@ static void interpolation_reference(sb_problem *p) {
         floats(p, DX)[i] = stored(sum);
     }
     free(shares);
-    for (int64_t at = 0; at < p->operands[PLACES].count; at++) {
+    for (int64_t at = 0; at < p->operands[INDICES].count; at++) {
         const tap t = tap_of(p, 0, at % outputs_of(p, 0), (int)(at / outputs_of(p, 0)));
-        ints(p, PLACES)[at] = (int32_t)t.place;
+        ints(p, INDICES)[at] = (int32_t)t.index;
         floats(p, WEIGHTS)[at] = t.weight;
     }
 }
@@ -201,10 +159,10 @@ static void describe_bytes(sb_problem *p) {
 }
 
 static sb_status run_bytes(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    return sb_interpolate(context, t[Y], t[X], &layers[p->spec->option].how);
+    return sb_interpolate(context, t[Y], t[X], &layers[p->spec->option].options);
 }
 
-// The fractional bits with which every weight of the axis fits an int16.
+// Returns the fractional bits with which every weight of the axis fits an int16.
 static int precision_of(const sb_problem *p, int axis) {
     for (int64_t at = 0; at < 4 * outputs_of(p, axis); at++)
         if (tap_of(p, axis, at / 4, (int)(at % 4)).weight * 32768 + (scalar)0.5 >= 32768)
@@ -220,7 +178,7 @@ static int64_t blended_bytes(const sb_problem *p, int axis, int64_t output,
         const float weight = (float)tap_of(p, axis, output, k).weight;
         sum += bytes[k] * (int64_t)(weight * (float)one + (weight < 0 ? -0.5F : 0.5F));
     }
-    return within(sum / one, UINT8_MAX + 1);
+    return clamped_index(sum / one, UINT8_MAX + 1);
 }
 
 static void bytes_reference(sb_problem *p) {
@@ -228,10 +186,10 @@ static void bytes_reference(sb_problem *p) {
         const int64_t plane = locate(output, p, at);
         int64_t rows[4], bytes[4];
         for (int i = 0; i < 4; i++) {
-            const int64_t row = plane * inputs_of(p, 0) + tap_of(p, 0, output[0], i).place;
+            const int64_t row = plane * inputs_of(p, 0) + tap_of(p, 0, output[0], i).index;
             for (int k = 0; k < 4; k++)
                 bytes[k] =
-                    integer_at(p, X, row * inputs_of(p, 1) + tap_of(p, 1, output[1], k).place);
+                    integer_at(p, X, row * inputs_of(p, 1) + tap_of(p, 1, output[1], k).index);
             rows[i] = blended_bytes(p, 1, output[1], bytes);
         }
         set_integer(p, Y, at, blended_bytes(p, 0, output[0], rows));
@@ -240,18 +198,9 @@ static void bytes_reference(sb_problem *p) {
 
 static const sb_case_op of_bytes = {"interpolate_bytes", describe_bytes, run_bytes,
                                     bytes_reference};
-static const sb_case_op pad = {"pad", describe, run, padding_reference, PADDING};
-static const sb_case_op interpolate = {"interpolate", describe, run, interpolation_reference,
-                                       INTERPOLATION};
+static const sb_case_op interpolate = {"interpolate", describe, run, reference};
 
 static const sb_case cases[] = {
-    {&pad, {2, 19}},
-    {&pad, {1, 1, 2, 1}},
-    {&pad, {2, 3, 5}, 1, SB_SPECIAL},
-    {&pad, {1, 2, 1, 3}, 2},
-    {&pad, {2, 5, 3}, 3},
-    // Narrow edges, on more rows than a vector has lanes.
-    {&pad, {19, 6}},
     {&interpolate, {2, 1, 3}, 3}, // one output, with aligned corners
     {&interpolate, {2, 1, 16}},
     {&interpolate, {1, 1, 4, 2}, 1, SB_SPECIAL},

@@ -1,104 +1,165 @@
-// Sizes: batch, channels, and how much higher and wider the input is than the window. The option
-// picks a layer. A layer without a window is adaptive, and has the output's size in place of the
-// stride.
+// The reference of pooling. A case's sizes are the batch, the channels, and how much larger than a
+// window the input is along each axis. Its option picks a layer.
 #include "conformance/reference.h"
 
-enum { AVERAGE, MAXIMUM };
-enum { X, Y, DY, DX, PLACES };
+enum { MAXIMUM = 1, THREE_AXES = 2 }; // the flags of an op's variant
+enum { X, Y, DY, DX, INDICES };
+enum { IN_PADDING = -1, PAST_PADDING = -2 };
 
-static const struct {
-    int rank;
-    sb_pool_options options;
-} layers[] = {
-    {4, {{2, 2}, {2, 2}}},
-    {4, {{3, 2}, {2, 1}, {1, 1}}},
-    {4, {{3, 3}, {1, 4}, {1, 1}, true}},
-    {3, {{4, 1}, {3, 1}, {2, 0}}},
-    {4, {.stride = {3, 5}}},
-    {3, {.stride = {1, 1}}},
-    {4, {{3, 2}, {3, 3}, {1, 0}, true}},
-    {3, {{3, 1}, {3, 1}, {1, 0}}},
+// A layer without a window is adaptive, and has the output's size in place of the stride.
+typedef struct layer {
+    int axes;
+    int32_t window[3], stride[3], padding[3], dilation[3], divisor;
+    bool exclude_padding, rounds_up;
+} layer;
+
+static const layer layers_2d[] = {
+    {.axes = 2, .window = {2, 2}, .stride = {2, 2}},
+    {.axes = 2, .window = {3, 2}, .stride = {2, 1}, .padding = {1, 1}},
+    {.axes = 2, .window = {3, 3}, .stride = {1, 4}, .padding = {1, 1}, .exclude_padding = true},
+    {.axes = 1, .window = {4}, .stride = {3}, .padding = {2}},
+    {.axes = 2, .stride = {3, 5}},
+    {.axes = 1, .stride = {1}},
+    {.axes = 2, .window = {3, 2}, .stride = {3, 3}, .padding = {1, 0}, .exclude_padding = true},
+    {.axes = 1, .window = {3}, .stride = {3}, .padding = {1}},
+};
+static const layer layers_3d[] = {
+    {3, .window = {2, 3, 2}, .stride = {2, 2, 3}, .padding = {1, 1, 0}, .rounds_up = true},
+    {3, .window = {3, 2, 3}, .stride = {1, 2, 2}, .padding = {1, 0, 1}, .exclude_padding = true},
+    {3, .window = {1, 2, 2}, .stride = {1, 1, 2}, .padding = {0, 1, 0}, .divisor = 3,
+     .rounds_up = true},
+    {3, .window = {2, 2, 3}, .stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {2, 3, 2}},
+    {3, .stride = {2, 5, 3}},
 };
 
-static void describe(sb_problem *p) {
-    const sb_pool_options *o = &layers[p->spec->option].options;
-    const int64_t *size = p->spec->size;
-    int64_t x[4] = {size[0], size[1]}, y[4] = {size[0], size[1]};
-    for (int d = 0; d < 2; d++) {
-        x[2 + d] = (o->window[d] ? o->window[d] : 1) + size[2 + d];
-        y[2 + d] = o->window[d] ? (size[2 + d] + 2 * (int64_t)o->padding[d]) / o->stride[d] + 1
-                                : o->stride[d];
-    }
-    int rank = layers[p->spec->option].rank;
-    sb_declare_input(p, "x", SB_VALUES_SMALL, rank, x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, rank, y),
-                 p->spec->op->variant == AVERAGE);
+static const layer *layer_of(const sb_problem *p) {
+    return (p->spec->op->variant & THREE_AXES ? layers_3d : layers_2d) + p->spec->option;
 }
 
-static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_pool_options *o = &layers[p->spec->option].options;
-    o = o->window[0] ? o : NULL;
-    if (p->spec->op->variant == MAXIMUM) {
-        TRY(sb_max_pool(context, t[Y], t[PLACES], t[X], o));
-        return sb_max_pool_backward(context, t[DX], t[DY], t[PLACES], o);
+static int64_t dilation_of(const layer *l, int axis) {
+    return l->dilation[axis] ? l->dilation[axis] : 1;
+}
+
+static void describe(sb_problem *p) {
+    const layer *l = layer_of(p);
+    const int64_t *size = p->spec->size;
+    int64_t x[5] = {size[0], size[1]}, y[5] = {size[0], size[1]};
+    for (int d = 0; d < l->axes; d++) {
+        const int64_t slack = size[2 + d] + 2 * (int64_t)l->padding[d], stride = l->stride[d];
+        x[2 + d] = (l->window[d] ? dilation_of(l, d) * (l->window[d] - 1) : 0) + 1 + size[2 + d];
+        y[2 + d] = l->window[d] ? slack / stride + 1 : stride;
+        y[2 + d] += l->rounds_up && slack % stride && y[2 + d] * stride < x[2 + d] + l->padding[d];
+    }
+    sb_declare_input(p, "x", SB_VALUES_SMALL, 2 + l->axes, x);
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + l->axes, y));
+    sb_declare_gradient(p, "dx", &p->operands[X]);
+    sb_leave_out(
+        sb_declare(p, "places", SB_OUTPUT, l->axes == 3 ? SB_INT64 : SB_INT32, 2 + l->axes, y),
+        !(p->spec->op->variant & MAXIMUM));
+}
+
+static sb_status run_2d(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const layer *l = layer_of(p);
+    sb_pool_options options = {.exclude_padding = l->exclude_padding};
+    memcpy(options.window, l->window, sizeof options.window);
+    memcpy(options.stride, l->stride, sizeof options.stride);
+    memcpy(options.padding, l->padding, sizeof options.padding);
+    const sb_pool_options *o = l->window[0] ? &options : NULL;
+    if (p->spec->op->variant & MAXIMUM) {
+        TRY(sb_max_pool(context, t[Y], t[INDICES], t[X], o));
+        return sb_max_pool_backward(context, t[DX], t[DY], t[INDICES], o);
     }
     TRY(sb_average_pool(context, t[Y], t[X], o));
     return sb_average_pool_backward(context, t[DX], t[DY], o);
 }
 
-typedef struct extent {
-    int64_t first, end, counted;
-} extent;
-
-static int64_t size_along(const sb_problem *p, int operand, int axis) {
-    const sb_tensor *form = &p->operands[operand].form;
-    return 2 + axis < form->rank ? form->shape[2 + axis] : 1;
+static sb_status run_3d(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    const layer *l = layer_of(p);
+    sb_windows windows = {
+        .size = sizeof windows, .divisor = l->divisor, .exclude_padding = l->exclude_padding};
+    memcpy(windows.window, l->window, sizeof windows.window);
+    memcpy(windows.stride, l->stride, sizeof windows.stride);
+    memcpy(windows.padding, l->padding, sizeof windows.padding);
+    memcpy(windows.dilation, l->dilation, sizeof windows.dilation);
+    const sb_windows *w = l->window[0] ? &windows : NULL;
+    if (p->spec->op->variant & MAXIMUM) {
+        TRY(sb_max_pool_3d(context, t[Y], t[INDICES], t[X], w));
+        return sb_max_pool_3d_backward(context, t[DX], t[DY], t[INDICES]);
+    }
+    TRY(sb_average_pool_3d(context, t[Y], t[X], w));
+    return sb_average_pool_3d_backward(context, t[DX], t[DY], w);
 }
 
-static extent window_of(const sb_problem *p, int axis, int64_t output) {
-    const sb_pool_options *o = &layers[p->spec->option].options;
-    int64_t in = size_along(p, X, axis), out = size_along(p, Y, axis);
-    extent e = {output * in / out, ((output + 1) * in + out - 1) / out};
-    if (o->window[axis]) {
-        int64_t first = output * o->stride[axis] - o->padding[axis];
-        e = (extent){first > 0 ? first : 0,
-                     first + o->window[axis] < in ? first + o->window[axis] : in};
+// Returns the product of the sizes from that axis on.
+static int64_t count_from(const layer *l, const int64_t *sizes, int axis) {
+    return axis < l->axes ? sizes[axis] * count_from(l, sizes, axis + 1) : 1;
+}
+
+// Returns the index, in one channel of x, that a tap of an output reads. Both of those count in
+// row-major order, and `taps` is the shape of a window.
+static int64_t input_of(const sb_problem *p, int64_t output, const int64_t *taps, int64_t tap) {
+    const layer *l = layer_of(p);
+    const int64_t *in = p->operands[X].form.shape + 2, *out = p->operands[Y].form.shape + 2;
+    int64_t index = 0;
+    bool is_outside = false;
+    for (int d = 0; d < l->axes; d++) {
+        const int64_t o = output / count_from(l, out, d + 1) % out[d],
+                      k = tap / count_from(l, taps, d + 1) % taps[d];
+        const int64_t i = l->window[d] ? o * l->stride[d] - l->padding[d] + k * dilation_of(l, d)
+                                       : o * in[d] / out[d] + k;
+        if (l->window[d] ? i >= in[d] + l->padding[d] : i * out[d] >= (o + 1) * in[d])
+            return PAST_PADDING;
+        is_outside |= i < 0 || i >= in[d];
+        index = index * in[d] + i;
     }
-    e.counted = o->window[axis] && !o->exclude_padding ? o->window[axis] : e.end - e.first;
-    return e;
+    return is_outside ? IN_PADDING : index;
 }
 
 static void reference(sb_problem *p) {
-    int64_t width = size_along(p, X, 1), plane = size_along(p, X, 0) * width,
-            across = size_along(p, Y, 1), down = size_along(p, Y, 0);
-    bool maximum = p->spec->op->variant == MAXIMUM;
+    const layer *l = layer_of(p);
+    const int64_t *in = p->operands[X].form.shape + 2, *out = p->operands[Y].form.shape + 2;
+    int64_t taps[3] = {1, 1, 1};
+    for (int d = 0; d < l->axes; d++)
+        taps[d] = l->window[d] ? l->window[d] : in[d] / out[d] + 2;
+    // The two released orders differ here. Along two axes each row of a window has a sum of its
+    // own, and along three the whole window has one.
+    const int64_t tap_count = count_from(l, taps, 0),
+                  taps_per_sum = l->axes == 3 ? tap_count : taps[1];
     for (int64_t at = 0; at < p->operands[Y].count; at++) {
-        extent rows = window_of(p, 0, at / across % down), columns = window_of(p, 1, at % across);
-        scalar *x = floats(p, X) + at / across / down * plane,
-               *dx = floats(p, DX) + at / across / down * plane;
-        scalar total = 0, count = (scalar)(rows.counted * columns.counted), dy = floats(p, DY)[at];
-        int64_t best = rows.first * width + columns.first;
-        for (int64_t r = rows.first; r < rows.end; r++) {
-            scalar sum = 0;
-            for (int64_t k = r * width + columns.first; k < r * width + columns.end; k++) {
-                sum = sum + x[k];
-                best = beats(x[k], x[best], false) ? k : best;
-                dx[k] = maximum ? dx[k] : stored(dx[k] + dy / count);
+        const int64_t first = at / count_from(l, out, 0) * count_from(l, in, 0);
+        scalar *x = floats(p, X) + first, *dx = floats(p, DX) + first, total = 0, sum = 0;
+        int64_t best = -1, count = 0;
+        for (int64_t tap = 0; tap < tap_count; tap++) {
+            const int64_t i = input_of(p, at, taps, tap);
+            count += i >= 0 || (i == IN_PADDING && !l->exclude_padding);
+            best = i >= 0 && (best < 0 || beats(x[i], x[best], false)) ? i : best;
+            sum = i >= 0 ? sum + x[i] : sum;
+            if ((tap + 1) % taps_per_sum == 0) {
+                total = total + sum;
+                sum = 0;
             }
-            total = total + sum;
         }
-        floats(p, Y)[at] = stored(maximum ? x[best] : total / count);
-        if (maximum) {
-            ints(p, PLACES)[at] = (int32_t)best;
-            dx[best] = stored(dx[best] + dy);
+        if (p->spec->op->variant & MAXIMUM) {
+            floats(p, Y)[at] = stored(x[best]);
+            set_integer(p, INDICES, at, best);
+            dx[best] = stored(dx[best] + floats(p, DY)[at]);
+            continue;
+        }
+        const scalar divisor = (scalar)(l->divisor ? l->divisor : count);
+        floats(p, Y)[at] = stored(total / divisor);
+        for (int64_t tap = 0; tap < tap_count; tap++) {
+            const int64_t i = input_of(p, at, taps, tap);
+            if (i >= 0)
+                dx[i] = stored(dx[i] + floats(p, DY)[at] / divisor);
         }
     }
 }
 
-static const sb_case_op average = {"average_pool", describe, run, reference, AVERAGE};
-static const sb_case_op maximum = {"max_pool", describe, run, reference, MAXIMUM};
+static const sb_case_op average = {"average_pool", describe, run_2d, reference};
+static const sb_case_op maximum = {"max_pool", describe, run_2d, reference, MAXIMUM};
+static const sb_case_op average_3d = {"average_pool_3d", describe, run_3d, reference, THREE_AXES};
+static const sb_case_op maximum_3d = {"max_pool_3d", describe, run_3d, reference,
+                                      THREE_AXES | MAXIMUM};
 
 static const sb_case cases[] = {
     {&maximum, {2, 2, 3, 4}},
@@ -116,7 +177,7 @@ static const sb_case cases[] = {
     {&average, {2, 2, 10}, 5},
     {&average, {1, 2, 3, 3}, 0, SB_SPECIAL},
     {&average, {9, 16, 60, 50}, 4, SB_LARGE},
-    // Windows that lie apart: with and without inputs that none of them holds.
+    // These windows are disjoint, and some of them leave inputs out.
     {&maximum, {1, 2, 2, 4}, 0, SB_SPECIAL},
     {&maximum, {1, 2, 2, 4}, 0, SB_TIES},
     {&maximum, {1, 2, 4, 5}, 6},
@@ -124,6 +185,12 @@ static const sb_case cases[] = {
     {&maximum, {9, 16, 26, 26}, 0, SB_LARGE},
     {&average, {1, 2, 4, 5}, 6},
     {&average, {2, 1, 6}, 7},
+    {&average_3d, {1, 2, 1, 1, 4}, 0},
+    {&average_3d, {2, 1, 1, 2, 3}, 1, SB_SPECIAL},
+    {&average_3d, {1, 1, 1, 2, 3}, 2},
+    {&average_3d, {1, 2, 4, 2, 6}, 4},
+    {&maximum_3d, {1, 2, 1, 1, 4}, 0, SB_TIES},
+    {&maximum_3d, {2, 1, 2, 1, 3}, 3},
+    {&maximum_3d, {1, 2, 4, 2, 6}, 4, SB_SPECIAL},
 };
-
 FAMILY(pooling, cases);

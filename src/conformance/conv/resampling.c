@@ -1,12 +1,13 @@
-// Sizes: batch, channels, the input's height and width, and the output's. A volume is as deep as it
-// is high. The option has the mode, then what lies outside, and flags.
+// The reference of grid sampling and antialiased resizing. A case's sizes are the batch, the
+// channels, the input's height and width, and the output's. A volume is as deep as it is high. The
+// option holds the mode and the flags below.
 #include "conformance/reference.h"
 
 enum { GRID_SAMPLE, ANTIALIAS };
 enum { X, Y, DY, DX, GRID, D_GRID };
 enum { MODE = 3, BORDER = 4, REFLECTION = 8, ALIGNED = 16, DEEP = 32 };
 
-// So that many points lie outside.
+// Multiplies half of the coordinates by 4, so that many points lie outside the image.
 static uint64_t four_times(const sb_array *grid, uint64_t bits, uint32_t choice) {
     (void)grid;
     return choice % 2 && (bits >> 23 & 255) < 250 ? bits + (2 << 23) : bits;
@@ -36,9 +37,11 @@ static void describe(sb_problem *p) {
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     const int option = p->spec->option;
-    const sb_interpolation resizing = {(sb_interpolation_mode)(option & MODE), option & ALIGNED};
-    const sb_grid_sampling sampling = {resizing.mode, (sb_outside)(option / BORDER % 4),
-                                       option & ALIGNED};
+    const sb_interpolation resizing = {.mode = (sb_interpolation_mode)(option & MODE),
+                                       .aligns_corners = option & ALIGNED};
+    const sb_grid_sampling sampling = {.mode = resizing.mode,
+                                       .outside = (sb_outside)(option / BORDER % 4),
+                                       .aligns_corners = option & ALIGNED};
     if (p->spec->op->variant == ANTIALIAS) {
         TRY(sb_antialias(context, t[Y], t[X], &resizing));
         return sb_antialias_backward(context, t[DX], t[DY], &resizing);
@@ -59,7 +62,7 @@ static scalar cubic_slope(scalar distance, scalar a) {
     return signbit(distance) ? -slope : slope;
 }
 
-static scalar brought_inside(int option, scalar position, scalar size, scalar *slope) {
+static scalar apply_padding(int option, scalar position, scalar size, scalar *slope) {
     if ((option & REFLECTION) && size > 1) {
         const scalar start = option & ALIGNED ? 0 : -0.5F,
                      length = option & ALIGNED ? size - 1 : size;
@@ -75,36 +78,38 @@ static scalar brought_inside(int option, scalar position, scalar size, scalar *s
     return position > 0 ? size - 1 : 0;
 }
 
-// A tap's weight, or its derivative by one coordinate. The place is -1 outside.
-static scalar weight_of(const sb_problem *p, int64_t point, int64_t tap, int by, int64_t *place) {
+// Returns a tap's weight, or its derivative by the coordinate `slope_axis`. Sets its index, which
+// is -1 outside the image.
+static scalar weight_of(const sb_problem *p, int64_t point, int64_t tap, int slope_axis,
+                        int64_t *index) {
     const int option = p->spec->option, mode = option & MODE, axes = axes_of(p),
               bits = mode == SB_CUBIC ? 2 : mode == SB_LINEAR;
     scalar weight = 1;
-    *place = 0;
+    *index = 0;
     for (int axis = axes - 1; axis >= 0; axis--) {
         const int64_t count = p->operands[X].form.shape[1 + axes - axis],
-                      own = (tap >> (bits * axis)) % (1 << bits);
+                      axis_tap = (tap >> (bits * axis)) % (1 << bits);
         const scalar size = (scalar)count, farthest = 0x1p21F;
         scalar slope = (option & ALIGNED ? size - 1 : size) / 2, unused = 0;
         scalar position = fma(floats(p, GRID)[point * axes + axis], slope, (size - 1) / 2);
         position = position < -farthest ? -farthest : position < farthest ? position : farthest;
-        position = mode == SB_CUBIC ? position : brought_inside(option, position, size, &slope);
-        const scalar t = position - (floor(position) + 0), distance = t - (scalar)(own - 1);
+        position = mode == SB_CUBIC ? position : apply_padding(option, position, size, &slope);
+        const scalar t = position - (floor(position) + 0), distance = t - (scalar)(axis_tap - 1);
         const scalar at =
             mode == SB_CUBIC
-                ? brought_inside(option, floor(position) + (scalar)(own - 1), size, &unused)
-            : mode == SB_LINEAR ? floor(position) + (scalar)own
+                ? apply_padding(option, floor(position) + (scalar)(axis_tap - 1), size, &unused)
+            : mode == SB_LINEAR ? floor(position) + (scalar)axis_tap
                                 : rint(position);
-        if (axis == by)
+        if (axis == slope_axis)
             weight *= (mode == SB_CUBIC ? cubic_slope(distance, -0.75F)
-                                        : (scalar)(bits * (2 * own - 1))) *
+                                        : (scalar)(bits * (2 * axis_tap - 1))) *
                       slope;
         else
             weight *= mode == SB_CUBIC    ? cubic(fabs(distance), -0.75F)
                       : mode != SB_LINEAR ? 1
-                      : own               ? t
+                      : axis_tap          ? t
                                           : 1 - t;
-        *place = *place < 0 || at < 0 || at >= size ? -1 : *place * count + (int64_t)rint(at);
+        *index = *index < 0 || at < 0 || at >= size ? -1 : *index * count + (int64_t)rint(at);
     }
     return weight;
 }
@@ -115,36 +120,36 @@ static void reference_sampling(sb_problem *p) {
     const int64_t inputs = p->operands[X].count / planes, outputs = p->operands[Y].count / planes;
     const int64_t taps = mode == SB_CUBIC ? 1 << (2 * axes) : mode == SB_LINEAR ? 1 << axes : 1;
     scalar *blend = working(channels, sizeof *blend);
-    for (int64_t point = 0, place = 0; point < p->spec->size[0] * outputs; point++) {
+    for (int64_t point = 0, index = 0; point < p->spec->size[0] * outputs; point++) {
         const int64_t first = point / outputs * channels, at = first * outputs + point % outputs;
-        for (int by = -1; by < axes; by++) {
+        for (int axis = -1; axis < axes; axis++) {
             memset(blend, 0, (size_t)channels * sizeof *blend);
             for (int64_t tap = 0; tap < taps; tap++) {
-                const scalar weight = weight_of(p, point, tap, by, &place);
-                for (int64_t c = 0; c < channels && place >= 0; c++)
-                    blend[c] = fma(weight, floats(p, X)[(first + c) * inputs + place], blend[c]);
+                const scalar weight = weight_of(p, point, tap, axis, &index);
+                for (int64_t c = 0; c < channels && index >= 0; c++)
+                    blend[c] = fma(weight, floats(p, X)[(first + c) * inputs + index], blend[c]);
             }
-            for (int64_t c = 0; c < channels && by < 0; c++)
+            for (int64_t c = 0; c < channels && axis < 0; c++)
                 floats(p, Y)[at + c * outputs] = stored(blend[c]);
-            if (by >= 0)
-                floats(p, D_GRID)[point * axes + by] = stored(
+            if (axis >= 0)
+                floats(p, D_GRID)[point * axes + axis] = stored(
                     pairwise((line){blend, 1}, (line){floats(p, DY) + at, outputs}, 0, channels));
         }
     }
-    for (int64_t tap = 0, place = 0; tap < taps; tap++) {
+    for (int64_t tap = 0, index = 0; tap < taps; tap++) {
         for (int64_t at = 0; at < planes * outputs; at++) {
             const scalar weight =
-                weight_of(p, at / outputs / channels * outputs + at % outputs, tap, -1, &place);
+                weight_of(p, at / outputs / channels * outputs + at % outputs, tap, -1, &index);
             scalar *dx = floats(p, DX) + at / outputs * inputs;
-            if (place >= 0)
-                dx[place] = stored(dx[place] + floats(p, DY)[at] * weight);
+            if (index >= 0)
+                dx[index] = stored(dx[index] + floats(p, DY)[at] * weight);
         }
     }
     free(blend);
 }
 
-// The first input that an output reads. weights[inputs] gets theirs from there on, and NaN for one
-// that it leaves out.
+// Returns the first input that an output reads. Fills in the weights from that input on, with NaN
+// for an input that the filter leaves out.
 static int64_t filter_of(int option, int64_t inputs, int64_t outputs, int64_t output,
                          scalar *weights) {
     const int64_t ends = (option & ALIGNED) != 0;
@@ -169,7 +174,7 @@ static int64_t filter_of(int option, int64_t inputs, int64_t outputs, int64_t ou
     return first;
 }
 
-// Takes a copy of `from` through one axis, and changes the shape to that of the result.
+// Returns `from` resized along one axis, and frees it. Changes the shape to that of the result.
 static scalar *resized(const sb_problem *p, scalar *from, int64_t *shape, int axis, bool backward) {
     const int64_t inputs = p->operands[X].form.shape[axis],
                   outputs = p->operands[Y].form.shape[axis];
@@ -207,8 +212,8 @@ static void reference_resizing(sb_problem *p) {
         sb_tensor form = from->form;
         scalar *x =
             memcpy(working(from->count, sizeof *x), from->data, (size_t)from->count * sizeof *x);
-        for (int turn = 2; turn < form.rank; turn++)
-            x = resized(p, x, form.shape, backward ? turn : form.rank + 1 - turn, backward);
+        for (int i = 2; i < form.rank; i++)
+            x = resized(p, x, form.shape, backward ? i : form.rank + 1 - i, backward);
         memcpy(to->data, x, (size_t)to->count * sizeof *x);
         free(x);
     }

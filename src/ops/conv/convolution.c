@@ -1,14 +1,12 @@
-// Convolution as matrix products whose left operand is read from a padded image through two tables
-// of offsets, so that no patch is ever copied. Groups are the products' batch, and a
-// one-dimensional convolution has a width of 1. A depthwise layer may have kernels of its own.
+// Convolution along one or two axes, as a matmul that reads a padded image through two tables of
+// offsets, so that no patch is ever copied (implicit im2col). The groups are the matmul's batch. A
+// convolution along one axis has a width of 1. On a CPU, a depthwise layer has kernels of its own.
 #include "ops/conv/convolution.h"
 #include "ops/index/indices.h"
 #include "ops/norm/batch_norm.h"
 #include "schedule/conv/depthwise.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/matmul/matmul.h"
-
-#include <samebits/vision.h>
 
 enum { MAX_OPTION = 1 << 20 };
 
@@ -23,16 +21,18 @@ static const layout channels_first = {GROUP, CHANNEL, BATCH, DOWN, ACROSS};
 static const int64_t no_zeros[2] = {0};
 
 typedef struct layer {
-    sb_tensor x, weight, y;    // of rank 4; in the backward pass y is dy
-    int64_t groups, ins, outs; // the channels of one group
-    int64_t stride[2], padding[2], dilation[2];
-    bool by_planes; // see sb_suits_depthwise
+    sb_tensor x, weight, y;          // of rank 4; in the backward pass y is dy
+    int64_t groups, inputs, outputs; // the last two count the channels of one group
+    sb_geometry geometry;
+    bool is_depthwise; // whether it runs on the kernels of cl/conv/depthwise.cl
 } layer;
 
-sb_tensor sb_as_image(sb_tensor x) {
+// Gives [batch, channels, length] a width of 1.
+static sb_tensor with_width(sb_tensor x) {
     return sb_is_present(x) && x.rank == 3 ? sb_insert_axis(x, 3) : x;
 }
 
+// Returns x as [batch, group, channel, down, across].
 static sb_tensor image_of(sb_tensor x, const layer *l) {
     int64_t channels = x.shape[1] / l->groups;
     const int64_t *step = x.strides;
@@ -42,12 +42,17 @@ static sb_tensor image_of(sb_tensor x, const layer *l) {
 
 // Many narrow groups, as in a depthwise layer, lie side by side: see sb_suits_lanes.
 static bool has_groups_last(const layer *l) {
-    return sb_suits_lanes(l->groups, sb_larger(l->ins, l->outs));
+    return sb_suits_lanes(l->groups, sb_larger(l->inputs, l->outputs));
 }
 
-// Whether products take y and its gradient as planes. If not, those are copied, channels last.
+// Returns whether the matmul can take y and dy as planes. Otherwise they are copied, channels last.
 static bool stays_planar(const sb_call *call, const layer *l) {
     return sb_takes_all_tables(call) && !has_groups_last(l);
+}
+
+// Returns the layout in which the matmul takes a result that does not stay planar.
+static const int *pixel_major(const layer *l) {
+    return has_groups_last(l) ? groups_last : channels_last;
 }
 
 static sb_tensor in_memory_order(sb_tensor image, const layout order) {
@@ -59,7 +64,8 @@ static sb_tensor in_memory_order(sb_tensor image, const layout order) {
     return ordered;
 }
 
-// A float32 image of that shape and layout: scratch, or where that may be and is one, the image.
+// Returns a dense float32 image with that shape and layout. It is the image itself, if that is
+// allowed and already has the layout, and otherwise scratch.
 static sb_tensor laid_out(sb_call *call, sb_tensor image, const layout order, bool may_be_itself) {
     const sb_tensor ordered = in_memory_order(image, order);
     // Reshaping also sets the strides of axes of size 1.
@@ -74,19 +80,20 @@ static sb_tensor laid_out(sb_call *call, sb_tensor image, const layout order, bo
     return result;
 }
 
-// The image with zeros around it.
+// Returns the image in that layout, with zeros around it.
 static sb_tensor padded(sb_call *call, sb_tensor image, const int64_t before[2],
                         const int64_t after[2], const layout order) {
-    sb_tensor form = image;
+    sb_tensor grown = image;
     for (int axis = 0; axis < 2; axis++)
-        form.shape[DOWN + axis] += before[axis] + after[axis];
-    sb_require(call,
-               !sb_shape_error(IMAGE_RANK, form.shape) &&
-                   sb_element_count(sb_tensor_wrap(NULL, 0, SB_FLOAT32, IMAGE_RANK, form.shape)) <=
-                       INT32_MAX,
-               "padded, an image of shape %s has 2^31 elements or more", sb_shape_text(image).text);
+        grown.shape[DOWN + axis] += before[axis] + after[axis];
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     !sb_shape_error(IMAGE_RANK, grown.shape) &&
+                         sb_element_count(sb_tensor_wrap(NULL, 0, SB_FLOAT32, IMAGE_RANK,
+                                                         grown.shape)) <= INT32_MAX,
+                     "padded, an image of shape %s has 2^31 elements or more",
+                     sb_shape_text(image).text);
     bool has_margin = before[0] + before[1] + after[0] + after[1] > 0;
-    const sb_tensor result = laid_out(call, form, order, !has_margin);
+    const sb_tensor result = laid_out(call, grown, order, !has_margin);
     if (result.buffer == image.buffer || !sb_call_ok(call))
         return result;
     sb_tensor inside = result;
@@ -105,27 +112,29 @@ static sb_tensor padded(sb_call *call, sb_tensor image, const int64_t before[2],
     return result;
 }
 
-// The matrices [groups, pixels, taps] of a padded image. A pixel is one of [batch, count...],
-// `stride` apart from `first` on; a tap is one of [a group's channels, window...], `dilation`
-// apart.
+// The patches of a padded image, which shape the matrices [groups, pixels, taps]. The pixels are
+// [batch, count...], and lie `stride` apart from `first` on. The taps are [a group's channels,
+// window...], and lie `dilation` apart.
 typedef struct patches {
     sb_tensor image;
     int64_t first[2], count[2], stride[2], window[2], dilation[2];
 } patches;
 
-// An operand of a product that is read through tables.
+// An operand of a matmul that is read through tables.
 typedef struct indirect {
     sb_tensor matrices;
     sb_offset_tables tables;
 } indirect;
 
 static indirect transposed(indirect x) {
-    return (indirect){
-        sb_transpose(x.matrices, 1, 2),
-        {x.tables.columns, x.tables.rows, 3 - x.tables.closer_axis, x.tables.is_vec4_aligned}};
+    return (indirect){.matrices = sb_transpose(x.matrices, 1, 2),
+                      .tables = {.rows = x.tables.columns,
+                                 .columns = x.tables.rows,
+                                 .closer_axis = 3 - x.tables.closer_axis,
+                                 .is_vec4_aligned = x.tables.is_vec4_aligned}};
 }
 
-// Whether the patches are the pixels of planes that hold whole vec4s, as in most 1 x 1 layers.
+// Returns whether the patches are the pixels of planes of whole vec4s, as in most 1 x 1 layers.
 static bool are_whole_planes(const patches *p) {
     const int64_t *size = p->image.shape, *step = p->image.strides;
     return p->window[0] * p->window[1] == 1 && p->first[0] == 0 && p->first[1] == 0 &&
@@ -148,64 +157,75 @@ static indirect matrices_of(sb_call *call, const patches *p) {
     const sb_tensor taps = sb_offsets(
         call, 0, SB_SHAPE(size[CHANNEL], p->window[0], p->window[1]),
         SB_STRIDES(step[CHANNEL], p->dilation[0] * step[DOWN], p->dilation[1] * step[ACROSS]));
-    return (indirect){sb_strided(p->image, 0, SB_SHAPE(size[GROUP], pixels.shape[0], taps.shape[0]),
-                                 SB_STRIDES(step[GROUP], 0, 0)),
-                      {pixels, taps, .closer_axis = 1, .is_vec4_aligned = are_whole_planes(p)}};
+    return (indirect){.matrices = sb_strided(p->image, 0,
+                                             SB_SHAPE(size[GROUP], pixels.shape[0], taps.shape[0]),
+                                             SB_STRIDES(step[GROUP], 0, 0)),
+                      .tables = {.rows = pixels,
+                                 .columns = taps,
+                                 .closer_axis = 1,
+                                 .is_vec4_aligned = are_whole_planes(p)}};
 }
 
-static sb_matmul_args patch_product(sb_call *call, const patches *p) {
+static sb_matmul_args patch_matmul(sb_call *call, const patches *p) {
     const indirect a = matrices_of(call, p);
     return (sb_matmul_args){.a = a.matrices, .a_tables = a.tables, .alpha = 1};
 }
 
-// Each pixel of the image as a patch of its own.
+// Returns each pixel of the image as a patch of its own.
 static patches single_pixels(sb_tensor image) {
-    return (patches){image, .count = {image.shape[DOWN], image.shape[ACROSS]}, .stride = {1, 1},
+    return (patches){.image = image,
+                     .count = {image.shape[DOWN], image.shape[ACROSS]},
+                     .stride = {1, 1},
                      .window = {1, 1}};
 }
 
-// The patches of x, which has `before` zeros in front.
+// Returns the layer's patches of x, which has `before` zeros in front along each axis.
 static patches patches_of(const layer *l, sb_tensor x, const int64_t before[2]) {
-    return (patches){x,
-                     {before[0] - l->padding[0], before[1] - l->padding[1]},
-                     {l->y.shape[2], l->y.shape[3]},
-                     {l->stride[0], l->stride[1]},
-                     {l->weight.shape[2], l->weight.shape[3]},
-                     {l->dilation[0], l->dilation[1]}};
+    const sb_geometry *g = &l->geometry;
+    return (patches){.image = x,
+                     .first = {before[0] - g->padding[0], before[1] - g->padding[1]},
+                     .count = {l->y.shape[2], l->y.shape[3]},
+                     .stride = {g->stride[0], g->stride[1]},
+                     .window = {g->window[0], g->window[1]},
+                     .dilation = {g->dilation[0], g->dilation[1]}};
 }
 
 static patches input_patches(sb_call *call, const layer *l) {
-    if (l->by_planes)
+    if (l->is_depthwise)
         return patches_of(l, image_of(sb_dense_input(call, l->x), l), no_zeros);
+    const int64_t *padding = l->geometry.padding;
     return patches_of(l,
-                      padded(call, image_of(l->x, l), l->padding, l->padding,
+                      padded(call, image_of(l->x, l), padding, padding,
                              has_groups_last(l) ? groups_last : planar),
-                      l->padding);
+                      padding);
 }
 
-static window_axis axis_of(const patches *p, int axis) {
-    return (window_axis){.inputs = p->image.shape[DOWN + axis],
-                         .pixels = p->count[axis],
-                         .first = p->first[axis],
-                         .stride = p->stride[axis],
-                         .taps = p->window[axis],
-                         .dilation = p->dilation[axis]};
+static depthwise_axis axis_of(const patches *p, int axis) {
+    return (depthwise_axis){.inputs = p->image.shape[DOWN + axis],
+                            .pixels = p->count[axis],
+                            .first = p->first[axis],
+                            .stride = p->stride[axis],
+                            .taps = p->window[axis],
+                            .dilation = p->dilation[axis]};
 }
 
 static sb_depthwise as_depthwise(sb_tensor pixels, const patches *p, sb_tensor weights) {
-    return (sb_depthwise){sb_select(pixels, CHANNEL, 0), sb_select(p->image, CHANNEL, 0), weights,
-                          axis_of(p, 0), axis_of(p, 1)};
+    return (sb_depthwise){.pixels = sb_select(pixels, CHANNEL, 0),
+                          .image = sb_select(p->image, CHANNEL, 0),
+                          .weights = weights,
+                          .down = axis_of(p, 0),
+                          .across = axis_of(p, 1)};
 }
 
-static bool suits_planes(const sb_call *call, const layer *l) {
-    if (l->ins != 1 || l->outs != 1)
+static bool suits_depthwise(const sb_call *call, const layer *l) {
+    if (l->inputs != 1 || l->outputs != 1)
         return false;
     const patches p = patches_of(l, image_of(l->x, l), no_zeros);
     const sb_depthwise depthwise = as_depthwise(image_of(l->y, l), &p, l->weight);
     return sb_suits_depthwise(call, &depthwise);
 }
 
-// An image whose pixels are evenly spaced, as [groups, pixels, a group's channels].
+// Returns an image whose pixels are evenly spaced, as [groups, pixels, a group's channels].
 static sb_tensor by_group(sb_tensor image) {
     const int64_t *size = image.shape, *step = image.strides;
     return sb_strided(image, 0,
@@ -213,29 +233,30 @@ static sb_tensor by_group(sb_tensor image) {
                       SB_STRIDES(step[GROUP], step[ACROSS], step[CHANNEL]));
 }
 
-// Dense weights as [groups, taps, a group's outputs].
+// Returns dense weights as [groups, taps, a group's outputs].
 static sb_tensor by_tap(sb_tensor weight, const layer *l) {
-    return sb_transpose(sb_reshape(weight, SB_SHAPE(l->groups, l->outs,
-                                                    l->ins * weight.shape[2] * weight.shape[3])),
+    return sb_transpose(sb_reshape(weight, SB_SHAPE(l->groups, l->outputs,
+                                                    l->inputs * weight.shape[2] * weight.shape[3])),
                         1, 2);
 }
 
-// For few channels, the pixels of each row are the batch, which shares the weights.
-static sb_matmul_args product_along_rows(sb_call *call, patches p, sb_tensor result,
-                                         sb_tensor weights) {
+// With few output channels the vector lanes run along a row: its pixels become the matmul's batch,
+// which shares the weights.
+static sb_matmul_args matmul_along_rows(sb_call *call, patches p, sb_tensor result,
+                                        sb_tensor weights) {
     const int64_t width = p.count[1], *size = result.shape, *step = result.strides;
     p.count[1] = 1;
-    sb_matmul_args product = patch_product(call, &p);
-    product.a.shape[0] = width;
-    product.a.strides[0] = 1;
-    product.b = sb_broadcast(sb_float32_input(call, weights),
-                             SB_SHAPE(width, weights.shape[1], weights.shape[2]));
-    product.c = sb_strided(result, 0, SB_SHAPE(width, size[BATCH] * size[DOWN], size[CHANNEL]),
-                           SB_STRIDES(1, step[DOWN], step[CHANNEL]));
-    return product;
+    sb_matmul_args matmul = patch_matmul(call, &p);
+    matmul.a.shape[0] = width;
+    matmul.a.strides[0] = 1;
+    matmul.b = sb_broadcast(sb_float32_input(call, weights),
+                            SB_SHAPE(width, weights.shape[1], weights.shape[2]));
+    matmul.c = sb_strided(result, 0, SB_SHAPE(width, size[BATCH] * size[DOWN], size[CHANNEL]),
+                          SB_STRIDES(1, step[DOWN], step[CHANNEL]));
+    return matmul;
 }
 
-// The product [groups, a group's outputs, pixels], which is written straight into the planes.
+// Computes [groups, a group's outputs, pixels], and writes it through a table into the planes.
 static void convolve_into_planes(sb_call *call, sb_tensor image, const patches *p,
                                  sb_tensor weights, sb_tensor bias) {
     const patches result = single_pixels(laid_out(call, image, planar, true));
@@ -256,10 +277,11 @@ static void convolve_into_planes(sb_call *call, sb_tensor image, const patches *
     sb_commit_output(call, image, result.image);
 }
 
-// The weights are [groups, taps, a group's outputs], and the optional bias [groups, 1, those].
+// Writes the convolution of the patches into the image. The weights are [groups, taps, a group's
+// outputs], and the optional bias is [groups, 1, a group's outputs].
 static void convolve(sb_call *call, const layer *l, sb_tensor image, const patches *p,
                      sb_tensor weights, sb_tensor bias) {
-    if (l->by_planes) {
+    if (l->is_depthwise) {
         sb_run_depthwise(call, as_depthwise(image, p, weights), bias);
         return;
     }
@@ -270,53 +292,50 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
         convolve_into_planes(call, image, p, weights, bias);
         return;
     }
-    const sb_tensor result = laid_out(call, image,
-                                      along_rows           ? channels_first
-                                      : has_groups_last(l) ? groups_last
-                                                           : channels_last,
-                                      true);
-    sb_matmul_args product =
-        along_rows ? product_along_rows(call, *p, result, weights) : patch_product(call, p);
+    const sb_tensor result =
+        laid_out(call, image, along_rows ? channels_first : pixel_major(l), true);
+    sb_matmul_args matmul =
+        along_rows ? matmul_along_rows(call, *p, result, weights) : patch_matmul(call, p);
     if (!along_rows) {
-        product.c = by_group(result);
-        product.b = has_groups_last(l)
-                        ? sb_transpose(sb_float32_input(call, sb_transpose(weights, 0, 2)), 0, 2)
-                        : weights;
+        matmul.c = by_group(result);
+        matmul.b = has_groups_last(l)
+                       ? sb_transpose(sb_float32_input(call, sb_transpose(weights, 0, 2)), 0, 2)
+                       : weights;
     }
-    product.bias = bias;
-    sb_run_gemm(call, product);
+    matmul.bias = bias;
+    sb_run_gemm(call, matmul);
     sb_commit_output(call, image, result);
 }
 
 static void weight_gradient(sb_call *call, const layer *l, sb_tensor d_weight) {
-    uint64_t mark = sb_scratch_mark(call);
+    if (l->is_depthwise) {
+        const patches p = input_patches(call, l);
+        sb_run_depthwise_weight_gradient(call, as_depthwise(image_of(l->y, l), &p, d_weight));
+        return;
+    }
     const bool in_planes = stays_planar(call, l);
-    const patches dy = single_pixels(padded(call, image_of(l->y, l), no_zeros, no_zeros,
-                                            in_planes            ? planar
-                                            : has_groups_last(l) ? groups_last
-                                                                 : channels_last));
+    const patches dy = single_pixels(
+        padded(call, image_of(l->y, l), no_zeros, no_zeros, in_planes ? planar : pixel_major(l)));
     sb_tensor dense = sb_dense_output(call, d_weight);
     const patches p = input_patches(call, l);
     const indirect x = matrices_of(call, &p);
     if (in_planes) {
         const indirect a = transposed(matrices_of(call, &dy));
-        sb_run_gemm(call,
-                    (sb_matmul_args){sb_transpose(by_tap(dense, l), 1, 2), a.matrices, x.matrices,
-                                     .alpha = 1, .a_tables = a.tables, .b_tables = x.tables});
+        sb_run_gemm(call, (sb_matmul_args){.c = sb_transpose(by_tap(dense, l), 1, 2),
+                                           .a = a.matrices,
+                                           .b = x.matrices,
+                                           .alpha = 1,
+                                           .a_tables = a.tables,
+                                           .b_tables = x.tables});
     } else {
         const indirect a = transposed(x);
-        sb_run_gemm(call, (sb_matmul_args){by_tap(dense, l), a.matrices, by_group(dy.image),
-                                           .alpha = 1, .a_tables = a.tables});
+        sb_run_gemm(call, (sb_matmul_args){.c = by_tap(dense, l),
+                                           .a = a.matrices,
+                                           .b = by_group(dy.image),
+                                           .alpha = 1,
+                                           .a_tables = a.tables});
     }
     sb_commit_output(call, d_weight, dense);
-    sb_scratch_release(call, mark);
-}
-
-static void weight_gradient_by_planes(sb_call *call, const layer *l, sb_tensor d_weight) {
-    uint64_t mark = sb_scratch_mark(call);
-    const patches p = input_patches(call, l);
-    sb_run_depthwise_weight_gradient(call, as_depthwise(image_of(l->y, l), &p, d_weight));
-    sb_scratch_release(call, mark);
 }
 
 // Along one axis, the taps that reach the inputs at `phase`, `phase + stride` and so on.
@@ -324,10 +343,10 @@ typedef struct taps {
     int64_t first, gap, count;
 } taps;
 
-static taps taps_of_phase(const layer *l, int axis, int64_t phase) {
-    taps t = {0, 1, 0};
-    for (int64_t k = 0; k < l->weight.shape[2 + axis]; k++) {
-        if ((phase + l->padding[axis] - k * l->dilation[axis]) % l->stride[axis] != 0)
+static taps taps_of_phase(const sb_geometry *g, int axis, int64_t phase) {
+    taps t = {.gap = 1};
+    for (int64_t k = 0; k < g->window[axis]; k++) {
+        if ((phase + g->padding[axis] - k * g->dilation[axis]) % g->stride[axis] != 0)
             continue;
         t.first = t.count == 0 ? k : t.first;
         t.gap = t.count == 1 ? k - t.first : t.gap;
@@ -336,20 +355,22 @@ static taps taps_of_phase(const layer *l, int axis, int64_t phase) {
     return t;
 }
 
-// The inputs of one phase are a plain convolution of dy, which has `before` zeros in front.
+// The inputs whose coordinates have one remainder by the stride shape a phase. Its gradient is a
+// convolution of dy with a stride of 1 and a negative dilation. dy has `before` zeros in front.
 static void input_gradient_of_phase(sb_call *call, const layer *l, sb_tensor dx, sb_tensor dy,
                                     const int64_t before[2], const int64_t phase[2]) {
     uint64_t mark = sb_scratch_mark(call);
-    patches p = {dy, .stride = {1, 1}};
+    const sb_geometry *g = &l->geometry;
+    patches p = {.image = dy, .stride = {1, 1}};
     const int64_t *w = l->weight.strides;
-    sb_tensor used = sb_strided(l->weight, 0, SB_SHAPE(l->groups, l->outs, 0, 0, l->ins),
-                                SB_STRIDES(l->outs * w[0], w[0], w[2], w[3], w[1]));
+    sb_tensor used = sb_strided(l->weight, 0, SB_SHAPE(l->groups, l->outputs, 0, 0, l->inputs),
+                                SB_STRIDES(l->outputs * w[0], w[0], w[2], w[3], w[1]));
     for (int axis = 0; axis < 2; axis++) {
-        taps t = taps_of_phase(l, axis, phase[axis]);
-        int64_t stride = l->stride[axis], d = 2 + axis;
+        taps t = taps_of_phase(g, axis, phase[axis]);
+        int64_t stride = g->stride[axis], d = 2 + axis;
         p.first[axis] =
-            before[axis] + (phase[axis] + l->padding[axis] - t.first * l->dilation[axis]) / stride;
-        p.dilation[axis] = -t.gap * l->dilation[axis] / stride;
+            before[axis] + (phase[axis] + g->padding[axis] - t.first * g->dilation[axis]) / stride;
+        p.dilation[axis] = -t.gap * g->dilation[axis] / stride;
         p.window[axis] = used.shape[d] = t.count;
         used.offset += t.first * used.strides[d];
         used.strides[d] *= t.gap;
@@ -359,67 +380,70 @@ static void input_gradient_of_phase(sb_call *call, const layer *l, sb_tensor dx,
     }
     sb_tensor weights =
         sb_reshape(sb_dense_input(call, used),
-                   SB_SHAPE(l->groups, l->outs * p.window[0] * p.window[1], l->ins));
+                   SB_SHAPE(l->groups, l->outputs * p.window[0] * p.window[1], l->inputs));
     convolve(call, l, image_of(dx, l), &p, weights, SB_NONE);
     sb_scratch_release(call, mark);
 }
 
 static void input_gradient(sb_call *call, const layer *l, sb_tensor dx) {
+    const sb_geometry *g = &l->geometry;
     int64_t before[2] = {0}, after[2] = {0};
-    for (int axis = 0; axis < 2 && !l->by_planes; axis++) {
-        int64_t reach = (l->weight.shape[2 + axis] - 1) * l->dilation[axis];
-        before[axis] = sb_larger(reach - l->padding[axis], 0) / l->stride[axis];
-        after[axis] = sb_larger((dx.shape[2 + axis] - 1 + l->padding[axis]) / l->stride[axis] + 1 -
+    for (int axis = 0; axis < 2 && !l->is_depthwise; axis++) {
+        int64_t reach = (g->window[axis] - 1) * g->dilation[axis];
+        before[axis] = sb_larger(reach - g->padding[axis], 0) / g->stride[axis];
+        after[axis] = sb_larger((dx.shape[2 + axis] - 1 + g->padding[axis]) / g->stride[axis] + 1 -
                                     l->y.shape[2 + axis],
                                 0);
     }
-    const sb_tensor dy = l->by_planes ? image_of(sb_dense_input(call, l->y), l)
-                                      : padded(call, image_of(l->y, l), before, after,
-                                               has_groups_last(l) ? groups_last : planar);
-    for (int64_t row = 0; row < sb_smaller(l->stride[0], dx.shape[2]); row++)
-        for (int64_t column = 0; column < sb_smaller(l->stride[1], dx.shape[3]) && sb_call_ok(call);
+    const sb_tensor dy = l->is_depthwise ? image_of(sb_dense_input(call, l->y), l)
+                                         : padded(call, image_of(l->y, l), before, after,
+                                                  has_groups_last(l) ? groups_last : planar);
+    for (int64_t row = 0; row < sb_smaller(g->stride[0], dx.shape[2]); row++)
+        for (int64_t column = 0; column < sb_smaller(g->stride[1], dx.shape[3]) && sb_call_ok(call);
              column++)
             input_gradient_of_phase(call, l, dx, dy, before, (int64_t[]){row, column});
 }
 
-static bool in_range(int32_t option) {
-    return option >= 0 && option <= MAX_OPTION;
+sb_geometry sb_check_convolution(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
+                                 sb_tensor weight, const sb_windows *windows) {
+    sb_check_rank(call, "weight", weight, x.rank, x.rank);
+    if (!sb_check_windows(call, windows))
+        return (sb_geometry){0};
+    const int32_t groups = windows->groups ? windows->groups : 1;
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     groups > 0 && weight.shape[0] % groups == 0 && x.shape[1] % groups == 0 &&
+                         x.shape[1] / groups == weight.shape[1],
+                     "x %s and weight %s do not fit each other in %d groups", sb_shape_text(x).text,
+                     sb_shape_text(weight).text, groups);
+    const sb_geometry g = sb_geometry_of(x, weight, windows);
+    for (int d = 0; d < x.rank - 2; d++) {
+        sb_require(call,
+                   sb_smaller(g.stride[d], sb_smaller(g.padding[d], g.dilation[d])) >= 0 &&
+                       sb_larger(g.stride[d], sb_larger(g.padding[d], g.dilation[d])) <= MAX_OPTION,
+                   "the stride, padding and dilation must be from 0 to %d", MAX_OPTION);
+        sb_require_cause(call, SB_CAUSE_SHAPE, g.output.shape[2 + d] > 0,
+                         "the window of weight %s does not fit into x %s",
+                         sb_shape_text(weight).text, sb_shape_text(x).text);
+    }
+    sb_check_shape(call, y_name, y, x.rank, g.output.shape);
+    return g;
 }
 
 static layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
                          sb_tensor weight, const sb_convolution_options *options) {
-    const sb_convolution_options o = options ? *options : (sb_convolution_options){0};
+    const sb_windows windows = sb_convolution_windows(options);
+    const int64_t groups = sb_larger(windows.groups, 1);
     sb_check_rank(call, "x", x, 3, 4);
-    sb_check_rank(call, "weight", weight, x.rank, x.rank);
-    layer l = {sb_as_image(x),         sb_as_image(weight), sb_as_image(y),
-               sb_larger(o.groups, 1), .stride = {1, 1},    .dilation = {1, 1}};
-    l.ins = weight.shape[1];
-    l.outs = weight.shape[0] / l.groups;
-    sb_require(call,
-               o.groups >= 0 && l.outs * l.groups == weight.shape[0] &&
-                   x.shape[1] % l.groups == 0 && x.shape[1] / l.groups == l.ins,
-               "x %s and weight %s do not fit each other in %d groups", sb_shape_text(x).text,
-               sb_shape_text(weight).text, o.groups ? o.groups : 1);
-    sb_tensor wanted = x;
-    wanted.shape[1] = weight.shape[0];
-    for (int axis = 0; axis < x.rank - 2 && sb_call_ok(call); axis++) {
-        sb_require(call,
-                   in_range(o.stride[axis]) && in_range(o.padding[axis]) &&
-                       in_range(o.dilation[axis]),
-                   "the stride, padding and dilation must be from 0 to %d", MAX_OPTION);
-        l.stride[axis] = sb_larger(o.stride[axis], 1);
-        l.padding[axis] = o.padding[axis];
-        l.dilation[axis] = sb_larger(o.dilation[axis], 1);
-        wanted.shape[2 + axis] = sb_window_count(x.shape[2 + axis], weight.shape[2 + axis],
-                                                 o.stride[axis], o.padding[axis], o.dilation[axis]);
-        sb_require(call, wanted.shape[2 + axis] > 0,
-                   "the window of weight %s does not fit into x %s", sb_shape_text(weight).text,
-                   sb_shape_text(x).text);
-    }
-    sb_check_shape(call, y_name, y, x.rank, wanted.shape);
-    sb_require(call, sb_element_count(y) <= INT32_MAX, "%s has shape %s, and 2^31 elements or more",
-               y_name, sb_shape_text(y).text);
-    l.by_planes = sb_call_ok(call) && suits_planes(call, &l);
+    layer l = {.x = with_width(x),
+               .weight = with_width(weight),
+               .y = with_width(y),
+               .groups = groups,
+               .inputs = weight.shape[1],
+               .outputs = weight.shape[0] / groups,
+               .geometry = sb_check_convolution(call, y_name, y, x, weight, &windows)};
+    sb_require_cause(call, SB_CAUSE_SHAPE, sb_element_count(y) <= INT32_MAX,
+                     "%s has shape %s, and 2^31 elements or more", y_name, sb_shape_text(y).text);
+    l.is_depthwise = sb_call_ok(call) && suits_depthwise(call, &l);
     return l;
 }
 
@@ -431,7 +455,7 @@ void sb_run_convolution(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weigh
         return;
     const patches p = input_patches(call, &l);
     if (sb_is_present(bias))
-        bias = sb_reshape(sb_dense_input(call, bias), SB_SHAPE(l.groups, 1, l.outs));
+        bias = sb_reshape(sb_dense_input(call, bias), SB_SHAPE(l.groups, 1, l.outputs));
     convolve(call, &l, image_of(l.y, &l), &p, by_tap(sb_dense_input(call, l.weight), &l), bias);
 }
 
@@ -446,14 +470,15 @@ void sb_run_convolution_backward(sb_call *call, sb_convolution_gradients d, sb_t
         return;
     if (sb_is_present(d.bias)) {
         sb_tensor sums = sb_float32_output(call, d.bias);
-        sb_run_channel_sum(call, sums, SB_NONE, (sb_terms){sb_dense_input(call, dy)});
+        sb_run_channel_sum(call, sums, SB_NONE, (sb_terms){.x = sb_dense_input(call, dy)});
         sb_commit_output(call, d.bias, sums);
     }
+    const uint64_t mark = sb_scratch_mark(call);
     if (sb_element_count(d.weight) > 0)
-        (l.by_planes ? weight_gradient_by_planes : weight_gradient)(call, &l,
-                                                                    sb_as_image(d.weight));
+        weight_gradient(call, &l, with_width(d.weight));
+    sb_scratch_release(call, mark);
     if (sb_element_count(d.x) > 0)
-        input_gradient(call, &l, sb_as_image(d.x));
+        input_gradient(call, &l, with_width(d.x));
 }
 
 sb_status sb_convolution(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
@@ -477,7 +502,8 @@ sb_status sb_convolution_backward(sb_context *context, sb_tensor dx, sb_tensor d
     sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
     sb_check(&call, "d_weight", d_weight, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
     sb_check(&call, "d_bias", d_bias, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
-    sb_run_convolution_backward(&call, (sb_convolution_gradients){dx, d_weight, d_bias}, dy, x,
-                                weight, options);
+    sb_run_convolution_backward(
+        &call, (sb_convolution_gradients){.x = dx, .weight = d_weight, .bias = d_bias}, dy, x,
+        weight, options);
     return sb_call_end(&call);
 }

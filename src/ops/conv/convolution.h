@@ -1,8 +1,13 @@
+// The parts of convolution.c from which the convolution along three axes is made.
 #pragma once
 
-#include "runtime/kernels/launch.h"
+#include "ops/conv/geometry.h"
 
-// As the public ops. These check the shapes.
+// Checks the options and the shapes of a convolution along any number of axes. y may be dy.
+sb_geometry sb_check_convolution(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
+                                 sb_tensor weight, const sb_windows *windows);
+
+// These two do the work of the public ops, and check shapes but not types.
 typedef struct sb_convolution_gradients {
     sb_tensor x, weight, bias;
 } sb_convolution_gradients;

@@ -1,64 +1,38 @@
 // Convolution along three axes, as one along two: each layer of the output is an image, whose
 // channels are the input's at each tap in depth.
 #include "ops/conv/convolution.h"
-#include "ops/conv/geometry.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/map.h"
 #include "schedule/layout.h"
 
-#include <samebits/vision.h>
-
-enum { MAX_OPTION = 1 << 20 };
-
-typedef struct volume_layer {
+typedef struct layer {
     sb_tensor x, weight, y;
     int64_t stride, padding, dilation; // in depth
-    sb_convolution_options flat;
-} volume_layer;
+    sb_convolution_options options_2d;
+} layer;
 
-static volume_layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
-                                sb_tensor weight, const sb_windows *w) {
+static layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
+                         sb_tensor weight, const sb_windows *w) {
     sb_check(call, "x", x, SB_FLOAT32, SB_IN);
     sb_check(call, "weight", weight, SB_FLOAT32, SB_IN);
     sb_check_rank(call, "x", x, 5, 5);
-    sb_check_rank(call, "weight", weight, 5, 5);
-    sb_check_windows(call, w);
-    if (!sb_call_ok(call) || !w)
-        return (volume_layer){0};
-    sb_tensor wanted = x;
-    wanted.shape[1] = weight.shape[0];
-    for (int d = 0; d < 3; d++) {
-        sb_require(call,
-                   sb_smaller(w->stride[d], sb_smaller(w->padding[d], w->dilation[d])) >= 0 &&
-                       sb_larger(w->stride[d], sb_larger(w->padding[d], w->dilation[d])) <=
-                           MAX_OPTION,
-                   "the stride, padding and dilation must be from 0 to %d", MAX_OPTION);
-        wanted.shape[2 + d] = sb_window_count(x.shape[2 + d], weight.shape[2 + d], w->stride[d],
-                                              w->padding[d], w->dilation[d]);
-        sb_require(call, wanted.shape[2 + d] > 0, "the window of weight %s does not fit into x %s",
-                   sb_shape_text(weight).text, sb_shape_text(x).text);
-    }
-    const int64_t groups = sb_larger(w->groups, 1);
-    sb_require(call,
-               w->groups >= 0 && weight.shape[0] % groups == 0 && x.shape[1] % groups == 0 &&
-                   x.shape[1] / groups == weight.shape[1],
-               "x %s and weight %s do not fit each other in %d groups", sb_shape_text(x).text,
-               sb_shape_text(weight).text, w->groups ? w->groups : 1);
-    sb_check_shape(call, y_name, y, 5, wanted.shape);
-    return (volume_layer){x,
-                          weight,
-                          y,
-                          sb_larger(w->stride[0], 1),
-                          w->padding[0],
-                          sb_larger(w->dilation[0], 1),
-                          {{w->stride[1], w->stride[2]},
-                           {w->padding[1], w->padding[2]},
-                           {w->dilation[1], w->dilation[2]},
-                           w->groups}};
+    const sb_geometry g = sb_check_convolution(call, y_name, y, x, weight, w);
+    if (!sb_call_ok(call))
+        return (layer){0};
+    return (layer){.x = x,
+                   .weight = weight,
+                   .y = y,
+                   .stride = g.stride[0],
+                   .padding = g.padding[0],
+                   .dilation = g.dilation[0],
+                   .options_2d = {.stride = {w->stride[1], w->stride[2]},
+                                  .padding = {w->padding[1], w->padding[2]},
+                                  .dilation = {w->dilation[1], w->dilation[2]},
+                                  .groups = w->groups}};
 }
 
-// Zeros in the shape of x, padded in depth.
-static sb_tensor padded_zeros(sb_call *call, const volume_layer *l) {
+// Returns zeros in the shape of x, padded in depth.
+static sb_tensor padded_zeros(sb_call *call, const layer *l) {
     const int64_t *n = l->x.shape;
     const sb_tensor padded =
         sb_scratch(call, SB_FLOAT32, SB_SHAPE(n[0], n[1], n[2] + 2 * l->padding, n[3], n[4]));
@@ -66,41 +40,42 @@ static sb_tensor padded_zeros(sb_call *call, const volume_layer *l) {
     return padded;
 }
 
-// A view [batch, layers, channels, taps, height, width].
-static sb_tensor taps_in(sb_tensor padded, const volume_layer *l) {
+// Returns the view [batch, layers, channels, taps, height, width].
+static sb_tensor taps_in(sb_tensor padded, const layer *l) {
     const int64_t *n = padded.shape, *step = padded.strides;
     return sb_strided(
         padded, 0, SB_SHAPE(n[0], l->y.shape[2], n[1], l->weight.shape[2], n[3], n[4]),
         SB_STRIDES(step[0], l->stride * step[2], step[1], l->dilation * step[2], step[3], step[4]));
 }
 
-// Joins two neighbouring axes of a dense tensor.
-static sb_tensor joined(sb_tensor x, int axis) {
-    sb_tensor form = x;
-    form.shape[axis] *= x.shape[axis + 1];
+// Merges an axis of a dense tensor with the next.
+static sb_tensor merged(sb_tensor x, int axis) {
+    sb_tensor result = x;
+    result.shape[axis] *= x.shape[axis + 1];
     for (int d = axis + 2; d < x.rank; d++)
-        form.shape[d - 1] = x.shape[d];
-    return sb_is_present(x) ? sb_reshape(x, x.rank - 1, form.shape) : x;
+        result.shape[d - 1] = x.shape[d];
+    return sb_is_present(x) ? sb_reshape(x, x.rank - 1, result.shape) : x;
 }
 
-static sb_tensor images_of_x(sb_call *call, const volume_layer *l) {
+// Returns a copy of x as [batch * layers, channels * taps, height, width].
+static sb_tensor images_of_x(sb_call *call, const layer *l) {
     const sb_tensor padded = padded_zeros(call, l);
     sb_run_copy(call, sb_slice(padded, 2, l->padding, l->x.shape[2]), l->x);
-    return joined(joined(sb_dense_input(call, taps_in(padded, l)), 2), 0);
+    return merged(merged(sb_dense_input(call, taps_in(padded, l)), 2), 0);
 }
 
 sb_status sb_convolution_3d(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                             sb_tensor bias, const sb_windows *windows) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution_3d");
     sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
-    const volume_layer l = check_layer(&call, "y", y, x, weight, windows);
+    const layer l = check_layer(&call, "y", y, x, weight, windows);
     sb_check_floats(&call, "bias", bias, SB_OPTIONAL, 1, weight.shape);
     if (!sb_call_ok(&call) || sb_element_count(y) == 0)
         return sb_call_end(&call);
     y = sb_transpose(y, 1, 2);
     const sb_tensor layers = sb_dense_output(&call, y);
-    sb_run_convolution(&call, joined(layers, 0), images_of_x(&call, &l),
-                       joined(sb_dense_input(&call, weight), 1), bias, &l.flat);
+    sb_run_convolution(&call, merged(layers, 0), images_of_x(&call, &l),
+                       merged(sb_dense_input(&call, weight), 1), bias, &l.options_2d);
     sb_commit_output(&call, y, layers);
     return sb_call_end(&call);
 }
@@ -110,7 +85,7 @@ sb_status sb_convolution_3d_backward(sb_context *context, sb_tensor dx, sb_tenso
                                      const sb_windows *windows) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution_3d_backward");
     sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
-    const volume_layer l = check_layer(&call, "dy", dy, x, weight, windows);
+    const layer l = check_layer(&call, "dy", dy, x, weight, windows);
     sb_check_floats(&call, "dx", dx, SB_OUT | SB_OPTIONAL, x.rank, x.shape);
     sb_check_floats(&call, "d_weight", d_weight, SB_OUT | SB_OPTIONAL, weight.rank, weight.shape);
     sb_check_floats(&call, "d_bias", d_bias, SB_OUT | SB_OPTIONAL, 1, weight.shape);
@@ -119,9 +94,9 @@ sb_status sb_convolution_3d_backward(sb_context *context, sb_tensor dx, sb_tenso
     const sb_tensor images = images_of_x(&call, &l), dense = sb_dense_output(&call, d_weight);
     const sb_tensor d_images =
         sb_is_present(dx) ? sb_scratch(&call, SB_FLOAT32, 4, images.shape) : SB_NONE;
-    const sb_convolution_gradients d = {d_images, joined(dense, 1), d_bias};
-    sb_run_convolution_backward(&call, d, joined(sb_dense_input(&call, sb_transpose(dy, 1, 2)), 0),
-                                images, joined(sb_dense_input(&call, weight), 1), &l.flat);
+    const sb_convolution_gradients d = {.x = d_images, .weight = merged(dense, 1), .bias = d_bias};
+    sb_run_convolution_backward(&call, d, merged(sb_dense_input(&call, sb_transpose(dy, 1, 2)), 0),
+                                images, merged(sb_dense_input(&call, weight), 1), &l.options_2d);
     sb_commit_output(&call, d_weight, dense);
     if (!sb_call_ok(&call) || !sb_is_present(dx))
         return sb_call_end(&call);

@@ -1,4 +1,4 @@
-// Interpolation: cl/conv/interpolation.cl.
+// Nearest, linear and cubic interpolation, an axis at a time, with cl/conv/interpolation.cl.
 #include "ops/conv/interpolation.h"
 #include "ops/compose.h"
 #include "ops/elementwise/arithmetic.h"
@@ -9,75 +9,79 @@
 
 #include <inttypes.h>
 #include <samebits/scalar.h>
-#include <samebits/vision.h>
 
-enum { MOST_AXES = 3, LONGEST_AXIS = 1 << 30, SEARCH_ITERATIONS = 32 };
+enum { MAX_AXIS_SIZE = 1 << 30, SEARCH_ITERATIONS = 32 };
 
-// Dense tables, as in taps_args.
+// The tables of one axis, which taps_args describes.
 typedef struct axis_tables {
     sampled_axis sizes;
     float step;
-    sb_tensor places, weights, starts;
+    sb_tensor indices, weights, starts;
 } axis_tables;
 
-static int taps_of(const sb_interpolation *how) {
-    return how->mode == SB_CUBIC ? CUBIC_TAPS : how->mode == SB_LINEAR ? LINEAR_TAPS : NEAREST_TAPS;
+static int taps_of(const sb_interpolation *options) {
+    return options->mode == SB_CUBIC    ? CUBIC_TAPS
+           : options->mode == SB_LINEAR ? LINEAR_TAPS
+                                        : NEAREST_TAPS;
 }
 
-static bool check_options(sb_call *call, const sb_interpolation *how) {
-    sb_require(call, how && how->mode >= SB_NEAREST && how->mode <= SB_CUBIC,
+static bool check_options(sb_call *call, const sb_interpolation *options) {
+    sb_require(call, options && options->mode >= SB_NEAREST && options->mode <= SB_CUBIC,
                "the options are NULL, or have no sb_interpolation_mode");
-    if (!how || !sb_call_ok(call))
+    if (!options || !sb_call_ok(call))
         return false;
-    sb_require(call, !how->aligns_corners || how->mode >= SB_LINEAR,
+    sb_require(call, !options->aligns_corners || options->mode >= SB_LINEAR,
                "the nearest modes cannot align corners");
-    for (int d = 0; d < MOST_AXES; d++)
-        sb_require(call, sb_is_finite_and_not_negative(how->steps[d]),
-                   "a step is %g, and must be finite and not negative", (double)how->steps[d]);
+    for (int d = 0; d < SB_MAX_SPATIAL_AXES; d++)
+        sb_require(call, sb_is_finite_and_not_negative(options->steps[d]),
+                   "a step is %g, and must be finite and not negative", (double)options->steps[d]);
     return sb_call_ok(call);
 }
 
 static void check_sizes(sb_call *call, int64_t inputs, int64_t outputs) {
-    sb_require(call, inputs > 0 && inputs <= LONGEST_AXIS && outputs <= LONGEST_AXIS,
-               "an axis has %" PRId64 " inputs and %" PRId64
-               " outputs, and must have an input, and at most 2^30 of each",
-               inputs, outputs);
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     inputs > 0 && inputs <= MAX_AXIS_SIZE && outputs <= MAX_AXIS_SIZE,
+                     "an axis has %" PRId64 " inputs and %" PRId64
+                     " outputs, and must have an input, and at most 2^30 of each",
+                     inputs, outputs);
 }
 
 static void check_shapes(sb_call *call, sb_tensor y, sb_tensor x) {
-    sb_require(call,
-               x.rank > 2 && x.rank <= 2 + MOST_AXES && y.rank == x.rank &&
-                   y.shape[0] == x.shape[0] && y.shape[1] == x.shape[1],
-               "the input %s and the output %s must share [batch, channels], before 1 to 3 axes",
-               sb_shape_text(x).text, sb_shape_text(y).text);
+    sb_check_resized(call, y, x);
     for (int d = 2; d < x.rank && sb_call_ok(call); d++)
         check_sizes(call, x.shape[d], y.shape[d]);
 }
 
-bool sb_check_interpolation(sb_call *call, sb_tensor y, sb_tensor x, const sb_interpolation *how) {
+bool sb_check_interpolation(sb_call *call, sb_tensor y, sb_tensor x,
+                            const sb_interpolation *options) {
     check_shapes(call, y, x);
-    return check_options(call, how);
+    return check_options(call, options);
 }
 
-static axis_tables find_taps(sb_call *call, const sb_interpolation *how, int axis, int64_t inputs,
-                             int64_t outputs, bool with_starts) {
-    const int taps = taps_of(how), ends = how->aligns_corners;
-    axis_tables t = {{(int32_t)inputs, (int32_t)outputs, taps},
-                     how->steps[axis],
-                     sb_scratch(call, SB_INT32, SB_SHAPE(taps, outputs)),
-                     sb_scratch(call, SB_FLOAT32, SB_SHAPE(taps, outputs)),
-                     with_starts ? sb_scratch(call, SB_INT32, SB_SHAPE(taps, inputs + 1))
-                                 : SB_NONE};
-    if (sb_is_zero(t.step) && outputs > ends)
-        t.step =
-            sb_scalar_divide(sb_scalar_from_int(inputs - ends), sb_scalar_from_int(outputs - ends));
-    const bool is_centred = !ends && how->mode != SB_NEAREST;
+float sb_interpolation_step(const sb_interpolation *options, int axis, int64_t inputs,
+                            int64_t outputs) {
+    const int ends = options->aligns_corners;
+    if (!sb_is_zero(options->steps[axis]) || outputs <= ends)
+        return options->steps[axis];
+    return sb_scalar_divide(sb_scalar_from_int(inputs - ends), sb_scalar_from_int(outputs - ends));
+}
+
+static axis_tables find_taps(sb_call *call, const sb_interpolation *options, int axis,
+                             int64_t inputs, int64_t outputs, bool with_starts) {
+    const int taps = taps_of(options);
+    const axis_tables t = {
+        .sizes = {.inputs = (int32_t)inputs, .outputs = (int32_t)outputs, .taps = taps},
+        .step = sb_interpolation_step(options, axis, inputs, outputs),
+        .indices = sb_scratch(call, SB_INT32, SB_SHAPE(taps, outputs)),
+        .weights = sb_scratch(call, SB_FLOAT32, SB_SHAPE(taps, outputs)),
+        .starts = with_starts ? sb_scratch(call, SB_INT32, SB_SHAPE(taps, inputs + 1)) : SB_NONE};
+    const bool is_centred = !options->aligns_corners && options->mode != SB_NEAREST;
     sb_launch_grid(
         call,
-        SB_TASK(find_taps, .places = {&t.places}, .weights = {&t.weights}, .starts = {&t.starts},
+        SB_TASK(find_taps, .indices = {&t.indices}, .weights = {&t.weights}, .starts = {&t.starts},
                 .inputs = (int32_t)inputs, .outputs = (int32_t)outputs, .taps = taps,
                 .step = t.step, .before = is_centred ? 0.5F : 0,
-                .after = is_centred && how->mode >= SB_LINEAR ? 0.5F : 0),
+                .after = is_centred && options->mode >= SB_LINEAR ? 0.5F : 0),
         (sb_grid){taps, sb_larger(outputs, with_starts ? inputs + 1 : 0), SEARCH_ITERATIONS});
     return t;
 }
@@ -94,12 +98,12 @@ sb_status sb_interpolation_taps(sb_context *context, sb_tensor places, sb_tensor
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const axis_tables t = find_taps(&call, how, 0, inputs, places.shape[1], false);
-    sb_run_copy(&call, places, t.places);
+    sb_run_copy(&call, places, t.indices);
     sb_run_copy(&call, weights, t.weights);
     return sb_call_end(&call);
 }
 
-// Toward zero, for values that fit int32.
+// Rounds toward zero. The values must fit int32.
 static void truncate_in_place(sb_call *call, sb_tensor x) {
     sb_run_cast(call, x, sb_as_type(call, x, SB_INT32));
 }
@@ -124,7 +128,7 @@ static void round_to_bytes(sb_call *call, sb_tensor x) {
     truncate_in_place(call, x);
 }
 
-// An axis at a time, from the last, which makes the roundings of the nested formula.
+// Taking one axis at a time, from the last, gives the roundings of the nested formula.
 sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                          const sb_interpolation *how) {
     sb_call call = sb_call_begin(context, "sb_interpolate");
@@ -149,7 +153,7 @@ sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
         const int64_t columns = inner == 1 ? y.shape[d] : inner;
         sb_launch_grid(
             &call,
-            SB_TASK(resample, .y = {&next}, .x = {&x}, .places = {&t.places},
+            SB_TASK(resample, .y = {&next}, .x = {&x}, .indices = {&t.indices},
                     .weights = {&t.weights}, .inputs = x.shape[d], .outputs = y.shape[d],
                     .inner = inner, .taps = t.sizes.taps),
             (sb_grid){sb_element_count(next) / columns, columns, (int64_t)2 * t.sizes.taps});
@@ -162,7 +166,8 @@ sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
     return sb_call_end(&call);
 }
 
-// At least the outputs whose tap reads one input. Those beyond an edge all read the edge.
+// Returns an upper bound on the outputs whose tap reads one input. All outputs beyond an edge read
+// it.
 static int64_t longest_run(const axis_tables *t) {
     const double outputs = (double)t->sizes.outputs, step = t->step;
     if (step * outputs <= (double)t->sizes.taps)
@@ -172,15 +177,16 @@ static int64_t longest_run(const axis_tables *t) {
                       (int64_t)((double)t->sizes.taps / step + (beyond > 0 ? beyond : 0)) + 2);
 }
 
-// Into dense shares[all taps, ...].
+// Computes dense shares[combinations of taps, the shape of x], whose sum is the gradient.
 static void gather_shares(sb_call *call, sb_tensor shares, sb_tensor dy,
-                          const sb_interpolation *how) {
-    const axis_tables missing = {{1, 1, NEAREST_TAPS}, 1};
-    axis_tables t[MOST_AXES] = {missing, missing, missing};
+                          const sb_interpolation *options) {
+    const axis_tables missing = {.sizes = {.inputs = 1, .outputs = 1, .taps = NEAREST_TAPS},
+                                 .step = 1};
+    axis_tables t[SB_MAX_SPATIAL_AXES] = {missing, missing, missing};
     int64_t iterations = 2;
     for (int d = 2; d < dy.rank; d++) {
-        axis_tables *axis = &t[MOST_AXES - dy.rank + d];
-        *axis = find_taps(call, how, d - 2, shares.shape[1 + d], dy.shape[d], true);
+        axis_tables *axis = &t[SB_MAX_SPATIAL_AXES - dy.rank + d];
+        *axis = find_taps(call, options, d - 2, shares.shape[1 + d], dy.shape[d], true);
         iterations *= sb_larger(longest_run(axis), 1);
     }
     dy = sb_dense_input(call, dy);
@@ -200,28 +206,29 @@ sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor d
     sb_call call = sb_call_begin(context, "sb_interpolate_backward");
     sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
     sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
-    const bool stay_apart = dx.rank == dy.rank + 1 && dx.shape[0] > 0;
-    const sb_tensor x = stay_apart ? sb_select(dx, 0, 0) : dx;
+    const bool returns_shares = dx.rank == dy.rank + 1 && dx.shape[0] > 0;
+    const sb_tensor x = returns_shares ? sb_select(dx, 0, 0) : dx;
     check_shapes(&call, dy, x);
     if (!check_options(&call, how))
         return sb_call_end(&call);
-    sb_tensor form = sb_insert_axis(x, 0);
+    sb_tensor all_shares = sb_insert_axis(x, 0);
     for (int d = 2; d < x.rank; d++)
-        form.shape[0] *= taps_of(how);
-    if (stay_apart)
-        sb_check_shape(&call, "dx", dx, form.rank, form.shape);
+        all_shares.shape[0] *= taps_of(how);
+    if (returns_shares)
+        sb_check_shape(&call, "dx", dx, all_shares.rank, all_shares.shape);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    if (stay_apart || form.shape[0] == 1) {
-        const sb_tensor shares = stay_apart ? dx : form, dense = sb_dense_output(&call, shares);
+    if (returns_shares || all_shares.shape[0] == 1) {
+        const sb_tensor shares = returns_shares ? dx : all_shares,
+                        dense = sb_dense_output(&call, shares);
         gather_shares(&call, dense, dy, how);
         sb_commit_output(&call, shares, dense);
         return sb_call_end(&call);
     }
-    const sb_tensor shares = sb_scratch(&call, SB_FLOAT32, form.rank, form.shape);
+    const sb_tensor shares = sb_scratch(&call, SB_FLOAT32, all_shares.rank, all_shares.shape);
     gather_shares(&call, shares, dy, how);
-    sb_tensor sum = sb_select(shares, 0, form.shape[0] - 1);
-    for (int64_t tap = form.shape[0] - 2; tap >= 0; tap--, sum = dx)
+    sb_tensor sum = sb_select(shares, 0, all_shares.shape[0] - 1);
+    for (int64_t tap = all_shares.shape[0] - 2; tap >= 0; tap--, sum = dx)
         sb_map(&call, SB_MAP(map_add), SB_TENSORS(dx, sum, sb_select(shares, 0, tap)));
     return sb_call_end(&call);
 }

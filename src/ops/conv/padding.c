@@ -1,12 +1,12 @@
 // Padding by reflection or repetition, as copies and sums of views.
+#include "ops/conv/geometry.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/map.h"
 
-#include <samebits/vision.h>
-
+// Along each axis, y has three zones: the padding before x, x itself, and the padding after it.
 enum { BEFORE, WITHIN, AFTER, ZONES };
 
-// The outputs of one zone along an axis: from `first` on they read source, source + step and so on.
+// The outputs of one zone. From `first` on, they read the inputs source, source + step and so on.
 typedef struct strip {
     int64_t first, count, source, step;
 } strip;
@@ -15,12 +15,11 @@ static strip strip_of(int zone, sb_tensor y, sb_tensor x, int axis, const sb_pad
     const int64_t n = x.shape[axis], before = padding->before[axis - 2], size = y.shape[axis];
     const int64_t bounds[] = {0, sb_clamped(before, 0, size), sb_clamped(before + n, 0, size),
                               size};
-    const int64_t first = bounds[zone], count = bounds[zone + 1] - first, place = first - before;
+    const int64_t first = bounds[zone], count = bounds[zone + 1] - first, index = first - before;
     const int64_t edge = zone == BEFORE ? 0 : n - 1;
-    if (zone == WITHIN)
-        return (strip){first, count, place, 1};
-    return padding->repeats_edge ? (strip){first, count, edge, 0}
-                                 : (strip){first, count, 2 * edge - place, -1};
+    const int64_t step = zone == WITHIN ? 1 : padding->repeats_edge ? 0 : -1;
+    return (strip){
+        .first = first, .count = count, .source = edge + step * (index - edge), .step = step};
 }
 
 static sb_tensor sources_of(sb_tensor x, int axis, strip s) {
@@ -32,19 +31,16 @@ static sb_tensor sources_of(sb_tensor x, int axis, strip s) {
 
 static bool check_padding(sb_call *call, sb_tensor y, sb_tensor x, const sb_padding *padding) {
     sb_require(call, padding != NULL, "the padding is NULL");
-    sb_require(call,
-               x.rank > 2 && x.rank <= 5 && y.rank == x.rank && y.shape[0] == x.shape[0] &&
-                   y.shape[1] == x.shape[1],
-               "the input %s and the output %s must share [batch, channels], before 1 to 3 axes",
-               sb_shape_text(x).text, sb_shape_text(y).text);
+    sb_check_resized(call, y, x);
     for (int d = 2; padding && d < x.rank && sb_call_ok(call); d++) {
         const int64_t n = x.shape[d], before = padding->before[d - 2];
-        sb_require(call,
-                   n > 0 && before > -SB_MAX_ELEMENTS && before < SB_MAX_ELEMENTS &&
-                       (padding->repeats_edge || (before < n && y.shape[d] - before - n < n)),
-                   "the input %s cannot be padded to %s: an axis is empty, or no longer than what "
-                   "it should reflect",
-                   sb_shape_text(x).text, sb_shape_text(y).text);
+        sb_require_cause(
+            call, SB_CAUSE_SHAPE,
+            n > 0 && before > -SB_MAX_ELEMENTS && before < SB_MAX_ELEMENTS &&
+                (padding->repeats_edge || (before < n && y.shape[d] - before - n < n)),
+            "the input %s cannot be padded to %s: an axis is empty, or no longer than what "
+            "it should reflect",
+            sb_shape_text(x).text, sb_shape_text(y).text);
     }
     return padding && sb_call_ok(call);
 }
@@ -55,6 +51,7 @@ sb_status sb_pad(sb_context *context, sb_tensor y, sb_tensor x, const sb_padding
     sb_check(&call, "y", y, x.dtype, SB_OUT);
     if (!check_padding(&call, y, x, padding))
         return sb_call_end(&call);
+    // Each combination of zones is a box, which is one copy.
     int boxes = 1;
     for (int d = 2; d < x.rank; d++)
         boxes *= ZONES;
@@ -70,9 +67,9 @@ sb_status sb_pad(sb_context *context, sb_tensor y, sb_tensor x, const sb_padding
     return sb_call_end(&call);
 }
 
-// dx and dy differ along this axis alone.
-static void fold_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int axis,
-                      const sb_padding *padding) {
+// Undoes the padding of one axis, which is the only one along which dx and dy differ.
+static void unpad_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int axis,
+                       const sb_padding *padding) {
     sb_run_fill(call, dx, 0);
     for (int zone = BEFORE; zone < ZONES; zone++) {
         strip s = strip_of(zone, dy, dx, axis, padding);
@@ -95,11 +92,11 @@ sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
     if (!check_padding(&call, dy, dx, padding))
         return sb_call_end(&call);
     for (int d = dx.rank - 1; d >= 2; d--) {
-        sb_tensor folded = dy;
-        folded.shape[d] = dx.shape[d];
-        folded = d == 2 ? dx : sb_scratch(&call, SB_FLOAT32, dx.rank, folded.shape);
-        fold_axis(&call, folded, dy, d, padding);
-        dy = folded;
+        sb_tensor unpadded = dy;
+        unpadded.shape[d] = dx.shape[d];
+        unpadded = d == 2 ? dx : sb_scratch(&call, SB_FLOAT32, dx.rank, unpadded.shape);
+        unpad_axis(&call, unpadded, dy, d, padding);
+        dy = unpadded;
     }
     return sb_call_end(&call);
 }

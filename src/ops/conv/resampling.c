@@ -1,4 +1,4 @@
-// Sampling at a grid of points, and antialiased resizing: cl/conv/resampling.cl.
+// Sampling at a grid of points, and antialiased resizing, with cl/conv/resampling.cl.
 #include "ops/conv/interpolation.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
@@ -7,89 +7,85 @@
 #include "schedule/reduce/reduce.h"
 
 #include <samebits/scalar.h>
-#include <samebits/vision.h>
 
-enum { LONGEST_AXIS = 1 << 20 };
+enum { MAX_AXIS_SIZE = 1 << 20 };
 
-// Dense [batch, taps, outputs].
+// The input that each tap of each output reads, and its weight. Both are dense [batch, taps,
+// outputs].
 typedef struct taps {
-    sb_tensor places, weights;
+    sb_tensor indices, weights;
 } taps;
 
 static taps new_taps(sb_call *call, int64_t batch, int64_t count, int64_t outputs) {
-    return (taps){sb_scratch(call, SB_INT32, SB_SHAPE(batch, count, outputs)),
-                  sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, count, outputs))};
+    return (taps){.indices = sb_scratch(call, SB_INT32, SB_SHAPE(batch, count, outputs)),
+                  .weights = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, count, outputs))};
 }
 
 static sb_tensor tap_numbers(sb_call *call, taps t) {
-    return sb_insert_axis(sb_iota(call, t.places.shape[1]), 1);
+    return sb_insert_axis(sb_iota(call, t.indices.shape[1]), 1);
 }
 
-// From dense x[batch, channels, inputs] into scratch [batch, channels, outputs].
-static sb_tensor blended(sb_call *call, sb_tensor x, taps t) {
-    const int64_t count = t.places.shape[1], outputs = t.places.shape[2];
+// Returns scratch [batch, channels, outputs] from dense x[batch, channels, inputs].
+static sb_tensor blend(sb_call *call, sb_tensor x, taps t) {
+    const int64_t count = t.indices.shape[1], outputs = t.indices.shape[2];
     const sb_tensor y = sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], x.shape[1], outputs));
     sb_launch_grid(call,
-                   SB_TASK(blend_taps, .y = {&y}, .x = {&x}, .places = {&t.places},
+                   SB_TASK(blend_taps, .y = {&y}, .x = {&x}, .indices = {&t.indices},
                            .weights = {&t.weights}, .channels = x.shape[1], .inputs = x.shape[2],
                            .taps = count),
                    (sb_grid){x.shape[0] * x.shape[1], outputs, 2 * count + 1});
     return y;
 }
 
-// Its gradient. One more input takes the taps that are left out.
-static sb_tensor spread_back(sb_call *call, sb_tensor dy, taps t, int64_t inputs) {
-    const int64_t batch = dy.shape[0], channels = dy.shape[1], count = t.places.shape[1];
+// Returns the gradient of blend. The taps that are left out go to one spare input.
+static sb_tensor blend_backward(sb_call *call, sb_tensor dy, taps t, int64_t inputs) {
+    const int64_t batch = dy.shape[0], channels = dy.shape[1], count = t.indices.shape[1];
     // With the channels innermost, a tap adds to neighbouring elements.
     const sb_tensor dx = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, inputs + 1, channels));
-    const sb_tensor places = sb_transpose(t.places, 1, 2), weights = sb_transpose(t.weights, 1, 2);
+    const sb_tensor indices = sb_transpose(t.indices, 1, 2),
+                    weights = sb_transpose(t.weights, 1, 2);
     dy = sb_dense_input(call, sb_transpose(dy, 1, 2));
     const sb_tensor terms = sb_scratch(call, SB_FLOAT32, 3, dy.shape);
     sb_run_fill(call, dx, 0);
     for (int64_t tap = 0; tap < count && sb_call_ok(call); tap++) {
         sb_map(call, SB_MAP(map_multiply), SB_TENSORS(terms, dy, sb_slice(weights, 2, tap, 1)));
-        sb_run_scatter_along(call, dx, sb_broadcast(sb_slice(places, 2, tap, 1), 3, dy.shape),
+        sb_run_scatter_along(call, dx, sb_broadcast(sb_slice(indices, 2, tap, 1), 3, dy.shape),
                              terms, 1, SB_INDEX_ADD);
     }
     return sb_dense_input(call, sb_transpose(sb_slice(dx, 1, 0, inputs), 1, 2));
 }
 
-static int64_t plane_size(sb_tensor x) {
-    return sb_row_width(sb_strided(x, 0, x.rank - 1, x.shape + 1, x.strides + 1));
-}
-
 static sb_tensor as_planes(sb_call *call, sb_tensor x) {
-    return sb_reshape(sb_dense_input(call, x), SB_SHAPE(x.shape[0], x.shape[1], plane_size(x)));
+    return sb_reshape(sb_dense_input(call, x), SB_SHAPE(x.shape[0], x.shape[1], sb_plane_size(x)));
 }
 
-// Into y of any strides, from a view whose last axis is dense and stands for all after the second.
+// Copies dense [batch, channels, plane] into y, which may have any strides.
 static void store_planes(sb_call *call, sb_tensor y, sb_tensor planes) {
-    if (!sb_call_ok(call))
-        return;
-    int64_t strides[SB_MAX_RANK] = {planes.strides[0], planes.strides[1]};
-    for (int d = y.rank - 1; d >= 2; d--)
-        strides[d] = d == y.rank - 1 ? 1 : strides[d + 1] * y.shape[d + 1];
-    sb_run_copy(call, y, sb_strided(planes, 0, y.rank, y.shape, strides));
+    sb_run_copy(call, y, sb_reshape(planes, y.rank, y.shape));
 }
 
 static void check_axes(sb_call *call, const char *name, sb_tensor x) {
     for (int d = 2; d < x.rank; d++)
-        sb_require(
-            call, x.shape[d] > 0 && x.shape[d] <= LONGEST_AXIS && plane_size(x) < INT32_MAX,
+        sb_require_cause(
+            call, SB_CAUSE_SHAPE,
+            x.shape[d] > 0 && x.shape[d] <= MAX_AXIS_SIZE && sb_plane_size(x) < INT32_MAX,
             "%s has shape %s, and must have 1 to 2^20 elements along an axis, and fewer than "
             "2^31 - 1 in a channel",
             name, sb_shape_text(x).text);
 }
 
 static grid_scalars check_sampling(sb_call *call, const char *y_name, sb_tensor y, int y_flags,
-                                   sb_tensor x, sb_tensor grid, const sb_grid_sampling *given) {
-    const sb_grid_sampling how = given ? *given : (sb_grid_sampling){SB_LINEAR};
+                                   sb_tensor x, sb_tensor grid,
+                                   const sb_grid_sampling *options_or_null) {
+    const sb_grid_sampling options =
+        options_or_null ? *options_or_null : (sb_grid_sampling){.mode = SB_LINEAR};
     sb_check(call, "x", x, SB_FLOAT32, SB_IN);
     sb_check_rank(call, "x", x, 4, 5);
-    sb_require(call,
-               (how.mode == SB_NEAREST || how.mode == SB_LINEAR || how.mode == SB_CUBIC) &&
-                   how.outside >= SB_OUTSIDE_ZEROS && how.outside <= SB_OUTSIDE_REFLECTION,
-               "the mode must be nearest, linear or cubic, and `outside` an sb_outside");
+    sb_require(
+        call,
+        (options.mode == SB_NEAREST || options.mode == SB_LINEAR || options.mode == SB_CUBIC) &&
+            options.outside >= SB_OUTSIDE_ZEROS && options.outside <= SB_OUTSIDE_REFLECTION,
+        "the mode must be nearest, linear or cubic, and `outside` an sb_outside");
     if (!sb_call_ok(call))
         return (grid_scalars){0};
     check_axes(call, "x", x);
@@ -102,13 +98,13 @@ static grid_scalars check_sampling(sb_call *call, const char *y_name, sb_tensor 
     return (grid_scalars){.width = (int32_t)x.shape[x.rank - 1],
                           .height = (int32_t)x.shape[x.rank - 2],
                           .depth = x.rank == 5 ? (int32_t)x.shape[2] : 0,
-                          .tap_bits = how.mode == SB_CUBIC ? 2 : how.mode == SB_LINEAR,
-                          .outside = (int32_t)how.outside,
-                          .aligns_corners = how.aligns_corners,
+                          .tap_bits = options.mode == SB_CUBIC ? 2 : options.mode == SB_LINEAR,
+                          .outside = (int32_t)options.outside,
+                          .aligns_corners = options.aligns_corners,
                           .slope_axis = -1};
 }
 
-// Dense [batch, axes, outputs].
+// Returns the grid as dense [batch, axes, outputs].
 static sb_tensor coordinates_of(sb_call *call, sb_tensor grid) {
     for (int d = grid.rank - 1; d > 1; d--)
         grid = sb_transpose(grid, d - 1, d);
@@ -120,7 +116,7 @@ static taps grid_taps(sb_call *call, sb_tensor points, grid_scalars s) {
     const taps t =
         new_taps(call, points.shape[0], (int64_t)1 << (axes * s.tap_bits), points.shape[2]);
     sb_map(call, (sb_task){{SB_KERNEL(map_grid_tap)}, .scalars = &s},
-           SB_TENSORS(t.places, t.weights, sb_slice(points, 1, 0, 1), sb_slice(points, 1, 1, 1),
+           SB_TENSORS(t.indices, t.weights, sb_slice(points, 1, 0, 1), sb_slice(points, 1, 1, 1),
                       sb_slice(points, 1, axes - 1, 1), tap_numbers(call, t)));
     return t;
 }
@@ -132,7 +128,7 @@ sb_status sb_grid_sample(sb_context *context, sb_tensor y, sb_tensor x, sb_tenso
     if (sb_call_ok(&call) && sb_element_count(y) > 0)
         store_planes(
             &call, y,
-            blended(&call, as_planes(&call, x), grid_taps(&call, coordinates_of(&call, grid), s)));
+            blend(&call, as_planes(&call, x), grid_taps(&call, coordinates_of(&call, grid), s)));
     return sb_call_end(&call);
 }
 
@@ -148,12 +144,12 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
     dy = as_planes(&call, dy);
     x = as_planes(&call, x);
     if (sb_is_present(dx))
-        store_planes(&call, dx, spread_back(&call, dy, grid_taps(&call, points, s), x.shape[2]));
+        store_planes(&call, dx, blend_backward(&call, dy, grid_taps(&call, points, s), x.shape[2]));
     const sb_tensor sums = sb_scratch(&call, SB_FLOAT32, grid.rank - 1, grid.shape);
     for (s.slope_axis = 0; s.slope_axis < grid.rank - 2 && sb_element_count(d_grid) > 0;
          s.slope_axis++) {
         const uint64_t mark = sb_scratch_mark(&call);
-        sb_run_sum(&call, sums, blended(&call, x, grid_taps(&call, points, s)), dy,
+        sb_run_sum(&call, sums, blend(&call, x, grid_taps(&call, points, s)), dy,
                    (sb_reduction){dy.shape[0], dy.shape[1], dy.shape[2]});
         sb_run_copy(&call, sb_select(d_grid, -1, s.slope_axis), sums);
         sb_scratch_release(&call, mark);
@@ -161,65 +157,68 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
     return sb_call_end(&call);
 }
 
-static taps filter_taps(sb_call *call, const sb_interpolation *how, int axis, int64_t inputs,
+// Returns the antialiasing filter of one axis, whose weights add up to 1 for each output.
+static taps filter_taps(sb_call *call, const sb_interpolation *options, int axis, int64_t inputs,
                         int64_t outputs) {
-    const int ends = how->aligns_corners;
-    filter_scalars s = {
-        .step = how->steps[axis], .inputs = (int32_t)inputs, .is_cubic = how->mode == SB_CUBIC};
-    if (sb_is_zero(s.step) && outputs > ends)
-        s.step =
-            sb_scalar_divide(sb_scalar_from_int(inputs - ends), sb_scalar_from_int(outputs - ends));
+    filter_scalars s = {.step = sb_interpolation_step(options, axis, inputs, outputs),
+                        .inputs = (int32_t)inputs,
+                        .is_cubic = options->mode == SB_CUBIC};
     s.stretch = s.step > 1 ? s.step : 1;
     s.reach = sb_scalar_multiply(s.stretch, s.is_cubic ? 2 : 1);
     const taps t = new_taps(call, 1, sb_smaller(2 * (int64_t)s.reach + 3, inputs), outputs);
     const sb_tensor totals = sb_scratch(call, SB_FLOAT32, SB_SHAPE(outputs));
     sb_map(call, (sb_task){{SB_KERNEL(map_filter_tap)}, .scalars = &s},
-           SB_TENSORS(t.places, t.weights, sb_iota(call, outputs), tap_numbers(call, t)));
-    sb_run_sum(call, totals, t.weights, SB_NONE, (sb_reduction){1, t.places.shape[1], outputs});
+           SB_TENSORS(t.indices, t.weights, sb_iota(call, outputs), tap_numbers(call, t)));
+    sb_run_sum(call, totals, t.weights, SB_NONE, (sb_reduction){1, t.indices.shape[1], outputs});
     sb_map(call, SB_MAP(map_divide), SB_TENSORS(t.weights, t.weights, totals));
     return t;
 }
 
 static void check_resizing(sb_call *call, sb_tensor to, sb_tensor from,
-                           const sb_interpolation *how) {
-    if (!sb_check_interpolation(call, to, from, how))
+                           const sb_interpolation *options) {
+    if (!sb_check_interpolation(call, to, from, options))
         return;
-    sb_require(call, how->mode >= SB_LINEAR, "only the linear and the cubic mode are antialiased");
+    sb_require(call, options->mode >= SB_LINEAR,
+               "only the linear and the cubic mode are antialiased");
     for (int d = 2; d < to.rank; d++)
-        sb_require(call, how->steps[d - 2] <= LONGEST_AXIS / 4.0F, "a step must be at most 2^18");
+        sb_require(call, options->steps[d - 2] <= MAX_AXIS_SIZE / 4.0F,
+                   "a step must be at most 2^18");
 }
 
-// Takes the axes from the last, or for the gradient from the first.
-static sb_status resize(sb_context *context, bool backward, sb_tensor to, sb_tensor from,
-                        const sb_interpolation *how) {
+typedef enum direction { FORWARD, BACKWARD } direction;
+
+// Resizes one axis at a time, from the last. The gradient takes them from the first.
+static sb_status resize(sb_context *context, direction pass, sb_tensor to, sb_tensor from,
+                        const sb_interpolation *options) {
+    const bool backward = pass == BACKWARD;
     sb_call call = sb_call_begin(context, backward ? "sb_antialias_backward" : "sb_antialias");
     sb_check(&call, backward ? "dx" : "y", to, SB_FLOAT32, SB_OUT);
     sb_check(&call, backward ? "dy" : "x", from, SB_FLOAT32, SB_IN);
-    check_resizing(&call, to, from, how);
+    check_resizing(&call, to, from, options);
     check_axes(&call, backward ? "dx" : "y", to);
     check_axes(&call, backward ? "dy" : "x", from);
-    for (int turn = 2; turn < to.rank && sb_call_ok(&call) && sb_element_count(to) > 0; turn++) {
-        const int d = backward ? turn : to.rank + 1 - turn;
+    for (int i = 2; i < to.rank && sb_call_ok(&call) && sb_element_count(to) > 0; i++) {
+        const int d = backward ? i : to.rank + 1 - i;
         const int64_t before = from.shape[d], after = to.shape[d];
-        const taps t =
-            filter_taps(&call, how, d - 2, backward ? after : before, backward ? before : after);
-        sb_tensor form = sb_transpose(from, d, -1);
-        const sb_tensor lines = sb_reshape(sb_dense_input(&call, form),
+        const taps t = filter_taps(&call, options, d - 2, backward ? after : before,
+                                   backward ? before : after);
+        sb_tensor axis_last = sb_transpose(from, d, -1);
+        const sb_tensor lines = sb_reshape(sb_dense_input(&call, axis_last),
                                            SB_SHAPE(1, sb_element_count(from) / before, before));
-        form.shape[form.rank - 1] = after;
-        from = sb_dense_input(&call, backward ? spread_back(&call, lines, t, after)
-                                              : blended(&call, lines, t));
-        from = sb_transpose(sb_reshape(from, form.rank, form.shape), d, -1);
+        axis_last.shape[axis_last.rank - 1] = after;
+        from = sb_dense_input(&call, backward ? blend_backward(&call, lines, t, after)
+                                              : blend(&call, lines, t));
+        from = sb_transpose(sb_reshape(from, axis_last.rank, axis_last.shape), d, -1);
     }
     sb_run_copy(&call, to, from);
     return sb_call_end(&call);
 }
 
 sb_status sb_antialias(sb_context *context, sb_tensor y, sb_tensor x, const sb_interpolation *how) {
-    return resize(context, false, y, x, how);
+    return resize(context, FORWARD, y, x, how);
 }
 
 sb_status sb_antialias_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                 const sb_interpolation *how) {
-    return resize(context, true, dx, dy, how);
+    return resize(context, BACKWARD, dx, dy, how);
 }

@@ -1,4 +1,4 @@
-// A depthwise convolution plane by plane: cl/conv/depthwise.cl.
+// Decides when a depthwise convolution runs on cl/conv/depthwise.cl, and sizes its bands of rows.
 #include "schedule/conv/depthwise.h"
 #include "schedule/grid.h"
 #include "schedule/layout.h"
@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 enum {
-    MOST_WINDOW_ROWS = 7,
-    LARGEST_STRIDE_ACROSS = 2,
-    NARROWEST_ROW = 8, // below it, a lane for each channel is quicker
-    SPARE_VECTORS = 2, // that a load or a store may reach beyond a row of the band
-    FEWEST_CHANNELS = 2,
+    MAX_WINDOW_ROWS = 7,
+    MAX_STRIDE_ACROSS = 2,
+    MIN_ROW_PIXELS = 8, // below it, a lane for each channel is quicker
+    SPARE_VECTORS = 2,  // that a load or a store may reach beyond a row of the band
+    MIN_CHANNELS = 2,
 };
 
-static int64_t window_reach(const window_axis *axis) {
+static int64_t window_reach(const depthwise_axis *axis) {
     return llabs(axis->dilation * sb_larger(axis->taps - 1, 0)) + 1;
 }
 
@@ -22,7 +22,7 @@ static int64_t pitch_of(const sb_call *call, int64_t columns) {
     return (sb_blocks_of(columns, lanes) + SPARE_VECTORS) * lanes;
 }
 
-// Filling the bands included.
+// Returns an upper estimate, which includes the filling of the bands.
 static int64_t iterations_per_plane(const sb_call *call, const sb_depthwise *d, int64_t across) {
     return (d->down.pixels * d->down.stride + window_reach(&d->down)) *
            (across * (d->down.taps * d->across.taps + 1) +
@@ -31,13 +31,13 @@ static int64_t iterations_per_plane(const sb_call *call, const sb_depthwise *d, 
 
 bool sb_suits_depthwise(const sb_call *call, const sb_depthwise *d) {
     const sb_target *target = sb_target_of(call);
-    const window_axis *down = &d->down, *across = &d->across;
-    if (target->gpu || target->lanes == 1 || across->pixels < NARROWEST_ROW ||
-        d->image.shape[1] < sb_larger(target->compute_units, FEWEST_CHANNELS) ||
-        down->taps > MOST_WINDOW_ROWS || window_reach(across) > target->lanes ||
-        across->stride > LARGEST_STRIDE_ACROSS || sb_element_count(d->image) == 0)
+    const depthwise_axis *down = &d->down, *across = &d->across;
+    if (target->gpu || target->lanes == 1 || across->pixels < MIN_ROW_PIXELS ||
+        d->image.shape[1] < sb_larger(target->compute_units, MIN_CHANNELS) ||
+        down->taps > MAX_WINDOW_ROWS || window_reach(across) > target->lanes ||
+        across->stride > MAX_STRIDE_ACROSS || sb_element_count(d->image) == 0)
         return false;
-    // That also covers the bands of the input's gradient.
+    // This bound also covers the bands of the input's gradient.
     const int64_t widest =
         sb_larger(across->inputs, across->pixels * across->stride) + window_reach(across);
     return widest <= BAND_ELEMENTS &&
