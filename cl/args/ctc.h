@@ -4,19 +4,19 @@
 
 #include "steps.h"
 
-enum { CTC_FORWARD, CTC_BACKWARD, CTC_LOSS, CTC_SHARES, CTC_GRADIENT };
+enum { CTC_FORWARD, CTC_BACKWARD, CTC_LOSS, CTC_POSTERIORS, CTC_GRADIENT };
 
-// A sample has 2 * longest + 1 states: its labels, with a blank before, between and after them.
+// A sample has 2 * max_labels + 1 states: its labels, with a blank before, between and after them.
 typedef struct ctc_args {
     launch_plan plan;
-    tensor_arg x;             // [batch, frames, classes]
-    tensor_arg before, after; // [batch, frames, states]: the logarithms of alpha and beta
-    tensor_arg loss, d_loss;  // [batch]
-    tensor_arg dx;            // as x
-    tensor_arg labels;        // [batch, longest]
+    tensor_arg x;            // [batch, frames, classes]
+    tensor_arg alpha, beta;  // [batch, frames, states], as logarithms
+    tensor_arg loss, d_loss; // [batch]
+    tensor_arg dx;           // as x
+    tensor_arg labels;       // [batch, max_labels]
     tensor_arg frame_counts, label_counts;
     step_range range;
-    i64 frames, classes, longest;
+    i64 frames, classes, max_labels;
     i32 blank;
     u32 stage;
 } ctc_args;

@@ -1,4 +1,4 @@
-// Arguments of loss.cl's cross-entropy, over logits x[rows, classes], and of nll.cl.
+// Arguments of the cross-entropy of loss.cl, over dense logits x[rows, classes].
 #ifndef SB_CL_ARGS_LOSS_H
 #define SB_CL_ARGS_LOSS_H
 
@@ -7,8 +7,8 @@
 typedef struct target_rule {
     i32 classes;
     i32 has_ignored_label, ignored_label;
-    real_arg own_rate;    // 1 - smoothing
-    real_arg spread_rate; // smoothing / classes
+    real_arg label_rate;     // 1 - smoothing
+    real_arg smoothing_rate; // smoothing / classes
     i32 unused;
 } target_rule;
 
@@ -26,19 +26,5 @@ typedef struct cross_entropy_args {
 typedef struct target_scalars {
     target_rule rule;
 } target_scalars;
-
-// Of nll.cl.
-typedef struct nll_args {
-    launch_plan plan;
-    tensor_arg terms, term_weights; // [outer, inner]; without class weights, the latter are int32
-    tensor_arg x;                   // [outer, classes, inner]
-    tensor_arg labels, weights;
-    i64 inner;
-    i32 classes, ignored_label;
-} nll_args;
-
-typedef struct nll_scalars {
-    i32 classes, ignored_label;
-} nll_scalars;
 
 #endif

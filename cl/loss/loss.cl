@@ -1,12 +1,14 @@
-// Cross-entropy, and the terms of the losses that are a mean over elements.
+// Cross-entropy of logits x[rows, classes] with labels[rows], and the terms of the losses that are
+// a mean over elements. In the row kernels a team holds a row, as lib/rows.h describes, and the
+// variant gives its layout and the operands' types.
 #include "../args/loss.h"
 #include "../lib/elementary.h"
 #include "../lib/map.h"
 
-// How a row shares out its weight: `own` for its label, and `spread` times a class's weight for
-// every class. A label out of range makes them NaN.
+// A row's target distribution: its label gets `on_label`, and every class gets `smoothing` times
+// the class's weight. A label out of range makes both NaN.
 typedef struct {
-    vreal own, spread;
+    vreal on_label, smoothing;
     vi32 label;
 } row_target;
 
@@ -16,30 +18,32 @@ INLINE vi32 is_ignored(vi32 label, target_rule rule) {
 
 INLINE row_target target_of(vreal label_bits, vreal weight, target_rule rule) {
     vi32 label = v_signed(v_bits(label_bits));
-    vreal spread =
-        v_select(v_unsigned(label) < (uint)rule.classes, (vreal)(rule.spread_rate), V_NAN);
-    row_target target = {v_mul((vreal)(rule.own_rate), weight),
-                         v_select(is_ignored(label, rule), V(0.0f), spread), label};
+    vreal smoothing =
+        v_select(v_unsigned(label) < (uint)rule.classes, (vreal)(rule.smoothing_rate), V_NAN);
+    row_target target = {v_mul((vreal)(rule.label_rate), weight),
+                         v_select(is_ignored(label, rule), V(0.0f), smoothing), label};
     return target;
 }
 
 INLINE vreal class_target(row_target row, vi32 class_number, vreal class_weight) {
-    return v_fma(row.spread, class_weight, v_select(class_number == row.label, row.own, V(0.0f)));
+    return v_fma(row.smoothing, class_weight,
+                 v_select(class_number == row.label, row.on_label, V(0.0f)));
 }
 
 // A class without a share adds +0, even if its logit is -infinity.
-INLINE vreal loss_term(vreal target, vreal x, vreal top, vreal log_total) {
+INLINE vreal loss_term(vreal target, vreal x, vreal maximum, vreal log_total) {
     return v_select(v_magnitude(target) == 0, V(0.0f),
-                    v_mul(target, v_sub(log_total, v_sub(x, top))));
+                    v_mul(target, v_sub(log_total, v_sub(x, maximum))));
 }
 
 INLINE vreal logit_gradient(row_target row, vreal target, vreal probability, vreal all_weights,
                             vreal scale) {
-    return v_mul(v_fma(probability, v_fma(row.spread, all_weights, row.own), v_negate(target)),
-                 scale);
+    return v_mul(
+        v_fma(probability, v_fma(row.smoothing, all_weights, row.on_label), v_negate(target)),
+        scale);
 }
 
-// The weight of each row. The grid is [rows, 1].
+// Writes the weight of each row. The grid is [rows, 1].
 KERNEL cross_entropy_weights(cross_entropy_args args, TENSOR(real, y), TENSOR(const int, labels),
                              TENSOR(const real, weights)) {
     patch mine = my_patch(args.plan);
@@ -62,7 +66,7 @@ KERNEL cross_entropy_weights(cross_entropy_args args, TENSOR(real, y), TENSOR(co
     class_target(target, slot_indices(row, k),                                                     \
                  PRESENT(weights) ? COLUMN_VALUES(DATA(weights), row, k) : V(1.0f))
 
-// y is [rows].
+// Writes the loss of each row to y[rows].
 KERNEL cross_entropy_rows(cross_entropy_args args, TENSOR(y_element, y), TENSOR(const x_element, x),
                           TENSOR(const real, labels), TENSOR(const real, weights),
                           TENSOR(const real, row_weights)) {
@@ -85,7 +89,7 @@ KERNEL cross_entropy_rows(cross_entropy_args args, TENSOR(y_element, y), TENSOR(
     }
 }
 
-// y is the gradient of x.
+// Writes the gradient of x to y.
 KERNEL cross_entropy_rows_backward(cross_entropy_args args, TENSOR(y_element, y),
                                    TENSOR(const x_element, x), TENSOR(const real, labels),
                                    TENSOR(const real, weights), TENSOR(const real, row_weights),
@@ -109,17 +113,19 @@ KERNEL cross_entropy_rows_backward(cross_entropy_args args, TENSOR(y_element, y)
 }
 #endif
 
-// For rows that are too long for those two. Labels and class numbers are integers.
+// The next two MAP functions serve rows that are too long to hold. Their labels and class numbers
+// are integers.
 #define ELEMENT_TARGET(row)                                                                        \
     class_target(row, v_signed(v_bits(get(class_number))), get(class_weight))
 
-MAP map_cross_entropy_term(span y, span x, span top, span log_total, span label, span row_weight,
-                           span class_number, span class_weight, target_scalars s) {
+MAP map_cross_entropy_term(span y, span x, span maximum, span log_total, span label,
+                           span row_weight, span class_number, span class_weight,
+                           target_scalars s) {
     const row_target row = target_of(get(label), get(row_weight), s.rule);
-    put(y, loss_term(ELEMENT_TARGET(row), get(x), get(top), get(log_total)));
+    put(y, loss_term(ELEMENT_TARGET(row), get(x), get(maximum), get(log_total)));
 }
 
-// In place on the probabilities.
+// Replaces the probabilities in y with the gradient.
 MAP map_cross_entropy_gradient(span y, span all_weights, span scale, span label, span row_weight,
                                span class_number, span class_weight, target_scalars s) {
     const row_target row = target_of(get(label), get(row_weight), s.rule);
@@ -128,9 +134,9 @@ MAP map_cross_entropy_gradient(span y, span all_weights, span scale, span label,
 
 INLINE vreal binary_cross_entropy(vreal x, vreal target) {
     vreal e = v_exp(v_negate(v_abs(x))), sum = v_add(e, V(1.0f));
-    // log(1 + e), with what rounding took from e put back.
-    vreal softened = v_add(v_log(sum), v_div(v_sub(e, v_sub(sum, V(1.0f))), sum));
-    return v_add(v_fma(v_negate(x), target, v_select(v_sign(x) != 0U, V(0.0f), x)), softened);
+    // This is log(1 + e), corrected for the part of e that the sum rounded away.
+    vreal log1p_e = v_add(v_log(sum), v_div(v_sub(e, v_sub(sum, V(1.0f))), sum));
+    return v_add(v_fma(v_negate(x), target, v_select(v_sign(x) != 0U, V(0.0f), x)), log1p_e);
 }
 
 MAP map_binary_cross_entropy(span y, span x, span target) {

@@ -1,6 +1,6 @@
-// The negative log-likelihood of labels. One outside the classes counts as ignored; the op has
-// reported it.
-#include "../args/loss.h"
+// The negative log-likelihood of labels[outer, inner] under x[outer, classes, inner]. A label
+// outside the classes counts as ignored, and the op reports it.
+#include "../args/nll.h"
 #include "../index/gather.h"
 #include "../lib/map.h"
 
@@ -8,7 +8,7 @@ INLINE vi32 is_counted(vi32 label, int classes, int ignored_label) {
     return (v_unsigned(label) < (uint)classes) & (label != ignored_label);
 }
 
-// The grid is [outer, inner].
+// Writes each term and its weight. The grid is [outer, inner], and a work-item takes a patch of it.
 KERNEL nll_terms(nll_args args, TENSOR(real, terms), TENSOR(real, term_weights),
                  TENSOR(const real, x), TENSOR(const real, labels), TENSOR(const real, weights)) {
     const patch mine = my_patch(args.plan);

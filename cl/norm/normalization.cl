@@ -1,13 +1,15 @@
-// Layer and RMS normalisation a row at a time. For batch norm, and for rows that are too long, the
-// element-wise steps, to which the statistics are broadcast.
+// Layer and RMS normalisation of dense x[rows, n], with an optional weight[n] and bias[n]. A team
+// holds a row, as lib/rows.h describes, and the variant gives its layout and the operands' types.
+// The MAP functions take statistics that are broadcast to x. They serve batch norm, and rows that
+// are too long to hold.
 #include "../args/normalization.h"
 #include "../lib/map.h"
 
-INLINE vreal inverse_deviation(vreal squares, vreal n, vreal epsilon) {
+INLINE vreal rstd_of(vreal squares, vreal n, vreal epsilon) {
     return v_div(V(1.0f), v_sqrt(v_add(v_div(squares, n), epsilon)));
 }
 
-// g is the gradient of z, which is the normalised x.
+// Returns dx from g, which is the gradient of the normalised input z.
 INLINE vreal input_gradient(vreal g, vreal z, vreal mean_g, vreal mean_gz, vreal gain) {
     return v_mul(gain, v_fma(v_negate(z), mean_gz, v_sub(g, mean_g)));
 }
@@ -16,15 +18,16 @@ INLINE vreal input_gradient(vreal g, vreal z, vreal mean_g, vreal mean_gz, vreal
 #include "../lib/rows.h"
 
 typedef struct {
-    vreal mean; // +0 unless the rule is centred, so that taking it off changes nothing
-    vreal inverse;
+    vreal mean;    // +0 unless the rule is centred, so that taking it off changes nothing
+    vreal inverse; // of the standard deviation
 } statistics;
 
 INLINE vreal mean_of(const row_sum *sum, normalize_rule rule) {
     return v_div(end_sum(sum), (vreal)(rule.count));
 }
 
-// Leaves x - mean held, unless the row is long. On a GPU a sum has barriers, and so no condition.
+// Leaves x - mean held, unless the row is long. On a GPU a sum has barriers, so it runs even for
+// RMS norm, which has no use for it.
 INLINE statistics find_statistics(held *d, global const x_element *x, row_cursor row,
                                   normalize_rule rule) {
     row_sum sum;
@@ -46,7 +49,7 @@ INLINE statistics find_statistics(held *d, global const x_element *x, row_cursor
         }
         add_products(sum, row, *d, *d);
     }
-    s.inverse = inverse_deviation(end_sum(&sum), (vreal)(rule.count), (vreal)(rule.epsilon));
+    s.inverse = rstd_of(end_sum(&sum), (vreal)(rule.count), (vreal)(rule.epsilon));
     return s;
 }
 
@@ -126,7 +129,7 @@ KERNEL normalize_rows_backward(normalize_backward_args args, TENSOR(dx_element, 
 #endif
 
 MAP map_rstd(span y, span squares, rstd_scalars s) {
-    put(y, inverse_deviation(get(squares), (vreal)(s.count), (vreal)(s.epsilon)));
+    put(y, rstd_of(get(squares), (vreal)(s.count), (vreal)(s.epsilon)));
 }
 
 // Moves a running statistic of batch norm toward sum / count.
@@ -135,8 +138,8 @@ MAP map_update_running(span running, span sum, running_scalars s) {
     put(running, v_fma((vreal)(s.momentum), v_sub(v_div(get(sum), (vreal)(s.count)), old), old));
 }
 
-// All that batch norm's backward pass computes for each channel. The two sums are the gradients of
-// the weight and the bias. They leave as the means that map_normalize_backward takes.
+// Does the work for each channel in batch norm's backward pass. The two sums are the gradients of
+// the weight and the bias. It replaces them with the means that map_normalize_backward takes.
 MAP map_channel_gradients(span d_weight, span d_bias, span gain, span sum_gz, span sum_g,
                           span inverse, span weight, value_scalars count) {
     const vreal gz = get(sum_gz), g = get(sum_g);

@@ -1,4 +1,5 @@
-// Sizes: frames, batch, classes but the blank, and the most labels. The option is the type.
+// The reference of the CTC loss. A case's sizes are the frames, the batch, the classes without the
+// blank, and the maximum number of labels. Its option is the type.
 #include "conformance/doubles.h"
 
 enum { LOSS, DX, X, D_LOSS, LABELS, FRAME_COUNTS, LABEL_COUNTS };
@@ -36,30 +37,30 @@ static int64_t class_of(sample s, int64_t state) {
     return state % 2 ? ints(s.p, LABELS)[s.number * s.p->spec->size[3] + state / 2] : BLANK;
 }
 
-static int64_t place_of(sample s, int64_t frame, int64_t label) {
+static int64_t index_of(sample s, int64_t frame, int64_t label) {
     return (frame * s.p->spec->size[1] + s.number) * (s.p->spec->size[2] + 1) + label;
 }
 
 static double log_of_sum(double a, double b, double c) {
-    const double higher = extreme_of(a, b, false), top = extreme_of(higher, c, false);
-    const double rest = unary_of(F64_EXP, extreme_of(a, b, true) - top) +
-                        unary_of(F64_EXP, extreme_of(higher, c, true) - top);
-    return isinf(top) ? top : top + unary_of(F64_LOG, rest + 1);
+    const double higher = extreme_of(a, b, false), maximum = extreme_of(higher, c, false);
+    const double rest = unary_of(F64_EXP, extreme_of(a, b, true) - maximum) +
+                        unary_of(F64_EXP, extreme_of(higher, c, true) - maximum);
+    return isinf(maximum) ? maximum : maximum + unary_of(F64_LOG, rest + 1);
 }
 
-// As [frames, states], from the start with a step of 1, and from the end with -1.
+// Returns alpha for a step of 1, or beta for a step of -1, as [frames, states].
 static double *paths_of(sample s, int64_t step) {
     double *table = working(s.frames * s.states, sizeof *table);
-    for (int64_t t = step > 0 ? 0 : s.frames - 1, turn = 0; turn < s.frames; t += step, turn++) {
+    for (int64_t t = step > 0 ? 0 : s.frames - 1, done = 0; done < s.frames; t += step, done++) {
         for (int64_t state = 0; state < s.states; state++) {
-            const int64_t room = step > 0 ? state : s.states - 1 - state;
+            const int64_t position = step > 0 ? state : s.states - 1 - state;
             double earlier[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
-            for (int64_t move = 0; move < 3 && move <= room && turn > 0; move++)
+            for (int64_t move = 0; move < 3 && move <= position && done > 0; move++)
                 if (move < 2 || class_of(s, state) != class_of(s, state - 2 * step))
                     earlier[move] = table[(t - step) * s.states + state - move * step];
             table[t * s.states + state] =
-                (turn == 0 && room < 2 ? 0 : log_of_sum(earlier[0], earlier[1], earlier[2])) +
-                value_at(s.p, X, place_of(s, t, class_of(s, state)));
+                (done == 0 && position < 2 ? 0 : log_of_sum(earlier[0], earlier[1], earlier[2])) +
+                value_at(s.p, X, index_of(s, t, class_of(s, state)));
         }
     }
     return table;
@@ -74,14 +75,14 @@ static void solve_sample(sample s) {
     set_value(s.p, LOSS, s.number, loss);
     for (int64_t t = 0; t < s.frames; t++) {
         for (int64_t label = 0; label <= s.p->spec->size[2]; label++) {
-            const double x = value_at(s.p, X, place_of(s, t, label));
-            double share = 0;
+            const double x = value_at(s.p, X, index_of(s, t, label));
+            double posterior = 0;
             for (int64_t state = 0, at = t * s.states; state < s.states; state++, at++)
-                share += class_of(s, state) == label
-                             ? unary_of(F64_EXP, alpha[at] + beta[at] + loss - x)
-                             : 0;
-            set_value(s.p, DX, place_of(s, t, label),
-                      (unary_of(F64_EXP, x) - share) * value_at(s.p, D_LOSS, s.number));
+                posterior += class_of(s, state) == label
+                                 ? unary_of(F64_EXP, alpha[at] + beta[at] + loss - x)
+                                 : 0;
+            set_value(s.p, DX, index_of(s, t, label),
+                      (unary_of(F64_EXP, x) - posterior) * value_at(s.p, D_LOSS, s.number));
         }
     }
     free(alpha);

@@ -1,4 +1,5 @@
-// Sizes: rows, and classes or columns.
+// The reference of cross-entropy and of the losses that are a mean over elements. A case's sizes
+// are the shape of x.
 #include "conformance/reference.h"
 
 enum { X, LOSS, D_LOSS, DX, TARGETS, WEIGHTS };
@@ -7,10 +8,12 @@ enum { CLASSES, BINARY, SQUARED };
 
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
-    bool plain = p->spec->option & NO_D_LOSS;
+    bool lacks_d_loss = p->spec->option & NO_D_LOSS;
     sb_declare_input(p, "x", SB_VALUES_WIDE, 2, size);
-    sb_leave_out(sb_declare_gradient(p, "d_loss", sb_declare_output(p, "loss", 0, NULL)), plain);
-    sb_declare_gradient(p, "dx", &p->operands[X])->gradient_of = plain ? NULL : &p->operands[X];
+    sb_leave_out(sb_declare_gradient(p, "d_loss", sb_declare_output(p, "loss", 0, NULL)),
+                 lacks_d_loss);
+    sb_declare_gradient(p, "dx", &p->operands[X])->gradient_of =
+        lacks_d_loss ? NULL : &p->operands[X];
     if (p->spec->op->variant == CLASSES)
         sb_declare_indices(p, "labels", size[1], 1, size);
     else
@@ -24,8 +27,10 @@ static float smoothing_of(const sb_problem *p) {
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_cross_entropy_options options = {t[WEIGHTS], smoothing_of(p),
-                                              p->spec->option & IGNORE_ONE, 1};
+    const sb_cross_entropy_options options = {.class_weights = t[WEIGHTS],
+                                              .smoothing = smoothing_of(p),
+                                              .has_ignored_label = p->spec->option & IGNORE_ONE,
+                                              .ignored_label = 1};
     switch (p->spec->op->variant) {
     case CLASSES:
         TRY(sb_cross_entropy(context, t[LOSS], t[X], t[TARGETS], &options));
@@ -43,7 +48,7 @@ static scalar weight_of(const sb_problem *p, int64_t label) {
     return floats(p, WEIGHTS) ? floats(p, WEIGHTS)[label] : 1;
 }
 
-static scalar upstream_of(const sb_problem *p) {
+static scalar d_loss_of(const sb_problem *p) {
     return floats(p, D_LOSS) ? *floats(p, D_LOSS) : 1;
 }
 
@@ -57,17 +62,17 @@ static void cross_entropy_reference(sb_problem *p) {
            smoothing = smoothing_of(p);
     for (int64_t i = 0; i < rows; i++)
         per_row[i] = is_ignored(p, i) ? 0 : weight_of(p, ints(p, TARGETS)[i]);
-    scalar total = sum_of((line){per_row, 1}, rows), scale = upstream_of(p) / total;
+    scalar total = sum_of((line){per_row, 1}, rows), scale = d_loss_of(p) / total;
     scalar all_weights = floats(p, WEIGHTS) ? sum_of((line){floats(p, WEIGHTS), 1}, n) : (scalar)n;
     for (int64_t i = 0; i < rows; i++) {
         scalar *x = floats(p, X) + i * n, *dx = floats(p, DX) + i * n;
-        scalar own = (1 - smoothing) * per_row[i],
-               spread = is_ignored(p, i) ? 0 : smoothing / (scalar)n;
+        scalar on_label = (1 - smoothing) * per_row[i],
+               on_each = is_ignored(p, i) ? 0 : smoothing / (scalar)n;
         softmax_stats s = softmax_of(dx, (line){x, 1}, n);
         for (int64_t j = 0; j < n; j++) {
-            scalar target = fma(spread, weight_of(p, j), j == ints(p, TARGETS)[i] ? own : 0);
+            scalar target = fma(on_each, weight_of(p, j), j == ints(p, TARGETS)[i] ? on_label : 0);
             terms[j] = target == 0 ? 0 : target * (log_of(s.sum) - (x[j] - s.max));
-            dx[j] = stored(fma(dx[j], fma(spread, all_weights, own), -target) * scale);
+            dx[j] = stored(fma(dx[j], fma(on_each, all_weights, on_label), -target) * scale);
         }
         per_row[i] = sum_of((line){terms, 1}, n);
     }
@@ -79,7 +84,7 @@ static void cross_entropy_reference(sb_problem *p) {
 static void pair_reference(sb_problem *p) {
     int64_t n = p->operands[X].count;
     bool binary = p->spec->op->variant == BINARY;
-    scalar *terms = working(n, sizeof *terms), scale = upstream_of(p) / (scalar)n;
+    scalar *terms = working(n, sizeof *terms), scale = d_loss_of(p) / (scalar)n;
     for (int64_t i = 0; i < n; i++) {
         scalar x = floats(p, X)[i], target = floats(p, TARGETS)[i], e = exp_of(-fabs(x)),
                sum = e + 1;

@@ -1,4 +1,5 @@
-// Hinge losses. Sizes: rows, classes, and the most labels of a row where it has several.
+// The reference of the hinge losses. A case's sizes are the rows, the classes, and the maximum
+// number of labels if a row has several.
 #include "conformance/reference.h"
 
 enum { X, LABELS, WEIGHTS, LOSSES, D_LOSSES, DX };
@@ -70,14 +71,14 @@ static bool is_among(int64_t label, const int32_t *labels, int64_t count) {
 }
 
 static void several_labels(sb_problem *p) {
-    const int64_t n = p->spec->size[1], most = p->spec->size[2];
+    const int64_t n = p->spec->size[1], max_labels = p->spec->size[2];
     for (int64_t row = 0; row < p->spec->size[0]; row++) {
-        scalar *terms = working(2 * n + most, sizeof *terms), *slopes = terms + n,
+        scalar *terms = working(2 * n + max_labels, sizeof *terms), *slopes = terms + n,
                *sums = slopes + n;
-        const int32_t *labels = ints(p, LABELS) + row * most;
+        const int32_t *labels = ints(p, LABELS) + row * max_labels;
         const scalar *x = floats(p, X) + row * n;
         int64_t count = 0;
-        while (count < most && labels[count] >= 0)
+        while (count < max_labels && labels[count] >= 0)
             count++;
         for (int64_t k = 0; k < count; k++) {
             for (int64_t j = 0; j < n; j++) {
@@ -87,7 +88,7 @@ static void several_labels(sb_problem *p) {
             }
             sums[k] = sum_of((line){terms, 1}, n);
         }
-        floats(p, LOSSES)[row] = stored(sum_of((line){sums, 1}, most) / (scalar)n);
+        floats(p, LOSSES)[row] = stored(sum_of((line){sums, 1}, max_labels) / (scalar)n);
         for (int64_t j = 0; j < n; j++)
             floats(p, DX)[row * n + j] = stored(slopes[j] * (floats(p, D_LOSSES)[row] / (scalar)n));
         free(terms);

@@ -1,4 +1,5 @@
-// Sizes: rows, classes, and for pixels a third. The option is the reduction, and flags.
+// The reference of the negative log-likelihood. A case's sizes are the rows, the classes, and
+// optionally the pixels. Its option holds the reduction and a flag.
 #include "conformance/reference.h"
 
 enum { X, LABELS, WEIGHTS, LOSS, TOTAL, D_LOSS, DX };
@@ -48,12 +49,13 @@ static void reference(sb_problem *p) {
     else
         *floats(p, LOSS) = stored(reduction == SB_MEAN_OF_TERMS ? sum / total : sum);
     for (int64_t i = 0; i < p->operands[DX].count; i++) {
-        const int64_t at = i / inner / classes * inner + i % inner, own = i / inner % classes;
+        const int64_t at = i / inner / classes * inner + i % inner,
+                      class_number = i / inner % classes;
         const bool is_ignored = ints(p, LABELS)[at] == IGNORED_LABEL;
         scalar dy = floats(p, D_LOSS)[reduction == SB_EACH_TERM ? at : 0];
         dy = reduction == SB_MEAN_OF_TERMS ? dy / total : dy;
-        const scalar sign = own == (is_ignored ? 0 : ints(p, LABELS)[at]) ? -1 : 0;
-        floats(p, DX)[i] = stored(sign * (is_ignored ? 0 : dy * weight_of(p, own)));
+        const scalar sign = class_number == (is_ignored ? 0 : ints(p, LABELS)[at]) ? -1 : 0;
+        floats(p, DX)[i] = stored(sign * (is_ignored ? 0 : dy * weight_of(p, class_number)));
     }
     free(terms);
     free(weights);

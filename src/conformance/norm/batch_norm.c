@@ -1,7 +1,8 @@
-// Sizes: batch less one, channels, plane.
+// The reference of batch normalisation. A case's sizes are the batch less one, the channels and the
+// plane.
 #include "conformance/reference.h"
 
-enum { FROZEN = 1, BARE = 2 };
+enum { FROZEN = 1, BARE = 2 }; // options; a bare layer has no weight, bias or running statistics
 enum { X, WEIGHT, BIAS, MEAN, VARIANCE, Y, DY, DX, D_WEIGHT, D_BIAS };
 
 #define MOMENTUM 0.1F
@@ -26,8 +27,11 @@ static void describe(sb_problem *p) {
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const sb_batch_norm_options o = {t[MEAN], t[VARIANCE], MOMENTUM, EPSILON,
-                                     p->spec->option & FROZEN};
+    const sb_batch_norm_options o = {.running_mean = t[MEAN],
+                                     .running_variance = t[VARIANCE],
+                                     .momentum = MOMENTUM,
+                                     .epsilon = EPSILON,
+                                     .frozen = p->spec->option & FROZEN};
     TRY(sb_batch_norm(context, t[Y], t[X], t[WEIGHT], t[BIAS], &o));
     return sb_batch_norm_backward(context, t[DX], t[D_WEIGHT], t[D_BIAS], t[DY], t[X], t[WEIGHT],
                                   &o);
@@ -37,32 +41,35 @@ static void update(scalar *running, scalar value) {
     *running = stored(fma((scalar)MOMENTUM, value - *running, *running));
 }
 
-static void normalise_channel(sb_problem *p, int64_t c, scalar *z) {
+// Returns the index in x of element i of a channel.
+static int64_t element_of(const int64_t *shape, int64_t channel, int64_t i) {
+    return (i / shape[2] * shape[1] + channel) * shape[2] + i % shape[2];
+}
+
+static void normalize_channel(sb_problem *p, int64_t c, scalar *z) {
     const int64_t *shape = p->operands[X].form.shape, count = shape[0] * shape[2];
     const scalar *x = floats(p, X), *dy = floats(p, DY), *weight = floats(p, WEIGHT);
     bool frozen = p->spec->option & FROZEN;
-#define FOR_EACH_ELEMENT(at)                                                                       \
-    for (int64_t i = 0, (at) = c * shape[2]; i < count;                                            \
-         (at) += ++i % shape[2] ? 1 : (shape[1] - 1) * shape[2] + 1)
     scalar n = (scalar)count,
            mean = frozen ? floats(p, MEAN)[c] : channel_sum(x, NULL, c, shape) / n;
-    FOR_EACH_ELEMENT(at)
-    z[at] = x[at] - mean;
+    for (int64_t i = 0; i < count; i++)
+        z[element_of(shape, c, i)] = x[element_of(shape, c, i)] - mean;
     scalar squares = channel_sum(z, z, c, shape),
            inverse = 1 / sqrt((frozen ? floats(p, VARIANCE)[c] : squares / n) + EPSILON);
-    FOR_EACH_ELEMENT(at)
-    z[at] = z[at] * inverse;
-    scalar overlap = channel_sum(dy, z, c, shape), total = channel_sum(dy, NULL, c, shape),
+    for (int64_t i = 0; i < count; i++)
+        z[element_of(shape, c, i)] *= inverse;
+    scalar sum_gz = channel_sum(dy, z, c, shape), sum_g = channel_sum(dy, NULL, c, shape),
            gain = weight ? inverse * weight[c] : inverse;
-    FOR_EACH_ELEMENT(at) {
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t at = element_of(shape, c, i);
         floats(p, Y)[at] = stored(weight ? fma(z[at], weight[c], floats(p, BIAS)[c]) : z[at]);
         floats(p, DX)[at] =
-            stored(gain * (frozen ? dy[at] : fma(-z[at], overlap / n, dy[at] - total / n)));
+            stored(gain * (frozen ? dy[at] : fma(-z[at], sum_gz / n, dy[at] - sum_g / n)));
     }
     if (!weight)
         return;
-    floats(p, D_WEIGHT)[c] = stored(overlap);
-    floats(p, D_BIAS)[c] = stored(total);
+    floats(p, D_WEIGHT)[c] = stored(sum_gz);
+    floats(p, D_BIAS)[c] = stored(sum_g);
     if (!frozen) {
         update(floats(p, MEAN) + c, mean);
         update(floats(p, VARIANCE) + c, squares / (scalar)(count - 1));
@@ -72,7 +79,7 @@ static void normalise_channel(sb_problem *p, int64_t c, scalar *z) {
 static void reference(sb_problem *p) {
     scalar *z = working(p->operands[X].count, sizeof *z);
     for (int64_t c = 0; c < p->spec->size[1]; c++)
-        normalise_channel(p, c, z);
+        normalize_channel(p, c, z);
     free(z);
 }
 

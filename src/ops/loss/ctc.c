@@ -1,4 +1,4 @@
-// The loss of connectionist temporal classification: cl/loss/ctc.cl.
+// The loss of connectionist temporal classification, with cl/loss/ctc.cl.
 #include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
@@ -7,23 +7,24 @@
 
 enum { STATE_ITERATIONS = 48 };
 
+// The operands of a call, and then the tensors that ctc_args describes.
 typedef struct ctc {
     sb_tensor x, labels, frame_counts, label_counts;
     int32_t blank;
-    sb_tensor before, after, loss, d_loss, dx;
+    sb_tensor alpha, beta, loss, d_loss, dx;
 } ctc;
 
 static void run_stage(sb_call *call, const ctc *c, uint32_t stage) {
-    const int64_t frames = c->x.shape[1], classes = c->x.shape[2], longest = c->labels.shape[1];
-    const int64_t batch = c->x.shape[0], states = 2 * longest + 1;
+    const int64_t frames = c->x.shape[1], classes = c->x.shape[2], max_labels = c->labels.shape[1];
+    const int64_t batch = c->x.shape[0], states = 2 * max_labels + 1;
     const sb_steps work[] = {[CTC_FORWARD] = {batch, frames, states, STATE_ITERATIONS},
                              [CTC_BACKWARD] = {batch, frames, states, STATE_ITERATIONS},
                              [CTC_LOSS] = {batch, 1, 1, STATE_ITERATIONS},
-                             [CTC_SHARES] = {batch, 1, frames, states * STATE_ITERATIONS / 3},
+                             [CTC_POSTERIORS] = {batch, 1, frames, states * STATE_ITERATIONS / 3},
                              [CTC_GRADIENT] = {batch, 1, frames * classes, STATE_ITERATIONS}};
     ctc_args args = {.x = {&c->x},
-                     .before = {&c->before},
-                     .after = {&c->after},
+                     .alpha = {&c->alpha},
+                     .beta = {&c->beta},
                      .loss = {&c->loss},
                      .d_loss = {&c->d_loss},
                      .dx = {&c->dx},
@@ -32,7 +33,7 @@ static void run_stage(sb_call *call, const ctc *c, uint32_t stage) {
                      .label_counts = {&c->label_counts},
                      .frames = frames,
                      .classes = classes,
-                     .longest = longest,
+                     .max_labels = max_labels,
                      .blank = c->blank,
                      .stage = stage};
     sb_launch_steps(call, (sb_task){{SB_KERNEL(ctc_steps)}, .args = &args}, &args.range,
@@ -50,22 +51,23 @@ static void check_inputs(sb_call *call, const ctc *c) {
     sb_check_shape(call, "label_counts", c->label_counts, 1, c->x.shape + 1);
     sb_require(call, c->blank >= 0 && c->blank < c->x.shape[2],
                "the blank is %d, and x has shape %s", c->blank, sb_shape_text(c->x).text);
-    sb_require(call,
-               sb_larger(c->x.shape[0], sb_larger(c->x.shape[2], c->labels.shape[1])) < INT32_MAX,
-               "x %s and labels %s must have sizes below 2^31", sb_shape_text(c->x).text,
-               sb_shape_text(c->labels).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     sb_larger(c->x.shape[0], sb_larger(c->x.shape[2], c->labels.shape[1])) <
+                         INT32_MAX,
+                     "x %s and labels %s must have sizes below 2^31", sb_shape_text(c->x).text,
+                     sb_shape_text(c->labels).text);
 }
 
 // Replaces the inputs with what the kernel takes, and computes alpha and the loss.
 static void run_forward(sb_call *call, ctc *c) {
     if (!sb_call_ok(call))
         return;
-    const int64_t frames = c->x.shape[0], batch = c->x.shape[1], longest = c->labels.shape[1];
+    const int64_t frames = c->x.shape[0], batch = c->x.shape[1], max_labels = c->labels.shape[1];
     c->labels = sb_indices_input(call, c->labels, c->x.shape[2], SB_IGNORE_NOTHING);
     c->frame_counts = sb_indices_input(call, c->frame_counts, frames + 1, SB_IGNORE_NOTHING);
-    c->label_counts = sb_indices_input(call, c->label_counts, longest + 1, SB_IGNORE_NOTHING);
+    c->label_counts = sb_indices_input(call, c->label_counts, max_labels + 1, SB_IGNORE_NOTHING);
     c->x = sb_float64_copy(call, sb_transpose(c->x, 0, 1));
-    c->before = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch, frames, 2 * longest + 1));
+    c->alpha = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch, frames, 2 * max_labels + 1));
     c->loss = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch));
     run_stage(call, c, CTC_FORWARD);
     run_stage(call, c, CTC_LOSS);
@@ -74,7 +76,11 @@ static void run_forward(sb_call *call, ctc *c) {
 sb_status sb_ctc_loss(sb_context *context, sb_tensor loss, sb_tensor x, sb_tensor labels,
                       sb_tensor frame_counts, sb_tensor label_counts, int32_t blank) {
     sb_call call = sb_call_begin(context, "sb_ctc_loss");
-    ctc c = {x, labels, frame_counts, label_counts, blank};
+    ctc c = {.x = x,
+             .labels = labels,
+             .frame_counts = frame_counts,
+             .label_counts = label_counts,
+             .blank = blank};
     check_inputs(&call, &c);
     sb_check_any_float(&call, "loss", loss, SB_OUT, 1, x.shape + 1);
     run_forward(&call, &c);
@@ -86,19 +92,23 @@ sb_status sb_ctc_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_lo
                                sb_tensor labels, sb_tensor frame_counts, sb_tensor label_counts,
                                int32_t blank) {
     sb_call call = sb_call_begin(context, "sb_ctc_loss_backward");
-    ctc c = {x, labels, frame_counts, label_counts, blank};
+    ctc c = {.x = x,
+             .labels = labels,
+             .frame_counts = frame_counts,
+             .label_counts = label_counts,
+             .blank = blank};
     check_inputs(&call, &c);
     sb_check_any_float(&call, "d_loss", d_loss, SB_IN, 1, x.shape + 1);
     sb_check_any_float(&call, "dx", dx, SB_OUT, 3, x.shape);
     run_forward(&call, &c);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    c.after = sb_scratch(&call, SB_FLOAT64, 3, c.before.shape);
+    c.beta = sb_scratch(&call, SB_FLOAT64, 3, c.alpha.shape);
     c.d_loss = sb_float64_copy(&call, d_loss);
     c.dx = sb_scratch(&call, SB_FLOAT64, 3, c.x.shape);
     sb_run_fill(&call, c.dx, 0);
     run_stage(&call, &c, CTC_BACKWARD);
-    run_stage(&call, &c, CTC_SHARES);
+    run_stage(&call, &c, CTC_POSTERIORS);
     run_stage(&call, &c, CTC_GRADIENT);
     sb_run_float_cast(&call, dx, sb_transpose(c.dx, 0, 1));
     return sb_call_end(&call);

@@ -1,3 +1,4 @@
+// Cross-entropy over classes, and the losses that are a mean over elements, with cl/loss/loss.cl.
 #include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "ops/norm/normalization.h"
@@ -10,16 +11,15 @@
 
 #include <samebits/scalar.h>
 
-// The loss of a forward pass, or the optional gradient of a backward one.
-static void check_loss(sb_call *call, sb_tensor loss, bool is_gradient) {
-    const char *name = is_gradient ? "d_loss" : "loss";
-    sb_check(call, name, loss, SB_FLOAT32, is_gradient ? SB_OPTIONAL : SB_OUT);
-    sb_require(call, !sb_is_present(loss) || sb_element_count(loss) == 1,
-               "%s has shape %s, and must have one element", name, sb_shape_text(loss).text);
+// Checks the loss of a forward pass, or the optional d_loss of a backward pass.
+static void check_loss(sb_call *call, const char *name, sb_tensor loss, int flags) {
+    sb_check(call, name, loss, SB_FLOAT32, flags);
+    sb_require_cause(call, SB_CAUSE_SHAPE, !sb_is_present(loss) || sb_element_count(loss) == 1,
+                     "%s has shape %s, and must have one element", name, sb_shape_text(loss).text);
 }
 
-// d_loss, or 1 where it is absent, as scratch of rank 0.
-static sb_tensor upstream(sb_call *call, sb_tensor d_loss) {
+// Returns d_loss, or 1 where it is absent, as scratch of rank 0.
+static sb_tensor loss_gradient(sb_call *call, sb_tensor d_loss) {
     sb_tensor scale = sb_scratch(call, SB_FLOAT32, 0, NULL);
     if (sb_is_present(d_loss))
         sb_run_copy(call, scale, sb_reshape(d_loss, 0, NULL));
@@ -28,13 +28,13 @@ static sb_tensor upstream(sb_call *call, sb_tensor d_loss) {
     return scale;
 }
 
-// The dense labels and class weights, the rows' weights, and the sum of those.
 typedef struct class_targets {
     target_rule rule;
-    sb_tensor labels, weights, row_weights, total;
+    sb_tensor labels, weights;    // dense [rows], and optional [classes]
+    sb_tensor row_weights, total; // [rows], and their sum
 } class_targets;
 
-// Members of a kernel's struct.
+// Sets the members of cross_entropy_args that come from the targets.
 #define TARGETS(t)                                                                                 \
     .labels = {&(t).labels}, .weights = {&(t).weights}, .row_weights = {&(t).row_weights},         \
     .rule = (t).rule
@@ -42,28 +42,28 @@ typedef struct class_targets {
 static class_targets prepare_targets(sb_call *call, sb_tensor logits, sb_tensor labels,
                                      const sb_cross_entropy_options *options) {
     const sb_cross_entropy_options o = options ? *options : (sb_cross_entropy_options){0};
-    float kept = sb_scalar_subtract(1, o.smoothing);
     sb_check(call, "logits", logits, SB_FLOAT32, SB_IN);
     sb_check_indices(call, "labels", labels, SB_IN);
     sb_check(call, "class_weights", o.class_weights, SB_FLOAT32, SB_OPTIONAL);
     sb_check_rank(call, "logits", logits, 2, 2);
     sb_check_shape(call, "labels", labels, 1, logits.shape);
     sb_check_shape(call, "class_weights", o.class_weights, 1, logits.shape + 1);
-    sb_require(call,
-               logits.shape[1] > 0 && logits.shape[1] <= INT32_MAX && logits.shape[0] <= INT32_MAX,
-               "logits has shape %s, and must have a class, and sizes below 2^31",
-               sb_shape_text(logits).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     logits.shape[1] > 0 && logits.shape[1] <= INT32_MAX &&
+                         logits.shape[0] <= INT32_MAX,
+                     "logits has shape %s, and must have a class, and sizes below 2^31",
+                     sb_shape_text(logits).text);
     sb_check_probability(call, "the smoothing", o.smoothing);
 
-    class_targets t = {
-        {.classes = (int32_t)logits.shape[1],
-         .has_ignored_label = o.has_ignored_label,
-         .ignored_label = o.ignored_label,
-         .own_rate = kept,
-         .spread_rate = sb_scalar_divide(o.smoothing, sb_scalar_from_int(logits.shape[1]))},
-        .weights = sb_float32_input(call, o.class_weights),
-        .row_weights = sb_scratch(call, SB_FLOAT32, 1, logits.shape),
-        .total = sb_scratch(call, SB_FLOAT32, 0, NULL)};
+    class_targets t = {.rule = {.classes = (int32_t)logits.shape[1],
+                                .has_ignored_label = o.has_ignored_label,
+                                .ignored_label = o.ignored_label,
+                                .label_rate = sb_scalar_subtract(1, o.smoothing),
+                                .smoothing_rate = sb_scalar_divide(
+                                    o.smoothing, sb_scalar_from_int(logits.shape[1]))},
+                       .weights = sb_float32_input(call, o.class_weights),
+                       .row_weights = sb_scratch(call, SB_FLOAT32, 1, logits.shape),
+                       .total = sb_scratch(call, SB_FLOAT32, 0, NULL)};
     t.labels = sb_indices_input(call, labels, t.rule.classes,
                                 o.has_ignored_label ? o.ignored_label : SB_IGNORE_NOTHING);
     sb_launch_grid(call, SB_TASK(cross_entropy_weights, .y = {&t.row_weights}, TARGETS(t)),
@@ -72,14 +72,14 @@ static class_targets prepare_targets(sb_call *call, sb_tensor logits, sb_tensor 
     return t;
 }
 
-// For rows that sb_launch_rows does not take, the operands of an element-wise step over
-// [rows, classes, 1] that follow its first few.
+// Rows that sb_launch_rows does not take go through element-wise steps over [rows, classes, 1].
+// This fills in the last four operands of such a step.
 static void add_target_operands(sb_call *call, sb_tensor *operands, const class_targets *t) {
     int64_t rows = t->labels.shape[0], classes = t->rule.classes;
     operands[0] = sb_reshape(t->labels, SB_SHAPE(rows, 1, 1));
     operands[1] = sb_reshape(t->row_weights, SB_SHAPE(rows, 1, 1));
     operands[2] = sb_insert_axis(sb_iota(call, classes), 1);
-    operands[3] = sb_insert_axis(sb_or_constant(call, t->weights, sb_float_bits(1)), -1);
+    operands[3] = sb_insert_axis(sb_or_one(call, t->weights), -1);
 }
 
 static void losses_in_steps(sb_call *call, sb_tensor losses, sb_tensor logits,
@@ -90,7 +90,7 @@ static void losses_in_steps(sb_call *call, sb_tensor losses, sb_tensor logits,
     sb_map(call, SB_MAP(map_log), SB_TENSORS(s.totals, s.totals));
     sb_map_operands operands = {{terms, logits, s.maxima, s.totals}};
     add_target_operands(call, operands.tensors + 4, t);
-    sb_map(call, SB_MAP_WITH(map_cross_entropy_term, t->rule), &operands);
+    sb_map(call, SB_MAP_WITH(map_cross_entropy_term, .rule = t->rule), &operands);
     sb_run_sum(call, losses, terms, SB_NONE, (sb_reduction){logits.shape[0], logits.shape[1], 1});
 }
 
@@ -101,14 +101,14 @@ static void gradient_in_steps(sb_call *call, sb_tensor d_logits, sb_tensor logit
     sb_run_softmax_in_steps(call, result, sb_insert_axis(logits, 2), false);
     sb_map_operands operands = {{result, all_weights, scale}};
     add_target_operands(call, operands.tensors + 3, t);
-    sb_map(call, SB_MAP_WITH(map_cross_entropy_gradient, t->rule), &operands);
+    sb_map(call, SB_MAP_WITH(map_cross_entropy_gradient, .rule = t->rule), &operands);
     sb_commit_output(call, d_logits, result);
 }
 
 sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits, sb_tensor labels,
                            const sb_cross_entropy_options *options) {
     sb_call call = sb_call_begin_with_halves(context, "sb_cross_entropy");
-    check_loss(&call, loss, false);
+    check_loss(&call, "loss", loss, SB_OUT);
     class_targets t = prepare_targets(&call, logits, labels, options);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
@@ -118,7 +118,7 @@ sb_status sb_cross_entropy(sb_context *context, sb_tensor loss, sb_tensor logits
               total = sb_float32_output(&call, loss);
     if (!sb_launch_rows(&call,
                         SB_TASK(cross_entropy_rows, .y = {&losses}, .x = {&logits}, TARGETS(t)),
-                        (sb_rows){{rows, t.rule.classes, 1}}))
+                        (sb_rows){.shape = {rows, t.rule.classes, 1}}))
         losses_in_steps(&call, losses, logits, &t);
     sb_run_sum(&call, total, losses, SB_NONE, (sb_reduction){1, rows, 1});
     sb_map(&call, SB_MAP(map_divide), SB_TENSORS(loss, total, t.total));
@@ -130,13 +130,14 @@ sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits, sb_
                                     const sb_cross_entropy_options *options) {
     sb_call call = sb_call_begin_with_halves(context, "sb_cross_entropy_backward");
     sb_check(&call, "d_logits", d_logits, SB_FLOAT32, SB_OUT);
-    check_loss(&call, d_loss, true);
+    check_loss(&call, "d_loss", d_loss, SB_OPTIONAL);
     if (logits.rank == 2)
         sb_check_shape(&call, "d_logits", d_logits, 2, logits.shape);
     class_targets t = prepare_targets(&call, logits, labels, options);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    sb_tensor scale = upstream(&call, d_loss), all_weights = sb_scratch(&call, SB_FLOAT32, 0, NULL),
+    sb_tensor scale = loss_gradient(&call, d_loss),
+              all_weights = sb_scratch(&call, SB_FLOAT32, 0, NULL),
               result = sb_dense_output(&call, d_logits);
     sb_map(&call, SB_MAP(map_divide), SB_TENSORS(scale, scale, t.total));
     if (sb_is_present(t.weights))
@@ -147,7 +148,7 @@ sb_status sb_cross_entropy_backward(sb_context *context, sb_tensor d_logits, sb_
     if (!sb_launch_rows(&call,
                         SB_TASK(cross_entropy_rows_backward, .y = {&result}, .x = {&logits},
                                 .all_weights = {&all_weights}, .scale = {&scale}, TARGETS(t)),
-                        (sb_rows){{logits.shape[0], t.rule.classes, 1}}))
+                        (sb_rows){.shape = {logits.shape[0], t.rule.classes, 1}}))
         gradient_in_steps(&call, result, logits, &t, all_weights, scale);
     sb_commit_output(&call, d_logits, result);
     return sb_call_end(&call);
@@ -162,7 +163,7 @@ static void check_pair(sb_call *call, sb_tensor x, sb_tensor targets) {
 static sb_status mean_of_terms(sb_context *context, const char *op, sb_task term, sb_tensor loss,
                                sb_tensor x, sb_tensor targets) {
     sb_call call = sb_call_begin_with_halves(context, op);
-    check_loss(&call, loss, false);
+    check_loss(&call, "loss", loss, SB_OUT);
     check_pair(&call, x, targets);
     sb_tensor terms = sb_scratch(&call, SB_FLOAT32, x.rank, x.shape);
     sb_map(&call, term, SB_TENSORS(terms, x, targets));
@@ -174,10 +175,10 @@ static sb_status gradient_of_mean(sb_context *context, const char *op, sb_task g
                                   sb_tensor dx, sb_tensor d_loss, sb_tensor x, sb_tensor targets) {
     sb_call call = sb_call_begin_with_halves(context, op);
     sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
-    check_loss(&call, d_loss, true);
+    check_loss(&call, "d_loss", d_loss, SB_OPTIONAL);
     check_pair(&call, x, targets);
     sb_check_shape(&call, "dx", dx, x.rank, x.shape);
-    sb_tensor scale = upstream(&call, d_loss);
+    sb_tensor scale = loss_gradient(&call, d_loss);
     sb_run_divide_by(&call, scale, scale, sb_element_count(x));
     sb_map(&call, gradient, SB_TENSORS(dx, x, targets, scale));
     return sb_call_end(&call);

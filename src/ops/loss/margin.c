@@ -3,10 +3,11 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 
-// Of x[rows, classes], which it returns in that type.
+// Checks x[rows, classes], and returns it in that type.
 static sb_tensor check_scores(sb_call *call, sb_tensor x, sb_dtype type) {
     sb_check_any_float(call, "x", x, SB_IN, 2, x.shape);
-    sb_require(call, x.shape[1] > 0, "x has shape %s, and no class", sb_shape_text(x).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE, x.shape[1] > 0, "x has shape %s, and no class",
+                     sb_shape_text(x).text);
     return sb_call_ok(call) ? sb_as_type(call, x, type) : x;
 }
 
@@ -16,7 +17,7 @@ static sb_tensor gathered(sb_call *call, sb_tensor x, sb_tensor labels) {
     return y;
 }
 
-static sb_tensor per_class(sb_call *call, sb_tensor x, sb_tensor scores) {
+static sb_tensor divided_by_classes(sb_call *call, sb_tensor x, sb_tensor scores) {
     return sb_with_number(call, sb_divide, x, (double)scores.shape[1]);
 }
 
@@ -25,7 +26,7 @@ static sb_tensor per_class(sb_call *call, sb_tensor x, sb_tensor scores) {
 typedef struct hinges {
     sb_tensor excess;  // [rows, classes], with +0 at the label
     sb_tensor labels;  // [rows, 1]
-    sb_tensor weights; // of those, or a single 1
+    sb_tensor weights; // [rows, 1] for the labels' classes, or a single 1
 } hinges;
 
 static hinges hinges_of(sb_call *call, sb_dtype type, sb_tensor x, sb_tensor labels,
@@ -40,9 +41,9 @@ static hinges hinges_of(sb_call *call, sb_dtype type, sb_tensor x, sb_tensor lab
     if (sb_is_present(class_weights))
         h.weights = gathered(call, sb_broadcast(sb_as_type(call, class_weights, type), 2, x.shape),
                              h.labels);
-    const sb_tensor own = gathered(call, x, h.labels);
+    const sb_tensor label_scores = gathered(call, x, h.labels);
     h.excess = sb_binary(call, sb_add, x,
-                         sb_binary(call, sb_subtract, sb_number(call, type, margin), own));
+                         sb_binary(call, sb_subtract, sb_number(call, type, margin), label_scores));
     SB_STEP(call, sb_relu, h.excess, h.excess);
     SB_STEP(call, sb_scatter_along, h.excess, h.labels, sb_number(call, type, 0), 1, 0);
     return h;
@@ -58,7 +59,8 @@ sb_status sb_margin_loss(sb_context *context, sb_tensor losses, sb_tensor x, sb_
     if (is_squared)
         SB_STEP(&call, sb_multiply, h.excess, h.excess, h.excess);
     const sb_tensor sums = sb_reduced(&call, sb_sum, h.excess, 1);
-    SB_STEP(&call, sb_multiply, sb_insert_axis(losses, 1), per_class(&call, sums, x), h.weights);
+    SB_STEP(&call, sb_multiply, sb_insert_axis(losses, 1), divided_by_classes(&call, sums, x),
+            h.weights);
     return sb_call_end(&call);
 }
 
@@ -78,16 +80,17 @@ sb_status sb_margin_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d
     SB_STEP(&call, sb_scatter_along, slopes, h.labels, of_label, 1, 0);
     const sb_tensor factors = sb_binary(
         &call, sb_multiply, sb_as_type(&call, sb_insert_axis(d_losses, 1), type), h.weights);
-    SB_STEP(&call, sb_multiply, dx, slopes, per_class(&call, factors, x));
+    SB_STEP(&call, sb_multiply, dx, slopes, divided_by_classes(&call, factors, x));
     return sb_call_end(&call);
 }
 
 // ---- Several labels ----
 
 typedef struct label_sets {
-    sb_tensor x, is_other;    // [rows, classes]
-    sb_tensor labels, counts; // [rows, most]: 0 past a row's end, and whether each is before that
-    sb_tensor shortfalls;     // [rows, most]: 1 less the label's score
+    sb_tensor x, is_other; // [rows, classes]; is_other marks the classes that are not labels
+    sb_tensor is_valid;   // [rows, max labels]: whether a label comes before the first negative one
+    sb_tensor labels;     // [rows, max labels], with 0 for those that are not valid
+    sb_tensor shortfalls; // [rows, max labels]: 1 minus the label's score
 } label_sets;
 
 static label_sets label_sets_of(sb_call *call, sb_dtype type, sb_tensor x, sb_tensor labels) {
@@ -96,27 +99,27 @@ static label_sets label_sets_of(sb_call *call, sb_dtype type, sb_tensor x, sb_te
     sb_check_shape(call, "labels", labels, SB_SHAPE(x.shape[0], labels.shape[1]));
     if (!sb_call_ok(call))
         return s;
-    const sb_tensor lowest = sb_scratch(call, labels.dtype, 2, labels.shape);
-    SB_STEP(call, sb_cumulative_min, lowest, labels, 1);
-    s.counts = sb_compared_with(call, sb_greater_equal, lowest, 0);
-    s.labels = sb_chosen_or(call, s.counts, labels, 0);
+    const sb_tensor running_min = sb_scratch(call, labels.dtype, 2, labels.shape);
+    SB_STEP(call, sb_cumulative_min, running_min, labels, 1);
+    s.is_valid = sb_compared_with(call, sb_greater_equal, running_min, 0);
+    s.labels = sb_chosen_or(call, s.is_valid, labels, 0);
     const sb_tensor mentions = sb_scratch(call, type, 2, x.shape);
     sb_run_fill(call, mentions, 0);
-    SB_STEP(call, sb_scatter_along, mentions, s.labels, sb_as_type(call, s.counts, type), 1,
+    SB_STEP(call, sb_scatter_along, mentions, s.labels, sb_as_type(call, s.is_valid, type), 1,
             SB_INDEX_ADD);
     s.is_other = sb_compared_with(call, sb_equal, mentions, 0);
-    const sb_tensor own = gathered(call, s.x, s.labels);
-    s.shortfalls = sb_binary(call, sb_subtract, sb_number(call, type, 1), own);
+    const sb_tensor label_scores = gathered(call, s.x, s.labels);
+    s.shortfalls = sb_binary(call, sb_subtract, sb_number(call, type, 1), label_scores);
     return s;
 }
 
-// Of each row's label number k over the other classes, as [rows, classes].
+// Returns [rows, classes]: the hinges of each row's label number k against the other classes.
 static sb_tensor excess_over(sb_call *call, const label_sets *s, int64_t k) {
     const sb_tensor excess = sb_binary(call, sb_add, s->x, sb_slice(s->shortfalls, 1, k, 1));
     SB_STEP(call, sb_relu, excess, excess);
-    return sb_chosen_or(call,
-                        sb_binary(call, sb_logical_and, s->is_other, sb_slice(s->counts, 1, k, 1)),
-                        excess, 0);
+    return sb_chosen_or(
+        call, sb_binary(call, sb_logical_and, s->is_other, sb_slice(s->is_valid, 1, k, 1)), excess,
+        0);
 }
 
 sb_status sb_multilabel_margin_loss(sb_context *context, sb_tensor losses, sb_tensor x,
@@ -133,7 +136,7 @@ sb_status sb_multilabel_margin_loss(sb_context *context, sb_tensor losses, sb_te
         sb_scratch_release(&call, mark);
     }
     sb_store(&call, sb_insert_axis(losses, 1),
-             per_class(&call, sb_reduced(&call, sb_sum, sums, 1), x));
+             divided_by_classes(&call, sb_reduced(&call, sb_sum, sums, 1), x));
     return sb_call_end(&call);
 }
 
@@ -146,7 +149,7 @@ sb_status sb_multilabel_margin_loss_backward(sb_context *context, sb_tensor dx, 
     const label_sets s = label_sets_of(&call, type, x, labels);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    // Whole numbers: how many hinges raise each class, less those that lower it.
+    // The slopes are whole numbers: how many hinges raise each class, less those that lower it.
     const sb_tensor slopes = sb_scratch(&call, type, 2, x.shape);
     const sb_tensor lowered = sb_scratch(&call, type, 2, labels.shape);
     sb_run_fill(&call, slopes, 0);
@@ -161,6 +164,6 @@ sb_status sb_multilabel_margin_loss_backward(sb_context *context, sb_tensor dx, 
     SB_STEP(&call, sb_scatter_along, slopes, s.labels, sb_unary(&call, sb_negate, lowered), 1,
             SB_INDEX_ADD);
     SB_STEP(&call, sb_multiply, dx, slopes,
-            per_class(&call, sb_as_type(&call, sb_insert_axis(d_losses, 1), type), x));
+            divided_by_classes(&call, sb_as_type(&call, sb_insert_axis(d_losses, 1), type), x));
     return sb_call_end(&call);
 }

@@ -1,11 +1,13 @@
-// The negative log-likelihood. Inside, x is [outer, classes, inner].
+// The negative log-likelihood, with cl/loss/nll.cl. Inside, x is [outer, classes, inner].
+#include "ops/conv/geometry.h"
 #include "ops/index/indices.h"
 #include "ops/norm/normalization.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 #include "schedule/reduce/reduce.h"
 
-// The operands of either pass. `flags` are those of the loss and the total.
+// Checks either pass. `flags` are those of the loss and the total: SB_OUT forward, and SB_IN
+// backward.
 static sb_reduction check_operands(sb_call *call, sb_tensor loss, sb_tensor total_weight, int flags,
                                    sb_tensor x, sb_tensor labels, sb_tensor class_weights,
                                    sb_loss_reduction reduction) {
@@ -14,20 +16,19 @@ static sb_reduction check_operands(sb_call *call, sb_tensor loss, sb_tensor tota
     sb_check_rank(call, flags ? "x" : "dx", x, 2, SB_MAX_RANK);
     if (!sb_call_ok(call))
         return (sb_reduction){0};
-    sb_tensor form = x;
-    sb_reduction shape = {x.shape[0], x.shape[1], 1};
-    for (int d = 2; d < x.rank; d++)
-        shape.inner *= form.shape[d - 1] = x.shape[d];
+    const sb_tensor terms = sb_reduction_shape(x, 1);
+    const sb_reduction shape = {.outer = x.shape[0], .n = x.shape[1], .inner = sb_plane_size(x)};
     sb_check_indices(call, "labels", labels, SB_IN);
-    sb_check_shape(call, "labels", labels, x.rank - 1, form.shape);
+    sb_check_shape(call, "labels", labels, x.rank - 1, terms.shape);
     sb_check_floats(call, "class_weights", class_weights, SB_OPTIONAL, 1, &shape.n);
     sb_check_floats(call, flags ? "loss" : "d_loss", loss, flags,
-                    reduction == SB_EACH_TERM ? x.rank - 1 : 0, form.shape);
+                    reduction == SB_EACH_TERM ? x.rank - 1 : 0, terms.shape);
     sb_check_floats(call, "total_weight", total_weight, flags, 0, NULL);
-    sb_require(
-        call, shape.n * shape.inner <= INT32_MAX && (shape.n > 0 || shape.outer * shape.inner == 0),
-        "x has shape %s, and must have a class, and fewer than 2^31 elements in a row",
-        sb_shape_text(x).text);
+    sb_require_cause(call, SB_CAUSE_SHAPE,
+                     shape.n * shape.inner <= INT32_MAX &&
+                         (shape.n > 0 || shape.outer * shape.inner == 0),
+                     "x has shape %s, and must have a class, and fewer than 2^31 elements in a row",
+                     sb_shape_text(x).text);
     return shape;
 }
 
@@ -35,7 +36,7 @@ static int32_t ignored_class(int64_t ignore, sb_reduction shape) {
     return ignore >= 0 && ignore < shape.n ? (int32_t)ignore : -1;
 }
 
-// Without class weights it is a count, which is rounded once.
+// Without class weights the total is an integer count, which is rounded once.
 static void sum_weights(sb_call *call, sb_tensor total, sb_tensor weights) {
     const sb_reduction all = {1, sb_element_count(weights), 1};
     if (weights.dtype == SB_FLOAT32) {
@@ -80,7 +81,7 @@ sb_status sb_nll_loss(sb_context *context, sb_tensor loss, sb_tensor total_weigh
     return sb_call_end(&call);
 }
 
-// A value for each class, to broadcast against x.
+// Returns a view of values[classes] that broadcasts against x.
 static sb_tensor along_classes(sb_tensor values, sb_tensor x) {
     for (int d = 2; d < x.rank; d++)
         values = sb_insert_axis(values, -1);
@@ -101,9 +102,10 @@ sb_status sb_nll_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_lo
         dy = sb_scratch(&call, SB_FLOAT32, 0, NULL);
         sb_map(&call, SB_MAP(map_divide), SB_TENSORS(dy, d_loss, total_weight));
     }
-    sb_map(&call, SB_MAP_WITH(map_nll_gradient, (int32_t)shape.n, ignored_class(ignore, shape)),
-           SB_TENSORS(dx, dy,
-                      along_classes(sb_or_constant(&call, class_weights, sb_float_bits(1)), dx),
+    sb_map(&call,
+           SB_MAP_WITH(map_nll_gradient, .classes = (int32_t)shape.n,
+                       .ignored_label = ignored_class(ignore, shape)),
+           SB_TENSORS(dx, dy, along_classes(sb_or_one(&call, class_weights), dx),
                       sb_insert_axis(sb_indices_input(&call, labels, shape.n, ignore), 1),
                       along_classes(sb_iota(&call, shape.n), dx)));
     return sb_call_end(&call);

@@ -1,4 +1,5 @@
 // Group normalisation: layer normalisation of each group, and then each channel's weight and bias.
+#include "ops/conv/geometry.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/norm/normalization.h"
 #include "ops/reduce/reduce.h"
@@ -6,13 +7,12 @@
 #include "schedule/elementwise/map.h"
 
 #include <inttypes.h>
-#include <samebits/vision.h>
 
 typedef struct layout {
     int64_t batch, groups, channels, plane;
 } layout;
 
-// Views of a dense tensor that has the elements of x.
+// These two return views of a dense tensor that has as many elements as x.
 static sb_tensor by_group(sb_tensor x, layout l) {
     return sb_is_present(x)
                ? sb_reshape(x, SB_SHAPE(l.batch * l.groups, l.channels / l.groups * l.plane))
@@ -24,46 +24,40 @@ static sb_tensor by_channel(sb_tensor x, layout l) {
 
 static layout check_layer(sb_call *call, sb_tensor x, sb_tensor weight, int64_t groups,
                           float epsilon) {
-    sb_check(call, "x", x, SB_FLOAT32, SB_IN);
-    sb_check_rank(call, "x", x, 2, SB_MAX_RANK);
-    sb_check_floats(call, "weight", weight, SB_OPTIONAL, 1, x.shape + 1);
-    sb_check_epsilon(call, epsilon);
-    sb_require(call, groups > 0 && x.shape[1] % groups == 0,
-               "x has shape %s, and its channels do not make %" PRId64 " groups",
-               sb_shape_text(x).text, groups);
-    layout l = {x.shape[0], groups, x.shape[1], 1};
-    for (int d = 2; d < x.rank && sb_call_ok(call); d++)
-        l.plane *= x.shape[d];
-    return l;
+    sb_check_norm_inputs(call, x, weight, SB_NORM_CHANNELS, epsilon);
+    sb_require_cause(call, SB_CAUSE_SHAPE, groups > 0 && x.shape[1] % groups == 0,
+                     "x has shape %s, and its channels do not make %" PRId64 " groups",
+                     sb_shape_text(x).text, groups);
+    return (layout){.batch = x.shape[0],
+                    .groups = groups,
+                    .channels = x.shape[1],
+                    .plane = sb_call_ok(call) ? sb_plane_size(x) : 0};
 }
 
 sb_status sb_group_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                         sb_tensor bias, int64_t groups, float epsilon) {
     sb_call call = sb_call_begin(context, "sb_group_norm");
     const layout l = check_layer(&call, x, weight, groups, epsilon);
-    sb_check_floats(&call, "bias", bias, SB_OPTIONAL, 1, x.shape + 1);
-    sb_check_floats(&call, "y", y, SB_OUT, x.rank, x.shape);
-    if (!sb_call_ok(&call))
+    if (!sb_check_norm_forward(&call, y, x, bias, SB_NORM_CHANNELS))
         return sb_call_end(&call);
     const sb_tensor dense = sb_dense_output(&call, y), z = by_channel(dense, l);
     sb_run_normalize(&call, dense, by_group(sb_dense_input(&call, x), l), epsilon);
     if (sb_is_present(weight) || sb_is_present(bias))
-        sb_run_multiply_then_add(
-            &call, z, z, sb_insert_axis(sb_or_constant(&call, weight, sb_float_bits(1)), -1),
-            sb_insert_axis(sb_or_constant(&call, bias, SB_MINUS_ZERO), -1));
+        sb_run_multiply_then_add(&call, z, z, sb_insert_axis(sb_or_one(&call, weight), -1),
+                                 sb_insert_axis(sb_or_minus_zero(&call, bias), -1));
     sb_commit_output(&call, y, dense);
     return sb_call_end(&call);
 }
 
-// A group's statistic for each of its channels, as dense [batch, channels, 1].
+// Returns a group's statistic for each of its channels, as dense [batch, channels, 1].
 static sb_tensor for_each_plane(sb_call *call, sb_tensor statistic, layout l) {
     const sb_tensor repeated =
         sb_broadcast(statistic, SB_SHAPE(l.batch * l.groups, l.channels / l.groups));
-    return by_channel(sb_dense_input(call, repeated), (layout){l.batch, l.groups, l.channels, 1});
+    return sb_reshape(sb_dense_input(call, repeated), SB_SHAPE(l.batch, l.channels, 1));
 }
 
-// Each is one sum over the batch and the plane. It splits at the planes if their size is a power of
-// two, and else a channel's terms must first be brought together.
+// Each gradient is one pairwise sum over the batch and the plane. Its tree splits at the planes if
+// their size is a power of two. Otherwise a copy must first bring each channel's terms together.
 static void sum_channels(sb_call *call, sb_tensor d_weight, sb_tensor d_bias, sb_terms terms,
                          layout l) {
     if (l.plane > 0 && (l.plane & (l.plane - 1)) == 0) {
@@ -81,7 +75,7 @@ static void sum_channels(sb_call *call, sb_tensor d_weight, sb_tensor d_bias, sb
     const sb_tensor sums = sb_scratch(call, SB_FLOAT32, SB_SHAPE(l.channels));
     sb_map(call, SB_MAP(map_normalize),
            SB_TENSORS(sb_transpose(z, 0, 1), terms.factors, terms.means, terms.inverses,
-                      sb_constant(call, sb_float_bits(1)), sb_constant(call, SB_MINUS_ZERO)));
+                      sb_or_one(call, SB_NONE), sb_or_minus_zero(call, SB_NONE)));
     sb_run_sum(call, sums, dy, z, shape);
     sb_run_copy(call, d_weight, sums);
     sb_run_sum(call, sums, dy, SB_NONE, shape);
@@ -93,11 +87,8 @@ sb_status sb_group_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_
                                  int64_t groups, float epsilon) {
     sb_call call = sb_call_begin(context, "sb_group_norm_backward");
     const layout l = check_layer(&call, x, weight, groups, epsilon);
-    sb_check_floats(&call, "dy", dy, SB_IN, x.rank, x.shape);
-    sb_check_floats(&call, "dx", dx, SB_OUT | SB_OPTIONAL, x.rank, x.shape);
-    sb_check_floats(&call, "d_weight", d_weight, SB_OUT | SB_OPTIONAL, 1, x.shape + 1);
-    sb_check_floats(&call, "d_bias", d_bias, SB_OUT | SB_OPTIONAL, 1, x.shape + 1);
-    if (!sb_call_ok(&call))
+    const sb_norm_gradients d = {.x = dx, .weight = d_weight, .bias = d_bias};
+    if (!sb_check_norm_backward(&call, d, dy, x, SB_NORM_CHANNELS))
         return sb_call_end(&call);
     x = by_channel(sb_dense_input(&call, x), l);
     dy = by_channel(sb_dense_input(&call, dy), l);
@@ -111,8 +102,10 @@ sb_status sb_group_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_
     sb_commit_output(&call, dx, dense);
     if (sb_is_present(d_weight) || sb_is_present(d_bias))
         sum_channels(&call, d_weight, d_bias,
-                     (sb_terms){dy, x, for_each_plane(&call, rows.means, l),
-                                for_each_plane(&call, rows.inverses, l)},
+                     (sb_terms){.x = dy,
+                                .factors = x,
+                                .means = for_each_plane(&call, rows.means, l),
+                                .inverses = for_each_plane(&call, rows.inverses, l)},
                      l);
     return sb_call_end(&call);
 }
