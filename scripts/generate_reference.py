@@ -13,8 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "`scripts/generate_reference.py` writes this page from the"
-HEADERS = """base runtime tensor ops indexing vision recurrent text statistics linalg signal nn
-    trace scalar recording mpi"""
+HEADERS = """base runtime tensor elementwise ops indexing vision recurrent text statistics linalg
+    signal nn trace scalar recording mpi"""
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
 
 # What only the compiler needs: guards, includes, and the forms for C++.
@@ -56,13 +56,12 @@ def is_comment_line(line: str) -> bool:
 def c_page() -> Iterator[str]:
     names = HEADERS.split()
     present = {path.stem for path in (ROOT / "include" / "samebits").glob("*.h")}
-    if lacking := present - {*names, "samebits", "elementwise"}:
+    if lacking := present - {*names, "samebits"}:
         sys.exit(f"add {lacking} to HEADERS")
     yield "# C reference"
     yield (
         f"{NOTICE} headers. `<samebits/samebits.h>` includes all but `mpi.h`.\n"
-        "[The library's page](library.md) is the introduction, and the "
-        "[element-wise ops](elementwise.md) have a page of their own."
+        "[The library's page](library.md) is the introduction."
     )
     yield ", ".join(f"[{name}.h](#{name}h)" for name in names)
     for name in names:

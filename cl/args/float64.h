@@ -1,10 +1,11 @@
-// Arguments of the kernels that compute in float64.
+// The operations and arguments of the kernels that compute in float64.
 #ifndef SB_CL_ARGS_FLOAT64_H
 #define SB_CL_ARGS_FLOAT64_H
 
 #include "types.h"
 
-// The element-wise operations, in three runs with a kernel each: lib/float64_operations.h.
+// The element-wise operations form three runs, which are computed by arithmetic_float64.cl,
+// elementary_float64.cl and special.cl. No public op uses F64_CONVERT, so 0 can also mean none.
 // clang-format off
 enum {
     F64_CONVERT, F64_ADD, F64_SUBTRACT, F64_MULTIPLY, F64_DIVIDE, F64_FMA, F64_MAXIMUM, F64_MINIMUM,
@@ -23,11 +24,12 @@ enum {
 
     F64_FIRST_ELEMENTARY = F64_EXP,
     F64_FIRST_SPECIAL = F64_ERF,
-    F64_FIRST_ITERATED = F64_POLYGAMMA, // from here on, a loop may make MOST_TERMS turns
+    F64_FIRST_ITERATED = F64_POLYGAMMA, // from here on, a loop may run MOST_TERMS iterations
 };
 // clang-format on
 
-#define MOST_TERMS 1000 // the most of a series, a fraction or a recurrence; part of their order
+// A series, a continued fraction or a recurrence stops at this many terms. It is part of the order.
+#define MOST_TERMS 1000
 
 typedef struct float64_probe_args {
     launch_plan plan;

@@ -1,24 +1,24 @@
-// Arguments of element-wise kernels: see lib/map.h.
+// The arguments of element-wise kernels: see lib/map.h.
 #ifndef SB_CL_ARGS_MAP_H
 #define SB_CL_ARGS_MAP_H
 
 #include "types.h"
 
-// One number for each of the dimensions [block, plane, row, column]: sizes, strides or indices.
+// Holds a size, a stride or an index for each of the dimensions [block, plane, row, column].
 typedef struct map_axes {
     i64 block, plane, row, column;
 } map_axes;
 
 #define MAP_MAX_OPERANDS 8
 
-// As many of the operands as the kernel has.
+// A kernel uses as many of the operands as its MAP function has.
 typedef struct map_args {
     launch_plan plan;
     tensor_arg y, a, b, c, d, e, f, g;
     map_axes sizes, strides[MAP_MAX_OPERANDS];
 } map_args;
 
-// Values of MAP_VEC4S, with which a GPU's work-item takes four aligned neighbours.
+// With MAP_VEC4S set to one of these, a GPU's work-item takes four aligned neighbouring elements.
 #define VEC4S_FLAT 1    // every operand is one dense row
 #define VEC4S_IN_ROWS 2 // each is dense along the rows, or repeats one element there
 
@@ -28,8 +28,8 @@ typedef struct map_args {
 
 // ---- Scalars, which a kernel takes as a second struct. ----
 
-// Of MAP functions over elements of any type: see lib/typed_map.h. Where one needs other scalars,
-// they too start with `types` and `operation`.
+// A typed MAP function (lib/typed_map.h) takes these scalars, or others that also start with
+// `types` and `operation`.
 #define BITS_A_TYPE 4
 typedef struct typed_scalars {
     u32 types;     // the operands' TYPE_ constants, with that of y in the lowest bits
@@ -41,22 +41,9 @@ typedef struct fill_scalars {
     u32 bits;
 } fill_scalars;
 
-typedef struct affine_scalars {
-    real_arg factor, shift;
-} affine_scalars;
-
 typedef struct value_scalars {
     real_arg value;
 } value_scalars;
-
-typedef struct formula_scalars {
-    u32 operation; // of a function that has several: see operations.h
-    real_arg value, low, high;
-} formula_scalars;
-
-typedef struct pow_backward_scalars {
-    i32 of_base; // else of the exponent
-} pow_backward_scalars;
 
 typedef struct rstd_scalars {
     real_arg count, epsilon;

@@ -1,10 +1,11 @@
-// Comparisons, logic and choice, for every type. They go by the bits, which a device that flushes
-// subnormals cannot bend.
+// Comparisons, logic and selection, for every type. Each kernel is a typed MAP function
+// (lib/typed_map.h), so a call takes one element of each operand. They work on the bits, so that a
+// device which flushes subnormals gives the same results.
 #include "../lib/typed_map.h"
 
-#include "../args/operations.h"
+#include "../args/elementwise.h"
 
-// An integer in the order of the values. Both zeros of a float give 0.
+// Returns an integer that sorts as the value does. Both zeros of a float give 0.
 INLINE long ordinal(ulong bits, uint type) {
     if (!is_float(type))
         return integer_of_bits(bits, type);
@@ -49,8 +50,8 @@ MAP map_logical_not(element y, element x, typed_scalars s) {
     store_bits(y, !load_truth(x));
 }
 
-// Both choices are loaded, so that the loop has no branch and can be vectorised.
-MAP map_choose(element y, element condition, element a, element b, typed_scalars s) {
+// Both operands are loaded, so that the loop has no branch and can be vectorised.
+MAP map_select(element y, element condition, element a, element b, typed_scalars s) {
     ulong if_true = load_bits(a), if_false = load_bits(b);
     store_integer(y, (long)(load_truth(condition) ? if_true : if_false));
 }

@@ -1,5 +1,8 @@
-// Moves 32-bit elements of any type, keeping their bits, and converts between them and 16-bit
-// floats.
+// Copies 32-bit elements of any type with their bits, and converts between float32 and the 16-bit
+// floats. Both are MAP functions (lib/map.h), so a call takes one span of each operand.
+//
+// Two more kernels copy where y[..., rows, columns] is dense along its columns and the source a is
+// dense along its rows. They move squares, so that both loads and stores run along memory.
 #include "../lib/map.h"
 
 MAP map_copy(span y, span x) {
@@ -10,15 +13,11 @@ MAP map_convert(span y, span x) {
     put(y, get(x));
 }
 
-MAP map_fill(span y, fill_scalars s) {
-    put_bits(y, v_from_bits((vu32)(s.bits)));
-}
-
 #if SB_LANES > 1
 #include "../cpu/transpose.h"
 
-// A copy where y is dense along the last dimension and a along the one before. A row of the grid is
-// SB_LANES rows.
+// A work-item transposes squares of SB_LANES by SB_LANES elements in its registers. A row of the
+// grid stands for SB_LANES rows.
 KERNEL copy_transposed(map_args args, TENSOR(real, y), TENSOR(const real, a)) {
     patch mine = my_patch(args.plan);
     map_axes in_squares = args.sizes;
@@ -51,8 +50,8 @@ KERNEL copy_transposed(map_args args, TENSOR(real, y), TENSOR(const real, a)) {
 
 #elif SB_GPU
 
-// The same on a GPU, where a group takes one square through local memory, so that both its loads
-// and its stores run along memory. The grid counts squares.
+// A group transposes one square of GPU_SQUARE by GPU_SQUARE elements in local memory, where a
+// padding column avoids bank conflicts. The grid counts squares.
 KERNEL copy_squares(map_args args, TENSOR(real, y), TENSOR(const real, a)) {
     local real square[GPU_SQUARE][GPU_SQUARE + 1];
     map_axes in_squares = args.sizes;

@@ -1,4 +1,5 @@
-// Gradients of activations, from the upstream gradient and the activation's own result y.
+// The gradients of tanh and the sigmoid, from the upstream gradient dy and the result y. The
+// recurrent cells use them too.
 #ifndef SB_CL_DERIVATIVES_H
 #define SB_CL_DERIVATIVES_H
 

@@ -1,8 +1,9 @@
-// Arithmetic on integers and bools. Operands are widened to 64 bits and the store keeps the low
-// ones, which is how a result wraps. What may overflow is done on unsigned numbers.
+// Arithmetic on integers and bools. Each kernel is a typed MAP function (lib/typed_map.h), so a
+// call takes one element of each operand. Operands are widened to 64 bits and the store keeps the
+// low bits, which is how a result wraps. Whatever may overflow is computed on unsigned numbers.
 #include "../lib/typed_map.h"
 
-#include "../args/operations.h"
+#include "../args/elementwise.h"
 #include "../lib/fault.h"
 
 MAP map_integer_unary(element y, element x, typed_scalars s) {
@@ -13,7 +14,7 @@ MAP map_integer_unary(element y, element x, typed_scalars s) {
         store_bits(y, s.operation == INTEGER_ABS ? magnitude_of(value) : 0 - (ulong)value);
 }
 
-INLINE long combined(uint operation, long a, long b, uint type) {
+INLINE long binary_result(uint operation, long a, long b, uint type) {
     // As unsigned numbers, negative counts are too large as well.
     bool shifts_all_out = (ulong)b >= type_bits(type);
     switch (operation) {
@@ -41,15 +42,16 @@ INLINE long combined(uint operation, long a, long b, uint type) {
 }
 
 MAP map_integer_binary(element y, element a, element b, typed_scalars s) {
-    store_integer(y, combined(s.operation, load_integer(a), load_integer(b), y.type));
+    store_integer(y, binary_result(s.operation, load_integer(a), load_integer(b), y.type));
 }
 
 // Dividing the magnitudes cannot trap, as the lowest integer divided by -1 would.
-INLINE ulong divided(uint operation, long a, long b) {
+INLINE ulong division_result(uint operation, long a, long b) {
     bool signs_differ = (a ^ b) < 0;
-    // In this form Oclgrind can check it: see split_index.
-    ulong top = magnitude_of(a), bottom = magnitude_of(b);
-    ulong quotient = top < bottom ? 0 : top / bottom, rest = top - quotient * bottom;
+    // Oclgrind cannot check a / beside a %, so the remainder is a difference: see split_index.
+    ulong dividend = magnitude_of(a), divisor = magnitude_of(b);
+    ulong quotient = dividend < divisor ? 0 : dividend / divisor;
+    ulong rest = dividend - quotient * divisor;
     quotient = signs_differ ? 0 - quotient : quotient;
     rest = a < 0 ? 0 - rest : rest;
     bool rounded_up = signs_differ && rest != 0;
@@ -70,10 +72,11 @@ MAP map_integer_divide(element y, element a, element b, element fault, typed_sca
     long divisor = load_integer(b);
     if (divisor == 0)
         report_fault((global int *)fault.buffer, (int)s.value, FAULT_DIVISION, 0, 0, 0);
-    store_bits(y, divisor == 0 ? 0 : divided(s.operation, load_integer(a), divisor));
+    store_bits(y, divisor == 0 ? 0 : division_result(s.operation, load_integer(a), divisor));
 }
 
-// By squaring: a turn for each bit of the exponent. A negative power is 1 / a^-b toward zero.
+// Squaring takes one iteration for each bit of the exponent. A negative exponent gives 1 / a^-b,
+// rounded toward zero.
 MAP map_integer_power(element y, element a, element b, typed_scalars s) {
     long base = load_integer(a), exponent = load_integer(b);
     ulong result = 1, square = (ulong)base;

@@ -1,7 +1,9 @@
-// Element-wise kernels. Each is one function over a span of every operand, and optional scalars:
+// The vocabulary of element-wise kernels. A MAP function takes one span of each operand, and
+// optional scalars. A span is one vector of elements along a row on a CPU, and one element on a
+// GPU.
 //     MAP map_affine(span y, span x, affine_scalars s) { put(y, ...get(x)...); }
-// The build wraps it in map_kernel.h. There are up to eight operands of one shape
-// [block, plane, row, column], each with its own strides. See sb_map.
+// The build wraps it in the kernel of map_kernel.h, and sb_map launches that. There are up to eight
+// operands of one shape [block, plane, row, column], each with its own strides.
 #ifndef SB_CL_MAP_H
 #define SB_CL_MAP_H
 
@@ -13,10 +15,10 @@
 #ifdef MAP_VEC4S
 #include "../gpu/vec4.h"
 
-// One element, which the kernel has loaded, and stores if it is written.
+// Here a span is one element that the kernel has loaded, and will store if the function sets it.
 typedef struct {
     real *value;
-    bool *written;
+    bool *is_set;
 } span;
 
 INLINE vreal get(span x) {
@@ -24,10 +26,10 @@ INLINE vreal get(span x) {
 }
 INLINE void put_bits(span y, vreal x) {
     *y.value = x;
-    *y.written = true;
+    *y.is_set = true;
 }
 #else
-// Up to one vector of an operand: `count` elements exist from `first` on, `stride` apart.
+// A span takes up to one vector from the `count` elements that start at `first`, with that stride.
 typedef struct {
     global uchar *first;
     long stride, count;
@@ -52,12 +54,12 @@ INLINE void put_bits(span y, vreal x) {
 }
 #endif
 
+// Stores the result of arithmetic, with every NaN made the canonical one. put_bits keeps all bits.
 INLINE void put(span y, vreal x) {
     put_bits(y, v_canonical(x));
 }
 
-// The indices of the first element in row i of the grid, which is [blocks * planes * rows,
-// columns].
+// Returns the indices of the first element in row i of the grid [blocks * planes * rows, columns].
 INLINE map_axes row_indices(long i, map_axes sizes) {
     index_pair in_plane = split_index(i, sizes.row);
     index_pair in_block = split_index(in_plane.outer, sizes.plane);

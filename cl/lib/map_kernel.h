@@ -1,8 +1,14 @@
-// The kernel around a MAP function. The build appends it to every program that has one, and defines
-//     MAP_FUNCTION
+// The kernel around a MAP function. The grid is [blocks * planes * rows, columns]. A work-item
+// takes a patch of it on a CPU, and one element on a GPU. A variant may define one of
+//     FIXED_STRIDES  the operands' strides along a row, as constants
+//     MAP_VEC4S      a GPU's work-item takes four neighbouring elements: see args/map.h
+//     NARROW_GRID    a GPU's work-item takes several elements of a row, the grid's width apart
+//
+// The build appends this file to every program that has a MAP function, and defines
+//     MAP_FUNCTION            its name
 //     MAP_OPERANDS(each)      each(y, 0), each(a, 1) and so on
-//     FOR_EACH_OPERAND(each)  the same without commas
-//     MAP_SCALARS             their type, where there are any
+//     FOR_EACH_OPERAND(each)  that list without commas
+//     MAP_SCALARS             the type of its scalars, if it has any
 #ifdef MAP_FUNCTION
 
 #ifdef MAP_SCALARS
@@ -14,35 +20,35 @@
 #endif
 
 #define BUFFER_OF(x, t) TENSOR(x##_element, x)
-#define PLACE_OF(x, t) (DATA(x) + element_offset(args.strides[t], at, j))
+#define ADDRESS_OF(x, t) (DATA(x) + element_offset(args.strides[t], at, j))
 
 #if MAP_VEC4S == VEC4S_FLAT
 #define LOAD(x, t)                                                                                 \
-    elements x##_place = ELEMENTS(DATA(x) + j);                                                    \
-    vec4 x##_values = load_aligned(x##_place);
+    elements x##_address = ELEMENTS(DATA(x) + j);                                                  \
+    vec4 x##_values = load_aligned(x##_address);
 #else
 #define LOAD(x, t)                                                                                 \
-    elements x##_place = ELEMENTS(PLACE_OF(x, t));                                                 \
-    vec4 x##_values = args.strides[t].column ? load_aligned(x##_place)                             \
-                                             : vec4_of((real4)(load_element(x##_place)));
+    elements x##_address = ELEMENTS(ADDRESS_OF(x, t));                                             \
+    vec4 x##_values = args.strides[t].column ? load_aligned(x##_address)                           \
+                                             : vec4_of((real4)(load_element(x##_address)));
 #endif
-#define NOT_WRITTEN(x, t) bool x##_written = false;
-#define PART_OF(x, t) ((span){&x##_values.part[part], &x##_written})
+#define NOT_SET(x, t) bool x##_is_set = false;
+#define PART_OF(x, t) ((span){&x##_values.part[part], &x##_is_set})
 #define STORE(x, t)                                                                                \
-    if (x##_written)                                                                               \
-        store_aligned(x##_place, x##_values);
+    if (x##_is_set)                                                                                \
+        store_aligned(x##_address, x##_values);
 
 #ifdef FIXED_STRIDES
 #define STRIDE(t) ((FIXED_STRIDES >> BITS_A_STRIDE * t) & ((1 << BITS_A_STRIDE) - 1))
-#define USUAL_STRIDE(t) STRIDE(t)
+#define FAST_STRIDE(t) STRIDE(t)
 #else
 #define STRIDE(t) args.strides[t].column
-#define USUAL_STRIDE(t) 1
+#define FAST_STRIDE(t) 1
 #endif
-#define AND_IS_USUAL(x, t) &(STRIDE(t) == USUAL_STRIDE(t))
+#define AND_HAS_FAST_STRIDE(x, t) &(STRIDE(t) == FAST_STRIDE(t))
 #define ROW_OF(x, t) global x##_element *x##_row = DATA(x) + element_offset(args.strides[t], at, 0);
 #define NEXT_ROW(x, t) x##_row += args.strides[t].row;
-#define WHOLE_SPAN_OF(x, t) SPAN(x##_row + j * USUAL_STRIDE(t), USUAL_STRIDE(t), SB_LANES)
+#define WHOLE_SPAN_OF(x, t) SPAN(x##_row + j * FAST_STRIDE(t), FAST_STRIDE(t), SB_LANES)
 #define SPAN_OF(x, t) SPAN(x##_row + j * STRIDE(t), STRIDE(t), mine.column_end - j)
 
 KERNEL PASTE(MAP_FUNCTION, _kernel)(map_args args, MAP_OPERANDS(BUFFER_OF) AND_SCALARS_PARAMETER) {
@@ -60,7 +66,7 @@ KERNEL PASTE(MAP_FUNCTION, _kernel)(map_args args, MAP_OPERANDS(BUFFER_OF) AND_S
     long j = 4 * mine.column;
 #endif
     FOR_EACH_OPERAND(LOAD);
-    FOR_EACH_OPERAND(NOT_WRITTEN);
+    FOR_EACH_OPERAND(NOT_SET);
     UNROLL
     for (int part = 0; part < 4; part++)
         MAP_FUNCTION(MAP_OPERANDS(PART_OF) AND_SCALARS);
@@ -73,7 +79,6 @@ KERNEL PASTE(MAP_FUNCTION, _kernel)(map_args args, MAP_OPERANDS(BUFFER_OF) AND_S
     long j = mine.column;
     FOR_EACH_OPERAND(ROW_OF);
 #ifdef NARROW_GRID
-    // The grid is narrower than a row, and the item goes on in steps of the grid's width.
     NO_UNROLL
     for (; j < args.sizes.column; j += args.plan.columns, mine.column_end = j + 1)
 #endif
@@ -81,8 +86,9 @@ KERNEL PASTE(MAP_FUNCTION, _kernel)(map_args args, MAP_OPERANDS(BUFFER_OF) AND_S
 #else
     patch mine = my_patch(args.plan);
     // Whole vectors need no checks, where rows are dense or have the variant's strides.
-    const long whole_end = (true FOR_EACH_OPERAND(AND_IS_USUAL)) ? mine.column_end - SB_LANES : -1;
-    // Within a plane, one row follows from the last.
+    const long whole_end =
+        (true FOR_EACH_OPERAND(AND_HAS_FAST_STRIDE)) ? mine.column_end - SB_LANES : -1;
+    // Within a plane, a row's address follows from that of the previous row, without a division.
     for (long i = mine.row; i < mine.row_end;) {
         map_axes at = row_indices(i, args.sizes);
         FOR_EACH_OPERAND(ROW_OF);

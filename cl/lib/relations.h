@@ -1,10 +1,10 @@
-// IEEE's comparisons, and rounding to whole numbers, on the bits.
+// IEEE comparisons, clamping and truncation, all computed on the bits.
 #ifndef SB_CL_RELATIONS_H
 #define SB_CL_RELATIONS_H
 
 #include "arithmetic.h"
 
-// Both zeros get the same one.
+// Returns an integer that sorts as x does. Both zeros give 0.
 INLINE vi32 signed_magnitude(vreal x) {
     return v_sign(x) != 0U ? -v_magnitude(x) : v_magnitude(x);
 }
@@ -25,7 +25,7 @@ INLINE vreal v_clamped(vreal x, vreal low, vreal high) {
     return v_extreme(v_maximum(x, low), high, -1);
 }
 
-// Toward zero.
+// Rounds toward zero, to a whole number.
 INLINE vreal v_truncated(vreal x) {
     const vi32 exponent = (v_magnitude(x) >> 23) - 127;
     const vu32 fraction =

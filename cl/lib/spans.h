@@ -7,7 +7,7 @@
 #define v_load_private(p) (*(p))
 #define v_store_private(p, x) (*(p) = (x))
 #define first_lane(x) (x)
-// Of two vectors that lie one after the other: the elements at even and at odd places.
+// These return the elements at the even and at the odd indices of a followed by b.
 INLINE vreal v_evens(vreal a, vreal b) {
     return a;
 }
@@ -62,17 +62,17 @@ INLINE real load_one(global const real *p) {
     return *p;
 }
 
-// PoCL compiles sooner where these are functions of their own, unless the strides are known.
+// PoCL compiles faster if the loops over lanes are not inlined, unless the strides are constants.
 #if defined(SB_OUTLINE_BODY) && SB_LANES > 1 && !defined(FIXED_STRIDES)
-#define SELDOM OUT_OF_LINE
+#define RARE_PATH OUT_OF_LINE
 #else
-#define SELDOM INLINE
+#define RARE_PATH INLINE
 #endif
 
-// The first `count` lanes come from p, `stride` apart. The others are `rest`.
-SELDOM vreal load_lanes(global const real *p, long stride, long count, vreal rest) {
+// Loads the first `count` lanes from p with that stride. The other lanes come from `rest`.
+RARE_PATH vreal load_lanes(global const real *p, long stride, long count, vreal rest) {
 #if SB_LANES > 1
-    // The last element that exists ends the second load.
+    // The second load ends at the last element that is needed, so it reads nothing past the end.
     if (stride == 2 && count >= SB_LANES)
         return (vreal)(v_load(p).even, v_load(p + SB_LANES - 1).odd);
 #endif
@@ -82,7 +82,7 @@ SELDOM vreal load_lanes(global const real *p, long stride, long count, vreal res
     return rest;
 }
 
-SELDOM void store_lanes(global real *p, long stride, long count, vreal x) {
+RARE_PATH void store_lanes(global real *p, long stride, long count, vreal x) {
     real lanes[SB_LANES];
     v_store_private(lanes, x);
     NO_UNROLL
@@ -90,7 +90,8 @@ SELDOM void store_lanes(global real *p, long stride, long count, vreal x) {
         p[lane * stride] = lanes[lane];
 }
 
-// Fewer than SB_LANES neighbours. x86 can mask a load or a store, which OpenCL C cannot say.
+// load_few and store_few move fewer than SB_LANES neighbouring elements. They use the masked
+// instructions of x86 where they can, which OpenCL C cannot express.
 #if SB_LANES == 16 && defined(__AVX512F__)
 #define LANE_MASK(count) ((ushort)((1U << ((count) < 0 ? 0 : (count))) - 1))
 INLINE vreal load_few(global const real *p, int count, vreal rest) {
@@ -101,8 +102,8 @@ INLINE void store_few(global real *p, int count, vreal x) {
 }
 #elif SB_LANES == 8 && defined(__AVX2__)
 INLINE vreal load_few(global const real *p, int count, vreal rest) {
-    vi32 wanted = LANE_INDEX < count;
-    return v_select(wanted, __builtin_ia32_maskloadps256((const vreal *)(size_t)p, wanted), rest);
+    vi32 mask = LANE_INDEX < count;
+    return v_select(mask, __builtin_ia32_maskloadps256((const vreal *)(size_t)p, mask), rest);
 }
 // A masked store of AVX2 is slow on AMD's processors, so each bit of the count stores a piece.
 INLINE void store_few(global real *p, int count, vreal x) {

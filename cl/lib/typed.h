@@ -10,8 +10,8 @@
 #include "../args/map.h"
 #include "memory.h"
 
-// Sums over the table with one term that is not zero. Unlike a chain of choices, that leaves no
-// branch, so that the compiler takes it out of a loop.
+// A property of a type is a sum over the table in which one term is not zero. Unlike a chain of
+// conditions this has no branch, so the compiler hoists it out of a loop.
 #define SIZE_TERM(constant, number, name, bytes, kind, fraction) (type == (number)) * (bytes) +
 #define KIND_TERM(constant, number, name, bytes, kind, fraction) (type == (number)) * (kind) +
 #define FRACTION_TERM(constant, number, name, bytes, kind, fraction)                               \
@@ -36,7 +36,7 @@ INLINE bool is_float(uint type) {
 INLINE ulong sign_bit(uint type) {
     return 1UL << (type_bits(type) - 1);
 }
-// Of a float type. A larger magnitude is a NaN.
+// Returns the bits of a float type's infinity. A larger magnitude is a NaN.
 INLINE ulong infinity_bits(uint type) {
     return sign_bit(type) - (1UL << type_fraction_bits(type));
 }
@@ -50,8 +50,8 @@ INLINE bool is_nonzero(ulong bits, uint type) {
     return (is_float(type) ? bits & (sign_bit(type) - 1) : bits) != 0;
 }
 
-// From a struct with the members `types` and `operation`. A variant for large tensors defines
-// FIXED_TYPES and FIXED_OPERATION, and the compiler then drops every branch on them.
+// These read the members `types` and `operation` of a struct. A variant for large tensors defines
+// FIXED_TYPES and FIXED_OPERATION instead, and the compiler then drops every branch on them.
 #ifdef FIXED_TYPES
 #define TYPES_OF(s) FIXED_TYPES
 #else
@@ -64,7 +64,7 @@ INLINE bool is_nonzero(ulong bits, uint type) {
 #endif
 #define OPERAND_TYPE(s, t) (((uint)TYPES_OF(s) >> (BITS_A_TYPE * (t))) & ((1U << BITS_A_TYPE) - 1))
 
-// Where an element is.
+// Holds the location and the type of one element.
 typedef struct {
     global uchar *buffer;
     long index; // in elements, from the start of the buffer
@@ -77,7 +77,7 @@ INLINE element element_at(global const uchar *buffer, uint type, long index) {
 }
 #define ELEMENT(tensor, type, i) element_at(tensor##_buffer, type, args.tensor + (i))
 
-// The element's bits, with zeros above them.
+// Returns the element's bits, extended with zeros.
 INLINE ulong load_bits(element x) {
     uint size = type_size(x.type);
     if (size == 8)
@@ -89,7 +89,7 @@ INLINE ulong load_bits(element x) {
     return x.buffer[x.index];
 }
 
-// As many of the low bits as the element has.
+// Stores as many of the low bits as the element has.
 INLINE void store_bits(element y, ulong bits) {
     uint size = type_size(y.type);
     if (size == 8)
@@ -102,7 +102,7 @@ INLINE void store_bits(element y, ulong bits) {
         y.buffer[y.index] = (uchar)bits;
 }
 
-// The value of an integer's bits. A bool is 1 for every byte but 0.
+// Returns the value of an integer's bits. A bool is 1 for every byte but 0.
 INLINE long integer_of_bits(ulong bits, uint type) {
     uint unused = 64 - type_bits(type);
     if (type_kind(type) == TYPE_KIND_SIGNED)
@@ -110,7 +110,8 @@ INLINE long integer_of_bits(ulong bits, uint type) {
     return type == TYPE_BOOL ? (long)(bits != 0) : (long)bits;
 }
 
-// Of the usual ways to write this, LLVM makes an instruction that Oclgrind 21.10 lacks.
+// LLVM turns the usual ways to write an absolute value into an instruction that Oclgrind 21.10
+// lacks.
 INLINE ulong magnitude_of(long x) {
     return (ulong)(x ^ (x >> 63)) + ((ulong)x >> 63);
 }
@@ -119,7 +120,7 @@ INLINE long load_integer(element x) {
     return integer_of_bits(load_bits(x), x.type);
 }
 
-// A number in the order of the values, with -0 below +0. It is of no use for a NaN.
+// Returns an integer that sorts as the value does, with -0 below +0. The value must not be a NaN.
 INLINE long order_of_bits(ulong bits, uint type) {
     if (!is_float(type))
         return integer_of_bits(bits, type);
@@ -127,7 +128,7 @@ INLINE long order_of_bits(ulong bits, uint type) {
     return bits & sign_bit(type) ? ~magnitude : magnitude;
 }
 
-// Wraps in two's complement. A bool becomes 1 for every value but 0.
+// The value wraps in two's complement. A bool becomes 1 for every value but 0.
 INLINE void store_integer(element y, long value) {
     store_bits(y, y.type == TYPE_BOOL ? (ulong)(value != 0) : (ulong)value);
 }

@@ -1,4 +1,5 @@
-// Element-wise kernels over any types. Each is one function over an element of every operand:
+// The vocabulary of element-wise kernels over any types. A typed MAP function takes one element of
+// each operand:
 //     MAP map_copy_typed(element y, element x, typed_scalars s) { store_bits(y, load_bits(x)); }
 // The build wraps it in typed_map_kernel.h, and sb_map_typed launches it.
 #ifndef SB_CL_TYPED_MAP_H

@@ -1,5 +1,7 @@
-// The kernel around a MAP function over elements: see typed_map.h. The build appends it to every
-// program that has one, and defines TYPED_MAP_FUNCTION and the rest that map_kernel.h lists.
+// The kernel around a typed MAP function: see typed_map.h. The grid is [blocks * planes * rows,
+// columns], and a work-item takes a patch of it, one element at a time. The build appends this file
+// to every program that has such a function, and defines TYPED_MAP_FUNCTION and the macros that
+// map_kernel.h lists.
 //
 // The general variant reads the types, the operation and the strides at run time, so one build
 // serves them all. A variant for large tensors defines

@@ -138,8 +138,6 @@ SB_API sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter);
 SB_API sb_status sb_tape_backward(sb_tape *tape, sb_node loss);
 
 // Element-wise ops. In these and in the product, a and b broadcast against each other.
-// clang-format off
-// Generated from scripts/elementwise_ops.py. Edit that list, and not these lines.
 SB_API sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_subtract(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_multiply(sb_tape *tape, sb_node a, sb_node b);
@@ -157,8 +155,6 @@ SB_API sb_node sb_tape_silu(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_gelu(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_gelu_tanh(sb_tape *tape, sb_node x);
 SB_API sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha);
-// End of the generated lines.
-// clang-format on
 SB_API sb_node sb_tape_matmul(sb_tape *tape, sb_node a, sb_node b);
 
 // These three drop the axis.

@@ -1,8 +1,6 @@
-// The element-wise ops on the tape.
+// Records each element-wise op on the tape, together with the function that gives its gradient.
 #include "nn/gradients.h"
 
-// clang-format off
-// Generated from scripts/elementwise_ops.py. Edit that list, and not these lines.
 sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b) {
     return sb_record_broadcast(tape, sb_add, sb_add_gradients, a, b);
 }
@@ -54,5 +52,3 @@ sb_node sb_tape_gelu_tanh(sb_tape *tape, sb_node x) {
 sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha) {
     return sb_record_with_scalar(tape, sb_elu, sb_elu_gradient, x, alpha);
 }
-// End of the generated lines.
-// clang-format on

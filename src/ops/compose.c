@@ -1,3 +1,4 @@
+// Builds an op from other public ops, with its intermediate results in scratch.
 #include "ops/compose.h"
 #include "schedule/elementwise/copy.h"
 
@@ -48,8 +49,8 @@ sb_tensor sb_sequence(sb_call *call, sb_dtype dtype, int64_t start, int64_t coun
     return y;
 }
 
-static sb_tensor combined(sb_call *call, sb_dtype dtype, sb_binary_op *op, sb_tensor a,
-                          sb_tensor b) {
+static sb_tensor binary_of_type(sb_call *call, sb_dtype dtype, sb_binary_op *op, sb_tensor a,
+                                sb_tensor b) {
     const sb_tensor form = sb_broadcast_shape(a, b),
                     y = sb_scratch(call, dtype, form.rank, form.shape);
     SB_STEP(call, op, y, a, b);
@@ -63,7 +64,7 @@ sb_tensor sb_unary(sb_call *call, sb_unary_op *op, sb_tensor x) {
 }
 
 sb_tensor sb_binary(sb_call *call, sb_binary_op *op, sb_tensor a, sb_tensor b) {
-    return combined(call, a.dtype, op, a, b);
+    return binary_of_type(call, a.dtype, op, a, b);
 }
 
 sb_tensor sb_with_number(sb_call *call, sb_binary_op *op, sb_tensor a, double b) {
@@ -87,7 +88,7 @@ sb_tensor sb_matrix_product(sb_call *call, sb_tensor a, sb_tensor b) {
 }
 
 sb_tensor sb_compared(sb_call *call, sb_binary_op *comparison, sb_tensor a, sb_tensor b) {
-    return combined(call, SB_BOOL, comparison, a, b);
+    return binary_of_type(call, SB_BOOL, comparison, a, b);
 }
 
 sb_tensor sb_compared_with(sb_call *call, sb_binary_op *comparison, sb_tensor a, double b) {

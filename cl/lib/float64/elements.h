@@ -1,5 +1,5 @@
-// Loads an element of any float type as a float64, and stores one. A 16-bit result is the float32
-// result, rounded again.
+// Loads an element of any float type as a float64, and stores a float64 as such an element. A
+// 16-bit result is rounded twice: to float32, and then to its own type.
 #ifndef SB_CL_FLOAT64_ELEMENTS_H
 #define SB_CL_FLOAT64_ELEMENTS_H
 

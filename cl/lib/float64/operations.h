@@ -1,22 +1,22 @@
-// Each element-wise operation in float64, by its constant in args/float64.h. An operation ignores
-// the operands that it does not have.
+// Selects an elementary or special function of float64 by its constant in args/float64.h. A
+// function ignores the operands that it does not have. The host's reference compiles this file too.
 #ifndef SB_CL_FLOAT64_OPERATIONS_H
 #define SB_CL_FLOAT64_OPERATIONS_H
 
 #include "../../args/float64.h"
 #include "gamma.h"
 
-// p(k + 1) = (factor * p(k) - weight * p(k - 1)) / divisor, from p(0) = 1. The degree is n toward
-// zero, and one below zero gives 0.
+// Runs the recurrence p(k + 1) = (factor * p(k) - weight * p(k - 1)) / divisor from p(0) = 1. The
+// degree is n rounded toward zero, and a negative degree gives 0.
 D_FUNCTION f64 d_orthogonal_polynomial(u32 family, f64 x, f64 n) {
     if (!d_less(n, d_from_int(MOST_TERMS + 1)))
         return D_NAN;
     const f64 twice = d_add(x, x);
     // Chebyshev's four kinds differ in what they take for p(-1).
     f64 y = D(1.0f),
-        before = family == F64_CHEBYSHEV_T
-                     ? x
-                     : d_from_int((family == F64_CHEBYSHEV_V) - (family == F64_CHEBYSHEV_W));
+        previous = family == F64_CHEBYSHEV_T
+                       ? x
+                       : d_from_int((family == F64_CHEBYSHEV_V) - (family == F64_CHEBYSHEV_W));
     IN_ORDER
     for (f64 k = D(0.0f), next = D(1.0f); !d_less(n, next); k = next, next = d_add(k, D(1.0f))) {
         const f64 odd = d_add(k, next);
@@ -27,40 +27,15 @@ D_FUNCTION f64 d_orthogonal_polynomial(u32 family, f64 x, f64 n) {
         const f64 weight = family < F64_HERMITE_H    ? D(1.0f)
                            : family == F64_HERMITE_H ? d_add(k, k)
                                                      : k;
-        const f64 sum = d_fma(factor, y, d_negate(d_mul(weight, before)));
-        before = y;
+        const f64 sum = d_fma(factor, y, d_negate(d_mul(weight, previous)));
+        previous = y;
         y = family >= F64_LAGUERRE_L ? d_div(sum, next) : sum;
     }
     return d_less(D(-1.0f), n) ? y : D(0.0f);
 }
 
 // clang-format off
-INLINE f64 d_arithmetic(u32 operation, f64 a, f64 b, f64 c) {
-    switch (operation) {
-    case F64_ADD: return d_add(a, b);
-    case F64_SUBTRACT: return d_sub(a, b);
-    case F64_MULTIPLY: return d_mul(a, b);
-    case F64_DIVIDE: return d_div(a, b);
-    case F64_FMA: return d_fma(a, b, c);
-    case F64_MAXIMUM: return d_extreme(a, b, false);
-    case F64_MINIMUM: return d_extreme(a, b, true);
-    case F64_NEGATE: return d_negate(a);
-    case F64_ABS: return d_abs(a);
-    case F64_SQRT: return d_sqrt(a);
-    case F64_RSQRT: return d_div(D(1.0f), d_sqrt(a));
-    case F64_FRACTION: return d_sub(a, d_truncate(a));
-    case F64_LERP: return d_fma(d_sub(b, a), d_less(c, D(0.5f)) ? c : d_sub(c, D(1.0f)), d_less(c, D(0.5f)) ? a : b);
-    case F64_RELU: return (d_is_nan(a) | d_less(D(0.0f), a)) ? a : D(0.0f);
-    case F64_TANH_BACKWARD: return d_mul(a, d_fma(d_negate(b), b, D(1.0f)));
-    case F64_SIGMOID_BACKWARD: return d_mul(a, d_fma(d_negate(b), b, b));
-    case F64_HYPOT: return d_hypot(a, b);
-    case F64_TRUNCATED_REMAINDER: return d_fmod(a, b);
-    case F64_FLOOR_REMAINDER: return d_floor_remainder(a, b);
-    case F64_FLOOR_DIVIDE: return d_floor_divide(a, b);
-    default: return a;
-    }
-}
-
+// Returns a * logarithm, but +0 where a is zero and b, the logarithm's argument, is no NaN.
 INLINE f64 times_logarithm(f64 a, f64 b, f64 logarithm) {
     return (d_is_zero(a) & !d_is_nan(b)) ? D(0.0f) : d_mul(a, logarithm);
 }

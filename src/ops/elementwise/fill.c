@@ -1,23 +1,18 @@
-// Fills and ranges.
+// Fills a tensor with one value, or with evenly spaced values.
 #include "ops/compose.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 
 #include <inttypes.h>
 
-static sb_status fill(sb_context *context, const char *op, sb_tensor y, sb_dtype dtype,
-                      uint32_t bits) {
-    sb_call call = sb_call_begin(context, op);
-    sb_check(&call, "y", y, dtype, SB_OUT);
-    sb_run_fill(&call, y, bits);
+sb_status sb_fill(sb_context *context, sb_tensor y, float value) {
+    sb_call call = sb_call_begin(context, "sb_fill");
+    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_run_fill(&call, y, sb_float_bits(value));
     return sb_call_end(&call);
 }
 
-sb_status sb_fill(sb_context *context, sb_tensor y, float value) {
-    return fill(context, "sb_fill", y, SB_FLOAT32, sb_float_bits(value));
-}
-
-// The type whose range bounds the integers that may go into `dtype`.
+// Returns the type whose range bounds the integers that may be stored in `dtype`.
 static sb_dtype bounding_type(sb_dtype dtype) {
     return sb_dtype_is(dtype, SB_INTEGERS) ? dtype : SB_INT64;
 }
@@ -42,7 +37,7 @@ sb_status sb_fill_float64(sb_context *context, sb_tensor y, double value) {
     return sb_call_end(&call);
 }
 
-// In unsigned numbers, because the distance between two int64 values need not fit one.
+// This computes in unsigned numbers, because the distance between two int64 values may not fit one.
 static bool range_fits(int64_t count, int64_t start, int64_t step, sb_dtype dtype) {
     if (!fits(start, dtype) || count < 2 || step == 0)
         return fits(start, dtype);
@@ -61,12 +56,13 @@ sb_status sb_arange(sb_context *context, sb_tensor y, int64_t start, int64_t ste
                "%" PRId64 " values from %" PRId64 " in steps of %" PRId64 " do not fit %s",
                y.shape[0], start, step, sb_dtype_name(bounds));
     sb_launch_grid(&call,
-                   SB_TASK(count_typed, .y = {&y}, .stride = y.strides[0], .start = (uint64_t)start,
+                   SB_TASK(arange, .y = {&y}, .stride = y.strides[0], .start = (uint64_t)start,
                            .step = (uint64_t)step, .type = y.dtype),
                    (sb_grid){.rows = 1, .columns = y.shape[0]});
     return sb_call_end(&call);
 }
 
+// The first half counts up from start and the second down from end, so that both ends are exact.
 sb_status sb_linspace(sb_context *context, sb_tensor y, sb_tensor start, sb_tensor end) {
     sb_call call = sb_call_begin(context, "sb_linspace");
     sb_check_any_float(&call, "y", y, SB_OUT, 1, y.shape);
@@ -75,14 +71,14 @@ sb_status sb_linspace(sb_context *context, sb_tensor y, sb_tensor start, sb_tens
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_dtype type = sb_working_type(y);
-    const int64_t n = y.shape[0], rising = (n + 1) / 2, falling = n - rising;
+    const int64_t n = y.shape[0], from_start = (n + 1) / 2, from_end = n - from_start;
     start = sb_as_type(&call, start, type);
     end = sb_as_type(&call, end, type);
     const sb_tensor length = sb_binary(&call, sb_subtract, end, start);
     const sb_tensor step = sb_with_number(&call, sb_divide, length, (double)sb_larger(n - 1, 1));
-    SB_STEP(&call, sb_fma, sb_slice(y, 0, 0, rising), sb_sequence(&call, type, 0, rising), step,
-            start);
-    SB_STEP(&call, sb_fma, sb_slice(y, 0, rising, falling),
-            sb_sequence(&call, type, 1 - falling, falling), step, end);
+    SB_STEP(&call, sb_fma, sb_slice(y, 0, 0, from_start), sb_sequence(&call, type, 0, from_start),
+            step, start);
+    SB_STEP(&call, sb_fma, sb_slice(y, 0, from_start, from_end),
+            sb_sequence(&call, type, 1 - from_end, from_end), step, end);
     return sb_call_end(&call);
 }

@@ -1,6 +1,15 @@
-#include "schedule/elementwise/map.h"
+// Powers and their gradients.
+#include "ops/elementwise/map.h"
 
-// It has two outputs, and so is no row of scripts/elementwise_ops.py.
+enum { INTEGER_POWER_ITERATIONS = 68 }; // one for each bit of an exponent, and a few more
+
+sb_status sb_pow(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
+    return SB_MAP_OP(context, (y, a, b), .float32 = SB_MAP(map_pow), .float64 = F64_POW,
+                     .typed = SB_KERNEL(map_integer_power), .kinds = SB_INTEGERS,
+                     .iterations = INTEGER_POWER_ITERATIONS);
+}
+
+// SB_MAP_OP takes one output, and this op has two.
 sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db, sb_tensor dy,
                           sb_tensor a, sb_tensor b) {
     sb_call call = sb_call_begin_with_halves(context, "sb_pow_backward");

@@ -3,7 +3,6 @@
 from .array import Array, Operand, choice, elementwise, predicate, typed
 
 
-# Generated from scripts/elementwise_ops.py. Edit that list, and not these lines.
 def add(a: Operand, b: Operand) -> Array:
     """`a + b`."""
     return typed("sb_add", a, b)
@@ -242,6 +241,3 @@ def logical_not(x: Operand) -> Array:
 def where(condition: Operand, a: Operand, b: Operand) -> Array:
     """`a` where the condition holds, and else `b`."""
     return choice("sb_where", condition, a, b)
-
-
-# End of the generated lines.

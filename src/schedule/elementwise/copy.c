@@ -1,9 +1,9 @@
-// Copies, casts and fills.
+// Chooses the kernel of a copy, a cast or a fill by the types of its operands.
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
 
 void sb_run_cast(sb_call *call, sb_tensor y, sb_tensor x) {
-    bool wide = sb_element_size(y.dtype) == 8 || sb_element_size(x.dtype) == 8;
+    bool has_64_bits = sb_element_size(y.dtype) == 8 || sb_element_size(x.dtype) == 8;
     bool has_float32 = y.dtype == SB_FLOAT32 || x.dtype == SB_FLOAT32;
     // A cast of a bool gives 0 or 1, where a copy would keep any byte.
     if (y.dtype == x.dtype && x.dtype != SB_BOOL)
@@ -11,7 +11,8 @@ void sb_run_cast(sb_call *call, sb_tensor y, sb_tensor x) {
     else if (has_float32 && (sb_is_half(y.dtype) || sb_is_half(x.dtype)))
         sb_map(call, SB_MAP(map_convert), SB_TENSORS(y, x));
     else
-        sb_map_typed(call, sb_with_define(SB_MAP_WITH(map_cast, 0), "WORD_BITS", wide ? 64 : 32),
+        sb_map_typed(call,
+                     sb_with_define(SB_MAP_WITH(map_cast, 0), "WORD_BITS", has_64_bits ? 64 : 32),
                      SB_TENSORS(y, x));
 }
 

@@ -1,4 +1,4 @@
-// Launches the kernels that compute in float64: element-wise ones, trees and products.
+// Chooses between native and software float64, and launches the element-wise kernels of float64.
 #include "schedule/elementwise/float64.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
@@ -6,17 +6,18 @@
 
 enum {
     PROBE_CASES = 256,
-    // Upper estimates for one element.
-    ARITHMETIC_ITERATIONS = 200, // of a remainder
+    // These are upper estimates of the loop iterations for one element.
+    REMAINDER_ITERATIONS = 200,
     SPECIAL_ITERATIONS = 128,
-    ITERATED_ITERATIONS = 2 * MOST_TERMS + 1000,
+    SERIES_ITERATIONS = 2 * MOST_TERMS + 1000,
 };
 
 static bool passes_probe(sb_call *call) {
     int32_t failed[PROBE_CASES] = {0}, any = 0;
     const sb_tensor failures = sb_scratch(call, SB_INT32, SB_SHAPE(PROBE_CASES));
     const sb_task task = SB_TASK(probe_float64, .failures = {&failures});
-    sb_launch_grid(call, sb_with_define(task, "SB_DOUBLES", 1), (sb_grid){1, PROBE_CASES});
+    sb_launch_grid(call, sb_with_define(task, "SB_DOUBLES", 1),
+                   (sb_grid){.rows = 1, .columns = PROBE_CASES});
     sb_download(call, failed, failures);
     for (int i = 0; i < PROBE_CASES; i++)
         any |= failed[i];
@@ -40,7 +41,8 @@ sb_task sb_in_float64(sb_call *call, sb_task task) {
     return sb_with_define(task, "SB_DOUBLES", uses_doubles(call));
 }
 
-// Rusticl, which needs soft arithmetic, inlines every call, and takes many minutes over them all.
+// Rusticl, which needs software floating point, inlines every call. It would take many minutes to
+// compile a kernel with all its operations.
 sb_task sb_for_float64_operation(sb_call *call, sb_task task, uint32_t operation) {
     if (sb_target_of(call)->soft_by_need)
         task = sb_with_define(task, "FIXED_OPERATION", (int)operation);
@@ -52,15 +54,16 @@ int64_t sb_float64_lanes(sb_call *call) {
 }
 
 void sb_map_float64(sb_call *call, uint32_t operation, const sb_map_operands *operands) {
+    // The kernels load all their inputs, so the first stands in for those that the operation lacks.
     sb_map_operands all = *operands;
     for (int t = 2; t < 4; t++)
         all.tensors[t] = sb_is_present(all.tensors[t]) ? all.tensors[t] : all.tensors[1];
     const typed_scalars scalars = {.operation = operation};
-    sb_task task = {{SB_KERNEL(map_float64_arithmetic)}, .scalars = &scalars};
-    int64_t iterations = operation >= F64_TRUNCATED_REMAINDER ? ARITHMETIC_ITERATIONS : 0;
+    sb_task task = {.variant.kernel = SB_KERNEL(map_float64_arithmetic), .scalars = &scalars};
+    int64_t iterations = operation >= F64_TRUNCATED_REMAINDER ? REMAINDER_ITERATIONS : 0;
     if (operation >= F64_FIRST_SPECIAL) {
         task.variant.kernel = SB_KERNEL(map_float64_special);
-        iterations = operation >= F64_FIRST_ITERATED ? ITERATED_ITERATIONS : SPECIAL_ITERATIONS;
+        iterations = operation >= F64_FIRST_ITERATED ? SERIES_ITERATIONS : SPECIAL_ITERATIONS;
     } else if (operation >= F64_FIRST_ELEMENTARY) {
         task.variant.kernel = SB_KERNEL(map_float64_elementary);
         iterations = SB_ELEMENTARY_ITERATIONS;

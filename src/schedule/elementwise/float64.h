@@ -1,22 +1,24 @@
+// Launches kernels that compute in float64.
 #pragma once
 
 #include "schedule/elementwise/map.h"
 #include "schedule/layout.h"
 
-// An upper estimate of the loop iterations in one elementary function.
+// An elementary function runs at most this many loop iterations.
 enum { SB_ELEMENTARY_ITERATIONS = 32 };
 
-// For a kernel that uses cl/lib/float64/arithmetic.h: the variant with the device's doubles, or
-// without.
+// Returns the variant of a kernel that uses cl/lib/float64/arithmetic.h. It has the device's own
+// doubles if those pass the probe, and software floating point otherwise.
 sb_task sb_in_float64(sb_call *call, sb_task task);
-// The same for a kernel with many operations, which some drivers need built one at a time.
+// Returns the float64 variant of a kernel with many operations. For some drivers that variant holds
+// the given operation alone.
 sb_task sb_for_float64_operation(sb_call *call, sb_task task, uint32_t operation);
-// That variant's D_LANES.
+// Returns the D_LANES of the float64 variants.
 int64_t sb_float64_lanes(sb_call *call);
-// An F64_ operation, on an output and up to three inputs of any float types.
+// Runs an F64_ operation on an output and up to three inputs of any float types.
 void sb_map_float64(sb_call *call, uint32_t operation, const sb_map_operands *operands);
-// Between float types, by way of float64. It stores one NaN. y is optional.
+// Casts between float types through float64, with every NaN made canonical. y may be absent.
 void sb_run_float_cast(sb_call *call, sb_tensor y, sb_tensor x);
-// Dense scratch.
+// These return dense float64 scratch.
 sb_tensor sb_float64_copy(sb_call *call, sb_tensor x);
 sb_tensor sb_float64_constant(sb_call *call, int64_t value);

@@ -1,6 +1,6 @@
-// Launches element-wise kernels: cl/lib/map.h.
+// Launches a MAP function. It reduces the operands to the four dimensions of the kernel, and then
+// picks the grid and the variant that suit their strides.
 #include "schedule/elementwise/map.h"
-#include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 
@@ -8,22 +8,23 @@
 
 enum {
     OPERANDS = MAP_MAX_OPERANDS,
-    SMALLEST_SQUARE = 4, // that is worth transposing on a CPU
+    SMALLEST_SQUARE = 4, // a CPU does not transpose squares with a shorter edge
     JOINED_ROWS = 64,    // a multiple of any vector's lanes
     SHORT_ROW_VECTORS = 4,
-    ELEMENTS_WORTH_VEC4S = 1 << 10, // below that a GPU's time goes into the launch
+    ELEMENTS_WORTH_VEC4S = 1 << 10, // with fewer, a GPU's time goes into the launch
     NARROW_GRID_ITERATIONS = 4,
     SHORTEST_NARROWED_ROW = 32,
-    ELEMENTS_A_UNIT = 1 << 13, // that keep a GPU's compute unit full even with a narrow grid
+    ELEMENTS_PER_UNIT = 1 << 13, // so many fill a compute unit even with a narrow grid
 };
-// The kernel's dimensions, from the densest outward.
+// The kernel has these dimensions, from the densest outward.
 enum { COLUMN, ROW, PLANE, BLOCK, KERNEL_RANK };
 
 typedef struct dimension {
     int64_t size, strides[OPERANDS];
 } dimension;
 
-// Dimension d of the output, along which an input that lacks it, or has size 1 there, repeats.
+// Returns dimension d of the output. An input that lacks it, or has size 1 there, gets the stride
+// 0.
 static dimension dimension_of(const sb_tensor *tensors, int count, int d) {
     dimension result = {.size = tensors[0].shape[d]};
     for (int t = 0; t < count; t++) {
@@ -33,7 +34,7 @@ static dimension dimension_of(const sb_tensor *tensors, int count, int d) {
     return result;
 }
 
-static bool continues(const dimension *inner, const dimension *outer) {
+static bool can_merge(const dimension *inner, const dimension *outer) {
     for (int t = 0; t < OPERANDS; t++)
         if (outer->strides[t] != inner->strides[t] * inner->size)
             return false;
@@ -55,7 +56,7 @@ static void simplify(dimension dims[SB_MAX_RANK], const sb_tensor *tensors, int 
     }
     int merged = 0;
     for (int d = 0; d < count; d++) {
-        if (merged > 0 && continues(&dims[merged - 1], &sorted[d]))
+        if (merged > 0 && can_merge(&dims[merged - 1], &sorted[d]))
             dims[merged - 1].size *= sorted[d].size;
         else
             dims[merged++] = sorted[d];
@@ -70,7 +71,7 @@ void sb_map_column_strides(int64_t *strides, const sb_map_operands *operands, in
     memcpy(strides, dims[COLUMN].strides, (size_t)count * sizeof *strides);
 }
 
-// One launch.
+// Describes one launch.
 typedef struct map_plan {
     sb_task task;
     sb_map_operands operands;
@@ -109,11 +110,13 @@ static void launch_rows(sb_call *call, const map_plan *plan, sb_task task, int64
     const map_args args = args_of(plan);
     task.args = &args;
     sb_launch_grid(call, task,
-                   (sb_grid){plane_count(plan) * plan->dims[ROW].size, columns, plan->iterations});
+                   (sb_grid){.rows = plane_count(plan) * plan->dims[ROW].size,
+                             .columns = columns,
+                             .iterations = plan->iterations});
 }
 
-// Whether a copy transposes squares of at least that edge. The source's dense dimension is then put
-// at ROW.
+// Returns whether a copy transposes squares of at least that edge. If it does, this moves the
+// source's dense dimension to ROW.
 static bool find_transposition(dimension *dims, int64_t edge) {
     const dimension *column = &dims[COLUMN];
     if (edge == 1 || column->strides[0] != 1 || column->strides[1] == 1 || column->size < edge)
@@ -148,7 +151,7 @@ static void launch_transposition(sb_call *call, const map_plan *plan) {
                              .patch_columns = 8 * lanes});
 }
 
-// A VEC4S_ constant, or 0.
+// Returns the VEC4S_ constant that the operands allow, or 0 if they allow none.
 static int vec4s_of(const sb_call *call, const map_plan *plan) {
     const dimension *dims = plan->dims;
     int64_t rows = plane_count(plan) * dims[ROW].size;
@@ -180,14 +183,14 @@ static void launch_vec4s(sb_call *call, map_plan plan, int vec4s) {
     launch_rows(call, &plan, plan.task, rest);
 }
 
-// Without vec4s, finding its row costs a GPU's work-item more than moving one element does. So
-// in a large job it takes several elements of the row.
+// Without vec4s, a GPU's work-item spends more on finding its row than on moving one element. In a
+// large launch it therefore takes several elements of the row.
 static bool suits_narrow_grid(const sb_call *call, const map_plan *plan) {
     const sb_target *target = sb_target_of(call);
     return target->gpu && !plan->task.variant.kernel->program->scalar && plan->iterations == 0 &&
            plan->dims[COLUMN].size >= SHORTEST_NARROWED_ROW &&
            sb_element_count(plan->operands.tensors[0]) >=
-               (int64_t)ELEMENTS_A_UNIT * target->compute_units;
+               (int64_t)ELEMENTS_PER_UNIT * target->compute_units;
 }
 
 static void launch_narrow_grid(sb_call *call, map_plan plan) {
@@ -196,7 +199,7 @@ static void launch_narrow_grid(sb_call *call, map_plan plan) {
                 sb_blocks_of(plan.dims[COLUMN].size, NARROW_GRID_ITERATIONS));
 }
 
-// The variant for these strides along a row, where they are not all 1 but all are small.
+// Returns the variant for these strides along a row, if they are all small and not all 1.
 static sb_task for_strides(const sb_call *call, const map_plan *plan) {
     const dimension *column = &plan->dims[COLUMN];
     if (plan->task.variant.kernel->program->scalar || column->size < sb_target_of(call)->lanes ||
@@ -213,7 +216,7 @@ static sb_task for_strides(const sb_call *call, const map_plan *plan) {
     return is_dense ? plan->task : sb_with_define(plan->task, "FIXED_STRIDES", strides);
 }
 
-// Whether rows are short and would merge into one, but for inputs that repeat a single row.
+// Returns whether rows are short and would merge into one, but for inputs that repeat a single row.
 static bool can_join_rows(const sb_call *call, const map_plan *plan) {
     const dimension *column = &plan->dims[COLUMN], *row = &plan->dims[ROW];
     const int64_t lanes = sb_target_of(call)->lanes;
@@ -240,9 +243,12 @@ static void launch_joined_rows(sb_call *call, map_plan rest) {
         sb_tensor *x = &rest.operands.tensors[t], *copies = &joined.operands.tensors[t];
         const int64_t step = rest.dims[COLUMN].strides[t];
         if (rest.dims[ROW].strides[t] == 0 && step != 0) {
-            *copies = sb_scratch(call, x->dtype, SB_SHAPE(JOINED_ROWS, columns));
-            sb_run_copy(call, *copies,
-                        sb_strided(*x, 0, SB_SHAPE(JOINED_ROWS, columns), SB_STRIDES(0, step)));
+            // map_copy widens a 16-bit float exactly as the kernel's own load would.
+            *copies = sb_scratch(call, sb_is_half(x->dtype) ? SB_FLOAT32 : x->dtype,
+                                 SB_SHAPE(JOINED_ROWS, columns));
+            const sb_tensor repeated =
+                sb_strided(*x, 0, SB_SHAPE(JOINED_ROWS, columns), SB_STRIDES(0, step));
+            sb_map(call, SB_MAP(map_copy), SB_TENSORS(*copies, repeated));
             joined.dims[COLUMN].strides[t] = 1;
         }
         joined.dims[ROW].strides[t] *= JOINED_ROWS;
@@ -253,8 +259,9 @@ static void launch_joined_rows(sb_call *call, map_plan rest) {
     sb_scratch_release(call, mark);
 }
 
-// Whether rows are strided and would leave most of a vector empty, as the edges of a reflection do.
-// Dense rows stay rows: they load at once, and a typed variant may count on their strides.
+// Returns whether rows are strided and would leave most of a vector empty, as the edges of
+// reflection padding do. Dense rows do not count: they load at once, and a typed variant may rely
+// on their strides.
 static bool is_narrow_and_strided(const sb_call *call, const map_plan *plan) {
     const dimension *column = &plan->dims[COLUMN];
     const int64_t lanes = sb_target_of(call)->lanes;
@@ -295,7 +302,7 @@ void sb_map_looping(sb_call *call, sb_task task, const sb_map_operands *operands
                     int64_t iterations) {
     if (!sb_call_ok(call) || sb_element_count(operands->tensors[0]) == 0)
         return;
-    map_plan plan = {task, *operands, .iterations = iterations};
+    map_plan plan = {.task = task, .operands = *operands, .iterations = iterations};
     simplify(plan.dims, operands->tensors, operand_count(&plan));
     launch(call, &plan);
 

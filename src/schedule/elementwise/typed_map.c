@@ -1,8 +1,6 @@
-// Launches element-wise kernels over any types: cl/lib/typed_map.h.
+// Launches typed MAP functions, in a variant for their types and strides where a tensor is large.
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
-
-enum { POWER_ITERATIONS = 68 }; // one for each bit of an exponent, and a few more
 
 static bool is_same_view(const sb_tensor *y, const sb_tensor *x) {
     bool same = y->buffer == x->buffer && y->offset == x->offset && y->rank == x->rank &&
@@ -29,7 +27,8 @@ sb_task sb_for_types(const sb_call *call, sb_task task, uint32_t types, uint32_t
     return sb_is_worth_a_variant(call, elements) ? with_types(task, types, operation) : task;
 }
 
-// The strides are fixed too, if every operand is dense along the rows or repeats one element there.
+// Returns the variant for these types and this operation. It fixes the strides too, if every
+// operand is dense along the rows or repeats one element there.
 static sb_task specialised(sb_task task, typed_scalars scalars, const sb_map_operands *operands) {
     int64_t strides[SB_COUNT_OF(operands->tensors)];
     int count = task.variant.kernel->tensor_count, repeated = 0, in_place = 0;
@@ -63,7 +62,5 @@ void sb_map_typed_looping(sb_call *call, sb_task task, const sb_map_operands *op
 }
 
 void sb_map_typed(sb_call *call, sb_task task, const sb_map_operands *operands) {
-    sb_map_typed_looping(call, task, operands,
-                         task.variant.kernel == SB_KERNEL(map_integer_power) ? POWER_ITERATIONS
-                                                                             : 0);
+    sb_map_typed_looping(call, task, operands, 0);
 }
