@@ -3,7 +3,7 @@
 
 # Rusticl takes about a minute to compile each elementary function of float64, so "most" runs only
 # the small cases of the families that hold those.
-slow_families=(float64_maps reduce_float64 ranges samplers_float64)
+slow_families=(elementary_float64 reduce_float64 samplers_float64 special window)
 
 # verify_on PLATFORM CASES [FAMILY]
 verify_on() {

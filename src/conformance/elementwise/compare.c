@@ -1,4 +1,5 @@
-// Comparisons, logic and choice. Sizes: rows, columns. The option is the type.
+// The reference and the cases of comparisons, logic and selection. The sizes are rows and columns,
+// and the option is the type.
 #include "conformance/numbers.h"
 
 typedef sb_status (*test_op)(sb_context *, sb_tensor, sb_tensor, sb_tensor);
@@ -20,10 +21,10 @@ static const struct {
     [XOR] = {"logical_xor", sb_logical_xor},
 };
 
-// The results of those tests come first.
-enum { NOT = TESTS, CHOSEN, CONDITION, A, B };
+// The operands are the result of each test, and then these.
+enum { NOT = TESTS, SELECTED, CONDITION, A, B };
 
-// To keep their builds few, large cases run one test and the choice, and b is then one element.
+// A large case builds a variant for each op, so it runs only sb_less and sb_where, with a scalar b.
 enum { EVERY_OP, TWO_OPS };
 
 static void describe(sb_problem *p) {
@@ -47,7 +48,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
             TRY(tests[test].op(context, t[test], t[A], t[B]));
     if (sb_is_present(t[NOT]))
         TRY(sb_logical_not(context, t[NOT], t[A]));
-    return sb_where(context, t[CHOSEN], t[CONDITION], t[A], t[B]);
+    return sb_where(context, t[SELECTED], t[CONDITION], t[A], t[B]);
 }
 
 static void reference(sb_problem *p) {
@@ -56,7 +57,9 @@ static void reference(sb_problem *p) {
         long double a = number_at(p, A, i), b = number_at(p, B, j);
         const bool results[] = {[EQUAL] = a == b,
                                 [NOT_EQUAL] = a != b,
-                                [LESS] = a<b, [LESS_EQUAL] = a <= b, [GREATER] = a> b,
+                                [LESS] = (a < b),
+                                [LESS_EQUAL] = a <= b,
+                                [GREATER] = (a > b),
                                 [GREATER_EQUAL] = a >= b,
                                 [AND] = a != 0 && b != 0,
                                 [OR] = a != 0 || b != 0,
@@ -66,7 +69,7 @@ static void reference(sb_problem *p) {
             if (p->operands[test].data)
                 set_integer(p, test, i, results[test]);
         uint64_t bits = integer_at(p, CONDITION, i) ? bits_at(p, A, i) : bits_at(p, B, j);
-        set_bits(p, CHOSEN, i, type_of(p, CHOSEN) == SB_BOOL ? bits != 0 : bits);
+        set_bits(p, SELECTED, i, type_of(p, SELECTED) == SB_BOOL ? bits != 0 : bits);
     }
 }
 

@@ -1,10 +1,11 @@
-// Arithmetic on integers and bools. Sizes: rows, columns. The option is the type.
+// The reference and the cases of arithmetic on integers and bools. The sizes are rows and columns,
+// and the option is the type.
 #include "conformance/numbers.h"
 
-// Wide enough for every result but a power.
+// This type holds every result but a power exactly.
 __extension__ typedef __int128 exact;
 
-// The operands: a result for each op, and then the others.
+// The operands are the result of each op, and then the inputs and a count.
 enum {
     ADD,
     MULTIPLY,
@@ -55,7 +56,7 @@ static const struct {
     [TRUNCATED_REMAINDER] = {"truncated_remainder", sb_truncated_remainder},
 };
 
-// To keep their builds few, large cases run one op. Else the variant is this.
+// A large case builds a kernel variant for each op, so it runs only the op that its variant names.
 enum { EVERY_OP = -1 };
 
 // A quarter of the second operands are near the counts at which shifts end.
@@ -102,7 +103,7 @@ static exact floor_quotient(exact a, exact b) {
     return (b > 0 ? q * b > a : q * b < a) ? q - 1 : q;
 }
 
-// Modulo 2^64.
+// Returns the power modulo 2^64.
 static uint64_t power_of(int64_t a, int64_t b) {
     if (b < 0)
         return a == 1 ? 1 : a != -1 ? 0 : b % 2 ? UINT64_MAX : 1;

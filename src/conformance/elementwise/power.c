@@ -1,4 +1,4 @@
-// Size: elements.
+// The reference and the cases of pow and its gradients. The size is the number of elements.
 #include "conformance/reference.h"
 
 enum { A, B, Y, DY, DA, DB };
