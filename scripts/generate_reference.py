@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 NOTICE = "`scripts/generate_reference.py` writes this page from the"
 HEADERS = """base runtime tensor elementwise ops indexing vision recurrent text statistics linalg
-    signal nn trace scalar recording mpi"""
+    signal shapes nn trace scalar recording mpi"""
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
 
 # What only the compiler needs: guards, includes, and the forms for C++.

@@ -1,6 +1,8 @@
-// The gradients of element-wise ops, and how the tape records those ops.
-#include "nn/gradients.h"
+// The element-wise ops on the tape, and their gradients.
 #include "nn/tape/record.h"
+
+typedef sb_status (*sb_unary_op)(sb_context *, sb_tensor y, sb_tensor x);
+typedef sb_status (*sb_scalar_op)(sb_context *, sb_tensor y, sb_tensor x, float scalar);
 
 // Sums `wide` along each axis that was broadcast, from the first to the last, into `narrow`.
 static sb_status unbroadcast(const sb_tape_step *step, sb_tensor narrow, sb_tensor wide) {
@@ -32,7 +34,7 @@ sb_status sb_store_gradient(const sb_tape_step *step, int input, sb_tensor shape
     return unbroadcast(step, gradient, wide);
 }
 
-sb_status sb_add_gradients(const sb_tape_step *step) {
+static sb_status add_gradients(const sb_tape_step *step) {
     for (int i = 0; i < 2; i++)
         if (sb_is_present(step->d_inputs[i]))
             SB_TRY(unbroadcast(step, step->d_inputs[i], step->d_outputs[0]));
@@ -45,19 +47,19 @@ static sb_status negate_second_gradient(const sb_tape_step *step) {
                : SB_OK;
 }
 
-sb_status sb_subtract_gradients(const sb_tape_step *step) {
-    SB_TRY(sb_add_gradients(step));
+static sb_status subtract_gradients(const sb_tape_step *step) {
+    SB_TRY(add_gradients(step));
     return negate_second_gradient(step);
 }
 
-sb_status sb_multiply_gradients(const sb_tape_step *step) {
+static sb_status multiply_gradients(const sb_tape_step *step) {
     const sb_tensor dy = step->d_outputs[0];
     SB_TRY(sb_store_gradient(step, 0, dy, sb_multiply, dy, step->inputs[1]));
     return sb_store_gradient(step, 1, dy, sb_multiply, dy, step->inputs[0]);
 }
 
 // For y = a / b, da = dy / b and db = -(da * y).
-sb_status sb_divide_gradients(const sb_tape_step *step) {
+static sb_status divide_gradients(const sb_tape_step *step) {
     sb_tensor da = sb_tape_like(step->tape, step->outputs[0]);
     SB_TRY(sb_divide(sb_tape_context(step->tape), da, step->d_outputs[0], step->inputs[1]));
     if (sb_is_present(step->d_inputs[0]))
@@ -66,15 +68,15 @@ sb_status sb_divide_gradients(const sb_tape_step *step) {
     return negate_second_gradient(step);
 }
 
-sb_node sb_record_broadcast(sb_tape *tape, sb_binary_op op, sb_backward backward, sb_node a,
-                            sb_node b) {
+static sb_node record_broadcast(sb_tape *tape, sb_binary_op op, sb_backward backward, sb_node a,
+                                sb_node b) {
     const sb_tensor left = sb_tape_value(tape, a), right = sb_tape_value(tape, b);
     const sb_tensor y = sb_tape_like(tape, sb_broadcast_shape(left, right));
     return SB_RECORD(tape, op(sb_tape_context(tape), y, left, right), .backward = backward,
                      .inputs = {a, b}, .outputs = {y});
 }
 
-sb_status sb_pow_gradients(const sb_tape_step *step) {
+static sb_status pow_gradients(const sb_tape_step *step) {
     sb_tensor wide[2];
     for (int i = 0; i < 2; i++)
         wide[i] =
@@ -105,38 +107,92 @@ static sb_node record_unary(sb_tape *tape, sb_unary_op op, sb_backward backward,
                      .outputs = {y}, SB_SAVED(gradient));
 }
 
-sb_node sb_record_from_input(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
+static sb_node record_from_input(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
     return record_unary(tape, op, backward_from_input, gradient, x);
 }
 
-sb_node sb_record_from_result(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
+static sb_node record_from_result(sb_tape *tape, sb_unary_op op, sb_binary_op gradient, sb_node x) {
     return record_unary(tape, op, backward_from_result, gradient, x);
 }
 
-sb_status sb_sin_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
+static sb_status sin_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
     SB_TRY(sb_cos(context, dx, x));
     return sb_multiply(context, dx, dy, dx);
 }
 
-sb_status sb_cos_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
+static sb_status cos_gradient(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x) {
     SB_TRY(sb_sin(context, dx, x));
     SB_TRY(sb_negate(context, dx, dx));
     return sb_multiply(context, dx, dy, dx);
 }
 
-sb_node sb_record_with_scalar(sb_tape *tape, sb_scalar_op op, sb_backward backward, sb_node x,
-                              float scalar) {
+static sb_node record_with_scalar(sb_tape *tape, sb_scalar_op op, sb_backward backward, sb_node x,
+                                  float scalar) {
     const sb_tensor value = sb_tape_value(tape, x), y = sb_tape_like(tape, value);
     return SB_RECORD(tape, op(sb_tape_context(tape), y, value, scalar), .backward = backward,
                      .inputs = {x}, .outputs = {y}, SB_SAVED(scalar));
 }
 
-sb_status sb_elu_gradient(const sb_tape_step *step) {
+static sb_status elu_gradient(const sb_tape_step *step) {
     return sb_elu_backward(step->context, step->d_inputs[0], step->d_outputs[0], step->inputs[0],
                            *(const float *)step->saved);
 }
 
-sb_status sb_scale_gradient(const sb_tape_step *step) {
+static sb_status scale_gradient(const sb_tape_step *step) {
     return sb_scale(step->context, step->d_inputs[0], step->d_outputs[0],
                     *(const float *)step->saved);
+}
+
+// ---- The ops. Each names the function that gives its gradient. ----
+
+sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_add, add_gradients, a, b);
+}
+sb_node sb_tape_subtract(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_subtract, subtract_gradients, a, b);
+}
+sb_node sb_tape_multiply(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_multiply, multiply_gradients, a, b);
+}
+sb_node sb_tape_divide(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_divide, divide_gradients, a, b);
+}
+sb_node sb_tape_pow(sb_tape *tape, sb_node a, sb_node b) {
+    return record_broadcast(tape, sb_pow, pow_gradients, a, b);
+}
+sb_node sb_tape_scale(sb_tape *tape, sb_node x, float factor) {
+    return record_with_scalar(tape, sb_scale, scale_gradient, x, factor);
+}
+sb_node sb_tape_exp(sb_tape *tape, sb_node x) {
+    return record_from_result(tape, sb_exp, sb_multiply, x);
+}
+sb_node sb_tape_log(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_log, sb_divide, x);
+}
+sb_node sb_tape_sin(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_sin, sin_gradient, x);
+}
+sb_node sb_tape_cos(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_cos, cos_gradient, x);
+}
+sb_node sb_tape_tanh(sb_tape *tape, sb_node x) {
+    return record_from_result(tape, sb_tanh, sb_tanh_backward, x);
+}
+sb_node sb_tape_sigmoid(sb_tape *tape, sb_node x) {
+    return record_from_result(tape, sb_sigmoid, sb_sigmoid_backward, x);
+}
+sb_node sb_tape_relu(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_relu, sb_relu_backward, x);
+}
+sb_node sb_tape_silu(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_silu, sb_silu_backward, x);
+}
+sb_node sb_tape_gelu(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_gelu, sb_gelu_backward, x);
+}
+sb_node sb_tape_gelu_tanh(sb_tape *tape, sb_node x) {
+    return record_from_input(tape, sb_gelu_tanh, sb_gelu_tanh_backward, x);
+}
+sb_node sb_tape_elu(sb_tape *tape, sb_node x, float alpha) {
+    return record_with_scalar(tape, sb_elu, elu_gradient, x, alpha);
 }

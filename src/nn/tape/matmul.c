@@ -1,5 +1,4 @@
 // Matrix multiplication and the linear layer on the tape.
-#include "nn/gradients.h"
 #include "nn/tape/record.h"
 
 static sb_status matmul_backward(const sb_tape_step *step) {

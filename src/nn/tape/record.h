@@ -29,6 +29,13 @@ static inline sb_node sb_tape_refuse(sb_tape *tape, sb_cause cause, const char *
                           NULL);
 }
 
+typedef sb_status (*sb_binary_op)(sb_context *, sb_tensor y, sb_tensor a, sb_tensor b);
+
+// Sets d_inputs[input], if it is needed, to op(a, b) summed along the axes that were broadcast.
+// `shape` is that of op(a, b).
+sb_status sb_store_gradient(const sb_tape_step *step, int input, sb_tensor shape, sb_binary_op op,
+                            sb_tensor a, sb_tensor b);
+
 // Records y = op(x, axis) with that shape. `backward` finds the axis in step->saved.
 sb_node sb_record_along_axis(sb_tape *tape,
                              sb_status (*op)(sb_context *, sb_tensor, sb_tensor, int),
