@@ -49,10 +49,14 @@ static void add_row(scalar *sums, const scalar *terms, int64_t width) {
         sums[j] = stored(sums[j] + terms[j]);
 }
 
-// The outputs start as +0.
 static void reference(sb_problem *p) {
     const int v = p->spec->op->variant;
     const int64_t width = p->spec->size[1], repeat = v == GATHER_ADD ? p->spec->size[3] : 1;
+    // A gradient check runs the reference again over its own outputs.
+    if (v == GATHER_ADD)
+        memset(floats(p, ROWS), 0, (size_t)p->operands[ROWS].count * sizeof(scalar));
+    if (v >= EMBEDDING)
+        memset(floats(p, D_TABLE), 0, (size_t)p->operands[D_TABLE].count * sizeof(scalar));
     for (int64_t i = 0; i < p->operands[INDICES].count; i++) {
         const int64_t index = integer_at(p, INDICES, i);
         const bool counts = index != ignored(p);
