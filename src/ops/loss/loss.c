@@ -86,7 +86,7 @@ static void losses_in_steps(sb_call *call, sb_tensor losses, sb_tensor logits,
                             const class_targets *t) {
     logits = sb_insert_axis(logits, 2);
     sb_tensor terms = sb_scratch(call, SB_FLOAT32, 3, logits.shape);
-    sb_row_statistics s = sb_run_exponentials(call, terms, logits, false);
+    sb_row_statistics s = sb_run_exponentials(call, terms, logits, SB_EMPTY_ROWS_NAN);
     sb_map(call, SB_MAP(map_log), SB_TENSORS(s.totals, s.totals));
     sb_map_operands operands = {{terms, logits, s.maxima, s.totals}};
     add_target_operands(call, operands.tensors + 4, t);
@@ -98,7 +98,7 @@ static void gradient_in_steps(sb_call *call, sb_tensor d_logits, sb_tensor logit
                               const class_targets *t, sb_tensor all_weights, sb_tensor scale) {
     d_logits = sb_insert_axis(d_logits, 2);
     sb_tensor result = sb_float32_output(call, d_logits);
-    sb_run_softmax_in_steps(call, result, sb_insert_axis(logits, 2), false);
+    sb_run_softmax_in_steps(call, result, sb_insert_axis(logits, 2), SB_EMPTY_ROWS_NAN);
     sb_map_operands operands = {{result, all_weights, scale}};
     add_target_operands(call, operands.tensors + 3, t);
     sb_map(call, SB_MAP_WITH(map_cross_entropy_gradient, .rule = t->rule), &operands);
