@@ -124,7 +124,7 @@ static bool predict_all(predictor *p, int64_t batch) {
         print_csv_header(p);
     bool ok = true;
     for (int64_t index = 0; ok && index * batch < total; index++)
-        ok = predict_batch(p, batch_at((row_list){rows, total}, batch, index));
+        ok = predict_batch(p, batch_at((row_list){.rows = rows, .count = total}, batch, index));
     free(rows);
     return ok;
 }

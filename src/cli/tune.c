@@ -8,7 +8,7 @@
 
 enum { MAX_CANDIDATES = 16, TASKS = 4, ROUNDS = 5, CPU_SIDE = 768, GPU_SIDE = 2560 };
 
-// A candidate must be this much faster than the default, so that noise does not choose.
+// A candidate must be this much faster than the default, so that noise does not choose_and_store.
 #define MARGIN 1.03
 
 // Enqueues the task of that number. `room` is [3, side, side], for a result and two operands.
@@ -185,13 +185,13 @@ static sb_status run_task(sb_context *context, sb_tensor room, int task) {
     }
 }
 
-static void drop(candidate *c, const char *cause) {
+static void drop_candidate(candidate *c, const char *cause) {
     print_line(stdout, "%-28s left out: %s", c->name, cause);
     sb_context_close(c->context);
     c->context = NULL;
 }
 
-static void prepare(candidate *c, const char *device) {
+static void prepare_candidate(candidate *c, const char *device) {
     sb_error error;
     sb_status status = sb_context_open(&c->context, device, &error);
     if (status == SB_OK && (status = sb_context_set_tuning(c->context, &c->tuning)) == SB_OK)
@@ -213,7 +213,7 @@ static void prepare(candidate *c, const char *device) {
         c->seconds[task] = HUGE_VAL;
     }
     if (status != SB_OK || sb_finish(c->context) != SB_OK)
-        drop(c, c->context ? sb_context_error(c->context) : error.message);
+        drop_candidate(c, c->context ? sb_context_error(c->context) : error.message);
 }
 
 // Keeps the shortest time, as other work can only lengthen one.
@@ -223,14 +223,14 @@ static void time_candidate(candidate *c, int task) {
     double seconds = time_task(c->context, run_task, c->room, task);
     c->seconds[task] = fmin(c->seconds[task], seconds);
     if (seconds == HUGE_VAL)
-        drop(c, sb_context_error(c->context));
+        drop_candidate(c, sb_context_error(c->context));
 }
 
 static bool gives_golden_digests(candidate *c, bool quick) {
     fprintf(stderr, "checking %s\n", c->name);
     sb_outcome outcome = check_digests(c->context, NULL, quick);
     if (outcome.verdict != SB_EQUAL)
-        drop(c, outcome.detail);
+        drop_candidate(c, outcome.detail);
     return outcome.verdict == SB_EQUAL;
 }
 
@@ -242,7 +242,7 @@ static candidate *fastest(candidate *all, size_t count) {
     return best;
 }
 
-static bool choose(candidate *all, size_t count, bool quick) {
+static bool choose_and_store(candidate *all, size_t count, bool quick) {
     for (int trial = 0; trial < ROUNDS * TASKS; trial++)
         for (size_t i = 0; i < count; i++)
             time_candidate(&all[i], trial % TASKS);
@@ -275,13 +275,13 @@ int command_tune(int argc, char **argv) {
     const option options[] = {
         DEVICE_OPTION(device),
         {"quick", OPTION_FLAG, &quick, NULL, NULL, "check the digests of the small cases only"}};
-    const command_line line = {.usage = "tune [OPTIONS]",
-                               .description =
-                                   "Times the candidate schedules on a device, and stores the "
-                                   "fastest that gives the golden "
-                                   "digests.\nRun it while the device has nothing else to do.",
-                               .example = "tune --device nvidia",
-                               OPTIONS(options)};
+    const command_line line = {
+        .usage = "tune [OPTIONS]",
+        .description = "Times the candidate schedules on a device, and stores the fastest that "
+                       "gives the golden digests.\nRun it while the device has nothing else to do.",
+        .example = "tune --device nvidia",
+        OPTIONS(options),
+    };
     int status = parse_command_line(&line, argc, argv);
     if (status != KEEP_GOING)
         return status;
@@ -296,8 +296,8 @@ int command_tune(int argc, char **argv) {
     size_t count = list_candidates(all, sb_context_tuning(context));
     sb_context_close(context);
     for (size_t i = 0; i < count; i++)
-        prepare(&all[i], device);
-    bool ok = choose(all, count, quick);
+        prepare_candidate(&all[i], device);
+    bool ok = choose_and_store(all, count, quick);
     for (size_t i = 0; i < count; i++)
         sb_context_close(all[i].context);
     return ok ? 0 : 1;

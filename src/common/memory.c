@@ -24,20 +24,13 @@ char *copy_text(const char *text, size_t length) {
     return memcpy(allocate(length + 1, 1), text, length);
 }
 
-char *format_arguments(const char *format, va_list arguments) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = checked(open_memstream(&text, &size));
-    vfprintf(stream, format, arguments);
-    return checked(fclose(stream) == 0 ? text : NULL);
-}
-
 char *format_text(const char *format, ...) {
+    buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_arguments(format, arguments);
+    buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    return text;
+    return text.bytes;
 }
 
 bool ends_with(const char *text, const char *end) {
@@ -64,11 +57,18 @@ void buffer_free(buffer *owned) {
     *owned = (buffer){0};
 }
 
+void buffer_vprintf(buffer *to, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    const int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    char *start = checked(length < 0 ? NULL : buffer_append(to, NULL, (size_t)length));
+    vsnprintf(start, (size_t)length + 1, format, arguments);
+}
+
 void buffer_printf(buffer *to, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_arguments(format, arguments);
+    buffer_vprintf(to, format, arguments);
     va_end(arguments);
-    buffer_append(to, text, strlen(text));
-    free(text);
 }

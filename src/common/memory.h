@@ -16,10 +16,9 @@ void *allocate(size_t count, size_t size); // The memory is zeroed.
 void *reallocate(void *memory, size_t size);
 
 bool ends_with(const char *text, const char *end);
-// The caller frees the strings that these three return.
+// The caller frees the strings that these two return.
 char *copy_text(const char *text, size_t length);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
-char *format_arguments(const char *format, va_list arguments);
 
 // A buffer starts as {0}. After the first append, a zero byte always follows its contents.
 typedef struct buffer {
@@ -29,6 +28,7 @@ typedef struct buffer {
 // Appends the bytes, or zeros if `bytes` is NULL, and returns where they start.
 void *buffer_append(buffer *to, const void *bytes, size_t size);
 void buffer_printf(buffer *to, const char *format, ...) PRINTF_LIKE(2);
+void buffer_vprintf(buffer *to, const char *format, va_list arguments);
 void buffer_free(buffer *owned);
 // Tests whether a buffer starts with a string literal, which may hold zeros.
 #define STARTS_WITH(buffer, literal)                                                               \

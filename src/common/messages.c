@@ -8,23 +8,23 @@ static bool steers_terminal(int32_t c) {
 }
 
 static void print_safely(FILE *stream, const char *prefix, const char *format, va_list arguments) {
-    char *text = format_arguments(format, arguments);
-    buffer line = {0};
-    for (size_t at = 0, size = strlen(text); at < size;) {
+    buffer text = {0}, line = {0};
+    buffer_vprintf(&text, format, arguments);
+    buffer_printf(&line, "%s", prefix);
+    for (const char *at = text.bytes; *at;) {
         int32_t c = 0;
-        utf8proc_ssize_t length =
-            utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &c);
+        const utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)at, -1, &c);
         if (length > 0 && !steers_terminal(c)) {
-            buffer_append(&line, text + at, (size_t)length);
-            at += (size_t)length;
+            buffer_append(&line, at, (size_t)length);
+            at += length;
         } else {
-            buffer_printf(&line, "\\x%02x", (unsigned char)text[at++]);
+            buffer_printf(&line, "\\x%02x", (unsigned char)*at++);
         }
     }
-    fprintf(stream, "%s%s\n", prefix, line.bytes ? line.bytes : "");
+    fprintf(stream, "%s\n", line.bytes);
     fflush(stream);
     buffer_free(&line);
-    free(text);
+    buffer_free(&text);
 }
 
 void print_line(FILE *stream, const char *format, ...) {

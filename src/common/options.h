@@ -43,9 +43,9 @@ enum { KEEP_GOING = -1, EXIT_USAGE = 2 };
 // argv[0] is the command's name. Returns KEEP_GOING, or the exit status after help or an error.
 int parse_command_line(const command_line *line, int argc, char **argv);
 
-bool parse_option_value(const option *which, const char *text);
+bool parse_option_value(const option *o, const char *text);
 // Returns the one spelling of the value that parse_option_value reads back exactly. Free it.
-char *option_value_text(const option *which);
+char *option_value_text(const option *o);
 
 // clang-format off
 #define DEVICE_OPTION(variable) {"device", OPTION_TEXT, &(variable), "D", NULL, \

@@ -54,10 +54,11 @@ bool decode_text(buffer *contents, const char *name, const char *encoding) {
     // iconv lets zeros pass, which fill UTF-16 that has no mark, and code points past U+10FFFF.
     *contents = (buffer){.bytes = text, .size = sb_valid_utf8_length(text)};
     const bool is_text = is_converted && text + contents->size == to;
+    const bool has_zero = text + contents->size < to && text[contents->size] == 0;
     unify_line_ends(contents);
     return is_text ||
-           fail("%s, line %zu: this is not %s text%s", name, line_at(text, contents->size),
-                encoding,
+           fail("%s, line %zu: this is not %s text%s%s", name, line_at(text, contents->size),
+                encoding, has_zero ? " (it has a NUL byte)" : "",
                 marked ? ", although its byte-order mark says so"
                        : "; name the file's encoding with --encoding, such as WINDOWS-1252 or "
                          "UTF-16LE");

@@ -11,8 +11,7 @@ enum { SB_MAX_PATH = 4096 };
 bool sb_cache_path(char path[SB_MAX_PATH], const char *variable, const char *usual_folder,
                    const char *name);
 
-// Makes the folders that lead to the path. Returns 0, or the errno of the first that it cannot
-// make.
+// Makes the folders that lead to the path. Returns 0, or the errno of its first failure.
 int sb_make_folders(const char *path);
 
 typedef enum sb_file_kind {

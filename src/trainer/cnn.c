@@ -24,8 +24,8 @@ static void hash_feature(int32_t id[2], const char *text, size_t length) {
     id[1] = (int32_t)(uint32_t)(bits >> 32);
 }
 
-// ids is [FEATURES, 2]. A word's shape has d for a digit and x for anything else, with runs cut
-// short.
+// Fills ids [FEATURES, 2]. A word's shape has d for a digit and x for anything else, and keeps at
+// most LONGEST_RUN of either in a row.
 static void describe_word(int32_t *ids, const char *word) {
     const char *starts[SUFFIX_CHARACTERS] = {word, word, word}, *second = word;
     next_character(&second);
@@ -49,10 +49,10 @@ static void describe_word(int32_t *ids, const char *word) {
 static void add_maxout(model_builder *builder, const char *name, int64_t in) {
     int64_t width = builder->net->settings->embedding, out = PIECES * width;
     float bound = sb_scalar_sqrt(sb_scalar_divide(6, sb_scalar_from_int(in + out)));
-    add_parameter(builder, (parameter_plan){UNIFORM, bound, out, in}, "%s.weight", name);
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, out}, "%s.bias", name);
-    add_parameter(builder, (parameter_plan){CONSTANT, 1, width}, "%s.norm.weight", name);
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, width}, "%s.norm.bias", name);
+    add_parameter(builder, UNIFORM, bound, out, in, "%s.weight", name);
+    add_parameter(builder, CONSTANT, 0, out, 0, "%s.bias", name);
+    add_parameter(builder, CONSTANT, 1, width, 0, "%s.norm.weight", name);
+    add_parameter(builder, CONSTANT, 0, width, 0, "%s.norm.bias", name);
 }
 
 void build_cnn(model_builder *builder) {
@@ -64,22 +64,19 @@ void build_cnn(model_builder *builder) {
 
     int64_t width = m->settings->embedding, classes = string_set_size(&m->labels);
     for (int f = 0; f < FEATURES; f++)
-        add_parameter(builder, (parameter_plan){UNIFORM, 0.1F, tables[f].rows, width}, "embed.%s",
-                      tables[f].name);
+        add_parameter(builder, UNIFORM, 0.1F, tables[f].rows, width, "embed.%s", tables[f].name);
     add_maxout(builder, "mix", FEATURES * width);
     for (int layer = 0; layer < m->settings->layers; layer++) {
         char *name = format_text("encode.%d", layer);
         add_maxout(builder, name, (2 * WINDOW + 1) * width);
         free(name);
     }
-    add_parameter(builder, (parameter_plan){UNIFORM, 0.1F, width}, "attention.query");
+    add_parameter(builder, UNIFORM, 0.1F, width, 0, "attention.query");
     add_maxout(builder, "pooled", width);
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, m->settings->buckets, classes},
-                  "bag.weight");
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, classes}, "bag.bias");
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, classes, classes + width},
-                  "output.weight");
-    add_parameter(builder, (parameter_plan){CONSTANT, 0, classes}, "output.bias");
+    add_parameter(builder, CONSTANT, 0, m->settings->buckets, classes, "bag.weight");
+    add_parameter(builder, CONSTANT, 0, classes, 0, "bag.bias");
+    add_parameter(builder, CONSTANT, 0, classes, classes + width, "output.weight");
+    add_parameter(builder, CONSTANT, 0, classes, 0, "output.bias");
 }
 
 static sb_node apply_maxout(model_pass *pass, sb_node x) {

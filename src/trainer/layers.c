@@ -1,17 +1,18 @@
 #include "trainer/layers.h"
 
-static sb_status initialise(const model *m, sb_tensor value, parameter_plan plan) {
+static sb_status initialise(const model *m, sb_tensor value, initial_values kind, float size) {
     sb_random source =
         random_stream(m->settings, RANDOM_WEIGHTS, (int64_t)sb_parameters_count(m->parameters) - 1);
-    if (plan.kind == CONSTANT)
-        return sb_fill(m->context, value, plan.size);
-    if (plan.kind == UNIFORM)
-        return sb_random_uniform(m->context, value, -plan.size, plan.size, source);
+    if (kind == CONSTANT)
+        return sb_fill(m->context, value, size);
+    if (kind == UNIFORM)
+        return sb_random_uniform(m->context, value, -size, size, source);
     sb_status status = sb_random_normal(m->context, value, 0, 1, source);
     return status == SB_OK ? sb_fill(m->context, sb_select(value, 0, PADDING_TOKEN), 0) : status;
 }
 
-void add_parameter(model_builder *builder, parameter_plan plan, const char *name_format, ...) {
+void add_parameter(model_builder *builder, initial_values kind, float size, int64_t rows,
+                   int64_t columns, const char *name_format, ...) {
     char name[64];
     va_list arguments;
     va_start(arguments, name_format);
@@ -19,14 +20,14 @@ void add_parameter(model_builder *builder, parameter_plan plan, const char *name
     va_end(arguments);
     const model *m = builder->net;
     const saved_file *file = builder->file;
-    const int64_t shape[] = {plan.rows, plan.columns};
-    int rank = plan.columns ? 2 : 1;
+    const int64_t shape[] = {rows, columns};
+    int rank = columns ? 2 : 1;
     const sb_parameter *p = NULL;
     // The file must have the tensor before its settings may claim memory for it.
     builder->ok = builder->ok && (!file || find_saved_tensor(file, name, rank, shape)) &&
                   succeeded(m->context, sb_parameters_add(m->parameters, &p, name, rank, shape)) &&
                   (file ? load_tensor(file, m->context, name, p->value)
-                        : succeeded(m->context, initialise(m, p->value, plan)));
+                        : succeeded(m->context, initialise(m, p->value, kind, size)));
 }
 
 size_t model_word_count(const model *m, int32_t row) {

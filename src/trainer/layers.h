@@ -8,12 +8,6 @@ enum { PADDING_TOKEN = 0, UNKNOWN_TOKEN = 1 };
 // TOKEN_NORMAL is a standard normal distribution, with a zero row for PADDING_TOKEN.
 typedef enum initial_values { CONSTANT, UNIFORM, TOKEN_NORMAL } initial_values;
 
-typedef struct parameter_plan {
-    initial_values kind;
-    float size;            // the constant, or the bound
-    int64_t rows, columns; // without columns, a vector
-} parameter_plan;
-
 // A builder loads parameters from a file, or initialises them. After a failure it adds no more.
 typedef struct model_builder {
     model *net;
@@ -22,8 +16,9 @@ typedef struct model_builder {
     bool ok;
 } model_builder;
 
-void add_parameter(model_builder *builder, parameter_plan plan, const char *name_format, ...)
-    PRINTF_LIKE(3);
+// Adds a matrix, or a vector if `columns` is 0. `size` is the constant, or the bound of UNIFORM.
+void add_parameter(model_builder *builder, initial_values kind, float size, int64_t rows,
+                   int64_t columns, const char *name_format, ...) PRINTF_LIKE(6);
 
 // A forward pass takes the parameters in the order in which they were added.
 typedef struct model_pass {

@@ -54,22 +54,18 @@ void build_lstm(model_builder *builder) {
     int64_t gates = 4 * s->hidden, state_width = directions * s->hidden,
             classes = string_set_size(&m->labels);
     float bound = inverse_root(s->hidden);
-    add_parameter(builder,
-                  (parameter_plan){TOKEN_NORMAL, 0, string_set_size(&m->vocabulary), s->embedding},
+    add_parameter(builder, TOKEN_NORMAL, 0, string_set_size(&m->vocabulary), s->embedding,
                   "embedding.weight");
     for (int i = 0; i < s->layers * directions; i++) {
         static const char *const names[] = {"weight_ih", "weight_hh", "bias_ih", "bias_hh"};
         const int64_t columns[] = {i < directions ? s->embedding : state_width, s->hidden, 0, 0};
         for (size_t k = 0; k < COUNT_OF(names); k++)
-            add_parameter(builder, (parameter_plan){UNIFORM, bound, gates, columns[k]},
-                          "lstm.%s_l%d%s", names[k], i / directions,
-                          i % directions ? "_reverse" : "");
+            add_parameter(builder, UNIFORM, bound, gates, columns[k], "lstm.%s_l%d%s", names[k],
+                          i / directions, i % directions ? "_reverse" : "");
     }
-    add_parameter(builder,
-                  (parameter_plan){UNIFORM, inverse_root(state_width), classes, state_width},
+    add_parameter(builder, UNIFORM, inverse_root(state_width), classes, state_width,
                   "output.weight");
-    add_parameter(builder, (parameter_plan){UNIFORM, inverse_root(state_width), classes},
-                  "output.bias");
+    add_parameter(builder, UNIFORM, inverse_root(state_width), classes, 0, "output.bias");
 }
 
 int32_t *lstm_tokens(const model *m, row_list batch, size_t steps) {

@@ -19,7 +19,7 @@ bool ranks_start(rank_info *ranks, int argc, char **argv);
 // If only THIS_RANK has failed, this aborts the others, which would wait for it for ever.
 void ranks_end(int status, ending_ranks who);
 
-// Returns whether every rank has rank 0's digest. A rank that has another prints `what` differs.
+// Returns whether every rank has rank 0's digest. A rank with another says that `what` differs.
 bool ranks_agree(sha256_text digest, const char *what);
 // Adds up integers over the ranks, in place.
 void ranks_add_up(int64_t *values, size_t count);

@@ -34,8 +34,7 @@ int parse_train_settings(train_settings *settings, int argc, char **argv);
 // The recipe's keys in a saved file start with this.
 #define SETTING_PREFIX "setting."
 
-// Returns the recipe of the chosen model. A key is the prefix and an option's name, and a value is
-// text.
+// Returns the chosen model's recipe as strings, each under the prefix and its option's name.
 json_t *recipe_of(const train_settings *settings, const char *prefix);
 // Sets the recipe from a saved file's metadata.
 bool read_recipe(train_settings *settings, const json_t *metadata, const char *path);

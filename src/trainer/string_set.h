@@ -20,6 +20,5 @@ void string_set_free(string_set *set);
 
 // Metadata holds only strings, so this returns a JSON string whose text is a JSON array.
 json_t *string_set_to_metadata(const string_set *set);
-// Adds the strings in the text of a JSON array. Fails silently unless there are some, and all
-// differ.
+// Adds the strings of a JSON array's text. Fails silently if there are none, or if one repeats.
 bool string_set_from_metadata(string_set *set, const char *text);

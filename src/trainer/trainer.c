@@ -39,8 +39,8 @@ bool trainer_create(trainer *t, sb_context *context, const train_settings *setti
     t->shuffled = allocate((size_t)training, sizeof *t->shuffled);
     for (int32_t i = texts->main_count; i < total; i++)
         t->split[i] = i;
-    t->training = (row_list){t->split, training};
-    t->validation = (row_list){t->split + training, total - training};
+    t->training = (row_list){.rows = t->split, .count = training};
+    t->validation = (row_list){.rows = t->split + training, .count = total - training};
     return succeeded(context, sb_trace_input_digest(trace, "data", t->data_digest.hex)) &&
            succeeded(context,
                      sb_trace_input_digest(trace, "validation data", t->validation_digest.hex)) &&

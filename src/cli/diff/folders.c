@@ -19,8 +19,7 @@ static bool ends_with_any(const char *name, const char *const *ends, size_t coun
     return count > 0;
 }
 
-// Returns the name without its SHARD_MARK, for the caller to free. `total` gets the number of
-// shards.
+// Returns the name without its SHARD_MARK, for the caller to free, and the `total` of shards.
 static char *unsharded_name(const char *name, size_t *total) {
     const char *dot = strrchr(name, '.');
     const size_t length = strlen(SHARD_MARK);

@@ -204,7 +204,8 @@ static bool report_missing(const header *head, const char *column) {
         return fail(
             "without a header, columns go by number, and --delimiter names what separates them");
     return head->found == 0 &&
-           fail("if the file has no header, add --no-header and give the columns by number");
+           fail("if the file has no header, add --no-header and give the columns by number; JSON "
+                "and fastText files must start with their first row");
 }
 
 static bool read_rows(header *head, const buffer *text) {
