@@ -98,8 +98,7 @@ INLINE void spread(global real *plane, window w, int height, int width, bool eve
     }
 }
 
-// Computes dx for windows that do not overlap, each of which writes its own inputs. The grid is
-// that of dy.
+// Computes dx for disjoint windows, each of which writes its own inputs. The grid is that of dy.
 KERNEL pool_backward_disjoint(pool_args args, TENSOR(real, to), TENSOR(const int, indices),
                               TENSOR(const real, from)) {
     const pool_axis down = args.down, across = args.across;

@@ -10,8 +10,7 @@ typedef struct {
     int first, end;
 } interval;
 
-// Returns the elements, of an axis of size `to`, that overlap element `at` of an axis of size
-// `from`.
+// Returns the elements of an axis of size `to` that overlap element `at` of one of size `from`.
 INLINE interval adaptive_window(int at, int from, int to) {
     interval r = {(int)((ulong)(uint)at * (uint)to / (uint)from),
                   (int)(((ulong)(uint)(at + 1) * (uint)to + (uint)from - 1) / (uint)from)};

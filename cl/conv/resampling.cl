@@ -69,8 +69,7 @@ typedef struct {
     vreal weight;
 } tap;
 
-// Adds one axis to a tap, from the outermost. The grid's coordinates name the axes from the
-// innermost.
+// Adds one axis to a tap, from the outermost. A grid's coordinates start with the innermost.
 INLINE tap with_axis(tap so_far, vreal coordinate, vi32 taps, int axis, int size, grid_scalars s) {
     const vreal half_length = v_mul(v_from_int((vi32)(size - s.aligns_corners)), HALF);
     const vreal middle = v_mul(v_from_int((vi32)(size - 1)), HALF);

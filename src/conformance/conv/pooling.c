@@ -9,46 +9,48 @@ enum { IN_PADDING = -1, PAST_PADDING = -2 };
 // A layer without a window is adaptive, and has the output's size in place of the stride.
 typedef struct layer {
     int axes;
-    int32_t window[3], stride[3], padding[3], dilation[3], divisor;
-    bool exclude_padding, rounds_up;
+    sb_windows windows;
+    bool rounds_up;
 } layer;
 
 static const layer layers_2d[] = {
-    {.axes = 2, .window = {2, 2}, .stride = {2, 2}},
-    {.axes = 2, .window = {3, 2}, .stride = {2, 1}, .padding = {1, 1}},
-    {.axes = 2, .window = {3, 3}, .stride = {1, 4}, .padding = {1, 1}, .exclude_padding = true},
-    {.axes = 1, .window = {4}, .stride = {3}, .padding = {2}},
-    {.axes = 2, .stride = {3, 5}},
-    {.axes = 1, .stride = {1}},
-    {.axes = 2, .window = {3, 2}, .stride = {3, 3}, .padding = {1, 0}, .exclude_padding = true},
-    {.axes = 1, .window = {3}, .stride = {3}, .padding = {1}},
+    {2, {.window = {2, 2}, .stride = {2, 2}}},
+    {2, {.window = {3, 2}, .stride = {2, 1}, .padding = {1, 1}}},
+    {2, {.window = {3, 3}, .stride = {1, 4}, .padding = {1, 1}, .exclude_padding = true}},
+    {1, {.window = {4}, .stride = {3}, .padding = {2}}},
+    {2, {.stride = {3, 5}}},
+    {1, {.stride = {1}}},
+    {2, {.window = {3, 2}, .stride = {3, 3}, .padding = {1, 0}, .exclude_padding = true}},
+    {1, {.window = {3}, .stride = {3}, .padding = {1}}},
 };
 static const layer layers_3d[] = {
-    {3, .window = {2, 3, 2}, .stride = {2, 2, 3}, .padding = {1, 1, 0}, .rounds_up = true},
-    {3, .window = {3, 2, 3}, .stride = {1, 2, 2}, .padding = {1, 0, 1}, .exclude_padding = true},
-    {3, .window = {1, 2, 2}, .stride = {1, 1, 2}, .padding = {0, 1, 0}, .divisor = 3,
+    {3, {.window = {2, 3, 2}, .stride = {2, 2, 3}, .padding = {1, 1, 0}}, .rounds_up = true},
+    {3, {.window = {3, 2, 3}, .stride = {1, 2, 2}, .padding = {1, 0, 1}, .exclude_padding = true}},
+    {3,
+     {.window = {1, 2, 2}, .stride = {1, 1, 2}, .padding = {0, 1, 0}, .divisor = 3},
      .rounds_up = true},
-    {3, .window = {2, 2, 3}, .stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {2, 3, 2}},
-    {3, .stride = {2, 5, 3}},
+    {3, {.window = {2, 2, 3}, .stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {2, 3, 2}}},
+    {3, {.stride = {2, 5, 3}}},
 };
 
 static const layer *layer_of(const sb_problem *p) {
     return (p->spec->op->variant & THREE_AXES ? layers_3d : layers_2d) + p->spec->option;
 }
 
-static int64_t dilation_of(const layer *l, int axis) {
-    return l->dilation[axis] ? l->dilation[axis] : 1;
+static int64_t dilation_of(const sb_windows *w, int axis) {
+    return w->dilation[axis] ? w->dilation[axis] : 1;
 }
 
 static void describe(sb_problem *p) {
     const layer *l = layer_of(p);
+    const sb_windows *w = &l->windows;
     const int64_t *size = p->spec->size;
     int64_t x[5] = {size[0], size[1]}, y[5] = {size[0], size[1]};
     for (int d = 0; d < l->axes; d++) {
-        const int64_t slack = size[2 + d] + 2 * (int64_t)l->padding[d], stride = l->stride[d];
-        x[2 + d] = (l->window[d] ? dilation_of(l, d) * (l->window[d] - 1) : 0) + 1 + size[2 + d];
-        y[2 + d] = l->window[d] ? slack / stride + 1 : stride;
-        y[2 + d] += l->rounds_up && slack % stride && y[2 + d] * stride < x[2 + d] + l->padding[d];
+        const int64_t slack = size[2 + d] + 2 * (int64_t)w->padding[d], stride = w->stride[d];
+        x[2 + d] = (w->window[d] ? dilation_of(w, d) * (w->window[d] - 1) : 0) + 1 + size[2 + d];
+        y[2 + d] = w->window[d] ? slack / stride + 1 : stride;
+        y[2 + d] += l->rounds_up && slack % stride && y[2 + d] * stride < x[2 + d] + w->padding[d];
     }
     sb_declare_input(p, "x", SB_VALUES_SMALL, 2 + l->axes, x);
     sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + l->axes, y));
@@ -59,12 +61,12 @@ static void describe(sb_problem *p) {
 }
 
 static sb_status run_2d(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const layer *l = layer_of(p);
-    sb_pool_options options = {.exclude_padding = l->exclude_padding};
-    memcpy(options.window, l->window, sizeof options.window);
-    memcpy(options.stride, l->stride, sizeof options.stride);
-    memcpy(options.padding, l->padding, sizeof options.padding);
-    const sb_pool_options *o = l->window[0] ? &options : NULL;
+    const sb_windows *w = &layer_of(p)->windows;
+    const sb_pool_options options = {.window = {w->window[0], w->window[1]},
+                                     .stride = {w->stride[0], w->stride[1]},
+                                     .padding = {w->padding[0], w->padding[1]},
+                                     .exclude_padding = w->exclude_padding};
+    const sb_pool_options *o = w->window[0] ? &options : NULL;
     if (p->spec->op->variant & MAXIMUM) {
         TRY(sb_max_pool(context, t[Y], t[INDICES], t[X], o));
         return sb_max_pool_backward(context, t[DX], t[DY], t[INDICES], o);
@@ -74,14 +76,9 @@ static sb_status run_2d(sb_context *context, const sb_tensor *t, const sb_proble
 }
 
 static sb_status run_3d(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    const layer *l = layer_of(p);
-    sb_windows windows = {
-        .size = sizeof windows, .divisor = l->divisor, .exclude_padding = l->exclude_padding};
-    memcpy(windows.window, l->window, sizeof windows.window);
-    memcpy(windows.stride, l->stride, sizeof windows.stride);
-    memcpy(windows.padding, l->padding, sizeof windows.padding);
-    memcpy(windows.dilation, l->dilation, sizeof windows.dilation);
-    const sb_windows *w = l->window[0] ? &windows : NULL;
+    sb_windows windows = layer_of(p)->windows;
+    windows.size = sizeof windows;
+    const sb_windows *w = windows.window[0] ? &windows : NULL;
     if (p->spec->op->variant & MAXIMUM) {
         TRY(sb_max_pool_3d(context, t[Y], t[INDICES], t[X], w));
         return sb_max_pool_3d_backward(context, t[DX], t[DY], t[INDICES]);
@@ -99,15 +96,16 @@ static int64_t count_from(const layer *l, const int64_t *sizes, int axis) {
 // row-major order, and `taps` is the shape of a window.
 static int64_t input_of(const sb_problem *p, int64_t output, const int64_t *taps, int64_t tap) {
     const layer *l = layer_of(p);
+    const sb_windows *w = &l->windows;
     const int64_t *in = p->operands[X].form.shape + 2, *out = p->operands[Y].form.shape + 2;
     int64_t index = 0;
     bool is_outside = false;
     for (int d = 0; d < l->axes; d++) {
         const int64_t o = output / count_from(l, out, d + 1) % out[d],
                       k = tap / count_from(l, taps, d + 1) % taps[d];
-        const int64_t i = l->window[d] ? o * l->stride[d] - l->padding[d] + k * dilation_of(l, d)
+        const int64_t i = w->window[d] ? o * w->stride[d] - w->padding[d] + k * dilation_of(w, d)
                                        : o * in[d] / out[d] + k;
-        if (l->window[d] ? i >= in[d] + l->padding[d] : i * out[d] >= (o + 1) * in[d])
+        if (w->window[d] ? i >= in[d] + w->padding[d] : i * out[d] >= (o + 1) * in[d])
             return PAST_PADDING;
         is_outside |= i < 0 || i >= in[d];
         index = index * in[d] + i;
@@ -117,10 +115,11 @@ static int64_t input_of(const sb_problem *p, int64_t output, const int64_t *taps
 
 static void reference(sb_problem *p) {
     const layer *l = layer_of(p);
+    const sb_windows *w = &l->windows;
     const int64_t *in = p->operands[X].form.shape + 2, *out = p->operands[Y].form.shape + 2;
     int64_t taps[3] = {1, 1, 1};
     for (int d = 0; d < l->axes; d++)
-        taps[d] = l->window[d] ? l->window[d] : in[d] / out[d] + 2;
+        taps[d] = w->window[d] ? w->window[d] : in[d] / out[d] + 2;
     // The two released orders differ here. Along two axes each row of a window has a sum of its
     // own, and along three the whole window has one.
     const int64_t tap_count = count_from(l, taps, 0),
@@ -131,7 +130,7 @@ static void reference(sb_problem *p) {
         int64_t best = -1, count = 0;
         for (int64_t tap = 0; tap < tap_count; tap++) {
             const int64_t i = input_of(p, at, taps, tap);
-            count += i >= 0 || (i == IN_PADDING && !l->exclude_padding);
+            count += i >= 0 || (i == IN_PADDING && !w->exclude_padding);
             best = i >= 0 && (best < 0 || beats(x[i], x[best], false)) ? i : best;
             sum = i >= 0 ? sum + x[i] : sum;
             if ((tap + 1) % taps_per_sum == 0) {
@@ -145,7 +144,7 @@ static void reference(sb_problem *p) {
             dx[best] = stored(dx[best] + floats(p, DY)[at]);
             continue;
         }
-        const scalar divisor = (scalar)(l->divisor ? l->divisor : count);
+        const scalar divisor = (scalar)(w->divisor ? w->divisor : count);
         floats(p, Y)[at] = stored(total / divisor);
         for (int64_t tap = 0; tap < tap_count; tap++) {
             const int64_t i = input_of(p, at, taps, tap);

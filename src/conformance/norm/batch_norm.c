@@ -1,5 +1,4 @@
-// The reference of batch normalisation. A case's sizes are the batch less one, the channels and the
-// plane.
+// The reference of batch norm. A case's sizes are the batch less one, the channels and the plane.
 #include "conformance/reference.h"
 
 enum { FROZEN = 1, BARE = 2 }; // options; a bare layer has no weight, bias or running statistics

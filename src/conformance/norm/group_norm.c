@@ -1,5 +1,4 @@
-// The reference of group normalisation. A case's sizes are the batch, a group's channels, the plane
-// and the groups.
+// The reference of group norm. A case's sizes are [batch, a group's channels, plane, groups].
 #include "conformance/norm/normalization.h"
 
 static void describe(sb_problem *p) {

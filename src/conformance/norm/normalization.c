@@ -1,5 +1,4 @@
-// The reference of layer and RMS normalisation. A case's sizes are the shape of x, which has
-// rank 3.
+// The reference of layer norm and RMS norm. A case's sizes are the shape of x, of rank 3.
 #include "conformance/norm/normalization.h"
 
 enum { LAYER, RMS };

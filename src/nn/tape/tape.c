@@ -124,8 +124,7 @@ sb_tensor sb_tape_tensor(sb_tape *tape, sb_dtype dtype, int rank, const int64_t 
 }
 
 static sb_node add_node(sb_tape *tape, tape_node node) {
-    // The tape's ops read shapes before the library's checker sees them. Taking any view of a
-    // tensor checks it.
+    // The tape's ops read shapes before the library checks them, so a view does that here.
     const char *error = sb_broadcast(node.value, node.value.rank, node.value.shape).flaw;
     if (error)
         keep_status(tape, sb_context_fail(sb_tape_context(tape), SB_ERROR_ARGUMENT,

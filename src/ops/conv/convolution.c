@@ -166,9 +166,18 @@ static indirect matrices_of(sb_call *call, const patches *p) {
                                  .is_vec4_aligned = are_whole_planes(p)}};
 }
 
-static sb_matmul_args patch_matmul(sb_call *call, const patches *p) {
-    const indirect a = matrices_of(call, p);
-    return (sb_matmul_args){.a = a.matrices, .a_tables = a.tables, .alpha = 1};
+static sb_matmul_args matmul_of(sb_tensor c, indirect a, indirect b) {
+    return (sb_matmul_args){.c = c,
+                            .a = a.matrices,
+                            .b = b.matrices,
+                            .alpha = 1,
+                            .a_tables = a.tables,
+                            .b_tables = b.tables};
+}
+
+// Returns an operand that has strides, and needs no tables.
+static indirect direct(sb_tensor matrices) {
+    return (indirect){.matrices = matrices};
 }
 
 // Returns each pixel of the image as a patch of its own.
@@ -246,14 +255,15 @@ static sb_matmul_args matmul_along_rows(sb_call *call, patches p, sb_tensor resu
                                         sb_tensor weights) {
     const int64_t width = p.count[1], *size = result.shape, *step = result.strides;
     p.count[1] = 1;
-    sb_matmul_args matmul = patch_matmul(call, &p);
-    matmul.a.shape[0] = width;
-    matmul.a.strides[0] = 1;
-    matmul.b = sb_broadcast(sb_float32_input(call, weights),
-                            SB_SHAPE(width, weights.shape[1], weights.shape[2]));
-    matmul.c = sb_strided(result, 0, SB_SHAPE(width, size[BATCH] * size[DOWN], size[CHANNEL]),
-                          SB_STRIDES(1, step[DOWN], step[CHANNEL]));
-    return matmul;
+    indirect a = matrices_of(call, &p);
+    a.matrices.shape[0] = width;
+    a.matrices.strides[0] = 1;
+    const sb_tensor b = sb_broadcast(sb_float32_input(call, weights),
+                                     SB_SHAPE(width, weights.shape[1], weights.shape[2]));
+    const sb_tensor c =
+        sb_strided(result, 0, SB_SHAPE(width, size[BATCH] * size[DOWN], size[CHANNEL]),
+                   SB_STRIDES(1, step[DOWN], step[CHANNEL]));
+    return matmul_of(c, a, direct(b));
 }
 
 // Computes [groups, a group's outputs, pixels], and writes it through a table into the planes.
@@ -263,17 +273,14 @@ static void convolve_into_planes(sb_call *call, sb_tensor image, const patches *
     const int64_t *size = result.image.shape, *step = result.image.strides;
     const indirect b = transposed(matrices_of(call, p));
     const sb_tensor pixels = pixel_offsets(call, &result);
-    sb_run_gemm(
-        call,
-        (sb_matmul_args){
-            .c = sb_strided(result.image, 0, SB_SHAPE(size[GROUP], size[CHANNEL], pixels.shape[0]),
-                            SB_STRIDES(step[GROUP], step[CHANNEL], 1)),
-            .a = sb_transpose(weights, 1, 2),
-            .b = b.matrices,
-            .bias = sb_is_present(bias) ? sb_transpose(bias, 1, 2) : SB_NONE,
-            .alpha = 1,
-            .b_tables = b.tables,
-            .c_tables = {.columns = pixels, .is_vec4_aligned = are_whole_planes(&result)}});
+    const sb_tensor c =
+        sb_strided(result.image, 0, SB_SHAPE(size[GROUP], size[CHANNEL], pixels.shape[0]),
+                   SB_STRIDES(step[GROUP], step[CHANNEL], 1));
+    sb_matmul_args matmul = matmul_of(c, direct(sb_transpose(weights, 1, 2)), b);
+    matmul.bias = sb_is_present(bias) ? sb_transpose(bias, 1, 2) : SB_NONE;
+    matmul.c_tables =
+        (sb_offset_tables){.columns = pixels, .is_vec4_aligned = are_whole_planes(&result)};
+    sb_run_gemm(call, matmul);
     sb_commit_output(call, image, result.image);
 }
 
@@ -294,14 +301,11 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
     }
     const sb_tensor result =
         laid_out(call, image, along_rows ? channels_first : pixel_major(l), true);
+    if (!along_rows && has_groups_last(l))
+        weights = sb_transpose(sb_float32_input(call, sb_transpose(weights, 0, 2)), 0, 2);
     sb_matmul_args matmul =
-        along_rows ? matmul_along_rows(call, *p, result, weights) : patch_matmul(call, p);
-    if (!along_rows) {
-        matmul.c = by_group(result);
-        matmul.b = has_groups_last(l)
-                       ? sb_transpose(sb_float32_input(call, sb_transpose(weights, 0, 2)), 0, 2)
-                       : weights;
-    }
+        along_rows ? matmul_along_rows(call, *p, result, weights)
+                   : matmul_of(by_group(result), matrices_of(call, p), direct(weights));
     matmul.bias = bias;
     sb_run_gemm(call, matmul);
     sb_commit_output(call, image, result);
@@ -319,22 +323,11 @@ static void weight_gradient(sb_call *call, const layer *l, sb_tensor d_weight) {
     sb_tensor dense = sb_dense_output(call, d_weight);
     const patches p = input_patches(call, l);
     const indirect x = matrices_of(call, &p);
-    if (in_planes) {
-        const indirect a = transposed(matrices_of(call, &dy));
-        sb_run_gemm(call, (sb_matmul_args){.c = sb_transpose(by_tap(dense, l), 1, 2),
-                                           .a = a.matrices,
-                                           .b = x.matrices,
-                                           .alpha = 1,
-                                           .a_tables = a.tables,
-                                           .b_tables = x.tables});
-    } else {
-        const indirect a = transposed(x);
-        sb_run_gemm(call, (sb_matmul_args){.c = by_tap(dense, l),
-                                           .a = a.matrices,
-                                           .b = by_group(dy.image),
-                                           .alpha = 1,
-                                           .a_tables = a.tables});
-    }
+    const sb_tensor c = by_tap(dense, l);
+    if (in_planes)
+        sb_run_gemm(call, matmul_of(sb_transpose(c, 1, 2), transposed(matrices_of(call, &dy)), x));
+    else
+        sb_run_gemm(call, matmul_of(c, transposed(x), direct(by_group(dy.image))));
     sb_commit_output(call, d_weight, dense);
 }
 
@@ -355,7 +348,7 @@ static taps taps_of_phase(const sb_geometry *g, int axis, int64_t phase) {
     return t;
 }
 
-// The inputs whose coordinates have one remainder by the stride shape a phase. Its gradient is a
+// The inputs whose coordinates have one remainder by the stride form a phase. Its gradient is a
 // convolution of dy with a stride of 1 and a negative dilation. dy has `before` zeros in front.
 static void input_gradient_of_phase(sb_call *call, const layer *l, sb_tensor dx, sb_tensor dy,
                                     const int64_t before[2], const int64_t phase[2]) {
@@ -391,9 +384,8 @@ static void input_gradient(sb_call *call, const layer *l, sb_tensor dx) {
     for (int axis = 0; axis < 2 && !l->is_depthwise; axis++) {
         int64_t reach = (g->window[axis] - 1) * g->dilation[axis];
         before[axis] = sb_larger(reach - g->padding[axis], 0) / g->stride[axis];
-        after[axis] = sb_larger((dx.shape[2 + axis] - 1 + g->padding[axis]) / g->stride[axis] + 1 -
-                                    l->y.shape[2 + axis],
-                                0);
+        const int64_t last_read = (dx.shape[2 + axis] - 1 + g->padding[axis]) / g->stride[axis];
+        after[axis] = sb_larger(last_read + 1 - l->y.shape[2 + axis], 0);
     }
     const sb_tensor dy = l->is_depthwise ? image_of(sb_dense_input(call, l->y), l)
                                          : padded(call, image_of(l->y, l), before, after,
@@ -502,8 +494,7 @@ sb_status sb_convolution_backward(sb_context *context, sb_tensor dx, sb_tensor d
     sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
     sb_check(&call, "d_weight", d_weight, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
     sb_check(&call, "d_bias", d_bias, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
-    sb_run_convolution_backward(
-        &call, (sb_convolution_gradients){.x = dx, .weight = d_weight, .bias = d_bias}, dy, x,
-        weight, options);
+    const sb_convolution_gradients d = {.x = dx, .weight = d_weight, .bias = d_bias};
+    sb_run_convolution_backward(&call, d, dy, x, weight, options);
     return sb_call_end(&call);
 }

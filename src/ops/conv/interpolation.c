@@ -166,8 +166,7 @@ sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
     return sb_call_end(&call);
 }
 
-// Returns an upper bound on the outputs whose tap reads one input. All outputs beyond an edge read
-// it.
+// Returns an upper bound on the outputs whose tap reads one input, such as an edge.
 static int64_t longest_run(const axis_tables *t) {
     const double outputs = (double)t->sizes.outputs, step = t->step;
     if (step * outputs <= (double)t->sizes.taps)

@@ -23,24 +23,14 @@ typedef struct pooling {
 
 // The kernels count in 32 bits. `reach` is the size of a window with its dilation.
 typedef struct pool_limits {
-    int min_rank, max_rank;
     int64_t reach, stride, min_outputs, plane;
-    const char *plane_text;
+    const char *text; // the limit of a plane, for messages
 } pool_limits;
 
-static const pool_limits limits_2d = {.min_rank = 3,
-                                      .max_rank = 4,
-                                      .reach = INT16_MAX,
-                                      .stride = INT32_MAX,
-                                      .plane = INT32_MAX,
-                                      .plane_text = "2^31 - 1"};
-static const pool_limits limits_3d = {.min_rank = 5,
-                                      .max_rank = 5,
-                                      .reach = 1 << 20,
-                                      .stride = 1 << 20,
-                                      .min_outputs = 1,
-                                      .plane = 1 << 30,
-                                      .plane_text = "2^30"};
+static const pool_limits limits_2d = {
+    .reach = INT16_MAX, .stride = INT32_MAX, .plane = INT32_MAX, .text = "2^31 - 1"};
+static const pool_limits limits_3d = {
+    .reach = 1 << 20, .stride = 1 << 20, .min_outputs = 1, .plane = 1 << 30, .text = "2^30"};
 
 // Checks the windows. Returns the shape that y must have.
 static sb_tensor check_geometry(sb_call *call, const pooling *p, const sb_geometry *g,
@@ -60,8 +50,7 @@ static sb_tensor check_geometry(sb_call *call, const pooling *p, const sb_geomet
                    "an average has no dilation");
         if (!sb_call_ok(call))
             break;
-        // Along three axes y may count a last window that is cut short, as PyTorch's ceil_mode
-        // does.
+        // Along three axes, y may count a last window that is cut short (PyTorch's ceil_mode).
         const int64_t padded = p->x.shape[2 + d] + g->padding[d],
                       start = expected.shape[2 + d] * g->stride[d];
         if ((p->flags & POOL_3D) && p->y.shape[2 + d] > expected.shape[2 + d] && start < padded &&
@@ -83,22 +72,20 @@ static pool_args check_pooling(sb_call *call, const pooling *p, const sb_windows
     const pool_limits *limits = is_3d ? &limits_3d : &limits_2d;
     const char *x_name = backward ? "dx" : "x", *y_name = backward ? "dy" : "y";
     const int y_flags = backward ? SB_IN : SB_OUT;
-    // Traces list an op's outputs in the order of their checks, which differs between the two
-    // forms.
+    // Traces list outputs in the order of their checks, and the two forms differ in that.
     if (is_3d && (p->flags & POOL_MAX))
         sb_check_indices(call, "places", p->indices, y_flags);
     sb_check(call, x_name, p->x, SB_FLOAT32, backward ? SB_OUT : SB_IN);
     sb_check(call, y_name, p->y, SB_FLOAT32, y_flags);
     if (!is_3d && (p->flags & POOL_MAX))
         sb_check_indices(call, "places", p->indices, y_flags);
-    sb_check_rank(call, x_name, p->x, limits->min_rank, limits->max_rank);
+    sb_check_rank(call, x_name, p->x, is_3d ? 5 : 3, is_3d ? 5 : 4);
     sb_check_rank(call, y_name, p->y, p->x.rank, p->x.rank);
     sb_require_cause(call, SB_CAUSE_SHAPE,
                      sb_plane_size(p->x) > 0 && sb_plane_size(p->y) >= limits->min_outputs &&
                          sb_larger(sb_plane_size(p->x), sb_plane_size(p->y)) <= limits->plane,
                      "%s %s and %s %s must have from 1 to %s elements in a channel", x_name,
-                     sb_shape_text(p->x).text, y_name, sb_shape_text(p->y).text,
-                     limits->plane_text);
+                     sb_shape_text(p->x).text, y_name, sb_shape_text(p->y).text, limits->text);
     if (!sb_call_ok(call) || (windows && !sb_check_windows(call, windows)))
         return (pool_args){0};
     const sb_geometry g = sb_geometry_of(p->x, SB_NONE, windows ? windows : &(sb_windows){0});
@@ -108,15 +95,17 @@ static pool_args check_pooling(sb_call *call, const pooling *p, const sb_windows
     sb_check_shape(call, "places", p->indices, expected.rank, expected.shape);
 
     pool_args args = {.divisor = windows ? windows->divisor : 0};
-    pool_axis *axes[] = {&args.deep, &args.down, &args.across}, **first = is_3d ? axes : axes + 1;
-    for (int d = 0; d < (is_3d ? 3 : 2); d++)
-        *first[d] = (pool_axis){.inputs = 2 + d < p->x.rank ? (int32_t)p->x.shape[2 + d] : 1,
-                                .outputs = 2 + d < p->y.rank ? (int32_t)p->y.shape[2 + d] : 1,
-                                .window = (int32_t)g.window[d],
-                                .stride = (int32_t)g.stride[d],
-                                .padding = (int32_t)g.padding[d],
-                                .dilation = (int32_t)g.dilation[d],
-                                .counts_padding = windows && !windows->exclude_padding};
+    pool_axis *axes[] = {&args.deep, &args.down, &args.across};
+    const int first = is_3d ? 0 : 1;
+    for (int d = 0; first + d < 3; d++)
+        *axes[first + d] =
+            (pool_axis){.inputs = 2 + d < p->x.rank ? (int32_t)p->x.shape[2 + d] : 1,
+                        .outputs = 2 + d < p->y.rank ? (int32_t)p->y.shape[2 + d] : 1,
+                        .window = (int32_t)g.window[d],
+                        .stride = (int32_t)g.stride[d],
+                        .padding = (int32_t)g.padding[d],
+                        .dilation = (int32_t)g.dilation[d],
+                        .counts_padding = windows && !windows->exclude_padding};
     return args;
 }
 

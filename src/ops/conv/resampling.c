@@ -10,8 +10,7 @@
 
 enum { MAX_AXIS_SIZE = 1 << 20 };
 
-// The input that each tap of each output reads, and its weight. Both are dense [batch, taps,
-// outputs].
+// The input that each tap reads, and its weight. Both are dense [batch, taps, outputs].
 typedef struct taps {
     sb_tensor indices, weights;
 } taps;

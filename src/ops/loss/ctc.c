@@ -40,22 +40,27 @@ static void run_stage(sb_call *call, const ctc *c, uint32_t stage) {
                     work[stage]);
 }
 
-static void check_inputs(sb_call *call, const ctc *c) {
-    sb_check_kind(call, "x", c->x, TYPE_KIND_FLOAT, SB_IN);
-    sb_check_rank(call, "x", c->x, 3, 3);
-    sb_check_indices(call, "labels", c->labels, SB_IN);
-    sb_check_shape(call, "labels", c->labels, SB_SHAPE(c->x.shape[1], c->labels.shape[1]));
-    sb_check_indices(call, "frame_counts", c->frame_counts, SB_IN);
-    sb_check_shape(call, "frame_counts", c->frame_counts, 1, c->x.shape + 1);
-    sb_check_indices(call, "label_counts", c->label_counts, SB_IN);
-    sb_check_shape(call, "label_counts", c->label_counts, 1, c->x.shape + 1);
-    sb_require(call, c->blank >= 0 && c->blank < c->x.shape[2],
-               "the blank is %d, and x has shape %s", c->blank, sb_shape_text(c->x).text);
+static ctc check_inputs(sb_call *call, sb_tensor x, sb_tensor labels, sb_tensor frame_counts,
+                        sb_tensor label_counts, int32_t blank) {
+    sb_check_kind(call, "x", x, TYPE_KIND_FLOAT, SB_IN);
+    sb_check_rank(call, "x", x, 3, 3);
+    sb_check_indices(call, "labels", labels, SB_IN);
+    sb_check_shape(call, "labels", labels, SB_SHAPE(x.shape[1], labels.shape[1]));
+    sb_check_indices(call, "frame_counts", frame_counts, SB_IN);
+    sb_check_shape(call, "frame_counts", frame_counts, 1, x.shape + 1);
+    sb_check_indices(call, "label_counts", label_counts, SB_IN);
+    sb_check_shape(call, "label_counts", label_counts, 1, x.shape + 1);
+    sb_require(call, blank >= 0 && blank < x.shape[2], "the blank is %d, and x has shape %s", blank,
+               sb_shape_text(x).text);
     sb_require_cause(call, SB_CAUSE_SHAPE,
-                     sb_larger(c->x.shape[0], sb_larger(c->x.shape[2], c->labels.shape[1])) <
-                         INT32_MAX,
-                     "x %s and labels %s must have sizes below 2^31", sb_shape_text(c->x).text,
-                     sb_shape_text(c->labels).text);
+                     sb_larger(x.shape[0], sb_larger(x.shape[2], labels.shape[1])) < INT32_MAX,
+                     "x %s and labels %s must have sizes below 2^31", sb_shape_text(x).text,
+                     sb_shape_text(labels).text);
+    return (ctc){.x = x,
+                 .labels = labels,
+                 .frame_counts = frame_counts,
+                 .label_counts = label_counts,
+                 .blank = blank};
 }
 
 // Replaces the inputs with what the kernel takes, and computes alpha and the loss.
@@ -76,12 +81,7 @@ static void run_forward(sb_call *call, ctc *c) {
 sb_status sb_ctc_loss(sb_context *context, sb_tensor loss, sb_tensor x, sb_tensor labels,
                       sb_tensor frame_counts, sb_tensor label_counts, int32_t blank) {
     sb_call call = sb_call_begin(context, "sb_ctc_loss");
-    ctc c = {.x = x,
-             .labels = labels,
-             .frame_counts = frame_counts,
-             .label_counts = label_counts,
-             .blank = blank};
-    check_inputs(&call, &c);
+    ctc c = check_inputs(&call, x, labels, frame_counts, label_counts, blank);
     sb_check_any_float(&call, "loss", loss, SB_OUT, 1, x.shape + 1);
     run_forward(&call, &c);
     sb_run_float_cast(&call, loss, c.loss);
@@ -92,12 +92,7 @@ sb_status sb_ctc_loss_backward(sb_context *context, sb_tensor dx, sb_tensor d_lo
                                sb_tensor labels, sb_tensor frame_counts, sb_tensor label_counts,
                                int32_t blank) {
     sb_call call = sb_call_begin(context, "sb_ctc_loss_backward");
-    ctc c = {.x = x,
-             .labels = labels,
-             .frame_counts = frame_counts,
-             .label_counts = label_counts,
-             .blank = blank};
-    check_inputs(&call, &c);
+    ctc c = check_inputs(&call, x, labels, frame_counts, label_counts, blank);
     sb_check_any_float(&call, "d_loss", d_loss, SB_IN, 1, x.shape + 1);
     sb_check_any_float(&call, "dx", dx, SB_OUT, 3, x.shape);
     run_forward(&call, &c);

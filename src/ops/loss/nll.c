@@ -6,8 +6,7 @@
 #include "schedule/grid.h"
 #include "schedule/reduce/reduce.h"
 
-// Checks either pass. `flags` are those of the loss and the total: SB_OUT forward, and SB_IN
-// backward.
+// Checks either pass. The loss and the total have the flags SB_OUT forward, and SB_IN backward.
 static sb_reduction check_operands(sb_call *call, sb_tensor loss, sb_tensor total_weight, int flags,
                                    sb_tensor x, sb_tensor labels, sb_tensor class_weights,
                                    sb_loss_reduction reduction) {

@@ -1,3 +1,4 @@
+// The tape's gradients against finite differences, their order, and how the tape fails.
 #include "support.h"
 
 #include <math.h>
@@ -86,7 +87,7 @@ static sb_node activation_model(const variable *v) {
                                             sb_tape_add(tape, sb_tape_sin(tape, y),
                                                         sb_tape_cos(tape, use(v[0]))),
                                             use(v[1]), 0.1F));
-    // Each side of the kinks, and far from them: a log-softmax is negative.
+    // A log-softmax is negative, so these reach each side of the kinks and stay far from them.
     sb_node negative = sb_tape_log_softmax(tape, y, -1);
     y = sb_tape_add(tape, sb_tape_elu(tape, negative, 2),
                     sb_tape_relu(tape, sb_tape_scale(tape, negative, -0.3F)));
@@ -137,10 +138,10 @@ static sb_node stacked_model(const variable *v) {
     const sb_rnn_layer low = {use(v[1]), use(v[2])},
                        high = {use(v[3]), use(v[2]), use(v[4]), use(v[4])};
     const sb_rnn_stack stack = {true, true, 2, tokens, 0.3F, {7}};
-    sb_rnn_outputs top =
+    sb_rnn_outputs outputs =
         sb_tape_recurrent(tape, use(v[0]), (sb_rnn_layer[]){low, low, high, high}, &stack);
-    return sb_tape_mean_squared_error(tape, sb_tape_add(tape, top.sequence, top.last_hidden),
-                                      targets);
+    return sb_tape_mean_squared_error(
+        tape, sb_tape_add(tape, outputs.sequence, outputs.last_hidden), targets);
 }
 
 Test(tape, a_stack_with_lengths_and_dropout_has_the_right_gradients) {
@@ -152,7 +153,7 @@ Test(tape, a_stack_with_lengths_and_dropout_has_the_right_gradients) {
     expect_gradients(stacked_model, v, COUNT_OF(v));
 }
 
-// Steps of 4 between neighbours, so that a small change never moves a maximum.
+// Adds steps of 4 between neighbours, so that a small change never moves a maximum.
 static sb_node spread_out(sb_node x) {
     sb_tensor form = sb_tape_value(tape, x),
               steps = sb_tape_tensor(tape, SB_INT32, SB_SHAPE(sb_element_count(form)));
