@@ -16,7 +16,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from samebits._run.reporter import REPORTER
+from samebits._run.process.reporter import REPORTER
 
 CHANGE = None
 

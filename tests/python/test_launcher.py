@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from samebits._run.records import FAILED, FINISHED, End, Header, Step, Writer
+from samebits._run.traces.records import FAILED, FINISHED, End, Header, Step, Writer
 
 RUN = [os.environ["SAMEBITS"], "run"]
 DRAWS = """import multiprocessing, random, numpy as np

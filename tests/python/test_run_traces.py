@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from samebits import Error
-from samebits._run.comparison import diff
-from samebits._run.records import FAILED, FINISHED, End, Header, Op, Reader, Step, Writer
-from samebits._run.redaction import redacted
+from samebits._run.traces.comparison import diff
+from samebits._run.traces.records import FAILED, FINISHED, End, Header, Op, Reader, Step, Writer
+from samebits._run.traces.redaction import redacted
 
 STORED = Path(__file__).parent.parent / "data" / "stored" / "run.trace"
 

@@ -12,8 +12,8 @@ import atheris
 from samebits import Error
 
 with atheris.instrument_imports():
-    from samebits._run.comparison import diff
-    from samebits._run.records import Reader
+    from samebits._run.traces.comparison import diff
+    from samebits._run.traces.records import Reader
 
 SOUND, PATH = Reader(Path(os.environ["FUZZ_SOUND"])), Path("input.trace")
 

@@ -11,8 +11,8 @@ import pytest
 import yaml
 from processes import OLD_CPU, ROOT
 
-from samebits._run.comparison import diff
-from samebits._run.records import End, Reader, Writer
+from samebits._run.traces.comparison import diff
+from samebits._run.traces.records import End, Reader, Writer
 
 PROGRAMS, TRAIN = ROOT / "tests" / "programs", ROOT / "docs" / "train.py"
 MISTAKES = {

@@ -9,8 +9,8 @@ import pytest
 from processes import ROOT
 from test_run import PROGRAMS, TRAIN, digest_in, in_scratch_folder, samebits  # noqa: F401
 
-from samebits._run.comparison import diff
-from samebits._run.records import FINISHED, STOPPED, End, Reader, Writer
+from samebits._run.traces.comparison import diff
+from samebits._run.traces.records import FINISHED, STOPPED, End, Reader, Writer
 
 STORED = ROOT / "tests" / "data" / "stored"
 # The words of each verdict against the job without a change.

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..errors import Error
-from . import comparison, conversion, launch
-from .program import PASSED_ON
-from .records import Reader
-from .terminal import printable, say
+from . import conversion
+from .launcher import launch
+from .launcher.program import PASSED_ON
+from .launcher.terminal import printable, say
+from .traces import comparison
+from .traces.records import Reader
 
 
 def _run(arguments: list[str]) -> int:

@@ -61,9 +61,9 @@ def actions_for(library: str) -> dict[str, Callable[[], None]]:
         if not has_started:
             has_started = True
             try:
-                importlib.import_module(f"samebits._run.{library}_steps").install()
+                importlib.import_module(f"samebits._run.{library}.steps").install()
             except Exception as error:  # another version of the library can raise anything
-                unsupported = importlib.import_module("samebits._run.unsupported")
+                unsupported = importlib.import_module("samebits._run.process.unsupported")
                 unsupported.refuse_to_compute(library, error)
 
     return {library: lambda: None if integration in sys.modules else start(), integration: start}
@@ -71,8 +71,8 @@ def actions_for(library: str) -> dict[str, Callable[[], None]]:
 
 def own(name: str) -> ModuleType:
     """Loads a module by its file, as its package would import NumPy."""
-    file = os.path.join(os.path.dirname(HERE), f"{name}.py")
-    return loaded(importlib.util.spec_from_file_location(f"samebits._run.{name}", file))
+    file = os.path.join(os.path.dirname(HERE), "process", f"{name}.py")
+    return loaded(importlib.util.spec_from_file_location(f"samebits._run.process.{name}", file))
 
 
 def start_samebits() -> None:
@@ -96,7 +96,7 @@ def start_samebits() -> None:
 
 
 def follow_safetensors(module: str) -> None:
-    importlib.import_module("samebits._run.files").follow_safetensors(module)
+    importlib.import_module("samebits._run.process.files").follow_safetensors(module)
 
 
 if "SAMEBITS_RUN" in os.environ:

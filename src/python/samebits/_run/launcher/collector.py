@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ..errors import Error
-from . import tally
-from .channel import address_in
-from .comparison import COULD_NOT_RUN, DIFFERENT, Comparison
-from .records import End, Step, Texts, Writer, encoded, updated
+from ...errors import Error
+from ..process.channel import address_in
+from ..traces import tally
+from ..traces.comparison import COULD_NOT_RUN, DIFFERENT, Comparison
+from ..traces.records import End, Step, Texts, Writer, encoded, updated
 
 
 class Collector(socketserver.ThreadingUnixStreamServer):

@@ -17,6 +17,7 @@ from typing import Any
 
 from .channel import OPTIONS
 
+_OWN_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 SEED: int = OPTIONS["seed"]
 TORCH_POSITION, TORCH_WORDS = slice(16, 24), slice(24, 24 + 624 * 8)  # in its state's bytes
 
@@ -56,7 +57,7 @@ def _twister(words: bytes, position: int) -> str:
 def is_in_a_library(file: str) -> bool:
     """Installed packages lie beside NumPy, even in a folder of another name."""
     numpy = getattr(sys.modules.get("numpy"), "__file__", None)
-    folders = [sysconfig.get_path("stdlib"), os.path.dirname(os.path.dirname(__file__))]
+    folders = [sysconfig.get_path("stdlib"), _OWN_PACKAGE]
     folders += [os.path.dirname(os.path.dirname(numpy))] if numpy else []
     return file.startswith(("<frozen", *(f + os.sep for f in folders))) or "-packages/" in file
 

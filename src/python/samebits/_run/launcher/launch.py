@@ -8,16 +8,12 @@ import tempfile
 import threading
 from pathlib import Path
 
-from .._library import decoded, function
-from ..errors import Error
-from . import environment
-from .channel import MARKER
-from .collector import Collector
-from .comparison import COULD_NOT_RUN, Comparison, require_no_crash
-from .device import find_device
-from .options import parse
-from .program import Outcome, run_to_its_end
-from .records import (
+from ..._library import decoded, function
+from ...errors import Error
+from ..device import find_device
+from ..process.channel import MARKER
+from ..traces.comparison import COULD_NOT_RUN, Comparison, require_no_crash
+from ..traces.records import (
     COMMAND,
     DEVICE,
     FAILED,
@@ -30,6 +26,10 @@ from .records import (
     Writer,
     check_target,
 )
+from . import environment
+from .collector import Collector
+from .options import parse
+from .program import Outcome, run_to_its_end
 from .terminal import say
 
 NO_RESULT = "the program made no optimiser step, called no model and saved no tensor"

@@ -4,7 +4,7 @@ stops when the library is first used to compute."""
 import sys
 from typing import Any, NoReturn
 
-from ..errors import NotCoveredError
+from ...errors import NotCoveredError
 from .reporter import REPORTER
 
 

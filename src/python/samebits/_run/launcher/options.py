@@ -7,8 +7,8 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
-from .records import LEVELS, is_a_trace
-from .redaction import redacted
+from ..traces.records import LEVELS, is_a_trace
+from ..traces.redaction import redacted
 
 
 def _count(lowest: int, end: int) -> "type[int]":

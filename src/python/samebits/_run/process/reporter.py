@@ -14,12 +14,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .._context import CONTEXT, synchronize
+from ..._context import CONTEXT, synchronize
+from ..device import name_of_open_device
+from ..traces.records import DEVICE, SCRIPT, Step, Texts, changes
+from ..traces.tally import has_results, hash_of
 from .channel import OPTIONS, Channel
-from .device import name_of_open_device
 from .generators import describe, is_in_a_library
-from .records import DEVICE, SCRIPT, Step, Texts, changes
-from .tally import has_results, hash_of
 
 LEVEL: str | None = OPTIONS["level"]  # without one, only the final digest is wanted
 IS_STOCK: bool = OPTIONS["stock"]

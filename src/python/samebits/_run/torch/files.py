@@ -6,12 +6,12 @@ from typing import Any
 
 import torch
 
-from .._nested import leaves
-from ..errors import ArgumentError
-from . import files
-from .reporter import wrap
-from .resumption import LOADED, SAVED
-from .torch_results import is_array
+from ..._nested import leaves
+from ...errors import ArgumentError
+from ..process import files
+from ..process.reporter import wrap
+from ..traces.resumption import LOADED, SAVED
+from .results import is_array
 
 _PLAIN = bool, int, float, str, bytes, type(None)
 _STORAGES = torch.UntypedStorage, torch.storage.TypedStorage

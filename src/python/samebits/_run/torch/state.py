@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 
-from . import tally
+from ..traces import tally
 from .fingerprints import Request, with_values
-from .torch_results import Results
+from .results import Results
 
 _ACCUMULATION = torch._C._functions.AccumulateGrad
 

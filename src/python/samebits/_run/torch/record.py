@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 
 import torch
 
+from ..process.generators import describe
+from ..process.reporter import IS_STOCK, LEVEL
+from ..traces.records import Step, Texts
+from ..traces.tally import hash_of
 from .fingerprints import Request
-from .generators import describe
-from .records import Step, Texts
-from .reporter import IS_STOCK, LEVEL
-from .tally import hash_of
-from .torch_models import Models, parameters_of, settings_of
-from .torch_results import Results
-from .torch_state import LiveModules
+from .models import Models, parameters_of, settings_of
+from .results import Results
+from .state import LiveModules
 
 
 @dataclass

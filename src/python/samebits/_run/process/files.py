@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import tally
-from .records import Step
+from ..traces import tally
+from ..traces.records import Step
+from ..traces.resumption import LOADED, SAVED
 from .reporter import REPORTER, wrap
-from .resumption import LOADED, SAVED
 
 # Such a function lists a file's tensors with their keys.
 Contents = Callable[[], list[tuple[str, Any]]]

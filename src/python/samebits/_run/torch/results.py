@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._nested import leaves
-from . import tally
+from ..._nested import leaves
+from ..process.reporter import is_in_order
+from ..traces import tally
+from ..traces.records import Step
+from ..traces.resumption import SAVED
 from .fingerprints import Request, read_all, with_values
-from .records import Step
-from .reporter import is_in_order
-from .resumption import SAVED
 
 MOST_PENDING = 4096  # requests, after which a run without steps waits for the device
 _NUMBERS = bool, int, float, complex, np.number, np.bool_

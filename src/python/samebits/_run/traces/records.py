@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from ..errors import Error
+from ...errors import Error
 from .redaction import redacted_line
 
 FORMAT, VERSION = "samebits-trace", 3

@@ -7,14 +7,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from .._library import prefix
-from .channel import MARKER
+from ..._library import prefix
+from ..process.channel import MARKER
 
 # glibc has versions of exp, log, pow, sin and others that use fused multiply-adds where the CPU has
 # them. Before version 2.33 the features had the longer names.
 _WITHOUT_FMA = "-FMA,-FMA4,-FMA_Usable,-FMA4_Usable"
 _HWCAPS = "glibc.cpu.hwcaps="
-_STARTUP = str(Path(__file__).with_name("startup"))
+_STARTUP = str(Path(__file__).parent.with_name("startup"))
 # It stands first on PATH under Python's names, for a shell's `PYTHONPATH=src python train.py`. It
 # starts the next Python on PATH that is not such a script.
 _INTERPRETER = """#!/bin/sh

@@ -17,23 +17,24 @@ from torch.optim.optimizer import (
 )
 from torch.utils.data import dataloader, get_worker_info
 
-from .._context import CONTEXT
-from .._nested import leaves
-from ..errors import Error
-from ..torch import enable
-from ..torch._dispatch import unseen
-from . import machine, torch_files, torch_pins
+from ..._context import CONTEXT
+from ..._nested import leaves
+from ...errors import Error
+from ...torch import enable
+from ...torch._dispatch import unseen
+from ..process import machine
+from ..process.generators import watch_torch
+from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated, wrap
+from ..traces.records import Step
+from ..traces.resumption import SAVED
+from . import files, pins
+from .digest import RecentTraining
 from .fingerprints import Request, with_values
-from .generators import watch_torch
-from .records import Step
-from .reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated, wrap
-from .resumption import SAVED
-from .torch_digest import RecentTraining
-from .torch_models import Models, parameters_of, unwrapped
-from .torch_ops import OpRecorder
-from .torch_record import Gathered, add_context, step_of
-from .torch_results import MOST_PENDING, Results
-from .torch_state import LiveModules, leaves_of_graph, own_tensors
+from .models import Models, parameters_of, unwrapped
+from .ops import OpRecorder
+from .record import Gathered, add_context, step_of
+from .results import MOST_PENDING, Results
+from .state import LiveModules, leaves_of_graph, own_tensors
 
 
 class _Calls(threading.local):
@@ -283,15 +284,15 @@ def _follow_modules(follower: Follower) -> None:
 def install() -> None:
     if not IS_STOCK:
         enable(cuda=True)
-        torch_pins.zero_new_memory()
+        pins.zero_new_memory()
         if LEVEL:
             machine.record_gpu()
-    torch_pins.pin_the_order_of_sets()
+    pins.pin_the_order_of_sets()
     watch_torch()
     follower = Follower()
     REPORTER.at_exit(follower.close)
     _follow_modules(follower)
-    torch_files.follow_torch(follower.file)
+    files.follow_torch(follower.file)
     wrap(torch.autograd, "backward", follower.backward)
     wrap(torch.autograd, "grad", follower.grad)
     for sampler in (torch, torch.Tensor):

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ..torch import digest
+from ...torch import digest
 
 REMEMBERED_STEPS = 8  # enough for both models of a GAN
 

@@ -15,12 +15,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, Padded, Ragged, to_numpy
 
-from .._nested import leaves
-from ..spacy import digest, enable
-from . import tally
-from .generators import describe
-from .records import Op, Step
-from .reporter import (
+from ..._nested import leaves
+from ...spacy import digest, enable
+from ..process.generators import describe
+from ..process.reporter import (
     IS_STOCK,
     LEVEL,
     REPORTER,
@@ -30,8 +28,10 @@ from .reporter import (
     source_line,
     wrap,
 )
-from .resumption import LOADED, SAVED
-from .tally import hash_of
+from ..traces import tally
+from ..traces.records import Op, Step
+from ..traces.resumption import LOADED, SAVED
+from ..traces.tally import hash_of
 
 _ANNOTATIONS = "ORTH TAG POS MORPH LEMMA HEAD DEP SENT_START ENT_IOB ENT_TYPE ENT_KB_ID".split()  # noqa: SIM905
 _SETTINGS = {"learn_rate": "the learning rate", "L2": "the weight decay"} | {

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from ..torch import _dispatch
-from ..torch._tensors import TYPES
-from .reporter import wrap
+from ...torch import _dispatch
+from ...torch._tensors import TYPES
+from ..process.reporter import wrap
 
 _ALLOCATIONS = "empty empty_like empty_permuted empty_strided new_empty new_empty_strided"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ..errors import Error
+from ...errors import Error
 from .causes import RESULTS, differing_generators, explain, notes
 from .records import DEVICE, FAILED, FINISHED, End, Header, Reader, Step, in_format_2
 from .resumption import as_resumed, steps_before

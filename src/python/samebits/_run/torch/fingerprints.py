@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .._call import Out, Tensors
-from .._context import CONTEXT
-from .._storage import MAX_RANK
-from ..torch import bytes_of
-from ..torch._device import NAME
-from ..torch._dispatch import unseen
-from ..torch._tensors import TYPES, run
-from .reporter import IS_STOCK
-from .tally import hash_of
+from ..._call import Out, Tensors
+from ..._context import CONTEXT
+from ..._storage import MAX_RANK
+from ...torch import bytes_of
+from ...torch._device import NAME
+from ...torch._dispatch import unseen
+from ...torch._tensors import TYPES, run
+from ..process.reporter import IS_STOCK
+from ..traces.tally import hash_of
 
 PAGE_ROWS = 4096
 _OF_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .._call import Out, RandomSource, Ref, Tensors
-from .._nested import leaves
-from ..errors import Error
-from ..torch import _tensors
-from ..torch._dispatch import unseen
+from ..._call import Out, RandomSource, Ref, Tensors
+from ..._nested import leaves
+from ...errors import Error
+from ...torch import _tensors
+from ...torch._dispatch import unseen
+from ..process.reporter import source_line
+from ..traces.records import MOST_OPS, Op
+from ..traces.tally import hash_of
 from .fingerprints import Request
-from .records import MOST_OPS, Op
-from .reporter import source_line
-from .tally import hash_of
 
 # These only move values, or leave memory undefined, and depend on where the tensors are.
 _SKIPPED = """_has_compatible_shallow_copy_type

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import torch
 
-from .records import Texts
+from ..traces.records import Texts
 
 _WORDS = {
     "lr": "the learning rate",

@@ -13,7 +13,7 @@ from typing import Any
 
 from .channel import MARKER, OPTIONS
 
-STARTUP = os.path.join(os.path.dirname(__file__), "startup")
+STARTUP = os.path.join(os.path.dirname(os.path.dirname(__file__)), "startup")
 _NEEDED: dict[str, str] = OPTIONS["pinned"] | {"SAMEBITS_RUN": os.environ["SAMEBITS_RUN"]}
 _mappings: list[mmap.mmap] = []
 

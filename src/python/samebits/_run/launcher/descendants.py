@@ -7,7 +7,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from .channel import MARKER
+from ..process.channel import MARKER
 
 _LIBRARIES = b"/libtorch_python.so", b"/thinc/backends/"
 

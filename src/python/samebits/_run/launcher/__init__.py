@@ -1,0 +1,1 @@
+"""Starts the program, collects what its processes report, and gives the verdict."""

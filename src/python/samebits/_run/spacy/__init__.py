@@ -1,0 +1,1 @@
+"""Follows a spaCy program, from inside its processes."""

@@ -1,0 +1,1 @@
+"""Follows a PyTorch program, from inside its processes."""
