@@ -1,8 +1,8 @@
-"""An ordinary PyTorch script for scripts/certify, which starts it through `samebits run`.
+"""Trains three shallow models for a step each, and decodes a few tokens.
 
-It trains three shallow models for a step each, and decodes a few tokens. The layers have the sizes
-of BERT-base, GPT-2, ResNet-50 and a small Llama, so a large GPU runs the kernels that those get.
-Usage: certify_models.py float32 | float16 | bfloat16
+scripts/certify starts this ordinary PyTorch script through `samebits run`. The layers have the
+sizes of BERT-base, GPT-2, ResNet-50 and a small Llama, so a large GPU runs the kernels that those
+get. Usage: certify_models.py float32 | float16 | bfloat16
 """
 
 import sys
@@ -17,7 +17,7 @@ WIDTH, HEAD, VOCABULARY = 768, 64, 50257
 
 
 def in_heads(x: Tensor) -> Tensor:
-    return x.unflatten(-1, (-1, HEAD)).transpose(1, 2)
+    return torch.unflatten(x, -1, (-1, HEAD)).transpose(1, 2)
 
 
 class Block(nn.Module):
@@ -34,7 +34,8 @@ class Block(nn.Module):
         q, k, v = map(in_heads, self.projections(x).chunk(3, -1))
         mixed = F.scaled_dot_product_attention(q, k, v, dropout_p=0.1, is_causal=self.causal)
         x = self.norm(x + self.output(mixed.transpose(1, 2).flatten(2)))
-        return x + self.network(x)
+        y: Tensor = x + self.network(x)
+        return y
 
 
 def encoder() -> nn.Module:
@@ -75,7 +76,7 @@ def train(
         scaler.unscale_(optimizer)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         scaler.step(optimizer)
-        print(build.__name__, loss.item().hex())
+        print(build.__name__, float(loss.item()).hex())
 
 
 def decode(dtype: torch.dtype) -> None:
@@ -88,9 +89,10 @@ def decode(dtype: torch.dtype) -> None:
     for _ in range(3):
         q, new = in_heads(F.silu(project(norm(x)))).split((9, 6), 1)
         cache = torch.cat((cache, new), 2)
-        mixed = F.scaled_dot_product_attention(q, *cache.chunk(2, 1), enable_gqa=True)
+        k, v = cache.chunk(2, 1)
+        mixed = F.scaled_dot_product_attention(q, k, v, enable_gqa=True)
         x = mixed.transpose(1, 2).flatten(2)[:, -1:]
-    print("decode", x.float().sum().item().hex())
+    print("decode", float(x.float().sum()).hex())
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from enum import Enum
 from inspect import Parameter
 from typing import Any
 
-# What these have in __all__ is public. The last two need PyTorch and spaCy.
+# The names in these modules' __all__ are public. The last two modules need PyTorch and spaCy.
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
 # Users get a DeviceArray from to_device or from an op, and never construct one.
 INTERNAL = ("samebits.DeviceArray.__init__",)

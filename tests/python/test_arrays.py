@@ -1,4 +1,4 @@
-"""The package's NumPy layer."""
+"""Tests the package's NumPy layer."""
 
 import multiprocessing
 import pickle
@@ -15,7 +15,7 @@ def values(*shape, seed=0):
 
 
 def scrambled(x):
-    """The same values, with gaps, a negative stride and the other storage order."""
+    """Returns the same values, with gaps, a negative stride and the other storage order."""
     wide = np.zeros((2 * x.shape[0], *x.shape[1:]), x.dtype, order="F")[::-2]
     wide[...] = x
     return wide
@@ -60,8 +60,8 @@ def test_ops_agree_with_numpy_and_keep_their_bits_in_any_layout(case):
 @pytest.mark.parametrize("step", [2, 3])
 def test_large_ops_take_every_few_columns(step):
     x, column = values(130, 129 * step), values(130, 1, seed=1)
-    wanted = x[:, ::step] - column
-    assert sb.subtract(sb.to_device(x)[:, ::step], column).numpy().tobytes() == wanted.tobytes()
+    expected = x[:, ::step] - column
+    assert sb.subtract(sb.to_device(x)[:, ::step], column).numpy().tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("width", [3, 13])
@@ -74,18 +74,18 @@ def test_many_short_rows_meet_a_repeated_one(width):
 
 def test_scatter_add_is_numpy_add_at_bit_for_bit():
     table, rows = scrambled(values(7, 9)), values(500, 9, seed=1)
-    indices, wanted = sb.integers(500, 0, 7, seed=2).astype(np.int64), table.copy()
-    np.add.at(wanted, indices, rows)
+    indices, expected = sb.integers(500, 0, 7, seed=2).astype(np.int64), table.copy()
+    np.add.at(expected, indices, rows)
     sb.scatter_add(table, indices, rows)
-    assert table.tobytes() == wanted.tobytes()
-    assert sb.take(table, [6, 0]).tobytes() == wanted[[6, 0]].tobytes()
+    assert table.tobytes() == expected.tobytes()
+    assert sb.take(table, [6, 0]).tobytes() == expected[[6, 0]].tobytes()
 
 
-def test_a_short_draw_is_part_of_a_long_one():
-    for draw in (sb.uniform, sb.normal):
-        long = draw(100, seed=3, stream=2**63)
-        assert np.array_equal(draw((2, 5), seed=3, stream=2**63, offset=7).ravel(), long[7:17])
-        assert not np.array_equal(long, draw(100, seed=3))
+def test_a_short_sample_is_part_of_a_long_one():
+    for sample in (sb.uniform, sb.normal):
+        long = sample(100, seed=3, stream=2**63)
+        assert np.array_equal(sample((2, 5), seed=3, stream=2**63, offset=7).ravel(), long[7:17])
+        assert not np.array_equal(long, sample(100, seed=3))
     assert sorted(sb.permutation(50, seed=1)) == list(range(50))
 
 
@@ -142,9 +142,9 @@ def test_threads_get_what_one_thread_gets():
 
 
 def test_a_forked_worker_gets_an_error_and_a_spawned_one_works():
-    wanted = work(0)
+    expected = work(0)
     with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(sb.Error, match="fork"):
         pool.apply_async(work, [0]).get(60)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply_async(sb.digest, [values(9)]).get(60) == sb.digest(values(9))
-    assert work(0) == wanted
+    assert work(0) == expected

@@ -1,4 +1,4 @@
-"""Reductions, scans, sorts and indexing of every type, against NumPy."""
+"""Compares reductions, scans, sorts and indexing of every type with NumPy."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from test_types import INTEGERS, TYPES, assert_same, samples
 import samebits as sb
 
 
-def drawn(dtype, *shape, seed=60):
+def sampled(dtype, *shape, seed=60):
     return np.random.default_rng(seed).choice(samples(dtype), shape)
 
 
@@ -19,14 +19,14 @@ def without_nans_or_minus_zero(x):
 @pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
 @pytest.mark.parametrize("axis", [None, 0, -1])
 def test_integer_sums_and_products(dtype, axis):
-    x = drawn(dtype, 5, 70)
+    x = sampled(dtype, 5, 70)
     for name in ("sum", "prod", "cumsum", "cumprod"):
         assert_same(getattr(sb, name)(x, axis), getattr(np, name)(x, axis, dtype=np.int64))
 
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_extremes_logic_and_sorts(dtype):
-    x = without_nans_or_minus_zero(drawn(dtype, 3, 4, 9))
+    x = without_nans_or_minus_zero(sampled(dtype, 3, 4, 9))
     for name in ("max", "min", "any", "all"):
         assert_same(getattr(sb, name)(x, (0, 2)), getattr(np, name)(x, (0, 2)))
     for name in ("argmax", "argmin"):
@@ -38,16 +38,16 @@ def test_extremes_logic_and_sorts(dtype):
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("on_device", [False, True])
 def test_indexing(dtype, on_device):
-    def placed(x):
+    def operand(x):
         return sb.to_device(x, x.dtype) if on_device else x.copy()
 
-    x, values = drawn(dtype, 4, 3, 5).T, drawn(dtype, 6, 4, seed=61)
+    x, values = sampled(dtype, 4, 3, 5).T, sampled(dtype, 6, 4, seed=61)
     key = (np.array([[0], [-1], [4]]), np.int8([2, -1, 0, 0, 1, -3]))
-    assert_same(sb.index(placed(x), *key), x[key])
+    assert_same(sb.index(operand(x), *key), x[key])
     along = np.random.default_rng(60).integers(-3, 3, (5, 7, 4))
-    assert_same(sb.take_along_axis(placed(x), along, 1), np.take_along_axis(x, along, 1))
+    assert_same(sb.take_along_axis(operand(x), along, 1), np.take_along_axis(x, along, 1))
 
-    ours, theirs = placed(x), x.copy()
+    ours, theirs = operand(x), x.copy()
     sb.index_put(ours, key, values)
     theirs[key] = values
     assert_same(ours, theirs)
@@ -58,7 +58,7 @@ def test_indexing(dtype, on_device):
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_indices_that_repeat_along_the_last_axes(axis):
-    x, values = drawn("float32", 5, 4, 19), drawn("float32", 5, 4, 19, seed=61)
+    x, values = sampled("float32", 5, 4, 19), sampled("float32", 5, 4, 19, seed=61)
     few = np.random.default_rng(60).integers(-4, 4, (5, 4 if axis else 1, 1))
     along = np.broadcast_to(few, x.shape)
     assert_same(sb.take_along_axis(x, along, axis), np.take_along_axis(x, along, axis))
@@ -80,9 +80,9 @@ def test_accumulating_is_add_at(dtype):
     assert_same(ours, theirs)
 
 
-@pytest.mark.parametrize("place", [np.array, lambda x: sb.to_device(x, np.int64)])
-def test_values_and_indices_may_be_part_of_x(place):
-    x = place([2, 0, 1, 7])
+@pytest.mark.parametrize("convert", [np.array, lambda x: sb.to_device(x, np.int64)])
+def test_values_and_indices_may_be_part_of_x(convert):
+    x = convert([2, 0, 1, 7])
     sb.index_put(x, (x[:3],), x[1:])
     assert_same(x, np.array([1, 7, 0, 7]))
 

@@ -1,4 +1,4 @@
-"""Device memory and warnings, as Python sees them."""
+"""Tests device memory, warnings and errors, as Python sees them."""
 
 import os
 import pickle

@@ -1,4 +1,4 @@
-"""What the class Trace takes."""
+"""Tests which values the class Trace takes."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The types beside float32, against NumPy."""
+"""Compares the types other than float32 with NumPy."""
 
 import itertools
 import operator
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 def samples(dtype):
-    """The extremes, small numbers and random bits. All their pairs are still a small tensor."""
+    """Returns the extremes, small numbers and random bits: few enough to test all pairs."""
     dtype = np.dtype(dtype)
     if dtype.kind == "b":
         return np.array([False, True])

@@ -1,4 +1,4 @@
-"""The process's one context. Threads take turns on it, and a forked child is refused."""
+"""Holds the process's one context. Threads share it under a lock, and a forked child may not."""
 
 import os
 import threading
@@ -12,7 +12,7 @@ from .errors import Error, of_status
 
 
 def _pin_driver_threads() -> None:
-    """As the command does: see docs/speed.md."""
+    """Binds each of PoCL's threads to a core, if the process has all cores. See docs/speed.md."""
     limited = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & os.environ.keys()
     if not limited and len(os.sched_getaffinity(0)) == os.cpu_count():
         os.environ.setdefault("POCL_AFFINITY", "1")
@@ -83,7 +83,7 @@ def use_device(device: str | int) -> None:
 
 
 def device_info() -> dict[str, str | int]:
-    """The name, platform, driver, type, compute units, memory and arithmetic of the device."""
+    """Returns the device's name, platform, driver, type, compute units, memory and arithmetic."""
     with CONTEXT.lock:
         info = function("sb_context_device")(CONTEXT.handle)
         arithmetic = function("sb_context_arithmetic")(CONTEXT.handle)
@@ -103,13 +103,13 @@ def synchronize() -> None:
 
 
 def memory_info() -> dict[str, int]:
-    """Bytes of device memory: `in_use` by arrays, `idle` in the pool, and `peak_in_use`."""
+    """Returns the bytes of device memory that are `in_use` and `idle`, and the `peak_in_use`."""
     with CONTEXT.lock:
         use = function("sb_context_pool")(CONTEXT.handle)
     return {name: getattr(use, name) for name in ("in_use", "idle", "peak_in_use")}
 
 
 def trim_memory() -> None:
-    """Returns the pool's idle memory to the driver, and starts the peak anew."""
+    """Returns the pool's idle memory to the driver, and resets the peak."""
     with CONTEXT.lock:
         function("sb_context_trim")(CONTEXT.handle)

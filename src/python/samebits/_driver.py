@@ -1,11 +1,11 @@
-"""The OpenCL driver of the extra `cpu`. pip cannot register it with the loader."""
+"""Finds the OpenCL driver of the extra `cpu`, which pip cannot register with the loader."""
 
 import os
 from contextlib import suppress
 
 
 def offer_installed_driver() -> None:
-    """The library loads it where no other driver has the CPU. Call it before opening a device."""
+    """Names the driver to the library, which loads it if no other driver offers the CPU."""
     if "SAMEBITS_CPU_DRIVER" in os.environ:
         return
     from importlib import metadata  # which is slow to import

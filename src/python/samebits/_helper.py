@@ -1,4 +1,4 @@
-"""OpenCL does not survive a fork, so a forked child has its ops run by a helper process.
+"""Runs a forked child's ops in a helper process, since OpenCL does not survive a fork.
 
 The two exchange pickles: a call, and then the arrays that it wrote or the error that it raised.
 """
@@ -31,7 +31,7 @@ def _outputs(arguments: Sequence[Any]) -> Iterator[Any]:
 
 @cache
 def _helper_of(process: int) -> tuple["subprocess.Popen[bytes]", threading.Lock]:
-    """It ends with its input, and so with that process."""
+    """Starts the helper, which ends when that process closes the helper's input by ending."""
     variables = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent.parent), *sys.path])}
     if CONTEXT.selector is not None:
         variables["SAMEBITS_DEVICE"] = CONTEXT.selector
@@ -41,7 +41,7 @@ def _helper_of(process: int) -> tuple["subprocess.Popen[bytes]", threading.Lock]
 
 
 def run_in_helper(name: str, *arguments: Any) -> None:
-    """As `run`, for NumPy arrays."""
+    """Runs an op as `run` does. Its tensors must be NumPy arrays."""
     request = pickle.dumps((name, arguments))
     helper, lock = _helper_of(os.getpid())
     assert helper.stdin and helper.stdout

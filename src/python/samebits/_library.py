@@ -8,7 +8,7 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from cffi import FFI
 
@@ -79,4 +79,4 @@ def address_of(pointer: Any) -> int:
 
 
 def decoded(text: Any) -> str:
-    return bytes.decode(ffi.string(text), errors="replace")
+    return cast(bytes, ffi.string(text)).decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Batches and states that are dictionaries, lists and data classes within each other."""
+"""Flattens batches and states, which nest dictionaries, lists and data classes."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
@@ -6,15 +6,16 @@ from typing import Any
 
 from .errors import ArgumentError
 
-DEEPEST = 64
+MAX_DEPTH = 64
 
 
 def leaves(
     x: Any, name: str = "", is_leaf: Callable[[Any], bool] | None = None, depth: int = 0
 ) -> Iterator[tuple[str, Any]]:
-    """Each with its keys, joined by dots. The order in which a dictionary was filled is lost."""
-    if depth > DEEPEST:
-        raise ArgumentError(f"{name[:80]} is nested more than {DEEPEST} deep")
+    """Yields each leaf with its keys, joined by dots. Dictionaries go in the order of their
+    keys."""
+    if depth > MAX_DEPTH:
+        raise ArgumentError(f"{name[:80]} is nested more than {MAX_DEPTH} deep")
     items: list[tuple[Any, Any]]
     if isinstance(x, Mapping):
         items = sorted(x.items(), key=lambda item: _order_of(item[0]))

@@ -1,4 +1,4 @@
-"""Memory on the device, and strided views of it."""
+"""Allocates memory on the device, and describes strided views of it to the library."""
 
 from functools import lru_cache
 from typing import Any

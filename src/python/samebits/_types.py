@@ -34,7 +34,7 @@ def _number_as(dtype: np.dtype[Any], number: float) -> NDArray[Any]:
 
 
 def of_one_type(*operands: Any) -> list[Any]:
-    """Arrays on the host or the device. Numbers alone become float32."""
+    """Returns the operands as arrays on the host or the device. Numbers alone become float32."""
     given: list[Any] = [
         x if is_number(x) or isinstance(x, View) else host_array(x) for x in operands
     ]

@@ -1,4 +1,4 @@
-"""Arrays that stay on the device."""
+"""Defines arrays that stay on the device, and prepares the operands and outputs of ops."""
 
 import math
 from typing import Any, Union
@@ -17,24 +17,24 @@ Array = Union["DeviceArray", NDArray[Any]]
 
 
 class DeviceArray(View):
-    """An op with one of these among its inputs returns one, and does not wait for the device."""
+    """Is an array on the device. An op that is given one returns one, and does not synchronise."""
 
     # NumPy's operators then leave the work to ours.
     __array_ufunc__ = None
 
     @classmethod
     def empty(cls, shape: Shape, dtype: DTypeLike = np.float32) -> "DeviceArray":
-        """An array whose contents are undefined."""
+        """Returns an array whose contents are undefined."""
         return cls(Allocation(np.dtype(dtype), tuple(shape)), np.dtype(dtype))
 
     @property
     def ndim(self) -> int:
-        """The number of axes."""
+        """Is the number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> int:
-        """The number of elements."""
+        """Is the number of elements."""
         return math.prod(self.shape)
 
     def numpy(self) -> NDArray[Any]:
@@ -44,13 +44,14 @@ class DeviceArray(View):
         return host
 
     def copy(self) -> "DeviceArray":
-        """A dense copy on the device."""
+        """Returns a dense copy on the device."""
         dense = self.empty(self.shape, self.dtype)
         run("sb_copy", dense, self)
         return dense
 
-    def _stand_in(self) -> NDArray[np.uint8]:
-        """Never read: NumPy only works out views on it, a byte for an element."""
+    def _layout(self) -> NDArray[np.uint8]:
+        """Returns a byte array of the same layout, on which NumPy computes views. It is never
+        read."""
         strides = tuple(self.tensor.strides[0 : self.ndim])
         return as_strided(np.zeros(1, np.uint8), self.shape, strides, writeable=False)
 
@@ -66,27 +67,27 @@ class DeviceArray(View):
             plain = isinstance(part, int | np.integer | slice) or part is None or part is ...
             if not plain or isinstance(part, bool):
                 raise ArgumentError("a device array takes integers and slices; see samebits.index")
-        before = self._stand_in()
+        before = self._layout()
         return self._view(before, before[parts if ... in parts else (*parts, ...)])
 
     def transpose(self, *axes: Any) -> "DeviceArray":
-        """A view, as in NumPy."""
-        before = self._stand_in()
+        """Returns a view with the axes permuted, as in NumPy."""
+        before = self._layout()
         return self._view(before, before.transpose(*axes))
 
     def swapaxes(self, axis: int, other: int) -> "DeviceArray":
-        """A view, as in NumPy."""
-        before = self._stand_in()
+        """Returns a view with two axes exchanged, as in NumPy."""
+        before = self._layout()
         return self._view(before, before.swapaxes(axis, other))
 
     @property
     def T(self) -> "DeviceArray":
-        """A view with the axes reversed."""
+        """Is a view with the axes reversed."""
         return self.transpose()
 
     def reshape(self, *shape: Any) -> "DeviceArray":
-        """A view of a dense array, and a copy of any other."""
-        before = self._stand_in()
+        """Returns a view of a dense array, and a copy of any other."""
+        before = self._layout()
         if not before.flags.c_contiguous:
             return self.copy().reshape(*shape)
         return self._view(before, before.reshape(*shape))
@@ -97,7 +98,7 @@ class DeviceArray(View):
         return np.asarray(self.numpy(), dtype)
 
     def __len__(self) -> int:
-        return len(self._stand_in())
+        return len(self._layout())
 
     def __bool__(self) -> bool:
         return bool(self.numpy())
@@ -196,7 +197,8 @@ def any_array(x: Operand) -> Array:
 
 
 def floats(x: Operand) -> Array:
-    """Python's numbers become float32, as beside a float32 array in NumPy. Nothing else narrows."""
+    """Returns x as float32 or float16. A Python number becomes float32, and nothing else
+    narrows."""
     if type(x) in (int, float):
         return np.array(x, np.float32)
     array = any_array(x)
@@ -225,7 +227,8 @@ def _float_result(inputs: tuple[object, ...]) -> DTypeLike:
 
 
 def output(shape: Shape, *inputs: object, dtype: DTypeLike | None = None) -> Array:
-    """On the device if an input is. Without a type, float32 unless all float inputs are float16."""
+    """Allocates a result, on the device if an input is there. Without `dtype`, it is float16 if all
+    float inputs are, and float32 otherwise."""
     dtype = _float_result(inputs) if dtype is None else dtype
     if any(isinstance(x, DeviceArray) for x in inputs):
         return DeviceArray.empty(shape, dtype)
@@ -233,8 +236,8 @@ def output(shape: Shape, *inputs: object, dtype: DTypeLike | None = None) -> Arr
 
 
 def to_device(x: Operand, dtype: DTypeLike | None = None) -> DeviceArray:
-    """A copy, converted to `dtype` as by astype. Without that, integers become int32, and float64
-    is refused."""
+    """Returns a copy on the device, converted to `dtype` as by `astype`. Without `dtype`, integers
+    become int32, and float64 is refused."""
     if isinstance(x, DeviceArray) and (dtype is None or x.dtype == dtype):
         return x
     source = any_array(x)
@@ -269,7 +272,7 @@ def elementwise(name: str, *operands: Operand, scalars: tuple[float, ...] = ()) 
 def typed(name: str, *operands: Operand) -> Array:
     """Runs an op whose result has the type of its operands."""
     inputs = of_one_type(*operands)
-    # A list of floats would else compute in float64, which is slow on a GPU, without a word.
+    # A list of floats would otherwise silently compute in float64, which is slow on a GPU.
     if inputs[0].dtype.kind == "f":
         inputs = list(map(floats, inputs))
     return _mapped(name, inputs[0].dtype, inputs)
@@ -286,12 +289,13 @@ def choice(name: str, condition: Operand, *operands: Operand) -> Array:
 
 
 def astype(x: Operand, dtype: DTypeLike) -> Array:
-    """Between any two types, with at most one rounding."""
+    """Converts between any two types, with at most one rounding."""
     return _mapped("sb_cast", dtype, [any_array(x)])
 
 
 def matmul(a: Operand, b: Operand) -> Array:
-    """As numpy.matmul: vectors gain an axis, and leading axes broadcast."""
+    """Multiplies matrices as `numpy.matmul` does: vectors gain an axis, and leading axes
+    broadcast."""
     a, b = floats(a), floats(b)
     if not a.ndim or not b.ndim:
         raise ArgumentError("matmul takes no scalars", cause=Cause.SHAPE)

@@ -1,4 +1,4 @@
-"""Ops along axes. Several axes count as one, in row-major order."""
+"""Reduces, scans and sorts along axes. Several axes count as one, in row-major order."""
 
 import math
 from typing import Any
@@ -27,7 +27,7 @@ def _typed(x: Operand) -> Array:
 
 
 def _summable(x: Operand) -> tuple[Array, DTypeLike | None]:
-    """With the type of its sum. Integers and bools add up in int64, as in NumPy and PyTorch."""
+    """Returns x and the type of its sum. Integers and bools add up in int64, as in NumPy."""
     x = _typed(x)
     return (x, np.int64) if x.dtype.kind in "biu" else (floats(x), None)
 
@@ -48,64 +48,64 @@ def _reduce(
 
 
 def sum(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The pairwise sum. Integers and bools add up in int64."""
+    """Returns the pairwise sum. Integers and bools add up in int64."""
     return _reduce("sb_sum", *_summable(x), axis, keepdims)
 
 
 def prod(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The product. Integers and bools multiply in int64."""
+    """Returns the product. Integers and bools multiply in int64."""
     return _reduce("sb_prod", *_summable(x), axis, keepdims)
 
 
 def any(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """Whether any element is not zero."""
+    """Returns whether any element is not zero."""
     return _reduce("sb_any", any_array(x), np.bool_, axis, keepdims)
 
 
 def all(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """Whether every element is not zero."""
+    """Returns whether no element is zero."""
     return _reduce("sb_all", any_array(x), np.bool_, axis, keepdims)
 
 
 def mean(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The pairwise sum, divided by the count."""
+    """Returns the pairwise sum, divided by the count."""
     return _reduce("sb_mean", floats(x), None, axis, keepdims)
 
 
 def max(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The largest element. NaN propagates, and -0 is below +0."""
+    """Returns the maximum. NaN propagates, and -0 is below +0."""
     x = _typed(x)
     return _reduce("sb_max", x, x.dtype, axis, keepdims)
 
 
 def min(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The smallest element. NaN propagates, and -0 is below +0."""
+    """Returns the minimum. NaN propagates, and -0 is below +0."""
     x = _typed(x)
     return _reduce("sb_min", x, x.dtype, axis, keepdims)
 
 
 def norm(x: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The root of the sum of the squares."""
+    """Returns the square root of the sum of the squares."""
     return _reduce("sb_norm", floats(x), None, axis, keepdims)
 
 
 def argmax(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The first place of the largest element, as int32."""
+    """Returns the first index of the maximum, as int32."""
     return _reduce("sb_argmax", _typed(x), np.int32, axis, keepdims)
 
 
 def argmin(x: Operand, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The first place of the smallest element, as int32."""
+    """Returns the first index of the minimum, as int32."""
     return _reduce("sb_argmin", _typed(x), np.int32, axis, keepdims)
 
 
 def var(x: Operand, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Array:
-    """The sum of the squared deviations from the mean, divided by the count less `ddof`."""
+    """Returns the variance, whose divisor is the count less `ddof`."""
     return _reduce("sb_variance", floats(x), None, axis, keepdims, ddof)
 
 
 def dot(a: Operand, b: Operand) -> Array:
-    """Of two vectors, the pairwise sum of their products; of matrices, matmul."""
+    """Returns the pairwise sum of two vectors' products. For matrices, it is `matmul`."""
     a, b = floats(a), floats(b)
     if a.ndim > 2 or b.ndim > 2:
         raise ArgumentError(
@@ -119,7 +119,7 @@ def dot(a: Operand, b: Operand) -> Array:
 
 
 def _along(name: str, x: Array, dtype: DTypeLike | None, axis: int | None) -> Array:
-    """Without an axis, along all elements."""
+    """Runs an op whose result has the shape of x. Without an axis, it flattens x first."""
     x = x.reshape(-1) if axis is None else x
     y = output(x.shape, x, dtype=dtype)
     run(name, Out(y), x, *_checked_axes(x, axis))
@@ -127,33 +127,34 @@ def _along(name: str, x: Array, dtype: DTypeLike | None, axis: int | None) -> Ar
 
 
 def softmax(x: Operand, axis: int = -1) -> Array:
-    """`exp(x)`, scaled so that it sums to 1 along the axis."""
+    """Returns `exp(x)`, scaled so that it sums to 1 along the axis."""
     return _along("sb_softmax", floats(x), None, axis)
 
 
 def log_softmax(x: Operand, axis: int = -1) -> Array:
-    """The logarithm of `softmax`, without its underflow."""
+    """Returns the logarithm of `softmax`, without its underflow."""
     return _along("sb_log_softmax", floats(x), None, axis)
 
 
 def cumsum(x: Operand, axis: int | None = None) -> Array:
-    """The pairwise sum of each prefix. Without an axis, along all elements."""
+    """Returns the pairwise sum of each prefix. Without an axis, it flattens x first."""
     return _along("sb_cumulative_sum", *_summable(x), axis)
 
 
 def cumprod(x: Operand, axis: int | None = None) -> Array:
-    """The product of each prefix. Without an axis, along all elements."""
+    """Returns the product of each prefix. Without an axis, it flattens x first."""
     return _along("sb_cumulative_prod", *_summable(x), axis)
 
 
 def top_k(x: Operand, k: int, axis: int = -1, *, largest: bool = True) -> tuple[Array, Array]:
-    """The values and their places. Equal values keep their order."""
+    """Returns the k largest or smallest values, and their indices. Equal values keep their
+    order."""
     x = _typed(x)
     (axis,) = _checked_axes(x, axis)
     shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])
-    y, places = output(shape, x, dtype=x.dtype), output(shape, x, dtype=np.int32)
-    run("sb_top_k", Out(y), Out(places), x, axis, not largest)
-    return y, places
+    y, indices = output(shape, x, dtype=x.dtype), output(shape, x, dtype=np.int32)
+    run("sb_top_k", Out(y), Out(indices), x, axis, not largest)
+    return y, indices
 
 
 def _sorted(x: Operand, axis: int, descending: bool) -> tuple[Array, Array]:
@@ -162,10 +163,10 @@ def _sorted(x: Operand, axis: int, descending: bool) -> tuple[Array, Array]:
 
 
 def sort(x: Operand, axis: int = -1, *, descending: bool = False) -> Array:
-    """A stable sort, with -0 below +0 and NaN above everything."""
+    """Sorts stably, with -0 below +0 and NaN above everything."""
     return _sorted(x, axis, descending)[0]
 
 
 def argsort(x: Operand, axis: int = -1, *, descending: bool = False) -> Array:
-    """The places that `sort` takes its elements from, as int32."""
+    """Returns the indices from which `sort` takes its elements, as int32."""
     return _sorted(x, axis, descending)[1]

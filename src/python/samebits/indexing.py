@@ -1,4 +1,4 @@
-"""Indexing with arrays, for every type. A negative index counts from the end, as in NumPy."""
+"""Indexes with arrays, for every type. A negative index counts from the end, as in NumPy."""
 
 import numpy as np
 
@@ -22,8 +22,8 @@ def _index_array(x: Operand) -> Array:
     return astype(array, np.int64)
 
 
-def _apart_from(x: Array, other: Array) -> Array:
-    """A copy, if writing to x might change it."""
+def _unaliased(x: Array, other: Array) -> Array:
+    """Returns `other`, or a copy of it if writing to x might change it."""
     if isinstance(x, DeviceArray):
         shared = isinstance(other, DeviceArray) and other.memory is x.memory
     else:
@@ -34,11 +34,11 @@ def _apart_from(x: Array, other: Array) -> Array:
 def _values_for(x: Array, values: Operand) -> Array:
     if any_array(x) is not x:
         raise DTypeError("x must be a plain array, as it is changed in place")
-    return _apart_from(x, of_one_type(x, values)[1])
+    return _unaliased(x, of_one_type(x, values)[1])
 
 
 def index(x: Operand, *indices: Operand) -> Array:
-    """x[indices], with an index array for each of the first axes."""
+    """Returns `x[indices]`, with an index array for each of the first axes."""
     x, arrays = any_array(x), [_index_array(i) for i in indices]
     shape = common_shape(*[i.shape for i in arrays]) + x.shape[len(arrays) :]
     y = output(shape, x, *arrays, dtype=x.dtype)
@@ -49,29 +49,30 @@ def index(x: Operand, *indices: Operand) -> Array:
 def index_put(
     x: Array, indices: tuple[Operand, ...], values: Operand, *, accumulate: bool = False
 ) -> None:
-    """x[indices] = values, where the last of equal indices wins; or else numpy.add.at."""
+    """Sets `x[indices] = values`, where the last of equal indices wins. With `accumulate`, it adds
+    as `numpy.add.at` does."""
     if not isinstance(indices, tuple):
         raise ArgumentError("the indices must be a tuple, with an index array for each axis")
     values = _values_for(x, values)
-    arrays = [_apart_from(x, _index_array(i)) for i in indices]
+    arrays = [_unaliased(x, _index_array(i)) for i in indices]
     run("sb_index_put", Out(x), Tensors(arrays), len(arrays), values, FROM_END + ADD * accumulate)
 
 
 def _indices_along(x: Array, indices: Operand, axis: int) -> Array:
-    """NumPy would repeat the indices along an axis of size 1, and PyTorch would not."""
+    """Refuses indices that need broadcasting, on which NumPy and PyTorch disagree."""
     array = _index_array(indices)
     if array.ndim == x.ndim and -x.ndim <= axis < x.ndim:
-        wanted = list(x.shape)
-        wanted[axis] = array.shape[axis]
-        if list(array.shape) != wanted:
+        expected = list(x.shape)
+        expected[axis] = array.shape[axis]
+        if list(array.shape) != expected:
             raise ArgumentError(
-                f"the indices have shape {array.shape}, and must have {wanted}", cause=Cause.SHAPE
+                f"the indices have shape {array.shape}, and must have {expected}", cause=Cause.SHAPE
             )
     return array
 
 
 def take_along_axis(x: Operand, indices: Operand, axis: int = -1) -> Array:
-    """The indices have the shape of x, except along the axis."""
+    """Gathers along an axis. The indices have the shape of x, except along that axis."""
     x = any_array(x)
     array = _indices_along(x, indices, axis)
     y = output(array.shape, x, array, dtype=x.dtype)
@@ -84,5 +85,5 @@ def put_along_axis(
 ) -> None:
     """Writes where take_along_axis reads, in the order of index_put."""
     values = _values_for(x, values)
-    array = _apart_from(x, _indices_along(x, indices, axis))
+    array = _unaliased(x, _indices_along(x, indices, axis))
     run("sb_scatter_along", Out(x), array, values, axis, FROM_END + ADD * accumulate)

@@ -1,4 +1,4 @@
-"""Indexing, and the forward passes of layers."""
+"""Runs the forward passes of layers."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ def _optional(x: Operand | None) -> Array | None:
 
 
 def take(table: Operand, indices: Operand) -> Array:
-    """table[indices], for indices that are not negative."""
+    """Returns `table[indices]`, for indices that are not negative."""
     table, indices = floats(table), as_indices(indices)
     rows = output(indices.shape + table.shape[1:], table, indices)
     run("sb_gather", Out(rows), table, indices, IGNORE_NOTHING)
@@ -28,7 +28,7 @@ def take(table: Operand, indices: Operand) -> Array:
 def scatter_add(
     table: Array, indices: Operand, rows: Operand, *, ignore: int | None = None
 ) -> None:
-    """In place, in the order of numpy.add.at. A negative index must be `ignore`."""
+    """Adds rows to the table in the order of `numpy.add.at`. A negative index must be `ignore`."""
     if floats(table) is not table:
         raise DTypeError("the table must be a plain float32 array, as it is changed in place")
     indices, rows = as_indices(indices), floats(rows)
@@ -39,7 +39,7 @@ def scatter_add(
 
 
 def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
-    """`x @ weight.T + bias`, for a weight [outputs, inputs]."""
+    """Returns `x @ weight.T + bias`, for a weight [outputs, inputs]."""
     x, weight = floats(x), floats(weight)
     y = output(x.shape[:-1] + weight.shape[:1], x, weight, bias)
     run("sb_linear", Out(y), x, weight, _optional(bias))
@@ -73,7 +73,7 @@ def attention(
     causal: bool = False,
     scale: float | None = None,
 ) -> Array:
-    """`softmax(scale * q @ k.T + mask) @ v`. The scale is `1 / sqrt(width)` by default."""
+    """Returns `softmax(scale * q @ k.T + mask) @ v`. The default scale is `1 / sqrt(width)`."""
     q, k, v = floats(q), floats(k), floats(v)
     y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
     settings = bool(causal), scale is not None, scale or 0
@@ -90,7 +90,7 @@ def pair(value: Pair) -> tuple[int, int]:
 
 
 def window_counts(sizes: Sequence[int], windows: Sequence[int], *options: Pair) -> tuple[int, ...]:
-    """The options are the stride, padding and dilation."""
+    """Returns the output's size along each axis. The options are stride, padding and dilation."""
     return tuple(map(function("sb_window_count"), sizes, windows, *map(pair, options)))
 
 
@@ -103,7 +103,7 @@ def convolution(
     dilation: Pair = 1,
     groups: int = 1,
 ) -> Array:
-    """As PyTorch's conv1d or conv2d, by the rank of x."""
+    """Convolves as PyTorch's `conv1d` or `conv2d` does, by the rank of x."""
     x, weight = floats(x), floats(weight)
     sizes = window_counts(x.shape[2:], weight.shape[2:], stride, padding, dilation)
     y = output(x.shape[:1] + weight.shape[:1] + sizes, x, weight, bias)
@@ -113,14 +113,14 @@ def convolution(
 
 
 def cross_entropy(logits: Operand, labels: Operand) -> Array:
-    """The mean loss of logits [rows, classes] with labels [rows]."""
+    """Returns the mean loss of logits [rows, classes] with labels [rows]."""
     loss = output((), logits, labels)
     run("sb_cross_entropy", Out(loss), floats(logits), as_indices(labels), NULL)
     return loss
 
 
 def digest(x: Operand) -> str:
-    """128 bits that depend on every element's bits and place."""
+    """Returns 128 bits in hexadecimal, which depend on every element's bits and index."""
     result = new("sb_digest")
     run("sb_tensor_digest", result, x if isinstance(x, DeviceArray) else np.asarray(x))
     return decoded(result.hex)

@@ -1,4 +1,4 @@
-"""The fixture `samebits_snapshot`. Pytest finds it by itself where samebits is installed."""
+"""Defines the fixture `samebits_snapshot`, which pytest finds wherever samebits is installed."""
 
 import re
 import subprocess

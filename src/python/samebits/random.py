@@ -1,9 +1,10 @@
-"""Random numbers: element i takes word offset + i of the Philox stream. With `on_device`, the
-result is a device array."""
+"""Generates random samples. Element i takes word `offset + i` of the Philox stream. With
+`on_device`, the result is a device array."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ._call import Out, random_source, run
 from .array import Array, DeviceArray, Operand, floats, output
@@ -11,7 +12,7 @@ from .array import Array, DeviceArray, Operand, floats, output
 Size = int | tuple[int, ...]
 
 
-def _draw(name: str, shape: Size, dtype: Any, on_device: bool, *arguments: Any) -> Array:
+def _sample(name: str, shape: Size, dtype: DTypeLike, on_device: bool, *arguments: Any) -> Array:
     sizes = tuple(np.atleast_1d(shape).astype(np.int64).tolist())
     y = DeviceArray.empty(sizes, dtype) if on_device else np.empty(sizes, dtype)
     run(name, Out(y), *arguments)
@@ -28,9 +29,9 @@ def uniform(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
-    """float32 from low up to high. Element i takes word `offset + i` of the seed's stream."""
+    """Returns float32 in [low, high). Element i takes word `offset + i` of the seed's stream."""
     source = random_source(seed, stream, offset)
-    return _draw("sb_random_uniform", shape, np.float32, on_device, low, high, source)
+    return _sample("sb_random_uniform", shape, np.float32, on_device, low, high, source)
 
 
 def normal(
@@ -43,9 +44,9 @@ def normal(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
-    """float32 from a normal distribution, a word of the stream each."""
+    """Returns float32 from a normal distribution. Each element takes one word of the stream."""
     source = random_source(seed, stream, offset)
-    return _draw("sb_random_normal", shape, np.float32, on_device, mean, std, source)
+    return _sample("sb_random_normal", shape, np.float32, on_device, mean, std, source)
 
 
 def integers(
@@ -58,21 +59,21 @@ def integers(
     offset: int = 0,
     on_device: bool = False,
 ) -> Array:
-    """int32 from low up to high, a word of the stream each."""
+    """Returns int32 in [low, high). Each element takes one word of the stream."""
     source = random_source(seed, stream, offset)
-    return _draw("sb_random_integers", shape, np.int32, on_device, low, high, source)
+    return _sample("sb_random_integers", shape, np.int32, on_device, low, high, source)
 
 
 def permutation(
     n: int, *, seed: int, stream: int = 0, offset: int = 0, on_device: bool = False
 ) -> Array:
-    """0 to n - 1 in random order, as int32. It takes 2 n words of the stream."""
+    """Returns 0 to n - 1 in random order, as int32. It takes 2 n words of the stream."""
     source = random_source(seed, stream, offset)
-    return _draw("sb_random_permutation", n, np.int32, on_device, source)
+    return _sample("sb_random_permutation", n, np.int32, on_device, source)
 
 
 def dropout(x: Operand, p: float, *, seed: int, stream: int = 0, offset: int = 0) -> Array:
-    """Each element becomes +0 with the chance p, and is else scaled by `1 / (1 - p)`."""
+    """Sets each element to +0 with probability p, and scales the others by `1 / (1 - p)`."""
     x = floats(x)
     y = output(x.shape, x)
     run("sb_dropout", Out(y), x, p, random_source(seed, stream, offset))

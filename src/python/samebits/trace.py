@@ -1,4 +1,4 @@
-"""Traces, for `samebits diff`."""
+"""Writes traces for `samebits diff`."""
 
 import os
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ Self = TypeVar("Self")
 
 
 def _in_usual_width(x: Array) -> Array:
-    """Integers are recorded as int32 where all fit, so that their width makes no difference."""
+    """Narrows integers to int32 where all fit, so that their width makes no difference."""
     if x.dtype == np.int32:
         return x
     host = np.asarray(x)
@@ -26,14 +26,14 @@ def _in_usual_width(x: Array) -> Array:
 
 
 def text_of(name: str, value: object) -> str:
-    """Of a value that is no array. That of an arbitrary object would have its address in it."""
+    """Returns the text of a plain value. That of any other object could contain its address."""
     if not isinstance(value, str | bytes | int | float | complex | None):
         raise DTypeError(f"{name} is a {type(value).__name__}, which samebits cannot record")
     return ascii(value)
 
 
 def _as_operand(name: str, x: Any) -> Array:
-    """What the library has no type for is recorded as its bytes."""
+    """Returns x as an array for the library. A type that the library lacks becomes bytes."""
     array = x if isinstance(x, DeviceArray) else np.asarray(x)
     if array.dtype.kind in "OT":
         texts = [text_of(name, item) for item in np.asarray(array).astype(object).flat]
@@ -48,7 +48,7 @@ def _as_operand(name: str, x: Any) -> Array:
 
 
 class Trace:
-    """Use it in a `with` statement. With `ops`, it also records every op's outputs."""
+    """Writes a trace, within a `with` statement. With `ops`, it also records every op's outputs."""
 
     def __init__(self, path: str | os.PathLike[str], *, ops: bool = False) -> None:
         opened, level = new("sb_trace *"), lib.SB_TRACE_OPS if ops else lib.SB_TRACE_STEPS
@@ -61,7 +61,7 @@ class Trace:
             batch.call(name, self._handle, *arguments)
 
     def _as_array(self, x: Any) -> Any:
-        """For a subclass that knows more kinds of arrays."""
+        """Lets a subclass convert further kinds of arrays."""
         return x
 
     def _is_one_array(self, items: Any) -> bool:
@@ -83,19 +83,19 @@ class Trace:
             self._call(function, path.encode(), _as_operand(path, self._as_array(leaf)))
 
     def setting(self, name: str, value: object) -> None:
-        """An option of the run, which is recorded as text."""
+        """Records an option of the run, as text."""
         self._call("sb_trace_setting", name.encode(), str(value).encode())
 
     def step(self, number: int) -> None:
-        """Later records belong to this step."""
+        """Starts a step, to which the later records belong."""
         self._call("sb_trace_step", number)
 
     def input(self, name: str, x: object) -> None:
-        """Data that the run is given: arrays, numbers and texts, also in lists and dictionaries."""
+        """Records the run's data: arrays, numbers and texts, also in lists and dictionaries."""
         self._record("sb_trace_input", name, x)
 
     def tensor(self, name: str, x: object) -> None:
-        """Something that the run computed."""
+        """Records something that the run computed."""
         self._record("sb_trace_tensor", name, x)
 
     def close(self) -> None:

@@ -1,1 +1,1 @@
-"""`samebits run`, and the traces that it writes. docs/architecture.md names the parts."""
+"""Implements `samebits run` and its traces. docs/architecture.md describes the parts."""

@@ -1,4 +1,4 @@
-"""spaCy's command line on samebits, with one more command: `digest PIPELINE`."""
+"""Runs spaCy's command line on samebits, with one more command: `digest PIPELINE`."""
 
 import sys
 

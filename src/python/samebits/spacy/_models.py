@@ -1,21 +1,22 @@
-"""Decides, for each layer that Thinc is about to run or initialise, who does it."""
+"""Decides, for each layer that Thinc runs or initialises, whether samebits replaces it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import thinc.initializers
-from numpy.typing import NDArray
 from spacy.pipeline import EditTreeLemmatizer, SpanCategorizer, SpanFinder, TextCategorizer
 from thinc.api import Model, NumpyOps, Ops, SequenceCategoricalCrossentropy
 
 import samebits as sb
 
+from .._patching import patch, wrap
 from ..array import Array
 from ..errors import NotCoveredError
 from ..random import Size
-from ._layers import FORWARDS, next_seed
+from ._layers import FORWARDS, HostArray, Layer, next_seed
 
 # These move data, or add or multiply element by element, which has one result under IEEE 754.
 STRUCTURAL = {
@@ -30,19 +31,19 @@ STRUCTURAL = {
     "spacy.ml.extract_spans",  # and a scatter-add, which is ours
     "spacy.ml.featureextractor",
     "spacy.ml.models.span_finder",
-    "spacy.ml.staticvectors",  # and a product, which is ours
+    "spacy.ml.staticvectors",  # and a matmul, which is ours
     "spacy.pipeline.tok2vec",
 }
 
 
-def _forward_of(model: Model) -> Callable[..., Any]:
+def _forward_of(model: Layer) -> Callable[..., Any]:
     module = getattr(model._func, "__module__", None)
     if not isinstance(model.ops, NumpyOps):
         raise NotCoveredError("samebits needs NumPy's arrays, so enable it before asking for a GPU")
     if module in FORWARDS:
         return FORWARDS[module]
     if module in STRUCTURAL:
-        return model._func  # type: ignore[no-any-return]
+        return model._func
     raise NotCoveredError(f"samebits does not cover the layer '{model.name}' of {module}")
 
 
@@ -54,7 +55,7 @@ def _normal(loc: float = 0, scale: float = 1, size: Size = ()) -> Array:
     return sb.normal(size, loc, scale, seed=next_seed())
 
 
-# NumPy as the initialisers see it. A square root has one result everywhere.
+# The initialisers get this in place of NumPy. Their square root has one result everywhere.
 _INITIAL_NUMPY = SimpleNamespace(
     **vars(np)
     | {
@@ -65,10 +66,10 @@ _INITIAL_NUMPY = SimpleNamespace(
 )
 
 
-class _InitialOps(NumpyOps):
+class _InitialOps(NumpyOps):  # type: ignore[misc]
     xp = _INITIAL_NUMPY
 
-    def maxout(self, x: NDArray[Any]) -> tuple[Any, Any]:
+    def maxout(self, x: HostArray) -> tuple[Any, Any]:
         return sb.max(x, -1), sb.argmax(x, -1)
 
 
@@ -77,24 +78,20 @@ def _dropout_mask(ops: Any, shape: Sequence[int], drop: float | None) -> Array:
     return sb.dropout(ones, min(drop, 1), seed=next_seed()) if drop and drop > 0 else ones
 
 
-def _scatter_add(
-    ops: Any, table: NDArray[Any], indices: NDArray[Any], values: NDArray[Any]
-) -> NDArray[Any]:
+def _scatter_add(ops: Any, table: HostArray, indices: HostArray, values: HostArray) -> HostArray:
     sb.scatter_add(table, indices, values)
     return table
 
 
-def _with_own_loss(get_loss: Callable[..., Any], reduce: Callable[..., Any]) -> Callable[..., Any]:
+def _own_loss(
+    reduce: Callable[..., Array], get_loss: Callable[..., Any], *args: Any, **kwargs: Any
+) -> tuple[float, HostArray]:
     """spaCy reports a sum or mean of the gradient's squares, which NumPy would add up."""
-
-    def loss_here(component: Any, examples: Any, scores: Any) -> tuple[float, Any]:
-        _, d_scores = get_loss(component, examples, scores)
-        return float(reduce(sb.multiply(d_scores, d_scores))), d_scores
-
-    return loss_here
+    _, d_scores = get_loss(*args, **kwargs)
+    return float(reduce(sb.multiply(d_scores, d_scores))), d_scores
 
 
-def _sum_of_squares(loss: Any, gradients: Sequence[NDArray[Any]]) -> Any:
+def _sum_of_squares(loss: Any, gradients: Sequence[HostArray]) -> Any:
     flat = np.concatenate([np.zeros(0, np.float32), *(x.ravel() for x in gradients)])
     return sb.dot(flat, flat)[()]
 
@@ -106,19 +103,16 @@ class _Scores(np.ndarray[Any, Any]):
         return np.asarray(self).argsort(axis, "stable")
 
 
-def _with_stable_ranks(method: Callable[..., Any]) -> Callable[..., Any]:
-    def marked(x: Any) -> Any:
-        if isinstance(x, list):
-            return list(map(marked, x))
-        return x.view(_Scores) if getattr(x, "dtype", None) == np.float32 else x
-
-    return lambda *args: method(*map(marked, args))
+def _as_scores(x: Any) -> Any:
+    if isinstance(x, list):
+        return list(map(_as_scores, x))
+    return x.view(_Scores) if getattr(x, "dtype", None) == np.float32 else x
 
 
 def _gemm(
     ops: Any,
-    x: NDArray[Any],
-    y: NDArray[Any],
+    x: HostArray,
+    y: HostArray,
     out: Any = None,
     trans1: bool = False,
     trans2: bool = False,
@@ -129,37 +123,33 @@ def _gemm(
     return product if out is None else out
 
 
+def _initialize(
+    original: Callable[..., Layer], model: Layer, X: Any = None, Y: Any = None
+) -> Layer:
+    if _forward_of(model) is model._func:
+        return original(model, X, Y)
+    ops, model.ops = model.ops, _InitialOps()
+    try:
+        return original(model, X, Y)
+    finally:
+        model.ops = ops
+
+
 def install() -> None:
-    initialize = Model.initialize
-
-    def initialize_here(
-        model: Model, X: Any = None, Y: NDArray[Any] | Sequence[NDArray[Any]] | None = None
-    ) -> Model:
-        if _forward_of(model) is model._func:
-            return initialize(model, X, Y)
-        ops, model.ops = model.ops, _InitialOps()
-        try:
-            return initialize(model, X, Y)
-        finally:
-            model.ops = ops
-
-    Model.__call__ = lambda model, X, is_train: _forward_of(model)(model, X, is_train)
-    Model.begin_update = lambda model, X: model(X, True)
-    Model.predict = lambda model, X: model(X, False)[0]
-    Model.initialize = initialize_here
-    for kind, reduce in {
-        TextCategorizer: sb.mean,
-        SpanCategorizer: sb.sum,
-        SpanFinder: sb.sum,
-    }.items():
-        kind.get_loss = _with_own_loss(kind.get_loss, reduce)
-    SequenceCategoricalCrossentropy._get_loss_from_grad = _sum_of_squares
-    NumpyOps.scatter_add = _scatter_add
+    patch(Model, __call__=lambda model, X, is_train: _forward_of(model)(model, X, is_train))
+    patch(Model, begin_update=lambda model, X: model(X, True))
+    patch(Model, predict=lambda model, X: model(X, False)[0])
+    wrap(Model, "initialize", _initialize)
+    wrap(TextCategorizer, "get_loss", partial(_own_loss, sb.mean))
+    wrap(SpanCategorizer, "get_loss", partial(_own_loss, sb.sum))
+    wrap(SpanFinder, "get_loss", partial(_own_loss, sb.sum))
     for kind, name in (
         (SpanCategorizer, "_make_span_group_multilabel"),
         (SpanCategorizer, "_make_span_group_singlelabel"),
         (EditTreeLemmatizer, "_scores2guesses_top_k_guardrail"),
     ):
-        setattr(kind, name, _with_stable_ranks(getattr(kind, name)))
-    Ops.get_dropout_mask, NumpyOps.gemm = _dropout_mask, _gemm
-    thinc.initializers.numpy = _INITIAL_NUMPY
+        wrap(kind, name, lambda method, *args: method(*map(_as_scores, args)))
+    patch(SequenceCategoricalCrossentropy, _get_loss_from_grad=_sum_of_squares)
+    patch(Ops, get_dropout_mask=_dropout_mask)
+    patch(NumpyOps, scatter_add=_scatter_add, gemm=_gemm)
+    patch(thinc.initializers, numpy=_INITIAL_NUMPY)

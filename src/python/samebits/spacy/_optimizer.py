@@ -1,11 +1,10 @@
-"""Thinc's Adam and SGD, with their clipping, decay and averages."""
+"""Runs Thinc's Adam and SGD, with their clipping, decay and averages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from thinc.api import Model, Optimizer
 
 import samebits as sb
@@ -13,7 +12,9 @@ import samebits as sb
 from .._call import ALL_AXES, Batch, Out, Ref, Tensors
 from .._context import CONTEXT
 from .._library import lib
+from .._patching import patch, wrap
 from ..errors import NotCoveredError
+from ._layers import HostArray, Layer
 
 
 class Parameter(NamedTuple):
@@ -22,7 +23,7 @@ class Parameter(NamedTuple):
     gradient: Any
 
 
-def _number(x: float) -> NDArray[Any]:
+def _number(x: float) -> HostArray:
     return np.array(x, np.float32)
 
 
@@ -34,7 +35,7 @@ def _clipping_factors(limit: float, parameters: list[Parameter]) -> list[float |
     return [limit / norm if norm >= limit else None for norm in norms.tolist()]
 
 
-def _adam(batch: Batch, optimizer: Any, parameters: list[Parameter], settings: Ref) -> None:
+def _adam(batch: Batch, optimizer: Optimizer, parameters: list[Parameter], settings: Ref) -> None:
     def moments(kept: dict[Any, Any], group: list[Parameter]) -> Tensors:
         for p in group:
             if p.key not in kept:
@@ -49,17 +50,16 @@ def _adam(batch: Batch, optimizer: Any, parameters: list[Parameter], settings: R
         batch.run("sb_adam_many", weights, first, second, gradients, len(group), settings, step)
 
 
-def _average(batch: Batch, optimizer: Any, p: Parameter) -> None:
-    if p.key not in optimizer.averages:
-        optimizer.averages[p.key] = np.zeros_like(p.weights)
-    step = optimizer.nr_update[p.key]
-    average, kept = Out(optimizer.averages[p.key]), min((1 + step) / (10 + step), 0.9999)
+def _average(batch: Batch, averages: dict[Any, Any], step: int, p: Parameter) -> None:
+    if p.key not in averages:
+        averages[p.key] = np.zeros_like(p.weights)
+    average, kept = Out(averages[p.key]), min((1 + step) / (10 + step), 0.9999)
     batch.run("sb_subtract", Out(p.gradient), Out(p.weights), average)
     batch.run("sb_fma", average, _number(1 - kept), Out(p.gradient), average)
 
 
-def _update_all(optimizer: Any, parameters: list[Parameter], lr_scale: float = 1.0) -> None:
-    """In place, with two waits for all."""
+def _update_all(optimizer: Optimizer, parameters: list[Parameter], lr_scale: float = 1.0) -> None:
+    """Updates all parameters in place, with two synchronisations."""
     if optimizer.use_radam or (optimizer.b2 > 0 and optimizer.b1 <= 0):
         raise NotCoveredError("samebits covers Thinc's Adam and SGD, and not this optimiser")
     parameters = [p for p in parameters if len(p.gradient)]
@@ -84,40 +84,40 @@ def _update_all(optimizer: Any, parameters: list[Parameter], lr_scale: float = 1
                 weights = Out(p.weights)
                 batch.run("sb_fma", weights, _number(-rate), Out(p.gradient), weights)
                 batch.run("sb_scale", weights, weights, 1 - rate * decay)
-        for p in parameters if optimizer.averages is not None else ():
-            _average(batch, optimizer, p)
+        if optimizer.averages is not None:
+            for p in parameters:
+                _average(batch, optimizer.averages, optimizer.nr_update[p.key], p)
     for p in parameters:
         p.gradient.fill(0)
 
 
 def _update(
-    self: Any,
+    self: Optimizer,
     key: Sequence[str | int],
-    weights: NDArray[Any],
-    gradient: NDArray[Any],
+    weights: HostArray,
+    gradient: HostArray,
     *,
     lr_scale: float = 1.0,
-) -> tuple[NDArray[Any], ...]:
+) -> tuple[HostArray, ...]:
     _update_all(self, [Parameter(key, weights, gradient)], lr_scale)
     return weights, gradient
 
 
+def _finish_update(original: Callable[..., None], model: Layer, optimizer: Optimizer) -> None:
+    """Updates all of a model's parameters at once, unless it shares some or wraps another's."""
+    parameters = [
+        Parameter((node.id, name), node.get_param(name), node.get_grad(name))
+        for node in model.walk()
+        for name in filter(node.has_grad, node.param_names)
+    ]
+    are_distinct = len({id(p.weights) for p in parameters}) == len(parameters)
+    has_shims = any(node.shims for node in model.walk())
+    if type(optimizer) is Optimizer and are_distinct and not has_shims:
+        _update_all(optimizer, parameters)
+    else:
+        original(model, optimizer)
+
+
 def install() -> None:
-    stock = Model.finish_update
-
-    def finish_update(model: Model, optimizer: Any) -> None:
-        parameters = [
-            Parameter((node.id, name), node.get_param(name), node.get_grad(name))
-            for node in model.walk()
-            for name in filter(node.has_grad, node.param_names)
-        ]
-        are_apart = len({id(p.weights) for p in parameters}) == len(parameters)
-        if (
-            type(optimizer) is Optimizer
-            and are_apart
-            and not any(node.shims for node in model.walk())
-        ):
-            return _update_all(optimizer, parameters)
-        stock(model, optimizer)
-
-    Optimizer.__call__, Model.finish_update = _update, finish_update
+    patch(Optimizer, __call__=_update)
+    wrap(Model, "finish_update", _finish_update)

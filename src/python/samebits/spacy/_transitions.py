@@ -1,4 +1,4 @@
-"""The network of the parser and the entity recogniser. spaCy keeps the states, and says which
+"""Runs the network of the parser and the entity recogniser. spaCy keeps the states, and says which
 moves are right."""
 
 import ctypes
@@ -7,10 +7,9 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy.ml.parser_model import ParserStepModel
 from spacy.pipeline.transition_parser import Parser
-from thinc.api import Model, set_dropout_rate
+from thinc.api import set_dropout_rate
 
 import samebits as sb
 
@@ -18,9 +17,19 @@ from .._call import IGNORE_NOTHING, Batch, Out, random_source, run
 from .._context import CONTEXT
 from ..array import DeviceArray
 from ..errors import NotCoveredError
-from ._layers import Result, add_gradients, empty, like, next_seed, replaces
+from ._layers import (
+    HostArray,
+    Layer,
+    Result,
+    add_gradients,
+    empty,
+    like,
+    next_seed,
+    parameter,
+    replaces,
+)
 
-# spaCy's, whatever the config says.
+# spaCy uses this rate, whatever the config says.
 HIDDEN_DROPOUT = 0.1
 
 
@@ -33,15 +42,15 @@ class RightMoves(NamedTuple):
 
 
 @replaces("spacy.ml._precomputable_affine")
-def _features(model: Model, tokens: NDArray[Any], is_train: bool) -> Result:
-    """What each token adds in each of a state's slots, after a first row for an empty slot."""
-    weight = model.get_param("W")
+def _features(model: Layer, tokens: HostArray, is_train: bool) -> Result:
+    """Returns what each token adds in each of a state's slots. Row 0 is for an empty slot."""
+    weight = parameter(model, "W")
     rows = weight.reshape(-1, weight.shape[-1])
     table = empty(len(tokens) + 1, *weight.shape[:-1])
-    table[0] = model.get_param("pad")[0]
+    table[0] = parameter(model, "pad")[0]
     run("sb_linear", Out(table[1:].reshape(len(tokens), len(rows))), tokens, rows, None)
 
-    def backward(d_table: NDArray[Any]) -> NDArray[Any]:
+    def backward(d_table: HostArray) -> HostArray:
         # As in spaCy, where an empty slot is token -1, the weights take it for the last token.
         x, dy = np.concatenate([tokens[-1:], tokens]), d_table.reshape(len(table), len(rows))
         dx, d_weight = like(x), like(rows)
@@ -55,7 +64,7 @@ def _features(model: Model, tokens: NDArray[Any], is_train: bool) -> Result:
 class Steps:
     """Scores the moves of one batch's states, in place of spaCy's ParserStepModel."""
 
-    def __init__(self, model: Model, docs: Any, is_train: bool) -> None:
+    def __init__(self, model: Layer, docs: Any, is_train: bool) -> None:
         tok2vec, self.lower, self.upper = model.layers
         if not model.attrs["has_upper"] or self.lower.get_dim("nP") < 2:
             raise NotCoveredError("samebits needs use_upper = true, and maxout_pieces of 2 or more")
@@ -63,29 +72,29 @@ class Steps:
         table, self.table_backward = self.lower(tokens, is_train)
         self.table_shape = _, self.slots, self.width, self.pieces = table.shape
         self.table = sb.to_device(table.swapaxes(2, 3)).reshape(-1, self.pieces, self.width)
-        self.bias = sb.to_device(self.lower.get_param("b").T)
-        self.weights = [sb.to_device(self.upper.get_param(name)) for name in ("W", "b")]
-        self.unseen = sorted(model.attrs["unseen_classes"])
+        self.bias = sb.to_device(parameter(self.lower, "b").T)
+        self.weights = [sb.to_device(parameter(self.upper, name)) for name in ("W", "b")]
+        self.unseen_moves = sorted(model.attrs["unseen_classes"])
         self.seed = next_seed() if is_train else None
         self.rows = 0
-        self.room: tuple[DeviceArray, DeviceArray, DeviceArray] | None = None  # of the last step
+        self.buffers: tuple[DeviceArray, DeviceArray, DeviceArray] | None = None  # of the last step
         self.history: list[tuple[Any, Any, RightMoves]] = []
 
     def _hidden(
-        self, batch: Batch, keys: NDArray[Any], first_row: int
+        self, batch: Batch, keys: HostArray, first_row: int
     ) -> tuple[DeviceArray, DeviceArray]:
-        if self.room is None or len(self.room[0]) != len(keys):
-            self.room = (
+        if self.buffers is None or len(self.buffers[0]) != len(keys):
+            self.buffers = (
                 DeviceArray.empty((len(keys), self.pieces, self.width)),
                 DeviceArray.empty((len(keys), self.width)),
                 DeviceArray.empty((len(keys), self.width), np.int32),
             )
-        wide, hidden, places = self.room
+        wide, hidden, indices = self.buffers
         batch.run("sb_gather_add", wide, self.table, keys, IGNORE_NOTHING)
         batch.run("sb_add", wide, wide, self.bias)
-        batch.run("sb_maxout", hidden, places, wide, 1)
+        batch.run("sb_maxout", hidden, indices, wide, 1)
         self._drop(batch, hidden, first_row)
-        return hidden, places
+        return hidden, indices
 
     def _drop(self, batch: Batch, x: DeviceArray, first_row: int) -> None:
         if self.seed is not None:
@@ -102,12 +111,12 @@ class Steps:
             hidden, _ = self._hidden(batch, keys, self.rows)
             batch.run("sb_linear", Out(scores), hidden, *self.weights)
         self.rows += len(keys)
-        if self.unseen:
-            scores[:, self.unseen] = sb.min(scores)
+        if self.unseen_moves:
+            scores[:, self.unseen_moves] = sb.min(scores)
         return scores, lambda moves: self.history.append((keys, scores, moves))
 
-    def _score_gradient(self) -> NDArray[Any]:
-        """The softmax over all moves, less the softmax over the right ones."""
+    def _score_gradient(self) -> HostArray:
+        """Returns the softmax over all moves, less the softmax over the right ones."""
         scores = np.concatenate([scores for _, scores, _ in self.history])
         right = np.concatenate([moves.mask for _, _, moves in self.history])
         gradient = np.asarray(
@@ -116,7 +125,7 @@ class Steps:
         _, losses, name = self.history[0][2]
         if losses is not None:
             losses[name] = losses.get(name, 0.0) + float(sb.dot(gradient.ravel(), gradient.ravel()))
-        gradient[:, self.unseen] = 0
+        gradient[:, self.unseen_moves] = 0
         return gradient
 
     def finish_steps(self, golds: Any) -> None:
@@ -129,7 +138,7 @@ class Steps:
         d_weight, d_upper_bias = map(like, self.weights)
         d_table, d_bias = like(self.table), like(self.bias)
         with CONTEXT.lock, Batch() as batch:
-            hidden, places = self._hidden(batch, keys, 0)
+            hidden, indices = self._hidden(batch, keys, 0)
             d_hidden, d_wide = (
                 DeviceArray.empty(hidden.shape),
                 DeviceArray.empty((len(keys), self.pieces, self.width)),
@@ -137,7 +146,7 @@ class Steps:
             outputs = d_hidden, Out(d_weight), Out(d_upper_bias)
             batch.run("sb_linear_backward", *outputs, d_scores, hidden, self.weights[0])
             self._drop(batch, d_hidden, 0)
-            batch.run("sb_maxout_backward", d_wide, d_hidden, places, 1)
+            batch.run("sb_maxout_backward", d_wide, d_hidden, indices, 1)
             batch.run("sb_sum", Out(d_bias), d_wide, 0)
             batch.run("sb_gather_add_backward", Out(d_table), d_wide, keys, IGNORE_NOTHING)
         add_gradients(self.upper, W=d_weight, b=d_upper_bias)
@@ -149,7 +158,7 @@ class Steps:
 
 
 @replaces("spacy.ml.tb_framework")
-def _start_steps(model: Model, docs: Any, is_train: bool) -> Result:
+def _start_steps(model: Layer, docs: Any, is_train: bool) -> Result:
     steps = Steps(model, docs, is_train)
     return steps, steps.finish_steps
 
@@ -169,13 +178,13 @@ def _refuse_beams(*args: Any, **kwargs: Any) -> None:
 
 
 def install() -> None:
-    stock_loss = Parser.get_batch_loss
+    original_loss = Parser.get_batch_loss
 
     def right_moves(
-        parser: Any, states: Any, golds: Any, scores: NDArray[Any], losses: Any
+        parser: Any, states: Any, golds: Any, scores: HostArray, losses: Any
     ) -> RightMoves:
         # At equal scores spaCy's gradient is above zero for exactly the wrong moves.
-        gradient = stock_loss(parser, states, golds, np.zeros_like(scores), None)
+        gradient = original_loss(parser, states, golds, np.zeros_like(scores), None)
         return RightMoves(gradient <= 0, losses, parser.name)
 
     # Parser is a compiled class, whose attributes can be set only through its dictionary.

@@ -1,4 +1,4 @@
-"""The versions of spaCy and Thinc whose insides this package knows, and what becomes of others."""
+"""Lists the versions of spaCy and Thinc whose insides this package knows, and refuses others."""
 
 from typing import Any, NoReturn
 
@@ -6,6 +6,7 @@ import spacy
 import thinc
 from thinc.api import Model, Optimizer
 
+from .._patching import patch
 from ..errors import NotCoveredError
 
 SUPPORTED = {"spaCy": (spacy, ("3.8",)), "Thinc": (thinc, ("8.3", "10.0"))}
@@ -28,8 +29,7 @@ def refuse_arithmetic(reason: str) -> None:
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:
         raise NotCoveredError(reason)
 
-    for method in ("initialize", "__call__", "begin_update", "predict"):
-        setattr(Model, method, refuse)
-    Optimizer.__call__ = refuse
-    # It would otherwise stop too, but ask for CuPy.
-    spacy.require_gpu = refuse
+    patch(Model, initialize=refuse, __call__=refuse, begin_update=refuse, predict=refuse)
+    patch(Optimizer, __call__=refuse)
+    # spaCy's own function would raise too, but its message would ask for CuPy.
+    patch(spacy, require_gpu=refuse)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
+from .._patching import patch
 from ._device import NAME
 from ._dispatch import formula, handles
 from ._precision import converted, tensors_in
@@ -107,7 +108,7 @@ def install() -> None:
         stock(context, "cpu", dtype or torch.get_autocast_dtype(_DEVICE), *args, **kwargs)
         context.device = _DEVICE
 
-    torch.autocast.__init__ = start
+    patch(torch.autocast, __init__=start)
     for name in ("is_autocast_enabled", "get_autocast_dtype"):
         mapped = _with_cuda_mapped(getattr(torch, name))
         torch.jit._builtins._register_builtin(mapped, f"aten::{name}")

@@ -64,7 +64,7 @@ def formula(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a handler that is written in PyTorch's arithmetic, which then runs on samebits."""
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        with Mode():
+        with Mode():  # type: ignore[no-untyped-call]
             return function(*args, **kwargs)
 
     return run
@@ -233,7 +233,7 @@ def route(op: OpOverload) -> Callable[..., Any]:
     if name == "to":  # which counts as a view, and arrives whole under inference_mode
         return formula(op.decompose)
     if op.is_view or is_exact(name):
-        return op  # type: ignore[no-any-return]
+        return op
     replacement = _replacement(op, name)
     # Even for integers, a draw or a resizing can compute with floats, and
     # PyTorch promises no order of ties.

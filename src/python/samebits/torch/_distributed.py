@@ -15,6 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 from .._call import Handle, Out
 from .._context import CONTEXT
 from .._library import function
+from .._patching import patch
 from ..errors import ArgumentError
 from ._collectives import exchanged, gathered, sliced
 from ._device import runtime
@@ -58,7 +59,7 @@ def install() -> None:
         # A rank's GPU is its only device.
         model.device_ids = model.device_ids and [0]
 
-    DistributedDataParallel.__init__ = start
+    patch(DistributedDataParallel, __init__=start)
 
 
 class _PartialSum(Handle):
@@ -103,6 +104,7 @@ def _piece_sizes(parts: range) -> list[int]:
 def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Tensor:
     """Each rank finishes the tree for one slice of the elements."""
     group, sizes = dist.group.WORLD, [_piece_sizes(share) for share in shares]
+    assert group is not None
     rows = own.pieces(len(sizes[dist.get_rank()]))
     received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group).to(like.device)
     of_slice = _PartialSum(received[0], 0)
@@ -111,7 +113,7 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Te
     return gathered(of_slice.total(), len(like), group).to(like.device)
 
 
-def _taken_gradients(parameters: list[Tensor]) -> Tensor:
+def _taken_gradients(parameters: Sequence[Tensor]) -> Tensor:
     """In one row of at least float32, and then for each parameter whether it had one."""
     gradients = [torch.zeros_like(p) if p.grad is None else p.grad.to_dense() for p in parameters]
     marks = torch.tensor([p.grad is not None for p in parameters], dtype=torch.float32)
@@ -139,7 +141,7 @@ def micro_batches(model: torch.nn.Module, parts: Sequence[Part]) -> Iterator[Par
         dist.broadcast_object_list(seeds, 0)
     own, after = _PartialSum(like, shares[rank].start), before
     for number in shares[rank]:
-        model.require_forward_param_sync = False
+        patch(model, require_forward_param_sync=False)
         no_sync = getattr(model, "no_sync", nullcontext)
         with torch.random.fork_rng([]), runtime.sharing_the_generator(), no_sync():
             torch.default_generator.manual_seed(seeds[0] + number)

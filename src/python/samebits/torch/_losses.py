@@ -256,4 +256,4 @@ def _ctc_backward(
     loss, _, blank, zero_infinity = (*rest, False)[:4]
     inputs = _ctc_inputs(x, labels, frames, lengths, blank)
     dx = written("sb_ctc_loss_backward", fresh(x, *x.shape), d_loss, *inputs)
-    return dx.masked_fill((loss == torch.inf)[:, None], 0) if zero_infinity else dx
+    return dx.masked_fill((loss == torch.inf)[:, None], 0) if zero_infinity else dx  # type: ignore[index]

@@ -39,7 +39,7 @@ def _gradients(
 
 
 def _asked_for(flags: Sequence[bool], *gradients: Tensor) -> tuple[Tensor, ...]:
-    return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))
+    return tuple(d if flag else None for d, flag in zip(gradients, flags, strict=True))  # type: ignore[misc]
 
 
 @replaces("native_layer_norm")

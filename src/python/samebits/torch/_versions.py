@@ -28,14 +28,14 @@ def _of_clamp(
     """None at a bound that is a number, and half at one that is a tensor."""
     (dy,), low, high = upstream, min, max
     if not (torch.is_tensor(low) or torch.is_tensor(high)):
-        inside = x > low if high is None else x < high if low is None else (x > low) & (x < high)
+        inside = x > low if high is None else x < high if low is None else (x > low) & (x < high)  # type: ignore[operator]
         return [torch.where(inside, dy, 0)]
 
     def share(is_tied: Tensor, loses: Tensor) -> Tensor:
         return torch.where(is_tied, dy / 2, dy).masked_fill(loses, 0)
 
     if high is None:
-        return [share(x == low, x < low), share(x == low, x > low)]
+        return [share(x == low, x < low), share(x == low, x > low)]  # type: ignore[operator]
     if low is None:
         return [share(x == high, x > high), None, share(x == high, x < high)]
     apart, meet = low < high, low == high

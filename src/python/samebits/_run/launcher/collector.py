@@ -1,4 +1,4 @@
-"""The launcher's end of the socket, over which the program's processes report."""
+"""Serves the launcher's end of the socket, over which the program's processes report."""
 
 import json
 import socketserver
@@ -51,7 +51,7 @@ class Collector(socketserver.ThreadingUnixStreamServer):
         return untrained | self._digests
 
     def _write(self, step: Step) -> None:
-        """An earlier trace stays until there is something to record."""
+        """Opens the file only at the first record, so that an earlier trace survives until then."""
         if self._open_trace:
             self._writer = self._writer or self._open_trace()
             self._writer.step(step)
@@ -94,7 +94,8 @@ class Collector(socketserver.ThreadingUnixStreamServer):
         self.error = self.error or message
 
     def on_question(self, question: str, actual: Any) -> Any:
-        """All processes get one answer: the trace's if it has one, and else this machine's."""
+        """Gives all processes one answer: the trace's if it has one, and otherwise this
+        machine's."""
         answer = actual
         if self.comparison and question in self.comparison.trace.end.machine:
             with suppress(ValueError, RecursionError):

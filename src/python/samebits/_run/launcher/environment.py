@@ -1,4 +1,4 @@
-"""The environment variables that bring samebits into the program, and pin other libraries."""
+"""Builds the environment that brings samebits into the program, and pins other libraries."""
 
 import json
 import os
@@ -35,7 +35,7 @@ exit 127
 
 
 def _plain_numpy() -> dict[str, str]:
-    """NumPy's functions, and the products of its OpenBLAS, round by the CPU's instructions."""
+    """Disables NumPy's kernels for optional CPU features, each of which rounds differently."""
     core = next(m for name, m in sys.modules.items() if name.endswith("core._multiarray_umath"))
     optional = [name for name in core.__cpu_dispatch__ if core.__cpu_features__.get(name)]
     disabled = [os.environ.get("NPY_DISABLE_CPU_FEATURES", ""), *optional]
@@ -61,9 +61,9 @@ def _plain_arithmetic() -> dict[str, str]:
 def _path_with_interpreters(folder: str) -> str:
     own = Path(folder, "bin")
     own.mkdir()
-    places = {"marker": MARKER, "startup": shlex.quote(_STARTUP)}
+    fields = {"marker": MARKER, "startup": shlex.quote(_STARTUP)}
     for name in filter(shutil.which, ("python", "python3", f"python3.{sys.version_info.minor}")):
-        (own / name).write_bytes(os.fsencode(_INTERPRETER.format(name=name, **places)))
+        (own / name).write_bytes(os.fsencode(_INTERPRETER.format(name=name, **fields)))
         (own / name).chmod(0o700)
     return os.pathsep.join([str(own), *os.get_exec_path()])
 

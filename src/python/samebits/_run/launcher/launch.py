@@ -1,4 +1,4 @@
-"""`samebits run`: sets a run up, and gives its verdict."""
+"""Sets a run up, and gives its verdict."""
 
 import argparse
 import os
@@ -57,8 +57,8 @@ def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> int:
         say([f"{NO_RESULT}, so " + ("nothing was traced" if is_traced else "there is no digest")])
         return COULD_NOT_RUN if is_traced else 0
     if comparison and kind == FAILED and not outcome.is_interrupted:
-        how = f"status {status}" if status > 0 else f"signal {-status}"
-        say([f"the program failed with {how}, so it could not be compared"])
+        failure = f"status {status}" if status > 0 else f"signal {-status}"
+        say([f"the program failed with {failure}, so it could not be compared"])
         return COULD_NOT_RUN
     if comparison and kind != FAILED:
         status, lines = comparison.verdict(end, collector.closings)
@@ -69,13 +69,13 @@ def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> int:
 
 
 def _header(options: argparse.Namespace, expected: Reader | None) -> Header:
-    usual = expected.header.level if expected else "ops" if options.stock else "steps"
+    default_level = expected.header.level if expected else "ops" if options.stock else "steps"
     about = {
         COMMAND: options.shown,
         SEED: str(options.seed),
         "the version of samebits": decoded(function("sb_version")()),
     }
-    return Header(level=options.trace_level or usual, stock=options.stock, about=about)
+    return Header(level=options.trace_level or default_level, stock=options.stock, about=about)
 
 
 def _die_of(number: int) -> None:

@@ -1,9 +1,10 @@
-"""The command line of `samebits run`."""
+"""Parses the command line of `samebits run`."""
 
 import argparse
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,13 +12,13 @@ from ..traces.records import LEVELS, is_a_trace
 from ..traces.redaction import redacted
 
 
-def _count(lowest: int, end: int) -> "type[int]":
+def _integer_in(lowest: int, end: int) -> Callable[[str], int]:
     def number(text: str) -> int:
         if not lowest <= int(text) < end:
             raise argparse.ArgumentTypeError(f"it must be from {lowest} to {end - 1}")
         return int(text)
 
-    return number  # type: ignore[return-value]
+    return number
 
 
 def _misplaced_trace(words: list[str]) -> str | None:
@@ -38,12 +39,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--device", metavar="D", help="cpu, gpu, an index, or part of a name")
-    seeds = _count(0, 2**32)
+    seeds = _integer_in(0, 2**32)
     add("--seed", type=seeds, default=0, metavar="N", help="for what is left unseeded; default: 0")
     add("--trace", type=Path, metavar="FILE", help="records what the program produces")
     add("--trace-level", choices=LEVELS, help="default: steps, or with --stock ops")
     add("--expect", type=Path, metavar="FILE", help="stops with status 1 where this trace differs")
-    add("--steps", type=_count(1, 2**63), metavar="N", help="stops after N optimiser steps")
+    add("--steps", type=_integer_in(1, 2**63), metavar="N", help="stops after N optimiser steps")
     add("--stock", action="store_true", help="traces, and replaces no arithmetic")
     add("-m", dest="module", nargs=argparse.REMAINDER, help="runs a module, as Python does")
     add("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)

@@ -42,7 +42,7 @@ def run_to_its_end(
     waiter = threading.get_ident()
 
     def wake_the_waiter() -> None:
-        """The kernel's own SIGCHLD may go to another thread."""
+        """Signals the waiting thread itself, as the kernel's SIGCHLD may go to another thread."""
         os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
         signal.pthread_kill(waiter, signal.SIGCHLD)
 

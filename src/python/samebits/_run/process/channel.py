@@ -1,4 +1,4 @@
-"""A process's end of the socket to the launcher. It imports only the standard library."""
+"""Connects a process to the launcher's socket. It imports only the standard library."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-# The launcher's folder, the level of tracing, and the variables that every process must have.
+# The launcher passes its folder, the level of tracing, and the variables that every process needs.
 OPTIONS: dict[str, Any] = json.loads(os.environ.get("SAMEBITS_RUN", "{}"))
 MARKER = "samebits-covered"  # a file in that folder, which each process with samebits maps
 
@@ -32,7 +32,8 @@ class Channel:
         self._lock = threading.RLock()
 
     def ask(self, line: dict[str, Any]) -> Any:
-        """Raises OSError or ValueError if the launcher has ended."""
+        """Sends a line, and returns the answer. Raises OSError or ValueError if the launcher
+        ended."""
         import socket  # which most processes never need
 
         with self._lock:

@@ -29,33 +29,33 @@ def _completed(given: Mapping[Any, Any]) -> dict[str, str]:
 
 
 def _complete_argument(owner: object, name: str, position: int) -> None:
-    """For a function that takes an environment at that position, or as `env`."""
-    stock: Callable[..., Any] = getattr(owner, name)
+    """Wraps a function that takes an environment at that position, or as `env`."""
+    original: Callable[..., Any] = getattr(owner, name)
 
-    @wraps(stock)
+    @wraps(original)
     def start(*args: Any, **kwargs: Any) -> Any:
         # None stands for this process's own, which putenv and unsetenv keep complete.
         if len(args) > position and args[position] is not None:
             args = *args[:position], _completed(args[position]), *args[position + 1 :]
         elif kwargs.get("env") is not None:
             kwargs["env"] = _completed(kwargs["env"])
-        return stock(*args, **kwargs)
+        return original(*args, **kwargs)
 
     setattr(owner, name, start)
 
 
 def cover_os() -> None:
-    stock_put, stock_unset = os.putenv, os.unsetenv
+    original_put, original_unset = os.putenv, os.unsetenv
 
     def putenv(name: Any, value: Any) -> None:
         is_path = os.fsdecode(name) == "PYTHONPATH"
-        stock_put(name, _with_startup(os.fsdecode(value)) if is_path else value)
+        original_put(name, _with_startup(os.fsdecode(value)) if is_path else value)
 
     def unsetenv(name: Any) -> None:
         if (kept := _completed({}).get(os.fsdecode(name))) is None:
-            stock_unset(name)
+            original_unset(name)
         else:
-            stock_put(name, kept)
+            original_put(name, kept)
 
     os.putenv, os.unsetenv = putenv, unsetenv
     for name in ("execve", "posix_spawn", "posix_spawnp"):

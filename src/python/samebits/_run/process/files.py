@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..._patching import wrap
 from ..traces import tally
 from ..traces.records import Step
 from ..traces.resumption import LOADED, SAVED
-from .reporter import REPORTER, wrap
+from .reporter import REPORTER
 
 # Such a function lists a file's tensors with their keys.
 Contents = Callable[[], list[tuple[str, Any]]]

@@ -23,7 +23,8 @@ TORCH_POSITION, TORCH_WORDS = slice(16, 24), slice(24, 24 + 624 * 8)  # in its s
 
 
 class Watched:
-    """A library's global generator. Its state is a checksum of its words, and its place in them."""
+    """Follows a library's global generator. `state` gives a checksum of its words, and the index of
+    the next one."""
 
     def __init__(self, owner: str, state: Callable[[], str]) -> None:
         self.name, self.state = f"{owner}'s generator", state
@@ -31,11 +32,11 @@ class Watched:
         self.seeds: list[str] = []  # the program's first and last
         WATCHED.append(self)
 
-    def seeding(self, stock: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(stock)
+    def seeding(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(original)
         def seed(*args: Any, **kwargs: Any) -> Any:
             given = next(iter([*args, *kwargs.values()]), None)
-            result = stock(*args, **kwargs)
+            result = original(*args, **kwargs)
             if given is not None:
                 # A model is often made between a script's seed and its trainer's.
                 self.seeds[1:] = ["a text" if isinstance(given, str | bytes) else str(given)[:80]]
@@ -63,8 +64,11 @@ def is_in_a_library(file: str) -> bool:
 
 
 def _entropy(caller: FrameType, kind: str = "") -> int:
-    """For a generator that is made without a seed. Each file counts its own, so that the imports of
-    a library move no other's numbers. Workers and ranks differ, as they would without a seed."""
+    """Returns the seed for a generator that is made without one.
+
+    Each file counts its own requests, so that importing a library changes no other's numbers.
+    Workers and ranks differ, as they would without a seed.
+    """
     _requests[name := kind + os.path.basename(caller.f_code.co_filename)] += 1
     processes = sys.modules.get("multiprocessing")
     process = processes and processes.current_process()._identity
@@ -78,9 +82,9 @@ def watch_python() -> None:
         return _twister(array("I", words).tobytes(), position)
 
     random.seed(SEED)
-    stock, watched = random.Random.seed, Watched("Python", state)
+    original, watched = random.Random.seed, Watched("Python", state)
 
-    @wraps(stock)
+    @wraps(original)
     def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
         caller = sys._getframe(1)
         while caller.f_back and caller.f_globals.get("__name__") in ("random", __name__):
@@ -88,12 +92,12 @@ def watch_python() -> None:
         # The names of temporary files must stay unpredictable.
         if a is None and caller.f_globals.get("__name__") != "tempfile":
             a = _entropy(caller, "library " * is_in_a_library(caller.f_code.co_filename))
-        stock(generator, a, version)
+        original(generator, a, version)
 
     def after_fork() -> None:
-        """Python has just seeded its generator anew."""
+        """Replaces the random seed that Python has just given the child's generator."""
         _lineage.append(_requests.pop("fork"))
-        stock(random._inst, repr((SEED, _lineage)))
+        original(random._inst, repr((SEED, _lineage)))
         watched.first_state = state()
 
     random.Random.seed = seed  # type: ignore[method-assign, assignment]
@@ -138,7 +142,7 @@ def watch_torch() -> None:
 
 
 def describe() -> dict[str, dict[str, str]]:
-    """A generator that nothing has touched has no bearing on the run, and is left out."""
+    """Returns the seeds and states of the generators, except those that nothing has touched."""
     states = {g: g.state() for g in WATCHED}
     used = {g: state for g, state in states.items() if g.seeds or state != g.first_state}
     return {

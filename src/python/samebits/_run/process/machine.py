@@ -12,7 +12,8 @@ from typing import Any
 
 from .channel import Channel
 
-MOST_READINGS = 100  # of a changing quantity, for each file that asks; later ones are not recorded
+# A changing quantity is recorded this many times for each module that asks.
+MAX_READINGS = 100
 _OF_SYSCONF = "SC_NPROCESSORS_ONLN", "SC_NPROCESSORS_CONF", "SC_PHYS_PAGES"
 _channel = Channel()
 _readings: Counter[str] = Counter()
@@ -23,7 +24,7 @@ def _same(x: Any) -> Any:
 
 
 def _answer(question: str, actual: Any) -> Any:
-    """`actual` is made of what JSON has. A process that outlives the launcher keeps it."""
+    """Asks the launcher, in JSON's types. A process that outlives the launcher keeps `actual`."""
     with suppress(OSError, ValueError):
         return _channel.ask({"question": question, "actual": actual})
     return actual
@@ -38,20 +39,20 @@ def _record(
     question_of: Callable[..., str | None] = lambda *args, **kwargs: "",
     changes: bool = False,
 ) -> None:
-    """`question_of` gets the call's arguments, and returns what tells this question from others of
-    the function, or None for one that is not about the machine."""
-    stock = getattr(owner, name)
+    """Wraps a function so that the launcher answers it. `question_of` gets the call's arguments,
+    and returns what tells this question from others, or None if it is not about the machine."""
+    original = getattr(owner, name)
 
-    @wraps(stock)
+    @wraps(original)
     def ask(*args: Any, **kwargs: Any) -> Any:
-        actual, caller = stock(*args, **kwargs), sys._getframe(1).f_globals.get("__name__", "")
+        actual, caller = original(*args, **kwargs), sys._getframe(1).f_globals.get("__name__", "")
         detail = question_of(*args, **kwargs)
         if detail is None or caller.startswith("samebits."):
             return actual
         question = f"{owner.__name__}.{name}({detail})"
         if changes:
             _readings[question := f"{question} in {caller}"] += 1
-            if _readings[question] > MOST_READINGS:
+            if _readings[question] > MAX_READINGS:
                 return actual
             question += f", reading {_readings[question]}"
         answer = _answer(question, to_json(actual))
@@ -61,7 +62,7 @@ def _record(
 
 
 def record_python() -> None:
-    """multiprocessing, joblib and os.process_cpu_count ask through these."""
+    """Wraps the functions through which multiprocessing, joblib and os.process_cpu_count ask."""
     _record(os, "cpu_count")
     _record(
         os,
@@ -75,19 +76,19 @@ def record_python() -> None:
 
 def record_psutil() -> None:
     psutil = sys.modules["psutil"]
-    stock_memory = psutil.virtual_memory
+    original_memory = psutil.virtual_memory
     _record(psutil, "cpu_count", question_of=lambda logical=True: f"logical={logical}")
     _record(
         psutil,
         "virtual_memory",
         to_json=lambda memory: dict(memory._asdict()),
-        from_json=lambda members: stock_memory()._replace(**members),
+        from_json=lambda members: original_memory()._replace(**members),
         changes=True,
     )
 
 
 def record_gpu() -> None:
-    """Call it after samebits has taken torch.cuda over."""
+    """Wraps the questions about the GPU. Call it after samebits has taken torch.cuda over."""
     cuda = sys.modules["torch.cuda"]
     _record(cuda, "get_device_name")
     _record(cuda, "get_device_properties", to_json=vars, from_json=lambda x: SimpleNamespace(**x))

@@ -13,19 +13,19 @@ from typing import Any
 class Builtin:
     """Stands in for a function of C. Like one, it does not bind when a class holds it."""
 
-    def __init__(self, stock: Callable[..., Any], after: Callable[[Any], Any]) -> None:
-        update_wrapper(self, stock)
-        self._stock, self._after = stock, after
+    def __init__(self, original: Callable[..., Any], after: Callable[[Any], Any]) -> None:
+        update_wrapper(self, original)
+        self._original, self._after = original, after
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._after(self._stock(*args, **kwargs))
+        return self._after(self._original(*args, **kwargs))
 
     def __reduce__(self) -> str:
-        return self._stock.__name__
+        return self._original.__name__
 
 
 class _SortedEntries:
-    """What os.scandir returns: an iterator that is also a context manager."""
+    """Stands in for the result of os.scandir, an iterator that is also a context manager."""
 
     def __init__(self, entries: Any) -> None:
         with entries:
@@ -48,7 +48,7 @@ class _SortedEntries:
 
 
 def sort_listings() -> None:
-    """glob, pathlib and os.walk all go through these two."""
+    """Sorts the results of listdir and scandir, which glob, pathlib and os.walk all use."""
     for name, after in (("listdir", sorted), ("scandir", _SortedEntries)):
         replacement = Builtin(getattr(os, name), after)
         replacement.__module__ = "os"
@@ -59,10 +59,10 @@ def sort_listings() -> None:
 def zero_numpys_memory() -> None:
     numpy: Any = sys.modules["numpy"]
 
-    def zeroing(stock: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(stock)
+    def zeroing(original: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(original)
         def allocate(*args: Any, **kwargs: Any) -> Any:
-            x = stock(*args, **kwargs)
+            x = original(*args, **kwargs)
             # samebits writes all of its own arrays, and objects already start as None.
             is_ours = sys._getframe(1).f_globals.get("__name__", "").startswith("samebits.")
             if isinstance(x, numpy.ndarray) and not x.dtype.hasobject and not is_ours:
@@ -75,7 +75,7 @@ def zero_numpys_memory() -> None:
 
 
 def keep_opencv_plain() -> None:
-    """Its kernels for newer instructions round otherwise."""
+    """Disables OpenCV's kernels for newer instructions, which round differently."""
     opencv = sys.modules["cv2"]
     if hasattr(opencv, "setUseOptimized"):
         # It would warn that the launcher has turned IPP off.

@@ -10,53 +10,48 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..._context import CONTEXT, synchronize
+from ..._patching import wrap
 from ..device import name_of_open_device
 from ..traces.records import DEVICE, SCRIPT, Step, Texts, changes
 from ..traces.tally import has_results, hash_of
 from .channel import OPTIONS, Channel
 from .generators import describe, is_in_a_library
 
-LEVEL: str | None = OPTIONS["level"]  # without one, only the final digest is wanted
+LEVEL: str | None = OPTIONS["level"]  # None asks only for the final digest
 IS_STOCK: bool = OPTIONS["stock"]
-_CORES = "torch.", "samebits."
-
-
-def wrap(owner: object, name: str, around: Callable[..., Any]) -> None:
-    """`around` gets the function that it replaces, and then that one's arguments."""
-    stock = getattr(owner, name)
-    setattr(owner, name, wraps(stock)(lambda *args, **kwargs: around(stock, *args, **kwargs)))
+_FRAMEWORKS = "torch.", "samebits."
+_WITHOUT_BEARING = sys.stdlib_module_names | {"cffi", "pycparser"}  # whose versions explain nothing
 
 
 def finaliser(action: Callable[[Any], None]) -> Callable[[Any], None]:
-    """A `__del__` that does nothing once the interpreter has begun to clear its modules."""
+    """Returns a `__del__` that does nothing once the interpreter is clearing its modules."""
     is_ending = sys.is_finalizing
     return lambda instance: None if is_ending() else action(instance)
 
 
 def source_line() -> str:
-    """The user's innermost line, after that of a library's model if it has called one."""
+    """Returns the user's innermost line, after that of a library's model if it called one."""
     model = ""
     for frame, line in traceback.walk_stack(sys._getframe()):
         file, package = frame.f_code.co_filename, frame.f_globals.get("__package__") or ""
         if not is_in_a_library(file):
             return f"{model}{file}, line {line}"
-        if not model and frame.f_code.co_name == "forward" and not package.startswith(_CORES):
+        if not model and frame.f_code.co_name == "forward" and not package.startswith(_FRAMEWORKS):
             model = f"{os.path.basename(file)}, line {line}, from "
     return model.removesuffix(", from ")
 
 
 def _versions() -> Texts:
-    """Without a build's suffix, such as +cpu."""
+    """Returns the versions of the imported libraries, without a build's suffix such as +cpu."""
     versions = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name, module in sorted(sys.modules.copy().items()):
-            if "." not in name and name[0] != "_" and name not in sys.stdlib_module_names:
+            if "." not in name and name[0] != "_" and name not in _WITHOUT_BEARING:
                 with suppress(Exception):  # a lazy module may raise anything
                     versions[name] = module.__version__.partition("+")[0]
     return {name: str(version) for name, version in versions.items()} | {
@@ -75,7 +70,7 @@ def _about() -> Texts:
 
 
 def is_in_order() -> bool:
-    """Whether calls come in an order that repeats, unlike those of a pool's workers."""
+    """Returns whether calls come in an order that repeats, unlike those of a pool's workers."""
     is_main = threading.current_thread() is threading.main_thread()
     return is_main and multiprocessing.parent_process() is None
 
@@ -103,7 +98,7 @@ class Reporter:
         return bool(LEVEL or not self.has_trained) and not self._is_closed
 
     def note_rank(self) -> None:
-        """Call it while the process works, as its group may be gone at the end."""
+        """Notes the rank while the process works, as its group may be gone at the end."""
         group = sys.modules.get("torch.distributed")
         if not self.has_trained and group and group.is_available() and group.is_initialized():
             self._rank = int(group.get_rank())
@@ -115,7 +110,7 @@ class Reporter:
             raise SystemExit("samebits: the launcher has ended, so this run stops too") from None
 
     def at_exit(self, closer: Callable[[], None]) -> None:
-        """It runs before the library's own handlers, and also as a forked process ends."""
+        """Registers a function that runs before the library's own, and as a forked process ends."""
         self._closers.append(closer)
         atexit.register(self._close)
 
@@ -132,29 +127,29 @@ class Reporter:
             except Exception as error:  # Python would print it, and exit with status 0
                 self.fail(f"an error at the program's exit: {error}")
 
-    def _exit(self, stock: Callable[[int], NoReturn], status: int) -> NoReturn:
+    def _exit(self, original: Callable[[int], NoReturn], status: int) -> NoReturn:
         try:
             if status == 0:
                 self._close()
         finally:
-            stock(status)
+            original(status)
 
     def fail(self, message: str) -> None:
-        """The run then ends with status 2, whatever the program does."""
+        """Makes the run end with status 2, whatever the program does."""
         self._ask({"error": message})
 
     def send_digest(self, digest: str) -> None:
         self._ask({"digests": {str(self._rank): digest}})
 
     def send_closing(self, closing: Step) -> None:
-        """The launcher adds up all that it gets for a rank."""
+        """Sends a closing record. The launcher adds up all that it gets for a rank."""
         if has_results(closing):
             closing.rank, closing.about = self._rank, closing.about | _about()
             vars(closing).update(describe(), versions=self._last.versions or _versions())
             self._ask({"closing": changes(closing, Step())})
 
     def send(self, step: Step) -> None:
-        """Raises SystemExit where the run is to stop."""
+        """Sends a step, and raises SystemExit if the run is to stop."""
         is_first = not self._last.versions
         step.rank = self._rank
         step.versions = _versions() if is_first else self._last.versions

@@ -1,9 +1,10 @@
-"""Where samebits cannot take a library over, as for its version, the import still succeeds. The run
-stops when the library is first used to compute."""
+"""Stops a run at the first arithmetic of a library that samebits cannot take over, such as an
+unknown version. The import itself still succeeds."""
 
 import sys
 from typing import Any, NoReturn
 
+from ..._patching import patch
 from ...errors import NotCoveredError
 from .reporter import REPORTER
 
@@ -34,9 +35,10 @@ def _refuse_torch(cause: Exception) -> None:
                 _refuse("torch", cause)
             return result
 
-    Refusal().__enter__()
+    Refusal().__enter__()  # type: ignore[no-untyped-call]
     # The mode covers only this thread, and a script that asks for a GPU must not go on without.
-    torch.nn.Module.__call__ = torch.cuda._lazy_init = lambda *_, **__: _refuse("torch", cause)
+    patch(torch.nn.Module, __call__=lambda *_, **__: _refuse("torch", cause))
+    patch(torch.cuda, _lazy_init=lambda: _refuse("torch", cause))
 
 
 def _refuse_spacy(cause: Exception) -> None:

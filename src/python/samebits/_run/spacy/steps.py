@@ -16,6 +16,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, Padded, Ragged, to_numpy
 
 from ..._nested import leaves
+from ..._patching import patch, wrap
 from ...spacy import digest, enable
 from ..process.generators import describe
 from ..process.reporter import (
@@ -26,7 +27,6 @@ from ..process.reporter import (
     is_in_order,
     may_be_terminated,
     source_line,
-    wrap,
 )
 from ..traces import tally
 from ..traces.records import Op, Step
@@ -62,7 +62,7 @@ def _predictions(doc: Doc) -> str:
     spans = [(key, [(s.start, s.end, s.label_) for s in group]) for key, group in groups]
     scores = [group.attrs.get("scores") for _, group in groups]
     labels = str([spans, [(label, float(score)) for label, score in sorted(doc.cats.items())]])
-    return hash_of([labels, _hash([doc.to_array(_ANNOTATIONS), doc.tensor, scores])])
+    return hash_of([labels, _hash([doc.to_array([*_ANNOTATIONS]), doc.tensor, scores])])
 
 
 class _Calls(threading.local):
@@ -107,7 +107,8 @@ class Follower:
             self.calls.depth -= 1
 
     def _use(self, nlp: Any) -> None:
-        """Its weights count as they are when it is deleted, or at the end."""
+        """Marks a pipeline, whose weights then count as they are when it is deleted, or at the
+        end."""
         self.used.add(nlp)
         nlp._samebits_is_used = True
 
@@ -117,40 +118,42 @@ class Follower:
             self._add("inputs", "the text for a pipeline", hash_of([doc.text]))
             self._add("outputs", "a pipeline's annotations", _predictions(doc))
 
-    def annotate(self, stock: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
-        doc = self._inside(stock, nlp, *args, **kwargs)
+    def annotate(self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
+        doc = self._inside(original, nlp, *args, **kwargs)
         self._note_document(nlp, doc)
         return doc
 
-    def pipe(self, stock: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
-        items = stock(nlp, *args, **kwargs)
+    def pipe(
+        self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any
+    ) -> Iterator[Any]:
+        items = original(nlp, *args, **kwargs)
         while (item := self._inside(next, items, None)) is not None:
             self._note_document(nlp, item[0] if isinstance(item, tuple) else item)
             yield item
 
-    def run_model(self, stock: Callable[..., Any], model: Any, X: Any) -> Any:
-        """For a script that calls a component or a model by itself."""
+    def run_model(self, original: Callable[..., Any], model: Any, X: Any) -> Any:
+        """Records the call of a component or a model that a script makes by itself."""
         is_recorded = self._records()
-        outputs = self._inside(stock, model, X)
+        outputs = self._inside(original, model, X)
         if is_recorded:
             self._add("inputs", f"the input of {model.name[:40]}", _hash(X))
             self._add("outputs", model.name[:40], _hash(outputs))
         return outputs
 
-    def initialize(self, stock: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
+    def initialize(self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
         self._use(nlp)
-        return self._inside(stock, nlp, *args, **kwargs)
+        return self._inside(original, nlp, *args, **kwargs)
 
-    def save(self, stock: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
-        result = stock(nlp, *args, **kwargs)
+    def save(self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(nlp, *args, **kwargs)
         if self._records():
             file = digest(nlp)[: tally.HASH_DIGITS]
             self.step.checkpoints[file] = SAVED
             self._add("saved", "a pipeline", file)
         return result
 
-    def load(self, stock: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
-        result = self._inside(stock, nlp, *args, **kwargs)
+    def load(self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
+        result = self._inside(original, nlp, *args, **kwargs)
         self._use(nlp)
         if LEVEL and not self.nlp:
             self.step.checkpoints.setdefault(digest(nlp)[: tally.HASH_DIGITS], LOADED)
@@ -172,7 +175,7 @@ class Follower:
             REPORTER.send_digest(digest(self.nlp))
 
     def update(
-        self, stock: Callable[..., Any], nlp: Any, examples: Any, *args: Any, **kwargs: Any
+        self, original: Callable[..., Any], nlp: Any, examples: Any, *args: Any, **kwargs: Any
     ) -> Any:
         if nlp is not self.nlp:
             self.nlp, self.has_started = nlp, False
@@ -186,12 +189,12 @@ class Follower:
                 for number, layer in enumerate(component.model.walk())
             }
         if not LEVEL:
-            return stock(nlp, examples, *args, **kwargs)
+            return original(nlp, examples, *args, **kwargs)
         self._send_finished_step()
-        losses = self._inside(stock, nlp, examples, *args, **kwargs)
+        losses = self._inside(original, nlp, examples, *args, **kwargs)
         gold = [example.reference for example in examples]
-        notes = [doc.to_array(["TAG", "HEAD", "DEP", "ENT_IOB", "ENT_TYPE"]) for doc in gold]
-        batch = [_hash([gold, notes]), str([doc.cats for doc in gold])]
+        annotations = [doc.to_array(["TAG", "HEAD", "DEP", "ENT_IOB", "ENT_TYPE"]) for doc in gold]
+        batch = [_hash([gold, annotations]), str([doc.cats for doc in gold])]
         self.step.batch = hash_of([self.step.batch, *batch])
         self.step.loss = " ".join(repr(float(loss)) for loss in losses.values())
         # These also count where no optimiser follows, and the script updates the weights by hand.
@@ -200,15 +203,15 @@ class Follower:
         self.step.passes = {"the rate of dropout": str(kwargs.get("drop", 0.0))}
         return losses
 
-    def finish_update(self, stock: Callable[..., Any], model: Any, optimizer: Any) -> None:
+    def finish_update(self, original: Callable[..., Any], model: Any, optimizer: Any) -> None:
         if self.nlp is None:
-            stock(model, optimizer)
+            original(model, optimizer)
             return
         step, layers = self.step, [layer for layer in model.walk() if layer.param_names]
         if not self.has_started:
-            step.start, self.has_started = digest(self.nlp)[:16], True
+            step.start, self.has_started = digest(self.nlp)[: tally.HASH_DIGITS], True
         gradients = [_hash(_own(layer, "has_grad", "get_grad")) for layer in layers]
-        stock(model, optimizer)
+        original(model, optimizer)
         weights = [_hash(_own(layer, "has_param", "get_param")) for layer in layers]
         step.gradients = hash_of([step.gradients, *gradients])
         step.weights = hash_of([step.weights, *weights])
@@ -224,14 +227,14 @@ class Follower:
             step.tensors |= zip([f"the gradient of {p}" for p in paths], gradients, strict=True)
             step.tensors |= zip(paths, weights, strict=True)
 
-    def call(self, stock: Callable[..., Any], layer: Any, X: Any, is_train: bool) -> Any:
+    def call(self, original: Callable[..., Any], layer: Any, X: Any, is_train: bool) -> Any:
         """A layer without parts counts as an op."""
         if layer.layers or not is_train or layer.id not in self.paths or "listener" in layer.name:
-            return stock(layer, X, is_train)
+            return original(layer, X, is_train)
         state = str([describe()["generators"], layer.attrs.get("dropout_rate")])
         inputs = hash_of([state, _hash([X, _own(layer, "has_param", "get_param")])])
         path, source = self.paths[layer.id], source_line()
-        y, backward = stock(layer, X, is_train)
+        y, backward = original(layer, X, is_train)
         self.step.ops.append(Op(layer.name, inputs, _hash(y), path, source))
 
         def recorded_backward(dy: Any) -> Any:
@@ -259,7 +262,7 @@ def install() -> None:
     wrap(Language, "from_disk", follower.load)
     for name in ("predict", "begin_update"):
         wrap(Model, name, follower.run_model)
-    Language.__del__ = finaliser(follower.retire)
+    patch(Language, __del__=finaliser(follower.retire))
     if LEVEL:
         wrap(Model, "finish_update", follower.finish_update)
     if LEVEL == "ops":

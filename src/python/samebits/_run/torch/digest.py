@@ -1,4 +1,4 @@
-"""The final digest of a PyTorch program, which covers what its last steps trained."""
+"""Computes the final digest of a PyTorch program, which covers what its last steps trained."""
 
 import weakref
 from collections import deque
@@ -29,7 +29,8 @@ class _Model:
 
 
 class RecentTraining:
-    """It keeps no model alive. A parameter's key is its hash, which no later parameter has."""
+    """Remembers the last steps, and keeps no model alive. A parameter's key is its hash, which no
+    later parameter has."""
 
     def __init__(self) -> None:
         self._steps: deque[tuple[list[_Model], dict[int, Any]]] = deque(maxlen=REMEMBERED_STEPS)
@@ -66,13 +67,13 @@ class RecentTraining:
             model.last_state = state | moved
 
     def digest(self) -> str:
-        """For one model, that of samebits.torch.digest."""
-        loose = {key: p for _, parameters in self._steps for key, p in parameters.items()}
+        """Returns the digest. For one model, it equals that of samebits.torch.digest."""
+        unowned = {key: p for _, parameters in self._steps for key, p in parameters.items()}
         trained = []
         for model in dict.fromkeys(model for models, _ in self._steps for model in models):
-            if keys := model.keys() & loose.keys():
+            if keys := model.keys() & unowned.keys():
                 trained.append(model.state())
-                loose = {key: p for key, p in loose.items() if key not in keys}
+                unowned = {key: p for key, p in unowned.items() if key not in keys}
         return digest(
-            trained[0] if len(trained) == 1 and not loose else [*trained, *loose.values()]
+            trained[0] if len(trained) == 1 and not unowned else [*trained, *unowned.values()]
         )

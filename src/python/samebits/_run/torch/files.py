@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from ..._nested import leaves
+from ..._patching import wrap
 from ...errors import ArgumentError
 from ..process import files
-from ..process.reporter import wrap
 from ..traces.resumption import LOADED, SAVED
 from .results import is_array
 
@@ -18,10 +18,10 @@ _STORAGES = torch.UntypedStorage, torch.storage.TypedStorage
 
 
 def _pickled_tensors(x: Any, pickler: Any) -> list[Any]:
-    """Those anywhere in an object, such as a whole model."""
+    """Returns the tensors anywhere in an object, such as a whole model."""
     found = []
 
-    class Finder(pickler):
+    class Finder(pickler):  # type: ignore[misc]
         def persistent_id(self, part: Any) -> int | None:
             if torch.is_tensor(part) or is_array(part):
                 found.append(part)
@@ -33,7 +33,8 @@ def _pickled_tensors(x: Any, pickler: Any) -> list[Any]:
 
 
 def _tensors_in(contents: Any, pickler: Any) -> list[tuple[str, Any]]:
-    """Numbers and texts are left out, as they are often times and paths."""
+    """Returns a file's tensors with their keys. Numbers and texts are often times and paths, so
+    they are left out."""
     try:
         named = [(key, x) for key, x in leaves(contents) if not isinstance(x, _PLAIN)]
     except ArgumentError:  # it contains itself
@@ -48,15 +49,15 @@ def _tensors_in(contents: Any, pickler: Any) -> list[tuple[str, Any]]:
 
 
 def _save(
-    stock: Any, obj: Any, f: Any, pickle_module: Any = pickle, *args: Any, **kwargs: Any
+    original: Any, obj: Any, f: Any, pickle_module: Any = pickle, *args: Any, **kwargs: Any
 ) -> None:
-    stock(obj, f, pickle_module, *args, **kwargs)
+    original(obj, f, pickle_module, *args, **kwargs)
     if not isinstance(obj, _STORAGES):  # which is how pickle stores a tensor
         files.report(SAVED, f, lambda: _tensors_in(obj, pickle_module.Pickler))
 
 
-def _load(stock: Any, *args: Any, **kwargs: Any) -> Any:
-    contents = stock(*args, **kwargs)
+def _load(original: Any, *args: Any, **kwargs: Any) -> Any:
+    contents = original(*args, **kwargs)
     if not isinstance(contents, _STORAGES):
         files.report(LOADED, None, lambda: _tensors_in(contents, None))
     return contents

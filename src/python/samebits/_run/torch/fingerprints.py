@@ -1,4 +1,4 @@
-"""Hashes of PyTorch's tensors, which are asked for at once and read after one wait."""
+"""Hashes PyTorch's tensors. Requests are enqueued at once, and read after one synchronisation."""
 
 import os
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import torch
 from ..._call import Out, Tensors
 from ..._context import CONTEXT
 from ..._storage import MAX_RANK
-from ...torch import bytes_of
 from ...torch._device import NAME
+from ...torch._digests import bytes_of
 from ...torch._dispatch import unseen
 from ...torch._tensors import TYPES, run
 from ..process.reporter import IS_STOCK
@@ -21,7 +21,7 @@ _OF_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def with_values(x: Any) -> Any:
-    """The tensor that holds the values of x, or None for what has none here."""
+    """Returns the tensor that holds the values of x, or None if this process cannot read any."""
     if type(x) is torch.nn.Parameter and not CONTEXT.is_forked:  # most are, in every step
         return None if x.is_meta else x
     if not isinstance(x, torch.Tensor) or torch.nn.parameter.is_lazy(x):
@@ -33,7 +33,7 @@ def with_values(x: Any) -> Any:
 
 
 def _plain(x: Any) -> Any:
-    """A dense tensor with the same bits, of a type and rank that the library takes."""
+    """Returns a dense tensor with the same bits, of a type and rank that the library takes."""
     if x.layout is torch.strided and x.dtype in TYPES and not (x.is_neg() or x.is_nested):
         return x if x.dim() <= MAX_RANK else x.flatten()
     x = x.detach()
@@ -51,21 +51,21 @@ def _plain(x: Any) -> Any:
 
 
 class Request:
-    """`texts` has each tensor's type and shape, and after `read_all` its hash too."""
+    """Requests hashes. `texts` has each tensor's type and shape, and after `read_all` its hash."""
 
     def __init__(self, tensors: Sequence[Any]) -> None:
         self.texts = [f"{x.dtype} {'' if x.is_nested else tuple(x.shape)} " for x in tensors]
         by_device: dict[str, dict[int, Any]] = {}
         with CONTEXT.lock, unseen(), torch._C._DisableFuncTorch():
-            for place, x in enumerate(tensors):
+            for index, x in enumerate(tensors):
                 if not x.is_meta:
-                    by_device.setdefault(x.device.type, {})[place] = _plain(x)
+                    by_device.setdefault(x.device.type, {})[index] = _plain(x)
             for device, group in by_device.items():
                 if IS_STOCK or device not in ("cpu", NAME):
-                    for place, x in group.items():
-                        self.texts[place] += hash_of([bytes_of(x)]) if x.numel() else ""
+                    for index, x in group.items():
+                        self.texts[index] += hash_of([bytes_of(x)]) if x.numel() else ""
                     continue
-                words = _room(device, [(self, place) for place in group])
+                words = _reserve_rows(device, [(self, index) for index in group])
                 run("sb_fingerprints", Out(words), Tensors(list(group.values())), len(group))
 
     @property
@@ -78,7 +78,7 @@ class Request:
 
 
 class _Page(NamedTuple):
-    """Results lie together, so that one copy fetches them."""
+    """Holds many hashes in one tensor, so that one copy fetches them."""
 
     words: Any  # [rows, 2]
     owners: list[tuple[Request, int]]  # of the rows in use
@@ -88,7 +88,7 @@ _pages: dict[str, list[_Page]] = {}  # by device
 os.register_at_fork(after_in_child=_pages.clear)
 
 
-def _room(device: str, owners: list[tuple[Request, int]]) -> Any:
+def _reserve_rows(device: str, owners: list[tuple[Request, int]]) -> Any:
     pages = _pages.setdefault(device, [])
     if not pages or len(pages[-1].owners) + len(owners) > len(pages[-1].words):
         rows = max(PAGE_ROWS, len(owners))
@@ -102,6 +102,6 @@ def read_all() -> None:
     with CONTEXT.lock, unseen(), torch._C._DisableFuncTorch():
         for page in (page for pages in _pages.values() for page in pages):
             rows = page.words[: len(page.owners)].cpu().tolist()
-            for (request, place), row in zip(page.owners, rows, strict=True):
-                request.texts[place] += str(row)
+            for (request, index), row in zip(page.owners, rows, strict=True):
+                request.texts[index] += str(row)
         _pages.clear()

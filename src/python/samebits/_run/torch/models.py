@@ -22,7 +22,7 @@ def unwrapped(module: Any) -> Any:
 
 
 class Models:
-    """The modules that the program calls by itself, each named after its class."""
+    """Names the modules that the program calls by itself, each after its class."""
 
     def __init__(self) -> None:
         self.paths: WeakKeyDictionary[Any, str] = WeakKeyDictionary()  # of their parts too
@@ -72,7 +72,7 @@ def parameters_of(optimizer: Any) -> list[Any]:
 
 
 def settings_of(optimizer: Any) -> Texts:
-    """A value that the groups share stands once."""
+    """Returns an optimiser's settings. A value that the groups share appears once."""
     values: dict[str, dict[str, None]] = {}
     for group in optimizer.param_groups:
         for key, value in group.items():

@@ -16,11 +16,11 @@ from ...errors import Error
 from ...torch import _tensors
 from ...torch._dispatch import unseen
 from ..process.reporter import source_line
-from ..traces.records import MOST_OPS, Op
+from ..traces.records import MAX_OPS, Op
 from ..traces.tally import hash_of
 from .fingerprints import Request
 
-# These only move values, or leave memory undefined, and depend on where the tensors are.
+# These ops only move values, or leave memory undefined, and depend on the tensors' device.
 _SKIPPED = """_has_compatible_shallow_copy_type
     _local_scalar_dense _pin_memory _to_copy _unsafe_view clone copy_ empty empty_like
     empty_permuted empty_strided is_pinned new_empty new_empty_strided resize_ set_""".split()  # noqa: SIM905
@@ -52,10 +52,10 @@ def _generator_state(given: Any) -> list[Any]:
 
 class OpRecorder(TorchDispatchMode):
     def __init__(self, module_path: Callable[[], str]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._module_path = module_path
         self._pending: list[_Pending] = []
-        self._places: dict[int, tuple[str, str]] = {}  # by the number of autograd's node
+        self._locations: dict[int, tuple[str, str]] = {}  # by the number of autograd's node
         self._paused: set[int] = set()  # threads
         self._process = os.getpid()
 
@@ -64,11 +64,12 @@ class OpRecorder(TorchDispatchMode):
         return False
 
     def start(self) -> None:
-        self.__enter__()
+        self.__enter__()  # type: ignore[no-untyped-call]
         _tensors.OBSERVERS.append(self._around_library_call)
 
     def follow_this_process(self) -> None:
-        """A forked one, such as a loader's worker, records nothing until it is seen to train."""
+        """Starts recording in a forked process. A loader's worker never trains, so never gets
+        here."""
         if self._process != os.getpid():
             self._process, self._pending = os.getpid(), []
 
@@ -85,23 +86,23 @@ class OpRecorder(TorchDispatchMode):
             if not before:
                 self._paused.discard(threading.get_ident())
 
-    def _place(self) -> tuple[str, str]:
-        """An op of the backward pass gets the place of its forward op."""
+    def _location(self) -> tuple[str, str]:
+        """Returns an op's module and source line. A backward op gets those of its forward op."""
         node = torch._C._current_autograd_node()
-        if node is not None and node._sequence_nr() in self._places:
-            module, source = self._places[node._sequence_nr()]
+        if node is not None and node._sequence_nr() in self._locations:
+            module, source = self._locations[node._sequence_nr()]
             return f"the backward pass of {module or type(node).__name__}", source
-        place = self._module_path(), source_line()
-        self._places.setdefault(torch.autograd._get_sequence_nr() - 1, place)
-        return place
+        location = self._module_path(), source_line()
+        self._locations.setdefault(torch.autograd._get_sequence_nr() - 1, location)
+        return location
 
     def _record(self, name: str, inputs: object, outputs_of: Callable[[], object]) -> None:
-        if len(self._pending) == MOST_OPS:
-            raise Error(f"a step has more than the limit of {MOST_OPS:,} ops for --trace-level ops")
+        if len(self._pending) == MAX_OPS:
+            raise Error(f"a step has more than the limit of {MAX_OPS:,} ops for --trace-level ops")
         with self.paused():
             before = Request(_tensors_in(inputs))
             after = Request(_tensors_in(outputs_of()))
-        self._pending.append(_Pending(name, before, _numbers_in(inputs), after, *self._place()))
+        self._pending.append(_Pending(name, before, _numbers_in(inputs), after, *self._location()))
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, op._schema.name.removeprefix("aten::")
@@ -110,11 +111,11 @@ class OpRecorder(TorchDispatchMode):
                 return op(*args, **kwargs)
         parameters = op._schema.arguments
         given = dict(zip((p.name for p in parameters), args, strict=False)) | kwargs
-        written = [p for p in parameters if p.alias_info and p.alias_info.is_write]
+        mutated = [p for p in parameters if p.alias_info and p.alias_info.is_write]
         is_random = torch.Tag.nondeterministic_seeded in op.tags
         # What these write over may be undefined.
         unread = {
-            p.name for p in written if p.kwarg_only or is_random or name in ("fill_", "zero_")
+            p.name for p in mutated if p.kwarg_only or is_random or name in ("fill_", "zero_")
         }
         inputs = [value for key, value in given.items() if key not in unread | {"pin_memory"}]
         inputs += _generator_state(given.get("generator")) if is_random else []
@@ -122,7 +123,7 @@ class OpRecorder(TorchDispatchMode):
 
         def outputs() -> list[Any]:
             results.append(op(*args, **kwargs))
-            first, *others = _tensors_in([results, [given.get(p.name) for p in written]]) or [None]
+            first, *others = _tensors_in([results, [given.get(p.name) for p in mutated]]) or [None]
             # Further outputs that are no floats can be workspaces, with undefined bytes.
             return [first, *(y for y in others if y.is_floating_point() and y is not first)]
 
@@ -161,8 +162,8 @@ class OpRecorder(TorchDispatchMode):
         self._record(name, inputs, computed)
 
     def taken(self) -> list[Op]:
-        """Those since the last call. Call read_all first."""
-        pending, self._pending, self._places = self._pending, [], {}
+        """Returns the ops since the last call. Call read_all first."""
+        pending, self._pending, self._locations = self._pending, [], {}
         return [
             Op(
                 op.name,

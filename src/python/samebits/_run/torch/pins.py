@@ -7,15 +7,15 @@ from typing import Any
 
 import torch
 
+from ..._patching import patch, wrap
 from ...torch import _dispatch
 from ...torch._tensors import TYPES
-from ..process.reporter import wrap
 
 _ALLOCATIONS = "empty empty_like empty_permuted empty_strided new_empty new_empty_strided"
 
 
 def _elements(x: Any, start: int = 0) -> Any:
-    """Those of the storage of x, from that one on."""
+    """Returns a flat view of the storage of x, from the element `start` on."""
     count = x.untyped_storage().nbytes() // x.element_size()
     return x.as_strided([max(count - start, 0)], [1], min(start, count))
 
@@ -53,15 +53,17 @@ def _zeroing_the_growth(resize: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def zero_new_memory() -> None:
-    """Only for the program's own requests. samebits' handlers allocate below the dispatch mode."""
-    stock = _dispatch.route
+    """Zeroes the program's own allocations. samebits' handlers allocate below the dispatch mode."""
+    original = _dispatch.route
 
     @cache
     def route(op: Any) -> Callable[..., Any]:
         name = op._schema.name.removeprefix("aten::")
         if name in _ALLOCATIONS.split():
-            return _zeroing(stock(op))
-        return _zeroing_the_growth(stock(op)) if name in ("resize_", "resize_as_") else stock(op)
+            return _zeroing(original(op))
+        return (
+            _zeroing_the_growth(original(op)) if name in ("resize_", "resize_as_") else original(op)
+        )
 
     _dispatch.route = route
 
@@ -72,12 +74,12 @@ def pin_the_order_of_sets() -> None:
     numbers: dict[int, int] = {}  # by id; a new parameter replaces the entry of a deleted one
     counter = itertools.count()
 
-    def create(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        parameter = stock(*args, **kwargs)
+    def create(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        parameter = original(*args, **kwargs)
         numbers[id(parameter)] = next(counter)
         return parameter
 
     for kind in (torch.nn.Parameter, torch.nn.UninitializedParameter):
         wrap(kind, "__new__", create)
-        kind.__new__ = staticmethod(kind.__new__)
-        kind.__hash__ = lambda parameter: numbers.get(id(parameter), id(parameter))
+        patch(kind, __new__=staticmethod(kind.__new__))
+        patch(kind, __hash__=lambda parameter: numbers.get(id(parameter), id(parameter)))

@@ -18,7 +18,7 @@ from .state import LiveModules
 
 @dataclass
 class Gathered:
-    """What has happened since the last step."""
+    """Holds what has happened since the last step."""
 
     models: WeakKeyDictionary[Any, None] = field(default_factory=WeakKeyDictionary)
     modes: Texts = field(default_factory=dict)
@@ -47,7 +47,7 @@ def _passes(gathered: Gathered, learning: int) -> Texts:
 def step_of(
     optimizer: Any, gathered: Gathered, models: Models, live: LiveModules, results: Results
 ) -> Step:
-    """Asks the device for all hashes, and waits once."""
+    """Asks the device for all hashes, and synchronises once."""
     parameters = parameters_of(optimizer)
     learning = [p for p in parameters if p.grad is not None]
     gradients, weights = Request([p.grad for p in learning]), Request(parameters)

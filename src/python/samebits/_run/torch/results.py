@@ -17,7 +17,7 @@ from ..traces.records import Step
 from ..traces.resumption import SAVED
 from .fingerprints import Request, read_all, with_values
 
-MOST_PENDING = 4096  # requests, after which a run without steps waits for the device
+MAX_PENDING = 4096  # requests, after which a run without steps waits for the device
 _NUMBERS = bool, int, float, complex, np.number, np.bool_
 
 
@@ -26,7 +26,7 @@ def is_array(x: Any) -> bool:
 
 
 def _values_in(values: object, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Also the tensors that an object holds directly, as a distribution or a graph does."""
+    """Yields tensors, arrays and numbers, also those in an object such as a distribution."""
     for key, x in leaves(values, name):
         if torch.is_tensor(x) or is_array(x) or isinstance(x, _NUMBERS):
             yield key, x
@@ -43,7 +43,7 @@ def _names_of_arguments(kind: Any) -> list[str]:
 
 
 class _Hashes:
-    """Of tensors, arrays and numbers. `texts` is complete after read_all."""
+    """Hashes tensors, arrays and numbers. `texts` is complete after read_all."""
 
     def __init__(self, values: list[Any]) -> None:
         tensors = [with_values(x) for x in values]
@@ -64,7 +64,8 @@ def _text_of(x: Any) -> str:
 
 
 class Results:
-    """Each method asks the device for hashes, and leaves the rest for after the one wait."""
+    """Gathers a step's results. Each method enqueues hashes, and defers the work that reads
+    them."""
 
     def __init__(self) -> None:
         self.step = Step()
@@ -74,7 +75,7 @@ class Results:
 
     def later(self, work: Callable[[], None]) -> None:
         self._pending.append(work)
-        if len(self._pending) >= MOST_PENDING:
+        if len(self._pending) >= MAX_PENDING:
             self._settle()
 
     def _settle(self) -> None:
@@ -112,7 +113,7 @@ class Results:
         hashes, position = _Hashes([x for _, x in _values_in(outputs)] + texts), self._position()
         self.later(lambda: tally.add(self.step, "outputs", name, [position, *hashes.texts]))
 
-    def add_loose(self, tensors: list[Any]) -> None:
+    def add_unowned(self, tensors: list[Any]) -> None:
         hashes = _Hashes(list({id(x): x for x in tensors}.values()))
         if tensors:
             self.later(lambda: tally.add(self.step, "state", "plain tensors", hashes.texts))
@@ -140,7 +141,7 @@ class Results:
 
 
 def _label(key: str, model: str, x: Any) -> str:
-    """The items of a list share one, as there can be any number of them."""
+    """Returns an input's label. The items of a list share one, as there can be any number."""
     path = ".".join(part for part in key.split(".") if not part.isdigit())
     kind = str(getattr(x, "dtype", type(x).__name__)).removeprefix("torch.")
     return f"{path} of {model} ({kind})"

@@ -19,8 +19,7 @@ _ACCUMULATION = torch._C._functions.AccumulateGrad
 
 
 def own_tensors(module: Any) -> dict[str, Any]:
-    """The parameters and buffers of a module without those of its parts. Its constructor may have
-    failed."""
+    """Returns a module's own parameters and buffers, even if its constructor has failed."""
     members = vars(module)
     pairs = [*members.get("_parameters", {}).items(), *members.get("_buffers", {}).items()]
     return {name: x for name, x in pairs if with_values(x) is not None}
@@ -31,7 +30,7 @@ def _parts_of(module: Any) -> list[Any]:
 
 
 def leaves_of_graph(roots: Iterable[Any]) -> list[Any]:
-    """The tensors to which a backward pass from these adds gradients."""
+    """Returns the tensors to which a backward pass from the roots adds gradients."""
     nodes = [root.grad_fn for root in roots if root.grad_fn]
     seen = set(nodes)
     for node in nodes:
@@ -55,7 +54,7 @@ class _Entry:
 
 
 class LiveModules:
-    """It keeps no module alive."""
+    """Follows every module that exists, and keeps none alive."""
 
     def __init__(self) -> None:
         self._entries: dict[int, _Entry] = {}  # by id, as a module need not be hashable
@@ -81,11 +80,11 @@ class LiveModules:
         retired, self._retired = self._retired, []
         if not retired:
             return
-        places = [(entry, name) for entry, name, _ in retired]
+        owners = [(entry, name) for entry, name, _ in retired]
         request = Request([with_values(x) for _, _, x in retired])
 
         def add() -> None:
-            for (entry, name), text in zip(places, request.texts, strict=True):
+            for (entry, name), text in zip(owners, request.texts, strict=True):
                 entry.note(results, name, text)
 
         results.later(add)
@@ -106,8 +105,8 @@ class LiveModules:
     def hash_all(
         self, results: Results, called: dict[Any, str], parameters: list[Any], weights: Request
     ) -> None:
-        """`called` names the models that led to the step, and `weights` is the request for the
-        optimiser's `parameters`, which are not read again."""
+        """Hashes every module's tensors. `called` names the models that led to the step, and
+        `weights` is the request for the optimiser's `parameters`, which are not read again."""
         alive = self._alive()
         owned = [(e, name, x) for e, module in alive for name, x in own_tensors(module).items()]
         if not all(entry.texts for entry, _, _ in owned):
@@ -125,14 +124,14 @@ class LiveModules:
             others.pop(key, None)
         request = Request([with_values(x) for x in others.values()])
         keys, reported = [*trained, *others], {*trained, *buffers}
-        places = [(entry, name, id(x)) for entry, name, x in owned]
+        owners = [(entry, name, id(x)) for entry, name, x in owned]
         models = {key: name for key, (name, _) in buffers.items()}
 
         def add() -> None:
             texts = dict(zip(keys, weights.texts + request.texts, strict=True))
             for key, name in models.items():
                 tally.add(results.step, "buffers", name, [texts[key]])
-            for entry, name, key in places:
+            for entry, name, key in owners:
                 entry.note(results, name, texts[key], counts=key not in reported)
 
         self.hash_the_retired(results)

@@ -19,12 +19,13 @@ from torch.utils.data import dataloader, get_worker_info
 
 from ..._context import CONTEXT
 from ..._nested import leaves
+from ..._patching import patch, wrap
 from ...errors import Error
 from ...torch import enable
 from ...torch._dispatch import unseen
 from ..process import machine
 from ..process.generators import watch_torch
-from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated, wrap
+from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated
 from ..traces.records import Step
 from ..traces.resumption import SAVED
 from . import files, pins
@@ -33,7 +34,7 @@ from .fingerprints import Request, with_values
 from .models import Models, parameters_of, unwrapped
 from .ops import OpRecorder
 from .record import Gathered, add_context, step_of
-from .results import MOST_PENDING, Results
+from .results import MAX_PENDING, Results
 from .state import LiveModules, leaves_of_graph, own_tensors
 
 
@@ -44,7 +45,7 @@ class _Calls(threading.local):
 
 
 def _may_compute() -> bool:
-    """Not within an op or under a tracer, where work would become part of another's recording."""
+    """Returns False within an op or under a tracer, whose recording would take the work in."""
     frames = traceback.walk_stack(sys._getframe())
     is_dispatching = any(frame.f_code.co_name == "__torch_dispatch__" for frame, _ in frames)
     own_modes = (not IS_STOCK) + (LEVEL == "ops")
@@ -62,7 +63,7 @@ class Follower:
 
     def _forget(self) -> None:
         self.now, self.results, self.recent = Gathered(), Results(), RecentTraining()
-        self.loose: list[Any] = []  # what the last backward pass reached, before any step
+        self.unowned: list[Any] = []  # what the last backward pass reached, before any step
         self.has_worked = False
 
     def _module_path(self) -> str:
@@ -79,7 +80,7 @@ class Follower:
         return self.calls.is_in_a_loader or get_worker_info() is not None
 
     def _records(self) -> bool:
-        """Whether what happens now is a result of the run."""
+        """Returns whether what happens now is a result of the run."""
         if self._is_loading() or torch.jit.is_tracing() or not REPORTER.is_recording:
             return False
         REPORTER.note_rank()
@@ -91,20 +92,20 @@ class Follower:
             with self._hashing():
                 REPORTER.send_closing(self.results.taken(keeps_batch=True))
 
-    def load(self, stock: Callable[..., Any], iterator: Any) -> Any:
+    def load(self, original: Callable[..., Any], iterator: Any) -> Any:
         before, self.calls.is_in_a_loader = self.calls.is_in_a_loader, True
         try:
-            return stock(iterator)
+            return original(iterator)
         finally:
             self.calls.is_in_a_loader = before
 
-    def create(self, stock: Callable[..., Any], module: Any, *args: Any, **kwargs: Any) -> None:
-        stock(module, *args, **kwargs)
+    def create(self, original: Callable[..., Any], module: Any, *args: Any, **kwargs: Any) -> None:
+        original(module, *args, **kwargs)
         if REPORTER.is_recording and not self._is_loading():
             self.live.add(module)
 
     def delete(self, module: Any) -> None:
-        """A module's finaliser. The garbage collector can run it within an op, and then the
+        """Finalises a module. The garbage collector can run this within an op, and then the
         module's tensors wait for the next call of a model."""
         if not (self.live.has(module) or self.recent.has(module)):
             return
@@ -120,9 +121,9 @@ class Follower:
             REPORTER.fail(str(error))
 
     def _note_autocast(self) -> None:
-        for place in ("cpu", "cuda"):
-            if torch.is_autocast_enabled(place):
-                self.now.autocast = str(torch.get_autocast_dtype(place))
+        for device in ("cpu", "cuda"):
+            if torch.is_autocast_enabled(device):
+                self.now.autocast = str(torch.get_autocast_dtype(device))
 
     def _is_a_transform(self, model: Any) -> bool:
         """A thread that prepares batches runs ahead by an amount that varies."""
@@ -150,7 +151,7 @@ class Follower:
             self.results.add_inputs(model, name, args, kwargs)
         return name
 
-    def call(self, stock: Callable[..., Any], module: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def call(self, original: Callable[..., Any], module: Any, /, *args: Any, **kwargs: Any) -> Any:
         running, name = self.calls.modules, None
         if not running:
             name = self._note_call(unwrapped(module), args, kwargs)
@@ -158,7 +159,7 @@ class Follower:
             self._note_autocast()  # a trainer may turn it on within the model's call
         running.append(module)
         try:
-            outputs = stock(module, *args, **kwargs)
+            outputs = original(module, *args, **kwargs)
         finally:
             running.pop()
         if name:
@@ -169,7 +170,7 @@ class Follower:
 
     def _note_losses(self, roots: list[Any]) -> None:
         with self._hashing():
-            if len(self.now.losses) >= MOST_PENDING:
+            if len(self.now.losses) >= MAX_PENDING:
                 self.results.add_outputs("the losses", self.now.losses)
                 self.now.losses = []
             self.now.losses += [x.detach() for x in roots if x.numel() == 1]
@@ -177,9 +178,11 @@ class Follower:
     def _note_leaves(self, tensors: list[Any]) -> None:
         """Weights that are updated by hand need not belong to a module."""
         owned = self.live.ids_of_tensors()
-        self.loose = [x for x in tensors if id(x) not in owned]
+        self.unowned = [x for x in tensors if id(x) not in owned]
 
-    def backward(self, stock: Callable[..., Any], tensors: Any, *args: Any, **kwargs: Any) -> Any:
+    def backward(
+        self, original: Callable[..., Any], tensors: Any, *args: Any, **kwargs: Any
+    ) -> Any:
         if not self.calls.modules and self._records():
             roots = [x for _, x in leaves(tensors) if torch.is_tensor(x)]
             self._note_losses(roots)
@@ -187,20 +190,20 @@ class Follower:
                 self._note_leaves(leaves_of_graph(roots))
         self.calls.modules.append(None)
         try:
-            return stock(tensors, *args, **kwargs)
+            return original(tensors, *args, **kwargs)
         finally:
             self.calls.modules.pop()
 
-    def grad(self, stock: Any, outputs: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def grad(self, original: Any, outputs: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, Iterator):
             inputs = tuple(inputs)
         if not self.calls.modules and not REPORTER.has_trained and self._records():
             self._note_leaves([x for _, x in leaves(inputs) if torch.is_tensor(x) and x.is_leaf])
-        return stock(outputs, inputs, *args, **kwargs)
+        return original(outputs, inputs, *args, **kwargs)
 
-    def sample(self, stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def sample(self, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """The last token that a model generates enters no further call."""
-        samples = stock(*args, **kwargs)
+        samples = original(*args, **kwargs)
         if not self.calls.modules and self._records():
             with self._hashing():
                 self.results.add_outputs("multinomial", samples)
@@ -208,19 +211,19 @@ class Follower:
 
     def file(self, use: str, name: str, tensors_of: Callable[[], list[tuple[str, Any]]]) -> None:
         """Only a file that is loaded before the first step can be the checkpoint of a run."""
-        is_wanted = use == SAVED or (LEVEL and not REPORTER.has_trained)
-        if is_wanted and self._records():
+        is_relevant = use == SAVED or (LEVEL and not REPORTER.has_trained)
+        if is_relevant and self._records():
             with self._hashing():
                 self.results.add_file(use, name, tensors_of())
             self._report_early()
 
-    def clip(self, stock: Callable[..., Any], parameters: Any, *args: Any, **kwargs: Any) -> Any:
+    def clip(self, original: Callable[..., Any], parameters: Any, *args: Any, **kwargs: Any) -> Any:
         self.now.clipping = str(next(iter([*args, *kwargs.values()]), None))
-        return stock(parameters, *args, **kwargs)
+        return original(parameters, *args, **kwargs)
 
-    def clear(self, stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def clear(self, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self.now.clearing = "done"
-        return stock(*args, **kwargs)
+        return original(*args, **kwargs)
 
     def before_step(self, optimizer: Any, *call: object) -> None:
         if LEVEL and not hasattr(optimizer, "_samebits_has_started"):
@@ -234,7 +237,7 @@ class Follower:
         callers = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(1))]
         if callers[0] in callers[1:]:
             return
-        gathered, self.now, self.loose = self.now, Gathered(), []
+        gathered, self.now, self.unowned = self.now, Gathered(), []
         REPORTER.note_rank()
         REPORTER.has_trained = self.has_worked = True
         with self._hashing():
@@ -251,11 +254,11 @@ class Follower:
         if not REPORTER.has_trained:
             # A script of plain tensor operations may have only its variables to show.
             variables = vars(sys.modules["__main__"]).values()
-            self.loose += [x for x in variables if with_values(x) is not None]
+            self.unowned += [x for x in variables if with_values(x) is not None]
         if self.now.losses:
             self.results.add_outputs("the losses", self.now.losses)
-        self.results.add_loose(self.loose)
-        if self.has_worked or self.loose:
+        self.results.add_unowned(self.unowned)
+        if self.has_worked or self.unowned:
             self.live.hash_all(self.results, {}, [], Request([]))
         closing = self.results.taken()
         add_context(closing, self.now, self.models)
@@ -277,7 +280,7 @@ def _follow_modules(follower: Follower) -> None:
     wrap(torch.nn.Module, "__call__", follower.call)
     for name in ("__init__", "__setstate__"):  # a copy gets only the second
         wrap(torch.nn.Module, name, follower.create)
-    torch.nn.Module.__del__ = finaliser(follower.delete)
+    patch(torch.nn.Module, __del__=finaliser(follower.delete))
     wrap(dataloader._BaseDataLoaderIter, "__next__", follower.load)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .records import COMMAND, DEVICE, SCRIPT, SEED, Op, Step, Texts
 
-# The first that differs is reported.
+# The first of these results that differs is reported.
 RESULTS = {
     "start": "the initial weights differ",
     "batch": "the batch differs",
@@ -19,7 +19,7 @@ RESULTS = {
     "state": "parameters or buffers outside the optimiser differ",
     "saved": "the saved tensors differ",
 }
-# What can make an input vary although it is seeded: the module to look for, and the reason.
+# These modules can make an input vary although it is seeded, each for the reason given.
 OF_INTEGERS = {"tokenizers": "whose training of a WordPiece vocabulary does not repeat"}
 OF_FLOATS = {
     "torchaudio": "whose decoding and resampling can depend on the machine",
@@ -29,19 +29,19 @@ OF_FLOATS = {
     "PIL": "whose decoding can depend on its build",
 }
 UNSEEDED = "none"  # only in format 2
-MOST_OF_A_KIND, LONGEST_VALUE = 3, 200
+MAX_LINES_OF_A_KIND, MAX_VALUE_LENGTH = 3, 200
 VERIFY = "the arithmetic is at fault: run samebits verify on both devices, and report this"
 VARIES = "this op's arithmetic varies; without --stock, samebits run replaces it"
 
 
 class Finding(NamedTuple):
-    stage: int  # the place of the result in RESULTS
+    stage: int  # the index of the result in RESULTS
     lines: list[str]
 
 
 def differing_result(a: Step, b: Step) -> str | None:
-    """Only a resumed run's step has a start where the other has none. A step has no batch where
-    the batch cannot be hashed as in format 2."""
+    """Returns the name of the first result that differs. A start or a batch counts only if both
+    steps have one: only one run may have resumed, and format 2 cannot hash every batch."""
     for name in RESULTS:
         one, other = getattr(a, name), getattr(b, name)
         if one != other and (name not in ("start", "batch") or (one and other)):
@@ -49,14 +49,14 @@ def differing_result(a: Step, b: Step) -> str | None:
     return None
 
 
-def _unlike(a: Texts, b: Texts) -> list[str]:
-    """The names that both have, with other values."""
+def _differing_keys(a: Texts, b: Texts) -> list[str]:
+    """Returns the keys that both have, with different values."""
     return [name for name in a if a[name] != b.get(name, a[name])]
 
 
 def contrasts(a: Texts, b: Texts, form: str = "{} is {} against {}") -> list[str]:
-    names = _unlike(a, b)[:MOST_OF_A_KIND]
-    return [form.format(n, a[n][:LONGEST_VALUE], b[n][:LONGEST_VALUE]) for n in names]
+    names = _differing_keys(a, b)[:MAX_LINES_OF_A_KIND]
+    return [form.format(n, a[n][:MAX_VALUE_LENGTH], b[n][:MAX_VALUE_LENGTH]) for n in names]
 
 
 def _mode_of(modes: Texts, path: str) -> str | None:
@@ -73,10 +73,10 @@ def _modes(a: Step, b: Step) -> list[str]:
             kind = a.model.get(path, "")
             subject = "dropout" if "Dropout" in kind else kind if "." in path else "the whole model"
             lines.append(f"{subject} is in {one} mode against {other} mode, at {path}")
-    return lines[:MOST_OF_A_KIND]
+    return lines[:MAX_LINES_OF_A_KIND]
 
 
-def _draws(a: Step, b: Step, names: list[str]) -> Iterator[str]:
+def _generator_causes(a: Step, b: Step, names: list[str]) -> Iterator[str]:
     for name in names:
         seeds = a.seeds.get(name), b.seeds.get(name)
         one, other = (step.generators.get(name, "").partition(" ") for step in (a, b))
@@ -91,58 +91,62 @@ def _draws(a: Step, b: Step, names: list[str]) -> Iterator[str]:
 
 
 def differing_generators(a: Step, b: Step) -> list[str]:
-    """PyTorch's first, as it is the last to be loaded and the most used."""
+    """Returns their names, with PyTorch's first, as it is the last loaded and the most used."""
     names = reversed(a.generators | b.generators)
     return [name for name in names if a.generators.get(name) != b.generators.get(name)]
 
 
 def _causes(result: str, a: Step, b: Step, generators: list[str]) -> list[str]:
-    """Only what can have a bearing on that result."""
+    """Lists the differences that can have a bearing on that result."""
     if result == "weights":
         return contrasts(a.settings, b.settings)
     if result == "saved":
         return []
-    model, draws = contrasts(a.model, b.model), list(_draws(a, b, generators))
+    model, sampling = contrasts(a.model, b.model), list(_generator_causes(a, b, generators))
     if result == "start":
-        lone = [f"only one model has {name}" for name in sorted(a.model.keys() ^ b.model.keys())]
-        seeds = _draws(a, b, _unlike(a.seeds, b.seeds)[::-1])
-        return list(dict.fromkeys([*model, *lone[:1], *seeds, *draws]))
+        unmatched = [
+            f"only one model has {name}" for name in sorted(a.model.keys() ^ b.model.keys())
+        ]
+        seeds = _generator_causes(a, b, _differing_keys(a.seeds, b.seeds)[::-1])
+        return list(dict.fromkeys([*model, *unmatched[:1], *seeds, *sampling]))
     passes = contrasts(a.passes, b.passes)
     if result in ("batch", "inputs"):
-        return passes + draws
+        return passes + sampling
     if result in ("loss", "outputs"):
-        return _modes(a, b) + model + [line for line in passes if "gradient" not in line] + draws
-    return passes + model + _modes(a, b) + draws
+        return _modes(a, b) + model + [line for line in passes if "gradient" not in line] + sampling
+    return passes + model + _modes(a, b) + sampling
 
 
-def _place(op: Op | None) -> str:
+def _location(op: Op | None) -> str:
     if op is None:
         return "nothing"
     return op.name + f" in {op.module}" * bool(op.module) + f", at {op.source}" * bool(op.source)
 
 
 def _first_op(a: Step, b: Step) -> tuple[str, bool] | None:
-    """Its description, and whether the arithmetic is to blame."""
+    """Describes the first op that differs, and says whether the arithmetic is to blame."""
     for one, other in zip_longest(a.ops, b.ops) if a.ops and b.ops else ():
         if not one or not other or one.name != other.name:
-            return f"the programs part: {_place(one)}, against {_place(other)}", False
+            return f"the programs part: {_location(one)}, against {_location(other)}", False
         if one.outputs != other.outputs and one.inputs == other.inputs:
-            return f"equal inputs give different outputs in {_place(one)}", True
+            return f"equal inputs give different outputs in {_location(one)}", True
         if one.outputs != other.outputs:
             source = "from a number or a tensor that no recorded op made"
-            return f"the inputs differ, {source}, in {_place(one)}", False
+            return f"the inputs differ, {source}, in {_location(one)}", False
     return None
 
 
 def _differing_part(result: str, a: Step, b: Step) -> str:
-    """The name of the first tensor, input, module or file with a share in the difference."""
+    """Returns the name of the first tensor, input, module or file that differs in that result."""
     if result in ("gradients", "weights"):
-        return next(iter(_unlike(a.tensors, b.tensors)), "")
+        return next(iter(_differing_keys(a.tensors, b.tensors)), "")
     prefix = "inputs " if result == "batch" else f"{result} "
     names = [name for name in a.parts | b.parts if name.startswith(prefix)]
-    shared = [name for name in _unlike(a.parts, b.parts) if name in names]
-    lone = [f"{n}, which only one run has" for n in names if n not in a.parts or n not in b.parts]
-    return next(iter(shared + lone), "").removeprefix(prefix)[:LONGEST_VALUE]
+    shared = [name for name in _differing_keys(a.parts, b.parts) if name in names]
+    unmatched = [
+        f"{n}, which only one run has" for n in names if n not in a.parts or n not in b.parts
+    ]
+    return next(iter(shared + unmatched), "").removeprefix(prefix)[:MAX_VALUE_LENGTH]
 
 
 def _likely_library(input_name: str, versions: Texts) -> str:
@@ -154,12 +158,13 @@ def _likely_library(input_name: str, versions: Texts) -> str:
 
 
 def notes(a: Texts, b: Texts) -> list[str]:
-    """From two members `about`. The devices have a line of their own."""
+    """Lists the differences of two members `about`, except the device, which has its own line."""
     return [f"note: {line}" for line in contrasts({n: a[n] for n in a if n != DEVICE}, b)]
 
 
 def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | None:
-    """`harmless` names the generators that differed in the step before, to no effect."""
+    """Returns None for equal steps. `harmless` names the generators that differed in the step
+    before, to no effect."""
     result = differing_result(a, b)
     if result is None:
         return None
@@ -168,7 +173,10 @@ def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | 
     part = _differing_part(result, a, b)
     symptom = RESULTS[result] + f": {a.loss[:80]} against {b.loss[:80]}" * (result == "loss")
     symptom += f", first in {part}" * bool(part)
-    hints = [f"earlier, {line}" for line in _draws(a, b, [n for n in generators if n in harmless])]
+    hints = [
+        f"earlier, {line}"
+        for line in _generator_causes(a, b, [n for n in generators if n in harmless])
+    ]
     op, is_arithmetic = _first_op(a, b) or ("", False)
     if is_arithmetic:
         lines = [op, VARIES if is_stock else VERIFY, symptom, *hints]
@@ -177,7 +185,7 @@ def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | 
     else:
         lines = [*causes, op, *hints, symptom]
     versions = contrasts(a.versions, b.versions, "another version of a library: {} {} against {}")
-    has_other_program = {COMMAND, SCRIPT, SEED} & {*_unlike(a.about, b.about)}
+    has_other_program = {COMMAND, SCRIPT, SEED} & {*_differing_keys(a.about, b.about)}
     if versions and not (causes or op or hints or has_other_program or is_input):
         lines.insert(0, versions.pop(0))
     if is_input and not causes:

@@ -1,4 +1,4 @@
-"""Holds a run against a trace, step by step. `samebits diff` and `--expect` both use it."""
+"""Compares a run with a trace, step by step. `samebits diff` and `--expect` both use it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -68,13 +68,14 @@ class Comparison:
                 devices[record.about[DEVICE]] = None
         finding = explain(step, expected, rank.harmless, self.header.stock)
         if finding:
-            place = rank.number, step.is_closing, finding.stage, step.rank
-            self.differences.append(Difference(*place, finding.lines))
+            location = rank.number, step.is_closing, finding.stage, step.rank
+            self.differences.append(Difference(*location, finding.lines))
         rank.harmless = differing_generators(step, expected)
         return not finding
 
     def goes_on_after(self, step: Step) -> bool:
-        """False at a difference, and at the last step of a trace whose run did not finish."""
+        """Compares a step. Returns False at a difference, and at the last step of a stopped
+        trace."""
         if step.rank not in self.ranks:
             self.ranks[step.rank] = _Rank(self._steps(step.rank), self.steps_before(step))
         step, rank = self._comparable(step), self.ranks[step.rank]
@@ -137,14 +138,14 @@ class Comparison:
         if not self.differences:
             return EQUAL, [*self._lines_of_equality(end, pair), *self._line_of_devices()]
         step, is_after, _, number, (cause, *details) = min(self.differences)
-        place = "after " * is_after + f"step {step}" if step else "at the end"
-        place += f", rank {number}" * (len({*self.ranks, *self.trace.lengths}) > 1)
-        lines = [f"different: {pair}", f"{place}: {cause}", *(f"  {d}" for d in details)]
+        location = "after " * is_after + f"step {step}" if step else "at the end"
+        location += f", rank {number}" * (len({*self.ranks, *self.trace.lengths}) > 1)
+        lines = [f"different: {pair}", f"{location}: {cause}", *(f"  {d}" for d in details)]
         return DIFFERENT, lines + self._line_of_devices()
 
 
 def diff(a: Reader, b: Reader) -> tuple[int, list[str]]:
-    """A run that crashed can be shown to differ, but never to be equal."""
+    """Returns the exit status and the report. A crashed run can differ, but is never equal."""
 
     def is_resumed(run: Reader, trace: Reader) -> bool:
         first = next(run.steps(), None)

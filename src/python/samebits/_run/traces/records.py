@@ -1,4 +1,4 @@
-"""Traces of formats 2 and 3, which are gzipped JSON Lines: see docs/formats.md."""
+"""Reads and writes traces of formats 2 and 3, which are gzipped JSON Lines. See docs/formats.md."""
 
 import gzip
 import json
@@ -16,9 +16,9 @@ from .redaction import redacted_line
 
 FORMAT, VERSION = "samebits-trace", 3
 LEVELS = ("steps", "tensors", "ops")
-MOST_LINE_BYTES, MOST_OPS, MOST_RANKS = 1 << 28, 1_000_000, 4096
+MAX_LINE_BYTES, MAX_OPS, MAX_RANKS = 1 << 28, 1_000_000, 4096
 FINISHED, STOPPED, FAILED = "finished", "stopped", "failed"
-# Keys of `about`.
+# These are keys of the member `about`.
 COMMAND, DEVICE, SCRIPT, SEED = "the command", "the device", "the script's checksum", "--seed"
 
 Texts = dict[str, str]
@@ -34,7 +34,7 @@ class Op(NamedTuple):
 
 @dataclass
 class Step:
-    """One call of an optimiser, with all that the run produced since the call before.
+    """Records one call of an optimiser, with all that the run produced since the call before.
 
     A closing record has what a rank produced after its last step, or without any step. The members
     up to `saved` are results, which must be equal. The others explain a difference.
@@ -84,7 +84,7 @@ class End:
 
 
 def in_format_2(step: Step) -> Step:
-    """The step with those hashes that a trace of format 2 has."""
+    """Returns the step with only the hashes that a trace of format 2 has."""
     names = "start", "batch", "gradients", "weights"
     older: dict[str, Any] = {name: step.format_2[name] for name in names if name in step.format_2}
     return replace(step, inputs="", outputs="", buffers="", state="", saved="", parts={}, **older)
@@ -101,14 +101,14 @@ def _fits(value: Any, like: object) -> bool:
 
 
 def updated(record: Any, line: dict[str, Any]) -> Any:
-    """A copy of a step, header or end, with the members that the line has."""
+    """Returns a copy of a step, header or end, with the members that the line has."""
     members = dict(vars(record))
     for name, value in line.items():
         if name not in members or not _fits(value, members[name]):
             raise ValueError(f"its member {name[:40]!r} is unknown, or of another type")
         members[name] = [Op(*op) for op in value] if name == "ops" else value
-    if not 0 <= members.get("rank", 0) < MOST_RANKS:
-        raise ValueError(f"a rank must be below {MOST_RANKS}")
+    if not 0 <= members.get("rank", 0) < MAX_RANKS:
+        raise ValueError(f"a rank must be below {MAX_RANKS}")
     return type(record)(**members)
 
 
@@ -147,7 +147,7 @@ class Writer:
 
     def _write(self, line: dict[str, Any]) -> None:
         text = encoded(line)
-        if len(text) > MOST_LINE_BYTES:
+        if len(text) > MAX_LINE_BYTES:
             raise Error("a step takes more than the limit of 256 MiB in the trace")
         self._zipped.write(text)
         self._zipped.flush()
@@ -180,8 +180,8 @@ class Reader:
     def _lines(self) -> Iterator[bytes]:
         try:
             with gzip.open(self.path) as file:
-                while line := file.readline(MOST_LINE_BYTES):
-                    if len(line) == MOST_LINE_BYTES and not line.endswith(b"\n"):
+                while line := file.readline(MAX_LINE_BYTES):
+                    if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
                         raise Error(f"{self.path} has a line of more than the limit of 256 MiB")
                     yield line
         except EOFError:

@@ -41,5 +41,5 @@ def redacted(words: Sequence[str]) -> str:
 
 
 def redacted_line(line: str) -> str:
-    """For format 2, which has the whole command. Raises ValueError at an open quotation."""
+    """Redacts the whole command that format 2 stores. Raises ValueError at an open quotation."""
     return redacted(shlex.split(line))

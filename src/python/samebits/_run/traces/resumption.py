@@ -10,7 +10,7 @@ SAVED, LOADED = "saved", "loaded"
 
 
 def as_resumed(step: Step) -> Step:
-    """Without the results that reach back before the checkpoint, such as the checkpoint itself."""
+    """Drops the results that reach back before the checkpoint, such as the checkpoint itself."""
     return replace(step, inputs="", outputs="", state="", saved="")
 
 
@@ -19,7 +19,7 @@ def _files(step: Step, use: str) -> set[str]:
 
 
 def steps_before(first: Step, steps: Iterable[Step]) -> int:
-    """How many steps of a trace come before a run's first one.
+    """Returns how many steps of a trace come before a run's first one.
 
     The trace must know the run's checkpoint: either the run starts from weights that the trace's
     steps produced, or it has loaded a file that the trace's run saved just there. Initial weights

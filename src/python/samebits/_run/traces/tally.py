@@ -1,4 +1,4 @@
-"""Hashes that are sums, so that they depend on no order of threads, processes or finalisers."""
+"""Adds hashes up, so that the order of threads, processes and finalisers does not matter."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from .records import Step
 
 SUMMED = "inputs", "outputs", "buffers", "state", "saved"
-HASH_DIGITS, PART_DIGITS, MOST_PARTS = 16, 8, 64
+HASH_DIGITS, PART_DIGITS, MAX_PARTS = 16, 8, 64
 
 
 def hash_of(parts: Iterable[object]) -> str:
-    """64 bits, of texts and of objects with a buffer."""
+    """Returns 64 bits of the SHA-256 of texts and of objects with a buffer."""
     result = hashlib.sha256()
     for part in parts:
         result.update(part.encode(errors="replace") + b"\0" if isinstance(part, str) else part)  # type: ignore[arg-type]
@@ -29,7 +29,7 @@ def _sum(a: str, b: str, digits: int = HASH_DIGITS) -> str:
 
 
 def _add_part(step: Step, name: str, share: str) -> None:
-    if name in step.parts or len(step.parts) < MOST_PARTS:
+    if name in step.parts or len(step.parts) < MAX_PARTS:
         step.parts[name] = _sum(step.parts.get(name, ""), share, PART_DIGITS)
 
 
@@ -56,5 +56,5 @@ def has_results(step: Step) -> bool:
 
 
 def digest_of(closing: Step) -> str:
-    """The digest of a run in which no optimiser made a step."""
+    """Returns the digest of a run in which no optimiser made a step."""
     return hashlib.sha256(" ".join(getattr(closing, r) for r in SUMMED).encode()).hexdigest()

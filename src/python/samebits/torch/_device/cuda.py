@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.jit._builtins import _find_builtin, _register_builtin
 from torch.utils._device import DeviceContext, _device_constructors
 
+from ..._patching import patch
 from . import NAME, kernels, runtime
 from .build import library
 
@@ -32,9 +33,8 @@ def set_up() -> torch.device:
             for name in _OF_ACCELERATORS.split():
                 setattr(torch.accelerator, name, getattr(runtime, name))
             # Optimisers would default to their `foreach` forms, which round otherwise.
-            optimizer: Any = inspect.getmodule(torch.optim.Optimizer)
-            for module in (optimizer, torch.optim.swa_utils):
-                module._get_foreach_kernels_supported_devices = list
+            for module in (inspect.getmodule(torch.optim.Optimizer), torch.optim.swa_utils):
+                patch(module, _get_foreach_kernels_supported_devices=list)
             torch._register_device_module(NAME, runtime)
     return torch.device(NAME, 0)
 
@@ -55,7 +55,7 @@ def _mapped(place: Any) -> Any:
     return device
 
 
-def _with_device_mapped(stock: Callable[..., Any]) -> Callable[..., Any]:
+def _with_device_mapped(stock: Callable[..., Tensor]) -> Callable[..., Tensor]:
     @wraps(stock)
     def call(*args: Any, **kwargs: Any) -> Tensor:
         if "device" in kwargs:
@@ -89,29 +89,28 @@ def _map_tensors() -> None:
     def cuda(x: torch.Tensor, device: Any = None, non_blocking: bool = False, **kwargs: Any) -> Any:
         return to(x, device or 0, **kwargs)
 
-    torch.Tensor.to, torch.Tensor.cuda = to, cuda
+    patch(torch.Tensor, to=to, cuda=cuda)
     # There is one queue, and the library stages its uploads by itself.
-    torch.Tensor.record_stream = lambda x, stream: None
-    torch.Tensor.pin_memory = lambda x, device=None: x
+    patch(torch.Tensor, record_stream=lambda x, stream: None, pin_memory=lambda x, device=None: x)
     stock_context = DeviceContext.__init__
-    DeviceContext.__init__ = lambda context, device: stock_context(context, _mapped(device))
+    patch(DeviceContext, __init__=lambda context, device: stock_context(context, _mapped(device)))
 
 
 def _map_generators() -> None:
-    stock = torch.Generator
+    stock: Any = torch.Generator
 
     class OfAnyGenerator(type(stock)):  # type: ignore[misc]
         def __instancecheck__(cls, x: object) -> bool:
             return isinstance(x, stock) if cls is Generator else super().__instancecheck__(x)
 
-    class Generator(stock, metaclass=OfAnyGenerator):  # type: ignore[misc, valid-type]
+    class Generator(stock, metaclass=OfAnyGenerator):  # type: ignore[misc]
         """One for the device is one for the cpu, so that both give the same numbers."""
 
-        def __new__(cls, device: torch.device = "cpu") -> torch.Generator:
+        def __new__(cls, device: torch.device | str = "cpu") -> Any:
             is_ours = _means_device(device) or getattr(device, "type", None) == NAME
             return stock.__new__(stock if cls is Generator else cls, "cpu" if is_ours else device)
 
-    torch.Generator = Generator
+    patch(torch, Generator=Generator)
     # torch.manual_seed and torch.seed call this after they have seeded CUDA.
     torch.random._seed_custom_device = lambda seed: runtime.share_the_generator()
 

@@ -84,7 +84,8 @@ _initialized = True
 
 
 def own_generator() -> torch.Generator | None:
-    return _generators.own
+    own: torch.Generator | None = _generators.own
+    return own
 
 
 def share_the_generator() -> None:
