@@ -7,7 +7,7 @@ from pathlib import Path
 
 import programs
 from ops import common_shapes, sweep
-from ops.contest import run_contests
+from ops.case import run_contests
 from timing import Options
 from train import cnn, lstm, scaling
 

@@ -11,7 +11,7 @@ import samebits as sb
 from samebits._call import ALL_AXES, IGNORE_NOTHING, Ref, random_source
 
 from . import layers
-from .contest import PLACE, Contest, Named, op, operand
+from .case import PLACE, Contest, Named, op, operand
 
 
 def reduction(name: str, axis: int | None = None) -> Contest:

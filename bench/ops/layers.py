@@ -11,7 +11,7 @@ import torch.nn.functional as F
 import samebits as sb
 from samebits._call import Ref
 
-from .contest import PLACE, Contest, op, operand, with_gradients
+from .case import PLACE, Contest, op, operand, with_gradients
 
 Shape = tuple[int, ...]
 Work = Callable[[], list[Any]]

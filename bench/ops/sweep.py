@@ -13,7 +13,7 @@ import samebits as sb
 from samebits._call import Tensors
 
 from . import layers
-from .contest import PLACE, Contest, Named, op, operand, run_contests
+from .case import PLACE, Contest, Named, op, operand, run_contests
 
 ROUNDS, WORST = 5, 8
 Shape = tuple[int, ...]
