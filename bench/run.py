@@ -1,4 +1,4 @@
-"""The benchmarks that need Python. scripts/bench runs this."""
+"""Runs the benchmarks that need Python, for scripts/bench."""
 
 import argparse
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import programs
 from ops import common_shapes, sweep
-from ops.case import run_contests
+from ops.case import run_cases
 from timing import Options
 from train import cnn, lstm, scaling
 
@@ -19,8 +19,8 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     given = parser.parse_intermixed_args()
     data = os.environ.get("SAMEBITS_DATA")
-    options = Options(given.filter, given.json, given.build, Path(data) if data else None)
-    run_contests(options, common_shapes.contests())
+    options = Options(given.filter, given.json, given.build)
+    run_cases(options, common_shapes.cases())
     if options.filter.startswith("sweep"):
         sweep.run(options)
     for name, task in scaling.TASKS.items():
@@ -31,8 +31,8 @@ def main() -> None:
         whole = name.startswith(("learning", "program"))
         if options.filter not in name or (whole and not options.filter):
             continue
-        if options.data:
-            task_on_data(options, name, options.data)
+        if data:
+            task_on_data(options, name, Path(data))
         else:
             print(f"SKIPPED: {name} needs SAMEBITS_DATA (docs/speed.md)", file=sys.stderr)
 

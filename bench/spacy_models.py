@@ -1,9 +1,8 @@
 """Runs `spacy train` on spaCy's default config for a component, or for a pipeline of tagger,
-parser and entity recogniser, stock or on samebits. Prints a JSON object with the last parameters'
-digest, the best score and the seconds."""
+parser and entity recogniser, unmodified or on samebits. Prints a JSON object with the last
+parameters' digest, the best score and the seconds."""
 
 import argparse
-import csv
 import json
 import shlex
 import subprocess
@@ -12,17 +11,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import spacy
+from corpora import read_labelled
 from spacy.cli.init_config import init_config
+from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 import samebits.spacy
 
 
-def entities(nlp: Any, path: Path) -> Iterator[Any]:
-    """From a word and its tag on each line, and a blank line after each text."""
+def entities(nlp: Language, path: Path) -> Iterator[Doc]:
+    """Reads a word and its tag from each line, with a blank line after each text."""
     text = "\n".join(line.strip() for line in path.read_text(encoding="utf-8").split("\n"))
     for block in text.strip().split("\n\n"):
         words, tags = zip(
@@ -31,9 +31,9 @@ def entities(nlp: Any, path: Path) -> Iterator[Any]:
         yield Doc(nlp.vocab, words=list(words), ents=[tag.split(",")[0] for tag in tags])
 
 
-def with_made_up_grammar(doc: Any) -> Any:
-    """Tags and heads by rule, as there is no treebank among the data sets. A short word depends on
-    the next, and any other on the long word before it."""
+def with_made_up_grammar(doc: Doc) -> Doc:
+    """Sets tags and heads by rule, as there is no treebank among the data sets. A short word
+    depends on the next, and any other on the long word before it."""
     root = next((token for token in doc if len(token) > 3), doc[-1])
     before = root
     for token in doc:
@@ -47,19 +47,9 @@ def with_made_up_grammar(doc: Any) -> Any:
     return doc
 
 
-def labelled(paths: list[Path]) -> list[tuple[str, list[str]]]:
-    """From CSV with a text and a label, or from JSON as in NLU++."""
-    if paths[0].suffix == ".json":
-        return [
-            (r["text"], r.get("intents", [])) for p in paths for r in json.loads(p.read_bytes())
-        ]
-    with open(paths[0], newline="", encoding="utf-8") as file:
-        return [(text, [label]) for text, label in list(csv.reader(file))[1:]]
-
-
-def classes(nlp: Any, paths: list[Path], known: list[Path]) -> Iterator[Any]:
-    labels = sorted({label for _, own in labelled(known) for label in own})
-    for text, own in labelled(paths):
+def classes(nlp: Language, paths: list[Path], known: list[Path]) -> Iterator[Doc]:
+    labels = sorted({label for _, own in read_labelled(known) for label in own})
+    for text, own in read_labelled(paths):
         doc = nlp.make_doc(text)
         doc.cats = {label: float(label in own) for label in labels}
         yield doc
@@ -98,7 +88,7 @@ def main() -> None:
             [*command, f"{name}/config.cfg", "-o", name, *overrides], check=True, stdout=sys.stderr
         )
         seconds = time.perf_counter() - start
-        # This process never enables samebits, so stock spaCy loads the pipeline and runs it.
+        # This process never enables samebits, so unmodified spaCy loads the pipeline and runs it.
         nlp = spacy.load(folder / "model-last")
         nlp("A text to label.")
         scores = spacy.util.load_meta(folder / "model-best" / "meta.json")["performance"]

@@ -1,13 +1,18 @@
-"""Times samebits and a peer in turn, and reports the median of the ratios."""
+"""Times samebits and a baseline in alternate rounds, and reports the median of the ratios."""
 
 import json
 import statistics
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 ROUNDS = 15
+Array = NDArray[np.generic]
 
 
 @dataclass
@@ -15,36 +20,31 @@ class Options:
     filter: str
     as_json: bool
     build: Path
-    data: Path | None
+
+    def remark(self, line: str) -> None:
+        print(line, file=sys.stderr if self.as_json else sys.stdout)
 
 
 def report(
     options: Options,
     name: str,
-    peer: str,
+    baseline: str,
     pairs: Sequence[tuple[float, float]],
     unit: str = "ms",
     **more: float,
 ) -> float:
-    """A pair is what a round cost us and the peer, in seconds or in `unit`. Returns the ratio."""
+    """A pair is a round's cost on each side, in seconds or in `unit`. Returns the ratio."""
     ratios = [theirs / ours for ours, theirs in pairs]
     low, ratio, high = statistics.quantiles(ratios, n=4, method="inclusive")
     scale = 1000 if unit == "ms" else 1
     ours, theirs = (scale * statistics.median(side) for side in zip(*pairs, strict=True))
     if options.as_json:
-        row = {
-            "name": name,
-            "peer": peer,
-            "ratio": round(ratio, 3),
-            "spread": [round(low, 3), round(high, 3)],
-        }
-        costs = {"cost": round(ours, 3), "peer_cost": round(theirs, 3), "unit": unit}
+        row = {"name": name, "baseline": baseline, "ratio": ratio, "spread": [low, high]}
+        costs = {"cost": ours, "baseline_cost": theirs, "unit": unit}
         print(json.dumps(row | costs | more), flush=True)
     else:
-        costs_text = f"{ours:.4g} against {theirs:.4g} {unit}"
-        print(
-            f"{name:30} {peer:16} {ratio:6.2f}x ({low:.2f} to {high:.2f})  {costs_text}", flush=True
-        )
+        figures = f"{ratio:6.2f}x ({low:.2f} to {high:.2f})  {ours:.4g} against {theirs:.4g} {unit}"
+        print(f"{name:30} {baseline:16} {figures}", flush=True)
     return ratio
 
 
@@ -59,7 +59,7 @@ def time_one(work: Callable[[], object]) -> float:
     return (time.perf_counter() - start) / runs
 
 
-def interleave(
-    ours: Callable[[], object], peer: Callable[[], object], rounds: int
-) -> list[tuple[float, float]]:
-    return [(time_one(ours), time_one(peer)) for _ in range(rounds)]
+def must_agree(name: str, ours: Array, theirs: Array, tolerance: float) -> None:
+    distance = np.abs(ours.astype(np.float64) - theirs.astype(np.float64)).max()
+    if not distance <= tolerance * np.abs(theirs).max():
+        sys.exit(f"{name}: the results differ by {distance}")

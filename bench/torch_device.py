@@ -1,4 +1,4 @@
-"""PyTorch's work on the device `samebits`, against stock PyTorch on the same hardware.
+"""Times PyTorch's work on the device `samebits` against unmodified PyTorch on the same hardware.
 
 Enabling samebits lasts until a process ends, so each side has a process of its own, and for
 the sake of peak memory a new one for each model.
@@ -13,32 +13,31 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 from unittest.mock import patch
 
-import numpy as np
 import torch
 import torch_work
-from numpy.typing import NDArray
-from timing import Options, report, time_one
+from timing import Array, Options, must_agree, report, time_one
 
 import samebits
 import samebits.torch
 
 ROUNDS, TOLERANCE = 7, 2e-3
-SKIPPED = 77  # the exit status that the scripts count as that
+SKIPPED = 77  # the exit status that the scripts count as a skip
+T = TypeVar("T")
 
 
 class Side:
-    """What one process holds."""
+    """Holds the step that this process times."""
 
     step: torch_work.Step
     device: str
 
     @classmethod
     def open(cls, threads: int | None) -> None:
-        """With `threads`, this is stock's side."""
-        cls.device = os.environ["BENCH_PLACE"]
+        """With `threads`, this is the baseline's side."""
+        cls.device = os.environ["BENCH_DEVICE"]
         if threads is None:
             samebits.torch.enable(cuda=True)
         else:
@@ -46,9 +45,9 @@ class Side:
             torch.backends.cudnn.allow_tf32 = False
 
     @classmethod
-    def start(cls, name: str) -> list[NDArray[Any]]:
+    def start(cls, name: str) -> list[Array]:
         work = torch_work.WORK.get(name)
-        cls.step = work(cls.device) if work else shapes_of_the_sweep()[name]().peer
+        cls.step = (work or shapes_of_the_sweep()[name])(cls.device)
         return [y.detach().cpu().numpy() for y in cls.step()]
 
     @classmethod
@@ -65,38 +64,41 @@ class Side:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def shapes_of_the_sweep() -> dict[str, Callable[[], Any]]:
-    from ops import sweep  # which opens a context, and so costs stock's side memory
+def shapes_of_the_sweep() -> dict[str, torch_work.Work]:
+    from ops import case, sweep  # These open a context, which costs the baseline's side memory.
 
-    return {f"sweep, {name}": prepare for name, prepare in sweep.contests()}
+    def baseline_of(prepare: Callable[[], case.Case]) -> torch_work.Work:
+        return lambda _device: prepare().baseline
+
+    return {f"sweep, {name}": baseline_of(prepare) for name, prepare in sweep.cases()}
 
 
 @contextmanager
-def process(place: str, threads: int | None) -> Iterator[ProcessPoolExecutor]:
+def process(torch_device: str, threads: int | None) -> Iterator[ProcessPoolExecutor]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        with patch.dict(os.environ, BENCH_PLACE=place):
+        with patch.dict(os.environ, BENCH_DEVICE=torch_device):
             pool.submit(Side.open, threads).result()
         yield pool
 
 
 def compare(options: Options, names: list[str]) -> list[float]:
     device = samebits.device_info()
-    place, threads = ("cuda", 1) if device["type"] == "gpu" else ("cpu", device["compute_units"])
+    torch_device, threads = (
+        ("cuda", 1) if device["type"] == "gpu" else ("cpu", device["compute_units"])
+    )
     ratios = []
-    with process("cuda", None) as ours, process(place, int(threads)) as stock:
+    with process("cuda", None) as ours, process(torch_device, int(threads)) as theirs:
 
-        def in_turn(work: Callable[..., Any], *arguments: str) -> tuple[Any, Any]:
-            return ours.submit(work, *arguments).result(), stock.submit(work, *arguments).result()
+        def on_both(work: Callable[..., T], *arguments: str) -> tuple[T, T]:
+            return ours.submit(work, *arguments).result(), theirs.submit(work, *arguments).result()
 
         for name in names:
-            for found, expected in zip(*in_turn(Side.start, name), strict=True):
-                distance = np.abs(found.astype(float) - expected).max()
-                if not distance <= TOLERANCE * np.abs(expected).max():
-                    sys.exit(f"{name}: the results are {distance} apart")
-            pairs = [in_turn(Side.seconds) for _ in range(ROUNDS)]
+            for found, expected in zip(*on_both(Side.start, name), strict=True):
+                must_agree(name, found, expected, TOLERANCE)
+            pairs = [on_both(Side.seconds) for _ in range(ROUNDS)]
             ratios.append(report(options, f"device: {name}", "PyTorch", pairs))
-            if name in torch_work.MODELS and place == "cpu":
-                peaks = [in_turn(Side.peak_megabytes)] * 2
+            if name in torch_work.MODELS and torch_device == "cpu":
+                peaks = [on_both(Side.peak_megabytes)] * 2
                 report(options, f"device: {name}, memory", "PyTorch", peaks, "MB")
     return ratios
 
@@ -126,4 +128,4 @@ def run(options: Options) -> None:
 
 if __name__ == "__main__":
     words = [word for word in sys.argv[1:] if word != "--json"]
-    run(Options(" ".join(words), "--json" in sys.argv, Path(), None))
+    run(Options(" ".join(words), "--json" in sys.argv, Path()))

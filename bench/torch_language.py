@@ -3,18 +3,14 @@ label. It saves halfway, resumes from there, and samples. Prints a JSON object w
 digests after the whole and the resumed run, the losses and the sampled text."""
 
 import argparse
-import csv
-import json
-import sys
 import tempfile
 import time
-from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import peft
 import torch
 import transformers
+from fine_tuning import Table, add_options, print_result, word_tokenizer
 
 import samebits.torch
 
@@ -44,12 +40,10 @@ TINY_MODELS = {
 }
 
 
-def load(name: str, table: list[tuple[str, str]]) -> tuple[Any, Any]:
-    """The tiny models have random weights and the texts' own words, and so need no download."""
+def load(name: str, table: Table) -> tuple[Any, Any]:
+    """The tiny models have random weights, and so need no download."""
     if name in TINY_MODELS:
-        known = sorted({word for row in table for word in " ".join(row).lower().split()})
-        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *known]
-        tokenizer = transformers.BertTokenizer({word: i for i, word in enumerate(words)})
+        tokenizer = word_tokenizer(" ".join(row) for row in table)
         tokenizer.model_input_names = ["input_ids", "attention_mask"]
         return TINY_MODELS[name](len(tokenizer)), tokenizer
     has_encoder = transformers.AutoConfig.from_pretrained(name).is_encoder_decoder
@@ -57,7 +51,7 @@ def load(name: str, table: list[tuple[str, str]]) -> tuple[Any, Any]:
     return kind.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
 
 
-def make_trainer(table: list[tuple[str, str]], folder: str, options: argparse.Namespace) -> Any:
+def make_trainer(table: Table, folder: str, options: argparse.Namespace) -> Any:
     transformers.set_seed(options.seed)
     model, tokenizer = load(options.model, table)
     if model.config.is_encoder_decoder:
@@ -80,9 +74,7 @@ def make_trainer(table: list[tuple[str, str]], folder: str, options: argparse.Na
     return transformers.Trainer(model, arguments, collate, rows, processing_class=tokenizer)
 
 
-def fine_tune(options: argparse.Namespace) -> dict[str, Any]:
-    with open(options.data, newline="", encoding="utf-8") as file:
-        table = [(row["text"], row[options.label]) for row in csv.DictReader(file)]
+def fine_tune(table: Table, options: argparse.Namespace) -> dict[str, Any]:
     start, digests = time.perf_counter(), {}
     with tempfile.TemporaryDirectory() as folder:
         halfway = f"{folder}/checkpoint-{options.steps // 2}"
@@ -104,20 +96,10 @@ def fine_tune(options: argparse.Namespace) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a CSV file with the column text")
-    for name, default in {
-        "label": "label",
-        "model": "HuggingFaceTB/SmolLM2-135M-Instruct",
-        "steps": 20,
-        "rate": 2e-3,
-        "seed": 60,
-    }.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default)
+    add_options(parser, model="HuggingFaceTB/SmolLM2-135M-Instruct", steps=20, rate=2e-3)
     options = parser.parse_args()
     samebits.torch.enable(cuda=True)
-    with redirect_stdout(sys.stderr):
-        result = fine_tune(options)
-    print(json.dumps(result))
+    print_result(fine_tune, options)
 
 
 if __name__ == "__main__":

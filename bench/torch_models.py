@@ -2,20 +2,20 @@
 Prints a JSON object with the weights' digest, the test accuracy and the seconds of training."""
 
 import argparse
-import csv
 import gzip
 import json
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
+import corpora
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import nn
+from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 import samebits.torch
@@ -23,9 +23,8 @@ import samebits.torch
 LENGTH = 70
 
 
-def read_texts(path: Path, columns: list[str], label: str, length: int) -> tuple[Any, Any]:
-    with open(path, newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+def read_texts(path: Path, columns: list[str], label: str, length: int) -> tuple[Tensor, Tensor]:
+    rows = corpora.read_csv(path)
     texts = [
         re.findall(r"[\w']+", " ".join(row[c] for c in columns).lower())[:length] for row in rows
     ]
@@ -36,15 +35,12 @@ def read_texts(path: Path, columns: list[str], label: str, length: int) -> tuple
     return torch.tensor(padded), torch.tensor([labels.index(row[label]) for row in rows])
 
 
-def read_images(folder: Path) -> tuple[Any, Any]:
-    def read(name: str, skip: int) -> Any:
-        return torch.tensor(
-            np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=skip)
-        )
+def read_images(folder: Path) -> tuple[Tensor, Tensor]:
+    def read(name: str, header: int) -> Tensor:
+        content = gzip.decompress((folder / f"train-{name}-ubyte.gz").read_bytes())
+        return torch.tensor(np.frombuffer(content, np.uint8, offset=header))
 
-    return read("train-images-idx3-ubyte.gz", 16).view(-1, 1, 28, 28), read(
-        "train-labels-idx1-ubyte.gz", 8
-    ).long()
+    return read("images-idx3", 16).view(-1, 1, 28, 28), read("labels-idx1", 8).long()
 
 
 class Recurrent(nn.Module):
@@ -54,9 +50,10 @@ class Recurrent(nn.Module):
         self.lstm = nn.LSTM(50, 50, batch_first=True)
         self.output = nn.Linear(50, classes)
 
-    def forward(self, tokens: Any) -> Any:
+    def forward(self, tokens: Tensor) -> Tensor:
         _, (hidden, _) = self.lstm(self.embedding(tokens))
-        return self.output(hidden[-1])
+        logits: Tensor = self.output(hidden[-1])
+        return logits
 
 
 class Convolutional(nn.Module):
@@ -70,47 +67,47 @@ class Convolutional(nn.Module):
             *blocks[0], *blocks[1], nn.Flatten(), nn.Dropout(0.2), nn.Linear(32 * 49, classes)
         )
 
-    def forward(self, images: Any) -> Any:
-        return self.layers(images / 255)
+    def forward(self, images: Tensor) -> Tensor:
+        logits: Tensor = self.layers(images / 255)
+        return logits
 
 
 class Transformer(nn.Module):
     def __init__(self, words: int, classes: int) -> None:
         super().__init__()
-        self.embedding, self.places = (
-            nn.Embedding(words, 64),
-            nn.Parameter(torch.randn(LENGTH, 64) * 0.1),
-        )
+        self.embedding = nn.Embedding(words, 64)
+        self.places = nn.Parameter(torch.randn(LENGTH, 64) * 0.1)
         self.encoder = nn.TransformerEncoder(
             nn.TransformerEncoderLayer(64, 4, 128, batch_first=True), 2
         )
         self.output = nn.Linear(64, classes)
 
-    def forward(self, tokens: Any) -> Any:
+    def forward(self, tokens: Tensor) -> Tensor:
         x = self.encoder(
             self.embedding(tokens) + self.places[: tokens.shape[1]],
             src_key_padding_mask=tokens == 0,
         )
         words = (tokens != 0).unsqueeze(-1)
-        return self.output((x * words).sum(1) / words.sum(1))
+        logits: Tensor = self.output((x * words).sum(1) / words.sum(1))
+        return logits
 
 
-# The module, the batch size, the learning rate and the text's length.
-RECIPES: dict[str, tuple[Any, int, float, int]] = {
+# A recipe is the module, the batch size, the learning rate and the texts' length.
+RECIPES: dict[str, tuple[Callable[[int, int], nn.Module], int, float, int]] = {
     "lstm": (Recurrent, 1024, 0.01, LENGTH),
     "cnn": (Convolutional, 128, 0.001, 0),
     "transformer": (Transformer, 64, 0.002, 24),
 }
 
 
-def train(options: argparse.Namespace) -> dict[str, Any]:
+def train(options: argparse.Namespace) -> dict[str, object]:
     kind, batch, rate, length = RECIPES[options.model]
     x, y = (
         read_texts(options.data, options.text.split(","), options.label, length)
         if length
         else read_images(options.data)
     )
-    # Not PyTorch's shuffle, so that both sides hold out the same rows.
+    # NumPy shuffles, so that both sides hold out the same rows.
     order = torch.tensor(np.random.RandomState(0).permutation(len(x))[: options.rows])
     test, training = order[: len(order) // 5], order[len(order) // 5 :]
     torch.manual_seed(options.seed)
@@ -143,15 +140,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=RECIPES)
     parser.add_argument("data", type=Path, help="a CSV file, or the folder of Fashion-MNIST")
-    for name, default in {
-        "text": "text",
-        "label": "label",
-        "trace": "",
-        "device": "cpu",
-        "epochs": 1,
-        "seed": 60,
-        "rows": 10**9,
-    }.items():
+    texts = {"text": "text", "label": "label", "trace": "", "device": "cpu"}
+    for name, default in {**texts, "epochs": 1, "seed": 60, "rows": 10**9}.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--stock", action="store_true")
     options = parser.parse_args()

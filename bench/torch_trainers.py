@@ -3,17 +3,13 @@ themselves. Prints a JSON object with that device, the weights' digest, the accu
 rows and the seconds of training."""
 
 import argparse
-import csv
-import json
-import sys
 import tempfile
 import time
-from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from fine_tuning import Table, add_options, print_result, word_tokenizer
 
 import samebits.torch
 
@@ -22,13 +18,12 @@ Row = dict[str, Any]
 
 
 def load(name: str, texts: list[str], classes: int) -> tuple[Any, Any]:
-    """The model "tiny" has random weights and the texts' own words, and so needs no download."""
+    """The model "tiny" has random weights, and so needs no download."""
     if name != "tiny":
         kind = transformers.AutoModelForSequenceClassification
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         return kind.from_pretrained(name, num_labels=classes), tokenizer
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(set(" ".join(texts).lower().split()))]
-    tokenizer = transformers.BertTokenizer({word: i for i, word in enumerate(words)})
+    tokenizer = word_tokenizer(texts)
     sizes = {"vocab_size": len(tokenizer), "dim": 48, "hidden_dim": 96, "n_layers": 1, "n_heads": 2}
     config = transformers.DistilBertConfig(num_labels=classes, **sizes)
     return transformers.DistilBertForSequenceClassification(config), tokenizer
@@ -72,9 +67,7 @@ def with_lightning(model: Any, rows: list[Row], collate: Any, options: argparse.
 TRAINERS = {"trainer": with_trainer, "lightning": with_lightning}
 
 
-def fine_tune(options: argparse.Namespace) -> Row:
-    with open(options.data, newline="", encoding="utf-8") as file:
-        table = [(row["text"], row[options.label]) for row in csv.DictReader(file)]
+def fine_tune(table: Table, options: argparse.Namespace) -> Row:
     labels = sorted({label for _, label in table})
     transformers.set_seed(options.seed)
     model, tokenizer = load(options.model, [text for text, _ in table], len(labels))
@@ -94,23 +87,13 @@ def fine_tune(options: argparse.Namespace) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trainer", choices=TRAINERS)
-    parser.add_argument("data", type=Path, help="a CSV file with the column text")
-    for name, default in {
-        "label": "label",
-        "model": "distilbert/distilbert-base-uncased",
-        "steps": 100,
-        "rate": 1e-4,
-        "seed": 60,
-    }.items():
-        parser.add_argument(f"--{name}", type=type(default), default=default)
+    add_options(parser, model="distilbert/distilbert-base-uncased", steps=100, rate=1e-4)
     parser.add_argument("--stock", action="store_true")
     parser.add_argument("--no-cuda", action="store_true", help="leaves is_available() as it is")
     options = parser.parse_args()
     if not options.stock:
         samebits.torch.enable(cuda=not options.no_cuda)
-    with redirect_stdout(sys.stderr):
-        result = fine_tune(options)
-    print(json.dumps(result))
+    print_result(fine_tune, options)
 
 
 if __name__ == "__main__":

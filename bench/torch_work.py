@@ -6,7 +6,6 @@ first step's results are nearly the same on both sides.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -27,17 +26,20 @@ def indices(device: str, limit: int, *shape: int) -> Tensor:
     return torch.from_numpy(np.random.default_rng(shape).integers(limit, size=shape)).to(device)
 
 
-def filled(model: nn.Module, device: str) -> Any:
-    """With weights from NumPy. Those of normalisations keep their ones and zeros."""
+def fill_weights(model: nn.Module, device: str) -> None:
+    """Moves the model, with weights from NumPy. Normalisations keep their ones and zeros."""
     with torch.no_grad():
         for name, weight in model.named_parameters():
             if weight.dim() > 1 or "norm" not in name.lower():
                 weight.copy_(floats("cpu", *weight.shape, scale=weight[0].numel() ** -0.5))
-    return model.to(device)
+    model.to(device)
 
 
 def training(
-    model: nn.Module, optimizer: Any, loss_of: Callable[[], Tensor], clips: bool = False
+    model: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    loss_of: Callable[[], Tensor],
+    clips: bool = False,
 ) -> Step:
     """The first step has no dropout, so that it can be checked."""
     model.eval()
@@ -58,49 +60,44 @@ def training(
 
 def classifying(model: nn.Module, device: str, shape: Shape, classes: int) -> Step:
     x, labels = floats(device, *shape), indices(device, classes, shape[0])
-    optimizer = torch.optim.SGD(filled(model, device).parameters(), 0.001, momentum=0.9)
+    fill_weights(model, device)
+    optimizer = torch.optim.SGD(model.parameters(), 0.001, momentum=0.9)
     return training(model, optimizer, lambda: F.cross_entropy(model(x), labels))
+
+
+def with_adamw(model: nn.Module, device: str, loss_of: Callable[[], Tensor], clips: bool) -> Step:
+    fill_weights(model, device)
+    return training(model, torch.optim.AdamW(model.parameters(), 5e-5, fused=True), loss_of, clips)
 
 
 def distilbert(device: str, **sizes: int) -> Step:
     from transformers import DistilBertConfig, DistilBertForSequenceClassification
 
-    config = DistilBertConfig(num_labels=77, **sizes)
-    model = filled(DistilBertForSequenceClassification(config), device)
-    tokens, labels = indices(device, config.vocab_size, 16, 64), indices(device, 77, 16)
-    optimizer = torch.optim.AdamW(model.parameters(), 5e-5, fused=True)
-    return training(model, optimizer, lambda: model(tokens, labels=labels).loss)
-
-
-def resnet(device: str, images: int = 16, side: int = 224) -> Step:
-    from torchvision.models import resnet18
-
-    return classifying(resnet18(), device, (images, 3, side, side), 1000)
+    model = DistilBertForSequenceClassification(DistilBertConfig(num_labels=77, **sizes))
+    tokens, labels = indices(device, model.config.vocab_size, 16, 64), indices(device, 77, 16)
+    return with_adamw(model, device, lambda: model(tokens, labels=labels).loss, clips=False)
 
 
 def bert_base(device: str) -> Step:
     from transformers import BertConfig, BertForSequenceClassification
 
-    config = BertConfig(num_labels=77)
-    model = filled(BertForSequenceClassification(config), device)
-    tokens, labels = indices(device, config.vocab_size, 32, 128), indices(device, 77, 32)
-    optimizer = torch.optim.AdamW(model.parameters(), 5e-5, fused=True)
-    return training(model, optimizer, lambda: model(tokens, labels=labels).loss, clips=True)
+    model = BertForSequenceClassification(BertConfig(num_labels=77))
+    tokens, labels = indices(device, model.config.vocab_size, 32, 128), indices(device, 77, 32)
+    return with_adamw(model, device, lambda: model(tokens, labels=labels).loss, clips=True)
 
 
 def gpt2(device: str) -> Step:
     from transformers import GPT2Config, GPT2LMHeadModel
 
-    config = GPT2Config(use_cache=False)
-    model, tokens = GPT2LMHeadModel(config), indices(device, config.vocab_size, 8, 1024)
-    optimizer = torch.optim.AdamW(filled(model, device).parameters(), 5e-5, fused=True)
-    return training(model, optimizer, lambda: model(tokens, labels=tokens).loss, clips=True)
+    model = GPT2LMHeadModel(GPT2Config(use_cache=False))
+    tokens = indices(device, model.config.vocab_size, 8, 1024)
+    return with_adamw(model, device, lambda: model(tokens, labels=tokens).loss, clips=True)
 
 
-def resnet50(device: str) -> Step:
-    from torchvision import models
+def resnet(device: str, images: int = 16, side: int = 224, depth: int = 18) -> Step:
+    from torchvision.models import get_model
 
-    return classifying(models.resnet50(), device, (64, 3, 224, 224), 1000)
+    return classifying(get_model(f"resnet{depth}"), device, (images, 3, side, side), 1000)
 
 
 def depthwise(device: str) -> Step:
@@ -117,17 +114,16 @@ def depthwise(device: str) -> Step:
 
 
 def transformer(sequences: int, device: str) -> Step:
-    """Needs nothing but PyTorch."""
+    """This encoder needs no package but PyTorch."""
     layer = nn.TransformerEncoderLayer(768, 12, 3072, activation="gelu", batch_first=True)
     encoder = nn.TransformerEncoder(layer, 6, enable_nested_tensor=False)
     model = nn.Sequential(encoder, nn.AdaptiveAvgPool2d((1, 768)), nn.Flatten(), nn.Linear(768, 77))
     x, labels = floats(device, sequences, 128, 768), indices(device, 77, sequences)
-    optimizer = torch.optim.AdamW(filled(model, device).parameters(), 5e-5, fused=True)
-    return training(model, optimizer, lambda: F.cross_entropy(model(x), labels))
+    return with_adamw(model, device, lambda: F.cross_entropy(model(x), labels), clips=False)
 
 
 def generate(device: str) -> Step:
-    """32 tokens after 16, by a model with the sizes of SmolLM2-135M."""
+    """Generates 32 tokens after 16, with a model with the sizes of SmolLM2-135M."""
     from transformers import LlamaConfig, LlamaForCausalLM
 
     heads = {"num_attention_heads": 9, "num_key_value_heads": 3}
@@ -139,21 +135,23 @@ def generate(device: str) -> Step:
         tie_word_embeddings=True,
         **heads,
     )
-    model, prompt = filled(LlamaForCausalLM(config), device).eval(), indices(device, 49152, 1, 16)
-    wanted = {"min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False, "pad_token_id": 0}
-    return lambda: [model.generate(prompt, **wanted)[:, :20]]
+    model, prompt = LlamaForCausalLM(config).eval(), indices(device, 49152, 1, 16)
+    fill_weights(model, device)
+    settings = {"min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False, "pad_token_id": 0}
+    return lambda: [model.generate(prompt, **settings)[:, :20]]
 
 
 def narrow_network(device: str) -> Step:
     layers = nn.Linear(8, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 4)
-    model = filled(nn.Sequential(*layers), device)
+    model = nn.Sequential(*layers)
+    fill_weights(model, device)
     x, targets = floats(device, 64, 8), floats(device, 64, 4)
     optimizer = torch.optim.Adam(model.parameters(), 3e-4)
     return training(model, optimizer, lambda: F.mse_loss(model(x), targets))
 
 
 def differentiated(function: Callable[..., Tensor], *inputs: Tensor) -> Step:
-    """The result, and the gradients of the floats among the inputs."""
+    """The step returns the result, and the gradients of the floats among the inputs."""
     leaves = [x.requires_grad_() for x in inputs if x.is_floating_point()]
     upstream = floats(str(inputs[0].device), *function(*inputs).shape)
 
@@ -169,10 +167,6 @@ def cross_entropy(shape: Shape, device: str) -> Step:
     return differentiated(F.cross_entropy, floats(device, *shape), labels)
 
 
-def of_images(function: Callable[..., Tensor], device: str) -> Step:
-    return differentiated(function, floats(device, 16, 64, 32, 32))
-
-
 def group_norm(device: str) -> Step:
     operands = floats(device, 16, 64, 32, 32), floats(device, 64), floats(device, 64, scale=0.1)
     return differentiated(lambda x, *factors: F.group_norm(x, 8, *factors), *operands)
@@ -184,12 +178,12 @@ def indexing(device: str) -> Step:
 
 
 def gather(device: str) -> Step:
-    x, places = floats(device, 2048, 512), indices(device, 512, 2048, 256)
-    return differentiated(lambda x, places: x.gather(1, places), x, places)
+    x, columns = floats(device, 2048, 512), indices(device, 512, 2048, 256)
+    return differentiated(lambda x, columns: x.gather(1, columns), x, columns)
 
 
 def scatter_add(device: str) -> Step:
-    """As a graph network sums its messages."""
+    """Sums messages into nodes, as a graph network does."""
     messages, nodes = floats(device, 50000, 64), indices(device, 5000, 50000, 1).expand(-1, 64)
     return differentiated(
         lambda x, at: x.new_zeros(5000, 64).scatter_add(0, at, x), messages, nodes
@@ -197,7 +191,7 @@ def scatter_add(device: str) -> Step:
 
 
 def sampling(device: str) -> Step:
-    """Only every eighth token can be drawn, which is what is checked."""
+    """Only every eighth token can be sampled, which is what is checked."""
     logits = floats(device, 8, 49152)
     logits = logits.masked_fill(torch.arange(49152, device=device) % 8 != 7, -torch.inf)
     return lambda: [torch.multinomial(logits.softmax(-1), 1) & 7]
@@ -214,8 +208,10 @@ def write_rows(count: int, device: str) -> Step:
     return step
 
 
-def of_floats(function: Callable[..., Tensor], *shapes: Shape, dtype: Any = torch.float32) -> Work:
-    """Without gradients."""
+def of_floats(
+    function: Callable[..., Tensor], *shapes: Shape, dtype: torch.dtype = torch.float32
+) -> Work:
+    """The work takes no gradients."""
 
     def work(device: str) -> Step:
         operands = [floats(device, *shape).to(dtype) for shape in shapes]
@@ -229,7 +225,7 @@ def with_gradients(function: Callable[..., Tensor], *shapes: Shape) -> Work:
 
 
 def of_a_matrix(function: Callable[..., Tensor], side: int, device: str) -> Step:
-    """It is symmetric and positive definite."""
+    """The matrix is symmetric and positive definite."""
     x = floats(device, side, side)
     matrix = x @ x.T / side + torch.eye(side, device=device)
     return lambda: [function(matrix)]
@@ -260,8 +256,9 @@ MODELS: dict[str, Work] = {
 GPU_MODELS: dict[str, Work] = {
     "BERT-base step": bert_base,
     "GPT-2 step": gpt2,
-    "ResNet-50 step": resnet50,
+    "ResNet-50 step": partial(resnet, images=64, depth=50),
 }
+MAPS, IMAGES = (16, 64, 32, 32), (8, 16, 128, 128)
 OPS: dict[str, Work] = {
     "cross-entropy of words": partial(cross_entropy, (256, 32000)),
     "cross-entropy of pixels": partial(cross_entropy, (8, 21, 128, 128)),
@@ -269,18 +266,18 @@ OPS: dict[str, Work] = {
     "scatter_add": scatter_add,
     "gather": gather,
     "group norm": group_norm,
-    "nearest interpolation": partial(of_images, partial(F.interpolate, scale_factor=2)),
-    "bilinear interpolation": partial(
-        of_images, partial(F.interpolate, scale_factor=2, mode="bilinear")
+    "nearest interpolation": with_gradients(partial(F.interpolate, scale_factor=2), MAPS),
+    "bilinear interpolation": with_gradients(
+        partial(F.interpolate, scale_factor=2, mode="bilinear"), MAPS
     ),
-    "constant padding": partial(of_images, partial(F.pad, pad=(2, 2, 2, 2))),
-    "reflection padding": partial(of_images, partial(F.pad, pad=(2, 2, 2, 2), mode="reflect")),
+    "constant padding": with_gradients(partial(F.pad, pad=(2, 2, 2, 2)), MAPS),
+    "reflection padding": with_gradients(partial(F.pad, pad=(2, 2, 2, 2), mode="reflect"), MAPS),
     "sampling": sampling,
 }
 WRITES: dict[str, Work] = {
     f"two rows of {count:,}": partial(write_rows, count) for count in (500, 500000)
 }
-SQUARE, VOLUMES, IMAGES = (1024, 1024), (4, 16, 16, 32, 32), (8, 16, 128, 128)
+SQUARE, VOLUMES = (1024, 1024), (4, 16, 16, 32, 32)
 FACTORISATIONS: dict[str, Callable[..., Tensor]] = {
     "Cholesky": torch.linalg.cholesky,
     "solve": lambda a: torch.linalg.solve(a, a),
@@ -291,7 +288,7 @@ FACTORISATIONS: dict[str, Callable[..., Tensor]] = {
 RARER: dict[str, Work] = {
     "float64 sum": of_floats(lambda x: x.sum(1), SQUARE, dtype=torch.float64),
     "float64 exp": of_floats(torch.exp, SQUARE, dtype=torch.float64),
-    "float64 product": of_floats(torch.mm, (512, 512), (512, 512), dtype=torch.float64),
+    "float64 matmul": of_floats(torch.mm, (512, 512), (512, 512), dtype=torch.float64),
     "atan": of_floats(torch.atan, SQUARE),
     "lgamma": of_floats(lambda x: (x + 2).lgamma(), SQUARE),
     "remainder": of_floats(lambda x: x % 0.25, SQUARE),

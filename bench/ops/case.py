@@ -1,4 +1,4 @@
-"""One op of samebits against the same in PyTorch. Both sides keep their operands on the device, and
+"""Checks and times one op against PyTorch's. Both sides keep their operands on the device, and
 write into outputs that exist already wherever PyTorch allows it."""
 
 import os
@@ -6,58 +6,67 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
-from timing import ROUNDS, Options, interleave, report
+from numpy.typing import NDArray
+from timing import ROUNDS, Options, must_agree, report, time_one
+from torch import Tensor
 
 import samebits as sb
 from samebits._call import run
 
-# Of PyTorch's tensors. torch_device.py sets the variable for its two sides.
-PLACE = os.environ.get("BENCH_PLACE") or ("cuda" if sb.device_info()["type"] == "gpu" else "cpu")
+# PyTorch's tensors lie on this device. torch_device.py sets the variable for its two sides.
+DEVICE = os.environ.get("BENCH_DEVICE") or ("cuda" if sb.device_info()["type"] == "gpu" else "cpu")
+Shape = tuple[int, ...]
+Work = Callable[[], list[sb.DeviceArray]]
 
 
 @dataclass
-class Contest:
+class Case:
     """Each side returns its results. `moved` is the bytes that the op must move, and `flop` its
     arithmetic."""
 
-    ours: Callable[[], list[Any]]
-    peer: Callable[[], list[Any]]
+    ours: Work
+    baseline: Callable[[], list[Tensor]]
     moved: int = 0
     flop: int = 0
     tolerance: float = 1e-4
 
 
-def operand(*shape: int, seed: int = 0) -> tuple[Any, Any]:
-    host = np.asarray(sb.uniform(shape, -2, 2, seed=seed))
-    return sb.to_device(host), torch.from_numpy(host).to(PLACE)
+def on_both(host: NDArray[np.generic]) -> tuple[sb.DeviceArray, Tensor]:
+    return sb.to_device(host), torch.from_numpy(host).to(DEVICE)
 
 
-def op(name: str, *arguments: Any, outputs: int = 1) -> Callable[[], list[Any]]:
-    def work() -> list[Any]:
+def operand(*shape: int, seed: int = 0) -> tuple[sb.DeviceArray, Tensor]:
+    return on_both(np.asarray(sb.uniform(shape, -2, 2, seed=seed)))
+
+
+def operands(*shapes: Shape) -> tuple[list[sb.DeviceArray], list[Tensor]]:
+    pairs = [operand(*shape, seed=seed) for seed, shape in enumerate(shapes)]
+    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
+
+
+def random_indices(limit: int, *shape: int) -> tuple[sb.DeviceArray, Tensor]:
+    return on_both(np.random.default_rng(0).integers(limit, size=shape))
+
+
+def op(name: str, *arguments: object, outputs: int = 1) -> Work:
+    results = [y for y in arguments[:outputs] if isinstance(y, sb.DeviceArray)]
+
+    def work() -> list[sb.DeviceArray]:
         run(name, *arguments)
-        return list(arguments[:outputs])
+        return results
 
     return work
 
 
-def with_gradients(forward: Callable[..., Any], inputs: list[Any], dy: Any) -> list[Any]:
-    y = forward(*(x.requires_grad_() for x in inputs))
-    return [y.detach(), *torch.autograd.grad(y, inputs, dy)]
-
-
-def check(name: str, contest: Contest) -> None:
-    for results in zip(contest.ours(), contest.peer(), strict=True):
-        ours, theirs = results[0].numpy(), results[1].cpu().numpy()
+def check(name: str, case: Case) -> None:
+    for y, expected in zip(case.ours(), case.baseline(), strict=True):
+        ours, theirs = y.numpy(), expected.cpu().numpy()
         if name.startswith("random"):
             ours, theirs = (np.quantile(x, np.linspace(0.1, 0.9, 9)) for x in (ours, theirs))
-            contest.tolerance = 0.01
-        distance = np.abs(ours.astype(float) - theirs).max()
-        if not distance <= contest.tolerance * np.abs(theirs).max():
-            sys.exit(f"{name}: the results are {distance} apart")
+        must_agree(name, ours, theirs, case.tolerance)
 
 
 def finished(work: Callable[[], object], wait: Callable[[], None]) -> None:
@@ -65,29 +74,25 @@ def finished(work: Callable[[], object], wait: Callable[[], None]) -> None:
     wait()
 
 
-Named = tuple[str, Callable[[], Contest]]
+Named = tuple[str, Callable[[], Case]]
 
 
-def run_contests(
-    options: Options, contests: Iterable[Named], rounds: int = ROUNDS
-) -> dict[str, float]:
+def run_cases(options: Options, cases: Iterable[Named], rounds: int = ROUNDS) -> dict[str, float]:
     """Returns the ratio of each that the filter lets through."""
-    if PLACE == "cuda" and not torch.cuda.is_available():
+    if DEVICE == "cuda" and not torch.cuda.is_available():
         print("SKIPPED: this PyTorch has no CUDA", file=sys.stderr)
         return {}
     torch.backends.cudnn.allow_tf32 = False
-    if PLACE == "cpu":
+    if DEVICE == "cpu":
         torch.set_num_threads(int(sb.device_info()["compute_units"]))
     ratios = {}
-    for name, prepare in contests:
+    for name, prepare in cases:
         if options.filter not in name:
             continue
-        contest = prepare()
-        check(name, contest)
-        ours = partial(finished, contest.ours, sb.synchronize)
-        peer = partial(finished, contest.peer, getattr(torch, PLACE).synchronize)
-        pairs = interleave(ours, peer, rounds)
-        ratios[name] = report(
-            options, name, "PyTorch", pairs, bytes=contest.moved, flop=contest.flop
-        )
+        case = prepare()
+        check(name, case)
+        ours = partial(finished, case.ours, sb.synchronize)
+        baseline = partial(finished, case.baseline, getattr(torch, DEVICE).synchronize)
+        pairs = [(time_one(ours), time_one(baseline)) for _ in range(rounds)]
+        ratios[name] = report(options, name, "PyTorch", pairs, bytes=case.moved, flop=case.flop)
     return ratios

@@ -1,67 +1,60 @@
-"""Contests of ops that have a backward pass, which each side runs after the forward one."""
+"""The cases of ops that have a backward pass, which each side runs after the forward one."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 import samebits as sb
 from samebits._call import Ref
 
-from .case import PLACE, Contest, op, operand, with_gradients
-
-Shape = tuple[int, ...]
-Work = Callable[[], list[Any]]
+from .case import Case, Shape, Work, on_both, op, operands, random_indices
 
 
-def operands(*shapes: Shape) -> tuple[list[Any], list[Any]]:
-    pairs = [operand(*shape, seed=seed) for seed, shape in enumerate(shapes)]
-    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
-
-
-def copies(*arrays: Any) -> list[Any]:
+def copies(*arrays: sb.DeviceArray) -> list[sb.DeviceArray]:
     return [array.copy() for array in arrays]
 
 
-def places_like(y: Any) -> Any:
-    return sb.DeviceArray.empty(y.shape, np.int32)
-
-
 def both_passes(
-    forward: Work, backward: Work, peer: Callable[..., Any], theirs: list[Any], flop: int = 0
-) -> Contest:
-    """`theirs` are the peer's inputs, and then the gradient of its output."""
-    return Contest(
-        lambda: forward() + backward(),
-        partial(with_gradients, peer, theirs[:-1], theirs[-1]),
-        flop=flop,
-        tolerance=1e-3,
-    )
+    forward: Work,
+    backward: Work,
+    baseline: Callable[..., Tensor],
+    theirs: list[Tensor],
+    flop: int = 0,
+) -> Case:
+    """`theirs` are the baseline's inputs, and then the gradient of its output."""
+    *inputs, dy = theirs
+
+    def with_gradients() -> list[Tensor]:
+        y = baseline(*(x.requires_grad_() for x in inputs))
+        return [y.detach(), *torch.autograd.grad(y, inputs, dy)]
+
+    return Case(lambda: forward() + backward(), with_gradients, flop=flop, tolerance=1e-3)
 
 
 def convolution(
     x_shape: Shape, filters: int, window: int, stride: int = 1, groups: int = 1
-) -> Contest:
+) -> Case:
     batch, channels, *sizes = x_shape
     padding, weight_shape = window // 2, (filters, channels // groups, *[window] * len(sizes))
     counts = [(size + 2 * padding - window) // stride + 1 for size in sizes]
     (x, w, b, dy), theirs = operands(x_shape, weight_shape, (filters,), (batch, filters, *counts))
     y, *gradients = copies(dy, x, w, b)
     options = Ref("sb_convolution_options", (stride, stride), (padding, padding), (1, 1), groups)
-    peer = F.conv2d if len(sizes) == 2 else F.conv1d
+    baseline = F.conv2d if len(sizes) == 2 else F.conv1d
     return both_passes(
         op("sb_convolution", y, x, w, b, options),
         op("sb_convolution_backward", *gradients, dy, x, w, options, outputs=3),
-        partial(peer, stride=stride, padding=padding, groups=groups),
+        partial(baseline, stride=stride, padding=padding, groups=groups),
         theirs,
         6 * dy.size * w.size // filters,
     )
 
 
-def attention(shape: Shape, causal: bool = False) -> Contest:
+def attention(shape: Shape, causal: bool = False) -> Case:
     (q, k, v, dy), theirs = operands(*[shape] * 4)
     y, *gradients = copies(q, q, k, v)
     options = Ref("sb_attention_options", None, causal)
@@ -74,14 +67,14 @@ def attention(shape: Shape, causal: bool = False) -> Contest:
     )
 
 
-def linear(rows: int, inputs: int, outputs: int) -> Contest:
+def linear(rows: int, inputs: int, outputs: int) -> Case:
     (x, w, b, dy), theirs = operands((rows, inputs), (outputs, inputs), (outputs,), (rows, outputs))
     y, *gradients = copies(dy, x, w, b)
     backward = op("sb_linear_backward", *gradients, dy, x, w, outputs=3)
     return both_passes(op("sb_linear", y, x, w, b), backward, F.linear, theirs, 6 * rows * w.size)
 
 
-def batch_norm(shape: Shape) -> Contest:
+def batch_norm(shape: Shape) -> Case:
     (x, w, b, dy), theirs = operands(shape, shape[1:2], shape[1:2], shape)
     y, *gradients = copies(x, x, w, b)
     options = Ref("sb_batch_norm_options", None, None, 0.1, 1e-5)
@@ -93,7 +86,7 @@ def batch_norm(shape: Shape) -> Contest:
     )
 
 
-def layer_norm(shape: Shape) -> Contest:
+def layer_norm(shape: Shape) -> Case:
     (x, w, b, dy), theirs = operands(shape, shape[-1:], shape[-1:], shape)
     y, *gradients = copies(x, x, w, b)
     return both_passes(
@@ -104,74 +97,71 @@ def layer_norm(shape: Shape) -> Contest:
     )
 
 
-def softmax(shape: Shape, axis: int, name: str = "softmax") -> Contest:
+def softmax(shape: Shape, axis: int, name: str = "softmax") -> Case:
     (x, dy), theirs = operands(shape, shape)
     y, dx = copies(x, x)
     backward = op(f"sb_{name}_backward", dx, dy, y, axis)
-    peer = partial(getattr(F, name), dim=axis)
-    return both_passes(op(f"sb_{name}", y, x, axis), backward, peer, theirs)
+    baseline = partial(getattr(F, name), dim=axis)
+    return both_passes(op(f"sb_{name}", y, x, axis), backward, baseline, theirs)
 
 
-def cross_entropy(rows: int, classes: int) -> Contest:
+def cross_entropy(rows: int, classes: int) -> Case:
     (x, d_loss), theirs = operands((rows, classes), ())
     loss, dx = copies(d_loss, x)
-    host = np.random.default_rng(0).integers(classes, size=rows)
-    labels, plain = sb.to_device(host), Ref("sb_cross_entropy_options")
+    (labels, t_labels), plain = random_indices(classes, rows), Ref("sb_cross_entropy_options")
     return both_passes(
         op("sb_cross_entropy", loss, x, labels, plain),
         op("sb_cross_entropy_backward", dx, d_loss, x, labels, plain),
-        partial(F.cross_entropy, target=torch.from_numpy(host).to(PLACE)),
+        partial(F.cross_entropy, target=t_labels),
         theirs,
     )
 
 
-def embedding(words: int, width: int, count: int) -> Contest:
+def embedding(words: int, width: int, count: int) -> Case:
     (table, dy), theirs = operands((words, width), (count, width))
     y, d_table = copies(dy, table)
-    host = np.random.default_rng(0).integers(words, size=count)
-    indices = sb.to_device(host)
+    indices, t_indices = random_indices(words, count)
     return both_passes(
         op("sb_embedding", y, table, indices),
         op("sb_embedding_backward", d_table, dy, indices, -1),
-        partial(F.embedding, torch.from_numpy(host).to(PLACE)),
+        partial(F.embedding, t_indices),
         theirs,
     )
 
 
-def cumulative_sum(shape: Shape, axis: int) -> Contest:
+def cumulative_sum(shape: Shape, axis: int) -> Case:
     (x, dy), theirs = operands(shape, shape)
     y, dx = copies(x, x)
     backward = op("sb_cumulative_sum_backward", dx, dy, axis)
-    peer = partial(torch.cumsum, dim=axis)
-    return both_passes(op("sb_cumulative_sum", y, x, axis), backward, peer, theirs)
+    baseline = partial(torch.cumsum, dim=axis)
+    return both_passes(op("sb_cumulative_sum", y, x, axis), backward, baseline, theirs)
 
 
-def top_k(rows: int, length: int, k: int) -> Contest:
-    """With all of a row, it is a sort. No two values of a row are equal."""
+def top_k(rows: int, length: int, k: int) -> Case:
+    """Where k is the length, this is a sort. No two values of a row are equal."""
     (dy,), (t_dy,) = operands((rows, k))
-    host = np.random.default_rng(0).permuted(
-        np.tile(np.arange(length, dtype=np.float32), (rows, 1)), axis=1
-    )
-    x, y, places = sb.to_device(host), dy.copy(), places_like(dy)
+    ramps = np.tile(np.arange(length, dtype=np.float32), (rows, 1))
+    x, tx = on_both(np.random.default_rng(0).permuted(ramps, axis=1))
+    y, indices = dy.copy(), sb.DeviceArray.empty(dy.shape, np.int32)
     return both_passes(
-        op("sb_top_k", y, places, x, -1, k == length),
-        op("sb_sort_backward", x.copy(), dy, places, -1),
+        op("sb_top_k", y, indices, x, -1, k == length),
+        op("sb_sort_backward", x.copy(), dy, indices, -1),
         lambda x: (x.sort() if k == length else x.topk(k)).values,
-        [torch.from_numpy(host).to(PLACE), t_dy],
+        [tx, t_dy],
     )
 
 
-def pooling(kind: str, shape: Shape, window: int, stride: int, padding: int = 0) -> Contest:
+def pooling(kind: str, shape: Shape, window: int, stride: int, padding: int = 0) -> Case:
     """`kind` is max or average."""
     counts = [(size + 2 * padding - window) // stride + 1 for size in shape[2:]]
     (x, dy), theirs = operands(shape, (*shape[:2], *counts))
     y, dx = copies(dy, x)
-    places = [places_like(y)] if kind == "max" else []
+    indices = [sb.DeviceArray.empty(y.shape, np.int32)] if kind == "max" else []
     options = Ref("sb_pool_options", (window, window), (stride, stride), (padding, padding))
-    peer = F.max_pool2d if kind == "max" else F.avg_pool2d
+    baseline = F.max_pool2d if kind == "max" else F.avg_pool2d
     return both_passes(
-        op(f"sb_{kind}_pool", y, *places, x, options),
-        op(f"sb_{kind}_pool_backward", dx, dy, *places, options),
-        partial(peer, kernel_size=window, stride=stride, padding=padding),
+        op(f"sb_{kind}_pool", y, *indices, x, options),
+        op(f"sb_{kind}_pool_backward", dx, dy, *indices, options),
+        partial(baseline, kernel_size=window, stride=stride, padding=padding),
         theirs,
     )

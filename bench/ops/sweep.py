@@ -1,4 +1,4 @@
-"""Every family of ops over skinny, wide, tiny-row and strided shapes, against PyTorch."""
+"""The cases of every family of ops, at skinny, wide, tiny and strided shapes."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -13,10 +13,11 @@ import samebits as sb
 from samebits._call import Tensors
 
 from . import layers
-from .case import PLACE, Contest, Named, op, operand, run_contests
+from .case import Case, Named, Shape, op, operand, operands, random_indices, run_cases
+from .layers import convolution
 
 ROUNDS, WORST = 5, 8
-Shape = tuple[int, ...]
+# A view is applied to the operands of both sides, whose types have no common base.
 View = Callable[[Any], Any]
 
 MATRICES = {"tiny rows": (524288, 4), "short rows": (65536, 33), "wide": (4, 524288)}
@@ -27,65 +28,62 @@ VIEWS: dict[str, View] = {
 }
 
 
-def viewed(shape: Shape, view: View) -> tuple[Any, Any]:
+def viewed(shape: Shape, view: View) -> tuple[sb.DeviceArray, torch.Tensor]:
     ours, theirs = operand(*shape)
     return view(ours), view(theirs)
 
 
-def unary(name: str, shape: Shape, view: View) -> Contest:
+def unary(name: str, shape: Shape, view: View) -> Case:
     x, tx = viewed(shape, view)
     y, ty = operand(*x.shape)
-    peer = partial(ty.copy_, tx) if name == "copy" else partial(getattr(torch, name), tx, out=ty)
-    return Contest(op(f"sb_{name}", y, x), lambda: [peer()])
+    baseline = (
+        partial(ty.copy_, tx) if name == "copy" else partial(getattr(torch, name), tx, out=ty)
+    )
+    return Case(op(f"sb_{name}", y, x), lambda: [baseline()])
 
 
-def add(shape: Shape, other: Shape) -> Contest:
-    (y, a, b), (ty, ta, tb) = layers.operands(shape, shape, other)
-    return Contest(op("sb_add", y, a, b), lambda: [torch.add(ta, tb, out=ty)])
+def add(shape: Shape, other: Shape) -> Case:
+    (y, a, b), (ty, ta, tb) = operands(shape, shape, other)
+    return Case(op("sb_add", y, a, b), lambda: [torch.add(ta, tb, out=ty)])
 
 
-def reduction(name: str, shape: Shape, axis: int, view: View = lambda x: x) -> Contest:
+def reduction(name: str, shape: Shape, axis: int, view: View = lambda x: x) -> Case:
     x, tx = viewed(shape, view)
     kept = x.shape[:axis] + x.shape[axis + 1 :]
     y = sb.DeviceArray.empty(kept, np.int32 if name == "argmax" else np.float32)
-    peer = {"max": torch.amax, "variance": torch.var}.get(name) or getattr(torch, name)
+    baseline = {"max": torch.amax, "variance": torch.var}.get(name) or getattr(torch, name)
     ours = op(f"sb_{name}", y, x, axis, *([1] if name == "variance" else []))
-    return Contest(ours, lambda: [peer(tx, axis)], tolerance=1e-3)
+    return Case(ours, lambda: [baseline(tx, axis)], tolerance=1e-3)
 
 
-def product(*sizes: int) -> Contest:
-    """The batch, and then m, n and k."""
+def matmul(*sizes: int) -> Case:
+    """The sizes are the batch, and then m, n and k."""
     *batch, m, n, k = sizes
-    (c, a, b), (tc, ta, tb) = layers.operands((*batch, m, n), (*batch, m, k), (*batch, k, n))
-    return Contest(op("sb_matmul", c, a, b), lambda: [torch.matmul(ta, tb, out=tc)])
+    (c, a, b), (tc, ta, tb) = operands((*batch, m, n), (*batch, m, k), (*batch, k, n))
+    return Case(op("sb_matmul", c, a, b), lambda: [torch.matmul(ta, tb, out=tc)])
 
 
-def drawn_indices(limit: int, *shape: int) -> tuple[Any, Any]:
-    host = np.random.default_rng(0).integers(limit, size=shape)
-    return sb.to_device(host, np.int64), torch.from_numpy(host).to(PLACE)
-
-
-def along(name: str, shape: Shape) -> Contest:
-    (x, y), (tx, ty) = layers.operands(shape, shape)
-    indices, t_indices = drawn_indices(shape[1], *shape)
+def along(name: str, shape: Shape) -> Case:
+    (x, y), (tx, ty) = operands(shape, shape)
+    indices, t_indices = random_indices(shape[1], *shape)
     if name == "gather":
         ours = op("sb_gather_along", y, x, indices, 1, 0)
-        return Contest(ours, lambda: [torch.gather(tx, 1, t_indices, out=ty)])
+        return Case(ours, lambda: [torch.gather(tx, 1, t_indices, out=ty)])
     ours = op("sb_scatter_along", x, indices, y, 1, sb.indexing.ADD)
-    return Contest(ours, lambda: [tx.scatter_add_(1, t_indices, ty)])
+    return Case(ours, lambda: [tx.scatter_add_(1, t_indices, ty)])
 
 
-def index(shape: Shape, count: int) -> Contest:
-    (x, y), (tx, _) = layers.operands(shape, (count, *shape[1:]))
-    indices, t_indices = drawn_indices(shape[0], count)
-    return Contest(op("sb_index", y, x, Tensors([indices]), 1, 0), lambda: [tx[t_indices]])
+def index(shape: Shape, count: int) -> Case:
+    (x, y), (tx, _) = operands(shape, (count, *shape[1:]))
+    indices, t_indices = random_indices(shape[0], count)
+    return Case(op("sb_index", y, x, Tensors([indices]), 1, 0), lambda: [tx[t_indices]])
 
 
-def typed(name: str) -> Contest:
-    x, tx = drawn_indices(1000, 1024, 2048)
+def typed(name: str) -> Case:
+    x, tx = random_indices(1000, 1024, 2048)
     if name == "less":
-        return Contest(lambda: [sb.less(x, x[0])], lambda: [tx < tx[0]])
-    return Contest(lambda: [getattr(sb, name)(x, 1)], lambda: [getattr(tx, name)(1)])
+        return Case(lambda: [sb.less(x, x[0])], lambda: [tx < tx[0]])
+    return Case(lambda: [getattr(sb, name)(x, 1)], lambda: [getattr(tx, name)(1)])
 
 
 def over_rows() -> Iterator[Named]:
@@ -112,7 +110,7 @@ def over_rows() -> Iterator[Named]:
         yield f"embedding, {kind}", partial(layers.embedding, rows, width, rows)
 
 
-def contests() -> Iterator[Named]:
+def cases() -> Iterator[Named]:
     yield from over_rows()
     for kind, view in VIEWS.items():
         for name in ("copy", "exp"):
@@ -122,7 +120,7 @@ def contests() -> Iterator[Named]:
         yield f"int64 {name}", partial(typed, name)
     for sizes in [(65536, 4, 4), (4, 4, 65536), (2048, 2048, 2), (8, 4096, 1024), (4096, 8, 1024),
                   (16384, 4, 4, 4), (512, 32, 32, 32), (96, 1, 128, 64)]:  # fmt: skip
-        yield f"product {'x'.join(map(str, sizes))}", partial(product, *sizes)
+        yield f"matmul {'x'.join(map(str, sizes))}", partial(matmul, *sizes)
     yield "linear 32x64 to 64", partial(layers.linear, 32, 64, 64)
     yield "linear 16384x256 to 2", partial(layers.linear, 16384, 256, 2)
     yield "sort 512x1000", partial(layers.top_k, 512, 1000, 1000)
@@ -133,20 +131,14 @@ def contests() -> Iterator[Named]:
     yield "batch norm 64x512x7x7", partial(layers.batch_norm, (64, 512, 7, 7))
     yield "attention 256x4x16x16", partial(layers.attention, (256, 4, 16, 16))
     yield "attention 1x4x1024x64", partial(layers.attention, (1, 4, 1024, 64))
-    yield "conv 1x1, 32x96x28x28 to 24", partial(layers.convolution, (32, 96, 28, 28), 24, 1)
-    yield "conv 3x3, 16x256x7x7", partial(layers.convolution, (16, 256, 7, 7), 256, 3)
-    yield "conv 3x3, stride 2", partial(layers.convolution, (16, 64, 56, 56), 128, 3, 2)
-    yield "conv 3x3, 1 channel to 8", partial(layers.convolution, (256, 1, 28, 28), 8, 3)
-    yield "conv 3x3, 8 groups", partial(layers.convolution, (16, 64, 28, 28), 64, 3, groups=8)
-    yield (
-        "conv 5x5, depthwise 7x7",
-        partial(layers.convolution, (32, 480, 7, 7), 480, 5, groups=480),
-    )
-    yield (
-        "conv 3x3, depthwise, stride 2",
-        partial(layers.convolution, (16, 96, 56, 56), 96, 3, 2, 96),
-    )
-    yield "conv of length 5", partial(layers.convolution, (32, 64, 500), 64, 5)
+    yield "conv 1x1, 32x96x28x28 to 24", partial(convolution, (32, 96, 28, 28), 24, 1)
+    yield "conv 3x3, 16x256x7x7", partial(convolution, (16, 256, 7, 7), 256, 3)
+    yield "conv 3x3, stride 2", partial(convolution, (16, 64, 56, 56), 128, 3, 2)
+    yield "conv 3x3, 1 channel to 8", partial(convolution, (256, 1, 28, 28), 8, 3)
+    yield "conv 3x3, 8 groups", partial(convolution, (16, 64, 28, 28), 64, 3, groups=8)
+    yield "conv 5x5, depthwise 7x7", partial(convolution, (32, 480, 7, 7), 480, 5, groups=480)
+    yield "conv 3x3, depthwise, stride 2", partial(convolution, (16, 96, 56, 56), 96, 3, 2, 96)
+    yield "conv of length 5", partial(convolution, (32, 64, 500), 64, 5)
     for kind in ("max", "average"):
         yield f"{kind} pool 2x2", partial(layers.pooling, kind, (32, 32, 56, 56), 2, 2)
         yield f"{kind} pool 3x3, stride 1", partial(layers.pooling, kind, (32, 64, 14, 14), 3, 1, 1)
@@ -154,7 +146,7 @@ def contests() -> Iterator[Named]:
 
 
 def run(options: Options) -> None:
-    named = ((f"sweep: {name}", prepare) for name, prepare in contests())
-    ratios = run_contests(options, named, ROUNDS)
+    named = ((f"sweep: {name}", prepare) for name, prepare in cases())
+    ratios = run_cases(options, named, ROUNDS)
     for name in sorted(ratios, key=ratios.__getitem__)[:WORST]:
         print(f"among the worst: {ratios[name]:.2f}x {name}", file=sys.stderr)

@@ -1,6 +1,5 @@
-"""`samebits train --model cnn` against spaCy's own text classifier."""
+"""Compares `samebits train --model cnn` with spaCy's own text classifier."""
 
-import csv
 import json
 import random
 import subprocess
@@ -8,35 +7,22 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import spacy
+from corpora import Labelled, read_labelled, train_and_test
 from spacy.training import Example
 from thinc.api import fix_random_seed
 from timing import Options, report
 
-Rows = list[tuple[str, list[str]]]
 BATCH, BUCKETS, DROPOUT = 64, 16384, 0.1
 
 
-def banking(data: Path, part: str) -> Rows:
-    with open(data / "banking77" / f"{part}.csv", newline="", encoding="utf-8") as file:
-        return [(row["text"], [row["category"]]) for row in csv.DictReader(file)]
-
-
-def nlupp(data: Path, folds: range) -> Rows:
-    files = [data / "nlupp-banking" / f"fold{fold}.json" for fold in folds]
-    return [(r["text"], r.get("intents", [])) for f in files for r in json.loads(f.read_bytes())]
-
-
 class Spacy:
-    """The default architecture and optimiser, on texts that are already tokenised."""
+    """Trains the default architecture with the default optimiser, on texts that are already tokenised."""
 
-    def __init__(
-        self, rows: Rows, pipe: str = "textcat", buckets: int | None = None, seed: int = 0
-    ) -> None:
-        fix_random_seed(seed)
-        self.nlp, self.several = spacy.blank("en"), pipe != "textcat"
+    def __init__(self, rows: Labelled, pipe: str = "textcat", buckets: int | None = None) -> None:
+        fix_random_seed(0)
+        self.nlp, self.multi_label = spacy.blank("en"), pipe != "textcat"
         config = {"model": {"linear_model": {"length": buckets}}} if buckets else {}
         self.nlp.add_pipe(pipe, config=config)
         labels = sorted({label for _, own in rows for label in own})
@@ -51,31 +37,26 @@ class Spacy:
         for batch in spacy.util.minibatch(self.examples, BATCH):
             self.nlp.update(batch, drop=DROPOUT, sgd=self.optimizer)
 
-    def score(self, rows: Rows) -> float:
-        """Micro F1, which for one label is the accuracy."""
+    def score(self, rows: Labelled) -> float:
+        """Returns the micro F1, which for one label is the accuracy."""
         right = named = 0
         for doc, (_, own) in zip(self.nlp.pipe(text for text, _ in rows), rows, strict=True):
-            cats: dict[str, Any] = doc.cats
-            chosen = (
-                {c for c in cats if cats[c] > 0.5}
-                if self.several
-                else {max(cats, key=cats.__getitem__)}
-            )
+            best = max(doc.cats, key=doc.cats.__getitem__)
+            chosen = {c for c, p in doc.cats.items() if p > 0.5} if self.multi_label else {best}
             right, named = right + 2 * len(chosen & set(own)), named + len(chosen) + len(own)
         return right / named
 
 
-def command(options: Options, folder: str, *arguments: str, **files: Rows) -> list[str]:
+def command(options: Options, folder: str, *arguments: str, **files: Labelled) -> list[str]:
     for name, rows in files.items():
         lines = [json.dumps({"text": text, "label": labels}) for text, labels in rows]
         Path(folder, name).write_text("\n".join(lines))
     valid = ["--valid", f"{folder}/test"] if "test" in files else ["--valid-fraction", "0"]
     return [
-        str(options.build / "samebits"),
+        f"{options.build}/samebits",
         "train",
         f"{folder}/train",
-        "--model",
-        "cnn",
+        "--model=cnn",
         *valid,
         *arguments,
     ]
@@ -83,37 +64,32 @@ def command(options: Options, folder: str, *arguments: str, **files: Rows) -> li
 
 def time_epochs(options: Options, name: str, data: Path) -> None:
     """Ours is a whole run of one epoch, with its start and its reading of the file."""
-    rows, pairs = banking(data, "train"), []
-    peer = Spacy(rows, buckets=BUCKETS)
+    rows, pairs = read_labelled(train_and_test(data, "banking77")[0]), []
+    baseline = Spacy(rows, buckets=BUCKETS)
     with tempfile.TemporaryDirectory() as folder:
         ours = command(options, folder, "--epochs", "1", train=rows)
         for _ in range(6):
             start = time.perf_counter()
             log = subprocess.run(ours, check=True, capture_output=True, text=True).stdout
             middle = time.perf_counter()
-            peer.train_epoch()
+            baseline.train_epoch()
             pairs.append((middle - start, time.perf_counter() - middle))
-    if float(log.split("accuracy")[1].split()[0]) < 0.3 or peer.score(rows[::10]) < 0.3:
+    if float(log.split("accuracy")[1].split()[0]) < 0.3 or baseline.score(rows[::10]) < 0.3:
         sys.exit(f"{name}: one side did not learn")
     report(options, name, "spaCy", pairs[1:], "s")
 
 
 def compare_learning(options: Options, name: str, data: Path) -> None:
-    several = "nlupp" in name
-    train, test = (
-        (nlupp(data, range(2, 20)), nlupp(data, range(2)))
-        if several
-        else (banking(data, "train"), banking(data, "test"))
-    )
-    epochs, flags = (30, ["--multi-label"]) if several else (10, [])
-    peer = Spacy(train, "textcat_multilabel" if several else "textcat")
+    multi_label = "nlupp" in name
+    train, test = map(read_labelled, train_and_test(data, name.split()[-1]))
+    epochs, flags = (30, ["--multi-label"]) if multi_label else (10, [])
+    baseline = Spacy(train, "textcat_multilabel" if multi_label else "textcat")
     for _ in range(epochs):
-        peer.train_epoch()
+        baseline.train_epoch()
     with tempfile.TemporaryDirectory() as folder:
         ours = command(options, folder, "--epochs", str(epochs), *flags, train=train, test=test)
         log = subprocess.run(ours, check=True, capture_output=True, text=True).stdout
-    line = f"{name}: {log.splitlines()[-2].split()[-1]}, spaCy {peer.score(test):.4f}"
-    print(line, file=sys.stderr if options.as_json else sys.stdout)
+    options.remark(f"{name}: {log.splitlines()[-2].split()[-1]}, spaCy {baseline.score(test):.4f}")
 
 
 TASKS = {

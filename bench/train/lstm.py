@@ -1,4 +1,4 @@
-"""The LSTM of `samebits train` against PyTorch: the same initial weights, the same batches."""
+"""Compares the LSTM of `samebits train` with PyTorch's, on the same initial weights and batches."""
 
 import subprocess
 import sys
@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import torch
+from corpora import reviews
 from safetensors.torch import load_file
 from timing import Options, report
 
@@ -30,7 +31,7 @@ class Answer:
 
 
 class Samebits:
-    """A bench_trainer process."""
+    """Talks to a process of bench_trainer."""
 
     def __init__(self, process: subprocess.Popen[str], folder: Path) -> None:
         assert process.stdin and process.stdout
@@ -85,20 +86,15 @@ class Classifier(torch.nn.Module):
         return float(loss.item())
 
 
-def reviews(data: Path) -> list[str]:
-    path = data / "clothing-reviews" / "reviews.csv"
-    return [str(path), "--text", "Title,Review Text", "--label", "Rating"]
-
-
 def time_step(options: Options, name: str, data: Path) -> None:
     pairs = []
     with start(options, reviews(data)) as ours:
-        peer = Classifier(ours)
+        baseline = Classifier(ours)
         for step in range(ROUNDS + 3):
             time.sleep(0.05)  # lets PyTorch's threads stop spinning
             batch = ours.ask("step")
             began = time.perf_counter()
-            loss = peer.step(batch)
+            loss = baseline.step(batch)
             pairs.append((batch.seconds, time.perf_counter() - began))
             # Rounding makes the two runs drift apart later.
             if step < 5 and abs(loss - batch.loss) > 1e-4:
@@ -117,31 +113,24 @@ def time_trace(options: Options, name: str, data: Path) -> None:
 
 def compare_learning(options: Options, name: str, data: Path) -> None:
     folder = data / "banking77"
-    arguments = [
-        str(folder / "train.csv"),
-        "--label",
-        "category",
-        "--valid",
-        str(folder / "test.csv"),
-    ]
+    arguments = [f"{folder}/train.csv", "--label=category", f"--valid={folder}/test.csv"]
     with start(options, arguments) as ours:
-        peer = Classifier(ours)
+        baseline = Classifier(ours)
         for epoch in (10, 20):
             for _ in range(10 * ours.steps_per_epoch):
-                peer.step(ours.ask("step"))
+                baseline.step(ours.ask("step"))
             valid = ours.ask("valid")
             with torch.no_grad():
-                theirs = (peer(valid.tokens).argmax(1) == valid.labels).float().mean().item()
-            line = f"banking77, epoch {epoch}: {valid.accuracy:.4f}, PyTorch {theirs:.4f}"
-            print(line, file=sys.stderr if options.as_json else sys.stdout)
+                theirs = (baseline(valid.tokens).argmax(1) == valid.labels).float().mean().item()
+            options.remark(f"banking77, epoch {epoch}: {valid.accuracy:.4f}, PyTorch {theirs:.4f}")
 
 
-def peer_peak(options: Options, data: Path) -> float:
-    """In MB, for a process that holds PyTorch, the model and one batch."""
+def baseline_peak(options: Options, data: Path) -> float:
+    """Returns the peak MB of this process, which holds PyTorch, the model and one batch."""
     with start(options, reviews(data)) as ours:
-        peer = Classifier(ours)
+        baseline = Classifier(ours)
         for _ in range(5):
-            peer.step(ours.ask("step"))
+            baseline.step(ours.ask("step"))
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
@@ -149,8 +138,8 @@ def peer_peak(options: Options, data: Path) -> float:
 def compare_memory(options: Options, name: str, data: Path) -> None:
     pairs = []
     for _ in range(3):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            theirs = fresh.submit(peer_peak, options, data).result()
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            theirs = process.submit(baseline_peak, options, data).result()
         pairs.append((measure(options, [*reviews(data), "--max-steps", "5"])[1], theirs))
     report(options, name, "PyTorch", pairs, "MB")
 

@@ -1,7 +1,8 @@
-"""Whole runs of `samebits train`: how soon they start, and how they grow with the work."""
+"""Times whole runs of `samebits train`: how soon they start, and how they grow with the work."""
 
 import os
 import random
+import statistics
 import subprocess
 import tempfile
 import time
@@ -16,7 +17,7 @@ USUAL = {"rows": 10_000, "vocabulary": 10_000, "length": 70}
 
 
 def measure(options: Options, arguments: list[str], **variables: str) -> tuple[float, float]:
-    """Seconds, and peak memory in MB. GNU time measures that, as a child of ours inherits ours."""
+    """Returns seconds and peak MB. GNU time measures the peak, as our own child inherits ours."""
     command = ["time", "-f", "%M", str(options.build / "samebits"), "train", *arguments]
     start = time.perf_counter()
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
@@ -26,21 +27,20 @@ def measure(options: Options, arguments: list[str], **variables: str) -> tuple[f
 
 
 def time_start(model: str, cached: bool, options: Options, name: str) -> None:
-    """A whole run of one step, against the time that it should take at most."""
+    """Times a whole run of one step. With the caches, a first run fills them."""
     arguments = [str(SAMPLE), "--model", model, "--max-steps", "1"]
     seconds = []
     for _ in range(6 if cached else 3):
         with tempfile.TemporaryDirectory() as empty:
             caches = {} if cached else dict.fromkeys(CACHE_VARIABLES, empty)
             seconds.append(measure(options, arguments, **caches)[0])
-    limit = 0.3 if cached else 8
-    report(options, name, f"{limit} s", [(s, limit) for s in seconds[cached:]], "s")
+    options.remark(f"{name}: {statistics.median(seconds[cached:]):.3g} s")
 
 
 def write_texts(path: Path, rows: int, vocabulary: int, length: int) -> list[str]:
-    draw = random.Random(0)
+    generator = random.Random(0)
     lines = (
-        f"{' '.join(f'w{draw.randrange(vocabulary)}' for _ in range(length))},{row % 5}\n"
+        f"{' '.join(f'w{generator.randrange(vocabulary)}' for _ in range(length))},{row % 5}\n"
         for row in range(rows)
     )
     path.write_text("text,label\n" + "".join(lines))
@@ -48,7 +48,7 @@ def write_texts(path: Path, rows: int, vocabulary: int, length: int) -> list[str
 
 
 def compare_growth(size: str, options: Options, name: str) -> None:
-    """An epoch at ten times the size, against ten times the cost of one at the usual size."""
+    """Compares an epoch at ten times the size with ten epochs at the usual size."""
     with tempfile.TemporaryDirectory() as folder:
         usual = write_texts(Path(folder) / "usual.csv", **USUAL)
         large = write_texts(Path(folder) / "large.csv", **USUAL | {size: 10 * USUAL[size]})
