@@ -74,20 +74,18 @@ def shapes_of_the_sweep() -> dict[str, torch_work.Work]:
 
 
 @contextmanager
-def process(torch_device: str, threads: int | None) -> Iterator[ProcessPoolExecutor]:
+def process(kind: str, threads: int | None) -> Iterator[ProcessPoolExecutor]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        with patch.dict(os.environ, BENCH_DEVICE=torch_device):
+        with patch.dict(os.environ, BENCH_DEVICE=kind):
             pool.submit(Side.open, threads).result()
         yield pool
 
 
 def compare(options: Options, names: list[str]) -> list[float]:
     device = samebits.device_info()
-    torch_device, threads = (
-        ("cuda", 1) if device["type"] == "gpu" else ("cpu", device["compute_units"])
-    )
+    kind, threads = ("cuda", 1) if device["type"] == "gpu" else ("cpu", device["compute_units"])
     ratios = []
-    with process("cuda", None) as ours, process(torch_device, int(threads)) as theirs:
+    with process("cuda", None) as ours, process(kind, int(threads)) as theirs:
 
         def on_both(work: Callable[..., T], *arguments: str) -> tuple[T, T]:
             return ours.submit(work, *arguments).result(), theirs.submit(work, *arguments).result()
@@ -97,7 +95,7 @@ def compare(options: Options, names: list[str]) -> list[float]:
                 must_agree(name, found, expected, TOLERANCE)
             pairs = [on_both(Side.seconds) for _ in range(ROUNDS)]
             ratios.append(report(options, f"device: {name}", "PyTorch", pairs))
-            if name in torch_work.MODELS and torch_device == "cpu":
+            if name in torch_work.MODELS and kind == "cpu":
                 peaks = [on_both(Side.peak_megabytes)] * 2
                 report(options, f"device: {name}, memory", "PyTorch", peaks, "MB")
     return ratios

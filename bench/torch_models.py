@@ -147,7 +147,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.stock:
         torch.use_deterministic_algorithms(True)
-        torch.utils.deterministic.fill_uninitialized_memory = False
+        # PyTorch adds this property to the module at run time.
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     else:
         samebits.torch.enable()
     print(json.dumps(train(options)))

@@ -11,8 +11,10 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 Step = Callable[[], list[Tensor]]
+Loss = Callable[[], Tensor]
 Work = Callable[[str], Step]
 Shape = tuple[int, ...]
 
@@ -35,12 +37,7 @@ def fill_weights(model: nn.Module, device: str) -> None:
     model.to(device)
 
 
-def training(
-    model: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    loss_of: Callable[[], Tensor],
-    clips: bool = False,
-) -> Step:
+def training(model: nn.Module, optimizer: Optimizer, loss_of: Loss, clips: bool = False) -> Step:
     """The first step has no dropout, so that it can be checked."""
     model.eval()
 
@@ -65,7 +62,7 @@ def classifying(model: nn.Module, device: str, shape: Shape, classes: int) -> St
     return training(model, optimizer, lambda: F.cross_entropy(model(x), labels))
 
 
-def with_adamw(model: nn.Module, device: str, loss_of: Callable[[], Tensor], clips: bool) -> Step:
+def with_adamw(model: nn.Module, device: str, loss_of: Loss, clips: bool) -> Step:
     fill_weights(model, device)
     return training(model, torch.optim.AdamW(model.parameters(), 5e-5, fused=True), loss_of, clips)
 
@@ -73,7 +70,8 @@ def with_adamw(model: nn.Module, device: str, loss_of: Callable[[], Tensor], cli
 def distilbert(device: str, **sizes: int) -> Step:
     from transformers import DistilBertConfig, DistilBertForSequenceClassification
 
-    model = DistilBertForSequenceClassification(DistilBertConfig(num_labels=77, **sizes))
+    config = DistilBertConfig.from_dict({"num_labels": 77, **sizes})
+    model = DistilBertForSequenceClassification(config)
     tokens, labels = indices(device, model.config.vocab_size, 16, 64), indices(device, 77, 16)
     return with_adamw(model, device, lambda: model(tokens, labels=labels).loss, clips=False)
 
@@ -81,7 +79,7 @@ def distilbert(device: str, **sizes: int) -> Step:
 def bert_base(device: str) -> Step:
     from transformers import BertConfig, BertForSequenceClassification
 
-    model = BertForSequenceClassification(BertConfig(num_labels=77))
+    model = BertForSequenceClassification(BertConfig.from_dict({"num_labels": 77}))
     tokens, labels = indices(device, model.config.vocab_size, 32, 128), indices(device, 77, 32)
     return with_adamw(model, device, lambda: model(tokens, labels=labels).loss, clips=True)
 
@@ -126,14 +124,14 @@ def generate(device: str) -> Step:
     """Generates 32 tokens after 16, with a model with the sizes of SmolLM2-135M."""
     from transformers import LlamaConfig, LlamaForCausalLM
 
-    heads = {"num_attention_heads": 9, "num_key_value_heads": 3}
     config = LlamaConfig(
         vocab_size=49152,
         hidden_size=576,
         intermediate_size=1536,
         num_hidden_layers=30,
         tie_word_embeddings=True,
-        **heads,
+        num_attention_heads=9,
+        num_key_value_heads=3,
     )
     model, prompt = LlamaForCausalLM(config).eval(), indices(device, 49152, 1, 16)
     fill_weights(model, device)
@@ -232,10 +230,9 @@ def of_a_matrix(function: Callable[..., Tensor], side: int, device: str) -> Step
 
 
 def ctc_loss(device: str) -> Step:
-    labels, lengths = indices(device, 31, 16, 40) + 1, ([200] * 16, [40] * 16)
-    return differentiated(
-        lambda x: F.ctc_loss(x.log_softmax(2), labels, *lengths), floats(device, 200, 16, 32)
-    )
+    labels, x = indices(device, 31, 16, 40) + 1, floats(device, 200, 16, 32)
+    lengths = [200] * 16, [40] * 16
+    return differentiated(lambda x: torch.ctc_loss(x.log_softmax(2), labels, *lengths), x)
 
 
 def scatter_maximum(device: str) -> Step:

@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from timing import ROUNDS, Options, must_agree, report, time_one
+from numpy.typing import DTypeLike
+from timing import ROUNDS, Array, Options, must_agree, report, time_one
 from torch import Tensor
 
 import samebits as sb
@@ -19,6 +19,7 @@ from samebits._call import run
 # PyTorch's tensors lie on this device. torch_device.py sets the variable for its two sides.
 DEVICE = os.environ.get("BENCH_DEVICE") or ("cuda" if sb.device_info()["type"] == "gpu" else "cpu")
 Shape = tuple[int, ...]
+Pair = tuple[sb.DeviceArray, Tensor]
 Work = Callable[[], list[sb.DeviceArray]]
 
 
@@ -34,11 +35,12 @@ class Case:
     tolerance: float = 1e-4
 
 
-def on_both(host: NDArray[np.generic]) -> tuple[sb.DeviceArray, Tensor]:
-    return sb.to_device(host), torch.from_numpy(host).to(DEVICE)
+def on_both(host: Array, dtype: DTypeLike | None = None) -> Pair:
+    """Without a type, samebits' side gets integers as int32."""
+    return sb.to_device(host, dtype), torch.from_numpy(host).to(DEVICE)
 
 
-def operand(*shape: int, seed: int = 0) -> tuple[sb.DeviceArray, Tensor]:
+def operand(*shape: int, seed: int = 0) -> Pair:
     return on_both(np.asarray(sb.uniform(shape, -2, 2, seed=seed)))
 
 
@@ -47,8 +49,8 @@ def operands(*shapes: Shape) -> tuple[list[sb.DeviceArray], list[Tensor]]:
     return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
 
 
-def random_indices(limit: int, *shape: int) -> tuple[sb.DeviceArray, Tensor]:
-    return on_both(np.random.default_rng(0).integers(limit, size=shape))
+def random_indices(limit: int, *shape: int, dtype: DTypeLike | None = None) -> Pair:
+    return on_both(np.random.default_rng(0).integers(limit, size=shape), dtype)
 
 
 def op(name: str, *arguments: object, outputs: int = 1) -> Work:

@@ -29,9 +29,8 @@ def reduction(name: str, axis: int | None = None) -> Case:
 def scatter(kind: str) -> Case:
     (rows, t_rows), (table, t_table) = operand(200_000, 96), operand(5000, 96)
     weights = np.arange(1, 5001) ** {"uniform": 0.0, "Zipf": -1.0, "equal": -200.0}[kind]
-    indices, t_indices = on_both(
-        np.random.default_rng(0).choice(5000, 200_000, p=weights / weights.sum())
-    )
+    host = np.random.default_rng(0).choice(5000, 200_000, p=weights / weights.sum())
+    indices, t_indices = on_both(host)
     ours = op("sb_scatter_add", table, indices, rows, IGNORE_NOTHING)
     return Case(ours, lambda: [t_table.index_add_(0, t_indices, t_rows)], 4 * rows.size)
 

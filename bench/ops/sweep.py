@@ -13,7 +13,7 @@ import samebits as sb
 from samebits._call import Tensors
 
 from . import layers
-from .case import Case, Named, Shape, op, operand, operands, random_indices, run_cases
+from .case import Case, Named, Pair, Shape, op, operand, operands, random_indices, run_cases
 from .layers import convolution
 
 ROUNDS, WORST = 5, 8
@@ -28,7 +28,7 @@ VIEWS: dict[str, View] = {
 }
 
 
-def viewed(shape: Shape, view: View) -> tuple[sb.DeviceArray, torch.Tensor]:
+def viewed(shape: Shape, view: View) -> Pair:
     ours, theirs = operand(*shape)
     return view(ours), view(theirs)
 
@@ -36,10 +36,9 @@ def viewed(shape: Shape, view: View) -> tuple[sb.DeviceArray, torch.Tensor]:
 def unary(name: str, shape: Shape, view: View) -> Case:
     x, tx = viewed(shape, view)
     y, ty = operand(*x.shape)
-    baseline = (
-        partial(ty.copy_, tx) if name == "copy" else partial(getattr(torch, name), tx, out=ty)
-    )
-    return Case(op(f"sb_{name}", y, x), lambda: [baseline()])
+    if name == "copy":
+        return Case(op("sb_copy", y, x), lambda: [ty.copy_(tx)])
+    return Case(op("sb_exp", y, x), lambda: [torch.exp(tx, out=ty)])
 
 
 def add(shape: Shape, other: Shape) -> Case:
@@ -51,7 +50,7 @@ def reduction(name: str, shape: Shape, axis: int, view: View = lambda x: x) -> C
     x, tx = viewed(shape, view)
     kept = x.shape[:axis] + x.shape[axis + 1 :]
     y = sb.DeviceArray.empty(kept, np.int32 if name == "argmax" else np.float32)
-    baseline = {"max": torch.amax, "variance": torch.var}.get(name) or getattr(torch, name)
+    baseline = getattr(torch, {"max": "amax", "variance": "var"}.get(name, name))
     ours = op(f"sb_{name}", y, x, axis, *([1] if name == "variance" else []))
     return Case(ours, lambda: [baseline(tx, axis)], tolerance=1e-3)
 
@@ -65,7 +64,7 @@ def matmul(*sizes: int) -> Case:
 
 def along(name: str, shape: Shape) -> Case:
     (x, y), (tx, ty) = operands(shape, shape)
-    indices, t_indices = random_indices(shape[1], *shape)
+    indices, t_indices = random_indices(shape[1], *shape, dtype=np.int64)
     if name == "gather":
         ours = op("sb_gather_along", y, x, indices, 1, 0)
         return Case(ours, lambda: [torch.gather(tx, 1, t_indices, out=ty)])
@@ -75,14 +74,14 @@ def along(name: str, shape: Shape) -> Case:
 
 def index(shape: Shape, count: int) -> Case:
     (x, y), (tx, _) = operands(shape, (count, *shape[1:]))
-    indices, t_indices = random_indices(shape[0], count)
+    indices, t_indices = random_indices(shape[0], count, dtype=np.int64)
     return Case(op("sb_index", y, x, Tensors([indices]), 1, 0), lambda: [tx[t_indices]])
 
 
 def typed(name: str) -> Case:
-    x, tx = random_indices(1000, 1024, 2048)
+    x, tx = random_indices(1000, 1024, 2048, dtype=np.int64)
     if name == "less":
-        return Case(lambda: [sb.less(x, x[0])], lambda: [tx < tx[0]])
+        return Case(lambda: [sb.to_device(sb.less(x, x[0]))], lambda: [tx < tx[0]])
     return Case(lambda: [getattr(sb, name)(x, 1)], lambda: [getattr(tx, name)(1)])
 
 

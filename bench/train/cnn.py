@@ -18,7 +18,7 @@ BATCH, BUCKETS, DROPOUT = 64, 16384, 0.1
 
 
 class Spacy:
-    """Trains the default architecture with the default optimiser, on texts that are already tokenised."""
+    """Trains the default architecture with the default optimiser, on tokenised texts."""
 
     def __init__(self, rows: Labelled, pipe: str = "textcat", buckets: int | None = None) -> None:
         fix_random_seed(0)
@@ -34,8 +34,8 @@ class Spacy:
 
     def train_epoch(self) -> None:
         random.shuffle(self.examples)
-        for batch in spacy.util.minibatch(self.examples, BATCH):
-            self.nlp.update(batch, drop=DROPOUT, sgd=self.optimizer)
+        for i in range(0, len(self.examples), BATCH):
+            self.nlp.update(self.examples[i : i + BATCH], drop=DROPOUT, sgd=self.optimizer)
 
     def score(self, rows: Labelled) -> float:
         """Returns the micro F1, which for one label is the accuracy."""
@@ -52,14 +52,8 @@ def command(options: Options, folder: str, *arguments: str, **files: Labelled) -
         lines = [json.dumps({"text": text, "label": labels}) for text, labels in rows]
         Path(folder, name).write_text("\n".join(lines))
     valid = ["--valid", f"{folder}/test"] if "test" in files else ["--valid-fraction", "0"]
-    return [
-        f"{options.build}/samebits",
-        "train",
-        f"{folder}/train",
-        "--model=cnn",
-        *valid,
-        *arguments,
-    ]
+    program = f"{options.build}/samebits"
+    return [program, "train", f"{folder}/train", "--model=cnn", *valid, *arguments]
 
 
 def time_epochs(options: Options, name: str, data: Path) -> None:
