@@ -231,8 +231,9 @@ def of_a_matrix(function: Callable[..., Tensor], side: int, device: str) -> Step
 
 def ctc_loss(device: str) -> Step:
     labels, x = indices(device, 31, 16, 40) + 1, floats(device, 200, 16, 32)
-    lengths = [200] * 16, [40] * 16
-    return differentiated(lambda x: torch.ctc_loss(x.log_softmax(2), labels, *lengths), x)
+    # The lengths may be lists, although PyTorch declares only tensors.
+    loss: Callable[..., Tensor] = F.ctc_loss
+    return differentiated(lambda x: loss(x.log_softmax(2), labels, [200] * 16, [40] * 16), x)
 
 
 def scatter_maximum(device: str) -> Step:
