@@ -115,44 +115,28 @@ static exact result_of(int op, exact a, exact b, sb_dtype dtype) {
     bool is_count = b >= 0 && b < 8 * (exact)sb_element_size(dtype);
     if (op >= FLOOR_DIVIDE && b == 0)
         return 0;
+    // clang-format off
     switch (op) {
-    case ADD:
-        return a + b;
-    case MULTIPLY:
-        return a * b;
-    case MAXIMUM:
-        return a < b ? b : a;
-    case MINIMUM:
-        return a < b ? a : b;
-    case AND:
-        return a & b;
-    case OR:
-        return a | b;
-    case XOR:
-        return a ^ b;
-    case NOT:
-        return dtype == SB_BOOL ? !a : -1 - a;
-    case SUBTRACT:
-        return a - b;
-    case NEGATE:
-        return -a;
-    case ABS:
-        return a < 0 ? -a : a;
-    case SHIFT_LEFT:
-        return is_count ? a * ((exact)1 << b) : 0;
-    case SHIFT_RIGHT:
-        return floor_quotient(a, (exact)1 << (is_count ? b : 64));
-    case POWER:
-        return power_of((int64_t)a, (int64_t)b);
-    case FLOOR_DIVIDE:
-        return floor_quotient(a, b);
-    case REMAINDER:
-        return a - floor_quotient(a, b) * b;
-    case TRUNCATED_DIVIDE:
-        return a / b;
-    default:
-        return a % b;
+    case ADD: return a + b;
+    case MULTIPLY: return a * b;
+    case MAXIMUM: return a < b ? b : a;
+    case MINIMUM: return a < b ? a : b;
+    case AND: return a & b;
+    case OR: return a | b;
+    case XOR: return a ^ b;
+    case NOT: return dtype == SB_BOOL ? !a : -1 - a;
+    case SUBTRACT: return a - b;
+    case NEGATE: return -a;
+    case ABS: return a < 0 ? -a : a;
+    case SHIFT_LEFT: return is_count ? a * ((exact)1 << b) : 0;
+    case SHIFT_RIGHT: return floor_quotient(a, (exact)1 << (is_count ? b : 64));
+    case POWER: return power_of((int64_t)a, (int64_t)b);
+    case FLOOR_DIVIDE: return floor_quotient(a, b);
+    case REMAINDER: return a - floor_quotient(a, b) * b;
+    case TRUNCATED_DIVIDE: return a / b;
+    default: return a % b;
     }
+    // clang-format on
 }
 
 static void reference(sb_problem *p) {

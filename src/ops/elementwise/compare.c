@@ -8,41 +8,18 @@
     .typed = SB_KERNEL(map_logic), .operation = (connective), .kinds = SB_ALL_KINDS,               \
     .form = SB_FORM_PREDICATE
 
-sb_status sb_equal(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_EQUAL));
-}
-sb_status sb_not_equal(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_NOT_EQUAL));
-}
-sb_status sb_less(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_LESS));
-}
-sb_status sb_less_equal(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_LESS_EQUAL));
-}
-sb_status sb_greater(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_GREATER));
-}
-sb_status sb_greater_equal(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), COMPARISON(COMPARE_GREATER_EQUAL));
-}
+SB_BINARY_OP(sb_equal, y, a, b, COMPARISON(COMPARE_EQUAL))
+SB_BINARY_OP(sb_not_equal, y, a, b, COMPARISON(COMPARE_NOT_EQUAL))
+SB_BINARY_OP(sb_less, y, a, b, COMPARISON(COMPARE_LESS))
+SB_BINARY_OP(sb_less_equal, y, a, b, COMPARISON(COMPARE_LESS_EQUAL))
+SB_BINARY_OP(sb_greater, y, a, b, COMPARISON(COMPARE_GREATER))
+SB_BINARY_OP(sb_greater_equal, y, a, b, COMPARISON(COMPARE_GREATER_EQUAL))
 
-sb_status sb_logical_and(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), LOGIC(LOGIC_AND));
-}
-sb_status sb_logical_or(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), LOGIC(LOGIC_OR));
-}
-sb_status sb_logical_xor(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), LOGIC(LOGIC_XOR));
-}
-sb_status sb_logical_not(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .typed = SB_KERNEL(map_logical_not), .kinds = SB_ALL_KINDS,
-                     .form = SB_FORM_PREDICATE);
-}
+SB_BINARY_OP(sb_logical_and, y, a, b, LOGIC(LOGIC_AND))
+SB_BINARY_OP(sb_logical_or, y, a, b, LOGIC(LOGIC_OR))
+SB_BINARY_OP(sb_logical_xor, y, a, b, LOGIC(LOGIC_XOR))
+SB_UNARY_OP(sb_logical_not, y, x, .typed = SB_KERNEL(map_logical_not), .kinds = SB_ALL_KINDS,
+            .form = SB_FORM_PREDICATE)
 
-sb_status sb_where(sb_context *context, sb_tensor y, sb_tensor condition, sb_tensor a,
-                   sb_tensor b) {
-    return SB_MAP_OP(context, (y, condition, a, b), .typed = SB_KERNEL(map_select),
-                     .kinds = SB_ALL_KINDS, .form = SB_FORM_SELECTION);
-}
+SB_TERNARY_OP(sb_where, y, condition, a, b, .typed = SB_KERNEL(map_select), .kinds = SB_ALL_KINDS,
+              .form = SB_FORM_SELECTION)

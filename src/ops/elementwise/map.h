@@ -39,3 +39,17 @@ sb_status sb_run_map_op(sb_context *context, const sb_map_op *op);
     .operand_names = SB_OPERAND_NAMES(__VA_ARGS__, , , ), .operands = {{__VA_ARGS__}}
 #define SB_OPERAND_NAMES(y, a, b, c, ...)                                                          \
     { #y, #a, #b, #c, "" }
+
+// These define a whole public op that takes one, two or three inputs and no other parameter.
+#define SB_UNARY_OP(name, y, x, ...)                                                               \
+    sb_status name(sb_context *context, sb_tensor y, sb_tensor x) {                                \
+        return SB_MAP_OP(context, (y, x), __VA_ARGS__);                                            \
+    }
+#define SB_BINARY_OP(name, y, a, b, ...)                                                           \
+    sb_status name(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {                   \
+        return SB_MAP_OP(context, (y, a, b), __VA_ARGS__);                                         \
+    }
+#define SB_TERNARY_OP(name, y, a, b, c, ...)                                                       \
+    sb_status name(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b, sb_tensor c) {      \
+        return SB_MAP_OP(context, (y, a, b, c), __VA_ARGS__);                                      \
+    }

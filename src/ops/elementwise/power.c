@@ -3,11 +3,9 @@
 
 enum { INTEGER_POWER_ITERATIONS = 68 }; // one for each bit of an exponent, and a few more
 
-sb_status sb_pow(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b) {
-    return SB_MAP_OP(context, (y, a, b), .float32 = SB_MAP(map_pow), .float64 = F64_POW,
-                     .typed = SB_KERNEL(map_integer_power), .kinds = SB_INTEGERS,
-                     .iterations = INTEGER_POWER_ITERATIONS);
-}
+SB_BINARY_OP(sb_pow, y, a, b, .float32 = SB_MAP(map_pow), .float64 = F64_POW,
+             .typed = SB_KERNEL(map_integer_power), .kinds = SB_INTEGERS,
+             .iterations = INTEGER_POWER_ITERATIONS)
 
 // SB_MAP_OP takes one output, and this op has two.
 sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db, sb_tensor dy,

@@ -4,85 +4,34 @@
 
 #include <inttypes.h>
 
-sb_status sb_erfc(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_ERFC);
-}
-sb_status sb_erfcx(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_ERFCX);
-}
-sb_status sb_erfinv(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_ERFINV);
-}
-sb_status sb_ndtri(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_NDTRI);
-}
-sb_status sb_log_ndtr(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_LOG_NDTR);
-}
+SB_UNARY_OP(sb_erfc, y, x, .float64 = F64_ERFC)
+SB_UNARY_OP(sb_erfcx, y, x, .float64 = F64_ERFCX)
+SB_UNARY_OP(sb_erfinv, y, x, .float64 = F64_ERFINV)
+SB_UNARY_OP(sb_ndtri, y, x, .float64 = F64_NDTRI)
+SB_UNARY_OP(sb_log_ndtr, y, x, .float64 = F64_LOG_NDTR)
 
-sb_status sb_i0(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_I0);
-}
-sb_status sb_i1(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_I1);
-}
-sb_status sb_i0e(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_I0E);
-}
-sb_status sb_i1e(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_I1E);
-}
+SB_UNARY_OP(sb_i0, y, x, .float64 = F64_I0)
+SB_UNARY_OP(sb_i1, y, x, .float64 = F64_I1)
+SB_UNARY_OP(sb_i0e, y, x, .float64 = F64_I0E)
+SB_UNARY_OP(sb_i1e, y, x, .float64 = F64_I1E)
 
-sb_status sb_lgamma(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_LGAMMA);
-}
-sb_status sb_digamma(sb_context *context, sb_tensor y, sb_tensor x) {
-    return SB_MAP_OP(context, (y, x), .float64 = F64_DIGAMMA);
-}
-sb_status sb_polygamma(sb_context *context, sb_tensor y, sb_tensor n, sb_tensor x) {
-    return SB_MAP_OP(context, (y, n, x), .float64 = F64_POLYGAMMA);
-}
-sb_status sb_zeta(sb_context *context, sb_tensor y, sb_tensor s, sb_tensor q) {
-    return SB_MAP_OP(context, (y, s, q), .float64 = F64_ZETA);
-}
-sb_status sb_gammainc(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor x) {
-    return SB_MAP_OP(context, (y, a, x), .float64 = F64_GAMMAINC);
-}
-sb_status sb_gammaincc(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor x) {
-    return SB_MAP_OP(context, (y, a, x), .float64 = F64_GAMMAINCC);
-}
-sb_status sb_gamma_sample_slope(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor x) {
-    return SB_MAP_OP(context, (y, a, x), .float64 = F64_GAMMA_SAMPLE_SLOPE);
-}
-sb_status sb_beta_sample_slope(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor a,
-                               sb_tensor total) {
-    return SB_MAP_OP(context, (y, x, a, total), .float64 = F64_BETA_SAMPLE_SLOPE);
-}
+SB_UNARY_OP(sb_lgamma, y, x, .float64 = F64_LGAMMA)
+SB_UNARY_OP(sb_digamma, y, x, .float64 = F64_DIGAMMA)
+SB_BINARY_OP(sb_polygamma, y, n, x, .float64 = F64_POLYGAMMA)
+SB_BINARY_OP(sb_zeta, y, s, q, .float64 = F64_ZETA)
+SB_BINARY_OP(sb_gammainc, y, a, x, .float64 = F64_GAMMAINC)
+SB_BINARY_OP(sb_gammaincc, y, a, x, .float64 = F64_GAMMAINCC)
+SB_BINARY_OP(sb_gamma_sample_slope, y, a, x, .float64 = F64_GAMMA_SAMPLE_SLOPE)
+SB_TERNARY_OP(sb_beta_sample_slope, y, x, a, total, .float64 = F64_BETA_SAMPLE_SLOPE)
 
-sb_status sb_chebyshev_t(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_CHEBYSHEV_T);
-}
-sb_status sb_chebyshev_u(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_CHEBYSHEV_U);
-}
-sb_status sb_chebyshev_v(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_CHEBYSHEV_V);
-}
-sb_status sb_chebyshev_w(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_CHEBYSHEV_W);
-}
-sb_status sb_hermite_h(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_HERMITE_H);
-}
-sb_status sb_hermite_he(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_HERMITE_HE);
-}
-sb_status sb_laguerre_l(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_LAGUERRE_L);
-}
-sb_status sb_legendre_p(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor degree) {
-    return SB_MAP_OP(context, (y, x, degree), .float64 = F64_LEGENDRE_P);
-}
+SB_BINARY_OP(sb_chebyshev_t, y, x, degree, .float64 = F64_CHEBYSHEV_T)
+SB_BINARY_OP(sb_chebyshev_u, y, x, degree, .float64 = F64_CHEBYSHEV_U)
+SB_BINARY_OP(sb_chebyshev_v, y, x, degree, .float64 = F64_CHEBYSHEV_V)
+SB_BINARY_OP(sb_chebyshev_w, y, x, degree, .float64 = F64_CHEBYSHEV_W)
+SB_BINARY_OP(sb_hermite_h, y, x, degree, .float64 = F64_HERMITE_H)
+SB_BINARY_OP(sb_hermite_he, y, x, degree, .float64 = F64_HERMITE_HE)
+SB_BINARY_OP(sb_laguerre_l, y, x, degree, .float64 = F64_LAGUERRE_L)
+SB_BINARY_OP(sb_legendre_p, y, x, degree, .float64 = F64_LEGENDRE_P)
 
 sb_status sb_multivariate_lgamma(sb_context *context, sb_tensor y, sb_tensor x,
                                  int64_t dimensions) {
