@@ -8,29 +8,29 @@ enum { IN_PADDING = -1, PAST_PADDING = -2 };
 
 // A layer without a window is adaptive, and has the output's size in place of the stride.
 typedef struct layer {
-    int axes;
     sb_windows windows;
+    int axes;
     bool rounds_up;
 } layer;
 
 static const layer layers_2d[] = {
-    {2, {.window = {2, 2}, .stride = {2, 2}}},
-    {2, {.window = {3, 2}, .stride = {2, 1}, .padding = {1, 1}}},
-    {2, {.window = {3, 3}, .stride = {1, 4}, .padding = {1, 1}, .exclude_padding = true}},
-    {1, {.window = {4}, .stride = {3}, .padding = {2}}},
-    {2, {.stride = {3, 5}}},
-    {1, {.stride = {1}}},
-    {2, {.window = {3, 2}, .stride = {3, 3}, .padding = {1, 0}, .exclude_padding = true}},
-    {1, {.window = {3}, .stride = {3}, .padding = {1}}},
+    {{.window = {2, 2}, .stride = {2, 2}}, 2},
+    {{.window = {3, 2}, .stride = {2, 1}, .padding = {1, 1}}, 2},
+    {{.window = {3, 3}, .stride = {1, 4}, .padding = {1, 1}, .exclude_padding = true}, 2},
+    {{.window = {4}, .stride = {3}, .padding = {2}}, 1},
+    {{.stride = {3, 5}}, 2},
+    {{.stride = {1}}, 1},
+    {{.window = {3, 2}, .stride = {3, 3}, .padding = {1, 0}, .exclude_padding = true}, 2},
+    {{.window = {3}, .stride = {3}, .padding = {1}}, 1},
 };
 static const layer layers_3d[] = {
-    {3, {.window = {2, 3, 2}, .stride = {2, 2, 3}, .padding = {1, 1, 0}}, .rounds_up = true},
-    {3, {.window = {3, 2, 3}, .stride = {1, 2, 2}, .padding = {1, 0, 1}, .exclude_padding = true}},
-    {3,
-     {.window = {1, 2, 2}, .stride = {1, 1, 2}, .padding = {0, 1, 0}, .divisor = 3},
+    {{.window = {2, 3, 2}, .stride = {2, 2, 3}, .padding = {1, 1, 0}}, 3, .rounds_up = true},
+    {{.window = {3, 2, 3}, .stride = {1, 2, 2}, .padding = {1, 0, 1}, .exclude_padding = true}, 3},
+    {{.window = {1, 2, 2}, .stride = {1, 1, 2}, .padding = {0, 1, 0}, .divisor = 3},
+     3,
      .rounds_up = true},
-    {3, {.window = {2, 2, 3}, .stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {2, 3, 2}}},
-    {3, {.stride = {2, 5, 3}}},
+    {{.window = {2, 2, 3}, .stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {2, 3, 2}}, 3},
+    {{.stride = {2, 5, 3}}, 3},
 };
 
 static const layer *layer_of(const sb_problem *p) {
@@ -94,8 +94,8 @@ static int64_t count_from(const layer *l, const int64_t *sizes, int axis) {
 
 // Returns the index, in one channel of x, that a tap of an output reads. Both of those count in
 // row-major order, and `taps` is the shape of a window.
-static int64_t input_of(const sb_problem *p, int64_t output, const int64_t *taps, int64_t tap) {
-    const layer *l = layer_of(p);
+static int64_t input_of(const sb_problem *p, const layer *l, int64_t output, const int64_t *taps,
+                        int64_t tap) {
     const sb_windows *w = &l->windows;
     const int64_t *in = p->operands[X].form.shape + 2, *out = p->operands[Y].form.shape + 2;
     int64_t index = 0;
@@ -129,7 +129,7 @@ static void reference(sb_problem *p) {
         scalar *x = floats(p, X) + first, *dx = floats(p, DX) + first, total = 0, sum = 0;
         int64_t best = -1, count = 0;
         for (int64_t tap = 0; tap < tap_count; tap++) {
-            const int64_t i = input_of(p, at, taps, tap);
+            const int64_t i = input_of(p, l, at, taps, tap);
             count += i >= 0 || (i == IN_PADDING && !w->exclude_padding);
             best = i >= 0 && (best < 0 || beats(x[i], x[best], false)) ? i : best;
             sum = i >= 0 ? sum + x[i] : sum;
@@ -147,7 +147,7 @@ static void reference(sb_problem *p) {
         const scalar divisor = (scalar)(w->divisor ? w->divisor : count);
         floats(p, Y)[at] = stored(total / divisor);
         for (int64_t tap = 0; tap < tap_count; tap++) {
-            const int64_t i = input_of(p, at, taps, tap);
+            const int64_t i = input_of(p, l, at, taps, tap);
             if (i >= 0)
                 dx[i] = stored(dx[i] + floats(p, DY)[at] / divisor);
         }
