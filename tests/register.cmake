@@ -28,7 +28,14 @@ function(add_unit_tests name filter)
   add_check(${name} COMMAND unit_tests ${filter} ${ARGN} FAILS_ON "Tested: 0 ")
 endfunction()
 
-set(cost_of_unit.faults 100)
+set(cost_of_cases.matmul.gpu 60)
+set(cost_of_unit.faults 50)
+set(cost_of_unit.tuning 40)
+set(cost_of_unit.train 30)
+set(cost_of_python.launcher 20)
+set(cost_of_torch.catalogue 150)
+set(cost_of_torch.digests 150)
+set(cost_of_packaging.linkage 80)
 
 foreach(name pytest peers other_versions packaging linters audit nvidia595 nvidia pocl pocl5 pocl7
     intel rusticl oclgrind nehalem aarch64)
@@ -116,7 +123,7 @@ add_pytest_files(compat test NEEDS build install.pytest LABELS compat ${default_
 add_pytest_files(python test NEEDS build install.pytest LABELS python ${default_tier})
 add_pytest_files(packaging test NEEDS build install.pytest install.packaging LABELS packaging ${ci_tier})
 add_pytest_files(failures peers NEEDS build.torch_device LABELS failures ${ci_tier})
-add_pytest_files(torch peers NEEDS ${with_torch} LABELS torch ${ci_tier})
+add_pytest_files(torch peers NEEDS ${with_torch} AFTER fleet.intel.gpu LABELS torch ${ci_tier})
 add_pytest_files(spacy peers NEEDS ${with_torch} LABELS spacy ${ci_tier})
 set_tests_properties(spacy.emulated PROPERTIES LABELS all FIXTURES_REQUIRED "build;install.peers;install.nehalem")
 add_check(failures.every_call_of_the_command COMMAND fails_every_call_of_the_command
@@ -185,6 +192,6 @@ add_check(nvidia.pytorch COMMAND trains_pytorch_on_nvidia NEEDS build.torch_devi
 # The audit finds the PTX of the fleet's lines in the emulator's cache.
 add_check(audit COMMAND scripts/audit NEEDS build install.audit AFTER fleet.nvidia.gpu LABELS audit ${ci_tier} COST 200)
 add_check(certify COMMAND certifies NEEDS build.torch_device LABELS certify all)
-add_check(harden COMMAND scripts/harden LABELS harden all)
+add_check(harden COMMAND scripts/harden NEEDS build LABELS harden all)
 # The first has a time limit, and the second installs packages and uses every core.
 set_tests_properties(certify harden PROPERTIES RUN_SERIAL ON)

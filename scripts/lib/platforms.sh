@@ -7,6 +7,16 @@ debian_icd() { package_file "/etc/OpenCL/vendors/$1.icd"; }
 set_up_pocl() { need_packages pocl-opencl-icd; }
 on_pocl() { OCL_ICD_VENDORS=$(debian_icd pocl) "$build/samebits" "$@"; }
 
+# using_pocl COMMAND... runs any program with a folder of drivers that lists only PoCL, if that has
+# its usual file. Other drivers leak when they are only loaded, and a fixture may be installing one.
+using_pocl() {
+    if [[ -e $(debian_icd pocl) ]]; then
+        local -x OCL_ICD_VENDORS=$build/only_pocl
+        mkdir -p "$OCL_ICD_VENDORS" && ln -sf "$(debian_icd pocl)" "$OCL_ICD_VENDORS"
+    fi
+    SAMEBITS_DEVICE=pocl "$@"
+}
+
 # PoCL 5.0 is the version in Ubuntu 24.04.
 set_up_pocl5() { need_conda pocl5 'pocl=5.0'; }
 on_pocl5() { OCL_ICD_VENDORS=$deps/conda/pocl5/etc/OpenCL/vendors/pocl.icd "$build/samebits" "$@"; }

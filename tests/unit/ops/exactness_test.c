@@ -159,6 +159,13 @@ Test(rare_devices, soft_arithmetic) {
     cr_expect_eq(sb_context_arithmetic(context), SB_ARITHMETIC_SOFT);
 }
 
+// The shim runs no kernel in groups above 100, so each large tile is built again for 64.
+Test(rare_devices, tiles_that_the_driver_runs_only_in_small_groups) {
+    open_with("gpu", "SHIM_GROUP_LIMIT", "100");
+    check_families((const sb_family *[]){family_named(sb_families, "matmul"), NULL},
+                   DENSE_AND_MIXED);
+}
+
 // Checks the families in which the sizes of a tile matter.
 static void check_tiles_with(sb_tuning tuning) {
     const sb_family *const tiled[] = {family_named(sb_families, "matmul"),

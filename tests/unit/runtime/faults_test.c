@@ -106,7 +106,7 @@ Test(faults, a_kernel_that_the_driver_runs_only_in_small_groups_is_built_for_tho
                    "export SAMEBITS_SCHEDULE=gpu SHIM_GROUP_LIMIT=100; "
                    "SHIM_LIMITED_KERNEL=scatter_keys samebits verify --only random_permutation && "
                    "SHIM_LIMITED_KERNEL=softmax_rows samebits verify --only softmax && "
-                   "samebits verify --only matmul",
+                   "samebits verify --quick --only matmul",
                    0, "equal");
 }
 
