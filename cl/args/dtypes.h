@@ -1,14 +1,15 @@
-// The one table of element types, for kernels and for the host.
+// Holds the one table of element types, for kernels and for the host.
 #ifndef SB_CL_ARGS_DTYPES_H
 #define SB_CL_ARGS_DTYPES_H
 
-// A bit each, so that a set of kinds is their sum.
+// Each kind is one bit, so that a set of kinds is their sum.
 #define TYPE_KIND_BOOL 1
 #define TYPE_KIND_UNSIGNED 2
 #define TYPE_KIND_SIGNED 4
 #define TYPE_KIND_FLOAT 8
 
-// EACH(constant, number, name, bytes, kind, bits of a float's fraction)
+// The arguments of EACH are the constant, number, name, bytes, kind, and bits of a float's
+// fraction.
 #define FOR_EACH_TYPE(EACH)                                                                        \
     EACH(FLOAT32, 1, "float32", 4, TYPE_KIND_FLOAT, 23)                                            \
     EACH(INT32, 2, "int32", 4, TYPE_KIND_SIGNED, 0)                                                \
@@ -21,7 +22,7 @@
     EACH(INT64, 9, "int64", 8, TYPE_KIND_SIGNED, 0)                                                \
     EACH(FLOAT64, 10, "float64", 8, TYPE_KIND_FLOAT, 52)
 
-// TYPE_FLOAT32 and so on, which equal SB_FLOAT32 and so on.
+// This defines TYPE_FLOAT32 and so on, which equal SB_FLOAT32 and so on.
 #define TYPE_CONSTANT(constant, number, name, bytes, kind, fraction) TYPE_##constant = (number),
 enum { FOR_EACH_TYPE(TYPE_CONSTANT) };
 

@@ -1,4 +1,5 @@
-// The record in which kernels report a fault in their data. The next wait reads it.
+// Defines the record in which kernels report a fault in their data. The next synchronisation reads
+// it.
 #ifndef SB_CL_ARGS_FAULT_H
 #define SB_CL_ARGS_FAULT_H
 

@@ -1,4 +1,4 @@
-// What kernels' arguments are made of. The files of this folder compile both as OpenCL C and as
+// Defines the types of kernels' arguments. The files of this folder compile both as OpenCL C and as
 // host C, and every build of a kernel checks that its struct has the size that the host gave it.
 //
 // A kernel takes one struct, named `args`, and then its buffers:
@@ -17,7 +17,8 @@ typedef uint u32;
 typedef int i32;
 typedef ulong u64;
 typedef long i64;
-// The offset of the first element in its buffer. It is negative for an absent tensor.
+// A kernel gets a tensor as the offset of its first element in its buffer, which is negative for an
+// absent tensor.
 typedef i64 tensor_arg;
 #if SB_KIND == KIND_SOFT
 typedef u32 real_arg;
@@ -38,7 +39,7 @@ typedef union tensor_arg {
 typedef float real_arg;
 #endif
 
-// The first member of every kernel's struct, which the launcher fills in.
+// The plan is the first member of every kernel's struct, and the launcher fills it in.
 typedef struct launch_plan {
     // A long launch runs in slices. A global offset would not do, as NVIDIA's and Intel's drivers
     // count work-items in 32 bits.

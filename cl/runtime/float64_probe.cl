@@ -1,14 +1,17 @@
-// Compares the device's own doubles with the integer operations. The grid is [1, cases].
+// Compares the device's own doubles with software floating point. The grid is [1, cases]: a
+// work-item takes a patch of the cases, makes their operands itself, and sets failures[j] if case j
+// differs.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
 #include "../lib/float64/arithmetic.h"
 #include "../lib/grid.h"
 
-// Full significands. In one case of four, the first and the last operand are subnormal or nearly.
-INLINE u64 probe_operand(long number, int place) {
-    u64 word = (u64)(3 * number + place + 1) * 0x9e3779b97f4a7c15UL;
+// Returns a full significand. In one case of four, the first and the last operand are subnormal or
+// nearly.
+INLINE u64 probe_operand(long number, int operand) {
+    u64 word = (u64)(3 * number + operand + 1) * 0x9e3779b97f4a7c15UL;
     word = (word ^ (word >> 29)) * 0xbf58476d1ce4e5b9UL;
-    const u64 field = (number & 3) == 3 && place != 1 ? 0 : 1022;
+    const u64 field = (number & 3) == 3 && operand != 1 ? 0 : 1022;
     return (word & (D_SIGN | D_HIDDEN | D_FRACTION)) + (field << 52);
 }
 

@@ -1,6 +1,8 @@
-// Operations whose answers the host knows. Operands arrive at run time, so that nothing is folded
-// that a real kernel could not fold. The order of the results is that of
-// src/runtime/device/probe.c.
+// Computes operations whose answers the host knows, in the order of src/runtime/device/probe.c.
+//
+// It reads operands[3, n] at run time, so that a compiler folds nothing that it could not fold in a
+// real kernel, and writes results[PROBE_RESULTS, n]. A work-item takes one vector of each operand.
+// The first work-item also writes facts[FACT_COUNT], about loops and the build's options.
 #include "../args/probe.h"
 #include "../lib/memory.h"
 
@@ -14,8 +16,8 @@ INLINE vreal scaled_by(vreal x, vreal factor) {
     return v_mul(x, factor);
 }
 
-// Scalar whatever the lanes, because that is what a compiler would vectorise. As in the kernels,
-// the chain of fma has no mark.
+// These loops are scalar whatever the lanes, because that is what a compiler would vectorise. As in
+// the kernels, the chain of fma has no IN_ORDER.
 INLINE void store_chains(global uint *facts, global const real *a, global const real *b, int n) {
 #if SB_LANES > 1
 #define v_add(x, y) ((x) + (y))
@@ -33,7 +35,6 @@ INLINE void store_chains(global uint *facts, global const real *a, global const 
 #undef v_fma
 }
 
-// A work-item takes one vector of each operand. The first one also finds the facts.
 KERNEL probe(probe_args args, TENSOR(real, results), TENSOR(uint, facts),
              TENSOR(const real, operands)) {
     long n = args.n, at = item_index(args.plan) * SB_LANES;
@@ -46,7 +47,7 @@ KERNEL probe(probe_args args, TENSOR(real, results), TENSOR(uint, facts),
     // Each product below has one use, or the compiler would have no reason to fuse it.
     vreal chain = c;
     IN_ORDER
-    for (int turn = 0; turn < args.short_loop; turn++)
+    for (int i = 0; i < args.short_loop; i++)
         chain = v_add(v_mul(chain, a), b);
     vreal product = v_mul(a, b);
     vreal answers[PROBE_RESULTS] = {v_add(a, b),
@@ -69,7 +70,7 @@ KERNEL probe(probe_args args, TENSOR(real, results), TENSOR(uint, facts),
     if (at == 0) {
         store_chains(DATA(facts), in + n / 2, in + n + n / 2, (int)(n / 2));
         uint state = (uint)args.short_loop;
-        for (int turn = 0; turn < args.long_loop; turn++)
+        for (int i = 0; i < args.long_loop; i++)
             state = (state ^ (state >> 15)) * 0x2c1b3c6dU + 1;
         DATA(facts)[FACT_RELAXED] = RELAXED;
         DATA(facts)[FACT_STATE] = state;

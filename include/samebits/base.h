@@ -1,4 +1,4 @@
-// Versions, status codes and linkage.
+// Declares the versions, the status codes and the causes of errors.
 #ifndef SAMEBITS_BASE_H
 #define SAMEBITS_BASE_H
 
@@ -44,7 +44,7 @@ typedef struct sb_error {
     sb_cause cause;
 } sb_error;
 
-// The versions of the library that is linked, which may be newer than these headers.
+// These return the versions of the library that is linked, which may be newer than these headers.
 SB_API const char *sb_version(void);
 SB_API int sb_numerics_version(void);
 

@@ -1,4 +1,4 @@
-// Parameters and the tape: what a program needs to define and train its own model.
+// Declares parameters and the tape, with which a program defines and trains its own model.
 #ifndef SAMEBITS_NN_H
 #define SAMEBITS_NN_H
 
@@ -25,27 +25,29 @@ SB_API void sb_parameters_destroy(sb_parameters *parameters);
 SB_API sb_status sb_parameters_add(sb_parameters *parameters, const sb_parameter **parameter,
                                    const char *name, int rank, const int64_t *shape);
 SB_API size_t sb_parameters_count(const sb_parameters *parameters);
-// In the order of adding; NULL past the last.
+// Returns the parameters in the order in which they were added, and NULL past the last.
 SB_API const sb_parameter *sb_parameters_at(const sb_parameters *parameters, size_t index);
 
-// sb_adam and sb_sgd on every parameter that does not rest (see sb_tape_backward). A resting one is
-// updated only if you have written it a gradient that is not all zero, as in summing micro-batches;
+// These run sb_adam or sb_sgd on every parameter that does not rest (see sb_tape_backward). A
+// resting one is updated only if you have given it a nonzero gradient, as in summing micro-batches;
 // finding that out waits for the device. `step` counts from 1, and is the same for all parameters.
 SB_API sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
                                     int64_t step);
 SB_API sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings);
 
-// Writes a safetensors file, and replaces an older one in one step. With a `step`, it also has that
-// and the optimiser's state, as NAME.first_moment and NAME.second_moment. Names must be UTF-8.
+// Writes a safetensors file, and replaces an older one in one step. With a `step`, it also saves
+// that and the optimiser's state, as NAME.first_moment and NAME.second_moment. Names must be UTF-8.
 SB_API sb_status sb_parameters_save(const sb_parameters *parameters, const char *path,
                                     const int64_t *step);
 // Reads each parameter from the float32 tensor of its name, and with a `step` also the optimiser's
-// state. Other tensors are left aside. A file that does not fit changes nothing.
+// state. Other tensors are ignored. A file that does not fit changes nothing.
 SB_API sb_status sb_parameters_load(sb_parameters *parameters, const char *path, int64_t *step);
 
 // Multiplies every gradient by min(limit / (norm + 1e-6), 1), where the norm is that of all
 // gradients together. `norm`, an optional tensor of one element, receives it.
 SB_API sb_status sb_parameters_clip(sb_parameters *parameters, sb_tensor norm, float limit);
+
+// ---- Initialisers and learning rates ----
 
 typedef enum sb_initializer {
     SB_XAVIER_UNIFORM,
@@ -54,47 +56,48 @@ typedef enum sb_initializer {
     SB_KAIMING_NORMAL
 } sb_initializer;
 
-// Draws weight[out, in, ...] with PyTorch's scales. Kaiming uses the fan-in; for ReLU its gain is
-// the square root of 2.
+// Fills weight[out, in, ...] at random, with PyTorch's scales. Kaiming uses the fan-in; for ReLU
+// its gain is the square root of 2.
 SB_API sb_status sb_initialize(sb_context *context, sb_tensor weight, sb_initializer kind,
                                float gain, sb_random source);
 
 typedef enum sb_decay {
     SB_DECAY_NONE,
     SB_DECAY_LINEAR, // to the floor in `period` steps, where it stays
-    SB_DECAY_COSINE, // the same, along half a cosine
+    SB_DECAY_COSINE, // to the floor in `period` steps, along half a cosine
     SB_DECAY_STEPS,  // times `factor` every `period` steps
 } sb_decay;
 
-// The rate rises in a line to the peak over the warm-up steps, and then decays.
+// The rate rises linearly to the peak over the warm-up steps, and then decays.
 typedef struct sb_rate_schedule {
     float peak, floor, factor;
     int64_t warmup_steps, period;
     sb_decay decay;
 } sb_rate_schedule;
 
-// `step` counts from 1.
+// Returns the learning rate at a step, which counts from 1.
 SB_API float sb_rate_at(const sb_rate_schedule *schedule, int64_t step);
 
-// ---- The pairwise sum of vectors that arrive one at a time, such as micro-batches' gradients. It
-// holds about 2 log2(terms) of them. ----
+// ---- Partial sums ----
+// A partial sum adds vectors pairwise as they arrive one at a time, as the gradients of
+// micro-batches do. It holds about 2 log2(terms) vectors.
 
 typedef struct sb_partial_sum sb_partial_sum;
 
-// An aligned run of terms that is already added up. `terms` is a power of two that divides `first`.
+// A piece is the sum of an aligned run of terms: `terms` is a power of two that divides `first`.
 typedef struct sb_sum_piece {
     int64_t first, terms;
     sb_tensor sum;
 } sb_sum_piece;
 
-// For the terms from number `first` on, each of n elements.
+// Starts a sum of the terms from number `first` on, which have n elements each.
 SB_API sb_status sb_partial_sum_create(sb_partial_sum **sum, sb_context *context, int64_t n,
                                        int64_t first);
 SB_API void sb_partial_sum_destroy(sb_partial_sum *sum);
-// x[n] is the next term; or, with `terms` above 1, the sum of the next piece. The sum is
+// Adds x[n], which is the next term, or with `terms` above 1 the sum of the next piece. The sum is
 // float32, unless all terms are float64.
 SB_API sb_status sb_partial_sum_add(sb_partial_sum *sum, sb_tensor x, int64_t terms);
-// The fewest pieces that cover what was added, in order. Past the last, `terms` is 0.
+// Returns one of the fewest pieces that cover the terms, in order. Past the last, `terms` is 0.
 SB_API sb_sum_piece sb_partial_sum_piece(const sb_partial_sum *sum, int index);
 // y[n] gets the bits of sb_sum over all the terms, which must start at number 0.
 SB_API sb_status sb_partial_sum_total(const sb_partial_sum *sum, sb_tensor y);
@@ -111,7 +114,7 @@ SB_API sb_status sb_partial_sum_total(const sb_partial_sum *sum, sb_tensor y);
 
 typedef struct sb_tape sb_tape;
 
-// A value on the tape, until the next reset. Zero, SB_NO_NODE, is an absent one.
+// A node is a value on the tape, and is valid until the next reset. SB_NO_NODE is an absent one.
 typedef int32_t sb_node;
 #define SB_NO_NODE 0
 
@@ -122,7 +125,7 @@ SB_API void sb_tape_reset(sb_tape *tape);
 SB_API sb_status sb_tape_status(const sb_tape *tape);
 SB_API sb_tensor sb_tape_value(const sb_tape *tape, sb_node node);
 
-// Leaves. Their tensors stay the caller's, and must not change before the backward pass.
+// These add leaves. Their tensors stay the caller's, and must not change before the backward pass.
 SB_API sb_node sb_tape_constant(sb_tape *tape, sb_tensor value);
 SB_API sb_node sb_tape_variable(sb_tape *tape, sb_tensor value, sb_tensor gradient);
 SB_API sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter);
@@ -137,7 +140,7 @@ SB_API sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter);
 // left as it is.
 SB_API sb_status sb_tape_backward(sb_tape *tape, sb_node loss);
 
-// Element-wise ops. In these and in the product, a and b broadcast against each other.
+// In the element-wise ops and in matmul, a and b broadcast against each other.
 SB_API sb_node sb_tape_add(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_subtract(sb_tape *tape, sb_node a, sb_node b);
 SB_API sb_node sb_tape_multiply(sb_tape *tape, sb_node a, sb_node b);
@@ -163,7 +166,7 @@ SB_API sb_node sb_tape_sum(sb_tape *tape, sb_node x, int axis);
 SB_API sb_node sb_tape_mean(sb_tape *tape, sb_node x, int axis);
 
 SB_API sb_node sb_tape_cumulative_sum(sb_tape *tape, sb_node x, int axis);
-// With k the whole axis, a sort. The node after the result holds the places.
+// Sorts, if k is the size of the axis. The node after the result holds the indices.
 SB_API sb_node sb_tape_top_k(sb_tape *tape, sb_node x, int axis, int64_t k, bool smallest);
 
 SB_API sb_node sb_tape_reshape(sb_tape *tape, sb_node x, int rank, const int64_t *shape);
@@ -188,7 +191,7 @@ SB_API sb_node sb_tape_mean_squared_error(sb_tape *tape, sb_node x, sb_tensor ta
 
 SB_API sb_node sb_tape_attention(sb_tape *tape, sb_node q, sb_node k, sb_node v,
                                  const sb_attention_options *options);
-// With a mask that gets a gradient, in place of that of the options.
+// Takes a mask that gets a gradient, in place of the mask in the options.
 SB_API sb_node sb_tape_masked_attention(sb_tape *tape, sb_node q, sb_node k, sb_node v,
                                         sb_node mask, const sb_attention_options *options);
 
@@ -214,21 +217,21 @@ SB_API sb_node sb_tape_sparse_linear(sb_tape *tape, sb_node weight, sb_node bias
 SB_API sb_node sb_tape_hash_embed(sb_tape *tape, sb_node table, sb_tensor ids, uint32_t seed);
 SB_API sb_node sb_tape_gather_add(sb_tape *tape, sb_node table, sb_tensor indices, int64_t ignore);
 
-// One recurrent layer in one direction. The biases and the initial state are optional.
+// Holds one recurrent layer in one direction. The biases and the initial state are optional.
 typedef struct sb_rnn_layer {
     sb_node input_weight, hidden_weight, input_bias, hidden_bias, initial_hidden, initial_cell;
 } sb_rnn_layer;
 
-// All zero is one LSTM layer that runs forward.
+// A stack that is all zero is one LSTM layer that runs forward.
 typedef struct sb_rnn_stack {
     bool gru, bidirectional;
     int layers;        // 0 stands for 1
     sb_tensor lengths; // as in sb_rnn_options
-    float dropout;     // between layers; each takes the words after those of the one below
+    float dropout;     // between layers; each takes the random words after the last one's
     sb_random source;
 } sb_rnn_stack;
 
-// Of the top layer, with the reverse direction's units after the forward one's.
+// The outputs are the top layer's, with the reverse direction's units after the forward one's.
 typedef struct sb_rnn_outputs {
     sb_node sequence;               // [steps, batch, directions * units]
     sb_node last_hidden, last_cell; // [batch, directions * units]
@@ -238,7 +241,8 @@ typedef struct sb_rnn_outputs {
 SB_API sb_rnn_outputs sb_tape_recurrent(sb_tape *tape, sb_node x, const sb_rnn_layer *layers,
                                         const sb_rnn_stack *stack);
 
-// ---- Your own ops on the tape. The ones above are written with these. ----
+// ---- Your own ops on the tape ----
+// The tape's built-in ops are written with these functions too.
 
 #define SB_TAPE_MAX_INPUTS 8
 #define SB_TAPE_MAX_OUTPUTS 3
@@ -253,7 +257,7 @@ typedef struct sb_tape_step {
     const void *saved;
 } sb_tape_step;
 
-// Called only if an output has a gradient and an input needs one.
+// A backward function is called only if an output has a gradient and an input needs one.
 typedef sb_status (*sb_backward)(const sb_tape_step *step);
 
 typedef struct sb_tape_entry {
@@ -268,11 +272,11 @@ typedef struct sb_tape_entry {
 // others follow it.
 SB_API sb_node sb_tape_record(sb_tape *tape, sb_status status, const sb_tape_entry *entry);
 
-// The tape's context while it is sound, and NULL after a failure. Ops refuse a NULL context without
+// Returns the tape's context, or NULL after a failure. Ops refuse a NULL context without
 // touching the first failure's message.
 SB_API sb_context *sb_tape_context(const sb_tape *tape);
 
-// A dense tensor that lives until the next reset. Absent after a failure.
+// Returns a dense tensor that lives until the next reset, or an absent one after a failure.
 SB_API sb_tensor sb_tape_tensor(sb_tape *tape, sb_dtype dtype, int rank, const int64_t *shape);
 
 #endif

@@ -1,4 +1,4 @@
-// Devices and contexts.
+// Declares devices and contexts.
 //
 // A context belongs to one thread at a time, and to the process that opened it. Contexts share
 // nothing. Ops enqueue work and return; sb_finish and sb_read wait for it.
@@ -31,29 +31,30 @@ typedef struct sb_device_info {
 SB_API sb_status sb_device_list(sb_device_info *devices, size_t capacity, size_t *count,
                                 sb_error *error);
 
-// What stands behind the kernels' arithmetic. All three give the same bits.
+// Kernels compute in one of three ways, which all give the same bits.
 typedef enum sb_arithmetic {
     SB_ARITHMETIC_NATIVE,
     SB_ARITHMETIC_OWN_DIVIDE, // native, with our own divide and square root
-    SB_ARITHMETIC_SOFT,       // integer operations only; slow
+    SB_ARITHMETIC_SOFT,       // software floating point, in integer operations; slow
 } sb_arithmetic;
 
-// How kernels share out their work. Both give the same bits on any device.
+// A schedule is how kernels share out their work. Both give the same bits on any device.
 typedef enum sb_schedule { SB_SCHEDULE_CPU, SB_SCHEDULE_GPU } sb_schedule;
 
-// The spellings that SAMEBITS_ARITHMETIC and SAMEBITS_SCHEDULE take.
+// These return the names that SAMEBITS_ARITHMETIC and SAMEBITS_SCHEDULE take.
 SB_API const char *sb_arithmetic_name(sb_arithmetic arithmetic);
 SB_API const char *sb_schedule_name(sb_schedule schedule);
 
 typedef struct sb_context sb_context;
 
-// `device` is "cpu", "gpu", an index into sb_device_list, or part of a device's or platform's name.
-// NULL means SAMEBITS_DEVICE, else the default. Opening probes the device's arithmetic. Where
-// several devices fit, it takes the best one that opens and does not need soft arithmetic, if there
-// is one. The default fails, with the remedy, where the machine has a GPU that cannot be used.
+// Opens a device. `device` is "cpu", "gpu", an index into sb_device_list, or part of a device's or
+// platform's name. NULL means SAMEBITS_DEVICE, else the default. Opening probes the device's
+// arithmetic. Where several devices fit, it takes the best one that opens and does not need
+// software floating point, if there is one. The default fails, with the remedy, where the machine
+// has a GPU that cannot be used.
 SB_API sb_status sb_context_open(sb_context **context, const char *device, sb_error *error);
 
-// Works on the caller's in-order queue, and holds a reference to it.
+// Creates a context on the caller's in-order queue, and holds a reference to it.
 SB_API sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_error *error);
 
 // Waits for the queue, and frees every tensor that the context created. Accepts NULL.
@@ -63,50 +64,49 @@ SB_API const sb_device_info *sb_context_device(const sb_context *context);
 SB_API cl_command_queue sb_context_queue(const sb_context *context);
 SB_API sb_schedule sb_context_schedule(const sb_context *context);
 SB_API sb_arithmetic sb_context_arithmetic(const sb_context *context);
-// Why the device has that kind of arithmetic.
+// Returns a sentence on why the context has its kind of arithmetic.
 SB_API const char *sb_context_arithmetic_reason(const sb_context *context);
 
-// The sizes of a schedule. They decide the speed, and never the bits.
+// A tuning holds the sizes of a schedule. They decide the speed, and never the bits.
 typedef struct sb_tuning {
     sb_schedule schedule;
     int lanes;      // CPU: 1, 4, 8 or 16 elements in a vector
-    int tile_rows;  // CPU: 4, 6, 8 or 12 rows of a product in registers
+    int tile_rows;  // CPU: 4, 6, 8 or 12 rows of a matmul in registers
     int group_size; // GPU: 1, 4, 16, 64 or 256 work-items
     int tile_depth; // GPU: 8, 16 or 32 values of k in local memory
 } sb_tuning;
 
 SB_API sb_tuning sb_context_tuning(const sb_context *context);
-// NULL stands for the device's defaults. Probes the device again; after a failure there, close the
-// context.
+// Sets the tuning, or the device's defaults for NULL, and probes the device again. If the probe
+// fails, close the context.
 SB_API sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning);
 
-// Under the GPU schedule, a product takes the tile of its class.
+// Under the GPU schedule, a matmul takes the tile of its class.
 typedef enum sb_shape_class {
-    SB_SHAPES_SMALL,  // too narrow or too few for the next
+    SB_SHAPES_SMALL,  // cannot fill the device with tiles of 64 x 64
     SB_SHAPES_MEDIUM, // fills the device with tiles of 64 x 64
-    SB_SHAPES_LARGE,  // and with larger ones
+    SB_SHAPES_LARGE,  // fills the device with larger tiles too
 } sb_shape_class;
 #define SB_SHAPE_CLASSES 3
 
 typedef struct sb_tile {
-    int item_edge;  // a work-item computes a square of 4 or 8 outputs a side; in groups of 128, 8
-                    // rows
+    int item_edge;  // a work-item computes 4 x 4 or 8 x 8 outputs, but 8 rows in groups of 128
     int group_size; // 64, 128 or 256 work-items, or fewer if the tuning or the driver allows fewer
     int depth;      // 8, 16 or 32 values of k in local memory, or the nearest that fits
 } sb_tile;
 
-// All zero for an unknown class.
+// Returns the tile of a class, or all zeros for an unknown class.
 SB_API sb_tile sb_context_tile(const sb_context *context, sb_shape_class shapes);
-// sb_context_set_tuning restores the default tiles.
+// Sets the tile of a class. sb_context_set_tuning restores the default tiles.
 SB_API sb_status sb_context_set_tile(sb_context *context, sb_shape_class shapes, sb_tile tile);
 
 // Stores the present tuning and tiles, which contexts on this device and driver then open with.
 SB_API sb_status sb_context_save_tuning(sb_context *context);
-// What to tell the user after opening, or an empty text: that the arithmetic is soft, that a better
-// device would not do, or that a stored tuning was ignored.
+// Returns what to tell the user after opening, or "": that the device needs software floating
+// point, that a better device could not be used, or that a stored tuning was ignored.
 SB_API const char *sb_context_warning(const sb_context *context);
 
-// The message of the latest failure. It names the op, the operand and the values at fault.
+// Returns the message of the latest failure. It names the op, the operand and the values at fault.
 SB_API const char *sb_context_error(const sb_context *context);
 // Returns the cause of the latest failure.
 SB_API sb_cause sb_context_cause(const sb_context *context);
@@ -129,14 +129,14 @@ typedef struct sb_memory_use {
 
 SB_API sb_memory_use sb_context_memory(const sb_context *context);
 
-// In bytes of whole buffers, which may be larger than their tensors.
+// These figures count the bytes of whole buffers, which may be larger than their tensors.
 typedef struct sb_pool_use {
     uint64_t in_use;
     uint64_t idle;        // kept for later tensors
     uint64_t peak_in_use; // since the context was opened or trimmed
 } sb_pool_use;
 
-// Any thread may call it.
+// Returns the pool's figures. Any thread may call it.
 SB_API sb_pool_use sb_context_pool(sb_context *context);
 
 // Returns pooled memory to the driver.

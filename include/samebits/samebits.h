@@ -1,4 +1,4 @@
-// samebits: neural-network training ops that give the same bits on every OpenCL device.
+// Includes all of samebits: training ops that give the same bits on every OpenCL device.
 #ifndef SAMEBITS_H
 #define SAMEBITS_H
 

@@ -1,5 +1,5 @@
-// Float arithmetic on the host, for learning rates, scales and the like. It runs in integer
-// operations, so the compiler, flush-to-zero and the rounding mode cannot change a result.
+// Declares float arithmetic for the host, for learning rates, scales and the like. It runs in
+// integer operations, so the compiler, flush-to-zero and the rounding mode cannot change a result.
 #ifndef SAMEBITS_SCALAR_H
 #define SAMEBITS_SCALAR_H
 

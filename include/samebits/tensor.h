@@ -1,4 +1,5 @@
-// Tensors: borrowed, strided views of OpenCL buffers, passed by value.
+// A tensor is a strided view of an OpenCL buffer. It does not own the buffer, and is passed by
+// value.
 #ifndef SAMEBITS_TENSOR_H
 #define SAMEBITS_TENSOR_H
 
@@ -6,7 +7,7 @@
 
 #define SB_MAX_RANK 8
 
-// docs/types.md says which ops take which.
+// docs/types.md says which ops take which types.
 typedef enum sb_dtype {
     SB_ABSENT = 0, // an optional operand that is left out
     SB_FLOAT32 = 1,
@@ -30,7 +31,7 @@ typedef struct sb_tensor {
     int rank;
     int64_t shape[SB_MAX_RANK];
     int64_t strides[SB_MAX_RANK];
-    const char *flaw; // set by a view function that was misused; every op then reports it
+    const char *flaw; // the error of a misused view function, which every op then reports
 } sb_tensor;
 
 #ifdef __cplusplus
@@ -42,7 +43,7 @@ typedef struct sb_tensor {
     (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), ((const int64_t[]){__VA_ARGS__})
 #endif
 
-// A dense row-major tensor with undefined contents, from the context's pool.
+// Creates a dense row-major tensor with undefined contents, from the context's pool.
 SB_API sb_status sb_tensor_create(sb_context *context, sb_tensor *tensor, sb_dtype dtype, int rank,
                                   const int64_t *shape);
 
@@ -51,7 +52,7 @@ SB_API sb_status sb_tensor_create(sb_context *context, sb_tensor *tensor, sb_dty
 // uses the context.
 SB_API void sb_tensor_release(sb_context *context, sb_tensor *tensor);
 
-// A dense row-major view of the caller's buffer, which stays the caller's.
+// Returns a dense row-major view of the caller's buffer, which stays the caller's.
 SB_API sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank,
                                 const int64_t *shape);
 
@@ -64,9 +65,9 @@ SB_API sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *
 // Waits as sb_finish does, leaves the results in the borrowed memory, and ends every view of it.
 SB_API sb_status sb_return_borrowed(sb_context *context);
 
-// Copy between a tensor of any strides and `bytes` of dense row-major host memory, which is free to
-// reuse when they return. sb_write to a created tensor need not wait for the queue. sb_read waits,
-// and reports bad indices as sb_finish does, after it has filled `data`.
+// These copy between a tensor of any strides and `bytes` of dense row-major host memory, which is
+// free to reuse when they return. sb_write to a created tensor need not wait for the queue. sb_read
+// waits, and reports bad indices as sb_finish does, after it has filled `data`.
 SB_API sb_status sb_write(sb_context *context, sb_tensor tensor, const void *data, size_t bytes);
 SB_API sb_status sb_read(sb_context *context, void *data, size_t bytes, sb_tensor tensor);
 
@@ -76,7 +77,7 @@ SB_API int64_t sb_element_count(sb_tensor x);
 SB_API bool sb_is_dense(sb_tensor x);
 SB_API bool sb_is_present(sb_tensor x);
 
-// Views. They copy nothing. A negative axis counts from the last.
+// These return views, and copy nothing. A negative axis counts from the last.
 SB_API sb_tensor sb_transpose(sb_tensor x, int axis, int other_axis);
 SB_API sb_tensor sb_slice(sb_tensor x, int axis, int64_t start, int64_t count);
 SB_API sb_tensor sb_select(sb_tensor x, int axis, int64_t index); // drops the axis
@@ -85,8 +86,8 @@ SB_API sb_tensor sb_flip(sb_tensor x, int axis);
 SB_API sb_tensor sb_reshape(sb_tensor x, int rank, const int64_t *shape);   // x must be dense
 SB_API sb_tensor sb_broadcast(sb_tensor x, int rank, const int64_t *shape); // NumPy's rule
 
-// Called after each op, once for every tensor that it wrote. Ops that the observer calls are not
-// observed. A failure becomes the op's own. NULL turns it off.
+// An observer is called after each op, once for every tensor that the op wrote, and its failure
+// becomes the op's. Ops that the observer calls are not observed. Pass NULL to turn it off.
 typedef sb_status (*sb_observer)(void *user, const char *op, const char *operand, sb_tensor result);
 SB_API void sb_context_observe(sb_context *context, sb_observer observer, void *user);
 

@@ -1,3 +1,4 @@
+// Names a case, declares its operands, makes its inputs, and digests its outputs.
 #include "conformance/case.h"
 
 #include "conformance/elements.h"
@@ -86,12 +87,13 @@ void sb_problem_describe(sb_problem *problem, const sb_case *spec) {
 }
 
 static bool make_operands(sb_problem *problem) {
+    // The name is the seed, so renaming a case changes its golden digest.
     uint64_t state = 0;
     for (const char *c = problem->name; *c; c++)
         state = state * 257 + (unsigned char)*c;
     int flags = problem->spec->flags;
-    for (sb_array *operand = problem->operands;
-         operand < problem->operands + problem->operand_count; operand++) {
+    for (int k = 0; k < problem->operand_count; k++) {
+        sb_array *operand = &problem->operands[k];
         if (!sb_is_present(operand->form))
             continue;
         operand->data = calloc((size_t)operand->count + 1, sb_element_size(operand->form.dtype));
@@ -130,10 +132,9 @@ void sb_problem_destroy(sb_problem *problem) {
 sb_case_digest sb_problem_digest(const sb_problem *problem) {
     struct sha256_ctx hash;
     sha256_init(&hash);
-    for (const sb_array *operand = problem->operands;
-         operand < problem->operands + problem->operand_count; operand++)
-        if (operand->role != SB_INPUT && operand->count > 0)
-            sha256_update(&hash, sb_array_bytes(operand), operand->data);
+    for (const sb_array *x = problem->operands; x < problem->operands + problem->operand_count; x++)
+        if (x->role != SB_INPUT && x->count > 0)
+            sha256_update(&hash, sb_array_bytes(x), x->data);
     uint8_t bytes[SHA256_DIGEST_SIZE];
     sb_finish_sha256(&hash, bytes);
     sb_case_digest digest;

@@ -1,4 +1,4 @@
-// For the references of ops that compute in float64, whatever their operands' float types.
+// Holds the helpers of references that compute in float64, whatever their operands' float types.
 #pragma once
 
 #include "args/float64.h"
@@ -18,7 +18,7 @@ static inline void set_value(const sb_problem *p, int operand, int64_t i, double
         ((double *)p->operands[operand].data)[i] = isnan(x) ? (double)NAN : x;
 }
 
-// For `adjusted`: the bits of that number in an operand's float type.
+// These convert between a number and its bits in an operand's float type, for `adjusted`.
 static inline uint64_t bits_of_number(const sb_array *operand, long double x) {
     return encoded(x, format_of(operand->form.dtype));
 }
@@ -26,7 +26,7 @@ static inline long double number_of_bits(const sb_array *operand, uint64_t bits)
     return decoded(bits, format_of(operand->form.dtype));
 }
 
-// For `adjusted`: from 0 up to 1 whatever the case's flags, and one time in eight 0.
+// Adjusts an element to lie in [0, 1) whatever the case's flags. One element in eight is 0.
 static inline uint64_t any_fraction(const sb_array *operand, uint64_t bits, uint32_t choice) {
     (void)bits;
     return bits_of_number(operand, choice % 8 == 0 ? 0 : (long double)(choice >> 8) / 0x1p24L);
@@ -42,7 +42,7 @@ static inline double binary_of(uint32_t operation, double a, double b) {
                                        : sb_shared_float64(operation, a, b, b);
 }
 
-// The pairwise order, for n above zero.
+// Reduces x[n] in the pairwise order. n must be above zero.
 static inline double pairwise_doubles(uint32_t operation, const double *x, int64_t n) {
     int64_t half = 1;
     while (2 * half < n)

@@ -1,3 +1,4 @@
+// Makes the cases' random inputs. Every golden digest depends on these formulas.
 #include "conformance/elements.h"
 
 #include <string.h>
@@ -5,18 +6,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an element is a word's first bytes");
 
 int sb_fraction_bits(sb_dtype dtype) {
-    switch (dtype) {
-    case SB_BFLOAT16:
-        return 7;
-    case SB_FLOAT16:
-        return 10;
-    case SB_FLOAT32:
-        return 23;
-    case SB_FLOAT64:
-        return 52;
-    default:
-        return 0;
-    }
+    static const int bits[] = {
+        [SB_BFLOAT16] = 7, [SB_FLOAT16] = 10, [SB_FLOAT32] = 23, [SB_FLOAT64] = 52};
+    return bits[dtype];
 }
 
 bool sb_is_float_type(sb_dtype dtype) {
@@ -78,7 +70,7 @@ static uint32_t make_float32(sb_values values, int flags, uint32_t word, uint32_
     return sign | exponent << 23 | (word & 0x007fffffU);
 }
 
-// The same kinds of values for the other float types.
+// Makes the kinds of values that make_float32 does, for the other float types.
 static uint64_t make_float(const sb_array *operand, int flags, uint64_t word, uint32_t choice) {
     const uint64_t sign_bit = (uint64_t)1 << (8 * sb_element_size(operand->form.dtype) - 1);
     const uint64_t unit = (uint64_t)1 << sb_fraction_bits(operand->form.dtype); // of the exponent
@@ -101,8 +93,10 @@ static uint64_t make_float(const sb_array *operand, int flags, uint64_t word, ui
 }
 
 static uint64_t make_integer(const sb_array *operand, int flags, uint64_t word, uint32_t choice) {
-    const uint64_t bits = 8 * sb_element_size(operand->form.dtype), top = (uint64_t)1 << (bits - 1);
-    const uint64_t extremes[] = {0, 1, UINT64_MAX, top, top + 1, top - 1, top - 2};
+    const uint64_t bits = 8 * sb_element_size(operand->form.dtype),
+                   sign_bit = (uint64_t)1 << (bits - 1);
+    const uint64_t extremes[] = {0,           1, UINT64_MAX, sign_bit, sign_bit + 1, sign_bit - 1,
+                                 sign_bit - 2};
     if (operand->form.dtype == SB_BOOL) {
         bool any_byte = (flags & SB_SPECIAL) || operand->values == SB_VALUES_ANY;
         return choice % 2 == 0 ? 0 : any_byte ? 1 + word % 255 : 1;
@@ -115,10 +109,10 @@ static uint64_t make_integer(const sb_array *operand, int flags, uint64_t word, 
         return word % 4 - 2;
     if (operand->values == SB_VALUES_SMALL)
         return word % 17 - 8;
-    uint64_t magnitude = word % top >> (choice / 2 % (bits - 1));
+    uint64_t magnitude = word % sign_bit >> (choice / 2 % (bits - 1));
     if (operand->values == SB_VALUES_POSITIVE)
         return magnitude == 0 ? 1 : magnitude;
-    return word & top ? ~magnitude : magnitude;
+    return word & sign_bit ? ~magnitude : magnitude;
 }
 
 static uint64_t make_element(const sb_array *operand, int flags, uint64_t *state) {

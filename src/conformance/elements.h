@@ -1,20 +1,20 @@
-// Elements of any type in dense host memory, and how the cases' inputs are made.
+// Reads and writes elements of any type in dense host memory, and makes the cases' inputs.
 #pragma once
 
 #include "conformance/case.h"
 
 bool sb_is_float_type(sb_dtype dtype);
-// The bits of a float type's fraction.
+// Returns the number of bits in a float type's fraction, and 0 for any other type.
 int sb_fraction_bits(sb_dtype dtype);
 
-// The bits of element i, with zeros above them; and as many of the low bits as it has.
+// Getting zero-extends the bits of element i, and setting keeps as many low bits as the type has.
 uint64_t sb_get_bits(const void *data, sb_dtype dtype, int64_t i);
 void sb_set_bits(void *data, sb_dtype dtype, int64_t i, uint64_t bits);
 
-// For an operand of an integer type or of bool. Every byte but 0 is a true bool, and reads as 1.
+// Reads an operand of an integer type or of bool. Every byte but 0 is a true bool, and reads as 1.
 int64_t sb_get_integer(const sb_array *operand, int64_t i);
 // Wraps in two's complement. A bool becomes 0 or 1.
 void sb_set_integer(const sb_array *operand, int64_t i, int64_t value);
 
-// The bits of an input's next element. `flags` are the case's.
+// Returns the bits of an input's next element. `flags` are the case's.
 uint64_t sb_make_element(const sb_array *operand, int flags, uint64_t *state);

@@ -1,4 +1,4 @@
-// The list of families. The build writes family_names.h from the names of the files.
+// Lists the families. The build writes family_names.h from the names of the files.
 #include "conformance/reference.h"
 #include "family_names.h"
 

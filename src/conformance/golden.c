@@ -1,4 +1,4 @@
-// The digests that the host reference gives. tests/tools/write_golden.c writes the table.
+// Looks up the digests that the host reference gives. tests/tools/write_golden.c writes the table.
 #include "conformance/case.h"
 
 #include <string.h>

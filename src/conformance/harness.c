@@ -1,3 +1,5 @@
+// Lays a case's operands out on a device, runs its op, and compares the result with the golden
+// digest.
 #include "conformance/harness.h"
 
 #include "conformance/elements.h"
@@ -11,7 +13,7 @@
 
 static const char *const layout_names[] = {"dense", "padded", "transposed", "reversed", "mixed"};
 
-// An operand inside a larger buffer, and the host's image of all of that buffer.
+// A placement is an operand inside a larger buffer, with the host's copies of that whole buffer.
 typedef struct placement {
     sb_tensor buffer, view;
     void *before, *after;
@@ -19,35 +21,29 @@ typedef struct placement {
     size_t bytes;
 } placement;
 
-// A NaN, far out of range as an index, and no bool that an op computes.
+// Returns bits that are a NaN as a float, far out of range as an index, and no bool that an op
+// writes.
 static uint64_t poison_of(sb_dtype dtype) {
-    switch (sb_element_size(dtype)) {
-    case 1:
-        return 0xa5;
-    case 2:
-        return 0x7fa5;
-    case 4:
-        return 0x7fa5a5a5;
-    default:
-        return 0x7ff5a5a5a5a5a5a5;
-    }
+    static const uint64_t by_size[] = {
+        [1] = 0xa5, [2] = 0x7fa5, [4] = 0x7fa5a5a5, [8] = 0x7ff5a5a5a5a5a5a5};
+    return by_size[sb_element_size(dtype)];
 }
 
 static placement lay_out(sb_tensor form, sb_layout layout) {
-    placement place = {.view = form};
+    placement placed = {.view = form};
     int64_t extent = layout == SB_LAYOUT_REVERSED ? 2 : 1;
     for (int i = 0; i < form.rank; i++) {
         int d = layout == SB_LAYOUT_TRANSPOSED ? i : form.rank - 1 - i;
-        place.view.strides[d] = extent;
+        placed.view.strides[d] = extent;
         extent =
             extent * (form.shape[d] ? form.shape[d] : 1) + (layout == SB_LAYOUT_PADDED ? 3 : 0);
     }
-    place.view.offset = GUARD + (layout == SB_LAYOUT_PADDED);
+    placed.view.offset = GUARD + (layout == SB_LAYOUT_PADDED);
     for (int d = 0; d < form.rank && layout == SB_LAYOUT_REVERSED; d++)
-        place.view = sb_flip(place.view, d);
-    place.count = extent + 2 * (int64_t)GUARD + 1;
-    place.bytes = (size_t)place.count * sb_element_size(form.dtype);
-    return place;
+        placed.view = sb_flip(placed.view, d);
+    placed.count = extent + 2 * (int64_t)GUARD + 1;
+    placed.bytes = (size_t)placed.count * sb_element_size(form.dtype);
+    return placed;
 }
 
 static int64_t address_of(const sb_tensor *view, int64_t element) {
@@ -57,67 +53,68 @@ static int64_t address_of(const sb_tensor *view, int64_t element) {
     return address;
 }
 
-static sb_status upload(sb_context *context, placement *place, const sb_array *operand) {
+static sb_status upload(sb_context *context, placement *placed, const sb_array *operand) {
     const sb_dtype dtype = operand->form.dtype;
-    place->before = malloc(place->bytes);
-    place->after = malloc(place->bytes);
-    if (!place->before || !place->after)
-        return sb_context_fail(context, SB_ERROR_MEMORY, "out of host memory");
-    for (int64_t i = 0; i < place->count; i++)
-        sb_set_bits(place->before, dtype, i, poison_of(dtype));
+    placed->before = malloc(placed->bytes);
+    placed->after = malloc(placed->bytes);
+    if (!placed->before || !placed->after)
+        return sb_out_of_memory(context);
+    for (int64_t i = 0; i < placed->count; i++)
+        sb_set_bits(placed->before, dtype, i, poison_of(dtype));
     for (int64_t i = 0; i < operand->count && operand->role != SB_OUTPUT; i++)
-        sb_set_bits(place->before, dtype, address_of(&place->view, i),
+        sb_set_bits(placed->before, dtype, address_of(&placed->view, i),
                     sb_get_bits(operand->data, dtype, i));
-    sb_status status = sb_tensor_create(context, &place->buffer, dtype, SB_SHAPE(place->count));
-    place->view.buffer = place->buffer.buffer;
-    return status == SB_OK ? sb_write(context, place->buffer, place->before, place->bytes) : status;
+    SB_TRY(sb_tensor_create(context, &placed->buffer, dtype, SB_SHAPE(placed->count)));
+    placed->view.buffer = placed->buffer.buffer;
+    return sb_write(context, placed->buffer, placed->before, placed->bytes);
 }
 
 // Takes an output's elements, and returns whether everything else in the buffer is as it was.
-static bool collect(placement *place, sb_array *operand) {
+static bool collect(placement *placed, sb_array *operand) {
     const sb_dtype dtype = operand->form.dtype;
     for (int64_t i = 0; i < operand->count && operand->role != SB_INPUT; i++) {
-        int64_t address = address_of(&place->view, i);
-        uint64_t bits = sb_get_bits(place->after, dtype, address);
-        sb_set_bits(place->before, dtype, address, bits);
+        int64_t address = address_of(&placed->view, i);
+        uint64_t bits = sb_get_bits(placed->after, dtype, address);
+        sb_set_bits(placed->before, dtype, address, bits);
         sb_set_bits(operand->data, dtype, i, bits);
     }
-    return memcmp(place->before, place->after, place->bytes) == 0;
+    return memcmp(placed->before, placed->after, placed->bytes) == 0;
 }
 
 sb_outcome sb_run_on_device(sb_context *context, sb_problem *problem, sb_layout layout) {
-    sb_outcome outcome = {SB_EQUAL};
-    placement places[SB_COUNT_OF(problem->operands)] = {0};
+    sb_outcome outcome = {.verdict = SB_EQUAL};
+    placement placements[SB_COUNT_OF(problem->operands)] = {0};
     sb_tensor views[SB_COUNT_OF(problem->operands)] = {0};
     sb_status status = SB_OK;
     const int count = problem->operand_count;
     for (int i = 0; i < count && status == SB_OK; i++) {
         if (!sb_is_present(problem->operands[i].form))
             continue;
-        size_t turn = (size_t)i + strlen(problem->name);
-        places[i] =
+        size_t rotation = (size_t)i + strlen(problem->name);
+        placements[i] =
             lay_out(problem->operands[i].form,
-                    layout == SB_LAYOUT_MIXED ? (sb_layout)(turn % SB_LAYOUT_MIXED) : layout);
-        status = upload(context, &places[i], &problem->operands[i]);
-        views[i] = places[i].view;
+                    layout == SB_LAYOUT_MIXED ? (sb_layout)(rotation % SB_LAYOUT_MIXED) : layout);
+        status = upload(context, &placements[i], &problem->operands[i]);
+        views[i] = placements[i].view;
     }
     if (status == SB_OK)
         status = problem->spec->op->run(context, views, problem);
     for (int i = 0; i < count; i++) {
-        if (status == SB_OK && places[i].after)
-            status = sb_read(context, places[i].after, places[i].bytes, places[i].buffer);
-        if (status == SB_OK && places[i].after && !collect(&places[i], &problem->operands[i])) {
+        if (status == SB_OK && placements[i].after)
+            status =
+                sb_read(context, placements[i].after, placements[i].bytes, placements[i].buffer);
+        if (status == SB_OK && placements[i].after &&
+            !collect(&placements[i], &problem->operands[i])) {
             outcome.verdict = SB_DIFFERENT;
             snprintf(outcome.detail, sizeof outcome.detail,
                      "%s (%s layout): a stray write changed the buffer of %s", problem->name,
                      layout_names[layout], problem->operands[i].name);
         }
-        sb_tensor_release(context, &places[i].buffer);
-        free(places[i].before);
-        free(places[i].after);
+        sb_tensor_release(context, &placements[i].buffer);
+        free(placements[i].before);
+        free(placements[i].after);
     }
-    // Fresh buffers for the next case, so that a checker such as Oclgrind sees them as
-    // uninitialised.
+    // The next case gets new buffers, which a checker such as Oclgrind sees as uninitialised.
     sb_context_trim(context);
     outcome.digest = sb_problem_digest(problem);
     if (status != SB_OK) {
@@ -128,7 +125,7 @@ sb_outcome sb_run_on_device(sb_context *context, sb_problem *problem, sb_layout 
     return outcome;
 }
 
-// An unsigned number in the order of the values, in which neighbours are 1 apart.
+// Maps a value to an unsigned number with the same order, in which neighbouring values differ by 1.
 static uint64_t ordinal_of(sb_dtype dtype, uint64_t bits) {
     uint64_t sign = (uint64_t)1 << (8 * sb_element_size(dtype) - 1);
     if (sb_is_float_type(dtype) && (bits & sign))
@@ -141,39 +138,35 @@ static uint64_t distance_of(sb_dtype dtype, uint64_t a_bits, uint64_t b_bits) {
     return a > b ? a - b : b - a;
 }
 
-uint64_t sb_ulp_distance(uint32_t a_bits, uint32_t b_bits) {
-    return distance_of(SB_FLOAT32, a_bits, b_bits);
-}
-
-static void explain(sb_outcome *outcome, const sb_problem *got, sb_layout layout) {
-    sb_problem wanted;
+static void explain(sb_outcome *outcome, const sb_problem *actual, sb_layout layout) {
+    sb_problem expected;
     snprintf(outcome->detail, sizeof outcome->detail,
              "%s: the device agrees with this host's reference, but not with the golden digest",
-             got->name);
-    if (!sb_problem_create(&wanted, got->spec)) {
+             actual->name);
+    if (!sb_problem_create(&expected, actual->spec)) {
         snprintf(outcome->detail, sizeof outcome->detail,
-                 "%s: differs, and the reference is out of memory", got->name);
+                 "%s: differs, and the reference is out of memory", actual->name);
         return;
     }
-    sb_problem_solve(&wanted);
-    for (int k = got->operand_count - 1; k >= 0; k--) {
-        const sb_array *operand = &got->operands[k];
+    sb_problem_solve(&expected);
+    for (int k = actual->operand_count - 1; k >= 0; k--) {
+        const sb_array *operand = &actual->operands[k];
         const sb_dtype dtype = operand->form.dtype;
         for (int64_t i = 0; i < operand->count; i++) {
             uint64_t a = sb_get_bits(operand->data, dtype, i),
-                     b = sb_get_bits(wanted.operands[k].data, dtype, i);
+                     b = sb_get_bits(expected.operands[k].data, dtype, i);
             if (a == b)
                 continue;
             int digits = 2 * (int)sb_element_size(dtype);
             snprintf(outcome->detail, sizeof outcome->detail,
                      "%s (%s layout): %s[%" PRId64 "] is 0x%0*" PRIx64
                      ", and should be 0x%0*" PRIx64 ", %" PRIu64 " %sapart",
-                     got->name, layout_names[layout], operand->name, i, digits, a, digits, b,
+                     actual->name, layout_names[layout], operand->name, i, digits, a, digits, b,
                      distance_of(dtype, a, b), sb_is_float_type(dtype) ? "ULP " : "");
             break;
         }
     }
-    sb_problem_destroy(&wanted);
+    sb_problem_destroy(&expected);
 }
 
 sb_outcome sb_verify_case(sb_context *context, const sb_case *spec, sb_layout layout) {

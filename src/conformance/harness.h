@@ -25,6 +25,3 @@ sb_outcome sb_run_on_device(sb_context *context, sb_problem *problem, sb_layout 
 
 // Compares the device with the golden digest. The reference runs only to explain a mismatch.
 sb_outcome sb_verify_case(sb_context *context, const sb_case *spec, sb_layout layout);
-
-// The number of floats from one to the other, with -0 and +0 as neighbours.
-uint64_t sb_ulp_distance(uint32_t a_bits, uint32_t b_bits);

@@ -1,4 +1,5 @@
-// Elements of any type as the host's long double, which holds every one of them exactly.
+// Reads and writes elements of any type as the host's long double, which holds every one of them
+// exactly.
 #pragma once
 
 #include "conformance/reference.h"
@@ -14,11 +15,12 @@ typedef struct format {
 
 static inline format format_of(sb_dtype dtype) {
     int bits = 8 * (int)sb_element_size(dtype), fraction_bits = sb_fraction_bits(dtype);
-    return (format){fraction_bits, (1 << (bits - fraction_bits - 2)) - 1,
-                    (uint64_t)1 << (bits - 1)};
+    return (format){.fraction_bits = fraction_bits,
+                    .bias = (1 << (bits - fraction_bits - 2)) - 1,
+                    .sign = (uint64_t)1 << (bits - 1)};
 }
 
-// The bits of the nearest float.
+// Returns the bits of the nearest float of that format.
 static inline uint64_t encoded(long double x, format f) {
     uint64_t infinity = (uint64_t)(2 * f.bias + 1) << f.fraction_bits,
              sign = signbit(x) ? f.sign : 0;
@@ -66,4 +68,4 @@ static inline void set_number(const sb_problem *p, int operand, int64_t i, long 
         set_integer(p, operand, i, isnan(x) ? 0 : (int64_t)fmin(fmax(x, -highest - 1), highest));
 }
 
-enum { TYPE_COUNT = SB_FLOAT64 }; // they are numbered from 1
+enum { TYPE_COUNT = SB_FLOAT64 }; // The types are numbered from 1.

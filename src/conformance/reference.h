@@ -1,5 +1,5 @@
-// The vocabulary of the scalar reference. Compiled as float, the reference predicts bits. Compiled
-// with SB_REFERENCE_DOUBLE, for the tests, it measures error and checks gradients.
+// Holds the helpers of the scalar reference. Compiled as float, the reference predicts bits.
+// Compiled with SB_REFERENCE_DOUBLE, for the tests, it measures error and checks gradients.
 #pragma once
 
 #include "conformance/elements.h"
@@ -36,14 +36,9 @@ typedef float scalar;
 #define FAMILY(name, cases)                                                                        \
     const sb_family EXPORTED(sb_family_##name) = {#name, cases, SB_COUNT_OF(cases)}
 
-#define TRY(expression)                                                                            \
-    do {                                                                                           \
-        sb_status tried = (expression);                                                            \
-        if (tried != SB_OK)                                                                        \
-            return tried;                                                                          \
-    } while (0)
+#define TRY SB_TRY
 
-// NULL for an operand that is left out.
+// These return an operand's elements, or NULL if it is left out.
 static inline scalar *floats(const sb_problem *p, int operand) {
     return p->operands[operand].data;
 }
@@ -51,7 +46,7 @@ static inline int32_t *ints(const sb_problem *p, int operand) {
     return p->operands[operand].data;
 }
 
-// Element i of an operand of any integer type, or of bool. Setting wraps.
+// These access element i of an operand of any integer type, or of bool. Setting wraps.
 static inline int64_t integer_at(const sb_problem *p, int operand, int64_t i) {
     return sb_get_integer(&p->operands[operand], i);
 }
@@ -59,7 +54,7 @@ static inline void set_integer(const sb_problem *p, int operand, int64_t i, int6
     sb_set_integer(&p->operands[operand], i, value);
 }
 
-// The bits of element i, for any type. Where `scalar` is double, float32 is held as that.
+// These access the bits of element i, of any type, even where float32 operands are held as double.
 static inline uint64_t bits_at(const sb_problem *p, int operand, int64_t i) {
     const sb_array *x = &p->operands[operand];
     if (x->form.dtype != SB_FLOAT32 || sizeof(scalar) == sizeof(float))
@@ -77,6 +72,7 @@ static inline void set_bits(const sb_problem *p, int operand, int64_t i, uint64_
     floats(p, operand)[i] = value;
 }
 
+// Makes a NaN canonical, as a kernel's store does.
 static inline scalar stored(scalar x) {
     return isnan(x) ? (scalar)NAN : x;
 }
@@ -86,7 +82,7 @@ static inline scalar log1p_of(scalar x) {
     return x == 0 ? x : log_of(whole) + (isfinite(lost) ? lost : 0);
 }
 
-// Zeroed working memory. The reference is a checker, and gives up without it.
+// Returns zeroed working memory. The reference is only a checker, so it aborts without memory.
 static inline void *working(int64_t count, size_t size) {
     void *memory = calloc((size_t)count + 1, size);
     if (!memory)
@@ -122,13 +118,13 @@ with_tile_of(sb_shape_class shapes,
     return status;
 }
 
-// Elements of one line through an array.
+// A line is a strided vector within an array.
 typedef struct line {
     const scalar *first;
     int64_t stride;
 } line;
 
-// The sum of a[i], or of a[i] * b[i] where b.first is not NULL.
+// Returns the pairwise sum of a[i], or of a[i] * b[i] where b.first is not NULL.
 static inline scalar pairwise(line a, line b, int64_t start, int64_t n) {
     if (n == 0 || !a.first)
         return 0;
@@ -145,7 +141,8 @@ static inline scalar sum_of(line x, int64_t n) {
     return pairwise(x, (line){0}, 0, n);
 }
 
-// Of one channel of a[batch, channels, plane], or of a * b: the sum of its planes' sums.
+// Sums one channel of a[batch, channels, plane], or of a * b: first each plane, and then their
+// sums.
 static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t channel,
                                  const int64_t shape[3]) {
     scalar *planes = working(shape[0], sizeof *planes);
@@ -157,7 +154,8 @@ static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t chann
     return total;
 }
 
-// One output of a matrix product.
+// Returns one output of a matmul: a chain of fma for each block of 256, with the blocks added in
+// order.
 static inline scalar matmul_element(line a, line b, int64_t depth) {
     scalar total = 0;
     for (int64_t start = 0; start < depth; start += 256) {
@@ -169,7 +167,7 @@ static inline scalar matmul_element(line a, line b, int64_t depth) {
     return total;
 }
 
-// Whether `challenger` takes the place of `holder` as the maximum, or as the minimum.
+// Returns whether `challenger` replaces `holder` as the maximum, or as the minimum.
 static inline bool beats(scalar challenger, scalar holder, bool minimum) {
     if (isnan(challenger) || isnan(holder))
         return !isnan(holder);
@@ -206,7 +204,7 @@ static inline scalar p_norm_of(line x, int64_t n, double p) {
     return p == 0 || p == 1 || isinf(p) ? y : p == 0.5 ? y * y : pow_of(y, (scalar)(1 / p));
 }
 
-// The gradients of y[rows, out] = x[rows, in] w[out, in]^T + bias. Outputs may be NULL.
+// Computes the gradients of y[rows, out] = x[rows, in] w[out, in]^T + bias. Outputs may be NULL.
 static inline void linear_gradients(scalar *dx, scalar *dw, scalar *d_bias, const scalar *dy,
                                     const scalar *x, const scalar *w, int64_t rows, int64_t in,
                                     int64_t out) {
@@ -223,9 +221,9 @@ typedef struct softmax_stats {
     scalar max, sum;
 } softmax_stats;
 
-// y and x are lines with one stride.
+// Writes the softmax of x to y, which has the stride of x.
 static inline softmax_stats softmax_of(scalar *y, line x, int64_t n) {
-    softmax_stats s = {x.first[index_of_extreme(x, n, false) * x.stride], 0};
+    softmax_stats s = {.max = x.first[index_of_extreme(x, n, false) * x.stride]};
     for (int64_t j = 0; j < n; j++)
         y[j * x.stride] = exp_of(x.first[j * x.stride] - s.max);
     s.sum = sum_of((line){y, x.stride}, n);
@@ -235,11 +233,11 @@ static inline softmax_stats softmax_of(scalar *y, line x, int64_t n) {
 }
 
 static inline uint32_t random_word(sb_random source, int64_t i) {
-    uint64_t place = source.offset + (uint64_t)i, block = place / 4;
+    uint64_t position = source.offset + (uint64_t)i, block = position / 4;
     uint32_t counter[4] = {(uint32_t)block, (uint32_t)(block >> 32), (uint32_t)source.stream,
                            (uint32_t)(source.stream >> 32)};
     sb_shared_philox(counter, (uint32_t)source.seed, (uint32_t)(source.seed >> 32));
-    return counter[place % 4];
+    return counter[position % 4];
 }
 
 static inline scalar random_fraction(sb_random source, int64_t i) {

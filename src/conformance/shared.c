@@ -1,3 +1,4 @@
+// Compiles the kernels' float32 elementary functions and Philox for the host.
 #include "conformance/shared.h"
 
 #define SB_KIND KIND_NATIVE
@@ -6,30 +7,12 @@
 #include "random/normal.h"
 #include "random/philox.h"
 
-float sb_shared_exp(float x) {
-    return v_exp(x);
-}
-float sb_shared_log(float x) {
-    return v_log(x);
-}
-float sb_shared_tanh(float x) {
-    return v_tanh(x);
-}
-float sb_shared_sigmoid(float x) {
-    return v_sigmoid(x);
-}
-float sb_shared_expm1(float x) {
-    return v_expm1(x);
-}
-float sb_shared_erf(float x) {
-    return v_erf(x);
-}
-float sb_shared_sin(float x) {
-    return v_sin(x);
-}
-float sb_shared_cos(float x) {
-    return v_cos(x);
-}
+#define DEFINE_UNARY(name)                                                                         \
+    float sb_shared_##name(float x) {                                                              \
+        return v_##name(x);                                                                        \
+    }
+SB_SHARED_FUNCTIONS(DEFINE_UNARY)
+
 float sb_shared_pow(float a, float b) {
     return v_pow(a, b);
 }

@@ -1,3 +1,4 @@
+// Compiles the kernels' float64 functions for the host.
 #include "conformance/shared.h"
 
 #define SB_KIND KIND_NATIVE

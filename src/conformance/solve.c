@@ -1,4 +1,4 @@
-// The rule for 16-bit floats, around any reference: widen exactly, and round once at the end.
+// Runs any reference on 16-bit floats: it widens them exactly, and rounds once at the end.
 #include "conformance/numbers.h"
 
 void sb_problem_solve(sb_problem *problem) {

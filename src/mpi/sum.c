@@ -1,5 +1,6 @@
-// Each rank owns a slice of the elements. It receives that slice of every rank's pieces, finishes
-// the pairwise tree on its device, and shares the result. MPI only moves bytes.
+// Sums over MPI ranks in the pairwise order. Each rank owns a slice of the elements. It receives
+// that slice of every rank's pieces, finishes the pairwise tree on its device, and shares the
+// result. MPI only moves bytes.
 #include "status.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 #include <samebits/mpi.h>
 #include <stdlib.h>
 
-// The terms that a rank has.
+// A rank's share is the terms from `first` up to `end`, with n elements each.
 typedef struct share {
     int64_t first, end, n;
 } share;
@@ -18,7 +19,7 @@ typedef struct exchange {
     int rank, size;
     int64_t n, slice, own_pieces, all_pieces;
     share *shares;
-    int *counts;      // [4, size]: what goes to each rank and from where; what comes and to where
+    int *counts;      // [4, size]: MPI_Alltoallv's counts and offsets, to send and to receive
     float *out, *in;  // [size, own pieces or 1, slice] and [all pieces, slice]
     sb_tensor staged; // on the device, with room for either
 } exchange;
@@ -32,7 +33,8 @@ static sb_status check_mpi(sb_context *context, int code) {
     return sb_context_fail(context, SB_ERROR_COMMUNICATION, "sb_mpi_sum: %s", text);
 }
 
-// So that no rank waits for one that has given up.
+// Returns a failure on all ranks if one has failed, so that no rank waits for one that has given
+// up.
 static sb_status agree(sb_context *context, MPI_Comm ranks, sb_status mine) {
     int worst[2] = {(int)mine, 0};
     SB_TRY(check_mpi(context, MPI_Comm_rank(ranks, &worst[1])));
@@ -42,7 +44,7 @@ static sb_status agree(sb_context *context, MPI_Comm ranks, sb_status mine) {
     return sb_context_fail(context, (sb_status)worst[0], "sb_mpi_sum: rank %d failed", worst[1]);
 }
 
-// The terms in the piece that starts at `first`.
+// Returns the number of terms in the piece that starts at `first`.
 static int64_t piece_at(int64_t first, int64_t end) {
     int64_t terms = 1;
     while (first % (2 * terms) == 0 && first + 2 * terms <= end)
@@ -61,11 +63,11 @@ static sb_status plan(exchange *e) {
     for (int r = 0; r < e->size; r++) {
         const share *s = &e->shares[r];
         if (s->n != e->n || s->first != (r ? s[-1].end : 0))
-            return sb_context_fail(e->context, SB_ERROR_ARGUMENT,
-                                   "sb_mpi_sum: rank %d has %" PRId64
-                                   " elements in the terms from %" PRId64
-                                   " on, which does not fit the other ranks",
-                                   r, s->n, s->first);
+            return sb_context_refuse(e->context, SB_CAUSE_SHAPE,
+                                     "sb_mpi_sum: rank %d has %" PRId64
+                                     " elements in the terms from %" PRId64
+                                     " on, which does not fit the other ranks",
+                                     r, s->n, s->first);
         e->all_pieces += piece_count(*s);
     }
     e->own_pieces = piece_count(e->shares[e->rank]);
@@ -73,8 +75,8 @@ static sb_status plan(exchange *e) {
     int64_t outgoing = (e->own_pieces ? e->own_pieces : 1) * e->size,
             rows = outgoing > e->all_pieces ? outgoing : e->all_pieces;
     if (e->slice > INT_MAX / rows)
-        return sb_context_fail(
-            e->context, SB_ERROR_ARGUMENT,
+        return sb_context_refuse(
+            e->context, SB_CAUSE_SHAPE,
             "sb_mpi_sum: %" PRId64 " elements pass MPI's limit on counts; sum them in parts", e->n);
     int *to = e->counts, *from = to + (size_t)2 * (size_t)e->size;
     for (int r = 0, received = 0; r < e->size; received += from[r++]) {
@@ -106,10 +108,10 @@ static sb_status read_pieces(const exchange *e, const sb_partial_sum *part) {
         sb_transpose(sb_reshape(used, SB_SHAPE(e->own_pieces, e->size, e->slice)), 0, 1));
 }
 
-// Leaves the result in this rank's place in `out`.
+// Leaves the result in this rank's slice of `out`.
 static sb_status add_slices(const exchange *e, sb_partial_sum *sum) {
     sb_tensor pieces = sb_slice(e->staged, 0, 0, e->all_pieces),
-              result = sb_select(e->staged, 0, -1 + e->staged.shape[0]);
+              result = sb_select(e->staged, 0, e->staged.shape[0] - 1);
     SB_TRY(sb_write(e->context, pieces, e->in, bytes_of(pieces)));
     int64_t index = 0;
     for (const share *s = e->shares; s < e->shares + e->size; s++)
@@ -120,8 +122,9 @@ static sb_status add_slices(const exchange *e, sb_partial_sum *sum) {
 }
 
 static sb_status run_exchange(exchange *e, sb_tensor total, const sb_partial_sum *part) {
-    share mine = {sb_partial_sum_piece(part, 0).first, sb_partial_sum_piece(part, INT_MAX).first,
-                  e->n};
+    share mine = {.first = sb_partial_sum_piece(part, 0).first,
+                  .end = sb_partial_sum_piece(part, INT_MAX).first,
+                  .n = e->n};
     SB_TRY(check_mpi(e->context,
                      MPI_Allgather(&mine, 3, MPI_INT64_T, e->shares, 3, MPI_INT64_T, e->ranks)));
     sb_status status = plan(e);
@@ -144,7 +147,7 @@ static sb_status run_exchange(exchange *e, sb_tensor total, const sb_partial_sum
 
 sb_status sb_mpi_sum_parts(sb_context *context, sb_tensor total, const sb_partial_sum *part,
                            MPI_Comm ranks, uint64_t *sent) {
-    exchange e = {context, ranks, .n = sb_element_count(total)};
+    exchange e = {.context = context, .ranks = ranks, .n = sb_element_count(total)};
     SB_TRY(check_mpi(context, MPI_Comm_rank(ranks, &e.rank)));
     SB_TRY(check_mpi(context, MPI_Comm_size(ranks, &e.size)));
     e.shares = calloc((size_t)e.size, sizeof *e.shares);
@@ -153,9 +156,9 @@ sb_status sb_mpi_sum_parts(sb_context *context, sb_tensor total, const sb_partia
     sb_sum_piece first = part ? sb_partial_sum_piece(part, 0) : (sb_sum_piece){0};
     if (!context || !part || total.dtype != SB_FLOAT32 || total.rank != 1 ||
         (first.terms > 0 && first.sum.shape[0] != e.n))
-        status = sb_context_fail(context, SB_ERROR_ARGUMENT,
-                                 "sb_mpi_sum: an argument is NULL, or the total is not a float "
-                                 "vector as long as a term");
+        status = sb_context_refuse(context, SB_CAUSE_VALUE,
+                                   "sb_mpi_sum: an argument is NULL, or the total is not a float "
+                                   "vector as long as a term");
     status = agree(context, ranks, status);
     if (status == SB_OK && e.shares && e.counts)
         status = run_exchange(&e, total, part);
@@ -163,7 +166,7 @@ sb_status sb_mpi_sum_parts(sb_context *context, sb_tensor total, const sb_partia
         *sent = (uint64_t)((e.own_pieces + 1) * (e.size - 1) * e.slice) * sizeof(float);
     sb_tensor_release(context, &e.staged);
     void *const owned[] = {e.shares, e.counts, e.out, e.in};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+    for (size_t i = 0; i < SB_COUNT_OF(owned); i++)
         free(owned[i]);
     return status;
 }
@@ -176,7 +179,7 @@ sb_status sb_mpi_sum(sb_context *context, sb_tensor total, sb_tensor terms, MPI_
     sb_status status =
         terms.rank == 2
             ? sb_partial_sum_create(&part, context, terms.shape[1], end - count)
-            : sb_context_fail(context, SB_ERROR_ARGUMENT, "sb_mpi_sum: the terms must have rank 2");
+            : sb_context_refuse(context, SB_CAUSE_SHAPE, "sb_mpi_sum: the terms must have rank 2");
     for (int64_t i = 0; i < count && status == SB_OK; i++)
         status = sb_partial_sum_add(part, sb_select(terms, 0, i), 1);
     status = agree(context, ranks, status);

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <samebits/trace.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 struct sb_trace {
@@ -35,9 +34,9 @@ static void write_text(FILE *file, const char *text) {
 static sb_status write_record(sb_trace *trace, const char *kind, const char *name,
                               const char *suffix, const char *value) {
     if (!name || !value || strlen(name) > SB_TRACE_MAX_TEXT || strlen(value) > SB_TRACE_MAX_TEXT)
-        return sb_context_fail(trace->context, SB_ERROR_ARGUMENT,
-                               "a name or value in a trace must be text of at most %d bytes",
-                               SB_TRACE_MAX_TEXT);
+        return sb_context_refuse(trace->context, SB_CAUSE_VALUE,
+                                 "a name or value in a trace must be text of at most %d bytes",
+                                 SB_TRACE_MAX_TEXT);
     fprintf(trace->file, "%s\t", kind);
     write_text(trace->file, name);
     fprintf(trace->file, "%s\t", suffix);
@@ -86,11 +85,12 @@ static sb_status write_header(sb_trace *trace) {
         {"arithmetic", sb_arithmetic_name(sb_context_arithmetic(trace->context))},
         {"level", trace->level == SB_TRACE_OPS ? "ops" : "steps"}};
     SB_TRY(write_number(trace, "samebits-trace", "format", 1));
-    for (size_t i = 0; i < sizeof about / sizeof about[0]; i++)
+    for (size_t i = 0; i < SB_COUNT_OF(about); i++)
         SB_TRY(write_record(trace, "about", about[i][0], "", about[i][1]));
     return write_number(trace, "setting", "numerics", sb_numerics_version());
 }
 
+// Returns the rest of a line that has that start, or NULL.
 static const char *after(const char *start, const char *line) {
     return strncmp(line, start, strlen(start)) == 0 ? line + strlen(start) : NULL;
 }
@@ -99,19 +99,20 @@ static const char *after(const char *start, const char *line) {
 static sb_status cut_after(sb_trace *trace, int64_t step, int64_t *kept) {
     char line[8 * SB_TRACE_MAX_TEXT + 128]; // a name and a value, escaped
     const char *level = trace->level == SB_TRACE_OPS ? "ops\n" : "steps\n";
-    bool fits = false;
+    bool has_level = false;
     off_t length = 0;
     *kept = 0;
     while (fgets(line, sizeof line, trace->file) && strchr(line, '\n') && !after("end\t", line)) {
-        const char *number = after("step\tnumber\t", line), *own = after("about\tlevel\t", line);
+        const char *number = after("step\tnumber\t", line),
+                   *stored_level = after("about\tlevel\t", line);
         if (number && strtoll(number, NULL, 10) > step)
             break;
         *kept = number ? strtoll(number, NULL, 10) : *kept;
-        fits |= own && strcmp(own, level) == 0;
+        has_level |= stored_level && strcmp(stored_level, level) == 0;
         length += (off_t)strlen(line);
         trace->records++;
     }
-    if (!fits)
+    if (!has_level)
         return sb_context_fail(trace->context, SB_ERROR_FILE,
                                "cannot go on with %s, which is no trace of this level",
                                trace->path);
@@ -119,11 +120,11 @@ static sb_status cut_after(sb_trace *trace, int64_t step, int64_t *kept) {
                                  ftruncate(fileno(trace->file), length) != 0);
 }
 
-// Without `kept`, the trace is a new one.
+// Starts a new trace if `kept` is NULL, and else continues one.
 static sb_status open_trace(sb_trace **trace, sb_context *context, const char *path,
                             sb_trace_level level, int64_t step, int64_t *kept) {
     if (!trace || !context || !path)
-        return sb_context_fail(context, SB_ERROR_ARGUMENT, "sb_trace_open: an argument is NULL");
+        return sb_context_refuse(context, SB_CAUSE_VALUE, "sb_trace_open: an argument is NULL");
     *trace = NULL;
     sb_trace *opened = calloc(1, sizeof *opened + strlen(path) + 1);
     if (!opened)
@@ -154,8 +155,8 @@ sb_status sb_trace_open(sb_trace **trace, sb_context *context, const char *path,
 
 sb_status sb_trace_continue(sb_trace **trace, sb_context *context, const char *path,
                             sb_trace_level level, int64_t step, int64_t *kept) {
-    int64_t unwanted = 0;
-    return open_trace(trace, context, path, level, step, kept ? kept : &unwanted);
+    int64_t ignored = 0;
+    return open_trace(trace, context, path, level, step, kept ? kept : &ignored);
 }
 
 sb_status sb_trace_flush(sb_trace *trace) {
@@ -198,20 +199,16 @@ sb_status sb_trace_step(sb_trace *trace, int64_t step) {
     return sb_trace_flush(trace);
 }
 
-static sb_status write_parameters(sb_trace *trace, const sb_parameters *parameters,
-                                  bool gradients) {
-    for (size_t i = 0; i < sb_parameters_count(parameters); i++) {
-        const sb_parameter *p = sb_parameters_at(parameters, i);
-        SB_TRY(write_tensor(trace, "tensor", p->name, gradients ? ".gradient" : "",
-                            gradients ? p->gradient : p->value));
-    }
+sb_status sb_trace_gradients(sb_trace *trace, const sb_parameters *parameters) {
+    const sb_parameter *p = NULL;
+    for (size_t i = 0; (p = sb_parameters_at(parameters, i)); i++)
+        SB_TRY(write_tensor(trace, "tensor", p->name, ".gradient", p->gradient));
     return SB_OK;
 }
 
-sb_status sb_trace_gradients(sb_trace *trace, const sb_parameters *parameters) {
-    return write_parameters(trace, parameters, true);
-}
-
 sb_status sb_trace_parameters(sb_trace *trace, const sb_parameters *parameters) {
-    return write_parameters(trace, parameters, false);
+    const sb_parameter *p = NULL;
+    for (size_t i = 0; (p = sb_parameters_at(parameters, i)); i++)
+        SB_TRY(sb_trace_tensor(trace, p->name, p->value));
+    return SB_OK;
 }
