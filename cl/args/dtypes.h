@@ -8,8 +8,7 @@
 #define TYPE_KIND_SIGNED 4
 #define TYPE_KIND_FLOAT 8
 
-// The arguments of EACH are the constant, number, name, bytes, kind, and bits of a float's
-// fraction.
+// EACH gets the constant, number, name, bytes, kind, and bits of a float's fraction.
 #define FOR_EACH_TYPE(EACH)                                                                        \
     EACH(FLOAT32, 1, "float32", 4, TYPE_KIND_FLOAT, 23)                                            \
     EACH(INT32, 2, "int32", 4, TYPE_KIND_SIGNED, 0)                                                \

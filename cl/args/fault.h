@@ -1,5 +1,4 @@
-// Defines the record in which kernels report a fault in their data. The next synchronisation reads
-// it.
+// Defines the record in which kernels report a fault in their data. The host reads it later.
 #ifndef SB_CL_ARGS_FAULT_H
 #define SB_CL_ARGS_FAULT_H
 

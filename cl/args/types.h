@@ -17,8 +17,7 @@ typedef uint u32;
 typedef int i32;
 typedef ulong u64;
 typedef long i64;
-// A kernel gets a tensor as the offset of its first element in its buffer, which is negative for an
-// absent tensor.
+// A kernel gets a tensor as its first element's offset, which is negative if the tensor is absent.
 typedef i64 tensor_arg;
 #if SB_KIND == KIND_SOFT
 typedef u32 real_arg;

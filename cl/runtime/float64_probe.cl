@@ -1,13 +1,11 @@
 // Compares the device's own doubles with software floating point. The grid is [1, cases]: a
-// work-item takes a patch of the cases, makes their operands itself, and sets failures[j] if case j
-// differs.
+// work-item takes a patch of the cases, makes their operands, and sets failures[j] if j differs.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
 #include "../lib/float64/arithmetic.h"
 #include "../lib/grid.h"
 
-// Returns a full significand. In one case of four, the first and the last operand are subnormal or
-// nearly.
+// Returns a full significand. In one case of four, operands 0 and 2 are subnormal or nearly.
 INLINE u64 probe_operand(long number, int operand) {
     u64 word = (u64)(3 * number + operand + 1) * 0x9e3779b97f4a7c15UL;
     word = (word ^ (word >> 29)) * 0xbf58476d1ce4e5b9UL;

@@ -34,8 +34,7 @@ SB_API sb_status sb_linspace(sb_context *context, sb_tensor y, sb_tensor start, 
 
 // ---- Element-wise ops beside those of elementwise.h ----
 
-// Computes the logarithm of the multivariate gamma function, in 1 to 2^16 dimensions and any float
-// type.
+// Computes the multivariate log-gamma function, in 1 to 2^16 dimensions and any float type.
 SB_API sb_status sb_multivariate_lgamma(sb_context *context, sb_tensor y, sb_tensor x,
                                         int64_t dimensions);
 // Computes the gradients of sb_pow. da and db are optional, and have the shape of dy.
@@ -51,8 +50,7 @@ SB_API sb_status sb_pow_backward(sb_context *context, sb_tensor da, sb_tensor db
 // Adds pairwise: S(x[0:n]) = S(x[0:p]) + S(x[p:n]), where p is the largest power of two below n. If
 // x has an integer type or is bool, y has any integer type, in which the sum wraps.
 SB_API sb_status sb_sum(sb_context *context, sb_tensor y, sb_tensor x, int axis);
-// Takes the types that sb_sum does. Floats are multiplied pairwise in float64, and rounded at the
-// end.
+// Takes the types that sb_sum does. It multiplies floats pairwise in float64, and rounds once.
 SB_API sb_status sb_prod(sb_context *context, sb_tensor y, sb_tensor x, int axis);
 // These test whether any element, or every element, is nonzero. x has any type, and y is SB_BOOL.
 SB_API sb_status sb_any(sb_context *context, sb_tensor y, sb_tensor x, int axis);
@@ -105,8 +103,7 @@ SB_API sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_
 // Keeps the k largest, or the k smallest, in sorted order. k is the outputs' size along the axis.
 SB_API sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
                           bool smallest);
-// Computes the gradient of sb_sort or sb_top_k: it scatter-adds dy into +0, at the indices in
-// `places`.
+// For sb_sort and sb_top_k alike, this scatter-adds dy into +0, at the indices in `places`.
 SB_API sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
                                   int axis);
 
@@ -159,8 +156,7 @@ SB_API sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t lo
                                     sb_random source);
 // Fills y[n], of SB_INT32 or SB_INT64, with 0 to n - 1 in random order. It takes 2 n words.
 SB_API sb_status sb_random_permutation(sb_context *context, sb_tensor y, sb_random source);
-// Gives +0 where u < p, and else x * (1 / (1 - p)). y may be x. Call it on dy for the backward
-// pass.
+// Gives +0 where u < p, and else x * (1 / (1 - p)). y may be x. On dy, it is the backward pass.
 SB_API sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p,
                             sb_random source);
 
@@ -309,10 +305,9 @@ typedef enum sb_loss_reduction {
     SB_SUM_OF_TERMS
 } sb_loss_reduction;
 
-// Computes PyTorch's nll_loss of the log-probabilities x[rows, classes, ...], with fewer than 2^31
-// in a row. labels[rows, ...] may be `ignore`, and class_weights[classes] is optional. The loss has
-// the labels' shape for SB_EACH_TERM, and else rank 0. total_weight, of rank 0, is a mean's
-// divisor.
+// Computes PyTorch's nll_loss of the logarithms x[rows, classes, ...], with fewer than 2^31 in a
+// row. labels[rows, ...] may be `ignore`, and class_weights[classes] is optional. The loss has the
+// labels' shape for SB_EACH_TERM, and else rank 0. A mean divides by the scalar total_weight.
 SB_API sb_status sb_nll_loss(sb_context *context, sb_tensor loss, sb_tensor total_weight,
                              sb_tensor x, sb_tensor labels, sb_tensor class_weights, int64_t ignore,
                              sb_loss_reduction reduction);
@@ -406,8 +401,7 @@ typedef struct sb_digest {
 } sb_digest;
 
 // Hashes every element's bits and row-major index to 128 bits on the device, and waits for them. It
-// detects accidents, and is not cryptographic. x has any type; a 16-bit one counts as its float32
-// cast.
+// detects accidents, and is not cryptographic. x has any type; 16-bit floats count as float32.
 SB_API sb_status sb_tensor_digest(sb_context *context, sb_digest *digest, sb_tensor x);
 // Writes 64 bits for each tensor to the int32 y[count, 2], without waiting. They are weaker than a
 // digest, but cost no more than reading the tensor. Types count as they do in a digest.

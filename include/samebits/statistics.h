@@ -1,8 +1,8 @@
 // Declares norms, distances, moments and histograms. docs/compound.md gives their orders.
 //
-// Each float operand may have any float type. An op computes in float64 if its first output has
-// that type, and else in float32. A reduction's y has the shape of x with the axis dropped, or kept
-// with size 1.
+// Float operands may have any float type. An op computes in float64 if its first output is float64,
+// and else in float32. A reduction's y has the shape of x with the axis dropped, or kept with size
+// 1.
 #ifndef SAMEBITS_STATISTICS_H
 #define SAMEBITS_STATISTICS_H
 
@@ -34,8 +34,7 @@ SB_API sb_status sb_distances(sb_context *context, sb_tensor y, sb_tensor a, sb_
 // For the gradient of b, swap a and b, and transpose dy and y.
 SB_API sb_status sb_distances_backward(sb_context *context, sb_tensor da, sb_tensor dy, sb_tensor y,
                                        sb_tensor a, sb_tensor b, double p);
-// Computes sb_distances for a p of 2 by one matmul, which is faster and less accurate for near
-// rows.
+// Computes sb_distances for a p of 2 by one matmul: faster, but less accurate for near rows.
 SB_API sb_status sb_distances_by_product(sb_context *context, sb_tensor y, sb_tensor a,
                                          sb_tensor b);
 

@@ -1,5 +1,4 @@
-// A tensor is a strided view of an OpenCL buffer. It does not own the buffer, and is passed by
-// value.
+// A tensor is a strided view of an OpenCL buffer, which it does not own. It is passed by value.
 #ifndef SAMEBITS_TENSOR_H
 #define SAMEBITS_TENSOR_H
 

@@ -28,8 +28,7 @@ typedef struct sb_case {
     int64_t size[6]; // each op gives these and the option its own meaning
     int option;
     int flags;
-    // If set, this 16-bit type replaces float32 in all operands but those of the mask
-    // float32_operands.
+    // If set, this 16-bit type replaces float32 in all operands outside the mask.
     sb_dtype half_type;
     unsigned float32_operands;
 } sb_case;
@@ -60,8 +59,7 @@ typedef struct sb_array {
     sb_role role;
     sb_values values;
     int64_t limit;
-    // If set, `prescribed` replaces the random integers, and `adjusted` changes each random
-    // element.
+    // If set, `prescribed` replaces random integers, and `adjusted` changes each random element.
     int32_t (*prescribed)(const sb_problem *problem, int64_t element);
     uint64_t (*adjusted)(const struct sb_array *operand, uint64_t bits, uint32_t choice);
     sb_tensor form; // type and shape, or absent

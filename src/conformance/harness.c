@@ -1,5 +1,4 @@
-// Lays a case's operands out on a device, runs its op, and compares the result with the golden
-// digest.
+// Places a case's operands on a device, runs its op, and checks the result's digest.
 #include "conformance/harness.h"
 
 #include "conformance/elements.h"
@@ -21,8 +20,7 @@ typedef struct placement {
     size_t bytes;
 } placement;
 
-// Returns bits that are a NaN as a float, far out of range as an index, and no bool that an op
-// writes.
+// Returns a NaN, whose bits are far out of range as an index, and no bool that an op writes.
 static uint64_t poison_of(sb_dtype dtype) {
     static const uint64_t by_size[] = {
         [1] = 0xa5, [2] = 0x7fa5, [4] = 0x7fa5a5a5, [8] = 0x7ff5a5a5a5a5a5a5};

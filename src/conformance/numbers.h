@@ -1,5 +1,4 @@
-// Reads and writes elements of any type as the host's long double, which holds every one of them
-// exactly.
+// Reads and writes elements of any type as long double, which holds all of them exactly.
 #pragma once
 
 #include "conformance/reference.h"

@@ -141,8 +141,7 @@ static inline scalar sum_of(line x, int64_t n) {
     return pairwise(x, (line){0}, 0, n);
 }
 
-// Sums one channel of a[batch, channels, plane], or of a * b: first each plane, and then their
-// sums.
+// Sums one channel of a[batch, channels, plane], or of a * b: first each plane, then those sums.
 static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t channel,
                                  const int64_t shape[3]) {
     scalar *planes = working(shape[0], sizeof *planes);
@@ -154,8 +153,7 @@ static inline scalar channel_sum(const scalar *a, const scalar *b, int64_t chann
     return total;
 }
 
-// Returns one output of a matmul: a chain of fma for each block of 256, with the blocks added in
-// order.
+// Returns one output of a matmul: a chain of fma for each block of 256, then the blocks in order.
 static inline scalar matmul_element(line a, line b, int64_t depth) {
     scalar total = 0;
     for (int64_t start = 0; start < depth; start += 256) {

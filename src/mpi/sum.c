@@ -33,8 +33,7 @@ static sb_status check_mpi(sb_context *context, int code) {
     return sb_context_fail(context, SB_ERROR_COMMUNICATION, "sb_mpi_sum: %s", text);
 }
 
-// Returns a failure on all ranks if one has failed, so that no rank waits for one that has given
-// up.
+// Fails on all ranks if one has failed, so that no rank waits for one that has given up.
 static sb_status agree(sb_context *context, MPI_Comm ranks, sb_status mine) {
     int worst[2] = {(int)mine, 0};
     SB_TRY(check_mpi(context, MPI_Comm_rank(ranks, &worst[1])));

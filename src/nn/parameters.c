@@ -2,6 +2,7 @@
 #include "nn/support.h"
 
 enum { VALUES, GRADIENTS, FIRST_MOMENTS, SECOND_MOMENTS, COLUMNS };
+typedef enum optimizer { ADAM, SGD } optimizer;
 
 // An entry is allocated with its name behind it.
 typedef struct entry {
@@ -165,45 +166,37 @@ static sb_status begin_update(sb_parameters *parameters) {
     return status;
 }
 
-// A run is a range of adjacent parameters, none of which rests.
-typedef struct run {
-    const sb_tensor *columns[COLUMNS];
-    int count;
-} run;
-
-static run run_from(const sb_parameters *parameters, size_t first) {
-    run found = {0};
-    for (size_t i = first; i < parameters->list.count && !entry_at(parameters, i)->rests; i++)
-        found.count++;
-    for (int t = 0; t < COLUMNS && found.count > 0; t++)
-        found.columns[t] = (const sb_tensor *)parameters->columns[t].items + first;
-    return found;
+// Runs the optimiser on each range of adjacent parameters that do not rest.
+static sb_status update(sb_parameters *parameters, optimizer kind, const void *settings,
+                        int64_t step) {
+    SB_TRY(begin_update(parameters));
+    size_t first = 0;
+    do {
+        int count = 0;
+        for (size_t i = first; i < parameters->list.count && !entry_at(parameters, i)->rests; i++)
+            count++;
+        const sb_tensor *columns[COLUMNS] = {0};
+        for (int t = 0; t < COLUMNS && count > 0; t++)
+            columns[t] = (const sb_tensor *)parameters->columns[t].items + first;
+        if (kind == ADAM)
+            SB_TRY(sb_adam_many(parameters->context, columns[VALUES], columns[FIRST_MOMENTS],
+                                columns[SECOND_MOMENTS], columns[GRADIENTS], count, settings,
+                                step));
+        else
+            SB_TRY(sb_sgd_many(parameters->context, columns[VALUES], columns[FIRST_MOMENTS],
+                               columns[GRADIENTS], count, settings));
+        first += (size_t)count + 1;
+    } while (first < parameters->list.count);
+    return SB_OK;
 }
 
 sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
                              int64_t step) {
-    SB_TRY(begin_update(parameters));
-    size_t first = 0;
-    do {
-        const run r = run_from(parameters, first);
-        SB_TRY(sb_adam_many(parameters->context, r.columns[VALUES], r.columns[FIRST_MOMENTS],
-                            r.columns[SECOND_MOMENTS], r.columns[GRADIENTS], r.count, settings,
-                            step));
-        first += (size_t)r.count + 1;
-    } while (first < parameters->list.count);
-    return SB_OK;
+    return update(parameters, ADAM, settings, step);
 }
 
 sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings) {
-    SB_TRY(begin_update(parameters));
-    size_t first = 0;
-    do {
-        const run r = run_from(parameters, first);
-        SB_TRY(sb_sgd_many(parameters->context, r.columns[VALUES], r.columns[FIRST_MOMENTS],
-                           r.columns[GRADIENTS], r.count, settings));
-        first += (size_t)r.count + 1;
-    } while (first < parameters->list.count);
-    return SB_OK;
+    return update(parameters, SGD, settings, 0);
 }
 
 // `scratch` has an element for each parameter, and two more.

@@ -1,5 +1,4 @@
-// Adds vectors pairwise as they arrive, by merging equal aligned pieces as a binary counter
-// carries.
+// Adds vectors pairwise as they arrive, merging equal pieces as a binary counter carries.
 #include "nn/support.h"
 
 #include <inttypes.h>

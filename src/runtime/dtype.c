@@ -24,20 +24,13 @@ size_t sb_element_size(sb_dtype dtype) {
 }
 
 const char *sb_kinds_name(int kinds) {
-    switch (kinds) {
-    case TYPE_KIND_BOOL:
-        return "bool";
-    case TYPE_KIND_FLOAT:
-        return "a float type";
-    case SB_INTEGERS:
-        return "an integer type";
-    case SB_INTEGERS_AND_BOOL:
-        return "an integer type or bool";
-    case SB_INTEGERS | TYPE_KIND_FLOAT:
-        return "an integer or float type";
-    default:
-        return "another type";
-    }
+    static const char *const names[SB_ALL_KINDS + 1] = {
+        [TYPE_KIND_BOOL] = "bool",
+        [TYPE_KIND_FLOAT] = "a float type",
+        [SB_INTEGERS] = "an integer type",
+        [SB_INTEGERS_AND_BOOL] = "an integer type or bool",
+        [SB_INTEGERS | TYPE_KIND_FLOAT] = "an integer or float type"};
+    return names[kinds] ? names[kinds] : "another type";
 }
 
 int64_t sb_dtype_lowest(sb_dtype dtype) {

@@ -46,8 +46,7 @@ sb_status sb_device_describe(sb_device_info *info, cl_device_id id, sb_error *er
     return SB_OK;
 }
 
-// The bits of a score from KIND_SHIFT up are the device's kind. Both kinds of GPU have the bit
-// IS_GPU.
+// A score's bits from KIND_SHIFT up are the device's kind. Both kinds of GPU have IS_GPU set.
 enum { KIND_SHIFT = 60, IS_GPU = 2 };
 
 // Ranks devices first by whether they advertise subnormals, as the others need software floating
@@ -126,8 +125,7 @@ static void insert_by_score(sb_candidates *candidates, cl_device_id id) {
     candidates->count += candidates->count < SB_MAX_CANDIDATES;
 }
 
-// Returns this process's rank among those of its job on this machine, as the usual launchers give
-// it.
+// Returns this process's rank within its job on this machine, as the usual launchers give it.
 static size_t local_rank(void) {
     static const char *const variables[] = {"SAMEBITS_LOCAL_RANK",        "LOCAL_RANK",
                                             "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",

@@ -4,8 +4,7 @@
 #include "runtime/error.h"
 #include "status.h"
 
-// Asks one of OpenCL's clGet...Info functions for a variable, unless `code` holds an earlier
-// failure.
+// Asks a clGet...Info function for a variable, unless `code` holds an earlier failure.
 #define SB_QUERY(code, function, object, what, variable)                                           \
     ((code) = (code) != CL_SUCCESS                                                                 \
                   ? (code)                                                                         \

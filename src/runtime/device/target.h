@@ -38,8 +38,7 @@ typedef struct sb_stored_tuning {
 const char *sb_tuning_error(const sb_tuning *tuning);
 const char *sb_tile_error(const sb_tile *tile);
 // Replaces *stored if the text, which ends with a zero byte, is a valid file for this device.
-// Returns what to warn of, or NULL. A file of another version of samebits is neither used nor
-// warned of.
+// Returns what to warn of, or NULL. A file of another version is ignored silently.
 const char *sb_tuning_parse(sb_stored_tuning *stored, const char *text, size_t length,
                             const sb_device_info *device);
 // Parses the device's file, if it has one, into *stored, and adds any warning to the context.

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -54,12 +53,10 @@ static bool find_path(char path[SB_MAX_PATH], const sb_device_info *device) {
     return sb_cache_path(path, "SAMEBITS_TUNING", "samebits", name);
 }
 
-static const char *const tile_keys[SB_SHAPE_CLASSES] = {"\nsmall_tile ", "\nmedium_tile ",
-                                                        "\nlarge_tile "};
-
 // Returns the length of the lines before the values, which name the version and the device.
 static size_t write_text(char text[MAX_TEXT], const sb_device_info *device,
                          const sb_stored_tuning *stored) {
+    static const char *const classes[SB_SHAPE_CLASSES] = {"small", "medium", "large"};
     const sb_tuning *t = &stored->tuning;
     int head =
         snprintf(text, MAX_TEXT, FORMAT_LINE "platform %s\ndevice %s\ndriver %s\nkernels %s\n",
@@ -70,21 +67,25 @@ static size_t write_text(char text[MAX_TEXT], const sb_device_info *device,
                               t->tile_rows, t->group_size, t->tile_depth);
     for (int i = 0; i < SB_SHAPE_CLASSES; i++) {
         const sb_tile *tile = &stored->tiles[i];
-        end += snprintf(text + end, (size_t)(MAX_TEXT - end), "%s%d %d %d\n", tile_keys[i] + 1,
+        end += snprintf(text + end, (size_t)(MAX_TEXT - end), "%s_tile %d %d %d\n", classes[i],
                         tile->item_edge, tile->group_size, tile->depth);
     }
     snprintf(text + end, (size_t)(MAX_TEXT - end), "checksum %08x\n", checksum(text));
     return (size_t)head;
 }
 
-// Returns the number at that index among those after the key, or 0.
-static int value_after(const char *text, const char *key, int index) {
-    char *rest = strstr(text, key);
-    rest = rest ? rest + strlen(key) : NULL;
-    long value = 0;
-    for (int i = 0; rest && i <= index; i++)
-        value = strtol(rest, &rest, 10);
-    return value > 0 && value < 1000 ? (int)value : 0;
+// Leaves zero what the text lacks. The caller finds other damage by writing the values again.
+static sb_stored_tuning read_values(const char *text) {
+    sb_stored_tuning stored = {0};
+    sb_tuning *t = &stored.tuning;
+    t->schedule = strstr(text, "\nschedule gpu") ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU;
+    if ((text = strstr(text, "\nlanes ")))
+        sscanf(text, " lanes %3d tile_rows %3d group_size %3d tile_depth %3d", &t->lanes,
+               &t->tile_rows, &t->group_size, &t->tile_depth);
+    for (int i = 0; text && i < SB_SHAPE_CLASSES && (text = strstr(text + 1, "_tile ")); i++)
+        sscanf(text, "_tile %3d %3d %3d", &stored.tiles[i].item_edge, &stored.tiles[i].group_size,
+               &stored.tiles[i].depth);
+    return stored;
 }
 
 static bool is_of_another_version(const char *text) {
@@ -94,19 +95,10 @@ static bool is_of_another_version(const char *text) {
 
 const char *sb_tuning_parse(sb_stored_tuning *stored, const char *text, size_t length,
                             const sb_device_info *device) {
-    sb_stored_tuning parsed = {
-        .tuning = {.schedule = strstr(text, "\nschedule gpu") ? SB_SCHEDULE_GPU : SB_SCHEDULE_CPU,
-                   .lanes = value_after(text, "\nlanes ", 0),
-                   .tile_rows = value_after(text, "\ntile_rows ", 0),
-                   .group_size = value_after(text, "\ngroup_size ", 0),
-                   .tile_depth = value_after(text, "\ntile_depth ", 0)}};
+    const sb_stored_tuning parsed = read_values(text);
     bool is_valid = !sb_tuning_error(&parsed.tuning);
-    for (int i = 0; i < SB_SHAPE_CLASSES; i++) {
-        parsed.tiles[i] = (sb_tile){.item_edge = value_after(text, tile_keys[i], 0),
-                                    .group_size = value_after(text, tile_keys[i], 1),
-                                    .depth = value_after(text, tile_keys[i], 2)};
+    for (int i = 0; i < SB_SHAPE_CLASSES; i++)
         is_valid = is_valid && !sb_tile_error(&parsed.tiles[i]);
-    }
     char expected[MAX_TEXT];
     const size_t head = write_text(expected, device, &parsed);
     if (is_valid && length == strlen(expected) && strcmp(text, expected) == 0)

@@ -1,5 +1,4 @@
-// Defines kernels and their variants. The build describes each kernel of cl/ in the generated
-// kernels.h.
+// Defines kernels and their variants. The build describes each kernel in the generated kernels.h.
 #pragma once
 
 #include <stdbool.h>
@@ -19,8 +18,7 @@ typedef struct sb_program {
     bool scalar; // it defines SCALAR_PROGRAM
 } sb_program;
 
-// A kernel's OpenCL arguments are the struct `args`, a buffer for each tensor, and optional
-// scalars.
+// A kernel's arguments are the struct `args`, a buffer for each tensor, and optional scalars.
 typedef struct sb_kernel {
     const sb_program *program;
     const char *name, *entry_point;

@@ -30,8 +30,7 @@ static const sb_tensor *tensor_of(const sb_task *task, int t) {
     return member.tensor;
 }
 
-// Marks the task's 16-bit tensors for cl/lib/halves.h. A kernel that takes bytes converts them
-// itself.
+// Marks 16-bit tensors for cl/lib/halves.h. A kernel that takes bytes converts them itself.
 static void note_halves(sb_call *call, sb_task *task) {
     const sb_kernel *kernel = task->variant.kernel;
     for (int t = 0; task->args && t < kernel->tensor_count; t++) {
@@ -88,9 +87,8 @@ static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kerne
     }
 }
 
-// PoCL hands out groups in chunks, so it splits a small launch evenly by number, however the
-// groups' work or the cores' speeds differ. With idle groups in between, a chunk has one working
-// group.
+// PoCL hands out groups in chunks, so it splits a small launch evenly by number, however their work
+// or the cores' speeds differ. With idle groups in between, a chunk has one working group.
 static int spacing_bits(const sb_context *context, int64_t groups, int64_t iterations) {
     if (!sb_outlines_body(context) || groups <= context->target.compute_units)
         return 0;

@@ -4,8 +4,7 @@
 #include "kernels.h"
 #include "runtime/call.h"
 
-// A range gives the size of a launch in work-groups, or in work-items that round up to whole
-// groups.
+// A range sizes a launch in work-groups, or in work-items that round up to whole groups.
 typedef struct sb_range {
     int64_t groups, items;
     // This is an upper estimate of one work-item's loop iterations, counting loops that a compiler
@@ -19,8 +18,7 @@ void sb_launch(sb_call *call, sb_task task, sb_range range);
 // Builds the task's variant and returns its group size, or 1 after a failure.
 int64_t sb_group_size(sb_call *call, sb_task task);
 
-// Returns the iterations that one work-item may make, within the driver's limit and a GPU's
-// timeout.
+// Returns the iterations that a work-item may make within the driver's limit and a GPU's timeout.
 int64_t sb_iteration_budget(const sb_call *call);
 
 static inline const sb_target *sb_target_of(const sb_call *call) {

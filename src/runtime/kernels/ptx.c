@@ -1,5 +1,6 @@
 // Finds float instructions in PTX that NVIDIA's assembler may fuse, or that flush subnormals. The
 // probe cannot rule these out, because the assembler decides again for each kernel.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memmem
 #include "runtime/kernels/program.h"
 
 #include <string.h>
@@ -9,10 +10,7 @@ static bool starts_with(const char *word, const char *prefix) {
 }
 
 static bool has_part(const char *word, size_t length, const char *part) {
-    for (size_t i = 0; i + strlen(part) <= length; i++)
-        if (starts_with(word + i, part))
-            return true;
-    return false;
+    return memmem(word, length, part, strlen(part)) != NULL;
 }
 
 static bool is_hazard(const char *word, size_t length) {

@@ -27,8 +27,7 @@ static void retire_oldest(sb_commands *commands) {
     commands->count--;
 }
 
-// Marks the context as lost. This replaces an earlier failure of the call, which may be its
-// symptom.
+// Marks the context as lost. This replaces the call's earlier failure, which may be its symptom.
 static void lose_context(sb_call *call, const char *op, const char *what, cl_int code) {
     sb_commands *commands = &call->context->commands;
     if (commands->failure == SB_OK) {

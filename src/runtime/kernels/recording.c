@@ -11,8 +11,7 @@ static sb_recording *recording_of(const sb_call *call) {
     return active && active->context == call->context && !active->is_spoiled ? active : NULL;
 }
 
-// Returns the array with room for `bytes`. Without memory it stays as it was, and the recording is
-// spoiled.
+// Returns the array with room for `bytes`, or else unchanged and with the recording spoiled.
 static void *grow(sb_recording *recording, void *array, size_t bytes) {
     void *larger = realloc(array, bytes);
     recording->is_spoiled |= !larger;

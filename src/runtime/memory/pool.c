@@ -1,5 +1,4 @@
-// Keeps the books of the pool: which buffers are idle, which one serves a request, and which to
-// free.
+// Tracks which of the pool's buffers are idle, which one serves a request, and which to free.
 #include "runtime/device/context.h"
 
 #include <stdlib.h>

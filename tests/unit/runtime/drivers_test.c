@@ -1,5 +1,4 @@
-// Tests drivers that the loader does not know, and GPUs that no driver serves. PoCL plays each
-// driver.
+// Tests unregistered drivers, and GPUs that no driver serves. PoCL plays each driver.
 #include "support.h"
 
 #define VERIFY "LD_PRELOAD=$shim samebits verify --quick --only abs"
