@@ -221,7 +221,7 @@ sb_status sb_target_choose(sb_context *context) {
 sb_status sb_context_set_tuning(sb_context *context, const sb_tuning *tuning) {
     sb_call call = sb_call_begin(context, "sb_context_set_tuning");
     sb_require(&call, !tuning || !sb_tuning_error(tuning), "%s", sb_tuning_error(tuning));
-    sb_tuning defaults;
+    sb_tuning defaults = {0};
     if (sb_call_ok(&call))
         sb_call_adopt(&call, default_tuning(context, &defaults));
     if (sb_call_ok(&call))
