@@ -60,7 +60,7 @@ static int compare_names_then_addresses(const void *left, const void *right) {
 
 // Returns whether x is that kind of container, and holds only scalars of the other kind.
 static bool holds_only(const sb_json *x, sb_json_kind container, sb_json_kind scalar) {
-    bool ok = x && x->kind == container;
+    bool ok = x->kind == container;
     for (size_t i = 1; ok && i < x->extent; i++)
         ok = x[i].kind == scalar;
     return ok;
@@ -94,7 +94,7 @@ static sb_status read_tensor(sb_safetensors *header, const char *name, const sb_
     if (dtype && dtype->kind == SB_JSON_OBJECT && dtype->count == 1 &&
         dtype[2].kind == SB_JSON_NULL)
         dtype++;
-    if (!has_fields || !dtype || dtype->kind != SB_JSON_STRING ||
+    if (!has_fields || !dtype || !shape || !offsets || dtype->kind != SB_JSON_STRING ||
         !holds_only(shape, SB_JSON_ARRAY, SB_JSON_UINT64) ||
         !holds_only(offsets, SB_JSON_ARRAY, SB_JSON_UINT64) || offsets->count != 2)
         return REFUSE(header, DAMAGED "\"%.100s\" needs one valid dtype, shape and data_offsets",

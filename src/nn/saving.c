@@ -29,20 +29,19 @@ static sb_tensor device_tensor(const transfer *t, size_t index) {
 static sb_status begin(transfer *t, const sb_parameters *parameters, const char *path,
                        const int64_t *step) {
     const size_t count = sb_parameters_count(parameters), copies = step ? 3 : 1;
-    *t = (transfer){.context = sb_parameters_context(parameters),
-                    .parameters = parameters,
-                    .path = path,
-                    .count = copies * count};
+    *t = (transfer){
+        .context = sb_parameters_context(parameters), .parameters = parameters, .path = path};
     if (!path)
         return sb_context_fail(t->context, SB_ERROR_ARGUMENT, "the path of the parameters is NULL");
     size_t name_bytes = 1, largest = 1;
     for (size_t i = 0; i < count; i++)
         name_bytes +=
             copies * (strlen(sb_parameters_at(parameters, i)->name) + strlen(suffixes[2]));
-    t->tensors = calloc(t->count + 1, sizeof *t->tensors);
-    char *name = t->names = malloc(name_bytes + t->count);
+    t->tensors = calloc(copies * count + 1, sizeof *t->tensors);
+    char *name = t->names = malloc(name_bytes + copies * count);
     if (!t->tensors || !name)
         return sb_out_of_memory(t->context);
+    t->count = copies * count;
     for (size_t i = 0; i < t->count; i++) {
         const sb_parameter *p = sb_parameters_at(parameters, i % count);
         t->tensors[i] = (sb_stored_tensor){.name = name,
