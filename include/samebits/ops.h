@@ -11,7 +11,7 @@
 #include <samebits/elementwise.h>
 #include <samebits/tensor.h>
 
-// ---- Copy ----
+// ---- Copy and cast ----
 // In both ops, x broadcasts to the shape of y, and y may be x.
 
 // Copies the bits of x, which has the type of y.

@@ -61,7 +61,8 @@ sb_status sb_context_open(sb_context **context, const char *device, sb_error *er
     SB_TRY(sb_device_candidates(&candidates, device, error));
     attempt attempts[SB_MAX_CANDIDATES] = {0};
     for (size_t i = 0; i < candidates.count; i++) {
-        if (!*device && !*context && !sb_are_of_one_kind(candidates.id[i], candidates.id[0]))
+        if (i > 0 && !*device && !*context &&
+            !sb_are_of_one_kind(candidates.id[i], candidates.id[0]))
             return refuse_lesser_device(candidates.id[0], &attempts[0], error);
         sb_context *opened = NULL;
         attempts[i].status = open_one(&opened, candidates.id[i], &attempts[i].reason);
