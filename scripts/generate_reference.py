@@ -17,7 +17,7 @@ HEADERS = """base runtime tensor elementwise ops indexing vision recurrent text 
     signal shapes nn trace scalar recording mpi"""
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
 
-# What only the compiler needs: guards, includes, and the forms for C++.
+# Only the compiler needs these: guards, includes, and the forms for C++.
 NOT_FOR_READERS = re.compile(
     r"^#ifdef __cplusplus\n.*\n#else\n"
     r"|^#(include|ifndef|endif|define (SAMEBITS_|SB_API|CL_)).*\n",
@@ -76,7 +76,7 @@ def parsed(module: str) -> ast.Module:
 
 
 def definition(package: str, module: str, name: str) -> ast.FunctionDef | ast.ClassDef:
-    """It is read and not imported, so that this needs neither PyTorch nor spaCy."""
+    """Finds a name in the source text, so that this script needs neither PyTorch nor spaCy."""
     for node in parsed(module).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
             return node
@@ -109,11 +109,9 @@ def entry(node: ast.FunctionDef | ast.ClassDef, indent: str = "") -> Iterator[st
 
 
 def public_names(module: str) -> list[str]:
-    names: list[str] = []
-    for node in parsed(module).body:
-        if isinstance(node, ast.Assign | ast.AugAssign) and ast.unparse(node).startswith("__all__"):
-            names += ast.literal_eval(node.value)
-    return sorted(names)
+    assignments = (node for node in parsed(module).body if isinstance(node, ast.Assign))
+    (names,) = (node.value for node in assignments if ast.unparse(node).startswith("__all__"))
+    return sorted(ast.literal_eval(names))
 
 
 def python_page() -> Iterator[str]:

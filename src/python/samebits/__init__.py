@@ -29,31 +29,6 @@ from .axes import (
     top_k,
     var,
 )
-from .errors import (
-    ArgumentError,
-    BadIndexError,
-    Cause,
-    DeviceMemoryError,
-    DTypeError,
-    Error,
-    NotCoveredError,
-)
-from .indexing import index, index_put, put_along_axis, take_along_axis
-from .layers import (
-    attention,
-    convolution,
-    cross_entropy,
-    digest,
-    layer_norm,
-    linear,
-    rms_norm,
-    scatter_add,
-    take,
-)
-from .random import dropout, integers, normal, permutation, uniform
-from .trace import Trace
-
-# isort: split
 from .elementwise import (
     abs,
     add,
@@ -104,24 +79,44 @@ from .elementwise import (
     truncated_divide,
     where,
 )
+from .errors import (
+    ArgumentError,
+    BadIndexError,
+    Cause,
+    DeviceMemoryError,
+    DTypeError,
+    Error,
+    NotCoveredError,
+)
+from .indexing import index, index_put, put_along_axis, take_along_axis
+from .layers import (
+    attention,
+    convolution,
+    cross_entropy,
+    digest,
+    layer_norm,
+    linear,
+    rms_norm,
+    scatter_add,
+    take,
+)
+from .random import dropout, integers, normal, permutation, uniform
+from .trace import Trace
 
 __all__ = [
-    "abs", "add", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "cos", "divide", "elu",
-    "equal", "erf", "exp", "expm1", "floor_divide", "fma", "fmod", "gelu", "gelu_tanh", "greater",
-    "greater_equal", "left_shift", "less", "less_equal", "log", "log1p", "log2", "log10",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "maximum", "minimum", "multiply",
-    "negative", "not_equal", "power", "relu", "remainder", "right_shift", "sigmoid", "silu", "sin",
-    "sqrt", "subtract", "tanh", "truncated_divide", "where",
-]  # fmt: skip
-
-__all__ += [
     "ArgumentError", "BadIndexError", "Cause", "DTypeError", "DeviceArray", "DeviceMemoryError",
-    "Error", "NotCoveredError", "Trace", "all", "any", "argmax", "argmin", "argsort", "astype",
-    "attention", "convolution", "cross_entropy", "cumprod", "cumsum", "device_info", "digest",
-    "dot", "dropout", "index", "index_put", "integers", "layer_norm", "linear", "log_softmax",
-    "matmul", "max", "mean", "memory_info", "min", "norm", "normal", "permutation", "prod",
-    "put_along_axis", "rms_norm", "scatter_add", "softmax", "sort", "sum", "synchronize", "take",
-    "take_along_axis", "to_device", "top_k", "trim_memory", "uniform", "use_device", "var",
+    "Error", "NotCoveredError", "Trace", "abs", "add", "all", "any", "argmax", "argmin", "argsort",
+    "astype", "attention", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "convolution",
+    "cos", "cross_entropy", "cumprod", "cumsum", "device_info", "digest", "divide", "dot",
+    "dropout", "elu", "equal", "erf", "exp", "expm1", "floor_divide", "fma", "fmod", "gelu",
+    "gelu_tanh", "greater", "greater_equal", "index", "index_put", "integers", "layer_norm",
+    "left_shift", "less", "less_equal", "linear", "log", "log1p", "log2", "log10", "log_softmax",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "max", "maximum", "mean",
+    "memory_info", "min", "minimum", "multiply", "negative", "norm", "normal", "not_equal",
+    "permutation", "power", "prod", "put_along_axis", "relu", "remainder", "right_shift",
+    "rms_norm", "scatter_add", "sigmoid", "silu", "sin", "softmax", "sort", "sqrt", "subtract",
+    "sum", "synchronize", "take", "take_along_axis", "tanh", "to_device", "top_k", "trim_memory",
+    "truncated_divide", "uniform", "use_device", "var", "where",
 ]  # fmt: skip
 
 

@@ -24,7 +24,7 @@ class Context:
         self.selector: str | None = None
         self._handle: Any = None
         self._forked = False
-        self.borrowed: list[object] = []  # whose memory the device may be using
+        self.borrowed: list[object] = []  # The device may be using the memory of these.
         # A finaliser can run in the middle of a call, so it only leaves its work here.
         self.garbage: deque[tuple[str, tuple[Any, ...]]] = deque()
         os.register_at_fork(after_in_child=self._after_fork)

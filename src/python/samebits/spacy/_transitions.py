@@ -131,18 +131,14 @@ class Steps:
     def finish_steps(self, golds: Any) -> None:
         if not all(isinstance(moves, RightMoves) for _, _, moves in self.history):
             raise NotCoveredError("samebits does not cover beam search or rehearsal")
-        keys, d_scores = (
-            np.concatenate([keys for keys, _, _ in self.history]),
-            self._score_gradient(),
-        )
+        keys = np.concatenate([keys for keys, _, _ in self.history])
+        d_scores = self._score_gradient()
         d_weight, d_upper_bias = map(like, self.weights)
         d_table, d_bias = like(self.table), like(self.bias)
         with CONTEXT.lock, Batch() as batch:
             hidden, indices = self._hidden(batch, keys, 0)
-            d_hidden, d_wide = (
-                DeviceArray.empty(hidden.shape),
-                DeviceArray.empty((len(keys), self.pieces, self.width)),
-            )
+            d_hidden = DeviceArray.empty(hidden.shape)
+            d_wide = DeviceArray.empty((len(keys), self.pieces, self.width))
             outputs = d_hidden, Out(d_weight), Out(d_upper_bias)
             batch.run("sb_linear_backward", *outputs, d_scores, hidden, self.weights[0])
             self._drop(batch, d_hidden, 0)
