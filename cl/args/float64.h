@@ -38,7 +38,7 @@ typedef struct float64_probe_args {
 
 typedef struct float64_product_args {
     launch_plan plan;
-    tensor_arg c; // [batch, m, panels, lanes], to which the product is added
+    tensor_arg c; // [batch, m, panels, lanes], to which a b is added
     tensor_arg a; // [batch, m, k]
     tensor_arg b; // [batch, panels, k, lanes]
     i64 m, k, panels;

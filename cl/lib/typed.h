@@ -110,8 +110,7 @@ INLINE long integer_of_bits(ulong bits, uint type) {
     return type == TYPE_BOOL ? (long)(bits != 0) : (long)bits;
 }
 
-// LLVM turns the usual ways to write an absolute value into an instruction that Oclgrind 21.10
-// lacks.
+// From the usual forms of an absolute value, LLVM makes an instruction that Oclgrind 21.10 lacks.
 INLINE ulong magnitude_of(long x) {
     return (ulong)(x ^ (x >> 63)) + ((ulong)x >> 63);
 }

@@ -29,7 +29,7 @@ static inline void declare_float64_map(sb_problem *p, sb_values values) {
     sb_leave_out(sb_declare_typed(p, "c", dtype, values, 2, p->spec->size), !op_of(p)->ternary);
 }
 
-// For `adjusted`: makes three values in four whole numbers.
+// As an operand's `adjusted`, this makes three values in four whole numbers.
 static inline uint64_t often_whole(const sb_array *x, uint64_t bits, uint32_t choice) {
     return choice % 4 == 0 ? bits : bits_of_number(x, trunc(number_of_bits(x, bits)));
 }
