@@ -36,7 +36,8 @@ SB_API sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_set
 SB_API sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings);
 
 // Writes a safetensors file, and replaces an older one in one step. With a `step`, it also saves
-// that and the optimiser's state, as NAME.first_moment and NAME.second_moment. Names must be UTF-8.
+// that and the optimiser's state, as NAME.first_moment and NAME.second_moment.
+// Other programs can open the file only if the names are UTF-8.
 SB_API sb_status sb_parameters_save(const sb_parameters *parameters, const char *path,
                                     const int64_t *step);
 // Reads each parameter from the float32 tensor of its name, and with a `step` also the optimiser's

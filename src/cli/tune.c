@@ -30,6 +30,8 @@ static double time_task(sb_context *context, tune_task task, sb_tensor room, int
 
 // Returns the first outcome that is not SB_EQUAL, if there is one. A NULL name means every family.
 static sb_outcome check_digests(sb_context *context, const char *family_name, bool quick) {
+    sb_outcome outcome = {.verdict = SB_COULD_NOT_RUN,
+                          .detail = "there is no such family of cases"};
     for (const sb_family *const *family = sb_families; *family; family++) {
         if (family_name && strcmp((*family)->name, family_name) != 0)
             continue;
@@ -37,13 +39,13 @@ static sb_outcome check_digests(sb_context *context, const char *family_name, bo
              spec++) {
             for (int layout = 0; layout < SB_LAYOUT_COUNT && !(quick && (spec->flags & SB_LARGE));
                  layout += SB_LAYOUT_MIXED) {
-                sb_outcome outcome = sb_verify_case(context, spec, (sb_layout)layout);
+                outcome = sb_verify_case(context, spec, (sb_layout)layout);
                 if (outcome.verdict != SB_EQUAL)
                     return outcome;
             }
         }
     }
-    return (sb_outcome){.verdict = SB_EQUAL};
+    return outcome;
 }
 
 enum { MEDIUM_SIDE = 64, SMALL_SIDE = 32, BATCHED_DEPTH = 256 };

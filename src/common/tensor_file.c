@@ -4,7 +4,7 @@ bool parse_safetensors(tensor_file *file, const buffer *contents, const char *na
     *file = (tensor_file){0};
     sb_safetensors *header = &file->header;
     FILE *stream = checked(fmemopen(contents->bytes, contents->size, "rb"));
-    const sb_status status = sb_safetensors_read(header, stream, contents->size);
+    const sb_status status = sb_safetensors_read(header, stream, contents->size, SB_NAMES_IN_UTF8);
     fclose(stream);
     checked(status == SB_ERROR_MEMORY ? NULL : header);
     if (status != SB_OK)

@@ -160,8 +160,8 @@ static bool parse_value(parser *p, int depth) {
 
 sb_status sb_parse_json(sb_json **document, char *text, size_t size) {
     parser p = {.at = text};
-    const bool ok = sb_valid_utf8_length(text) == size && parse_value(&p, 0) &&
-                    p.at[strspn(p.at, " \t\r\n")] == 0;
+    const bool ok =
+        strlen(text) == size && parse_value(&p, 0) && p.at[strspn(p.at, " \t\r\n")] == 0;
     *document = p.nodes;
     return ok ? SB_OK : p.is_out_of_memory ? SB_ERROR_MEMORY : SB_ERROR_FILE;
 }

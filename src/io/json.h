@@ -28,7 +28,8 @@ typedef struct sb_json {
 } sb_json;
 
 // Parses `size` bytes that a zero byte follows, and unescapes their strings in place. Returns
-// SB_ERROR_FILE if they are not JSON. The caller frees *document, also after a failure.
+// SB_ERROR_FILE if they are not JSON. It does not check their encoding. The caller frees *document,
+// also after a failure.
 sb_status sb_parse_json(sb_json **document, char *text, size_t size);
 
 // Returns the number of bytes before the first one that is zero or is not valid UTF-8.

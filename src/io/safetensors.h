@@ -53,10 +53,13 @@ typedef struct sb_safetensors {
     char error[256]; // a sentence without its subject, which is the file
 } sb_safetensors;
 
-// Reads the header of a file of `size` bytes, and sorts its tensors by name. It accepts exactly the
-// files that the official reader accepts. For others it sets `error` and returns SB_ERROR_FILE.
-// Free the header also after a failure.
-sb_status sb_safetensors_read(sb_safetensors *header, FILE *stream, uint64_t size);
+typedef enum sb_name_encoding { SB_NAMES_IN_UTF8, SB_NAMES_IN_ANY_BYTES } sb_name_encoding;
+
+// Reads the header of a file of `size` bytes, and sorts its tensors by name. With SB_NAMES_IN_UTF8
+// it accepts exactly the files that the official reader accepts. For others it sets `error` and
+// returns SB_ERROR_FILE. Free the header also after a failure.
+sb_status sb_safetensors_read(sb_safetensors *header, FILE *stream, uint64_t size,
+                              sb_name_encoding encoding);
 void sb_safetensors_free(sb_safetensors *header);
 // Returns the tensor of that name in a header that was read, or NULL.
 const sb_stored_tensor *sb_safetensors_find(const sb_safetensors *header, const char *name);

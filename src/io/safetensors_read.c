@@ -174,7 +174,8 @@ static sb_status check_offsets(sb_safetensors *header, uint64_t data_bytes) {
     return SB_OK;
 }
 
-sb_status sb_safetensors_read(sb_safetensors *header, FILE *stream, uint64_t size) {
+sb_status sb_safetensors_read(sb_safetensors *header, FILE *stream, uint64_t size,
+                              sb_name_encoding encoding) {
     *header = (sb_safetensors){0};
     uint64_t length = 0;
     if (size < sizeof length || fread(&length, sizeof length, 1, stream) != 1)
@@ -189,10 +190,12 @@ sb_status sb_safetensors_read(sb_safetensors *header, FILE *stream, uint64_t siz
         return SB_ERROR_MEMORY;
     if (fread(header->strings, 1, length, stream) != length)
         return REFUSE(header, "cannot be read to the end of its header");
+    if (encoding == SB_NAMES_IN_UTF8 && header->strings[sb_valid_utf8_length(header->strings)])
+        return REFUSE(header, DAMAGED "it is not UTF-8");
     sb_json *root = NULL;
     sb_status status = sb_parse_json(&root, header->strings, length);
     if (status == SB_ERROR_FILE || (status == SB_OK && root->kind != SB_JSON_OBJECT))
-        status = REFUSE(header, DAMAGED "it is not a valid JSON object in UTF-8");
+        status = REFUSE(header, DAMAGED "it is not a valid JSON object");
     if (status == SB_OK)
         status = read_entries(header, root);
     free(root);

@@ -72,9 +72,6 @@ static sb_status check_names(const transfer *t) {
     const size_t count = sb_parameters_count(t->parameters);
     for (size_t i = 0; i < count; i++) {
         const char *name = t->tensors[i].name;
-        if (name[sb_valid_utf8_length(name)])
-            return sb_context_fail(t->context, SB_ERROR_ARGUMENT,
-                                   "the name of parameter %zu is not UTF-8", i);
         bool is_taken = strcmp(name, SB_METADATA_KEY) == 0;
         for (size_t k = count; k < t->count && strstr(name, "_moment"); k++)
             is_taken |= strcmp(name, t->tensors[k].name) == 0;
@@ -148,7 +145,12 @@ static sb_status load(const transfer *t, FILE *stream, sb_safetensors *header, i
     struct stat about;
     if (fstat(fileno(stream), &about) != 0)
         return file_error(t, "read");
-    const sb_status status = sb_safetensors_read(header, stream, (uint64_t)about.st_size);
+    // A program whose names are not UTF-8 must still be able to load what it has saved.
+    sb_name_encoding encoding = SB_NAMES_IN_UTF8;
+    for (const sb_stored_tensor *x = t->tensors; x < t->tensors + t->count; x++)
+        if (x->name[sb_valid_utf8_length(x->name)])
+            encoding = SB_NAMES_IN_ANY_BYTES;
+    const sb_status status = sb_safetensors_read(header, stream, (uint64_t)about.st_size, encoding);
     if (status == SB_ERROR_MEMORY)
         return sb_out_of_memory(t->context);
     if (status != SB_OK)

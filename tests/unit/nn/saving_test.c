@@ -89,6 +89,14 @@ Test(saving, what_cannot_be_written_is_refused) {
     REFUSED(sb_parameters_save(all, "no/folder", NULL), SB_ERROR_FILE, "cannot write no/folder");
     OK(sb_parameters_add(all, &clash, "b.first_moment", 0, NULL));
     REFUSED(sb_parameters_save(all, "file", &(int64_t){1}), SB_ERROR_ARGUMENT, "needs the name");
-    OK(sb_parameters_add(all, &clash, "caf\xe9", 0, NULL));
-    REFUSED(sb_parameters_save(all, "file", NULL), SB_ERROR_ARGUMENT, "is not UTF-8");
+}
+
+Test(saving, a_name_that_is_not_utf8_comes_back_to_its_own_program) {
+    const sb_parameter *latin1 = NULL;
+    OK(sb_parameters_add(all, &latin1, "caf\xe9", 0, NULL));
+    OK(sb_fill(context, latin1->value, 3));
+    OK(sb_parameters_save(all, "file", NULL));
+    OK(sb_fill(context, latin1->value, 0));
+    OK(sb_parameters_load(all, "file", NULL));
+    cr_expect_eq(value_of(latin1->value), 3);
 }
