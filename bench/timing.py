@@ -48,13 +48,15 @@ def report(
     return ratio
 
 
-def time_one(work: Callable[[], object]) -> float:
+def time_one(work: Callable[[], object], wait: Callable[[], None]) -> float:
     """The pause lets the other side's threads stop spinning; the untimed run wakes this side's."""
     time.sleep(0.03)
     work()
+    wait()
     start, runs = time.perf_counter(), 0
     while runs == 0 or time.perf_counter() - start < 0.05:
         work()
+        wait()
         runs += 1
     return (time.perf_counter() - start) / runs
 

@@ -51,13 +51,8 @@ class Side:
         return [y.detach().cpu().numpy() for y in cls.step()]
 
     @classmethod
-    def finished_step(cls) -> None:
-        cls.step()
-        getattr(torch, cls.device).synchronize()
-
-    @classmethod
     def seconds(cls) -> float:
-        return time_one(cls.finished_step)
+        return time_one(cls.step, getattr(torch, cls.device).synchronize)
 
     @staticmethod
     def peak_megabytes() -> float:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import peft
 import torch
 import transformers
-from fine_tuning import Table, add_options, print_result, word_tokenizer
+from fine_tuning import Table, add_options, print_result, training_arguments, word_tokenizer
 from transformers import DataCollator, PreTrainedModel, PreTrainedTokenizerBase, Trainer
 
 import samebits.torch
@@ -50,16 +50,8 @@ def make_trainer(table: Table, folder: str, options: argparse.Namespace) -> Trai
         task, rows = "CAUSAL_LM", [tokenizer(f"{text} {label}") for text, label in table]
         collate = transformers.DataCollatorForLanguageModeling(tokenizer, mlm=False)
     adapted = peft.get_peft_model(model, peft.LoraConfig(task_type=task, lora_dropout=0.05))
-    arguments = transformers.TrainingArguments(
-        folder,
-        max_steps=options.steps,
-        save_steps=options.steps // 2,
-        logging_steps=options.steps // 2,
-        learning_rate=options.rate,
-        per_device_train_batch_size=BATCH,
-        seed=options.seed,
-        disable_tqdm=True,
-    )
+    arguments = training_arguments(folder, options, BATCH)
+    arguments.save_steps = arguments.logging_steps = options.steps // 2
     return Trainer(adapted, arguments, collate, rows, processing_class=tokenizer)
 
 

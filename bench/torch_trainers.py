@@ -9,7 +9,7 @@ from typing import cast
 
 import torch
 import transformers
-from fine_tuning import Table, add_options, print_result, word_tokenizer
+from fine_tuning import Table, add_options, print_result, training_arguments, word_tokenizer
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from transformers import DataCollator, PreTrainedModel, PreTrainedTokenizerBase
@@ -38,15 +38,9 @@ def with_trainer(
     model: PreTrainedModel, rows: Rows, collate: DataCollator, options: Namespace
 ) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        arguments = transformers.TrainingArguments(
-            folder,
-            max_steps=options.steps,
-            learning_rate=options.rate,
-            per_device_train_batch_size=BATCH,
-            seed=options.seed,
-            disable_tqdm=True,
-        )
-        transformers.Trainer(model, arguments, collate, rows).train()
+        transformers.Trainer(
+            model, training_arguments(folder, options, BATCH), collate, rows
+        ).train()
     return str(model.device)
 
 

@@ -165,11 +165,6 @@ def cross_entropy(shape: Shape, device: str) -> Step:
     return differentiated(F.cross_entropy, floats(device, *shape), labels)
 
 
-def group_norm(device: str) -> Step:
-    operands = floats(device, 16, 64, 32, 32), floats(device, 64), floats(device, 64, scale=0.1)
-    return differentiated(lambda x, *factors: F.group_norm(x, 8, *factors), *operands)
-
-
 def indexing(device: str) -> Step:
     table, rows = floats(device, 20000, 128), indices(device, 20000, 8192)
     return differentiated(Tensor.__getitem__, table, rows)
@@ -263,7 +258,7 @@ OPS: dict[str, Work] = {
     "indexing": indexing,
     "scatter_add": scatter_add,
     "gather": gather,
-    "group norm": group_norm,
+    "group norm": with_gradients(lambda x, w, b: F.group_norm(x, 8, w, b), MAPS, (64,), (64,)),
     "nearest interpolation": with_gradients(partial(F.interpolate, scale_factor=2), MAPS),
     "bilinear interpolation": with_gradients(
         partial(F.interpolate, scale_factor=2, mode="bilinear"), MAPS

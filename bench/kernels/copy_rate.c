@@ -1,5 +1,5 @@
 // Times ops that memory limits, against the driver's copy of as many bytes as they read and write.
-#include "suites.h"
+#include "harness.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,12 +19,11 @@ static void our_op(void *state) {
     const traffic *t = state;
     sb_tensor a = sb_slice(t->x, 0, 0, SIDE), y = sb_slice(t->y, 0, 0, SIDE);
     if (t->kind == ADD)
-        MUST(t->context, sb_add, y, a, sb_slice(t->x, 0, SIDE, SIDE));
+        RUN(t->context, sb_add, y, a, sb_slice(t->x, 0, SIDE, SIDE));
     else if (t->kind == RELU)
-        MUST(t->context, sb_relu, y, a);
+        RUN(t->context, sb_relu, y, a);
     else
-        MUST(t->context, sb_sum, sb_select(sb_select(y, 0, 0), 0, 0), a, SB_ALL_AXES);
-    must(t->context, sb_finish(t->context));
+        RUN(t->context, sb_sum, sb_select(sb_select(y, 0, 0), 0, 0), a, SB_ALL_AXES);
 }
 
 static void driver_copy(void *state) {

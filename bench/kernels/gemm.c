@@ -1,5 +1,5 @@
 // Times GEMM against OpenBLAS, CLBlast, and cuBLAS or rocBLAS.
-#include "suites.h"
+#include "harness.h"
 #include "vendor_blas.h"
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS

@@ -9,6 +9,12 @@ typedef struct bench {
     bool as_json, on_cpu;
 } bench;
 
+// main.c runs these suites, each of which has a file of its own.
+void bench_gemms(const bench *b);
+void bench_plain_kernels(const bench *b);
+void bench_copy_rate(const bench *b);
+void bench_overhead(const bench *b);
+
 // ---- compare.c ----
 
 // `run` does the work on samebits, and returns when it is done. So does a baseline's.

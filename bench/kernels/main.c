@@ -1,7 +1,7 @@
 // Times single ops against BLAS libraries and plain OpenCL kernels, on the chosen device.
 // Usage: bench_kernels [--json] [FILTER]
 #include "common/device.h"
-#include "suites.h"
+#include "harness.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Times what an op costs before it computes anything.
-#include "suites.h"
+#include "harness.h"
 
 #include <string.h>
 
@@ -8,12 +8,8 @@ enum { OPS = 1000, ELEMENTS = 16, MANY_TENSORS = 80000 };
 typedef struct small_op {
     sb_context *context;
     sb_tensor y, a, b;
-} small_op;
-
-typedef struct launches {
-    small_op ours, other;
     cl_kernel empty;
-} launches;
+} small_op;
 
 static small_op prepare(const bench *b) {
     small_op op = {b->context, random_tensor(b, 1, ELEMENTS, 0), random_tensor(b, 1, ELEMENTS, 1),
@@ -27,7 +23,7 @@ static small_op prepare(const bench *b) {
 }
 
 static void add(void *state) {
-    const small_op *op = &((launches *)state)->ours;
+    const small_op *op = state;
     for (int i = 0; i < OPS; i++)
         MUST(op->context, sb_add, op->y, op->a, op->b);
     must(op->context, sb_finish(op->context));
@@ -35,14 +31,15 @@ static void add(void *state) {
 
 // These launches have no argument, no event and no flush.
 static void launch_nothing(void *state) {
-    const launches *c = state;
+    const small_op *op = state;
     const size_t one = 1;
     for (int i = 0; i < OPS; i++)
-        must_launch(c->ours.context, c->empty, one, one);
-    must(c->ours.context, sb_finish(c->ours.context));
+        must_launch(op->context, op->empty, one, one);
+    must(op->context, sb_finish(op->context));
 }
 
-static void add_into_new_tensors(const small_op *op) {
+static void add_into_new_tensors(void *state) {
+    const small_op *op = state;
     for (int i = 0; i < OPS; i++) {
         sb_tensor y;
         MUST(op->context, sb_tensor_create, &y, SB_FLOAT32, SB_SHAPE(1, ELEMENTS));
@@ -52,22 +49,20 @@ static void add_into_new_tensors(const small_op *op) {
     must(op->context, sb_finish(op->context));
 }
 
-static void among_many(void *state) {
-    add_into_new_tensors(&((launches *)state)->ours);
-}
-
-static void among_few(void *state) {
-    add_into_new_tensors(&((launches *)state)->other);
+// The state is a pair of ops, of which the first has the crowded context.
+static void add_among_few(void *state) {
+    add_into_new_tensors((small_op *)state + 1);
 }
 
 static void bench_enqueue(const bench *b, const char *name) {
     if (!strstr(name, b->filter))
         return;
-    launches c = {prepare(b), .empty = plain_kernel(b, "kernel void nothing() {}", "nothing")};
-    const workload work = {name, OPS * 1e6, "thousand/s", .run = add, .state = &c};
+    small_op op = prepare(b);
+    op.empty = plain_kernel(b, "kernel void nothing() {}", "nothing");
+    const workload work = {name, OPS * 1e6, "thousand/s", .run = add, .state = &op};
     compare(b, &work, (baseline){"empty launch", launch_nothing});
     release_operands();
-    clReleaseKernel(c.empty);
+    clReleaseKernel(op.empty);
 }
 
 static void bench_live_tensors(const bench *b, const char *name) {
@@ -81,9 +76,9 @@ static void bench_live_tensors(const bench *b, const char *name) {
         sb_tensor live;
         MUST(crowded.context, sb_tensor_create, &live, SB_FLOAT32, SB_SHAPE(1 + i % 300));
     }
-    launches c = {prepare(&crowded), prepare(b)};
-    const workload work = {name, OPS * 1e6, "thousand/s", .run = among_many, .state = &c};
-    compare(b, &work, (baseline){"among three", among_few});
+    small_op pair[] = {prepare(&crowded), prepare(b)};
+    const workload work = {name, OPS * 1e6, "thousand/s", add_into_new_tensors, .state = pair};
+    compare(b, &work, (baseline){"among three", add_among_few});
     release_operands();
     sb_context_close(crowded.context);
 }

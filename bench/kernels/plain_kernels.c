@@ -1,5 +1,5 @@
 // Times ops against OpenCL kernels that keep no order: a plain read, bare FMAs and float atomics.
-#include "suites.h"
+#include "harness.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,11 +29,15 @@ static const char *source =
     "    do old = *to; while (atomic_cmpxchg(to, old, as_uint(as_float(old) + x[i])) != old);\n"
     "}\n";
 
+enum { SIDE = 8192 };
+typedef enum reduction_kind { SUM, DOT, NORM, ROWS, COLUMNS } reduction_kind;
+
 typedef struct plain_work {
     sb_context *context;
     sb_tensor x, y, indices;
     cl_kernel kernel;
     size_t items, group;
+    reduction_kind kind; // for reductions
 } plain_work;
 
 static void build_kernel(plain_work *c, const bench *b, const char *name, cl_int last) {
@@ -56,18 +60,10 @@ static void release(plain_work *c) {
     release_operands();
 }
 
-enum { SIDE = 8192 };
-typedef enum reduction_kind { SUM, DOT, NORM, ROWS, COLUMNS } reduction_kind;
-
-typedef struct reduction {
-    plain_work plain;
-    reduction_kind kind;
-} reduction;
-
 static void our_reduction(void *state) {
-    const reduction *r = state;
-    sb_context *context = r->plain.context;
-    sb_tensor x = r->plain.x, line = sb_select(r->plain.y, 0, 0), one = sb_select(line, 0, 0);
+    const plain_work *r = state;
+    sb_context *context = r->context;
+    sb_tensor x = r->x, line = sb_select(r->y, 0, 0), one = sb_select(line, 0, 0);
     if (r->kind == DOT)
         RUN(context, sb_dot, one, sb_slice(x, 0, 0, SIDE), sb_slice(x, 0, SIDE, SIDE), SB_ALL_AXES);
     else if (r->kind >= ROWS)
@@ -93,16 +89,19 @@ static void bench_reduction(const bench *b, const char *name, reduction_kind kin
     const cl_int iterations = b->on_cpu ? 16384 : 4;
     sb_tensor x = random_tensor(b, kind == DOT ? 2 * SIDE : SIDE, SIDE, 0);
     size_t count = (size_t)sb_element_count(x);
-    reduction r = {{b->context, x, random_tensor(b, 1, SIDE, 1),
-                    .items = count / 16 / (size_t)iterations, .group = b->on_cpu ? 1 : 64},
-                   kind};
-    build_kernel(&r.plain, b, "read_all", iterations);
+    plain_work r = {b->context,
+                    x,
+                    random_tensor(b, 1, SIDE, 1),
+                    .items = count / 16 / (size_t)iterations,
+                    .group = b->on_cpu ? 1 : 64,
+                    .kind = kind};
+    build_kernel(&r, b, "read_all", iterations);
     our_reduction(&r);
-    float *values = host_copy(b, x), *ours = host_copy(b, r.plain.y);
+    float *values = host_copy(b, x), *ours = host_copy(b, r.y);
     must_agree("a sum in double", ours, &(float){expected(values, kind)}, 1, 1e-4);
     const workload work = {name, 4.0 * (double)count, "GB/s", .run = our_reduction, .state = &r};
     compare(b, &work, (baseline){"streaming read", run_kernel});
-    release(&r.plain);
+    release(&r);
 }
 
 static void our_scatter(void *state) {

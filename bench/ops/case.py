@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
@@ -71,11 +70,6 @@ def check(name: str, case: Case) -> None:
         must_agree(name, ours, theirs, case.tolerance)
 
 
-def finished(work: Callable[[], object], wait: Callable[[], None]) -> None:
-    work()
-    wait()
-
-
 Named = tuple[str, Callable[[], Case]]
 
 
@@ -93,8 +87,7 @@ def run_cases(options: Options, cases: Iterable[Named], rounds: int = ROUNDS) ->
             continue
         case = prepare()
         check(name, case)
-        ours = partial(finished, case.ours, sb.synchronize)
-        baseline = partial(finished, case.baseline, getattr(torch, DEVICE).synchronize)
-        pairs = [(time_one(ours), time_one(baseline)) for _ in range(rounds)]
+        sides = (case.ours, sb.synchronize), (case.baseline, getattr(torch, DEVICE).synchronize)
+        pairs = [(time_one(*sides[0]), time_one(*sides[1])) for _ in range(rounds)]
         ratios[name] = report(options, name, "PyTorch", pairs, bytes=case.moved, flop=case.flop)
     return ratios

@@ -1,7 +1,9 @@
 """The cases of ops that have a backward pass, which each side runs after the forward one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from math import prod
 
 import numpy as np
 import torch
@@ -13,18 +15,14 @@ from samebits._call import Ref
 
 from .case import Case, Shape, Work, on_both, op, operands, random_indices
 
+Function = Callable[..., Tensor]
+
 
 def copies(*arrays: sb.DeviceArray) -> list[sb.DeviceArray]:
     return [array.copy() for array in arrays]
 
 
-def both_passes(
-    forward: Work,
-    backward: Work,
-    baseline: Callable[..., Tensor],
-    theirs: list[Tensor],
-    flop: int = 0,
-) -> Case:
+def both_passes(forward: Work, backward: Work, baseline: Function, theirs: list[Tensor]) -> Case:
     """`theirs` are the baseline's inputs, and then the gradient of its output."""
     *inputs, dy = theirs
 
@@ -32,69 +30,59 @@ def both_passes(
         y = baseline(*(x.requires_grad_() for x in inputs))
         return [y.detach(), *torch.autograd.grad(y, inputs, dy)]
 
-    return Case(lambda: forward() + backward(), with_gradients, flop=flop, tolerance=1e-3)
+    return Case(lambda: forward() + backward(), with_gradients, tolerance=1e-3)
 
 
-def convolution(
-    x_shape: Shape, filters: int, window: int, stride: int = 1, groups: int = 1
+def layer(
+    name: str, shapes: list[Shape], baseline: Function, *options: object, flop: int = 0
 ) -> Case:
-    batch, channels, *sizes = x_shape
-    padding, weight_shape = window // 2, (filters, channels // groups, *[window] * len(sizes))
-    counts = [(size + 2 * padding - window) // stride + 1 for size in sizes]
-    (x, w, b, dy), theirs = operands(x_shape, weight_shape, (filters,), (batch, filters, *counts))
-    y, *gradients = copies(dy, x, w, b)
+    """`shapes` are those of the three inputs, and then of the output."""
+    (*inputs, dy), theirs = operands(*shapes)
+    y, *gradients = copies(dy, *inputs)
+    # The third input is a bias, which no backward pass reads, except in attention.
+    read = inputs if name == "attention" else inputs[:2]
+    backward = op(f"sb_{name}_backward", *gradients, dy, *read, *options, outputs=3)
+    case = both_passes(op(f"sb_{name}", y, *inputs, *options), backward, baseline, theirs)
+    return replace(case, flop=flop)
+
+
+def convolution(shape: Shape, filters: int, window: int, stride: int = 1, groups: int = 1) -> Case:
+    batch, channels, *sizes = shape
+    padding, weight = window // 2, (filters, channels // groups, *[window] * len(sizes))
+    output = (batch, filters, *((size + 2 * padding - window) // stride + 1 for size in sizes))
     options = Ref("sb_convolution_options", (stride, stride), (padding, padding), (1, 1), groups)
-    baseline = F.conv2d if len(sizes) == 2 else F.conv1d
-    return both_passes(
-        op("sb_convolution", y, x, w, b, options),
-        op("sb_convolution_backward", *gradients, dy, x, w, options, outputs=3),
-        partial(baseline, stride=stride, padding=padding, groups=groups),
-        theirs,
-        6 * dy.size * w.size // filters,
-    )
+    convolve = F.conv2d if len(sizes) == 2 else F.conv1d
+    baseline = partial(convolve, stride=stride, padding=padding, groups=groups)
+    flop = 6 * prod(output) * prod(weight[1:])
+    return layer("convolution", [shape, weight, (filters,), output], baseline, options, flop=flop)
 
 
 def attention(shape: Shape, causal: bool = False) -> Case:
-    (q, k, v, dy), theirs = operands(*[shape] * 4)
-    y, *gradients = copies(q, q, k, v)
     options = Ref("sb_attention_options", None, causal)
-    return both_passes(
-        op("sb_attention", y, q, k, v, options),
-        op("sb_attention_backward", *gradients, dy, q, k, v, options, outputs=3),
-        partial(F.scaled_dot_product_attention, is_causal=causal),
-        theirs,
-        (7 if causal else 14) * q.size * shape[-2],
-    )
+    baseline = partial(F.scaled_dot_product_attention, is_causal=causal)
+    flop = (7 if causal else 14) * prod(shape) * shape[-2]
+    return layer("attention", [shape] * 4, baseline, options, flop=flop)
 
 
 def linear(rows: int, inputs: int, outputs: int) -> Case:
-    (x, w, b, dy), theirs = operands((rows, inputs), (outputs, inputs), (outputs,), (rows, outputs))
-    y, *gradients = copies(dy, x, w, b)
-    backward = op("sb_linear_backward", *gradients, dy, x, w, outputs=3)
-    return both_passes(op("sb_linear", y, x, w, b), backward, F.linear, theirs, 6 * rows * w.size)
+    shapes: list[Shape] = [(rows, inputs), (outputs, inputs), (outputs,), (rows, outputs)]
+    return layer("linear", shapes, F.linear, flop=6 * rows * inputs * outputs)
 
 
 def batch_norm(shape: Shape) -> Case:
-    (x, w, b, dy), theirs = operands(shape, shape[1:2], shape[1:2], shape)
-    y, *gradients = copies(x, x, w, b)
+    shapes = [shape, shape[1:2], shape[1:2], shape]
     options = Ref("sb_batch_norm_options", None, None, 0.1, 1e-5)
-    return both_passes(
-        op("sb_batch_norm", y, x, w, b, options),
-        op("sb_batch_norm_backward", *gradients, dy, x, w, options, outputs=3),
+    return layer(
+        "batch_norm",
+        shapes,
         lambda x, w, b: F.batch_norm(x, None, None, w, b, training=True),
-        theirs,
+        options,
     )
 
 
 def layer_norm(shape: Shape) -> Case:
-    (x, w, b, dy), theirs = operands(shape, shape[-1:], shape[-1:], shape)
-    y, *gradients = copies(x, x, w, b)
-    return both_passes(
-        op("sb_layer_norm", y, x, w, b, 1e-5),
-        op("sb_layer_norm_backward", *gradients, dy, x, w, 1e-5, outputs=3),
-        lambda x, w, b: F.layer_norm(x, shape[-1:], w, b),
-        theirs,
-    )
+    shapes = [shape, shape[-1:], shape[-1:], shape]
+    return layer("layer_norm", shapes, lambda x, w, b: F.layer_norm(x, shape[-1:], w, b), 1e-5)
 
 
 def softmax(shape: Shape, axis: int, name: str = "softmax") -> Case:

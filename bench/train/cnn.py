@@ -47,27 +47,27 @@ class Spacy:
         return right / named
 
 
-def command(options: Options, folder: str, *arguments: str, **files: Labelled) -> list[str]:
-    for name, rows in files.items():
-        lines = [json.dumps({"text": text, "label": labels}) for text, labels in rows]
-        Path(folder, name).write_text("\n".join(lines))
-    valid = ["--valid", f"{folder}/test"] if "test" in files else ["--valid-fraction", "0"]
-    program = f"{options.build}/samebits"
-    return [program, "train", f"{folder}/train", "--model=cnn", *valid, *arguments]
+def train_ours(options: Options, *arguments: str, **files: Labelled) -> tuple[str, float]:
+    """Returns the log and the seconds of a whole run, with its start and its reading of files."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, rows in files.items():
+            lines = [json.dumps({"text": text, "label": labels}) for text, labels in rows]
+            Path(folder, name).write_text("\n".join(lines))
+        command = [f"{options.build}/samebits", "train", f"{folder}/train", "--model=cnn"]
+        command += [f"--valid={folder}/test" if "test" in files else "--valid-fraction=0"]
+        start = time.perf_counter()
+        done = subprocess.run([*command, *arguments], check=True, capture_output=True, text=True)
+        return done.stdout, time.perf_counter() - start
 
 
 def time_epochs(options: Options, name: str, data: Path) -> None:
-    """Ours is a whole run of one epoch, with its start and its reading of the file."""
     rows, pairs = read_labelled(train_and_test(data, "banking77")[0]), []
     baseline = Spacy(rows, buckets=BUCKETS)
-    with tempfile.TemporaryDirectory() as folder:
-        ours = command(options, folder, "--epochs", "1", train=rows)
-        for _ in range(6):
-            start = time.perf_counter()
-            log = subprocess.run(ours, check=True, capture_output=True, text=True).stdout
-            middle = time.perf_counter()
-            baseline.train_epoch()
-            pairs.append((middle - start, time.perf_counter() - middle))
+    for _ in range(6):
+        log, seconds = train_ours(options, "--epochs=1", train=rows)
+        start = time.perf_counter()
+        baseline.train_epoch()
+        pairs.append((seconds, time.perf_counter() - start))
     if float(log.split("accuracy")[1].split()[0]) < 0.3 or baseline.score(rows[::10]) < 0.3:
         sys.exit(f"{name}: one side did not learn")
     report(options, name, "spaCy", pairs[1:], "s")
@@ -80,9 +80,7 @@ def compare_learning(options: Options, name: str, data: Path) -> None:
     baseline = Spacy(train, "textcat_multilabel" if multi_label else "textcat")
     for _ in range(epochs):
         baseline.train_epoch()
-    with tempfile.TemporaryDirectory() as folder:
-        ours = command(options, folder, "--epochs", str(epochs), *flags, train=train, test=test)
-        log = subprocess.run(ours, check=True, capture_output=True, text=True).stdout
+    log, _ = train_ours(options, f"--epochs={epochs}", *flags, train=train, test=test)
     options.remark(f"{name}: {log.splitlines()[-2].split()[-1]}, spaCy {baseline.score(test):.4f}")
 
 

@@ -36,13 +36,4 @@ typedef struct float64_probe_args {
     tensor_arg failures; // one for each case
 } float64_probe_args;
 
-typedef struct float64_product_args {
-    launch_plan plan;
-    tensor_arg c; // [batch, m, panels, lanes], to which a b is added
-    tensor_arg a; // [batch, m, k]
-    tensor_arg b; // [batch, panels, k, lanes]
-    i64 m, k, panels;
-    i64 first_k, end_k;
-} float64_product_args;
-
 #endif

@@ -1,4 +1,4 @@
-// Arguments of matmul.cl, which computes C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
+// Arguments of the kernels that compute C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
 #ifndef SB_CL_ARGS_MATMUL_H
 #define SB_CL_ARGS_MATMUL_H
 
@@ -74,5 +74,14 @@ typedef struct pack_args {
     i64 n;
     matrix_strides strides;
 } pack_args;
+
+typedef struct matmul_float64_args {
+    launch_plan plan;
+    tensor_arg c; // [batch, m, panels, lanes], to which a b is added
+    tensor_arg a; // [batch, m, k]
+    tensor_arg b; // [batch, panels, k, lanes]
+    i64 m, k, panels;
+    i64 first_k, end_k;
+} matmul_float64_args;
 
 #endif

@@ -3,13 +3,13 @@
 // last. The grid is [batch * panels, tiles down], so that a CPU's work-item keeps one panel in its
 // cache.
 #define SCALAR_PROGRAM
-#include "../args/float64.h"
+#include "../args/matmul.h"
 #include "../lib/float64/arithmetic.h"
 #include "../lib/grid.h"
 
 #define ROWS FLOAT64_TILE_ROWS(D_LANES)
 
-KERNEL matmul_float64(float64_product_args args, TENSOR(f64, c), TENSOR(const f64, a),
+KERNEL matmul_float64(matmul_float64_args args, TENSOR(f64, c), TENSOR(const f64, a),
                       TENSOR(const f64, b)) {
     const patch mine = my_patch(args.plan);
     FOR_EACH_ROW (i, mine) {

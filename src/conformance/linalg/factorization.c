@@ -144,8 +144,7 @@ static void solve(const sb_problem *p, int64_t item) {
     store(p, FIRST, item, x, false);
     store(p, SECOND, item, y, false);
     store(p, THIRD, item, z, false);
-    free(a.data);
-    free(transposed.data);
+    RELEASE(a, transposed);
 }
 
 static void factor_qr(const sb_problem *p, int64_t item) {
@@ -161,8 +160,7 @@ static void factor_qr(const sb_problem *p, int64_t item) {
     }
     store(p, THIRD, item, x, false);
     store(p, FOURTH, item, y, false);
-    free(a.data);
-    free(tau.data);
+    RELEASE(a, tau);
 }
 
 static void eigen(const sb_problem *p, int64_t item) {

@@ -69,30 +69,23 @@ static void determinant(const sb_problem *p, int64_t item) {
     free(parts.data);
 }
 
-// Returns a diag(factors) b^T, where NULL stands for ones.
-static matrix matmul_transposed(matrix a, const double *factors, matrix b) {
-    const matrix y = zeros(a.rows, b.rows);
+// Returns a diag(factors) b, or that with the transpose of b. NULL stands for factors of 1.
+static matrix scaled_matmul(matrix a, const double *factors, matrix b, bool transposes) {
+    const matrix y = zeros(a.rows, transposes ? b.rows : b.columns);
     for (int64_t at = 0; at < y.rows * y.columns; at++) {
+        const int64_t i = at / y.columns, j = at % y.columns;
         double block = 0;
         for (int64_t k = 0; k < a.columns; k++)
-            block = fma(AT(a, at / y.columns, k),
-                        (factors ? factors[k] : 1) * AT(b, at % y.columns, k), block);
+            block =
+                fma(AT(a, i, k),
+                    (factors ? factors[k] : 1) * (transposes ? AT(b, j, k) : AT(b, k, j)), block);
         y.data[at] += block;
     }
     return y;
 }
 
-static matrix transpose_of(matrix m) {
-    const matrix y = zeros(m.columns, m.rows);
-    for (int64_t at = 0; at < m.rows * m.columns; at++)
-        y.data[at] = AT(m, at % m.rows, at / m.rows);
-    return y;
-}
-
 static matrix matmul(matrix a, matrix b) {
-    const matrix columns = transpose_of(b), y = matmul_transposed(a, NULL, columns);
-    free(columns.data);
-    return y;
+    return scaled_matmul(a, NULL, b, false);
 }
 
 // Returns the pseudo-inverse from the singular values above the threshold, and counts those.
@@ -103,7 +96,7 @@ static matrix inverse_of(svd_factors svd, double threshold, int64_t *rank) {
         *rank += svd.s.data[k] > threshold;
         inverses.data[k] = svd.s.data[k] > threshold ? 1 / svd.s.data[k] : 0;
     }
-    const matrix y = matmul_transposed(svd.v, inverses.data, svd.u);
+    const matrix y = scaled_matmul(svd.v, inverses.data, svd.u, true);
     free(inverses.data);
     return y;
 }
@@ -116,9 +109,7 @@ static void store_residuals(const sb_problem *p, int64_t item, matrix x, matrix 
             squares.data[i] = (AT(fitted, i, j) - AT(b, i, j)) * (AT(fitted, i, j) - AT(b, i, j));
         set_value(p, THIRD, item * b.columns + j, pairwise_doubles(F64_ADD, squares.data, b.rows));
     }
-    free(a.data);
-    free(fitted.data);
-    free(squares.data);
+    RELEASE(a, fitted, squares);
 }
 
 static void inverses(const sb_problem *p, int64_t item) {
@@ -133,28 +124,22 @@ static void inverses(const sb_problem *p, int64_t item) {
     store_residuals(p, item, x, b);
     store(p, SECOND, item, x, false);
     store(p, VALUES, item, svd.s, false);
-    free(inverse.data);
-    free(b.data);
-    free(svd.u.data);
-    free(svd.v.data);
+    RELEASE(inverse, b, svd.u, svd.v);
 }
 
 static void polar(const sb_problem *p, int64_t item) {
     const svd_factors svd = svd_of(p, A, item, false);
-    store(p, FIRST, item, matmul_transposed(svd.u, NULL, svd.v), false);
-    store(p, SECOND, item, matmul_transposed(svd.v, svd.s.data, svd.v), false);
-    free(svd.u.data);
-    free(svd.s.data);
-    free(svd.v.data);
+    store(p, FIRST, item, scaled_matmul(svd.u, NULL, svd.v, true), false);
+    store(p, SECOND, item, scaled_matmul(svd.v, svd.s.data, svd.v, true), false);
+    RELEASE(svd.u, svd.s, svd.v);
 }
 
 static void root(const sb_problem *p, int64_t item) {
     const eigen_pairs e = eigen_of(p, A, item);
     for (int64_t k = 0; k < e.values.columns; k++)
         e.values.data[k] = e.values.data[k] <= 0 ? 0 : sqrt(e.values.data[k]);
-    store(p, FIRST, item, matmul_transposed(e.vectors, e.values.data, e.vectors), false);
-    free(e.values.data);
-    free(e.vectors.data);
+    store(p, FIRST, item, scaled_matmul(e.vectors, e.values.data, e.vectors, true), false);
+    RELEASE(e.values, e.vectors);
 }
 
 static int halvings_of(matrix a) {

@@ -1,4 +1,4 @@
-// Matmul in float64. The sizes are batch, m, n and k. One b serves the whole batch.
+// The cases and the reference of float64 matmul. The sizes are batch, m, n and k. b has no batch.
 #include "conformance/doubles.h"
 
 enum { C, A, B };

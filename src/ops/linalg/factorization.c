@@ -16,10 +16,10 @@ enum { DOT_ITERATIONS = 3 * DOT_CHAINS };
 // Checks an input x and an output y of shape [..., m->rows, k], and returns k.
 static int64_t check_right_hand_side(sb_call *call, const sb_matrix *m, const char *y_name,
                                      sb_tensor y, const char *x_name, sb_tensor x) {
-    const sb_tensor like = sb_batched_shape(m, SB_SHAPE(m->rows, sb_size_of(x, -1)));
-    sb_check_matrix_floats(call, x_name, x, SB_IN, like);
-    sb_check_matrix_floats(call, y_name, y, SB_OUT, like);
-    return sb_size_of(x, -1);
+    const int64_t k = sb_size_of(x, -1);
+    sb_check_float_batch(call, x_name, x, SB_IN, m, SB_SHAPE(m->rows, k));
+    sb_check_float_batch(call, y_name, y, SB_OUT, m, SB_SHAPE(m->rows, k));
+    return k;
 }
 
 static sb_tensor zeros(sb_call *call, sb_dtype dtype, int rank, const int64_t *shape) {
@@ -73,9 +73,8 @@ static void run(sb_call *call, factorization_args args, int64_t steps, int64_t t
 sb_status sb_cholesky(sb_context *context, sb_tensor lower, sb_tensor failure, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_cholesky");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    sb_check_matrix_floats(&call, "lower", lower, SB_OUT, m.x);
-    sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                            sb_batched_shape(&m, 0, NULL));
+    sb_check_float_batch(&call, "lower", lower, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
+    sb_check_index_batch(&call, "failure", failure, SB_OUT | SB_OPTIONAL, &m, 0, NULL);
     const sb_tensor upper = working_copy(&call, &m, sb_transposed(a));
     const sb_tensor failures = zeros(&call, SB_INT32, SB_SHAPE(m.batch));
     run(&call, ALGORITHM(LINALG_CHOLESKY, .a = {&upper}, .ints = {&failures}), m.rows + 1, m.rows);
@@ -88,10 +87,9 @@ sb_status sb_lu(sb_context *context, sb_tensor factors, sb_tensor pivots, sb_ten
                 sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_lu");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
-    sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
-    sb_check_matrix_indices(&call, "pivots", pivots, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
-    sb_check_matrix_indices(&call, "failure", failure, SB_OUT | SB_OPTIONAL,
-                            sb_batched_shape(&m, 0, NULL));
+    sb_check_float_batch(&call, "factors", factors, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
+    sb_check_index_batch(&call, "pivots", pivots, SB_OUT, &m, 1, &m.shorter);
+    sb_check_index_batch(&call, "failure", failure, SB_OUT | SB_OPTIONAL, &m, 0, NULL);
     const sb_tensor work = working_copy(&call, &m, a);
     const sb_tensor ints = zeros(&call, SB_INT32, SB_SHAPE(m.batch, m.shorter + 1));
     run(&call, ALGORITHM(LINALG_LU, .a = {&work}, .ints = {&ints}, .width = m.shorter),
@@ -134,7 +132,7 @@ sb_status sb_lu_solve(sb_context *context, sb_tensor x, sb_tensor factors, sb_te
                       sb_tensor b, bool is_transposed) {
     sb_call call = sb_call_begin(context, "sb_lu_solve");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
-    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_batched_shape(&m, 1, &m.rows));
+    sb_check_index_batch(&call, "pivots", pivots, SB_IN, &m, 1, &m.rows);
     const int64_t columns = check_right_hand_side(&call, &m, "x", x, "b", b);
     if (!sb_call_ok(&call) || sb_element_count(x) == 0)
         return sb_call_end(&call);
@@ -174,8 +172,8 @@ static void reflect(sb_call *call, sb_tensor columns, sb_tensor reflectors, sb_t
 sb_status sb_qr(sb_context *context, sb_tensor factors, sb_tensor tau, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_qr");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
-    sb_check_matrix_floats(&call, "factors", factors, SB_OUT, m.x);
-    sb_check_matrix_floats(&call, "tau", tau, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
+    sb_check_float_batch(&call, "factors", factors, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
+    sb_check_float_batch(&call, "tau", tau, SB_OUT, &m, 1, &m.shorter);
     const sb_tensor columns = working_copy(&call, &m, sb_transposed(a));
     store(&call, &m, tau, householder(&call, columns));
     store(&call, &m, factors, sb_transposed(columns));
@@ -187,7 +185,7 @@ sb_status sb_apply_q(sb_context *context, sb_tensor y, sb_tensor factors, sb_ten
     sb_call call = sb_call_begin(context, "sb_apply_q");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, false);
     const int64_t count = sb_smaller(sb_size_of(tau, -1), m.shorter);
-    sb_check_matrix_floats(&call, "tau", tau, SB_IN, sb_batched_shape(&m, 1, &count));
+    sb_check_float_batch(&call, "tau", tau, SB_IN, &m, 1, &count);
     check_right_hand_side(&call, &m, "y", y, "x", x);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
@@ -233,8 +231,9 @@ sb_status sb_symmetric_eigen(sb_context *context, sb_tensor values, sb_tensor ve
                              sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_symmetric_eigen");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    sb_check_matrix_floats(&call, "values", values, SB_OUT, sb_batched_shape(&m, 1, &m.rows));
-    sb_check_matrix_floats(&call, "vectors", vectors, SB_OUT | SB_OPTIONAL, m.x);
+    sb_check_float_batch(&call, "values", values, SB_OUT, &m, 1, &m.rows);
+    sb_check_float_batch(&call, "vectors", vectors, SB_OUT | SB_OPTIONAL, &m,
+                         SB_SHAPE(m.rows, m.columns));
     if (!sb_call_ok(&call) || sb_element_count(a) == 0)
         return sb_call_end(&call);
     const sb_tensor work = working_copy(&call, &m, a);
@@ -268,11 +267,9 @@ sb_status sb_svd(sb_context *context, sb_tensor u, sb_tensor s, sb_tensor vt, sb
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
     const int64_t u_columns = sb_size_of(u, -1) == m.rows ? m.rows : m.shorter;
     const int64_t vt_rows = sb_size_of(vt, -2) == m.columns ? m.columns : m.shorter;
-    sb_check_matrix_floats(&call, "u", u, SB_OUT | SB_OPTIONAL,
-                           sb_batched_shape(&m, SB_SHAPE(m.rows, u_columns)));
-    sb_check_matrix_floats(&call, "s", s, SB_OUT, sb_batched_shape(&m, 1, &m.shorter));
-    sb_check_matrix_floats(&call, "vt", vt, SB_OUT | SB_OPTIONAL,
-                           sb_batched_shape(&m, SB_SHAPE(vt_rows, m.columns)));
+    sb_check_float_batch(&call, "u", u, SB_OUT | SB_OPTIONAL, &m, SB_SHAPE(m.rows, u_columns));
+    sb_check_float_batch(&call, "s", s, SB_OUT, &m, 1, &m.shorter);
+    sb_check_float_batch(&call, "vt", vt, SB_OUT | SB_OPTIONAL, &m, SB_SHAPE(vt_rows, m.columns));
     if (!sb_call_ok(&call) || m.batch == 0)
         return sb_call_end(&call);
     // The vectors along the longer side are the ones that are rotated.

@@ -31,13 +31,15 @@ sb_tensor sb_batched_shape(const sb_matrix *m, int rank, const int64_t *sizes) {
     return like;
 }
 
-void sb_check_matrix_floats(sb_call *call, const char *name, sb_tensor x, int flags,
-                            sb_tensor like) {
+void sb_check_float_batch(sb_call *call, const char *name, sb_tensor x, int flags,
+                          const sb_matrix *m, int rank, const int64_t *sizes) {
+    const sb_tensor like = sb_batched_shape(m, rank, sizes);
     sb_check_any_float(call, name, x, flags, like.rank, like.shape);
 }
 
-void sb_check_matrix_indices(sb_call *call, const char *name, sb_tensor x, int flags,
-                             sb_tensor like) {
+void sb_check_index_batch(sb_call *call, const char *name, sb_tensor x, int flags,
+                          const sb_matrix *m, int rank, const int64_t *sizes) {
+    const sb_tensor like = sb_batched_shape(m, rank, sizes);
     sb_check_indices(call, name, x, flags);
     sb_check_shape(call, name, x, like.rank, like.shape);
 }

@@ -12,10 +12,11 @@ typedef struct sb_matrix {
 sb_matrix sb_check_matrix(sb_call *call, const char *name, sb_tensor x, bool is_square);
 // Returns a tensor of which only the shape counts: the leading dimensions of m, and then `sizes`.
 sb_tensor sb_batched_shape(const sb_matrix *m, int rank, const int64_t *sizes);
-void sb_check_matrix_floats(sb_call *call, const char *name, sb_tensor x, int flags,
-                            sb_tensor like);
-void sb_check_matrix_indices(sb_call *call, const char *name, sb_tensor x, int flags,
-                             sb_tensor like);
+// These check an operand against sb_batched_shape(m, rank, sizes).
+void sb_check_float_batch(sb_call *call, const char *name, sb_tensor x, int flags,
+                          const sb_matrix *m, int rank, const int64_t *sizes);
+void sb_check_index_batch(sb_call *call, const char *name, sb_tensor x, int flags,
+                          const sb_matrix *m, int rank, const int64_t *sizes);
 
 // These return views that act on the last two axes.
 sb_tensor sb_transposed(sb_tensor x);

@@ -21,11 +21,10 @@ sb_status sb_determinant(sb_context *context, sb_tensor determinant, sb_tensor s
                          sb_tensor logarithm, sb_tensor factors, sb_tensor pivots) {
     sb_call call = sb_call_begin(context, "sb_determinant");
     const sb_matrix m = sb_check_matrix(&call, "factors", factors, true);
-    const sb_tensor per_matrix = sb_batched_shape(&m, 0, NULL);
-    sb_check_matrix_indices(&call, "pivots", pivots, SB_IN, sb_batched_shape(&m, 1, &m.rows));
-    sb_check_matrix_floats(&call, "determinant", determinant, SB_OUT | SB_OPTIONAL, per_matrix);
-    sb_check_matrix_floats(&call, "sign", sign, SB_OUT | SB_OPTIONAL, per_matrix);
-    sb_check_matrix_floats(&call, "logarithm", logarithm, SB_OUT | SB_OPTIONAL, per_matrix);
+    sb_check_index_batch(&call, "pivots", pivots, SB_IN, &m, 1, &m.rows);
+    sb_check_float_batch(&call, "determinant", determinant, SB_OUT | SB_OPTIONAL, &m, 0, NULL);
+    sb_check_float_batch(&call, "sign", sign, SB_OUT | SB_OPTIONAL, &m, 0, NULL);
+    sb_check_float_batch(&call, "logarithm", logarithm, SB_OUT | SB_OPTIONAL, &m, 0, NULL);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_tensor diagonal = sb_as_type(&call, sb_diagonal_of(factors), SB_FLOAT64);
@@ -95,8 +94,7 @@ sb_status sb_pseudo_inverse(sb_context *context, sb_tensor y, sb_tensor a, sb_te
                             sb_tensor absolute) {
     sb_call call = sb_call_begin(context, "sb_pseudo_inverse");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
-    sb_check_matrix_floats(&call, "y", y, SB_OUT,
-                           sb_batched_shape(&m, SB_SHAPE(m.columns, m.rows)));
+    sb_check_float_batch(&call, "y", y, SB_OUT, &m, SB_SHAPE(m.columns, m.rows));
     relative = check_tolerance(&call, "relative", relative, SB_IN, &m);
     absolute = check_tolerance(&call, "absolute", absolute, SB_OPTIONAL, &m);
     if (!sb_call_ok(&call))
@@ -113,11 +111,11 @@ sb_status sb_least_squares(sb_context *context, sb_tensor x, sb_tensor residuals
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
     const int64_t k = sb_size_of(b, -1);
     const int optional = SB_OUT | SB_OPTIONAL;
-    sb_check_matrix_floats(&call, "b", b, SB_IN, sb_batched_shape(&m, SB_SHAPE(m.rows, k)));
-    sb_check_matrix_floats(&call, "x", x, SB_OUT, sb_batched_shape(&m, SB_SHAPE(m.columns, k)));
-    sb_check_matrix_floats(&call, "residuals", residuals, optional, sb_batched_shape(&m, 1, &k));
-    sb_check_matrix_indices(&call, "ranks", ranks, optional, sb_batched_shape(&m, 0, NULL));
-    sb_check_matrix_floats(&call, "s", s, optional, sb_batched_shape(&m, 1, &m.shorter));
+    sb_check_float_batch(&call, "b", b, SB_IN, &m, SB_SHAPE(m.rows, k));
+    sb_check_float_batch(&call, "x", x, SB_OUT, &m, SB_SHAPE(m.columns, k));
+    sb_check_float_batch(&call, "residuals", residuals, optional, &m, 1, &k);
+    sb_check_index_batch(&call, "ranks", ranks, optional, &m, 0, NULL);
+    sb_check_float_batch(&call, "s", s, optional, &m, 1, &m.shorter);
     relative = check_tolerance(&call, "relative", relative, SB_IN, &m);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
@@ -143,9 +141,8 @@ sb_status sb_least_squares(sb_context *context, sb_tensor x, sb_tensor residuals
 sb_status sb_polar_decomposition(sb_context *context, sb_tensor u, sb_tensor h, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_polar_decomposition");
     const sb_matrix m = sb_check_matrix(&call, "a", a, false);
-    sb_check_matrix_floats(&call, "u", u, SB_OUT, m.x);
-    sb_check_matrix_floats(&call, "h", h, SB_OUT,
-                           sb_batched_shape(&m, SB_SHAPE(m.columns, m.columns)));
+    sb_check_float_batch(&call, "u", u, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
+    sb_check_float_batch(&call, "h", h, SB_OUT, &m, SB_SHAPE(m.columns, m.columns));
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const svd_factors svd = svd_of(&call, &m);
@@ -157,7 +154,7 @@ sb_status sb_polar_decomposition(sb_context *context, sb_tensor u, sb_tensor h, 
 sb_status sb_symmetric_root(sb_context *context, sb_tensor y, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_symmetric_root");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    sb_check_matrix_floats(&call, "y", y, SB_OUT, m.x);
+    sb_check_float_batch(&call, "y", y, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_tensor values = scratch_for(&call, &m, 1, &m.rows);
@@ -183,7 +180,7 @@ static sb_tensor halvings_of(sb_call *call, sb_tensor a) {
 sb_status sb_matrix_exponential(sb_context *context, sb_tensor y, sb_tensor a) {
     sb_call call = sb_call_begin(context, "sb_matrix_exponential");
     const sb_matrix m = sb_check_matrix(&call, "a", a, true);
-    sb_check_matrix_floats(&call, "y", y, SB_OUT, m.x);
+    sb_check_float_batch(&call, "y", y, SB_OUT, &m, SB_SHAPE(m.rows, m.columns));
     if (!sb_call_ok(&call) || sb_element_count(a) == 0)
         return sb_call_end(&call);
     a = sb_as_type(&call, a, SB_FLOAT64);

@@ -12,14 +12,6 @@
 
 static const char *const names[] = {"q", "k", "v", "mask", NULL, "dq", "dk", "dv", "d_mask"};
 
-// Checks that x has the leading dimensions of `like`, and then those rows and columns.
-static void check_matrices(sb_call *call, const char *name, sb_tensor x, sb_tensor like,
-                           int64_t rows, int64_t columns) {
-    like.shape[like.rank - 2] = rows;
-    like.shape[like.rank - 1] = columns;
-    sb_check_shape(call, name, x, like.rank, like.shape);
-}
-
 // Returns how many heads of q share one head of k and v.
 static int64_t group_size(sb_tensor q, sb_tensor v) {
     int axis = q.rank - 3;
@@ -43,12 +35,14 @@ static void check_attention(sb_call *call, const sb_attention_work *a) {
     if (!sb_call_ok(call))
         return;
     int last = t[Q].rank - 1;
-    int64_t queries = t[Q].shape[last - 1], keys = t[V].shape[last - 1], out = t[V].shape[last];
-    sb_tensor shared = t[Q];
+    const int64_t queries = t[Q].shape[last - 1], keys = t[V].shape[last - 1];
+    sb_tensor like = t[Q];
     if (last >= 2)
-        shared.shape[last - 2] /= group_size(t[Q], t[V]);
-    check_matrices(call, "k", t[K], shared, keys, t[Q].shape[last]);
-    check_matrices(call, "v", t[V], shared, keys, out);
+        like.shape[last - 2] /= group_size(t[Q], t[V]);
+    like.shape[last - 1] = keys;
+    sb_check_shape(call, "k", t[K], like.rank, like.shape);
+    like.shape[last] = t[V].shape[last];
+    sb_check_shape(call, "v", t[V], like.rank, like.shape);
     sb_check_shape(call, y_name, t[Y], t[Q].rank, sb_attention_shape(t[Q], t[V]).shape);
     for (int i = Q; i <= MASK; i++)
         sb_check_shape(call, names[DQ + i], t[DQ + i], t[i].rank, t[i].shape);

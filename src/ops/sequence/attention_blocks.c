@@ -38,7 +38,7 @@ static sb_tensor visible_part(const block *b, sb_tensor weights) {
 }
 
 static sb_tensor like_weights(sb_call *call, const block *b) {
-    sb_tensor like = sb_slice(sb_weights_of(b->work), -2, 0, b->queries);
+    const sb_tensor like = sb_slice(sb_weights_of(b->work), -2, 0, b->queries);
     return sb_scratch(call, SB_FLOAT32, like.rank, like.shape);
 }
 
