@@ -171,16 +171,16 @@ def indexing(device: str) -> Step:
 
 
 def gather(device: str) -> Step:
-    x, columns = floats(device, 2048, 512), indices(device, 512, 2048, 256)
-    return differentiated(lambda x, columns: x.gather(1, columns), x, columns)
+    columns = indices(device, 512, 2048, 256)
+    return differentiated(lambda x: x.gather(1, columns), floats(device, 2048, 512))
 
 
-def scatter_add(device: str) -> Step:
-    """Sums messages into nodes, as a graph network does."""
+def scatter(reduction: str, device: str) -> Step:
+    """Gathers messages at nodes, as a graph network does. Only the sum takes gradients."""
     messages, nodes = floats(device, 50000, 64), indices(device, 5000, 50000, 1).expand(-1, 64)
-    return differentiated(
-        lambda x, at: x.new_zeros(5000, 64).scatter_add(0, at, x), messages, nodes
-    )
+    if reduction == "amax":
+        return lambda: [messages.new_zeros(5000, 64).scatter_reduce(0, nodes, messages, "amax")]
+    return differentiated(lambda x: x.new_zeros(5000, 64).scatter_add(0, nodes, x), messages)
 
 
 def sampling(device: str) -> Step:
@@ -231,11 +231,6 @@ def ctc_loss(device: str) -> Step:
     return differentiated(lambda x: loss(x.log_softmax(2), labels, [200] * 16, [40] * 16), x)
 
 
-def scatter_maximum(device: str) -> Step:
-    messages, nodes = floats(device, 50000, 64), indices(device, 5000, 50000, 1).expand(-1, 64)
-    return lambda: [messages.new_zeros(5000, 64).scatter_reduce(0, nodes, messages, "amax")]
-
-
 MODELS: dict[str, Work] = {
     "DistilBERT step": distilbert,
     "ResNet-18 step": resnet,
@@ -256,7 +251,7 @@ OPS: dict[str, Work] = {
     "cross-entropy of words": partial(cross_entropy, (256, 32000)),
     "cross-entropy of pixels": partial(cross_entropy, (8, 21, 128, 128)),
     "indexing": indexing,
-    "scatter_add": scatter_add,
+    "scatter_add": partial(scatter, "sum"),
     "gather": gather,
     "group norm": with_gradients(lambda x, w, b: F.group_norm(x, 8, w, b), MAPS, (64,), (64,)),
     "nearest interpolation": with_gradients(partial(F.interpolate, scale_factor=2), MAPS),
@@ -288,7 +283,7 @@ RARER: dict[str, Work] = {
     "running product": of_floats(lambda x: x.cumprod(1), SQUARE),
     "median": of_floats(lambda x: x.median(1).values, SQUARE),
     "histogram": of_floats(lambda x: x.histc(64, -1, 1), SQUARE),
-    "scatter_reduce": scatter_maximum,
+    "scatter_reduce": partial(scatter, "amax"),
     "FFT": of_floats(lambda x: torch.view_as_real(torch.fft.rfft(x)), (2048, 512)),
     "CTC loss": ctc_loss,
     "3-D convolution": with_gradients(partial(F.conv3d, padding=1), VOLUMES, (16, 16, 3, 3, 3)),

@@ -55,11 +55,6 @@ static void run_kernel(void *state) {
     must(c->context, sb_finish(c->context));
 }
 
-static void release(plain_work *c) {
-    clReleaseKernel(c->kernel);
-    release_operands();
-}
-
 static void our_reduction(void *state) {
     const plain_work *r = state;
     sb_context *context = r->context;
@@ -101,7 +96,8 @@ static void bench_reduction(const bench *b, const char *name, reduction_kind kin
     must_agree("a sum in double", ours, &(float){expected(values, kind)}, 1, 1e-4);
     const workload work = {name, 4.0 * (double)count, "GB/s", .run = our_reduction, .state = &r};
     compare(b, &work, (baseline){"streaming read", run_kernel});
-    release(&r);
+    clReleaseKernel(r.kernel);
+    release_operands();
 }
 
 static void our_scatter(void *state) {
@@ -139,7 +135,8 @@ static void bench_scatter(const bench *b, const char *name, double skew) {
     must_agree("the atomic kernel", results[0], results[1], (size_t)TARGETS * WIDTH, 1e-4);
     const workload work = {name, 4.0 * SOURCES * WIDTH, "GB/s", .run = our_scatter, .state = &c};
     compare(b, &work, (baseline){"float atomics", run_kernel, .is_slow = true});
-    release(&c);
+    clReleaseKernel(c.kernel);
+    release_operands();
 }
 
 static void our_matmul(void *state) {
@@ -159,7 +156,8 @@ static void bench_peak(const bench *b) {
     build_kernel(&c, b, "fma_only", ITERATIONS);
     const workload work = {name, 2.0 * N * N * N, "GFLOP/s", .run = our_matmul, .state = &c};
     compare(b, &work, (baseline){"bare fma", run_kernel});
-    release(&c);
+    clReleaseKernel(c.kernel);
+    release_operands();
 }
 
 void bench_plain_kernels(const bench *b) {

@@ -13,7 +13,7 @@ import samebits as sb
 from samebits._call import Tensors
 
 from . import layers
-from .case import Case, Named, Pair, Shape, op, operand, operands, random_indices, run_cases
+from .case import Case, Named, Shape, op, operand, operands, random_indices, run_cases
 from .layers import convolution
 
 ROUNDS, WORST = 5, 8
@@ -28,13 +28,8 @@ VIEWS: dict[str, View] = {
 }
 
 
-def viewed(shape: Shape, view: View) -> Pair:
-    ours, theirs = operand(*shape)
-    return view(ours), view(theirs)
-
-
 def unary(name: str, shape: Shape, view: View) -> Case:
-    x, tx = viewed(shape, view)
+    x, tx = map(view, operand(*shape))
     y, ty = operand(*x.shape)
     if name == "copy":
         return Case(op("sb_copy", y, x), lambda: [ty.copy_(tx)])
@@ -47,7 +42,7 @@ def add(shape: Shape, other: Shape) -> Case:
 
 
 def reduction(name: str, shape: Shape, axis: int, view: View = lambda x: x) -> Case:
-    x, tx = viewed(shape, view)
+    x, tx = map(view, operand(*shape))
     kept = x.shape[:axis] + x.shape[axis + 1 :]
     y = sb.DeviceArray.empty(kept, np.int32 if name == "argmax" else np.float32)
     baseline = getattr(torch, {"max": "amax", "variance": "var"}.get(name, name))

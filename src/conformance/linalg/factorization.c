@@ -144,7 +144,8 @@ static void solve(const sb_problem *p, int64_t item) {
     store(p, FIRST, item, x, false);
     store(p, SECOND, item, y, false);
     store(p, THIRD, item, z, false);
-    RELEASE(a, transposed);
+    free(a.data);
+    free(transposed.data);
 }
 
 static void factor_qr(const sb_problem *p, int64_t item) {
@@ -160,7 +161,8 @@ static void factor_qr(const sb_problem *p, int64_t item) {
     }
     store(p, THIRD, item, x, false);
     store(p, FOURTH, item, y, false);
-    RELEASE(a, tau);
+    free(a.data);
+    free(tau.data);
 }
 
 static void eigen(const sb_problem *p, int64_t item) {

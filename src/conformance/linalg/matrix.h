@@ -14,13 +14,6 @@ static inline matrix zeros(int64_t rows, int64_t columns) {
     return (matrix){working(rows * columns, sizeof(double)), rows, columns};
 }
 
-// Frees the matrices that it is given.
-#define RELEASE(...) release((const matrix[]){__VA_ARGS__, {0}})
-static inline void release(const matrix *list) {
-    for (; list->data; list++)
-        free(list->data);
-}
-
 // Copies one item of an operand's batch. A vector becomes a column.
 static inline matrix load(const sb_problem *p, int operand, int64_t item, bool transposes) {
     const sb_tensor *form = &p->operands[operand].form;
@@ -160,7 +153,8 @@ static inline eigen_pairs eigen_of(const sb_problem *p, int operand, int64_t ite
     const matrix values = orthogonalize(a, v, true);
     for (int64_t i = 0; i < a.rows; i++)
         values.data[i] -= shift;
-    RELEASE(a, squares);
+    free(a.data);
+    free(squares.data);
     return (eigen_pairs){values, v};
 }
 
@@ -178,7 +172,8 @@ static inline svd_factors svd_of(const sb_problem *p, int operand, int64_t item,
         AT(u, j, j) = j < a.columns && AT(a, j, j) < 0 ? -1 : 1;
     for (int64_t k = tau.rows - 1; k >= 0; k--)
         reflect(u, 0, a, tau, k);
-    RELEASE(a, tau);
+    free(a.data);
+    free(tau.data);
     d.u = is_wide ? v : u;
     d.v = is_wide ? u : v;
     return d;

@@ -109,7 +109,9 @@ static void store_residuals(const sb_problem *p, int64_t item, matrix x, matrix 
             squares.data[i] = (AT(fitted, i, j) - AT(b, i, j)) * (AT(fitted, i, j) - AT(b, i, j));
         set_value(p, THIRD, item * b.columns + j, pairwise_doubles(F64_ADD, squares.data, b.rows));
     }
-    RELEASE(a, fitted, squares);
+    free(a.data);
+    free(fitted.data);
+    free(squares.data);
 }
 
 static void inverses(const sb_problem *p, int64_t item) {
@@ -124,14 +126,19 @@ static void inverses(const sb_problem *p, int64_t item) {
     store_residuals(p, item, x, b);
     store(p, SECOND, item, x, false);
     store(p, VALUES, item, svd.s, false);
-    RELEASE(inverse, b, svd.u, svd.v);
+    free(inverse.data);
+    free(b.data);
+    free(svd.u.data);
+    free(svd.v.data);
 }
 
 static void polar(const sb_problem *p, int64_t item) {
     const svd_factors svd = svd_of(p, A, item, false);
     store(p, FIRST, item, scaled_matmul(svd.u, NULL, svd.v, true), false);
     store(p, SECOND, item, scaled_matmul(svd.v, svd.s.data, svd.v, true), false);
-    RELEASE(svd.u, svd.s, svd.v);
+    free(svd.u.data);
+    free(svd.s.data);
+    free(svd.v.data);
 }
 
 static void root(const sb_problem *p, int64_t item) {
@@ -139,7 +146,8 @@ static void root(const sb_problem *p, int64_t item) {
     for (int64_t k = 0; k < e.values.columns; k++)
         e.values.data[k] = e.values.data[k] <= 0 ? 0 : sqrt(e.values.data[k]);
     store(p, FIRST, item, scaled_matmul(e.vectors, e.values.data, e.vectors, true), false);
-    RELEASE(e.values, e.vectors);
+    free(e.values.data);
+    free(e.vectors.data);
 }
 
 static int halvings_of(matrix a) {
