@@ -1,6 +1,6 @@
 # Writes kernels.c and kernels.h into OUTPUT_DIR. Each cl/GROUP/FAMILY.cl, with its includes in
-# place, becomes a program. Each of its KERNEL and MAP functions becomes the constant sb_kernel_NAME, and is put
-# between #ifdef BUILD_NAME and #endif, so that a build compiles that function alone.
+# place, becomes a program. Each KERNEL and MAP function becomes the constant sb_kernel_NAME, and is
+# put between #ifdef BUILD_NAME and #endif, so that a build compiles that function alone.
 cmake_minimum_required(VERSION 3.18)
 
 # Comments and blank lines are left out, so that editing them keeps every compiled kernel valid.
@@ -174,5 +174,5 @@ string(SHA256 digest "${source}")
 string(APPEND header "extern const char sb_programs_digest[];\n")
 string(APPEND source "const char sb_programs_digest[] = \"${digest}\";\n")
 file(WRITE "${OUTPUT_DIR}/kernels.c" "${source}")
-# Only when it differs, so that editing a kernel's body recompiles no launcher.
+# The header is written only when it differs, so that editing a kernel's body recompiles no launcher.
 file(CONFIGURE OUTPUT "${OUTPUT_DIR}/kernels.h" CONTENT "${header}" @ONLY)
