@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from processes import ROOT
+from processes import ROOT, printed
 
 BUILD = Path(os.environ.get("SAMEBITS_BUILD", ROOT / "build")).absolute()
 DEPS = Path(os.environ.get("SAMEBITS_DEPS", ROOT / ".deps")).absolute()
@@ -66,11 +66,12 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 @pytest.fixture
 def script():
+    """Returns a function that runs a script of bench, and parses the JSON that it prints."""
+
     def run(name, *arguments, **variables):
-        command = [sys.executable, ROOT / "bench" / name, *map(str, arguments)]
-        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr[-3000:]
-        return json.loads(done.stdout)
+        return json.loads(
+            "".join(printed(ROOT / "bench" / name, *map(str, arguments), **variables))
+        )
 
     return run
 
