@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._call import Address, Out, run
+from ._library import function
 from ._storage import Allocation, Shape, View, describe
 from ._types import host_array, is_number, of_one_type
 from .errors import ArgumentError, Cause, DTypeError
@@ -250,6 +251,16 @@ def to_device(x: Operand, dtype: DTypeLike | None = None) -> DeviceArray:
     return array
 
 
+def result_shape(name: str, *arguments: object) -> Shape:
+    """Calls a function of shapes.h. If the arrays do not fit each other, the op will say why."""
+    shapes = [
+        describe(x.dtype, x.shape, ())[0] if isinstance(x, View | np.ndarray) else x
+        for x in arguments
+    ]
+    y = function(name)(*shapes)
+    return tuple(y.shape[0 : y.rank])
+
+
 def common_shape(*shapes: Shape) -> Shape:
     try:
         return np.broadcast_shapes(*shapes)
@@ -300,7 +311,6 @@ def matmul(a: Operand, b: Operand) -> Array:
     if not a.ndim or not b.ndim:
         raise ArgumentError("matmul takes no scalars", cause=Cause.SHAPE)
     left, right = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
-    batch = common_shape(left.shape[:-2], right.shape[:-2])
-    c = output((*batch, left.shape[-2], right.shape[-1]), a, b)
+    c = output(result_shape("sb_matmul_shape", left, right), a, b)
     run("sb_matmul", Out(c), left, right)
     return c[..., 0 if a.ndim == 1 else slice(None), 0 if b.ndim == 1 else slice(None)]

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from ._call import Out, run
 from ._types import is_number
-from .array import Array, Operand, any_array, floats, matmul, output
+from .array import Array, Operand, any_array, floats, matmul, output, result_shape
 from .errors import ArgumentError, Cause
 
 Axes = int | tuple[int, ...] | None
@@ -36,14 +36,14 @@ def _reduce(
     name: str, x: Array, dtype: DTypeLike | None, axis: Axes, keepdims: bool, *extra: Any
 ) -> Array:
     axes = _checked_axes(x, axis)
-    kept = [d for d in range(x.ndim) if d not in axes]
-    shape = tuple(x.shape[d] for d in kept)
-    y = output(shape, x, dtype=dtype)
     if len(axes) == 1:
-        run(name, Out(y), x, axes[0], *extra)
+        merged, along = x, axes[0]
     else:
-        merged = x.transpose(kept + axes).reshape((*shape, math.prod(x.shape[d] for d in axes)))
-        run(name, Out(y), merged, -1, *extra)
+        kept = [d for d in range(x.ndim) if d not in axes]
+        shape = (*[x.shape[d] for d in kept], math.prod(x.shape[d] for d in axes))
+        merged, along = x.transpose(kept + axes).reshape(shape), -1
+    y = output(result_shape("sb_reduction_shape", merged, along), x, dtype=dtype)
+    run(name, Out(y), merged, along, *extra)
     return y.reshape([1 if d in axes else n for d, n in enumerate(x.shape)]) if keepdims else y
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ._call import IGNORE_NOTHING, NULL, Out, Ref, run
 from ._library import decoded, function, new
-from .array import Array, DeviceArray, Operand, floats, output
+from .array import Array, DeviceArray, Operand, floats, output, result_shape
 from .array import indices as as_indices
 from .errors import ArgumentError, DTypeError
 
@@ -20,7 +20,7 @@ def _optional(x: Operand | None) -> Array | None:
 def take(table: Operand, indices: Operand) -> Array:
     """Returns `table[indices]`, for indices that are not negative."""
     table, indices = floats(table), as_indices(indices)
-    rows = output(indices.shape + table.shape[1:], table, indices)
+    rows = output(result_shape("sb_gather_shape", table, indices), table, indices)
     run("sb_gather", Out(rows), table, indices, IGNORE_NOTHING)
     return rows
 
@@ -41,7 +41,7 @@ def scatter_add(
 def linear(x: Operand, weight: Operand, bias: Operand | None = None) -> Array:
     """Returns `x @ weight.T + bias`, for a weight [outputs, inputs]."""
     x, weight = floats(x), floats(weight)
-    y = output(x.shape[:-1] + weight.shape[:1], x, weight, bias)
+    y = output(result_shape("sb_linear_shape", x, weight), x, weight, bias)
     run("sb_linear", Out(y), x, weight, _optional(bias))
     return y
 
@@ -75,7 +75,7 @@ def attention(
 ) -> Array:
     """Returns `softmax(scale * q @ k.T + mask) @ v`. The default scale is `1 / sqrt(width)`."""
     q, k, v = floats(q), floats(k), floats(v)
-    y = output(q.shape[:-1] + v.shape[-1:], q, k, v, mask)
+    y = output(result_shape("sb_attention_shape", q, v), q, k, v, mask)
     settings = bool(causal), scale is not None, scale or 0
     options = Ref("sb_attention_options", _optional(mask), *settings)
     run("sb_attention", Out(y), q, k, v, options)
@@ -105,9 +105,10 @@ def convolution(
 ) -> Array:
     """Convolves as PyTorch's `conv1d` or `conv2d` does, by the rank of x."""
     x, weight = floats(x), floats(weight)
-    sizes = window_counts(x.shape[2:], weight.shape[2:], stride, padding, dilation)
-    y = output(x.shape[:1] + weight.shape[:1] + sizes, x, weight, bias)
-    options = Ref("sb_convolution_options", pair(stride), pair(padding), pair(dilation), groups)
+    steps = pair(stride), pair(padding), pair(dilation)
+    shape = result_shape("sb_convolution_shape", x, weight, new("sb_convolution_options", steps))
+    y = output(shape, x, weight, bias)
+    options = Ref("sb_convolution_options", *steps, groups)
     run("sb_convolution", Out(y), x, weight, _optional(bias), options)
     return y
 
