@@ -11,9 +11,15 @@ function(read_code path result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-# A header goes in only once, unless it was reached through a schedule's folder: that may be skipped.
+# A header goes in only once, unless it was reached through a schedule's folder, since the
+# preprocessor may skip that copy. So #pragma once becomes a guard that all copies share.
 function(expand_includes path certain result)
   read_code("${path}" text)
+  if(text MATCHES "\n#pragma once\n")
+    file(RELATIVE_PATH guard "${KERNEL_DIR}" "${path}")
+    string(MAKE_C_IDENTIFIER "included_${guard}" guard)
+    string(REPLACE "#pragma once" "#ifndef ${guard}\n#define ${guard}" text "${text}#endif\n")
+  endif()
   get_filename_component(folder "${path}" DIRECTORY)
   string(REGEX MATCHALL "#include \"[^\"]+\"" directives "${text}")
   foreach(directive IN LISTS directives)

@@ -93,8 +93,8 @@ def bessel(order: int) -> None:
 def main() -> None:
     print("// The float64 functions hold their constants as bits, since a device may lack doubles.")
     print("// A polynomial starts at its highest power. scripts/fit_float64.py derives them.")
-    print("#ifndef SB_CL_FLOAT64_CONSTANTS_H\n#define SB_CL_FLOAT64_CONSTANTS_H\n")
-    print('#include "float64.h"\n\n// clang-format off')
+    print("#pragma once\n")
+    print('#include "arithmetic.h"\n\n// clang-format off')
     constant("LN_2", mp.ln2, 2)
     constant("LOG2_E", 1 / mp.ln2, 2)
     constant("LOG10_E", 1 / mp.ln10, 2)
@@ -147,7 +147,7 @@ def main() -> None:
     fit("LGAMMA_RATIO", "lgamma(2 + t) / t", lambda t: mp.loggamma(2 + t) / t, -0.5, 0.5)
     bessel(0)
     bessel(1)
-    print("// clang-format on\n\n#endif")
+    print("// clang-format on")
 
 
 if __name__ == "__main__":

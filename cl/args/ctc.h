@@ -1,6 +1,5 @@
 // Arguments of ctc.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_CTC_H
-#define SB_CL_ARGS_CTC_H
+#pragma once
 
 #include "steps.h"
 
@@ -20,5 +19,3 @@ typedef struct ctc_args {
     i32 blank;
     u32 stage;
 } ctc_args;
-
-#endif

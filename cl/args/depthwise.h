@@ -1,6 +1,5 @@
 // Arguments of depthwise.cl.
-#ifndef SB_CL_ARGS_DEPTHWISE_H
-#define SB_CL_ARGS_DEPTHWISE_H
+#pragma once
 
 #include "types.h"
 
@@ -28,5 +27,3 @@ typedef struct depthwise_args {
     i64 band_pixels; // the rows of pixels that one band serves
     i64 pitch;       // from one row of a band to the next
 } depthwise_args;
-
-#endif

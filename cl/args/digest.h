@@ -1,6 +1,5 @@
 // Arguments of digest.cl.
-#ifndef SB_CL_ARGS_DIGEST_H
-#define SB_CL_ARGS_DIGEST_H
+#pragma once
 
 #include "types.h"
 
@@ -9,5 +8,3 @@ typedef struct digest_args {
     tensor_arg sums, x;
     i64 n;
 } digest_args;
-
-#endif

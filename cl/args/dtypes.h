@@ -1,6 +1,5 @@
 // Holds the one table of element types, for kernels and for the host.
-#ifndef SB_CL_ARGS_DTYPES_H
-#define SB_CL_ARGS_DTYPES_H
+#pragma once
 
 // Each kind is one bit, so that a set of kinds is their sum.
 #define TYPE_KIND_BOOL 1
@@ -24,5 +23,3 @@
 // This defines TYPE_FLOAT32 and so on, which equal SB_FLOAT32 and so on.
 #define TYPE_CONSTANT(constant, number, name, bytes, kind, fraction) TYPE_##constant = (number),
 enum { FOR_EACH_TYPE(TYPE_CONSTANT) };
-
-#endif

@@ -1,6 +1,5 @@
 // The operations and scalars of the kernels in cl/elementwise.
-#ifndef SB_CL_ARGS_ELEMENTWISE_H
-#define SB_CL_ARGS_ELEMENTWISE_H
+#pragma once
 
 #include "types.h"
 
@@ -90,5 +89,3 @@ typedef struct loss_term_scalars {
 typedef struct pow_backward_scalars {
     i32 of_base; // 1 for the gradient of the base, and 0 for that of the exponent
 } pow_backward_scalars;
-
-#endif

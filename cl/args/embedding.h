@@ -1,6 +1,5 @@
 // Arguments of embedding.cl.
-#ifndef SB_CL_ARGS_EMBEDDING_H
-#define SB_CL_ARGS_EMBEDDING_H
+#pragma once
 
 #include "indices.h"
 
@@ -26,5 +25,3 @@ typedef struct scatter_args {
     i64 count, width;
     i64 owners, strip_width; // CPU schedule
 } scatter_args;
-
-#endif

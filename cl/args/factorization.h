@@ -1,6 +1,5 @@
 // Arguments of factorization.cl. All tensors are dense, with the problem as their first axis.
-#ifndef SB_CL_ARGS_FACTORIZATION_H
-#define SB_CL_ARGS_FACTORIZATION_H
+#pragma once
 
 #include "steps.h"
 
@@ -31,5 +30,3 @@ typedef struct factorization_args {
     u32 algorithm;
     u32 option; // true or false, with a meaning for each algorithm
 } factorization_args;
-
-#endif

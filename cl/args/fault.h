@@ -1,6 +1,5 @@
 // Defines the record in which kernels report a fault in their data. The host reads it later.
-#ifndef SB_CL_ARGS_FAULT_H
-#define SB_CL_ARGS_FAULT_H
+#pragma once
 
 #include "types.h"
 
@@ -15,5 +14,3 @@ typedef struct fault_record {
     i32 kind;
     i64 value, limit, position; // of an index
 } fault_record;
-
-#endif

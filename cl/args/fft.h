@@ -1,6 +1,5 @@
 // Arguments of fft.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_FFT_H
-#define SB_CL_ARGS_FFT_H
+#pragma once
 
 #include "types.h"
 
@@ -22,5 +21,3 @@ typedef struct fft_args {
     u32 conjugates; // the data, as it is loaded or stored
     u32 unused;
 } fft_args;
-
-#endif

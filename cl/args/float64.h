@@ -1,6 +1,5 @@
 // The operations and arguments of the kernels that compute in float64.
-#ifndef SB_CL_ARGS_FLOAT64_H
-#define SB_CL_ARGS_FLOAT64_H
+#pragma once
 
 #include "types.h"
 
@@ -35,5 +34,3 @@ typedef struct float64_probe_args {
     launch_plan plan;
     tensor_arg failures; // one for each case
 } float64_probe_args;
-
-#endif

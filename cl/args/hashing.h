@@ -1,6 +1,5 @@
 // Arguments of hashing.cl.
-#ifndef SB_CL_ARGS_HASHING_H
-#define SB_CL_ARGS_HASHING_H
+#pragma once
 
 #include "types.h"
 
@@ -11,5 +10,3 @@ typedef struct hash_args {
     u32 count, table_rows, seed;
     i32 unused;
 } hash_args;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of indexing.cl and indexing_writes.cl.
-#ifndef SB_CL_ARGS_INDEXING_H
-#define SB_CL_ARGS_INDEXING_H
+#pragma once
 
 #include "types.h"
 
@@ -56,5 +55,3 @@ typedef struct lines_args {
     i32 op;        // from sb_expect_fault
     i32 from_end;  // whether a negative index counts from the end
 } lines_args;
-
-#endif

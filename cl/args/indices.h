@@ -1,6 +1,5 @@
 // Arguments of indices.cl.
-#ifndef SB_CL_ARGS_INDICES_H
-#define SB_CL_ARGS_INDICES_H
+#pragma once
 
 #include "types.h"
 
@@ -35,5 +34,3 @@ typedef struct arange_args {
 typedef struct where_scalars {
     u32 test; // WHERE_ flags
 } where_scalars;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of interpolation.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_INTERPOLATION_H
-#define SB_CL_ARGS_INTERPOLATION_H
+#pragma once
 
 #include "types.h"
 
@@ -38,5 +37,3 @@ typedef struct shares_args {
     i64 planes;
     sampled_axis depth, row, column;
 } shares_args;
-
-#endif

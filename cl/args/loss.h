@@ -1,6 +1,5 @@
 // Arguments of the cross-entropy of loss.cl, over dense logits x[rows, classes].
-#ifndef SB_CL_ARGS_LOSS_H
-#define SB_CL_ARGS_LOSS_H
+#pragma once
 
 #include "rows.h"
 
@@ -26,5 +25,3 @@ typedef struct cross_entropy_args {
 typedef struct target_scalars {
     target_rule rule;
 } target_scalars;
-
-#endif

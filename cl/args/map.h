@@ -1,6 +1,5 @@
 // The arguments of element-wise kernels: see lib/map.h.
-#ifndef SB_CL_ARGS_MAP_H
-#define SB_CL_ARGS_MAP_H
+#pragma once
 
 #include "types.h"
 
@@ -52,5 +51,3 @@ typedef struct rstd_scalars {
 typedef struct running_scalars {
     real_arg count, momentum;
 } running_scalars;
-
-#endif

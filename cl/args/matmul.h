@@ -1,6 +1,5 @@
 // Arguments of the kernels that compute C[batch, m, n] from A[batch, m, k] and B[batch, k, n].
-#ifndef SB_CL_ARGS_MATMUL_H
-#define SB_CL_ARGS_MATMUL_H
+#pragma once
 
 #include "skip.h"
 
@@ -83,5 +82,3 @@ typedef struct matmul_float64_args {
     i64 m, k, panels;
     i64 first_k, end_k;
 } matmul_float64_args;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of nll.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_NLL_H
-#define SB_CL_ARGS_NLL_H
+#pragma once
 
 #include "types.h"
 
@@ -16,5 +15,3 @@ typedef struct nll_args {
 typedef struct nll_scalars {
     i32 classes, ignored_label;
 } nll_scalars;
-
-#endif

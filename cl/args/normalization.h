@@ -1,6 +1,5 @@
 // Arguments of normalization.cl.
-#ifndef SB_CL_ARGS_NORMALIZATION_H
-#define SB_CL_ARGS_NORMALIZATION_H
+#pragma once
 
 #include "rows.h"
 
@@ -27,5 +26,3 @@ typedef struct normalize_backward_args {
     tensor_arg dy, x, weight;
     normalize_rule rule;
 } normalize_backward_args;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of optimizer.cl.
-#ifndef SB_CL_ARGS_OPTIMIZER_H
-#define SB_CL_ARGS_OPTIMIZER_H
+#pragma once
 
 #include "rows.h"
 
@@ -30,5 +29,3 @@ typedef struct sgd_scalars {
     real_arg rate, momentum, decay;
     i32 nesterov;
 } sgd_scalars;
-
-#endif

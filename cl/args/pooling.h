@@ -1,6 +1,5 @@
 // Arguments of pooling.cl and pooling_3d.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_POOLING_H
-#define SB_CL_ARGS_POOLING_H
+#pragma once
 
 #include "types.h"
 
@@ -19,5 +18,3 @@ typedef struct pool_args {
     pool_axis deep, down, across;
     i32 divisor; // of an average; 0 stands for the count of its terms
 } pool_args;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of probe.cl.
-#ifndef SB_CL_ARGS_PROBE_H
-#define SB_CL_ARGS_PROBE_H
+#pragma once
 
 #include "types.h"
 
@@ -21,5 +20,3 @@ typedef struct probe_args {
     i64 n;
     i32 short_loop, long_loop;
 } probe_args;
-
-#endif

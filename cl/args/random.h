@@ -1,6 +1,5 @@
 // Arguments of random.cl.
-#ifndef SB_CL_ARGS_RANDOM_H
-#define SB_CL_ARGS_RANDOM_H
+#pragma once
 
 #include "skip.h"
 
@@ -30,5 +29,3 @@ typedef struct random_args {
     u64 seed, stream, offset;
     random_distribution rule;
 } random_args;
-
-#endif

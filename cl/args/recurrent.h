@@ -1,6 +1,5 @@
 // Arguments of lstm.cl and gru.cl, over T steps, a batch of B and H units. All tensors are dense.
-#ifndef SB_CL_ARGS_RECURRENT_H
-#define SB_CL_ARGS_RECURRENT_H
+#pragma once
 
 #include "types.h"
 
@@ -51,5 +50,3 @@ typedef struct gru_backward_args {
     tensor_arg gates, hidden, order;
     i64 step;
 } gru_backward_args;
-
-#endif

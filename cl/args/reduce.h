@@ -1,6 +1,5 @@
 // Arguments of reduce.cl, reduce_typed.cl and reduce_float64.cl.
-#ifndef SB_CL_ARGS_REDUCE_H
-#define SB_CL_ARGS_REDUCE_H
+#pragma once
 
 #include "rows.h"
 
@@ -48,5 +47,3 @@ typedef struct tree_args {
     u32 types;     // of x
     u32 operation; // F64_ADD, F64_MULTIPLY or F64_LOGADDEXP
 } tree_args;
-
-#endif

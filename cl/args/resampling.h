@@ -1,6 +1,5 @@
 // Arguments of resampling.cl. All tensors are dense.
-#ifndef SB_CL_ARGS_RESAMPLING_H
-#define SB_CL_ARGS_RESAMPLING_H
+#pragma once
 
 #include "types.h"
 
@@ -27,5 +26,3 @@ typedef struct blend_args {
     tensor_arg indices, weights; // [batch, taps, outputs]; a tap at the index `inputs` is left out
     i64 channels, inputs, taps;
 } blend_args;
-
-#endif

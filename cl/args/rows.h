@@ -1,6 +1,5 @@
 // The arguments that all row kernels share. lib/rows.h describes those kernels.
-#ifndef SB_CL_ARGS_ROWS_H
-#define SB_CL_ARGS_ROWS_H
+#pragma once
 
 #include "skip.h"
 
@@ -10,5 +9,3 @@
 typedef struct row_shape {
     i64 n, chunks, inner;
 } row_shape;
-
-#endif

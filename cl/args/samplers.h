@@ -1,6 +1,5 @@
 // Arguments of samplers.cl.
-#ifndef SB_CL_ARGS_SAMPLERS_H
-#define SB_CL_ARGS_SAMPLERS_H
+#pragma once
 
 #include "types.h"
 
@@ -24,5 +23,3 @@ typedef struct sample_args {
     u64 seed, stream, offset;
     u32 operation, unused; // a SAMPLE_ constant
 } sample_args;
-
-#endif

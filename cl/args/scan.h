@@ -1,6 +1,5 @@
 // Arguments of scan.cl.
-#ifndef SB_CL_ARGS_SCAN_H
-#define SB_CL_ARGS_SCAN_H
+#pragma once
 
 #include "types.h"
 
@@ -12,5 +11,3 @@ typedef struct scan_args {
     i64 step;        // along n: inner, or its negative
     i64 lane_stride; // 1, unless short rows are taken as the columns
 } scan_args;
-
-#endif

@@ -1,6 +1,5 @@
 // Arguments of segments.cl. struct sb_segments describes the three tables.
-#ifndef SB_CL_ARGS_SEGMENTS_H
-#define SB_CL_ARGS_SEGMENTS_H
+#pragma once
 
 #include "types.h"
 
@@ -18,5 +17,3 @@ typedef struct neighbours_args {
     i32 backward;
     i32 unused;
 } neighbours_args;
-
-#endif

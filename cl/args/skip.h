@@ -1,7 +1,6 @@
 // Lets kernels skip the work that a causal mask makes needless, unless the operands are extreme.
 // src/ops/sequence/attention.c computes the bound, and gives the reason.
-#ifndef SB_CL_ARGS_SKIP_H
-#define SB_CL_ARGS_SKIP_H
+#pragma once
 
 #include "types.h"
 
@@ -9,5 +8,3 @@
 // if that tensor's one element is at most 2^60.
 #define SKIP_BOUND_BITS 0x5d800000U
 #define SKIPS (PRESENT(bound) && real_bits(*DATA(bound)) <= SKIP_BOUND_BITS)
-
-#endif

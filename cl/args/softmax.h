@@ -1,6 +1,5 @@
 // Arguments of softmax.cl.
-#ifndef SB_CL_ARGS_SOFTMAX_H
-#define SB_CL_ARGS_SOFTMAX_H
+#pragma once
 
 #include "rows.h"
 
@@ -28,5 +27,3 @@ typedef struct softmax_backward_args {
     tensor_arg bound;
     i64 needed;
 } softmax_backward_args;
-
-#endif

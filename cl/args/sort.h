@@ -1,6 +1,5 @@
 // Arguments of sort.cl and sort_select.cl.
-#ifndef SB_CL_ARGS_SORT_H
-#define SB_CL_ARGS_SORT_H
+#pragma once
 
 #include "types.h"
 
@@ -43,5 +42,3 @@ typedef struct select_args {
     i32 row_bits; // GPU schedule: a chunk takes 2^row_bits slots
     i32 unused;
 } select_args;
-
-#endif

@@ -1,6 +1,5 @@
 // The argument that every kernel built on lib/steps.h takes.
-#ifndef SB_CL_ARGS_STEPS_H
-#define SB_CL_ARGS_STEPS_H
+#pragma once
 
 #include "types.h"
 
@@ -8,5 +7,3 @@
 typedef struct step_range {
     i64 first, end, tasks;
 } step_range;
-
-#endif

@@ -7,8 +7,7 @@
 //
 // Rusticl 22.3 does not count the padding at the end of a struct. So the build refuses any padding,
 // and a member named `unused` takes its place.
-#ifndef SB_CL_ARGS_TYPES_H
-#define SB_CL_ARGS_TYPES_H
+#pragma once
 
 #include "../lib/config.h"
 
@@ -48,5 +47,3 @@ typedef struct launch_plan {
     i64 team_bits;                 // GPU schedule: a team has 2^team_bits work-items
     i64 spacing_bits;              // PoCL: one group in 2^spacing_bits works, and the others idle
 } launch_plan;
-
-#endif

@@ -1,6 +1,5 @@
 // The windows along one axis, which pooling.cl and pooling_3d.cl share.
-#ifndef SB_CL_CONV_POOLING_H
-#define SB_CL_CONV_POOLING_H
+#pragma once
 
 #define SCALAR_PROGRAM
 #include "../args/pooling.h"
@@ -31,5 +30,3 @@ INLINE interval outputs_of(pool_axis a, int input) {
 INLINE real as_real(int count) {
     return v_fma(v_from_int(count >> 16), V(0x1p16f), v_from_int(count & 0xffff));
 }
-
-#endif

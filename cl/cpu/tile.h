@@ -1,8 +1,7 @@
 // The register tile of every matmul on a CPU. It holds TILE_ROWS rows by one panel of two vectors.
 // For each k it loads those two vectors of B, and broadcasts one element of A for each row. The
 // variant gives TILE_ROWS, INDIRECT and optionally B_IN_PLACE.
-#ifndef SB_CL_CPU_TILE_H
-#define SB_CL_CPU_TILE_H
+#pragma once
 
 #include "../lib/memory.h"
 
@@ -168,5 +167,3 @@ INLINE void tile_matmul(tile *total, global const real *a, int rows, global cons
                   (int)smaller(K_BLOCK, depth - k));
     }
 }
-
-#endif

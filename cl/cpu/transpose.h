@@ -1,6 +1,5 @@
 // Transposes a square of SB_LANES x SB_LANES elements in registers, with one vector for each row.
-#ifndef SB_CL_CPU_TRANSPOSE_H
-#define SB_CL_CPU_TRANSPOSE_H
+#pragma once
 
 #include "../lib/memory.h"
 
@@ -38,5 +37,3 @@ INLINE void transpose_vectors(vreal *rows) {
         for (int line = 0; line < SB_LANES; line++)                                                \
             v_store((to) + line * (to_pitch), square[line]);                                       \
     } while (false)
-
-#endif

@@ -1,7 +1,6 @@
 // The gradients of tanh and the sigmoid, from the upstream gradient dy and the result y. The
 // recurrent cells use them too.
-#ifndef SB_CL_DERIVATIVES_H
-#define SB_CL_DERIVATIVES_H
+#pragma once
 
 #include "../lib/arithmetic.h"
 
@@ -11,5 +10,3 @@ INLINE vreal tanh_gradient(vreal dy, vreal y) {
 INLINE vreal sigmoid_gradient(vreal dy, vreal y) {
     return v_mul(dy, v_fma(v_negate(y), y, y));
 }
-
-#endif

@@ -14,8 +14,7 @@
 // An item's lines are one or two vec4s, half a tile apart. Eight neighbouring items then read
 // 128 consecutive bytes of B and one vec4 of A, which no two banks share. With the padding, the
 // same holds for the stores that transpose an operand which is dense along k.
-#ifndef SB_CL_GPU_TILE_H
-#define SB_CL_GPU_TILE_H
+#pragma once
 
 #include "vec4.h"
 
@@ -323,5 +322,3 @@ INLINE tile tile_matmul(local real4 *stage, strip a, strip b, int depth) {
     } while (k < depth);
     return RESULT_OF(total, sum);
 }
-
-#endif

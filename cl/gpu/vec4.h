@@ -1,7 +1,6 @@
 // Loads and stores of a vec4: four neighbouring elements of float32 or a 16-bit float, which one
 // instruction moves where the address is aligned.
-#ifndef SB_CL_GPU_VEC4_H
-#define SB_CL_GPU_VEC4_H
+#pragma once
 
 #include "../lib/memory.h"
 
@@ -114,5 +113,3 @@ INLINE void store_vec4(elements y, long stride, int count, vec4 q) {
         if (i < count)
             store_element(moved_by(y, i * stride), q.part[i]);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Loads in which each lane has an index of its own.
-#ifndef SB_CL_GATHER_H
-#define SB_CL_GATHER_H
+#pragma once
 
 #include "../lib/memory.h"
 
@@ -34,5 +33,3 @@ INLINE vreal gather(global const real *p, vi32 indices) {
     );
 #endif
 }
-
-#endif

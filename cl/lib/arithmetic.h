@@ -4,8 +4,7 @@
 // Where the device's own are not trusted, both functions estimate 25 bits with floats. They then
 // settle the last bit and the sticky bit from an exact integer remainder. The remainder is small,
 // so its terms may wrap around.
-#ifndef SB_CL_ARITHMETIC_H
-#define SB_CL_ARITHMETIC_H
+#pragma once
 
 #include "basic_arithmetic.h"
 
@@ -129,5 +128,3 @@ INLINE vreal v_extreme(vreal a, vreal b, i32 flip) {
 INLINE vreal v_capped(vreal x, vreal limit) {
     return v_from_bits(v_sign(x) | v_unsigned(v_smaller(v_magnitude(x), v_magnitude(limit))));
 }
-
-#endif

@@ -1,7 +1,6 @@
 // These wrappers add, subtract, multiply and fuse. With those of arithmetic.h, they are the only
 // float32 arithmetic in any kernel.
-#ifndef SB_CL_BASIC_ARITHMETIC_H
-#define SB_CL_BASIC_ARITHMETIC_H
+#pragma once
 
 #include "soft_float.h"
 
@@ -113,5 +112,3 @@ INLINE unpacked v_unpack(vreal x) {
                       (v_unsigned(normal) & FRACTION_BITS) | HIDDEN_BIT};
     return parts;
 }
-
-#endif

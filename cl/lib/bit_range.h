@@ -1,7 +1,6 @@
 // A bit range finds the maximum or minimum of many floats in three instructions for each, where
 // v_order takes seven. It tracks three extremes of the bits as integers, and one is the answer.
-#ifndef SB_CL_BIT_RANGE_H
-#define SB_CL_BIT_RANGE_H
+#pragma once
 
 #include "arithmetic.h"
 
@@ -31,5 +30,3 @@ INLINE vreal range_extreme(bit_range range, i32 flip) {
                         (range.most_negative > (0x80000000U | INFINITY_BITS)),
                     V_NAN, found);
 }
-
-#endif

@@ -1,8 +1,7 @@
 // This header declares the built-in functions that the kernels use. For every kernel, PoCL would
 // parse the 18,000 lines that declare all of them, which takes ten times as long as the rest of a
 // small build. So the runtime tells it to skip those, and defines SB_DECLARE_BUILT_INS.
-#ifndef SB_CL_BUILT_INS_H
-#define SB_CL_BUILT_INS_H
+#pragma once
 
 #ifdef SB_DECLARE_BUILT_INS
 #define BUILT_IN __attribute__((overloadable))
@@ -33,6 +32,4 @@ DECLARE_MOVES(global, float);
 VECTOR_OF(float) PURE_BUILT_IN VECTOR_OF(convert_float)(VECTOR_OF(int) x);
 int PURE_BUILT_IN any(VECTOR_OF(int) x);
 #endif
-#endif
-
 #endif

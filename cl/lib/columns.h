@@ -1,6 +1,5 @@
 // Reductions of up to COLUMN_CHUNK rows, for one vector of columns.
-#ifndef SB_CL_COLUMNS_H
-#define SB_CL_COLUMNS_H
+#pragma once
 
 #include "memory.h"
 
@@ -35,5 +34,3 @@ INLINE column_extreme column_chunk_extreme(global const x_element *x, global con
     column_extreme best = {v_from_order(largest, flip), v_from_bits(index)};
     return best;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Kernels and their launchers must agree on these constants. Only K_BLOCK affects result bits.
-#ifndef SB_CL_CONFIG_H
-#define SB_CL_CONFIG_H
+#pragma once
 
 // The values of SB_KIND are equal to those of sb_arithmetic.
 #define KIND_NATIVE 0
@@ -76,5 +75,3 @@
 #define WHERE_KEEP 2    // leaves y as it is
 
 #define PROBE_RESULTS 13
-
-#endif

@@ -3,8 +3,7 @@
 // conversion to half, and out-of-range conversions to integers differ between drivers.
 //
 // A float is a sign bit, an exponent field and a fraction. The table of types gives their widths.
-#ifndef SB_CL_CONVERT_H
-#define SB_CL_CONVERT_H
+#pragma once
 
 #include "typed.h"
 
@@ -119,5 +118,3 @@ INLINE ulong converted(ulong bits, uint to, uint from) {
     long value = integer_of_bits(bits, from);
     return is_float(to) ? float_from_integer(value, to) : (ulong)value;
 }
-
-#endif

@@ -1,8 +1,7 @@
 // These are the elementary functions in float32. Every operation and constant is part of the
 // numerical contract. The error bounds hold over all 2^32 inputs (docs/numerics.md), and
 // scripts/fit_coefficients.py shows where the polynomials come from.
-#ifndef SB_CL_ELEMENTARY_H
-#define SB_CL_ELEMENTARY_H
+#pragma once
 
 #include "arithmetic.h"
 
@@ -123,5 +122,3 @@ INLINE vreal v_erf(vreal x) {
     vreal y = v_select(v_magnitude(a) < v_magnitude(V(0.875f)), v_fma(p, a, a), far);
     return v_select(v_is_nan(x), V_NAN, v_from_bits(v_bits(y) | v_sign(x)));
 }
-
-#endif

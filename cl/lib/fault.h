@@ -1,7 +1,6 @@
 // A kernel reports bad data, such as an index out of range, in the context's fault record. It takes
 // that record as TENSOR(int, fault), and the host reads it at the next synchronisation.
-#ifndef SB_CL_FAULT_H
-#define SB_CL_FAULT_H
+#pragma once
 
 #include "../args/fault.h"
 #include "memory.h"
@@ -17,5 +16,3 @@ INLINE void report_fault(global int *fault, int op, int kind, long value, long l
     record->limit = limit;
     record->position = position;
 }
-
-#endif

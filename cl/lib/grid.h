@@ -1,8 +1,7 @@
 // sb_launch_grid divides a matrix of work, grid[rows, columns], into one rectangular patch for each
 // work-item. Patches are large on a CPU. On a GPU they are single elements, so that neighbouring
 // work-items touch neighbouring addresses.
-#ifndef SB_CL_GRID_H
-#define SB_CL_GRID_H
+#pragma once
 
 #include "memory.h"
 
@@ -35,6 +34,4 @@ INLINE patch my_patch(launch_plan plan) {
 #else
 #define FOR_EACH_ROW(i, area) for (long i = (area).row; i < (area).row_end; i++)
 #define FOR_EACH_SPAN(j, area) for (long j = (area).column; j < (area).column_end; j += SB_LANES)
-#endif
-
 #endif

@@ -3,8 +3,7 @@
 // A kernel declares a tensor x that may have them as TENSOR(x_element, x). For each such tensor
 // that does, the launcher defines x_element as half_bits, and SB_HALF as their TYPE_ constant. The
 // loads and stores of spans.h then go by the size of what their pointer points to.
-#ifndef SB_CL_HALVES_H
-#define SB_CL_HALVES_H
+#pragma once
 
 #define IS_HALF(p) (sizeof *(p) == 2)
 
@@ -87,6 +86,4 @@ INLINE void store_halves(global half_bits *p, long stride, long count, vreal x) 
                 : store_strided_span(AS_REALS(p), stride, count, x))
 #define load_span(p, count) load_strided_span(p, 1, count)
 #define store_span(p, count, x) store_strided_span(p, 1, count, x)
-#endif
-
 #endif

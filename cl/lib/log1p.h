@@ -1,6 +1,5 @@
 // This is log1p in float32. Every operation here is part of the numerical contract.
-#ifndef SB_CL_LOG1P_H
-#define SB_CL_LOG1P_H
+#pragma once
 
 #include "elementary.h"
 
@@ -12,5 +11,3 @@ INLINE vreal v_log1p(vreal x) {
         v_add(v_log(whole), v_select(v_magnitude(lost) < (i32)INFINITY_BITS, lost, V(0.0f)));
     return v_select(v_magnitude(x) == 0, x, result);
 }
-
-#endif

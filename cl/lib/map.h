@@ -4,8 +4,7 @@
 //     MAP map_affine(span y, span x, affine_scalars s) { put(y, ...get(x)...); }
 // The build wraps it in the kernel of map_kernel.h, and sb_map launches that. There are up to eight
 // operands of one shape [block, plane, row, column], each with its own strides.
-#ifndef SB_CL_MAP_H
-#define SB_CL_MAP_H
+#pragma once
 
 #include "../args/map.h"
 #include "grid.h"
@@ -71,5 +70,3 @@ INLINE long element_offset(map_axes strides, map_axes at, long column) {
     return at.block * strides.block + at.plane * strides.plane + at.row * strides.row +
            column * strides.column;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // This header defines how a kernel is declared, reads its tensors and finds its index in a launch.
-#ifndef SB_CL_MEMORY_H
-#define SB_CL_MEMORY_H
+#pragma once
 
 #include "../args/dtypes.h"
 #include "arithmetic.h"
@@ -82,5 +81,3 @@ INLINE index_pair split_index(long i, long size) {
 }
 
 #include "spans.h"
-
-#endif

@@ -1,7 +1,6 @@
 // pow is exp(b * log|a|), with the logarithm and the product in double-float arithmetic. Every
 // operation here is part of the numerical contract.
-#ifndef SB_CL_POWER_H
-#define SB_CL_POWER_H
+#pragma once
 
 #include "elementary.h"
 
@@ -84,5 +83,3 @@ INLINE vreal v_pow(vreal a, vreal b) {
     y = v_select(v_is_nan(a) | v_is_nan(b) | no_root, V_NAN, y);
     return v_select((b_magnitude == 0) | (v_bits(a) == ONE_BITS), V(1.0f), y);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // IEEE comparisons, clamping and truncation, all computed on the bits.
-#ifndef SB_CL_RELATIONS_H
-#define SB_CL_RELATIONS_H
+#pragma once
 
 #include "arithmetic.h"
 
@@ -32,5 +31,3 @@ INLINE vreal v_truncated(vreal x) {
         (vu32)(FRACTION_BITS) >> v_unsigned(v_smaller(v_larger(exponent, (vi32)(0)), (vi32)(23)));
     return v_from_bits(exponent < 0 ? v_sign(x) : v_bits(x) & ~fraction);
 }
-
-#endif

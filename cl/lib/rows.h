@@ -19,8 +19,7 @@
 //   OUTER_VALUES(p, row)                                                for one [outer]; inner is 1
 //
 // sb_launch_rows chooses the variant, and launches the kernel.
-#ifndef SB_CL_ROWS_H
-#define SB_CL_ROWS_H
+#pragma once
 
 #include "../args/rows.h"
 #include "bit_range.h"
@@ -77,5 +76,3 @@ INLINE vi32 part_max(row_cursor row, const held *h, vi32 largest, int flip) {
 
 // Shortens the row if the kernel may skip the rest of it: see args/skip.h.
 #define LIMIT_ROW(row) ((row).at.n = SKIPS ? (int)smaller((row).at.n, args.needed) : (row).at.n)
-
-#endif

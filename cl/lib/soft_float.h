@@ -1,7 +1,6 @@
 // This is IEEE 754 binary32 in software, on bit patterns. It has no loops, because llvmpipe counts
 // every iteration of every loop against one limit.
-#ifndef SB_CL_SOFT_FLOAT_H
-#define SB_CL_SOFT_FLOAT_H
+#pragma once
 
 #include "types.h"
 
@@ -87,5 +86,4 @@ OUT_OF_LINE u32 soft_fma(u32 a, u32 b, u32 c) {
            soft_round(total, product_leads ? product_scale : addend_scale);
 }
 
-#endif
 #endif

@@ -1,6 +1,5 @@
 // Loads and stores of whole or partial vectors. With halves.h they also take 16-bit floats.
-#ifndef SB_CL_SPANS_H
-#define SB_CL_SPANS_H
+#pragma once
 
 #if SB_LANES == 1
 #define LANE_INDEX 0
@@ -161,5 +160,3 @@ INLINE void store_strided_span(global real *p, long stride, long count, vreal x)
 
 // Stores the result of arithmetic.
 #define store_result(p, count, x) store_span(p, count, v_canonical(x))
-
-#endif

@@ -1,8 +1,7 @@
 // The loop of a kernel whose steps depend on each other. A launch has either one step, with a
 // work-item for each of its tasks, or several steps, with one work-item for each problem. So no
 // launch needs a barrier. The grid is [problems, tasks or 1]. See sb_launch_steps.
-#ifndef SB_CL_STEPS_H
-#define SB_CL_STEPS_H
+#pragma once
 
 #define SCALAR_PROGRAM
 #include "../args/steps.h"
@@ -13,5 +12,3 @@
         FOR_EACH_SPAN (first_task, mine)                                                           \
             for (long step = args.range.first; step < args.range.end; step++)                      \
                 for (long task = first_task; task < args.range.tasks; task += args.plan.columns)
-
-#endif

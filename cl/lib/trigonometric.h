@@ -1,6 +1,5 @@
 // These are the sine and cosine of any float32. Every operation is part of the numerical contract.
-#ifndef SB_CL_TRIGONOMETRIC_H
-#define SB_CL_TRIGONOMETRIC_H
+#pragma once
 
 #include "arithmetic.h"
 
@@ -76,5 +75,3 @@ INLINE vreal v_sin(vreal x) {
 INLINE vreal v_cos(vreal x) {
     return v_select(v_magnitude(x) >= (i32)INFINITY_BITS, V_NAN, shifted_sine(x, 1));
 }
-
-#endif

@@ -3,8 +3,7 @@
 //
 // Declare such a tensor as TENSOR(uchar, x). Its offset counts elements and not bytes, so use
 // ELEMENT(x, type, i) in place of DATA(x)[i].
-#ifndef SB_CL_TYPED_H
-#define SB_CL_TYPED_H
+#pragma once
 
 #include "../args/dtypes.h"
 #include "../args/map.h"
@@ -131,5 +130,3 @@ INLINE long order_of_bits(ulong bits, uint type) {
 INLINE void store_integer(element y, long value) {
     store_bits(y, y.type == TYPE_BOOL ? (ulong)(value != 0) : (ulong)value);
 }
-
-#endif

@@ -2,11 +2,8 @@
 // each operand:
 //     MAP map_copy_typed(element y, element x, typed_scalars s) { store_bits(y, load_bits(x)); }
 // The build wraps it in typed_map_kernel.h, and sb_map_typed launches it.
-#ifndef SB_CL_TYPED_MAP_H
-#define SB_CL_TYPED_MAP_H
+#pragma once
 
 #define SCALAR_PROGRAM
 #include "map.h"
 #include "typed.h"
-
-#endif

@@ -3,8 +3,7 @@
 // Every build defines SB_KIND (config.h), SB_GPU (the schedule), SB_LANES (elements in a vector: 1,
 // 4, 8 or 16) and GROUP_SIZE. A program that has nothing to put side by side defines
 // SCALAR_PROGRAM, and is always built with one lane.
-#ifndef SB_CL_TYPES_H
-#define SB_CL_TYPES_H
+#pragma once
 
 #include "../args/types.h"
 
@@ -127,6 +126,4 @@ INLINE wide_product v_wide_product(vu32 a, vu32 b) {
 #define v_any(condition) (condition)
 #else
 #define v_any(condition) any(condition)
-#endif
-
 #endif

@@ -1,7 +1,6 @@
 // The parts that all matmul kernels share: which block of C a group computes, and the epilogue that
 // stores it.
-#ifndef SB_CL_MATMUL_H
-#define SB_CL_MATMUL_H
+#pragma once
 
 #include "../args/matmul.h"
 #include "../lib/grid.h"
@@ -86,5 +85,3 @@ INLINE block my_block(gemm_args args, long rows, long columns, bool skips) {
 INLINE bool is_skipped(block mine) {
     return (mine.rows <= 0) | (mine.columns <= 0) | (mine.depth <= 0);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // What softmax and cross-entropy share: a row's maximum, and the sum of its exponentials.
-#ifndef SB_CL_SOFTMAX_H
-#define SB_CL_SOFTMAX_H
+#pragma once
 
 #include "../args/softmax.h"
 #include "../lib/elementary.h"
@@ -71,5 +70,3 @@ INLINE void hold_terms(held *terms, const softmax_row *s, row_cursor row) {
 INLINE vreal inverse_total(const softmax_row *s) {
     return v_div(V(1.0f), v_extreme(s->total, V(1.0f), 0));
 }
-
-#endif

@@ -1,7 +1,6 @@
 // Turns one random word into a standard normal value, by the inverse distribution function. The
 // formula is part of the numerical contract.
-#ifndef SB_CL_NORMAL_H
-#define SB_CL_NORMAL_H
+#pragma once
 
 #include "../lib/elementary.h"
 
@@ -63,5 +62,3 @@ INLINE vreal v_normal_from_word(vu32 word) {
     normals_from_words(&z, &word, 1);
     return z;
 }
-
-#endif

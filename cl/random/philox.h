@@ -1,6 +1,5 @@
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), one block in each lane.
-#ifndef SB_CL_PHILOX_H
-#define SB_CL_PHILOX_H
+#pragma once
 
 #include "../lib/types.h"
 
@@ -21,5 +20,3 @@ INLINE philox_block philox(philox_block x, vu32 key_low, vu32 key_high) {
     }
     return x;
 }
-
-#endif

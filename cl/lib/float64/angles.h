@@ -1,7 +1,6 @@
 // These are the trigonometric functions and their inverses in float64. Every operation is part of
 // the numerical contract.
-#ifndef SB_CL_FLOAT64_ANGLES_H
-#define SB_CL_FLOAT64_ANGLES_H
+#pragma once
 
 #include "constants.h"
 
@@ -101,5 +100,3 @@ D_FUNCTION f64 d_atan2(f64 y, f64 x) {
 INLINE f64 d_other_leg(f64 x) {
     return d_sqrt(d_fma(d_negate(x), x, D(1.0f)));
 }
-
-#endif

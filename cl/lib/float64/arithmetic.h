@@ -1,7 +1,6 @@
 // These float64 wrappers serve kernels and the host. With SB_DOUBLES an f64 is the device's own
 // type. Without, it is a bit pattern, and its arithmetic is done in integers.
-#ifndef SB_CL_FLOAT64_H
-#define SB_CL_FLOAT64_H
+#pragma once
 
 #include "soft.h"
 
@@ -176,5 +175,3 @@ INLINE f64 d_horner(TABLE_SPACE u64 *coefficients, int count, f64 x) {
     return y;
 }
 #define POLYNOMIAL(table, x) d_horner(table, (int)(sizeof(table) / sizeof(u64)), x)
-
-#endif

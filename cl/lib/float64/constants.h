@@ -1,7 +1,6 @@
 // The float64 functions hold their constants as bits, since a device may lack doubles.
 // A polynomial starts at its highest power. scripts/fit_float64.py derives them.
-#ifndef SB_CL_FLOAT64_CONSTANTS_H
-#define SB_CL_FLOAT64_CONSTANTS_H
+#pragma once
 
 #include "arithmetic.h"
 
@@ -180,5 +179,3 @@ TABLE u64 I1_FAR[] = {
     0xbf2cbc54df1e8973UL, 0xbf83f796198ee5e3UL, 0x3fd8ebe783a84030UL
 };
 // clang-format on
-
-#endif

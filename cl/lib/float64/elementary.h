@@ -1,7 +1,6 @@
 // These are the elementary functions in float64. Every operation is part of the numerical contract,
 // and docs/float64.md has the error bounds. They select and do not branch, so that they vectorise.
-#ifndef SB_CL_FLOAT64_ELEMENTARY_H
-#define SB_CL_FLOAT64_ELEMENTARY_H
+#pragma once
 
 #include "constants.h"
 
@@ -210,5 +209,3 @@ INLINE f64 d_floor_divide(f64 a, f64 b) {
     const f64 y = d_wraps_around(rest, b) ? d_sub(whole, D(1.0f)) : whole;
     return d_is_zero(b) ? d_div(a, b) : d_is_zero(y) ? d_from_bits(d_sign(a) ^ d_sign(b)) : y;
 }
-
-#endif

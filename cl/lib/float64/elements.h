@@ -1,7 +1,6 @@
 // Loads an element of any float type as a float64, and stores a float64 as such an element. A
 // 16-bit result is rounded twice: to float32, and then to its own type.
-#ifndef SB_CL_FLOAT64_ELEMENTS_H
-#define SB_CL_FLOAT64_ELEMENTS_H
+#pragma once
 
 #include "../convert.h"
 #include "arithmetic.h"
@@ -33,5 +32,3 @@ INLINE f64 d_load(element x) {
 INLINE void d_store(element y, f64 x) {
     store_bits(y, d_as_element(x, y.type));
 }
-
-#endif

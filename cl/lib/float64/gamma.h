@@ -1,7 +1,6 @@
 // These are the gamma function and its relatives in float64. Every operation is part of the
 // numerical contract.
-#ifndef SB_CL_FLOAT64_GAMMA_H
-#define SB_CL_FLOAT64_GAMMA_H
+#pragma once
 
 #include "angles.h"
 #include "special.h"
@@ -232,5 +231,3 @@ INLINE f64 d_beta_sample_slope(f64 x, f64 a, f64 total) {
     return quantile_slope(x, d_add(d_log(x), d_sub(d_digamma(total), d_digamma(a))), before, after,
                           step, is_above);
 }
-
-#endif

@@ -1,7 +1,6 @@
 // Selects an elementary or special function of float64 by its constant in args/float64.h. A
 // function ignores the operands that it does not have. The host's reference compiles this file too.
-#ifndef SB_CL_FLOAT64_OPERATIONS_H
-#define SB_CL_FLOAT64_OPERATIONS_H
+#pragma once
 
 #include "../../args/float64.h"
 #include "gamma.h"
@@ -97,5 +96,3 @@ INLINE f64 d_special(u32 operation, f64 a, f64 b, f64 c) {
     }
 }
 // clang-format on
-
-#endif

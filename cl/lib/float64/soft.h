@@ -1,7 +1,6 @@
 // This is IEEE 754 binary64 in software, on bit patterns. It has no loops, for the reason that
 // soft_float.h gives.
-#ifndef SB_CL_SOFT_FLOAT64_H
-#define SB_CL_SOFT_FLOAT64_H
+#pragma once
 
 #include "../types.h"
 
@@ -169,5 +168,3 @@ OUT_OF_LINE u64 soft_sqrt64(u64 a) {
         rest += 2 * --root + 1;
     return round64(2 * root + (rest != 0), ((x.scale - shift) >> 1) - 28);
 }
-
-#endif

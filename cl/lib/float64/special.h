@@ -1,7 +1,6 @@
 // These are the error functions and the modified Bessel functions in float64. Every operation is
 // part of the numerical contract.
-#ifndef SB_CL_FLOAT64_SPECIAL_H
-#define SB_CL_FLOAT64_SPECIAL_H
+#pragma once
 
 #include "elementary.h"
 
@@ -77,5 +76,3 @@ INLINE f64 d_bessel(f64 x, bool is_order_1) {
     const f64 capped = d_capped(x, D(1000.0f));
     return d_mul(d_exp(d_abs(capped)), d_scaled_bessel(capped, is_order_1));
 }
-
-#endif
