@@ -1,18 +1,16 @@
 """Prints a page of reference, from the headers or from the docstrings.
 
-Usage: generate_reference.py c > docs/c-reference.md
-       generate_reference.py python > docs/python-reference.md
+Usage: generate_reference.py c|python
 """
 
 import ast
 import re
 import sys
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-NOTICE = "`scripts/generate_reference.py` writes this page from the"
+NOTICE = "`scripts/regenerate` writes this page from the"
 HEADERS = """base runtime tensor elementwise ops indexing vision recurrent text statistics linalg
     signal shapes nn trace scalar recording mpi"""
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
@@ -25,32 +23,24 @@ NOT_FOR_READERS = re.compile(
 )
 
 
-def prose(comment: list[str]) -> Iterator[str]:
-    text = "\n".join(line.removeprefix("//").strip() for line in comment)
-    text = re.sub(r"[*<]", r"\\\g<0>", text)
-    if section := re.match(r"---- (.*?)(?:\.\s+(.*?))?\s*----\s*(.*)", text, re.S):
-        yield "### " + section[1].replace("\n", " ")
-        yield from filter(None, section.groups()[1:])
-    else:
-        yield text
-
-
 def header_blocks(name: str) -> Iterator[str]:
+    """Yields a header's opening comment as prose, and each of its sections as one listing."""
     source = (ROOT / "include" / "samebits" / f"{name}.h").read_text()
+    opening, source = source.split("#ifndef", maxsplit=1)
     yield f"## {name}.h"
-    source = re.sub(r"(?s)SB_API (.*?;)", without_linkage, NOT_FOR_READERS.sub("", source))
-    for paragraph in source.split("\n\n"):
-        for is_comment, group in groupby(paragraph.strip("\n").splitlines(), is_comment_line):
-            lines = list(group)
-            yield from prose(lines) if is_comment else ["\n".join(["```c", *lines, "```"])]
+    yield re.sub(r"[*<]", r"\\\g<0>", re.sub(r"(?m)^// ?", "", opening.strip()))
+    source = NOT_FOR_READERS.sub("", "#ifndef" + source)
+    source = re.sub(r"(?s)SB_API (.*?;)", without_linkage, source)
+    for section in re.split(r"(?m)^// ---- ", source):
+        title, has_title, text = section.partition(" ----\n")
+        if has_title:
+            yield "### " + title.replace(". ", "\n\n", 1)
+        if listing := (text if has_title else section).strip().replace("\n\n\n", "\n\n"):
+            yield f"```c\n{listing}\n```"
 
 
 def without_linkage(declaration: re.Match[str]) -> str:
     return declaration[1].replace("\n" + " " * len("SB_API "), "\n")
-
-
-def is_comment_line(line: str) -> bool:
-    return line.startswith("//")
 
 
 def c_page() -> Iterator[str]:
