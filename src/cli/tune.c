@@ -8,7 +8,7 @@
 
 enum { MAX_CANDIDATES = 16, TASKS = 4, ROUNDS = 5, CPU_SIDE = 768, GPU_SIDE = 2560 };
 
-// A candidate must be this much faster than the default, so that noise does not choose_and_store.
+// A candidate must be this much faster than the default, so that noise does not decide.
 #define MARGIN 1.03
 
 // Enqueues the task of that number. `room` is [3, side, side], for a result and two operands.

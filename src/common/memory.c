@@ -37,6 +37,10 @@ bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
+int compare_texts(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 void *buffer_append(buffer *to, const void *bytes, size_t size) {
     if (to->size + size >= to->capacity) {
         to->capacity = (to->size + size) / 2 * 3 + 64;

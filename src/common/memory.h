@@ -16,6 +16,8 @@ void *allocate(size_t count, size_t size); // The memory is zeroed.
 void *reallocate(void *memory, size_t size);
 
 bool ends_with(const char *text, const char *end);
+// Orders pointers to strings by the strings' bytes, for qsort.
+int compare_texts(const void *left, const void *right);
 // The caller frees the strings that these two return.
 char *copy_text(const char *text, size_t length);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);

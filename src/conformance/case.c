@@ -28,13 +28,12 @@ sb_array *sb_declare_typed(sb_problem *problem, const char *name, sb_dtype dtype
 
 sb_array *sb_declare_input(sb_problem *problem, const char *name, sb_values values, int rank,
                            const int64_t *shape) {
-    return sb_declare_typed(problem, name, values >= SB_VALUES_INDEX ? SB_INT32 : SB_FLOAT32,
-                            values, rank, shape);
+    return sb_declare_typed(problem, name, SB_FLOAT32, values, rank, shape);
 }
 
 sb_array *sb_declare_indices(sb_problem *problem, const char *name, int64_t limit, int rank,
                              const int64_t *shape) {
-    sb_array *operand = sb_declare_input(problem, name, SB_VALUES_INDEX, rank, shape);
+    sb_array *operand = sb_declare_typed(problem, name, SB_INT32, SB_VALUES_INDEX, rank, shape);
     operand->limit = limit;
     return operand;
 }
@@ -135,10 +134,7 @@ sb_case_digest sb_problem_digest(const sb_problem *problem) {
     for (const sb_array *x = problem->operands; x < problem->operands + problem->operand_count; x++)
         if (x->role != SB_INPUT && x->count > 0)
             sha256_update(&hash, sb_array_bytes(x), x->data);
-    uint8_t bytes[SHA256_DIGEST_SIZE];
-    sb_finish_sha256(&hash, bytes);
-    sb_case_digest digest;
-    for (size_t i = 0; i < 8; i++)
-        snprintf(digest.hex + 2 * i, 3, "%02x", bytes[i]);
+    sb_case_digest digest = {""};
+    memcpy(digest.hex, finish_sha256(&hash).hex, sizeof digest.hex - 1);
     return digest;
 }

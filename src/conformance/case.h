@@ -89,7 +89,7 @@ sb_array *sb_declare(sb_problem *problem, const char *name, sb_role role, sb_dty
                      const int64_t *shape);
 sb_array *sb_declare_typed(sb_problem *problem, const char *name, sb_dtype dtype, sb_values values,
                            int rank, const int64_t *shape);
-// Declares an input of float32, or of int32 for indices.
+// Declares an input of float32. Indices are of int32.
 sb_array *sb_declare_input(sb_problem *problem, const char *name, sb_values values, int rank,
                            const int64_t *shape);
 sb_array *sb_declare_indices(sb_problem *problem, const char *name, int64_t limit, int rank,

@@ -42,8 +42,10 @@ static inline double binary_of(uint32_t operation, double a, double b) {
                                        : sb_shared_float64(operation, a, b, b);
 }
 
-// Reduces x[n] in the pairwise order. n must be above zero.
+// Reduces x[n] in the pairwise order. An empty product is 1, and an empty sum is 0.
 static inline double pairwise_doubles(uint32_t operation, const double *x, int64_t n) {
+    if (n == 0)
+        return operation == F64_MULTIPLY ? 1 : 0;
     int64_t half = 1;
     while (2 * half < n)
         half *= 2;
@@ -53,7 +55,5 @@ static inline double pairwise_doubles(uint32_t operation, const double *x, int64
 }
 
 static inline double extreme_of(double a, double b, bool minimum) {
-    if (isnan(a) || isnan(b))
-        return (double)NAN;
-    return (a == b ? signbit(a) != 0 : a < b) == minimum ? a : b;
+    return beats(b, a, minimum) ? b : a;
 }

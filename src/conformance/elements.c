@@ -41,37 +41,16 @@ int64_t sb_get_integer(const sb_array *operand, int64_t i) {
     }
 }
 
-void sb_set_integer(const sb_array *operand, int64_t i, int64_t value) {
-    sb_dtype dtype = operand->form.dtype;
-    sb_set_bits(operand->data, dtype, i, dtype == SB_BOOL ? value != 0 : (uint64_t)value);
-}
-
 static uint32_t next_word(uint64_t *state) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((*state ^ (*state >> 29)) >> 32);
 }
 
-static uint32_t make_float32(sb_values values, int flags, uint32_t word, uint32_t choice) {
-    static const uint32_t specials[] = {0x00000000, 0x80000000, 0x7f800000, 0xff800000, 0x7fc00000,
-                                        0xffc12345, 0x7f800001, 0x00000001, 0x807fffff, 0x00800000,
-                                        0x7f7fffff, 0xff7fffff, 0x3f800000, 0xbf800000, 0x42b17218,
-                                        0xc2cff1b4, 0xc2b00000};
-    static const uint32_t ties[] = {0x00000000, 0x80000000, 0x80000000, 0xbf800000, 0xc0000000};
-    if ((flags & SB_SPECIAL) && choice % 5 == 0)
-        return specials[word % SB_COUNT_OF(specials)];
-    if (values == SB_VALUES_ANY)
-        return word;
-    if (flags & SB_TIES)
-        return ties[word % SB_COUNT_OF(ties)];
-    uint32_t sign = values == SB_VALUES_POSITIVE ? 0 : word & 0x80000000U;
-    uint32_t exponent = values == SB_VALUES_SMALL ? 122 + choice / 5 % 5 : 121 + choice / 5 % 11;
-    if (flags & SB_SUBNORMAL)
-        return sign | (word & 0x00ffffffU) >> (choice % 26);
-    return sign | exponent << 23 | (word & 0x007fffffU);
-}
-
-// Makes the kinds of values that make_float32 does, for the other float types.
 static uint64_t make_float(const sb_array *operand, int flags, uint64_t word, uint32_t choice) {
+    static const uint32_t float32_specials[] = {
+        0x00000000, 0x80000000, 0x7f800000, 0xff800000, 0x7fc00000, 0xffc12345,
+        0x7f800001, 0x00000001, 0x807fffff, 0x00800000, 0x7f7fffff, 0xff7fffff,
+        0x3f800000, 0xbf800000, 0x42b17218, 0xc2cff1b4, 0xc2b00000};
     const uint64_t sign_bit = (uint64_t)1 << (8 * sb_element_size(operand->form.dtype) - 1);
     const uint64_t unit = (uint64_t)1 << sb_fraction_bits(operand->form.dtype); // of the exponent
     const uint64_t infinity = sign_bit - unit, one = sign_bit / 2 - unit;
@@ -79,7 +58,9 @@ static uint64_t make_float(const sb_array *operand, int flags, uint64_t word, ui
         0, 1, unit - 1, unit, one, infinity - 1, infinity, infinity + 1, infinity + unit / 2};
     const uint64_t ties[] = {0, sign_bit, sign_bit, sign_bit | one, sign_bit | (one + unit)};
     if ((flags & SB_SPECIAL) && choice % 5 == 0)
-        return (word & sign_bit) | specials[word % SB_COUNT_OF(specials)];
+        return operand->form.dtype == SB_FLOAT32
+                   ? float32_specials[word % SB_COUNT_OF(float32_specials)]
+                   : (word & sign_bit) | specials[word % SB_COUNT_OF(specials)];
     if (operand->values == SB_VALUES_ANY)
         return word;
     if (flags & SB_TIES)
@@ -121,7 +102,7 @@ static uint64_t make_element(const sb_array *operand, int flags, uint64_t *state
         return (((uint64_t)word * (uint64_t)operand->limit) >> 32) >>
                (operand->values == SB_VALUES_SKEWED ? choice % 12 : 0);
     if (operand->form.dtype == SB_FLOAT32)
-        return make_float32(operand->values, flags, word, choice);
+        return make_float(operand, flags, word, choice);
     uint64_t long_word = (uint64_t)next_word(state) << 32 | word;
     return sb_is_float_type(operand->form.dtype) ? make_float(operand, flags, long_word, choice)
                                                  : make_integer(operand, flags, long_word, choice);

@@ -13,8 +13,6 @@ void sb_set_bits(void *data, sb_dtype dtype, int64_t i, uint64_t bits);
 
 // Reads an operand of an integer type or of bool. Every byte but 0 is a true bool, and reads as 1.
 int64_t sb_get_integer(const sb_array *operand, int64_t i);
-// Wraps in two's complement. A bool becomes 0 or 1.
-void sb_set_integer(const sb_array *operand, int64_t i, int64_t value);
 
 // Returns the bits of an input's next element. `flags` are the case's.
 uint64_t sb_make_element(const sb_array *operand, int flags, uint64_t *state);

@@ -55,7 +55,7 @@ static inline long double number_at(const sb_problem *p, int operand, int64_t i)
                                    : (long double)integer_at(p, operand, i);
 }
 
-// Converts as sb_cast converts a float.
+// Converts as sb_cast converts a float. Does nothing for an operand that is left out.
 static inline void set_number(const sb_problem *p, int operand, int64_t i, long double x) {
     sb_dtype dtype = type_of(p, operand);
     long double highest = dtype == SB_INT64 ? INT64_MAX : INT32_MAX;

@@ -36,7 +36,26 @@ typedef float scalar;
 #define FAMILY(name, cases)                                                                        \
     const sb_family EXPORTED(sb_family_##name) = {#name, cases, SB_COUNT_OF(cases)}
 
+// A family defines `describe`, `run` and `reference` before it uses this.
+#define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
+
 #define TRY SB_TRY
+
+// Declares x, y, dy and dx, in that order. Both shapes have the same rank.
+static inline void declare_both_passes(sb_problem *p, sb_values values, int rank,
+                                       const int64_t *x_shape, const int64_t *y_shape) {
+    const sb_array *x = sb_declare_input(p, "x", values, rank, x_shape);
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y_shape));
+    sb_declare_gradient(p, "dx", x);
+}
+
+// Declares y, dy, dx, d_weight and d_bias, for a layer whose first operands are x, weight and bias.
+static inline void declare_layer_results(sb_problem *p, int rank, const int64_t *y_shape) {
+    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y_shape));
+    sb_declare_gradient(p, "dx", &p->operands[0]);
+    sb_declare_gradient(p, "d_weight", &p->operands[1]);
+    sb_declare_gradient(p, "d_bias", &p->operands[2]);
+}
 
 // These return an operand's elements, or NULL if it is left out.
 static inline scalar *floats(const sb_problem *p, int operand) {
@@ -46,12 +65,21 @@ static inline int32_t *ints(const sb_problem *p, int operand) {
     return p->operands[operand].data;
 }
 
-// These access element i of an operand of any integer type, or of bool. Setting wraps.
+// Returns element i of an operand, or `fallback` if the operand is left out.
+static inline scalar float_or(const sb_problem *p, int operand, int64_t i, scalar fallback) {
+    return floats(p, operand) ? floats(p, operand)[i] : fallback;
+}
+
+// These access element i of an operand of any integer type, or of bool. Setting wraps, makes a bool
+// 0 or 1, and does nothing for an operand that is left out.
 static inline int64_t integer_at(const sb_problem *p, int operand, int64_t i) {
     return sb_get_integer(&p->operands[operand], i);
 }
 static inline void set_integer(const sb_problem *p, int operand, int64_t i, int64_t value) {
-    sb_set_integer(&p->operands[operand], i, value);
+    const sb_array *y = &p->operands[operand];
+    if (y->data)
+        sb_set_bits(y->data, y->form.dtype, i,
+                    y->form.dtype == SB_BOOL ? value != 0 : (uint64_t)value);
 }
 
 // These access the bits of element i, of any type, even where float32 operands are held as double.
@@ -165,8 +193,9 @@ static inline scalar matmul_element(line a, line b, int64_t depth) {
     return total;
 }
 
-// Returns whether `challenger` replaces `holder` as the maximum, or as the minimum.
-static inline bool beats(scalar challenger, scalar holder, bool minimum) {
+// Returns whether `challenger` replaces `holder` as the maximum, or as the minimum. -0 is below
+// +0, and the first NaN always wins.
+static inline bool beats(long double challenger, long double holder, bool minimum) {
     if (isnan(challenger) || isnan(holder))
         return !isnan(holder);
     if (challenger == holder)
@@ -228,6 +257,13 @@ static inline softmax_stats softmax_of(scalar *y, line x, int64_t n) {
     for (int64_t j = 0; j < n; j++)
         y[j * x.stride] = stored(y[j * x.stride] * (1 / s.sum));
     return s;
+}
+
+// Writes the gradient of a softmax's input to dx, which may be dy. Both have the stride of y.
+static inline void softmax_gradient(scalar *dx, const scalar *dy, line y, int64_t n) {
+    const scalar dot = pairwise(y, (line){dy, y.stride}, 0, n);
+    for (int64_t at = 0; at < n * y.stride; at += y.stride)
+        dx[at] = stored(y.first[at] * (dy[at] - dot));
 }
 
 static inline uint32_t random_word(sb_random source, int64_t i) {

@@ -199,15 +199,11 @@ static bool read_rows(corpus *texts, const char *path, const train_settings *set
                   fail("%s has no row with a label", reader.name));
 }
 
-static int by_bytes(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sort_labels(corpus *texts) {
     size_t count = (size_t)string_set_size(&texts->labels);
     const char **names =
         memcpy(allocate(count, sizeof *names), texts->labels.texts.bytes, count * sizeof *names);
-    qsort((void *)names, count, sizeof *names, by_bytes);
+    qsort((void *)names, count, sizeof *names, compare_texts);
     string_set sorted = {0};
     for (size_t i = 0; i < count; i++)
         string_set_add(&sorted, names[i]);

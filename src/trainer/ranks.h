@@ -3,8 +3,8 @@
 // program with src/mpi/ranks.c in place of that file.
 #pragma once
 
-#include "common/digest.h"
 #include "common/messages.h"
+#include "conformance/sha256.h"
 
 typedef struct rank_info {
     int rank, size;

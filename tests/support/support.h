@@ -1,9 +1,9 @@
 // Declares what the unit tests share. Criterion runs each test in a process of its own.
 #pragma once
 
-#include "common/digest.h"
 #include "common/messages.h"
 #include "conformance/harness.h"
+#include "conformance/sha256.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -130,10 +130,6 @@ static bool differs(const compared_file folders[2], const char *name, json_t *sh
     return !is_note && status != EXIT_EQUAL;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static int compare(const compared_file folders[2], json_t *lists[2]) {
     const char **names = (const char **)allocate(
         json_object_size(lists[0]) + json_object_size(lists[1]) + 1, sizeof *names);
@@ -144,7 +140,7 @@ static int compare(const compared_file folders[2], json_t *lists[2]) {
         json_object_foreach (lists[side], name, shards)
             if (side == 0 || !json_object_get(lists[0], name))
                 names[count++] = name;
-    qsort((void *)names, count, sizeof *names, by_name);
+    qsort((void *)names, count, sizeof *names, compare_texts);
     for (size_t i = 0; i < count; i++) {
         compared += !ends_with_any(names[i], note_suffixes, COUNT_OF(note_suffixes));
         different += differs(

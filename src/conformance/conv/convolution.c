@@ -45,10 +45,7 @@ static void describe(sb_problem *p) {
     sb_declare_input(p, "x", SB_VALUES_SMALL, l->rank, g.x_shape);
     sb_declare_input(p, "weight", SB_VALUES_SMALL, l->rank, g.weight_shape);
     sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, g.weight_shape), l->no_bias);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", l->rank, g.y_shape));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
-    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+    declare_layer_results(p, l->rank, g.y_shape);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -21,9 +21,7 @@ static void describe(sb_problem *p) {
         x[2 + d] = (int64_t)w->dilation[d] * (w->window[d] - 1) + 1 + size[2 + d];
         y[2 + d] = (size[2 + d] + 2 * (int64_t)w->padding[d]) / w->stride[d] + 1;
     }
-    sb_declare_input(p, "x", SB_VALUES_SMALL, 5, x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 5, y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_SMALL, 5, x, y);
     sb_declare_input(p, "weight", SB_VALUES_SMALL,
                      SB_SHAPE(y[1], size[1], w->window[0], w->window[1], w->window[2]));
     sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, y + 1);

@@ -39,9 +39,7 @@ static void describe(sb_problem *p) {
         x[2 + d] = inputs_of(p, d);
         y[2 + d] = outputs_of(p, d);
     }
-    sb_declare_input(p, "x", SB_VALUES_SMALL, 2 + axis_count(p), x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + axis_count(p), y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_SMALL, 2 + axis_count(p), x, y);
     sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(taps_of(p), y[2]));
     sb_declare_output(p, "weights", SB_SHAPE(taps_of(p), y[2]));
 }

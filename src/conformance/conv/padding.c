@@ -22,9 +22,7 @@ static void describe(sb_problem *p) {
         x[rank] = size[rank - 1] + layers[p->spec->option].least;
         y[rank] = x[rank] + layers[p->spec->option].growth[rank - 2];
     }
-    sb_declare_input(p, "x", SB_VALUES_SMALL, rank, x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_SMALL, rank, x, y);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

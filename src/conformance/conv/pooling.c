@@ -52,9 +52,7 @@ static void describe(sb_problem *p) {
         y[2 + d] = w->window[d] ? slack / stride + 1 : stride;
         y[2 + d] += l->rounds_up && slack % stride && y[2 + d] * stride < x[2 + d] + w->padding[d];
     }
-    sb_declare_input(p, "x", SB_VALUES_SMALL, 2 + l->axes, x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2 + l->axes, y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_SMALL, 2 + l->axes, x, y);
     sb_leave_out(
         sb_declare(p, "places", SB_OUTPUT, l->axes == 3 ? SB_INT64 : SB_INT32, 2 + l->axes, y),
         !(p->spec->op->variant & MAXIMUM));

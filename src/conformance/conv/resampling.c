@@ -26,9 +26,7 @@ static void describe(sb_problem *p) {
         grid[1 + d] = y[2 + d] = size[d < axes - 1 ? 4 : 5];
     }
     grid[rank - 1] = axes;
-    sb_declare_input(p, "x", SB_VALUES_SMALL, rank, x);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", rank, y));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_SMALL, rank, x, y);
     if (p->spec->op->variant == GRID_SAMPLE) {
         sb_declare_input(p, "grid", SB_VALUES_SMALL, rank, grid)->adjusted = four_times;
         sb_declare_gradient(p, "d_grid", &p->operands[GRID]);

@@ -153,7 +153,6 @@ static void describe(sb_problem *p) {
     const int v = p->spec->op->variant, inputs = v < PRELU ? 1 : 2;
     declare_map(p, (map_signature){.inputs = inputs,
                                    .gradients = inputs,
-
                                    .b_values = v == PRELU ? SB_VALUES_SMALL : SB_VALUES_WIDE});
     if (v == LOGIT)
         make_probabilities(&p->operands[A]);

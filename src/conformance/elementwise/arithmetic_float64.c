@@ -63,14 +63,14 @@ static const sb_case cases[] = {
     USUAL(binary, hypot, HYPOT), USUAL(binary, truncated_remainder, TRUNCATED_REMAINDER),
     USUAL(binary, floor_remainder, FLOOR_REMAINDER), USUAL(binary, floor_divide, FLOOR_DIVIDE),
     USUAL(ternary, fma, FMA), USUAL(ternary, lerp, LERP),
-    {OP(ternary, fma, FMA), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {OP(binary, divide, DIVIDE), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {OP(unary, sqrt, SQRT), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {OP(binary, subtract, SUBTRACT), {1, 40}, SB_FLOAT64, SB_TIES},
-    {OP(binary, maximum, MAXIMUM), {1, 40}, SB_FLOAT64, SB_TIES},
-    {OP(binary, floor_remainder, FLOOR_REMAINDER), {2, 37}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL},
-    {OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
-    {OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
+    {FLOAT64_OP(ternary, fma, FMA), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {FLOAT64_OP(binary, divide, DIVIDE), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {FLOAT64_OP(unary, sqrt, SQRT), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {FLOAT64_OP(binary, subtract, SUBTRACT), {1, 40}, SB_FLOAT64, SB_TIES},
+    {FLOAT64_OP(binary, maximum, MAXIMUM), {1, 40}, SB_FLOAT64, SB_TIES},
+    {FLOAT64_OP(binary, floor_remainder, FLOOR_REMAINDER), {2, 37}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL},
+    {FLOAT64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
+    {FLOAT64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
 };
 // clang-format on
 FAMILY(arithmetic_float64, cases);

@@ -101,9 +101,7 @@ static void reference_packed(sb_problem *p) {
     for (int64_t i = 0; i < p->spec->size[0]; i++) {
         const scalar *x = floats(p, X) + i * per_word(p);
         if (p->spec->op->variant == SB_INT32) {
-            ints(p, NARROWED)[i] =
-                isnan(*x) ? 0
-                          : (int32_t)fmin(fmax((double)*x, (double)INT32_MIN), (double)INT32_MAX);
+            set_number(p, NARROWED, i, *x);
             floats(p, WIDENED)[i] = (scalar)ints(p, WORDS)[i];
             continue;
         }

@@ -66,8 +66,7 @@ static void reference(sb_problem *p) {
                                 [XOR] = (a != 0) != (b != 0),
                                 [NOT] = a == 0};
         for (int test = 0; test <= NOT; test++)
-            if (p->operands[test].data)
-                set_integer(p, test, i, results[test]);
+            set_integer(p, test, i, results[test]);
         uint64_t bits = integer_at(p, CONDITION, i) ? bits_at(p, A, i) : bits_at(p, B, j);
         set_bits(p, SELECTED, i, type_of(p, SELECTED) == SB_BOOL ? bits != 0 : bits);
     }

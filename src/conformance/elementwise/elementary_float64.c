@@ -41,9 +41,9 @@ static const sb_case cases[] = {
     USUAL(binary, pow, POW), USUAL(binary, ldexp, LDEXP), USUAL(binary, logaddexp, LOGADDEXP),
     USUAL(binary, logaddexp2, LOGADDEXP2), USUAL(binary, xlogy, XLOGY),
     USUAL(binary, xlog1py, XLOG1PY), USUAL(binary, atan2, ATAN2),
-    {OP(binary, atan2, ATAN2), {2, 37}, SB_FLOAT32, SB_SPECIAL | SB_LARGE, SB_BFLOAT16},
-    {OP(unary, asin, ASIN), {1, 16411}, SB_FLOAT32, SB_LARGE},
-    {OP(unary, exp, EXP), {1, 16411}, SB_FLOAT64, SB_LARGE},
+    {FLOAT64_OP(binary, atan2, ATAN2), {2, 37}, SB_FLOAT32, SB_SPECIAL | SB_LARGE, SB_BFLOAT16},
+    {FLOAT64_OP(unary, asin, ASIN), {1, 16411}, SB_FLOAT32, SB_LARGE},
+    {FLOAT64_OP(unary, exp, EXP), {1, 16411}, SB_FLOAT64, SB_LARGE},
 };
 // clang-format on
 FAMILY(elementary_float64, cases);

@@ -57,7 +57,6 @@ static void describe(sb_problem *p) {
     const int v = p->spec->op->variant;
     declare_map(p, (map_signature){.inputs = v == LOGIT ? 3 : 2,
                                    .gradients = v == LOGIT ? 0 : 1,
-
                                    .b_values = SB_VALUES_SMALL});
     if (v == PROBABILITY)
         make_probabilities(&p->operands[A]);

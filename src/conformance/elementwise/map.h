@@ -11,8 +11,7 @@ enum { Y, A, B, C, DY, DA, DB };
 // has no effect but stays, since the name of a released case never changes.
 enum {
     ANY_BITS = 1, // the matrix a holds any bit patterns
-    // a has size 1 in the odd dimensions and b in the even ones, and c has the last dimension
-    // alone.
+    // a has size 1 in the odd dimensions and b in the even ones, and c has only the last one.
     BROADCAST = 8,
     WHOLE_A = 16, // a is not broadcast
 };
@@ -74,7 +73,7 @@ static inline int64_t broadcast_index(const sb_problem *p, int operand, int64_t 
 
 // Returns what element i of y reads from an input, or 0 if the input is left out.
 static inline scalar input_at(const sb_problem *p, int operand, int64_t i) {
-    return floats(p, operand) ? floats(p, operand)[broadcast_index(p, operand, i)] : 0;
+    return float_or(p, operand, broadcast_index(p, operand, i), 0);
 }
 
 // Sets each element of y to the formula of the case's variant.
@@ -94,9 +93,6 @@ static inline scalar minimum(scalar a, scalar b) {
 static inline scalar log_sigmoid(scalar x) {
     return minimum(x, 0) - log1p_of(exp_of(-fabs(x)));
 }
-
-// A family defines `describe`, `run` and `reference` before it uses this.
-#define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
 
 // Each of these gives an op a set of cases. A new op takes USUAL, which has ordinary values,
 // special values among any bit patterns, and subnormals.

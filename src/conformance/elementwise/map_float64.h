@@ -55,10 +55,10 @@ static inline void solve_float64_map(sb_problem *p, double (*formula)(uint32_t o
 
 // A family defines `describe`, `reference` and the cases' FLAGS before it uses these.
 // clang-format off
-#define OP(arity, name, operation) \
+#define FLOAT64_OP(arity, name, operation) \
     (&(const float64_op){{#name "_in_float64", describe, run_float64_map, reference, F64_##operation}, \
                          .arity = sb_##name}.base)
 #define USUAL(arity, name, operation) \
-    {OP(arity, name, operation), {3, 37}, SB_FLOAT64, FLAGS}, \
-    {OP(arity, name, operation), {2, 37}, SB_FLOAT64 | ANY_BITS, FLAGS}
+    {FLOAT64_OP(arity, name, operation), {3, 37}, SB_FLOAT64, FLAGS}, \
+    {FLOAT64_OP(arity, name, operation), {2, 37}, SB_FLOAT64 | ANY_BITS, FLAGS}
 // clang-format on

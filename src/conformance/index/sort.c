@@ -28,10 +28,9 @@ enum { DESCENDING = 1 };
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size;
     const int64_t k = p->spec->op->variant == TOP_K && size[3] < size[1] ? size[3] : size[1];
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", SB_SHAPE(size[0], k, size[2])));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_declare(p, "places", SB_OUTPUT, SB_INT32, SB_SHAPE(size[0], k, size[2]));
+    const int64_t shape[] = {size[0], k, size[2]};
+    declare_both_passes(p, SB_VALUES_WIDE, 3, size, shape);
+    sb_declare(p, "places", SB_OUTPUT, SB_INT32, 3, shape);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -5,10 +5,6 @@
 enum { CHOLESKY, LU, SOLVE, QR, EIGEN, SVD, FULL_SVD };
 enum { A, B, FIRST, SECOND, THIRD, FOURTH };
 
-static void declare_result(sb_problem *p, const char *name, int rank, const int64_t *shape) {
-    sb_declare(p, name, SB_OUTPUT, (sb_dtype)p->spec->option, rank, shape);
-}
-
 // Makes the diagonal large, so that most matrices are positive definite.
 static int32_t dominant(const sb_problem *p, int64_t i) {
     const int64_t n = p->spec->size[1], mixed = (i + 1) * 2654435761U % 2039;
@@ -185,7 +181,6 @@ static void reference(sb_problem *p) {
         solvers[p->spec->op->variant](p, item);
 }
 
-#define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
 static const sb_case cases[] = {
     {OP("cholesky", CHOLESKY), {2, 5}, SB_FLOAT32},
     {OP("cholesky", CHOLESKY), {4, 3}, SB_FLOAT64, SB_SPECIAL},

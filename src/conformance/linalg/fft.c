@@ -159,7 +159,6 @@ static void reference_arithmetic(sb_problem *p) {
     }
 }
 
-#define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
 static const sb_case_op arithmetic = {"complex_arithmetic", describe_arithmetic, run_arithmetic,
                                       reference_arithmetic};
 static const sb_case cases[] = {

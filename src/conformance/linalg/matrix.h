@@ -3,6 +3,12 @@
 
 #include "conformance/doubles.h"
 
+// A result has the type that the case's option names, and float64 without an option.
+static inline void declare_result(sb_problem *p, const char *name, int rank, const int64_t *shape) {
+    sb_declare(p, name, SB_OUTPUT, p->spec->option ? (sb_dtype)p->spec->option : SB_FLOAT64, rank,
+               shape);
+}
+
 // A working matrix is dense. Unlike the kernels, the reference works on columns, as textbooks do.
 typedef struct matrix {
     double *data;

@@ -6,10 +6,6 @@ enum { DETERMINANT, INVERSES, POLAR, ROOT, EXPONENTIAL };
 enum { A, FIRST, SECOND, THIRD, PIVOTS };
 enum { B = THIRD + 1, RELATIVE, ABSOLUTE, RANKS, VALUES }; // of the inverses
 
-static void declare_result(sb_problem *p, const char *name, int rank, const int64_t *shape) {
-    sb_declare(p, name, SB_OUTPUT, SB_FLOAT64, rank, shape);
-}
-
 static void describe(sb_problem *p) {
     const int variant = p->spec->op->variant;
     const int64_t batch = p->spec->size[0], m = p->spec->size[1], k = p->spec->size[3];
@@ -194,7 +190,6 @@ static void reference(sb_problem *p) {
 }
 
 // Slow platforms check one of these, and the ops of which they are made.
-#define OP(name, variant) (&(const sb_case_op){name, describe, run, reference, variant})
 static const sb_case cases[] = {
     {OP("determinant", DETERMINANT), {3, 5}, 0, SB_LARGE},
     {OP("determinant", DETERMINANT), {9, 2}, 0, SB_SPECIAL | SB_LARGE},

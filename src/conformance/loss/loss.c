@@ -44,14 +44,6 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     }
 }
 
-static scalar weight_of(const sb_problem *p, int64_t label) {
-    return floats(p, WEIGHTS) ? floats(p, WEIGHTS)[label] : 1;
-}
-
-static scalar d_loss_of(const sb_problem *p) {
-    return floats(p, D_LOSS) ? *floats(p, D_LOSS) : 1;
-}
-
 static bool is_ignored(const sb_problem *p, int64_t row) {
     return (p->spec->option & IGNORE_ONE) && ints(p, TARGETS)[row] == 1;
 }
@@ -61,8 +53,8 @@ static void cross_entropy_reference(sb_problem *p) {
     scalar *per_row = working(rows, sizeof *per_row), *terms = working(n, sizeof *terms),
            smoothing = smoothing_of(p);
     for (int64_t i = 0; i < rows; i++)
-        per_row[i] = is_ignored(p, i) ? 0 : weight_of(p, ints(p, TARGETS)[i]);
-    scalar total = sum_of((line){per_row, 1}, rows), scale = d_loss_of(p) / total;
+        per_row[i] = is_ignored(p, i) ? 0 : float_or(p, WEIGHTS, ints(p, TARGETS)[i], 1);
+    scalar total = sum_of((line){per_row, 1}, rows), scale = float_or(p, D_LOSS, 0, 1) / total;
     scalar all_weights = floats(p, WEIGHTS) ? sum_of((line){floats(p, WEIGHTS), 1}, n) : (scalar)n;
     for (int64_t i = 0; i < rows; i++) {
         scalar *x = floats(p, X) + i * n, *dx = floats(p, DX) + i * n;
@@ -70,7 +62,8 @@ static void cross_entropy_reference(sb_problem *p) {
                on_each = is_ignored(p, i) ? 0 : smoothing / (scalar)n;
         softmax_stats s = softmax_of(dx, (line){x, 1}, n);
         for (int64_t j = 0; j < n; j++) {
-            scalar target = fma(on_each, weight_of(p, j), j == ints(p, TARGETS)[i] ? on_label : 0);
+            scalar target =
+                fma(on_each, float_or(p, WEIGHTS, j, 1), j == ints(p, TARGETS)[i] ? on_label : 0);
             terms[j] = target == 0 ? 0 : target * (log_of(s.sum) - (x[j] - s.max));
             dx[j] = stored(fma(dx[j], fma(on_each, all_weights, on_label), -target) * scale);
         }
@@ -84,7 +77,7 @@ static void cross_entropy_reference(sb_problem *p) {
 static void pair_reference(sb_problem *p) {
     int64_t n = p->operands[X].count;
     bool binary = p->spec->op->variant == BINARY;
-    scalar *terms = working(n, sizeof *terms), scale = d_loss_of(p) / (scalar)n;
+    scalar *terms = working(n, sizeof *terms), scale = float_or(p, D_LOSS, 0, 1) / (scalar)n;
     for (int64_t i = 0; i < n; i++) {
         scalar x = floats(p, X)[i], target = floats(p, TARGETS)[i], e = exp_of(-fabs(x)),
                sum = e + 1;

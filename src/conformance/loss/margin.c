@@ -49,7 +49,7 @@ static void one_label(sb_problem *p) {
     for (int64_t row = 0; row < p->spec->size[0]; row++) {
         const int32_t label = ints(p, LABELS)[row];
         const scalar *x = floats(p, X) + row * n;
-        const scalar weight = floats(p, WEIGHTS) ? floats(p, WEIGHTS)[label] : 1;
+        const scalar weight = float_or(p, WEIGHTS, label, 1);
         scalar *dx = floats(p, DX) + row * n;
         for (int64_t j = 0; j < n; j++) {
             const scalar excess = j == label ? 0 : hinge(x[j], x[label], (scalar)MARGIN);

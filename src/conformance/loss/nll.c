@@ -27,10 +27,6 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
                                 IGNORED_LABEL, reduction);
 }
 
-static scalar weight_of(const sb_problem *p, int64_t label) {
-    return floats(p, WEIGHTS) ? floats(p, WEIGHTS)[label] : 1;
-}
-
 static void reference(sb_problem *p) {
     const int reduction = p->spec->option & REDUCTION;
     const int64_t classes = p->spec->size[1], inner = p->spec->size[2] ? p->spec->size[2] : 1;
@@ -39,7 +35,7 @@ static void reference(sb_problem *p) {
     for (int64_t at = 0; at < count; at++) {
         const int32_t label = ints(p, LABELS)[at];
         const scalar x = floats(p, X)[(at / inner * classes + label) * inner + at % inner];
-        weights[at] = label == IGNORED_LABEL ? 0 : weight_of(p, label);
+        weights[at] = label == IGNORED_LABEL ? 0 : float_or(p, WEIGHTS, label, 1);
         terms[at] = label == IGNORED_LABEL ? 0 : stored(-(x * weights[at]));
     }
     const scalar total = sum_of((line){weights, 1}, count), sum = sum_of((line){terms, 1}, count);
@@ -55,7 +51,8 @@ static void reference(sb_problem *p) {
         scalar dy = floats(p, D_LOSS)[reduction == SB_EACH_TERM ? at : 0];
         dy = reduction == SB_MEAN_OF_TERMS ? dy / total : dy;
         const scalar sign = class_number == (is_ignored ? 0 : ints(p, LABELS)[at]) ? -1 : 0;
-        floats(p, DX)[i] = stored(sign * (is_ignored ? 0 : dy * weight_of(p, class_number)));
+        floats(p, DX)[i] =
+            stored(sign * (is_ignored ? 0 : dy * float_or(p, WEIGHTS, class_number, 1)));
     }
     free(terms);
     free(weights);

@@ -81,10 +81,7 @@ static void describe_linear(sb_problem *p) {
     sb_declare_input(p, "weight", SB_VALUES_SMALL, SB_SHAPE(size[3], size[2]));
     sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, size + 3),
                  p->spec->option & NO_BIAS);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", SB_SHAPE(size[0], size[1], size[3])));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
-    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+    declare_layer_results(p, SB_SHAPE(size[0], size[1], size[3]));
 }
 
 static sb_status both_passes(sb_context *context, const sb_tensor *t, const sb_problem *p) {

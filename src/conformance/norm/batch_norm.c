@@ -19,10 +19,7 @@ static void describe(sb_problem *p) {
         running->role = p->spec->option & FROZEN ? SB_INPUT : SB_IN_OUT;
         sb_leave_out(running, bare);
     }
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
-    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+    declare_layer_results(p, 3, shape);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

@@ -13,10 +13,7 @@ static inline void declare_operands(sb_problem *p, const int64_t shape[3], int a
     sb_leave_out(sb_declare_input(p, "weight", SB_VALUES_SMALL, 1, shape + axis),
                  flags & NO_WEIGHT);
     sb_leave_out(sb_declare_input(p, "bias", SB_VALUES_SMALL, 1, shape + axis), flags & NO_BIAS);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
-    sb_declare_gradient(p, "d_weight", &p->operands[WEIGHT]);
-    sb_declare_gradient(p, "d_bias", &p->operands[BIAS]);
+    declare_layer_results(p, 3, shape);
 }
 
 // Writes the normalised row to z, and turns g from the gradient of z into that of x.

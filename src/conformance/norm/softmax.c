@@ -5,9 +5,7 @@ enum { X, Y, DY, DX };
 enum { SOFTMAX, LOG_SOFTMAX };
 
 static void describe(sb_problem *p) {
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, p->spec->size));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_WIDE, 3, p->spec->size, p->spec->size);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -29,11 +27,9 @@ static void reference(sb_problem *p) {
                 y[at] = stored(floats(p, X)[first + at] - s.max - log_of(s.sum));
                 dx[at] = stored(fma(-exp_of(y[at]), total, dy[at]));
             }
-            continue;
+        } else {
+            softmax_gradient(dx, dy, (line){y, inner}, n);
         }
-        scalar dot = pairwise((line){y, inner}, (line){dy, inner}, 0, n);
-        for (int64_t at = 0; at < n * inner; at += inner)
-            dx[at] = stored(y[at] * (dy[at] - dot));
     }
 }
 

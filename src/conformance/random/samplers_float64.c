@@ -149,7 +149,6 @@ static void dirichlet_reference(sb_problem *p) {
 
 static const sb_case_op dirichlet = {"sample_dirichlet", describe, run, dirichlet_reference,
                                      DIRICHLET};
-#define OP(name, kind) (&(const sb_case_op){name, describe, run, reference, kind})
 static const sb_case cases[] = {
     {OP("sample_uniform", SB_UNIFORM), {2, 19}, SB_FLOAT64},
     {OP("sample_normal", SB_NORMAL), {2, 19}, SB_FLOAT64, SB_LARGE},

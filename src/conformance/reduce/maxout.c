@@ -5,9 +5,7 @@ enum { X, Y, DY, DX, INDICES };
 
 static void describe(sb_problem *p) {
     const int64_t *size = p->spec->size, shape[] = {size[0], 1, size[2]};
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, shape));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_WIDE, 3, size, shape);
     sb_declare(p, "places", SB_OUTPUT, SB_INT32, 3, shape);
 }
 

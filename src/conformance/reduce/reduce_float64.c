@@ -75,15 +75,11 @@ static sb_status run_lines(sb_context *context, const sb_tensor *t, const sb_pro
     return SB_OK;
 }
 
-static double total_of(const double *x, int64_t n) {
-    return n == 0 ? 0 : pairwise_doubles(F64_ADD, x, n);
-}
-
 static double dot_of(const double *a, const double *b, double shift, int64_t n) {
     double *terms = working(n, sizeof *terms);
     for (int64_t k = 0; k < n; k++)
         terms[k] = (a[k] - shift) * (b[k] - shift);
-    const double total = total_of(terms, n);
+    const double total = pairwise_doubles(F64_ADD, terms, n);
     free(terms);
     return total;
 }
@@ -105,8 +101,9 @@ static void solve_line(sb_problem *p, int64_t number, int64_t first, int64_t ste
     }
     for (int64_t k = 0; k < n; k++)
         terms[k] = unary_of(F64_EXP, x[k] - largest);
-    const double sum = total_of(x, n), dot = dot_of(x, other, 0, n), of_terms = total_of(terms, n);
-    set_value(p, PRODUCT, number, n == 0 ? 1 : pairwise_doubles(F64_MULTIPLY, x, n));
+    const double sum = pairwise_doubles(F64_ADD, x, n), dot = dot_of(x, other, 0, n),
+                 of_terms = pairwise_doubles(F64_ADD, terms, n);
+    set_value(p, PRODUCT, number, pairwise_doubles(F64_MULTIPLY, x, n));
     set_value(p, SUM, number, sum);
     set_value(p, MEAN, number, sum / (double)n);
     set_value(p, NORM, number, sqrt(dot_of(x, x, 0, n)));

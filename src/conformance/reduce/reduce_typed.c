@@ -1,6 +1,6 @@
 // Reductions and scans of integers and bools, and extremes of any type, of x[outer, n, inner] along
 // n. Those are the sizes, and the option is the type.
-#include "conformance/index/sort.h"
+#include "conformance/numbers.h"
 
 // The operands are a result for each op, and then x.
 enum {
@@ -70,16 +70,6 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
     return SB_OK;
 }
 
-static void put_integer(const sb_problem *p, int op, int64_t i, uint64_t value) {
-    if (p->operands[op].data)
-        set_integer(p, op, i, (int64_t)value);
-}
-
-static void put_number(const sb_problem *p, int op, int64_t i, long double value) {
-    if (p->operands[op].data)
-        set_number(p, op, i, value);
-}
-
 static void reduce_line(const sb_problem *p, int64_t to, int64_t first) {
     int64_t n = p->spec->size[1], inner = p->spec->size[2], argmax = 0, argmin = 0;
     uint64_t sum = 0, product = 1;
@@ -90,28 +80,28 @@ static void reduce_line(const sb_problem *p, int64_t to, int64_t first) {
         long double x = number_at(p, X, at);
         sum += (uint64_t)integer_at(p, X, at);
         product *= (uint64_t)integer_at(p, X, at);
-        put_integer(p, SUMS, at, sum);
-        put_integer(p, PRODUCTS, at, product);
+        set_integer(p, SUMS, at, (int64_t)sum);
+        set_integer(p, PRODUCTS, at, (int64_t)product);
         any = any || x != 0;
         all = all && x != 0;
-        if (k == 0 || is_above(x, largest)) {
+        if (k == 0 || beats(x, largest, false)) {
             largest = x;
             argmax = k;
         }
-        if (k == 0 || is_above(-x, -smallest)) {
+        if (k == 0 || beats(x, smallest, true)) {
             smallest = x;
             argmin = k;
         }
     }
-    put_integer(p, SUM, to, sum);
-    put_integer(p, WRAPPED_SUM, to, sum);
-    put_integer(p, PRODUCT, to, product);
-    put_integer(p, ANY, to, any);
-    put_integer(p, ALL, to, all);
-    put_number(p, MAXIMUM, to, largest);
-    put_number(p, MINIMUM, to, smallest);
-    put_integer(p, ARGMAX, to, (uint64_t)argmax);
-    put_integer(p, ARGMIN, to, (uint64_t)argmin);
+    set_integer(p, SUM, to, (int64_t)sum);
+    set_integer(p, WRAPPED_SUM, to, (int64_t)sum);
+    set_integer(p, PRODUCT, to, (int64_t)product);
+    set_integer(p, ANY, to, any);
+    set_integer(p, ALL, to, all);
+    set_number(p, MAXIMUM, to, largest);
+    set_number(p, MINIMUM, to, smallest);
+    set_integer(p, ARGMAX, to, argmax);
+    set_integer(p, ARGMIN, to, argmin);
 }
 
 static void reference(sb_problem *p) {

@@ -5,9 +5,7 @@
 enum { X, Y, DY, DX };
 
 static void describe(sb_problem *p) {
-    sb_declare_input(p, "x", SB_VALUES_WIDE, 3, p->spec->size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 3, p->spec->size));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, SB_VALUES_WIDE, 3, p->spec->size, p->spec->size);
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

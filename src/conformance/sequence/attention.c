@@ -124,9 +124,7 @@ static void reference(sb_problem *p) {
                     &o, matmul_element((line){dy + i * out, 1}, (line){v + j * out, 1}, out),
                     position);
             }
-            scalar row_dot = pairwise((line){d_row, 1}, (line){row, 1}, 0, keys);
-            for (int64_t j = 0; j < keys; j++)
-                d_row[j] = row[j] * (d_row[j] - row_dot);
+            softmax_gradient(d_row, d_row, (line){row, 1}, keys);
             for (int64_t j = 0; d_mask && j < keys && !(o.causal && j > i); j++)
                 d_mask[mask_at + j] = stored(d_mask[mask_at + j] + d_row[j]);
         }

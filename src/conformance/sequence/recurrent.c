@@ -96,10 +96,6 @@ static int64_t source_of(const sb_problem *p, const history *s, int64_t row) {
     return t >= steps ? -1 : (p->spec->option & REVERSE ? steps - 1 - t : t) * s->batch + sequence;
 }
 
-static scalar or_zero(const scalar *x, int64_t i) {
-    return x ? x[i] : 0;
-}
-
 static scalar plus_bias(scalar z, const scalar *bias, int64_t j) {
     return bias ? z + bias[j] : z;
 }
@@ -159,7 +155,7 @@ static void lstm_row_backward(const sb_problem *p, const history *s, int64_t row
         scalar i = gates[u], f = gates[units + u], g = gates[2 * units + u],
                o = gates[3 * units + u];
         scalar tanh_c = tanh_of(s->c[(row + s->batch) * units + u]);
-        scalar d_hidden = or_zero(floats(p, D_OUTPUTS), source_of(p, s, row) * units + u) + dh[u];
+        scalar d_hidden = float_or(p, D_OUTPUTS, source_of(p, s, row) * units + u, 0) + dh[u];
         scalar d_cell = dc[u] + d_hidden * o * fma(-tanh_c, tanh_c, (scalar)1);
         dz[u] = d_cell * g * fma(-i, i, i);
         dz[units + u] = d_cell * s->c[row * units + u] * fma(-f, f, f);
@@ -178,7 +174,7 @@ static void gru_row_backward(const sb_problem *p, const history *s, int64_t row,
     scalar *da = s->d_from_input + row * 3 * units, *db = s->d_from_hidden + row * 3 * units;
     for (int64_t u = 0; u < units && source >= 0; u++) {
         scalar r = gates[u], z = gates[units + u], n = gates[2 * units + u];
-        scalar d_hidden = or_zero(floats(p, D_OUTPUTS), source * units + u) + dh[u];
+        scalar d_hidden = float_or(p, D_OUTPUTS, source * units + u, 0) + dh[u];
         scalar dn = da[2 * units + u] = d_hidden * (1 - z) * fma(-n, n, (scalar)1);
         db[2 * units + u] = dn * r;
         da[u] = db[u] = dn * gates[3 * units + u] * fma(-r, r, r);

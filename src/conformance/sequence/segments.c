@@ -8,10 +8,8 @@ static void describe(sb_problem *p) {
     int v = p->spec->op->variant;
     const int64_t *size = p->spec->size, rows = declare_lengths(p);
     const int64_t shape[] = {v <= MAXIMUM ? size[0] : rows, (2 * p->spec->option + 1) * size[2]};
-    sb_declare_input(p, "x", v == MAXIMUM || v == SOFTMAX ? SB_VALUES_WIDE : SB_VALUES_SMALL,
-                     SB_SHAPE(rows, size[2]));
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 2, shape));
-    sb_declare_gradient(p, "dx", &p->operands[X]);
+    declare_both_passes(p, v == MAXIMUM || v == SOFTMAX ? SB_VALUES_WIDE : SB_VALUES_SMALL, 2,
+                        (int64_t[]){rows, size[2]}, shape);
     sb_leave_out(sb_declare(p, "places", SB_OUTPUT, SB_INT32, 2, shape), v != MAXIMUM);
     sb_leave_out(sb_declare_input(p, "query", SB_VALUES_SMALL, 1, size + 2), v != ATTENTION);
     sb_declare_gradient(p, "d_query", &p->operands[QUERY]);
@@ -66,9 +64,7 @@ static void pool_column(sb_problem *p, int64_t first, int64_t n, int64_t to) {
 
 static void softmax_both_ways(scalar *y, scalar *dx, line x, const scalar *dy, int64_t n) {
     softmax_of(y, x, n);
-    scalar row_dot = pairwise((line){dy, x.stride}, (line){y, x.stride}, 0, n);
-    for (int64_t at = 0; at < n * x.stride; at += x.stride)
-        dx[at] = stored(y[at] * (dy[at] - row_dot));
+    softmax_gradient(dx, dy, (line){y, x.stride}, n);
 }
 
 static void attend(sb_problem *p, int64_t first, int64_t n, scalar *d_scores) {
