@@ -152,6 +152,11 @@ typedef struct line {
     int64_t stride;
 } line;
 
+// Returns the offset of line i along the middle axis of a dense [outer, n, inner].
+static inline int64_t line_start(int64_t i, int64_t n, int64_t inner) {
+    return i / inner * n * inner + i % inner;
+}
+
 // Returns the pairwise sum of a[i], or of a[i] * b[i] where b.first is not NULL.
 static inline scalar pairwise(line a, line b, int64_t start, int64_t n) {
     if (n == 0 || !a.first)

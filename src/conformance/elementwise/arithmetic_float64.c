@@ -49,10 +49,6 @@ static void describe(sb_problem *p) {
     declare_float64_map(p, SB_VALUES_WIDE);
 }
 
-static void reference(sb_problem *p) {
-    solve_float64_map(p, formula);
-}
-
 // clang-format off
 static const sb_case cases[] = {
     USUAL(unary, negate, NEGATE), USUAL(unary, abs, ABS), USUAL(unary, sqrt, SQRT),
@@ -63,14 +59,14 @@ static const sb_case cases[] = {
     USUAL(binary, hypot, HYPOT), USUAL(binary, truncated_remainder, TRUNCATED_REMAINDER),
     USUAL(binary, floor_remainder, FLOOR_REMAINDER), USUAL(binary, floor_divide, FLOOR_DIVIDE),
     USUAL(ternary, fma, FMA), USUAL(ternary, lerp, LERP),
-    {FLOAT64_OP(ternary, fma, FMA), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {FLOAT64_OP(binary, divide, DIVIDE), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {FLOAT64_OP(unary, sqrt, SQRT), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
-    {FLOAT64_OP(binary, subtract, SUBTRACT), {1, 40}, SB_FLOAT64, SB_TIES},
-    {FLOAT64_OP(binary, maximum, MAXIMUM), {1, 40}, SB_FLOAT64, SB_TIES},
-    {FLOAT64_OP(binary, floor_remainder, FLOOR_REMAINDER), {2, 37}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL},
-    {FLOAT64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
-    {FLOAT64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
+    {F64_OP(ternary, fma, FMA), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {F64_OP(binary, divide, DIVIDE), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {F64_OP(unary, sqrt, SQRT), {1, 99}, SB_FLOAT64, SB_SUBNORMAL},
+    {F64_OP(binary, subtract, SUBTRACT), {1, 40}, SB_FLOAT64, SB_TIES},
+    {F64_OP(binary, maximum, MAXIMUM), {1, 40}, SB_FLOAT64, SB_TIES},
+    {F64_OP(binary, floor_remainder, FLOOR_REMAINDER), {2, 37}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL},
+    {F64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
+    {F64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
 };
 // clang-format on
 FAMILY(arithmetic_float64, cases);

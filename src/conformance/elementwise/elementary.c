@@ -85,11 +85,9 @@ static uint64_t as_power_of_ten(const sb_array *operand, uint64_t bits, uint32_t
     static const float powers[] = {1e-12F, 1e-11F, 1e-10F, 1e-9F, 1e-8F, 1e-7F, 1e-6F, 1e-5F, 1e-4F,
                                    1e-3F,  1e-2F,  1e-1F,  1e0F,  1e1F,  1e2F,  1e3F,  1e4F,  1e5F,
                                    1e6F,   1e7F,   1e8F,   1e9F,  1e10F, 1e11F, 1e12F};
-    uint32_t power = 0;
     (void)operand;
     (void)bits;
-    memcpy(&power, &powers[choice % SB_COUNT_OF(powers)], sizeof power);
-    return power;
+    return sb_get_bits(powers, SB_FLOAT32, (int64_t)(choice % SB_COUNT_OF(powers)));
 }
 
 static void describe(sb_problem *p) {

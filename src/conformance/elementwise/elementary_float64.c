@@ -24,10 +24,6 @@ static void describe(sb_problem *p) {
         p->operands[B].adjusted = often_whole;
 }
 
-static void reference(sb_problem *p) {
-    solve_float64_map(p, formula);
-}
-
 // clang-format off
 static const sb_case cases[] = {
     USUAL(unary, exp, EXP), USUAL(unary, expm1, EXPM1), USUAL(unary, log, LOG),
@@ -41,9 +37,9 @@ static const sb_case cases[] = {
     USUAL(binary, pow, POW), USUAL(binary, ldexp, LDEXP), USUAL(binary, logaddexp, LOGADDEXP),
     USUAL(binary, logaddexp2, LOGADDEXP2), USUAL(binary, xlogy, XLOGY),
     USUAL(binary, xlog1py, XLOG1PY), USUAL(binary, atan2, ATAN2),
-    {FLOAT64_OP(binary, atan2, ATAN2), {2, 37}, SB_FLOAT32, SB_SPECIAL | SB_LARGE, SB_BFLOAT16},
-    {FLOAT64_OP(unary, asin, ASIN), {1, 16411}, SB_FLOAT32, SB_LARGE},
-    {FLOAT64_OP(unary, exp, EXP), {1, 16411}, SB_FLOAT64, SB_LARGE},
+    {F64_OP(binary, atan2, ATAN2), {2, 37}, SB_FLOAT32, SB_SPECIAL | SB_LARGE, SB_BFLOAT16},
+    {F64_OP(unary, asin, ASIN), {1, 16411}, SB_FLOAT32, SB_LARGE},
+    {F64_OP(unary, exp, EXP), {1, 16411}, SB_FLOAT64, SB_LARGE},
 };
 // clang-format on
 FAMILY(elementary_float64, cases);

@@ -7,9 +7,10 @@
 enum { Y, A, B, C };
 enum { TYPE = 15, ANY_BITS = 16 };
 
-// The variant is an F64_ operation, and one of the three functions is set.
+// The variant is an F64_ operation, and one of the last three functions is set.
 typedef struct float64_op {
     sb_case_op base;
+    double (*formula)(uint32_t operation, double a, double b, double c);
     sb_status (*unary)(sb_context *, sb_tensor, sb_tensor);
     sb_status (*binary)(sb_context *, sb_tensor, sb_tensor, sb_tensor);
     sb_status (*ternary)(sb_context *, sb_tensor, sb_tensor, sb_tensor, sb_tensor);
@@ -44,21 +45,20 @@ static inline sb_status run_float64_map(sb_context *context, const sb_tensor *t,
 }
 
 // Sets each element of y to the formula. The input a stands in for those that are left out.
-static inline void solve_float64_map(sb_problem *p, double (*formula)(uint32_t operation, double a,
-                                                                      double b, double c)) {
+static inline void solve_float64_map(sb_problem *p) {
     const int second = p->operands[B].data ? B : A, third = p->operands[C].data ? C : A;
     for (int64_t i = 0; i < p->operands[Y].count; i++)
         set_value(p, Y, i,
-                  formula((uint32_t)p->spec->op->variant, value_at(p, A, i), value_at(p, second, i),
-                          value_at(p, third, i)));
+                  op_of(p)->formula((uint32_t)p->spec->op->variant, value_at(p, A, i),
+                                    value_at(p, second, i), value_at(p, third, i)));
 }
 
-// A family defines `describe`, `reference` and the cases' FLAGS before it uses these.
+// A family defines `describe`, `formula` and the cases' FLAGS before it uses these.
 // clang-format off
-#define FLOAT64_OP(arity, name, operation) \
-    (&(const float64_op){{#name "_in_float64", describe, run_float64_map, reference, F64_##operation}, \
-                         .arity = sb_##name}.base)
+#define F64_OP(arity, name, operation) \
+    (&(const float64_op){{#name "_in_float64", describe, run_float64_map, solve_float64_map, \
+                          F64_##operation}, .formula = formula, .arity = sb_##name}.base)
 #define USUAL(arity, name, operation) \
-    {FLOAT64_OP(arity, name, operation), {3, 37}, SB_FLOAT64, FLAGS}, \
-    {FLOAT64_OP(arity, name, operation), {2, 37}, SB_FLOAT64 | ANY_BITS, FLAGS}
+    {F64_OP(arity, name, operation), {3, 37}, SB_FLOAT64, FLAGS}, \
+    {F64_OP(arity, name, operation), {2, 37}, SB_FLOAT64 | ANY_BITS, FLAGS}
 // clang-format on

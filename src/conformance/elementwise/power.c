@@ -1,16 +1,13 @@
 // The reference and the cases of pow and its gradients. The size is the number of elements.
-#include "conformance/reference.h"
-
-enum { A, B, Y, DY, DA, DB };
+#include "conformance/elementwise/map.h"
 
 // The option 1 gives bases of both signs.
 static void describe(sb_problem *p) {
-    sb_declare_input(p, "a", p->spec->option ? SB_VALUES_WIDE : SB_VALUES_POSITIVE, 1,
-                     p->spec->size);
-    sb_declare_input(p, "b", p->spec->flags ? SB_VALUES_WIDE : SB_VALUES_SMALL, 1, p->spec->size);
-    sb_declare_gradient(p, "dy", sb_declare_output(p, "y", 1, p->spec->size));
-    sb_declare_gradient(p, "da", &p->operands[A]);
-    sb_declare_gradient(p, "db", &p->operands[B]);
+    declare_map(p,
+                (map_signature){.inputs = 2,
+                                .gradients = 2,
+                                .a_values = p->spec->option ? SB_VALUES_WIDE : SB_VALUES_POSITIVE,
+                                .b_values = p->spec->flags ? SB_VALUES_WIDE : SB_VALUES_SMALL});
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {

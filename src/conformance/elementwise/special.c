@@ -9,6 +9,10 @@ static uint64_t often_large(const sb_array *x, uint64_t bits, uint32_t choice) {
     return choice % 4 != 0 ? bits : bits_of_number(x, 10000 + number_of_bits(x, bits));
 }
 
+static double formula(uint32_t operation, double a, double b, double c) {
+    return sb_shared_float64(operation, a, b, c);
+}
+
 static void describe(sb_problem *p) {
     const int operation = p->spec->op->variant;
     // The inputs of these operations are shapes and samples of gamma and beta distributions.
@@ -18,10 +22,6 @@ static void describe(sb_problem *p) {
         p->operands[A].adjusted = often_whole;
     else if (takes_shapes && op_of(p)->binary)
         p->operands[A].adjusted = p->operands[B].adjusted = often_large;
-}
-
-static void reference(sb_problem *p) {
-    solve_float64_map(p, sb_shared_float64);
 }
 
 // ---- The multivariate lgamma. The sizes are its elements and its dimensions. ----

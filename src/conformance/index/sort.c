@@ -6,8 +6,7 @@ static void sort_lines(sb_problem *p, int y, int indices, int x, bool is_descend
     const int64_t n = p->spec->size[1], inner = p->spec->size[2], k = p->operands[y].form.shape[1];
     sort_entry *entries = working(n, sizeof *entries);
     for (int64_t i = 0; i < p->spec->size[0] * inner; i++) {
-        const int64_t from = i / inner * n * inner + i % inner,
-                      to = i / inner * k * inner + i % inner;
+        const int64_t from = line_start(i, n, inner), to = line_start(i, k, inner);
         for (int64_t j = 0; j < n; j++)
             entries[j] = (sort_entry){.key = number_at(p, x, from + j * inner), .index = j};
         qsort(entries, (size_t)n, sizeof *entries, is_descending ? descending : ascending);

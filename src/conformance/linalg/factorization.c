@@ -79,7 +79,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 }
 
 static void cholesky(const sb_problem *p, int64_t item) {
-    const matrix a = load(p, A, item, false);
+    const matrix a = load(p, A, item);
     for (int64_t k = 0; k < a.rows; k++) {
         if (!(AT(a, k, k) > 0) && ints(p, SECOND)[item] == 0)
             ints(p, SECOND)[item] = (int32_t)k + 1;
@@ -90,11 +90,11 @@ static void cholesky(const sb_problem *p, int64_t item) {
         for (int64_t i = 0; i < a.rows; i++)
             AT(a, i, k) = i < k ? 0 : i == k ? root : AT(a, i, k) / root;
     }
-    store(p, FIRST, item, a, false);
+    store(p, FIRST, item, a);
 }
 
 static void factor_lu(const sb_problem *p, int64_t item) {
-    const matrix a = load(p, A, item, false);
+    const matrix a = load(p, A, item);
     for (int64_t k = 0, steps = p->operands[THIRD].form.shape[1]; k < steps; k++) {
         int64_t best = k;
         for (int64_t i = k; i < a.rows; i++)
@@ -109,7 +109,7 @@ static void factor_lu(const sb_problem *p, int64_t item) {
                 AT(a, i, j) = fma(-AT(a, i, k), AT(a, k, j), AT(a, i, j));
         }
     }
-    store(p, FIRST, item, a, false);
+    store(p, FIRST, item, a);
 }
 
 static void substitute(matrix x, matrix a, bool upper, bool unit_diagonal) {
@@ -124,9 +124,8 @@ static void substitute(matrix x, matrix a, bool upper, bool unit_diagonal) {
 }
 
 static void solve(const sb_problem *p, int64_t item) {
-    const matrix a = load(p, A, item, false), transposed = load(p, A, item, true);
-    const matrix x = load(p, B, item, false), y = load(p, B, item, false),
-                 z = load(p, B, item, false);
+    const matrix a = load(p, A, item), transposed = transpose(load(p, A, item));
+    const matrix x = load(p, B, item), y = load(p, B, item), z = load(p, B, item);
     const int64_t n = a.rows;
     for (int64_t k = 0; k < n; k++)
         swap_rows(x, k, k < n / 2 ? n - 1 - k : 0);
@@ -137,41 +136,41 @@ static void solve(const sb_problem *p, int64_t item) {
     for (int64_t k = n - 1; k >= 0; k--)
         swap_rows(y, k, k < n / 2 ? n - 1 - k : 0);
     substitute(z, a, true, false);
-    store(p, FIRST, item, x, false);
-    store(p, SECOND, item, y, false);
-    store(p, THIRD, item, z, false);
+    store(p, FIRST, item, x);
+    store(p, SECOND, item, y);
+    store(p, THIRD, item, z);
     free(a.data);
     free(transposed.data);
 }
 
 static void factor_qr(const sb_problem *p, int64_t item) {
-    matrix a = load(p, A, item, false);
-    store(p, SECOND, item, householder(a), false);
-    store(p, FIRST, item, a, false);
-    a = load(p, FIRST, item, false);
-    const matrix tau = load(p, SECOND, item, false);
-    const matrix x = load(p, B, item, false), y = load(p, B, item, false);
+    matrix a = load(p, A, item);
+    store(p, SECOND, item, householder(a));
+    store(p, FIRST, item, a);
+    a = load(p, FIRST, item);
+    const matrix tau = load(p, SECOND, item);
+    const matrix x = load(p, B, item), y = load(p, B, item);
     for (int64_t k = 0; k < tau.rows; k++) {
         reflect(x, 0, a, tau, tau.rows - 1 - k);
         reflect(y, 0, a, tau, k);
     }
-    store(p, THIRD, item, x, false);
-    store(p, FOURTH, item, y, false);
+    store(p, THIRD, item, x);
+    store(p, FOURTH, item, y);
     free(a.data);
     free(tau.data);
 }
 
 static void eigen(const sb_problem *p, int64_t item) {
     const eigen_pairs found = eigen_of(p, A, item);
-    store(p, FIRST, item, found.values, false);
-    store(p, SECOND, item, found.vectors, false);
+    store(p, FIRST, item, found.values);
+    store(p, SECOND, item, found.vectors);
 }
 
 static void svd(const sb_problem *p, int64_t item) {
     const svd_factors found = svd_of(p, A, item, p->spec->op->variant == FULL_SVD);
-    const matrix results[] = {found.s, found.u, found.v};
-    for (int operand = FIRST; operand <= THIRD; operand++)
-        store(p, operand, item, results[operand - FIRST], operand == THIRD);
+    store(p, FIRST, item, found.s);
+    store(p, SECOND, item, found.u);
+    store(p, THIRD, item, transpose(found.v));
 }
 
 static void reference(sb_problem *p) {

@@ -21,23 +21,28 @@ static inline matrix zeros(int64_t rows, int64_t columns) {
 }
 
 // Copies one item of an operand's batch. A vector becomes a column.
-static inline matrix load(const sb_problem *p, int operand, int64_t item, bool transposes) {
+static inline matrix load(const sb_problem *p, int operand, int64_t item) {
     const sb_tensor *form = &p->operands[operand].form;
-    const int64_t rows = form->shape[1], columns = form->rank == 3 ? form->shape[2] : 1;
-    const matrix m = transposes ? zeros(columns, rows) : zeros(rows, columns);
-    for (int64_t i = 0; i < rows * columns; i++)
-        m.data[transposes ? i % columns * rows + i / columns : i] =
-            value_at(p, operand, item * rows * columns + i);
+    const matrix m = zeros(form->shape[1], form->rank == 3 ? form->shape[2] : 1);
+    for (int64_t i = 0, count = m.rows * m.columns; i < count; i++)
+        m.data[i] = value_at(p, operand, item * count + i);
     return m;
 }
 
 // Writes one item of an operand's batch, and frees the matrix.
-static inline void store(const sb_problem *p, int operand, int64_t item, matrix m,
-                         bool transposes) {
+static inline void store(const sb_problem *p, int operand, int64_t item, matrix m) {
     for (int64_t i = 0, count = m.rows * m.columns; i < count; i++)
-        set_value(p, operand, item * count + i,
-                  transposes ? AT(m, i % m.rows, i / m.rows) : m.data[i]);
+        set_value(p, operand, item * count + i, m.data[i]);
     free(m.data);
+}
+
+// Returns the transpose of the matrix, and frees the matrix.
+static inline matrix transpose(matrix m) {
+    const matrix y = zeros(m.columns, m.rows);
+    for (int64_t i = 0; i < m.rows * m.columns; i++)
+        AT(y, i % m.columns, i / m.columns) = m.data[i];
+    free(m.data);
+    return y;
 }
 
 static inline void swap_rows(matrix m, int64_t one, int64_t other) {
@@ -145,7 +150,7 @@ typedef struct eigen_pairs {
 } eigen_pairs;
 
 static inline eigen_pairs eigen_of(const sb_problem *p, int operand, int64_t item) {
-    const matrix a = load(p, operand, item, false), v = zeros(a.rows, a.rows),
+    const matrix a = load(p, operand, item), v = zeros(a.rows, a.rows),
                  squares = zeros(a.rows, a.rows);
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t j = 0; j < a.rows; j++) {
@@ -171,7 +176,8 @@ typedef struct svd_factors {
 
 static inline svd_factors svd_of(const sb_problem *p, int operand, int64_t item, bool is_full) {
     const bool is_wide = p->operands[operand].form.shape[2] > p->operands[operand].form.shape[1];
-    const matrix a = load(p, operand, item, is_wide), v = zeros(a.columns, a.columns);
+    const matrix a = is_wide ? transpose(load(p, operand, item)) : load(p, operand, item);
+    const matrix v = zeros(a.columns, a.columns);
     svd_factors d = {.s = orthogonalize(a, v, false)};
     const matrix tau = householder(a), u = zeros(a.rows, is_full ? a.rows : a.columns);
     for (int64_t j = 0; j < u.columns; j++)

@@ -98,7 +98,7 @@ static matrix inverse_of(svd_factors svd, double threshold, int64_t *rank) {
 }
 
 static void store_residuals(const sb_problem *p, int64_t item, matrix x, matrix b) {
-    const matrix a = load(p, A, item, false), fitted = matmul(a, x);
+    const matrix a = load(p, A, item), fitted = matmul(a, x);
     const matrix squares = zeros(1, b.rows);
     for (int64_t j = 0; j < b.columns; j++) {
         for (int64_t i = 0; i < b.rows; i++)
@@ -115,13 +115,13 @@ static void inverses(const sb_problem *p, int64_t item) {
     const double threshold = svd.s.data[0] * value_at(p, RELATIVE, item);
     int64_t rank = 0;
     store(p, FIRST, item,
-          inverse_of(svd, extreme_of(threshold, value_at(p, ABSOLUTE, item), false), &rank), false);
-    const matrix inverse = inverse_of(svd, threshold, &rank), b = load(p, B, item, false);
+          inverse_of(svd, extreme_of(threshold, value_at(p, ABSOLUTE, item), false), &rank));
+    const matrix inverse = inverse_of(svd, threshold, &rank), b = load(p, B, item);
     const matrix x = matmul(inverse, b);
     set_integer(p, RANKS, item, rank);
     store_residuals(p, item, x, b);
-    store(p, SECOND, item, x, false);
-    store(p, VALUES, item, svd.s, false);
+    store(p, SECOND, item, x);
+    store(p, VALUES, item, svd.s);
     free(inverse.data);
     free(b.data);
     free(svd.u.data);
@@ -130,8 +130,8 @@ static void inverses(const sb_problem *p, int64_t item) {
 
 static void polar(const sb_problem *p, int64_t item) {
     const svd_factors svd = svd_of(p, A, item, false);
-    store(p, FIRST, item, scaled_matmul(svd.u, NULL, svd.v, true), false);
-    store(p, SECOND, item, scaled_matmul(svd.v, svd.s.data, svd.v, true), false);
+    store(p, FIRST, item, scaled_matmul(svd.u, NULL, svd.v, true));
+    store(p, SECOND, item, scaled_matmul(svd.v, svd.s.data, svd.v, true));
     free(svd.u.data);
     free(svd.s.data);
     free(svd.v.data);
@@ -141,7 +141,7 @@ static void root(const sb_problem *p, int64_t item) {
     const eigen_pairs e = eigen_of(p, A, item);
     for (int64_t k = 0; k < e.values.columns; k++)
         e.values.data[k] = e.values.data[k] <= 0 ? 0 : sqrt(e.values.data[k]);
-    store(p, FIRST, item, scaled_matmul(e.vectors, e.values.data, e.vectors, true), false);
+    store(p, FIRST, item, scaled_matmul(e.vectors, e.values.data, e.vectors, true));
     free(e.values.data);
     free(e.vectors.data);
 }
@@ -164,7 +164,7 @@ static void replace(matrix *m, matrix other) {
 }
 
 static void exponential(const sb_problem *p, int64_t item) {
-    const matrix a = load(p, A, item, false);
+    const matrix a = load(p, A, item);
     const int64_t n = a.rows, halvings = halvings_of(a);
     matrix y = zeros(n, n);
     for (int64_t at = 0; at < n * n; at++) {
@@ -178,7 +178,7 @@ static void exponential(const sb_problem *p, int64_t item) {
     }
     for (int64_t done = 0; done < halvings; done++)
         replace(&y, matmul(y, y));
-    store(p, FIRST, item, y, false);
+    store(p, FIRST, item, y);
     free(a.data);
 }
 

@@ -18,7 +18,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 static void reference(sb_problem *p) {
     int64_t n = p->spec->size[1], inner = p->spec->size[2];
     for (int64_t i = 0; n > 0 && i < p->spec->size[0] * inner; i++) {
-        int64_t first = i / inner * n * inner + i % inner;
+        int64_t first = line_start(i, n, inner);
         scalar *y = floats(p, Y) + first, *dy = floats(p, DY) + first, *dx = floats(p, DX) + first;
         softmax_stats s = softmax_of(y, (line){floats(p, X) + first, inner}, n);
         if (p->spec->op->variant == LOG_SOFTMAX) {
@@ -47,7 +47,7 @@ static void logsumexp_reference(sb_problem *p) {
     const int64_t n = p->spec->size[1], inner = p->spec->size[2];
     scalar *terms = working(n * inner, sizeof *terms);
     for (int64_t i = 0; i < p->operands[Y].count; i++) {
-        const line x = {floats(p, X) + i / inner * n * inner + i % inner, inner};
+        const line x = {floats(p, X) + line_start(i, n, inner), inner};
         const softmax_stats s = n > 0 ? softmax_of(terms, x, n) : (softmax_stats){.max = -INFINITY};
         floats(p, Y)[i] = stored(isfinite(s.max) ? log_of(s.sum) + s.max : s.max);
     }

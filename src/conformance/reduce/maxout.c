@@ -18,7 +18,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 static void reference(sb_problem *p) {
     const int64_t n = p->spec->size[1], inner = p->spec->size[2];
     for (int64_t i = 0; i < p->operands[Y].count; i++) {
-        const int64_t first = i / inner * n * inner + i % inner;
+        const int64_t first = line_start(i, n, inner);
         const int64_t index = index_of_extreme((line){floats(p, X) + first, inner}, n, false);
         ints(p, INDICES)[i] = (int32_t)index;
         floats(p, Y)[i] = stored(floats(p, X)[first + index * inner]);

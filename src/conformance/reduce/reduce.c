@@ -47,7 +47,7 @@ static void reference(sb_problem *p) {
     bool all = axis_option(p) == ALL_AXES;
     int64_t n = all ? p->operands[X].count : p->spec->size[1], inner = all ? 1 : p->spec->size[2];
     for (int64_t i = 0; i < p->operands[Y].count; i++) {
-        int64_t first = i / inner * n * inner + i % inner;
+        int64_t first = line_start(i, n, inner);
         line x = {floats(p, X) + first, inner};
         if (v == VARIANCE)
             floats(p, Y)[i] = stored(variance_of(x, n, p->spec->option));

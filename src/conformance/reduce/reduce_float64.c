@@ -121,7 +121,7 @@ static void reference_lines(sb_problem *p) {
     const int64_t n = p->spec->size[1], inner = p->spec->size[2];
     double *room = working(3 * n, sizeof *room);
     for (int64_t i = 0; i < p->spec->size[0] * inner; i++)
-        solve_line(p, i, i / inner * n * inner + i % inner, inner, room);
+        solve_line(p, i, line_start(i, n, inner), inner, room);
     free(room);
 }
 

@@ -107,7 +107,7 @@ static void reduce_line(const sb_problem *p, int64_t to, int64_t first) {
 static void reference(sb_problem *p) {
     int64_t n = p->spec->size[1], inner = p->spec->size[2];
     for (int64_t to = 0; to < p->spec->size[0] * inner; to++)
-        reduce_line(p, to, to / inner * n * inner + to % inner);
+        reduce_line(p, to, line_start(to, n, inner));
 }
 
 static const sb_case_op every_op = {"folds", describe, run, reference, EVERY_OP};

@@ -22,7 +22,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 static void reference(sb_problem *p) {
     const int64_t n = p->spec->size[1], inner = p->spec->size[2], variant = p->spec->op->variant;
     for (int64_t i = 0; i < p->spec->size[0] * inner; i++) {
-        const int64_t first = i / inner * n * inner + i % inner;
+        const int64_t first = line_start(i, n, inner);
         const line x = {floats(p, X) + first, inner};
         const scalar y = p_norm_of(x, n, orders[p->spec->option]);
         const scalar limit = LIMIT, factor = y > limit ? limit / (y + (scalar)1e-7) : 1;
