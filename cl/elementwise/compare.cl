@@ -55,3 +55,8 @@ MAP map_select(element y, element condition, element a, element b, typed_scalars
     ulong if_true = load_bits(a), if_false = load_bits(b);
     store_integer(y, (long)(load_truth(condition) ? if_true : if_false));
 }
+
+MAP map_copysign(element y, element a, element b, typed_scalars s) {
+    const ulong sign = sign_bit(y.type);
+    store_bits(y, (load_bits(a) & ~sign) | (load_bits(b) & sign));
+}

@@ -282,7 +282,7 @@ SB_API sb_status sb_bitwise_not(sb_context *context, sb_tensor y, sb_tensor x);
 SB_API sb_status sb_shift_left(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 SB_API sb_status sb_shift_right(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 
-// ---- Comparisons, logic and selection. These take every type. ----
+// ---- Comparisons, logic and selection. These take every type, unless a comment says not. ----
 
 // The output is bool. Only sb_not_equal holds for a NaN.
 SB_API sb_status sb_equal(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
@@ -301,5 +301,9 @@ SB_API sb_status sb_logical_not(sb_context *context, sb_tensor y, sb_tensor x);
 // Takes a where the condition holds, and b elsewhere. The condition is bool.
 SB_API sb_status sb_where(sb_context *context, sb_tensor y, sb_tensor condition, sb_tensor a,
                           sb_tensor b);
+
+// Takes the magnitude of a and the sign bit of b, also from and for a NaN. It takes only float
+// types.
+SB_API sb_status sb_copysign(sb_context *context, sb_tensor y, sb_tensor a, sb_tensor b);
 
 #endif

@@ -72,6 +72,31 @@ static void reference(sb_problem *p) {
     }
 }
 
+enum { SIGNED, MAGNITUDES, SIGNS };
+
+static void describe_copysign(sb_problem *p) {
+    const sb_dtype dtype = (sb_dtype)p->spec->option;
+    sb_declare(p, "y", SB_OUTPUT, dtype, 2, p->spec->size);
+    sb_declare_typed(p, "a", dtype, SB_VALUES_ANY, 2, p->spec->size);
+    sb_declare_typed(p, "b", dtype, SB_VALUES_ANY, 1, p->spec->size + 1);
+}
+
+static sb_status run_copysign(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    (void)p;
+    return sb_copysign(context, t[SIGNED], t[MAGNITUDES], t[SIGNS]);
+}
+
+// Flips the leading bit of a where that of b differs.
+static void copysign_reference(sb_problem *p) {
+    const size_t leading = 8 * sb_element_size(type_of(p, SIGNED)) - 1;
+    for (int64_t i = 0; i < p->operands[SIGNED].count; i++) {
+        const uint64_t a = bits_at(p, MAGNITUDES, i), b = bits_at(p, SIGNS, i % p->spec->size[1]);
+        set_bits(p, SIGNED, i, a >> leading == b >> leading ? a : a ^ UINT64_C(1) << leading);
+    }
+}
+
+static const sb_case_op copy_sign = {"copysign", describe_copysign, run_copysign,
+                                     copysign_reference};
 static const sb_case_op compare = {"compare", describe, run, reference, EVERY_OP};
 static const sb_case_op less_where = {"less_and_where", describe, run, reference, TWO_OPS};
 
@@ -92,6 +117,11 @@ static const sb_case cases[] = {
     {&compare, {3, 70}, SB_FLOAT64, SB_SPECIAL | SB_TIES},
     {&compare, {3, 13}, SB_FLOAT64},
     {&less_where, {3, 6001}, SB_FLOAT32, SB_SPECIAL | SB_LARGE},
+    {&copy_sign, {3, 70}, SB_FLOAT16, SB_SPECIAL},
+    {&copy_sign, {3, 70}, SB_BFLOAT16, SB_SPECIAL},
+    {&copy_sign, {3, 70}, SB_FLOAT64, SB_SPECIAL},
+    {&copy_sign, {3, 70}, SB_FLOAT32, SB_SPECIAL},
+    {&copy_sign, {3, 6001}, SB_FLOAT32, SB_SPECIAL | SB_LARGE},
 };
 
 FAMILY(compare, cases);

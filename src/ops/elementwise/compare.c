@@ -23,3 +23,4 @@ SB_UNARY_OP(sb_logical_not, y, x, .typed = SB_KERNEL(map_logical_not), .kinds = 
 
 SB_TERNARY_OP(sb_where, y, condition, a, b, .typed = SB_KERNEL(map_select), .kinds = SB_ALL_KINDS,
               .form = SB_FORM_SELECTION)
+SB_BINARY_OP(sb_copysign, y, a, b, .typed = SB_KERNEL(map_copysign), .kinds = TYPE_KIND_FLOAT)

@@ -66,6 +66,8 @@ case("minimum/ties", torch.minimum, tied(7, 37), tied(7, 37))
 case("max/of-two", torch.max, X, ROW)
 case("min/of-two", torch.min, X, ROW)
 forms("xlogy", X, POSITIVE)
+forms("copysign", X, ROW)
+case("copysign/edges", lambda a, b: (a[:, None].copysign(b), a.copysign(-0.0)), edges(), edges())
 case("allclose", lambda x: [torch.allclose(x, x * f, 1e-3) for f in (1.0009, 1.0011)], X)
 case("isclose", torch.isclose, X, X, rtol=0.5, atol=0.1)
 

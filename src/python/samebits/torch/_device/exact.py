@@ -1,6 +1,7 @@
 """The ops that stay PyTorch's on the cpu, for tensors on the device: those that move, compare or
 convert values, and integer arithmetic. One that returns NotImplemented runs on the host."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -52,6 +53,14 @@ def _where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
     common = torch.result_type(a, b)
     inputs = condition.bool(), as_type(common, a), as_type(common, b)
     return written("sb_where", broadcast_result(inputs, common), *inputs)
+
+
+def _copysign(a: Tensor, b: Tensor | float) -> Tensor:
+    # A conversion would lose the sign of a NaN, and integers are promoted.
+    keeps_sign = b.dtype is a.dtype if isinstance(b, Tensor) else not math.isnan(b)
+    if not (keeps_sign and a.is_floating_point()):
+        return NotImplemented
+    return _mapped("sb_copysign", None, a, b)
 
 
 def _number_for(x: Tensor, value: Tensor | float) -> Tensor:
@@ -189,6 +198,7 @@ for _axes in ("1d", "2d", "3d"):
     KERNELS[f"reflection_pad{_axes}"] = partial(_resizing.pad, False)
     KERNELS[f"replication_pad{_axes}"] = partial(_resizing.pad, True)
 KERNELS.update(
+    copysign=_copysign,
     isin=_isin,
     isnan=lambda x: x != x,
     max=partial(_extreme, "sb_max"),
