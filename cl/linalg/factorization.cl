@@ -189,10 +189,10 @@ INLINE void sort_rows(operands m, long step, long i) {
         m.floats[i] = d_canonical(d_sqrt(chained_dot(row, row, m.width)));
         return;
     }
-    const i64 length_bits = d_size(m.floats[i]);
+    const i64 length_bits = d_magnitude(m.floats[i]);
     long rank = 0;
     for (long r = 0; r < m.rows; r++) {
-        const i64 other_bits = d_size(m.floats[r]);
+        const i64 other_bits = d_magnitude(m.floats[r]);
         rank += other_bits == length_bits ? r < i : (other_bits < length_bits) == m.option;
     }
     m.floats[m.rows + rank] = m.floats[i];

@@ -31,7 +31,7 @@ KERNEL fft_tables(fft_args args, TENSOR(f64, to)) {
     FOR_EACH_SPAN (k, mine) {
         const long halves =
             args.stage == FFT_ROOTS ? 2 * k : split_index(k * k, 2 * args.size).inner;
-        const rotation r = d_half_turns(d_div(d_from_int(-halves), d_from_int(args.size)));
+        const rotation r = d_sincospi(d_div(d_from_int(-halves), d_from_int(args.size)));
         DATA(to)[2 * k] = r.cosine;
         DATA(to)[2 * k + 1] = r.sine;
     }

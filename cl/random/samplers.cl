@@ -75,8 +75,8 @@ INLINE f64 count_by_inversion(source s, counts c, f64 probability) {
 
 // Returns the logarithm of the probability of k, up to a constant.
 OUT_OF_LINE f64 log_weight(counts c, f64 k) {
-    const f64 y = d_sub(d_mul(k, d_log(c.odds)), lgamma_of_size(d_add(k, D(1.0f))));
-    return d_is_finite(c.trials) ? d_sub(y, lgamma_of_size(d_add(d_sub(c.trials, k), D(1.0f)))) : y;
+    const f64 y = d_sub(d_mul(k, d_log(c.odds)), lgamma_of_abs(d_add(k, D(1.0f))));
+    return d_is_finite(c.trials) ? d_sub(y, lgamma_of_abs(d_add(d_sub(c.trials, k), D(1.0f)))) : y;
 }
 
 // This is the hat function of Hoermann's transformed rejection (1993), for a mean of 10 or more.
@@ -146,7 +146,7 @@ INLINE f64 inverse_at(uint distribution, f64 u, f64 a, f64 b) {
     if (distribution == SAMPLE_UNIFORM)
         return d_fma(u, d_sub(b, a), a);
     if (distribution == SAMPLE_CAUCHY) {
-        const rotation r = d_half_turns(d_sub(u, D(0.5f)));
+        const rotation r = d_sincospi(d_sub(u, D(0.5f)));
         return d_fma(d_div(r.sine, r.cosine), b, a);
     }
     if (distribution <= SAMPLE_LOG_NORMAL) {

@@ -15,6 +15,6 @@ float sb_shared_normal(uint32_t word);
 // Applies an F64_ operation that is not plain arithmetic.
 double sb_shared_float64(uint32_t operation, double a, double b, double c);
 // Computes the sine and cosine of pi times x.
-void sb_shared_half_turns(double x, double *sine, double *cosine);
+void sb_shared_sincospi(double x, double *sine, double *cosine);
 // Replaces the counter with its block.
 void sb_shared_philox(uint32_t counter[4], uint32_t key_low, uint32_t key_high);

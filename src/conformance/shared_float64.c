@@ -11,8 +11,8 @@ double sb_shared_float64(uint32_t operation, double a, double b, double c) {
     return operation == F64_HYPOT ? d_hypot(a, b) : d_elementary(operation, a, b);
 }
 
-void sb_shared_half_turns(double x, double *sine, double *cosine) {
-    const rotation r = d_half_turns(x);
+void sb_shared_sincospi(double x, double *sine, double *cosine) {
+    const rotation r = d_sincospi(x);
     *sine = r.sine;
     *cosine = r.cosine;
 }

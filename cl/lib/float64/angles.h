@@ -49,7 +49,7 @@ D_FUNCTION rotation rotation_of(u64 quadrant, f64 angle, u64 sign) {
     return y;
 }
 
-D_FUNCTION rotation d_rotation(f64 x) {
+D_FUNCTION rotation d_sincos(f64 x) {
     const f64 size = d_abs(x), shifted = d_fma(size, TWO_OVER_PI, D_ROUNDER);
     const f64 minus_n = d_sub(D_ROUNDER, shifted), rough = d_fma(minus_n, HALF_PI, size);
     reduced_angle64 reduced = {d_bits(shifted),
@@ -60,7 +60,7 @@ D_FUNCTION rotation d_rotation(f64 x) {
 }
 
 // Returns the sine and cosine of pi * x, which are exact at the multiples of pi / 2.
-D_FUNCTION rotation d_half_turns(f64 x) {
+D_FUNCTION rotation d_sincospi(f64 x) {
     const f64 turns = d_mul(d_abs(x), D(0.5f));
     const f64 quarters = d_mul(d_sub(turns, d_truncate(turns)), D(4.0f));
     const f64 shifted = d_add(quarters, D_ROUNDER);
@@ -69,18 +69,19 @@ D_FUNCTION rotation d_half_turns(f64 x) {
 }
 
 INLINE f64 d_tan(f64 x) {
-    const rotation r = d_rotation(x);
+    const rotation r = d_sincos(x);
     return d_div(r.sine, r.cosine);
 }
 
 INLINE f64 d_sinc(f64 x) {
-    const f64 y = d_div(d_half_turns(x).sine, d_mul(x, D_PI));
+    const f64 y = d_div(d_sincospi(x).sine, d_mul(x, D_PI));
     return d_less(d_abs(x), D(0x1p-40f)) ? D(1.0f) : y;
 }
 
 // The result is a multiple of pi / 4 plus the arc tangent of a ratio of at most tan(pi / 8).
 D_FUNCTION f64 d_atan2(f64 y, f64 x) {
-    const bool is_steep = d_size(y) > d_size(x), are_infinite = d_is_infinite(x) & d_is_infinite(y);
+    const bool is_steep = d_magnitude(y) > d_magnitude(x),
+               are_infinite = d_is_infinite(x) & d_is_infinite(y);
     const f64 longer = d_abs(is_steep ? y : x), shorter = d_abs(is_steep ? x : y);
     const f64 scale = d_less(D(0x1p100f), shorter) ? D(0.25f) : D(1.0f);
     const f64 run = (are_infinite | d_is_zero(longer)) ? D(1.0f) : d_mul(longer, scale);

@@ -99,7 +99,7 @@ INLINE f64 widened_literal(u32 bits) {
 #define D_INFINITY d_from_bits(D_INFINITY_BITS)
 #define D_MINUS_INFINITY d_from_bits(D_SIGN | D_INFINITY_BITS)
 
-INLINE i64 d_size(f64 x) {
+INLINE i64 d_magnitude(f64 x) {
     return (i64)(d_bits(x) & D_MAGNITUDE);
 }
 INLINE u64 d_sign(f64 x) {
@@ -116,16 +116,16 @@ INLINE f64 d_negate(f64 x) {
     return d_flipped(x, D_SIGN);
 }
 INLINE bool d_is_zero(f64 x) {
-    return d_size(x) == 0;
+    return d_magnitude(x) == 0;
 }
 INLINE bool d_is_nan(f64 x) {
-    return d_size(x) > (i64)D_INFINITY_BITS;
+    return d_magnitude(x) > (i64)D_INFINITY_BITS;
 }
 INLINE bool d_is_infinite(f64 x) {
-    return d_size(x) == (i64)D_INFINITY_BITS;
+    return d_magnitude(x) == (i64)D_INFINITY_BITS;
 }
 INLINE bool d_is_finite(f64 x) {
-    return d_size(x) < (i64)D_INFINITY_BITS;
+    return d_magnitude(x) < (i64)D_INFINITY_BITS;
 }
 INLINE f64 d_canonical(f64 x) {
     return d_is_nan(x) ? D_NAN : x;
@@ -149,7 +149,7 @@ INLINE f64 d_from_int(i64 n) {
 }
 
 INLINE f64 d_truncate(f64 x) {
-    const i64 power = (d_size(x) >> 52) - 1023;
+    const i64 power = (d_magnitude(x) >> 52) - 1023;
     const u64 dropped = power < 0 ? D_MAGNITUDE : power > 51 ? 0 : D_FRACTION >> (power & 63);
     return d_from_bits(d_bits(x) & ~dropped);
 }

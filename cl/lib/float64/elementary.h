@@ -7,18 +7,18 @@
 // A double-double is the unevaluated sum high + low.
 typedef struct {
     f64 high, low;
-} twofold64;
+} double_double;
 
 // This is Fast2Sum, which is exact where |a| >= |b| or a is zero.
-INLINE twofold64 d_exact_sum(f64 a, f64 b) {
+INLINE double_double d_exact_sum(f64 a, f64 b) {
     const f64 high = d_add(a, b);
-    const twofold64 sum = {high, d_sub(b, d_sub(high, a))};
+    const double_double sum = {high, d_sub(b, d_sub(high, a))};
     return sum;
 }
 
-INLINE twofold64 d_twofold_product(twofold64 a, f64 b_high, f64 b_low) {
+INLINE double_double dd_product(double_double a, f64 b_high, f64 b_low) {
     const f64 high = d_mul(a.high, b_high), lost = d_fma(a.high, b_high, d_negate(high));
-    const twofold64 product = {high, d_fma(a.high, b_low, d_fma(a.low, b_high, lost))};
+    const double_double product = {high, d_fma(a.high, b_low, d_fma(a.low, b_high, lost))};
     return product;
 }
 
@@ -42,7 +42,7 @@ INLINE exp_parts64 d_exp_parts(f64 high, f64 low) {
 D_FUNCTION f64 d_scaled_exp(f64 high, f64 low, int power) {
     const exp_parts64 e =
         d_exp_parts(d_capped(high, D(1024.0f)), d_less(d_abs(high), D(1024.0f)) ? low : D(0.0f));
-    const twofold64 line = d_exact_sum(D(1.0f), e.r);
+    const double_double line = d_exact_sum(D(1.0f), e.r);
     const f64 fraction = d_add(line.high, d_add(line.low, e.rest));
     // The scaling takes two steps, so that only the last can overflow or underflow.
     const i64 whole = d_is_nan(high) ? 0 : e.power + power,
@@ -64,8 +64,8 @@ D_FUNCTION f64 d_expm1(f64 x) {
 
 // With x = 2^n * m and s = (m - 1) / (m + 1), log(m) = 2 s + 2/3 s^3 + a tail. Where the result is
 // not finite, its low part is zero.
-D_FUNCTION twofold64 d_twofold_log(f64 x) {
-    const bool is_subnormal = d_size(x) < (i64)D_HIDDEN;
+D_FUNCTION double_double dd_log(f64 x) {
+    const bool is_subnormal = d_magnitude(x) < (i64)D_HIDDEN;
     const u64 bits = d_bits(d_mul(d_abs(x), is_subnormal ? D(0x1p64f) : D(1.0f))) & D_MAGNITUDE;
     const u64 field = (bits + (D_ONE_BITS + D_HIDDEN - d_bits(ROOT_2))) >> 52;
     const f64 m = d_from_bits(bits - ((field - 1023) << 52));
@@ -73,45 +73,48 @@ D_FUNCTION twofold64 d_twofold_log(f64 x) {
 
     const f64 f = d_sub(m, D(1.0f)), inverse = d_div(D(1.0f), d_add(m, D(1.0f)));
     const f64 rough = d_mul(f, inverse), minus_rough = d_negate(rough);
-    const twofold64 s = {rough,
-                         d_mul(d_fma(minus_rough, f, d_fma(minus_rough, D(2.0f), f)), inverse)};
-    const twofold64 square = d_twofold_product(s, s.high, s.low);
-    const twofold64 series = d_exact_sum(
+    const double_double s = {rough,
+                             d_mul(d_fma(minus_rough, f, d_fma(minus_rough, D(2.0f), f)), inverse)};
+    const double_double square = dd_product(s, s.high, s.low);
+    const double_double series = d_exact_sum(
         TWO_THIRDS, d_fma(POLYNOMIAL(LOG_TAIL, square.high), square.high, TWO_THIRDS_LOW));
-    const twofold64 rest =
-        d_twofold_product(d_twofold_product(square, s.high, s.low), series.high, series.low);
+    const double_double rest =
+        dd_product(dd_product(square, s.high, s.low), series.high, series.low);
 
-    const twofold64 whole = {n, D(0.0f)}, of_n = d_twofold_product(whole, LN_2, LN_2_LOW);
-    const twofold64 of_m = d_exact_sum(d_add(s.high, s.high), rest.high);
-    const twofold64 all = d_exact_sum(of_n.high, of_m.high);
+    const double_double whole = {n, D(0.0f)}, of_n = dd_product(whole, LN_2, LN_2_LOW);
+    const double_double of_m = d_exact_sum(d_add(s.high, s.high), rest.high);
+    const double_double all = d_exact_sum(of_n.high, of_m.high);
     const f64 low =
         d_add(d_add(d_fma(s.low, D(2.0f), rest.low), of_m.low), d_add(all.low, of_n.low));
-    const twofold64 y = d_exact_sum(all.high, low);
-    const twofold64 special = {d_is_zero(x) ? D_MINUS_INFINITY : d_sign(x) ? D_NAN : x, D(0.0f)};
+    const double_double y = d_exact_sum(all.high, low);
+    const double_double special = {d_is_zero(x) ? D_MINUS_INFINITY
+                                   : d_sign(x)  ? D_NAN
+                                                : x,
+                                   D(0.0f)};
     return is_ordinary64(d_bits(x)) ? y : special;
 }
 
 INLINE f64 d_log(f64 x) {
-    return d_twofold_log(x).high;
+    return dd_log(x).high;
 }
 
 // The factor turns a natural logarithm into that of another base, exactly at its powers.
 INLINE f64 d_scaled_log(f64 x, f64 factor, f64 factor_low) {
-    const twofold64 natural = d_twofold_log(x), y = d_twofold_product(natural, factor, factor_low);
+    const double_double natural = dd_log(x), y = dd_product(natural, factor, factor_low);
     return d_is_finite(natural.high) ? d_add(y.high, y.low) : natural.high;
 }
 
 D_FUNCTION f64 d_log1p(f64 x) {
     const f64 whole = d_add(x, D(1.0f)), lost = d_div(d_sub(x, d_sub(whole, D(1.0f))), whole);
-    const twofold64 y = d_twofold_log(whole);
+    const double_double y = dd_log(whole);
     return d_is_zero(x) ? x : d_add(y.high, d_is_finite(lost) ? d_add(y.low, lost) : D(0.0f));
 }
 
 // The special cases are those of C's pow.
 D_FUNCTION f64 d_pow(f64 a, f64 b) {
-    const twofold64 product = d_twofold_product(d_twofold_log(d_abs(a)), b, D(0.0f));
+    const double_double product = dd_product(dd_log(d_abs(a)), b, D(0.0f));
     const f64 size =
-        d_size(a) == (i64)D_ONE_BITS ? D(1.0f) : d_scaled_exp(product.high, product.low, 0);
+        d_magnitude(a) == (i64)D_ONE_BITS ? D(1.0f) : d_scaled_exp(product.high, product.low, 0);
     const bool is_odd = d_is_whole(b) & !d_is_whole(d_mul(b, D(0.5f))) & !d_less(d_abs(b), D(1.0f));
     const bool has_no_root = d_less(a, D(0.0f)) & d_is_finite(a) & !d_is_whole(b);
     const f64 y = (has_no_root | d_is_nan(b)) ? D_NAN : d_flipped(size, is_odd ? d_sign(a) : 0);
@@ -171,7 +174,7 @@ INLINE f64 d_atanh(f64 x) {
 }
 
 D_FUNCTION f64 d_hypot(f64 a, f64 b) {
-    const i64 larger_magnitude = d_size(a) > d_size(b) ? d_size(a) : d_size(b);
+    const i64 larger_magnitude = d_magnitude(a) > d_magnitude(b) ? d_magnitude(a) : d_magnitude(b);
     const i64 power = larger_magnitude >> 52 > 1423 ? 600 : larger_magnitude >> 52 < 623 ? -700 : 0;
     const f64 x = d_mul(a, d_power_of_two(-power)), y = d_mul(b, d_power_of_two(-power));
     const f64 length = d_mul(d_sqrt(d_fma(x, x, d_mul(y, y))), d_power_of_two(power));
@@ -182,9 +185,9 @@ D_FUNCTION f64 d_hypot(f64 a, f64 b) {
 D_FUNCTION f64 d_fmod(f64 a, f64 b) {
     if (!d_is_finite(a) | d_is_nan(b) | d_is_zero(b))
         return D_NAN;
-    if (d_size(a) < d_size(b))
+    if (d_magnitude(a) < d_magnitude(b))
         return a;
-    const unpacked64 x = unpack64((u64)d_size(a)), y = unpack64((u64)d_size(b));
+    const unpacked64 x = unpack64((u64)d_magnitude(a)), y = unpack64((u64)d_magnitude(b));
     u64 rest = x.significand;
     for (i32 gap = x.scale - y.scale; gap >= 0; gap -= 11) {
         rest <<= gap < 11 ? gap : 11;

@@ -12,7 +12,7 @@ INLINE bool is_pole(f64 x) {
 }
 
 // From 8 on this uses Stirling's series. Below, gamma(x + 1) = x gamma(x) leads into [1.5, 2.5].
-D_FUNCTION f64 lgamma_of_size(f64 x) {
+D_FUNCTION f64 lgamma_of_abs(f64 x) {
     if (!d_less(x, D(8.0f))) {
         const f64 z = d_div(D(1.0f), x);
         const f64 rest =
@@ -30,10 +30,10 @@ D_FUNCTION f64 lgamma_of_size(f64 x) {
 }
 
 INLINE f64 d_lgamma(f64 x) {
-    const f64 y = lgamma_of_size(d_abs(x));
+    const f64 y = lgamma_of_abs(d_abs(x));
     if (!d_less(x, D(-0x1p-60f)))
         return y;
-    const f64 reflected = d_log(d_div(D_PI, d_abs(d_mul(x, d_half_turns(x).sine))));
+    const f64 reflected = d_log(d_div(D_PI, d_abs(d_mul(x, d_sincospi(x).sine))));
     return d_is_whole(x) ? D_INFINITY : d_sub(reflected, y);
 }
 
@@ -42,7 +42,7 @@ D_FUNCTION f64 d_digamma(f64 x) {
         return d_is_zero(x) ? d_flipped(D_MINUS_INFINITY, d_sign(x)) : D_NAN;
     f64 total = D(0.0f);
     if (d_less(x, D(0.0f))) {
-        const rotation r = d_half_turns(x);
+        const rotation r = d_sincospi(x);
         total = d_mul(d_div(r.cosine, r.sine), D_PI);
         x = d_sub(D(1.0f), x);
     }
@@ -97,7 +97,7 @@ INLINE f64 d_polygamma(f64 n, f64 x) {
     if (d_is_zero(n))
         return d_digamma(x);
     const f64 s = d_add(n, D(1.0f)),
-              factorial = d_floor(d_add(d_exp(lgamma_of_size(d_abs(s))), D(0.5f)));
+              factorial = d_floor(d_add(d_exp(lgamma_of_abs(d_abs(s))), D(0.5f)));
     const f64 y =
         d_flipped(d_mul(factorial, d_zeta(s, x)), d_is_whole(d_mul(n, D(0.5f))) ? D_SIGN : 0);
     return d_is_whole(n) ? y : D_NAN;
@@ -169,12 +169,12 @@ OUT_OF_LINE f64 d_incomplete_gamma(f64 a, f64 x, bool upper) {
     if (d_is_nan(a) | d_is_nan(x) | d_less(a, D(0.0f)) | d_less(x, D(0.0f)))
         return D_NAN;
     if (is_full | is_empty)
-        return d_size(a) == d_size(x) ? D_NAN : is_full == upper ? D(0.0f) : D(1.0f);
+        return d_magnitude(a) == d_magnitude(x) ? D_NAN : is_full == upper ? D(0.0f) : D(1.0f);
     if (!d_less(a, LARGE_SHAPE)) {
         const f64 tail = large_gamma_tail(a, x);
         return d_less(x, a) != upper ? tail : d_sub(D(1.0f), tail);
     }
-    const f64 scale = d_exp(d_sub(d_fma(a, d_log(x), d_negate(x)), lgamma_of_size(a)));
+    const f64 scale = d_exp(d_sub(d_fma(a, d_log(x), d_negate(x)), lgamma_of_abs(a)));
     const f64 tail = d_mul(scale, gamma_tail_ratio(a, x, is_above));
     return is_above == upper ? tail : d_sub(D(1.0f), tail);
 }

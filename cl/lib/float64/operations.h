@@ -58,8 +58,8 @@ INLINE f64 d_elementary(u32 operation, f64 a, f64 b) {
     case F64_ASINH: return d_asinh(a);
     case F64_ACOSH: return d_acosh(a);
     case F64_ATANH: return d_atanh(a);
-    case F64_SIN: return d_rotation(a).sine;
-    case F64_COS: return d_rotation(a).cosine;
+    case F64_SIN: return d_sincos(a).sine;
+    case F64_COS: return d_sincos(a).cosine;
     case F64_TAN: return d_tan(a);
     case F64_SINC: return d_sinc(a);
     case F64_ASIN: return d_atan2(a, d_other_leg(a));

@@ -35,7 +35,7 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
 // Returns exp(-pi i halves / size).
 static cdouble root_of_unity(int64_t halves, int64_t size) {
     cdouble z;
-    sb_shared_half_turns((double)-halves / (double)size, &z.im, &z.re);
+    sb_shared_sincospi((double)-halves / (double)size, &z.im, &z.re);
     return z;
 }
 

@@ -106,7 +106,7 @@ static double count_sample(int64_t i, double mean, double trials, double p) {
 
 static double by_inversion(int kind, double u, double a, double b) {
     double sine = 0, cosine = 0;
-    sb_shared_half_turns(u - 0.5, &sine, &cosine);
+    sb_shared_sincospi(u - 0.5, &sine, &cosine);
     // clang-format off
     switch (kind) {
     case SB_UNIFORM: return fma(u, b - a, a);
