@@ -6,6 +6,7 @@
 import importlib
 from types import ModuleType
 
+from . import _numpy_threads  # noqa: F401
 from ._context import device_info, memory_info, synchronize, trim_memory, use_device
 from .array import DeviceArray, astype, matmul, to_device
 from .axes import (

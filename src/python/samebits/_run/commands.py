@@ -3,15 +3,14 @@
 import os
 import signal
 import sys
-import threading
 import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from .._numpy_threads import AWAITED_SIGNALS
 from ..errors import Error
 from . import conversion
 from .launcher import launch
-from .launcher.program import PASSED_ON
 from .launcher.terminal import printable, say
 from .traces import comparison
 from .traces.records import Reader
@@ -22,12 +21,8 @@ def _run(arguments: list[str]) -> int:
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
-    # The launcher waits for these signals, so its threads must block them. A thread that importing
-    # NumPy has already started may still catch one, which the handler then hands to this thread.
-    signal.pthread_sigmask(signal.SIG_BLOCK, PASSED_ON)
-    for number in PASSED_ON:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda n, _: signal.pthread_kill(threading.get_ident(), n))
+    # The launcher waits for these signals, so all its threads must block them.
+    signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     return launch.run(arguments)
 

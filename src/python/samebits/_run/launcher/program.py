@@ -7,11 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..._numpy_threads import AWAITED_SIGNALS
 from .descendants import Descendants
 from .terminal import say
 
-# The command has blocked these, so that no thread of this process takes them.
-PASSED_ON = {getattr(signal, f"SIG{name}") for name in "HUP INT QUIT TERM USR1 USR2".split()}  # noqa: SIM905
 FROM_THE_TERMINAL = 0x80  # SI_KERNEL: the program has got this signal too
 NOT_FOUND, NOT_EXECUTABLE = 127, 126  # as in a shell
 WATCH_SECONDS = 0.2  # far less than an import of PyTorch or spaCy takes
@@ -38,7 +37,7 @@ def run_to_its_end(
     except OSError as error:
         say([f"cannot run {program[0]}: {error.strerror}"])
         return Outcome(NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE)
-    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *PASSED_ON})
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD, *AWAITED_SIGNALS})
     waiter = threading.get_ident()
 
     def wake_the_waiter() -> None:
@@ -50,9 +49,9 @@ def run_to_its_end(
     watcher.start()
     descendants, received = Descendants(child, folder), set()
     while not os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-        if caught := signal.sigtimedwait({signal.SIGCHLD, *PASSED_ON}, WATCH_SECONDS):
+        if caught := signal.sigtimedwait({signal.SIGCHLD, *AWAITED_SIGNALS}, WATCH_SECONDS):
             received.add(caught.si_signo)
-            if caught.si_signo in PASSED_ON and caught.si_code != FROM_THE_TERMINAL:
+            if caught.si_signo in AWAITED_SIGNALS and caught.si_code != FROM_THE_TERMINAL:
                 os.kill(child, caught.si_signo)
         elif uncovered := descendants.without_samebits():
             fail(UNCOVERED)
