@@ -35,8 +35,11 @@ set(cost_of_unit.tuning 40)
 set(cost_of_unit.train 30)
 set(cost_of_python.launcher 20)
 set(cost_of_torch.catalogue 150)
-set(cost_of_torch.digests 150)
-set(cost_of_packaging.linkage 80)
+set(cost_of_torch.digests 100)
+set(cost_of_torch.run 100)
+foreach(name packaging.linkage torch.ranks torch.real_models torch.verdicts spacy.training)
+  set(cost_of_${name} 70)
+endforeach()
 
 foreach(name pytest peers other_versions packaging linters audit nvidia595 nvidia pocl pocl5 pocl7
     intel rusticl oclgrind nehalem aarch64)
@@ -194,7 +197,7 @@ add_check(nvidia.planted_fault COMMAND finds_fault_in_ptx ${on_nvidia})
 add_check(nvidia.pytorch COMMAND trains_pytorch_on_nvidia NEEDS build.torch_device install.nvidia LABELS all COST 200)
 
 # The audit finds the PTX of the fleet's lines in the emulator's cache.
-add_check(audit COMMAND scripts/audit NEEDS build install.audit AFTER fleet.nvidia.gpu LABELS audit ${ci_tier} COST 200)
+add_check(audit COMMAND scripts/audit NEEDS build install.audit AFTER fleet.nvidia.gpu LABELS audit ${ci_tier} COST 700)
 add_check(certify COMMAND certifies NEEDS build.torch_device LABELS certify all)
 add_check(harden COMMAND scripts/harden NEEDS build LABELS harden all)
 # The first has a time limit, and the second installs packages and uses every core.
