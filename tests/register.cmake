@@ -1,5 +1,4 @@
 # Registers the tests with CTest. docs/testing.md lists the labels.
-enable_testing()
 
 # A test of one tier also belongs to the larger tiers.
 set(default_tier default ci all)
@@ -112,6 +111,9 @@ foreach(program fail_each_call fail_each_clblast_call)
   add_check(${program} COMMAND using_pocl $<TARGET_FILE:${program}> NEEDS build AFTER ${cases}
     LABELS failures ${default_tier})
 endforeach()
+# Without a device's name the library takes another path, which ranks all devices.
+add_check(fail_each_call.any_device COMMAND env -u SAMEBITS_DEVICE $<TARGET_FILE:fail_each_call>
+  NEEDS build AFTER fail_each_call LABELS failures ${ci_tier})
 add_check(arithmetic.soft COMMAND checks_arithmetic soft 50 NEEDS build LABELS ${ci_tier})
 add_check(arithmetic.own_divide COMMAND checks_arithmetic own-divide 20 NEEDS build LABELS ${ci_tier})
 add_check(demo COMMAND scripts/demo NEEDS build AFTER ${cases} LABELS demo ${ci_tier})

@@ -44,8 +44,12 @@ install_build() {
     quietly cmake --install "$build" --prefix "$SAMEBITS_PREFIX"
 }
 
-# Prints the families of cases that `samebits verify --only` takes.
-family_names() { basename -s .c "$root"/src/conformance/*/*.c; }
+# family_names [--quick]: prints the families that `samebits verify --only` takes with that option.
+# Two of them have no small cases, as Rusticl takes minutes to compile their kernels.
+family_names() {
+    basename -s .c "$root"/src/conformance/*/*.c |
+        if [[ ${1:-} == --quick ]]; then grep -vxE 'elementary_float64|special'; else cat; fi
+}
 
 # run_field RUN FROM TO: prints those columns of the run's line in tests/data/runs.txt. TO is 0 for all.
 run_field() { awk -v name="$1" -v from="$2" -v to="$3" \

@@ -3,7 +3,7 @@
 
 # Rusticl takes about a minute to compile each elementary function of float64, so "most" runs only
 # the small cases of the families that hold those.
-slow_families=(elementary_float64 reduce_float64 samplers_float64 special window)
+slow_families=(reduce_float64 samplers_float64 window)
 
 # verify_on PLATFORM CASES [FAMILY]
 verify_on() {
@@ -17,7 +17,7 @@ verify_on() {
 verifies() {
     local family
     if [[ $1 == oclgrind || $2 == most ]]; then
-        for family in $(family_names); do verify_on "$@" "$family"; done
+        for family in $(family_names --quick); do verify_on "$@" "$family"; done
     else
         verify_on "$@"
     fi

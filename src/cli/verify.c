@@ -124,13 +124,13 @@ static void print_table(const json_t *devices, const verify_options *options) {
                    text_at(device, "name"), text_at(device, "platform"), text_at(device, "driver"),
                    text_at(device, "schedule"), text_at(device, "arithmetic"));
     }
-    printf("\n%-14s", "family");
+    printf("\n%-20s", "family");
     for (size_t d = 0; d < count; d++)
         printf("%20c", letter_of(d));
     for (const sb_family *const *family = sb_families; *family; family++) {
         if (count_chosen(options, *family) == 0)
             continue;
-        printf("\n%-14s", (*family)->name);
+        printf("\n%-20s", (*family)->name);
         for (size_t d = 0; d < count; d++)
             print_cell(json_object_get(json_object_get(json_array_get(devices, d), "families"),
                                        (*family)->name));
@@ -169,7 +169,7 @@ int command_verify(int argc, char **argv) {
          "index, part of a name, or all (default: SAMEBITS_DEVICE, else the best)"},
         {"json", OPTION_FLAG, &o.as_json, NULL, NULL,
          "print a report that samebits diff can compare"},
-        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only, but every family"},
+        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only"},
         {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
     };
     const command_line line = {
@@ -186,7 +186,8 @@ int command_verify(int argc, char **argv) {
     for (const sb_family *const *family = sb_families; *family; family++)
         chosen += count_chosen(&o, *family);
     if (chosen == 0) {
-        note("--only is \"%s\", and no family or op has that name", o.only);
+        note("--only is \"%s\", and no family or op %shas that name", o.only,
+             o.quick ? "with small cases " : "");
         return EXIT_USAGE;
     }
 

@@ -30,3 +30,7 @@ class Case:
 
 def layer(function):
     return lambda c: c.through({"y": (function(c), c.dy)}, dx=c.x, d_weight=c.weight, d_bias=c.bias)
+
+
+def activation(function):
+    return lambda c: c.through({"y": (function(c), c.dy)}, da=c.a)

@@ -11,7 +11,7 @@ import text_definitions
 import torch
 import torch.nn.functional as F
 import vision_definitions
-from exported import Case, layer
+from exported import Case, activation, layer
 from thinc.api import Adam
 
 
@@ -125,15 +125,15 @@ def thinc_adam(c):
 
 
 DEFINITIONS = {
-    "relu": layer(lambda c: F.relu(c.x)),
-    "elu": layer(lambda c: F.elu(c.x, 1.3)),
-    "silu": layer(lambda c: F.silu(c.x)),
-    "gelu": layer(lambda c: F.gelu(c.x)),
-    "gelu_tanh": layer(lambda c: F.gelu(c.x, approximate="tanh")),
-    "log2": lambda c: {"y": c.x.log2()},
-    "log10": lambda c: {"y": c.x.log10()},
-    "log1p": lambda c: {"y": c.x.log1p()},
-    "lerp": lambda c: {"y": c.x.lerp(c.end, c.weight)},
+    "relu": activation(lambda c: F.relu(c.a)),
+    "elu": activation(lambda c: F.elu(c.a, 1.3)),
+    "silu": activation(lambda c: F.silu(c.a)),
+    "gelu": activation(lambda c: F.gelu(c.a)),
+    "gelu_tanh": activation(lambda c: F.gelu(c.a, approximate="tanh")),
+    "log2": lambda c: {"y": c.a.log2()},
+    "log10": lambda c: {"y": c.a.log10()},
+    "log1p": lambda c: {"y": c.a.log1p()},
+    "lerp": lambda c: {"y": c.a.lerp(c.b, c.c)},
     "softmax": layer(lambda c: F.softmax(c.x, 1)),
     "log_softmax": layer(lambda c: F.log_softmax(c.x, 1)),
     "linear": layer(lambda c: F.linear(c.x, c.weight, c.bias)),

@@ -20,6 +20,7 @@ Test(diff, verify_reports_and_compares_devices) {
                    "no case in common");
     expect_command("head -c 300 a >c; samebits diff a c", 2, "truncated");
     expect_command("echo '{\"a\": 1}' >c; samebits diff a c", 2, "not a report");
+    expect_command("samebits verify --quick --only special", 2, "with small cases");
     expect_command("samebits verify --only nothing", 2, "no family or op");
     expect_command("samebits verify --device nothing", 2, "no OpenCL device matches");
 }
