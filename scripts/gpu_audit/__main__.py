@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -23,9 +23,12 @@ from .targets import meets_all
 CORES = len(os.sched_getaffinity(0))
 SOFT, SOFT_FLOAT64 = "SAMEBITS_ARITHMETIC=soft", "-DSB_DOUBLES=0"
 # No target runs these unless it fails the probe, so only the quickest compiler gets them.
-FALLBACKS = (Scenario("amd", ("SAMEBITS_ARITHMETIC=own-divide",)), Scenario("amd", (SOFT,)))
+FALLBACKS = [
+    Scenario("amd", (setting,), is_quick=True)
+    for setting in ("SAMEBITS_ARITHMETIC=own-divide", SOFT)
+]
 # One lane makes every chain scalar, as it is on a GPU.
-SCALAR_CPU = Scenario("intel", ("SAMEBITS_SCHEDULE=cpu", "SAMEBITS_LANES=1"))
+SCALAR_CPU = Scenario("intel", ("SAMEBITS_SCHEDULE=cpu", "SAMEBITS_LANES=1"), is_quick=True)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,16 @@ def all_targets(paths: argparse.Namespace) -> list[Target]:
         Target(amd("gfx90a"), [Scenario("amd"), *FALLBACKS], planted.FOR_EVERY_VENDOR),
         Target(amd("gfx1030"), [Scenario("amd")], planted.FOR_EVERY_VENDOR),
         Target(Intel("dg2", paths.intel), [Scenario("intel")], planted.FOR_INTEL),
+    ]
+
+
+def brief_targets(targets: dict[str, Target]) -> list[Target]:
+    """Takes one target of each vendor, and for AMD and Intel only the small cases' programs."""
+    return [
+        targets["loops"],
+        targets["sm_90"],
+        replace(targets["gfx90a"], scenarios=[Scenario("amd", is_quick=True)]),
+        replace(targets["dg2"], scenarios=[Scenario("intel", is_quick=True)]),
     ]
 
 
@@ -85,7 +98,7 @@ def check_planted(target: Target, cache: Path) -> bool:
 
 def check_scenario(compiler: Compiler, scenario: Scenario, folder: Path, cache: Path) -> bool:
     has_machine_code = not isinstance(compiler, Loops)
-    shows_figures = has_machine_code and not scenario.settings
+    shows_figures = has_machine_code and not scenario.is_quick
     programs = read_programs(folder, HOT_KERNELS if shows_figures else ())
     audited = list(zip(programs, audit_all(compiler, programs, cache), strict=True))
     kernels = sum(len(program.launches) for program in programs)
@@ -119,6 +132,7 @@ def result_cache(build: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/audit", description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
+    parser.add_argument("--brief", action="store_true", help="audit what CI audits")
     for tool in ("build", "nvvm", "ptxas", "nvdisasm", "comgr", "clang-headers", "intel"):
         parser.add_argument(f"--{tool}", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -126,10 +140,12 @@ def main() -> None:
     if not set(arguments.targets) <= set(by_name):
         parser.error(f"the targets are {', '.join(by_name)}")
     targets = [by_name[name] for name in arguments.targets or by_name]
+    if arguments.brief:
+        targets = brief_targets(by_name)
 
     # Those that run every case come first, as they take longest.
     needed = {scenario for target in targets for scenario in target.scenarios}
-    scenarios = sorted(needed, key=lambda scenario: scenario.settings)
+    scenarios = sorted(needed, key=lambda scenario: scenario.is_quick)
     with ThreadPoolExecutor(CORES) as pool:
         recorded = pool.map(partial(record, build=arguments.build), scenarios)
         folders = dict(zip(scenarios, recorded, strict=True))

@@ -13,11 +13,11 @@ from .common import AuditError, Program, run
 @dataclass(frozen=True)
 class Scenario:
     vendor: str
-    # Each is NAME=VALUE for the library. With any, only the small cases run, which use every op.
-    settings: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # Each is NAME=VALUE for the library.
+    is_quick: bool = False  # Only the small cases run.
 
     def __str__(self) -> str:
-        return " ".join((self.vendor, *self.settings))
+        return " ".join((self.vendor, *self.settings, *["quick"] * self.is_quick))
 
 
 def digest_of(*parts: bytes) -> str:
@@ -43,7 +43,7 @@ def record(scenario: Scenario, build: Path) -> Path:
         "EMULATED_GPU_VENDOR": scenario.vendor,
         "EMULATED_GPU_RECORD": str(partial),
     }
-    run(command, "verify", *(["--quick"] if scenario.settings else []), environment=environment)
+    run(command, "verify", *(["--quick"] if scenario.is_quick else []), environment=environment)
     return partial.rename(folder)
 
 

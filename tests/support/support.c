@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "common/device.h"
+
 #include <stdarg.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +10,8 @@ sb_context *context;
 static buffer copies; // of void *
 
 void open_context(void) {
+    // The tests and the command then find each other's kernels in the cache.
+    compile_each_kernel_once();
     sb_error error;
     cr_assert_eq(sb_context_open(&context, NULL, &error), SB_OK, "%s", error.message);
 }
