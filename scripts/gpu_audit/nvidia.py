@@ -95,10 +95,6 @@ class Nvidia:
         if "fma." not in ptx:
             return False
         source = re.sub(r"FP_CONTRACT\s+\w+", "FP_CONTRACT OFF", program.source)
-        # A source that forbids it before its first function would compile to the same code again.
-        opening, pragma, _ = source.partition("\n#pragma OPENCL FP_CONTRACT OFF\n")
-        if pragma and source == program.source and ") {" not in opening:
-            return False
         strict = replace(program, source=f"#pragma OPENCL FP_CONTRACT OFF\n{source}")
         return self.compile(strict).count("fma.") != ptx.count("fma.")
 
