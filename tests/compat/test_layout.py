@@ -6,7 +6,7 @@ from processes import ROOT
 
 # A folder should have about 30 files at most. cl/args, with a header for each family, has the most.
 MOST_FILES = 35
-# The handlers of PyTorch's ops have not been sorted into groups yet.
+# The handlers of PyTorch's ops lie in one folder.
 UNGROUPED = ROOT / "src/python/samebits/torch"
 
 
