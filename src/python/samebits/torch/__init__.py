@@ -10,7 +10,6 @@ import torch
 
 from . import (  # noqa: F401
     _activations,
-    _autocast,
     _cells,
     _distances,
     _distributed,
@@ -39,10 +38,11 @@ from . import (  # noqa: F401
     _vision,
     _volumes,
 )
-from ._device import cuda as _cuda
 from ._digests import Trace, digest
 from ._dispatch import COMPOSITES, Mode
 from ._distributed import micro_batches
+from ._patches import autocast as _autocast
+from ._patches import cuda as _cuda
 
 __all__ = ["Trace", "digest", "enable", "micro_batches"]
 

@@ -13,8 +13,8 @@ from torch.jit._builtins import _find_builtin, _register_builtin
 from torch.utils._device import DeviceContext, _device_constructors
 
 from ..._patching import patch
-from . import NAME, kernels, runtime
-from .build import library
+from .._device import NAME, kernels, runtime
+from .._device.build import library
 
 _OTHER_FACTORIES = """empty_like full_like ones_like rand_like randint_like randn_like zeros_like
     normal"""

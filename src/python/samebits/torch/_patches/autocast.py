@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
-from .._patching import patch
-from ._device import NAME
-from ._dispatch import formula, handles
-from ._precision import converted, tensors_in
+from ..._patching import patch
+from .._device import NAME
+from .._dispatch import formula, handles
+from .._precision import converted, tensors_in
 
 # By name and overload.
 _IN_16_BITS = """_convolution _convolution.deprecated addbmm addmm addmv addr baddbmm bmm
