@@ -10,7 +10,7 @@ typedef struct buffer_info {
     cl_mem_flags access;
 } buffer_info;
 
-// The pool knows its own buffers. The driver is asked about any other at each use, as the
+// The context knows its own buffers. The driver is asked about any other at each use, as the
 // caller may have released it and got the same handle for another.
 static buffer_info describe_buffer(sb_call *call, cl_mem buffer) {
     const sb_buffer *own = sb_pool_find(&call->context->pool, buffer);
@@ -18,6 +18,12 @@ static buffer_info describe_buffer(sb_call *call, cl_mem buffer) {
         return (buffer_info){.bytes = own->bytes,
                              .owner = call->context->handle,
                              .access = own->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE};
+    const sb_region *region = sb_region_of(call, buffer);
+    if (region)
+        return (buffer_info){.bytes = region->bytes,
+                             .owner = call->context->handle,
+                             .access = CL_MEM_USE_HOST_PTR |
+                                       (region->writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY)};
     buffer_info info = {0};
     cl_int code = CL_SUCCESS;
     SB_QUERY(code, clGetMemObjectInfo, buffer, CL_MEM_SIZE, info.bytes);

@@ -81,6 +81,7 @@ void sb_context_close(sb_context *context) {
         return;
     sb_commands_release(context);
     sb_forget_borrowed(context);
+    sb_forget_returned(context);
     sb_variants_release(context);
     sb_forget_tables(context);
     sb_pool_destroy(&context->pool);
@@ -94,7 +95,9 @@ void sb_context_close(sb_context *context) {
 const sb_device_info *sb_context_device(const sb_context *context) {
     return &context->device;
 }
+// The caller may now enqueue commands of its own, and a direct call would overtake them.
 cl_command_queue sb_context_queue(const sb_context *context) {
+    ((sb_context *)context)->calls_directly = false;
     return context->queue;
 }
 sb_schedule sb_context_schedule(const sb_context *context) {

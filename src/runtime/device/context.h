@@ -17,9 +17,11 @@ typedef struct sb_region {
     size_t bytes;
     bool writable;
 } sb_region;
+enum { SB_RETURNED_REGIONS = 1024 };
 typedef struct sb_borrowed {
     sb_region *regions; // sorted by address, and disjoint
     size_t count, capacity;
+    sb_region returned[SB_RETURNED_REGIONS]; // by a hash of the address, for the next loan of it
 } sb_borrowed;
 
 // This many tables are enough for an optimiser's step over some 1,500 parameters.
@@ -40,6 +42,7 @@ struct sb_context {
     sb_error warning;
     uint64_t max_buffer_bytes;
     bool has_own_memory; // separate from the host's
+    bool calls_directly; // see kernels/direct.h
     unsigned forks;      // sb_fork_count when the context was opened
 
     sb_table variants;         // of sb_built_variant
@@ -74,4 +77,12 @@ static inline bool sb_has_forked(const sb_context *context) {
 
 // Ends every view of borrowed memory, without waiting for the device.
 void sb_forget_borrowed(sb_context *context);
+// Releases the buffers that are kept over memory which has been returned.
+void sb_forget_returned(sb_context *context);
+// Returns the region whose buffer this is, or NULL. It finds none unless the context calls
+// directly.
+const sb_region *sb_region_of(sb_call *call, cl_mem buffer);
+// Returns where a buffer of the pool or a borrowed one lies in the host's memory. Returns NULL for
+// any other buffer, after a failure, and unless the context calls directly.
+char *sb_host_address(sb_call *call, cl_mem buffer);
 void sb_forget_tables(sb_context *context);

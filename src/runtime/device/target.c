@@ -8,6 +8,7 @@
 
 static const char *const arithmetic_names[] = {"native", "own-divide", "soft", NULL};
 static const char *const schedule_names[] = {"cpu", "gpu", NULL};
+static const char *const switch_names[] = {"off", "on", NULL};
 static const char *const lane_names[] = {"1", "4", "8", "16", NULL};
 static const char *const group_names[] = {"1", "4", "16", "64", "256", NULL};
 static const int lane_counts[] = {1, 4, 8, 16};
@@ -186,8 +187,10 @@ static sb_status probe_until_exact(sb_context *context) {
 static sb_status apply_tuning(sb_context *context, const sb_tuning *tuning) {
     context->injected_options = sb_injected_options();
     cl_device_fp_config floats = 0;
-    int forced = SB_ARITHMETIC_NATIVE;
+    int forced = SB_ARITHMETIC_NATIVE, allows_direct_calls = true;
     SB_TRY(choose_sizes(context, tuning, &floats));
+    SB_TRY(read_choice(context, &allows_direct_calls, "SAMEBITS_DIRECT_CALLS", switch_names));
+    context->target.allows_direct_calls = allows_direct_calls;
     SB_TRY(read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names));
     if (forced != SB_ARITHMETIC_NATIVE)
         use_arithmetic(context, (sb_arithmetic)forced, "forced by SAMEBITS_ARITHMETIC", "");

@@ -12,8 +12,9 @@ typedef struct sb_target {
     sb_doubles doubles;
     bool soft_by_need; // software floating point that the probe chose, and not SAMEBITS_ARITHMETIC
     bool gpu;          // the schedule
-    int lanes;         // elements in a vector
-    int group_size;    // the default: 1, 4, 16, 64 or 256
+    bool allows_direct_calls; // by SAMEBITS_DIRECT_CALLS
+    int lanes;                // elements in a vector
+    int group_size;           // the default: 1, 4, 16, 64 or 256
     int tile_rows, tile_depth;
     sb_tile tiles[SB_SHAPE_CLASSES];
     bool has_few_registers; // 128 for a work-item, as on Intel's GPUs

@@ -1,6 +1,7 @@
-// Binds a task's arguments and enqueues it, in slices if it is long.
+// Binds a task's arguments and launches it, in slices if it is long.
 #include "runtime/kernels/launch.h"
 #include "runtime/kernels/program.h"
+#include "runtime/kernels/recording.h"
 
 #include <inttypes.h>
 
@@ -11,12 +12,6 @@ enum {
     ITERATIONS_PER_IDLE_GROUP = 8192, // beside this much work, an idle group costs little
     MAX_SPACED_GROUPS = 4096,         // with more, PoCL makes its chunks larger
 };
-
-// Holds a copy of any kernel's struct, which starts with the plan.
-typedef union kernel_args {
-    launch_plan plan;
-    unsigned char bytes[SB_MAX_ARGS_SIZE];
-} kernel_args;
 
 int64_t sb_iteration_budget(const sb_call *call) {
     int64_t limit = sb_target_of(call)->iteration_limit;
@@ -45,8 +40,8 @@ static void note_halves(sb_call *call, sb_task *task) {
     }
 }
 
-static const sb_built_variant *build(sb_call *call, sb_task *task) {
-    const sb_built_variant *built = NULL;
+static sb_built_variant *build(sb_call *call, sb_task *task) {
+    sb_built_variant *built = NULL;
     note_halves(call, task);
     if (sb_call_ok(call))
         sb_call_adopt(call, sb_variant_find(call->context, &built, &task->variant));
@@ -66,11 +61,10 @@ static bool has_elements(const sb_tensor *x) {
 }
 
 // Passes each tensor's buffer, and replaces the tensor in the struct by its offset.
-static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kernel,
-                         kernel_args *args) {
+static void bind_tensors(const sb_call *call, const sb_kernel *kernel, sb_arguments *arguments) {
     for (int t = 0; t < kernel->tensor_count; t++) {
         tensor_arg member;
-        memcpy(&member, args->bytes + kernel->tensor_members[t], sizeof member);
+        memcpy(&member, arguments->args.bytes + kernel->tensor_members[t], sizeof member);
         const sb_tensor *x = member.tensor;
         // An empty view may have no buffer, and any offset.
         const cl_mem *buffer = &call->context->fault.buffer;
@@ -82,8 +76,8 @@ static void bind_tensors(sb_call *call, cl_kernel handle, const sb_kernel *kerne
             member.offset = x->offset;
             buffer = &x->buffer;
         }
-        memcpy(args->bytes + kernel->tensor_members[t], &member, sizeof member);
-        sb_set_buffer(call, handle, 1 + t, *buffer);
+        memcpy(arguments->args.bytes + kernel->tensor_members[t], &member, sizeof member);
+        arguments->buffers[t] = *buffer;
     }
 }
 
@@ -101,6 +95,16 @@ static int spacing_bits(const sb_context *context, int64_t groups, int64_t itera
     return bits;
 }
 
+void sb_launch_bound(sb_call *call, const sb_kernel_launch *launch, sb_arguments *arguments) {
+    if (!sb_call_ok(call))
+        return;
+    sb_record_launch(call, launch, arguments);
+    sb_kernel_launch rest = *launch;
+    rest.groups = sb_run_directly(call, launch, arguments);
+    if (rest.groups > 0)
+        sb_enqueue_kernel(call, &rest, arguments);
+}
+
 void sb_launch(sb_call *call, sb_task task, sb_range range) {
     if (!sb_call_ok(call) || range.groups + range.items == 0)
         return;
@@ -111,34 +115,29 @@ void sb_launch(sb_call *call, sb_task task, sb_range range) {
                      "these sizes need up to %" PRId64
                      " loop iterations in %s, and the driver cuts loops short after %" PRId64,
                      range.iterations, kernel->name, context->target.iteration_limit);
-    const sb_built_variant *built = build(call, &task);
+    sb_built_variant *built = build(call, &task);
     if (!built)
         return;
 
-    kernel_args args;
-    memcpy(args.bytes, task.args, kernel->args_size);
-    args.plan = range.plan;
-    bind_tensors(call, built->kernel, kernel, &args);
-    int next = 1 + kernel->tensor_count;
-    for (int i = 0; kernel->has_buffer_list && i < LIST_BUFFERS; i++)
-        sb_set_buffer(call, built->kernel, next++, ((const cl_mem *)task.buffer_list)[i]);
-    if (kernel->scalars_size > 0)
-        sb_set_value(call, built->kernel, next, kernel->scalars_size, task.scalars);
+    sb_arguments arguments; // Most of it stays unused, so it is not cleared.
+    memcpy(arguments.args.bytes, task.args, kernel->args_size);
+    arguments.args.plan = range.plan;
+    bind_tensors(call, kernel, &arguments);
+    if (kernel->has_buffer_list)
+        memcpy((void *)&arguments.buffers[kernel->tensor_count], task.buffer_list,
+               LIST_BUFFERS * sizeof(cl_mem));
+    arguments.scalars = task.scalars;
 
     int64_t group = built->group_size, groups = range.groups + sb_blocks_of(range.items, group);
     int64_t iterations = sb_larger(range.iterations, 1);
     int64_t slice =
         sb_clamped(context->target.launch_work / (group * iterations), 1, MAX_LAUNCH_ITEMS / group);
-    args.plan.spacing_bits = spacing_bits(context, groups, iterations);
+    arguments.args.plan.spacing_bits = spacing_bits(context, groups, iterations);
     for (int64_t first = 0; first < groups && sb_call_ok(call); first += slice) {
-        args.plan.first_group = first;
-        sb_set_value(call, built->kernel, 0, kernel->args_size, &args);
-        int64_t items = sb_smaller(slice, groups - first) * group;
-        sb_enqueue_kernel(call,
-                          &(sb_kernel_launch){.kernel = built->kernel,
-                                              .name = kernel->name,
-                                              .items = (size_t)items << args.plan.spacing_bits,
-                                              .group_size = (size_t)group,
-                                              .work = items * iterations});
+        arguments.args.plan.first_group = first;
+        const int64_t count = sb_smaller(slice, groups - first);
+        const sb_kernel_launch launch = {
+            .variant = built, .groups = count, .work = count * group * iterations};
+        sb_launch_bound(call, &launch, &arguments);
     }
 }

@@ -14,6 +14,8 @@ typedef struct sb_range {
 } sb_range;
 
 void sb_launch(sb_call *call, sb_task task, sb_range range);
+// Records a launch whose arguments are bound, and runs it directly or enqueues it.
+void sb_launch_bound(sb_call *call, const sb_kernel_launch *launch, sb_arguments *arguments);
 
 // Builds the task's variant and returns its group size, or 1 after a failure.
 int64_t sb_group_size(sb_call *call, sb_task task);

@@ -37,14 +37,16 @@ static void write_options(char options[MAX_OPTIONS], const sb_context *context,
     int used = snprintf(
         options, MAX_OPTIONS,
         "-cl-std=CL1.2 -w -DBUILD_%s -DSB_ARGS_SIZE=%zu -DSB_SCALARS_SIZE=%zu -DSB_KIND=%d "
-        "-DSB_GPU=%d -DSB_LANES=%d -DGROUP_SIZE=%d%s%s%s%s",
+        "-DSB_GPU=%d -DSB_LANES=%d -DGROUP_SIZE=%d%s%s%s%s%s",
         kernel->name, kernel->args_size, kernel->scalars_size, (int)target->arithmetic, target->gpu,
         kernel->program->scalar ? 1 : target->lanes, variant->group_size,
         target->arithmetic == SB_ARITHMETIC_NATIVE ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
         // NVIDIA's assembler may fuse an addition unless inline PTX names its rounding.
         context->compiles_to_ptx ? " -DSB_INLINE_PTX" : "",
         context->declares_built_ins ? " -D_OPENCL_H_ -DSB_DECLARE_BUILT_INS" : "",
-        sb_outlines_body(context) ? " -DSB_OUTLINE_BODY" : "");
+        sb_outlines_body(context) ? " -DSB_OUTLINE_BODY" : "",
+        // The options are part of the cache's key, and the direct entry's text is not.
+        sb_builds_direct_entries(context) ? " -DSB_DIRECT_ENTRY_VERSION=1" : "");
     for (int i = 0; i < variant->define_count; i++)
         used += snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -D%.40s=%d",
                          variant->defines[i].name, variant->defines[i].value);
@@ -99,11 +101,16 @@ static cl_program load(sb_context *context, const sb_program *source, const char
 }
 
 // Returns the driver's code. *program is set even if the build fails, for its log.
-static cl_int compile(sb_context *context, cl_program *program, const sb_program *source,
+static cl_int compile(sb_context *context, cl_program *program, const sb_kernel *kernel,
                       const char *options) {
-    const char *text = (const char *)source->text;
+    const char *text = (const char *)kernel->program->text;
+    char *extended = NULL;
+    if (sb_builds_direct_entries(context) &&
+        !(text = extended = sb_source_with_direct_entry(kernel)))
+        return CL_OUT_OF_HOST_MEMORY;
     cl_int code = CL_SUCCESS;
-    *program = clCreateProgramWithSource(context->handle, 1, &text, &source->length, &code);
+    *program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &code);
+    free(extended);
     return code == CL_SUCCESS
                ? clBuildProgram(*program, 1, &context->device.id, options, NULL, NULL)
                : code;
@@ -131,9 +138,10 @@ static sb_status build(sb_context *context, cl_program *program, const sb_varian
     if (*program)
         return check_ptx(context, *program, kernel->name);
 
-    cl_int code = compile(context, program, kernel->program, options);
+    cl_int code = compile(context, program, kernel, options);
     if (code == CL_BUILD_PROGRAM_FAILURE && context->declares_built_ins) {
-        // This may be a version of PoCL whose headers are arranged in another way.
+        // This may be a version of PoCL whose headers are arranged in another way, or whose
+        // compiler refuses the direct entry, which is left out with them.
         context->declares_built_ins = false;
         clReleaseProgram(*program);
         return build(context, program, variant);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/device/context.h"
-#include "runtime/kernels/kernel.h"
+#include "runtime/kernels/direct.h"
 
 // ---- program.c ----
 
@@ -32,17 +32,17 @@ uint64_t sb_injected_options(void);
 
 // ---- variant.c ----
 
-typedef struct sb_built_variant {
+struct sb_built_variant {
     sb_entry entry;
     sb_variant requested;
     int group_size; // that the driver allowed
     cl_program program;
     cl_kernel kernel;
-} sb_built_variant;
+    sb_direct_entry direct;
+};
 
 // Builds the variant if this is its first use.
-sb_status sb_variant_find(sb_context *context, const sb_built_variant **built,
-                          const sb_variant *variant);
+sb_status sb_variant_find(sb_context *context, sb_built_variant **built, const sb_variant *variant);
 void sb_variants_release(sb_context *context);
 
 // ---- ptx.c ----

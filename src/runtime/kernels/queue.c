@@ -3,6 +3,7 @@
 // After a GPU reset, drivers mark the lost commands' events as failed, but clFinish and blocking
 // reads may still succeed. So every command keeps its event until it is seen to be complete.
 // NVIDIA's driver is the exception: see needs_event.
+#include "runtime/kernels/program.h"
 #include "runtime/kernels/recording.h"
 
 #include <stdlib.h>
@@ -75,16 +76,28 @@ static void end_wait(sb_call *call, const char *what, cl_int code) {
         lose_context(call, call->op, what, code);
 }
 
-void sb_synchronize(sb_call *call) {
-    sb_spoil_recording(call);
+bool sb_queue_is_idle(sb_call *call) {
+    retire_completed(call, false);
+    return call->context->commands.count == 0;
+}
+
+void sb_wait_for_queue(sb_call *call) {
     sb_commands *commands = &call->context->commands;
     commands->unflushed = false;
     commands->unflushed_work = 0;
     end_wait(call, "clFinish", clFinish(call->context->queue));
 }
 
+// Only a context that calls directly knows of every command in its queue.
+void sb_synchronize(sb_call *call) {
+    sb_spoil_recording(call);
+    if (!call->context->calls_directly || call->context->commands.count > 0)
+        sb_wait_for_queue(call);
+}
+
 bool sb_reclaim_memory(sb_call *call) {
-    sb_synchronize(call);
+    sb_spoil_recording(call);
+    sb_wait_for_queue(call);
     sb_pool_free_idle(&call->context->pool);
     return sb_call_ok(call);
 }
@@ -124,7 +137,8 @@ typedef enum request_kind { LAUNCH, WRITE, READ } request_kind;
 typedef struct request {
     request_kind kind;
     const char *name;
-    const sb_kernel_launch *launch;
+    cl_kernel kernel;
+    size_t items, group_size;
     sb_transfer transfer;
     cl_bool blocks;
     bool staged; // transfer.host is from malloc, and is freed with the command
@@ -133,8 +147,8 @@ typedef struct request {
 static cl_int enqueue(cl_command_queue queue, const request *r, cl_event *event) {
     const sb_transfer *t = &r->transfer;
     if (r->kind == LAUNCH)
-        return clEnqueueNDRangeKernel(queue, r->launch->kernel, 1, NULL, &r->launch->items,
-                                      &r->launch->group_size, 0, NULL, event);
+        return clEnqueueNDRangeKernel(queue, r->kernel, 1, NULL, &r->items, &r->group_size, 0, NULL,
+                                      event);
     if (r->kind == WRITE)
         return clEnqueueWriteBuffer(queue, t->buffer, r->blocks, t->offset, t->bytes, t->host, 0,
                                     NULL, event);
@@ -185,24 +199,33 @@ static bool submit(sb_call *call, const request *r) {
     return code == CL_SUCCESS;
 }
 
-void sb_set_value(sb_call *call, cl_kernel kernel, int index, size_t size, const void *value) {
-    sb_record_value(call, index, size, value);
-    sb_call_opencl(call, "clSetKernelArg", clSetKernelArg(kernel, (cl_uint)index, size, value));
+static void set_arguments(sb_call *call, const sb_built_variant *variant,
+                          const sb_arguments *arguments) {
+    const sb_kernel *kernel = variant->requested.kernel;
+    cl_uint index = 0;
+    cl_int code = clSetKernelArg(variant->kernel, index++, kernel->args_size, &arguments->args);
+    for (int i = 0; code == CL_SUCCESS && i < sb_buffer_count(kernel); i++)
+        code = clSetKernelArg(variant->kernel, index++, sizeof(cl_mem), &arguments->buffers[i]);
+    if (code == CL_SUCCESS && kernel->scalars_size > 0)
+        code = clSetKernelArg(variant->kernel, index, kernel->scalars_size, arguments->scalars);
+    sb_call_opencl(call, "clSetKernelArg", code);
 }
 
-void sb_set_buffer(sb_call *call, cl_kernel kernel, int index, cl_mem buffer) {
-    sb_record_buffer(call, index, buffer);
-    sb_call_opencl(call, "clSetKernelArg",
-                   clSetKernelArg(kernel, (cl_uint)index, sizeof(cl_mem), &buffer));
-}
-
-void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch) {
-    sb_record_launch(call, launch);
+void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch,
+                       const sb_arguments *arguments) {
+    const sb_built_variant *variant = launch->variant;
+    const int64_t spacing_bits = arguments->args.plan.spacing_bits;
+    const size_t groups = (size_t)launch->groups << (spacing_bits > 0 ? spacing_bits : 0);
+    set_arguments(call, variant, arguments);
     // A watchdog times all that one flush hands over, so slices must not pile up.
     sb_commands *commands = &call->context->commands;
     if (launch->work > call->context->target.launch_work - commands->unflushed_work)
         sb_flush(call);
-    if (submit(call, &(request){.kind = LAUNCH, .name = launch->name, .launch = launch}))
+    if (submit(call, &(request){.kind = LAUNCH,
+                                .name = variant->requested.kernel->name,
+                                .kernel = variant->kernel,
+                                .items = groups * (size_t)variant->group_size,
+                                .group_size = (size_t)variant->group_size}))
         commands->unflushed_work += launch->work;
 }
 
@@ -237,6 +260,12 @@ void sb_upload(sb_call *call, sb_tensor to, const void *from) {
     request r = {.kind = WRITE, .name = "clEnqueueWriteBuffer", .transfer = transfer_of(to, from)};
     if (!sb_call_ok(call) || r.transfer.bytes == 0)
         return;
+    char *memory = sb_host_address(call, to.buffer);
+    if (memory && sb_queue_is_idle(call)) {
+        sb_spoil_recording(call);
+        memmove(memory + r.transfer.offset, from, r.transfer.bytes);
+        return;
+    }
     void *copy = is_worth_staging(call, r.transfer) ? malloc(r.transfer.bytes) : NULL;
     if (copy)
         r.transfer.host = memcpy(copy, from, r.transfer.bytes);
@@ -251,8 +280,16 @@ void sb_download(sb_call *call, void *to, sb_tensor from) {
                        .name = "clEnqueueReadBuffer",
                        .transfer = transfer_of(from, to),
                        .blocks = CL_TRUE};
-    if (r.transfer.bytes > 0)
+    if (!sb_call_ok(call) || r.transfer.bytes == 0)
+        return;
+    const char *memory = sb_host_address(call, from.buffer);
+    if (!memory) {
         submit(call, &r);
+        return;
+    }
+    sb_synchronize(call);
+    if (sb_call_ok(call))
+        memmove(to, memory + r.transfer.offset, r.transfer.bytes);
 }
 
 void sb_commands_release(sb_context *context) {

@@ -1,9 +1,13 @@
 // Tracks the commands that the context has enqueued, and whether they succeeded.
 #pragma once
 
+#include "args/types.h"
+#include "runtime/kernels/kernel.h"
+
 #include <samebits/tensor.h>
 
 typedef struct sb_call sb_call;
+typedef struct sb_built_variant sb_built_variant;
 
 typedef struct sb_command {
     cl_event event;
@@ -17,6 +21,7 @@ typedef struct sb_commands {
     size_t capacity, first, count;
     size_t staged_bytes;
     uint64_t total;
+    uint64_t latest_large; // the number of the latest launch that was no case for a direct call
     bool unflushed;
     int64_t unflushed_work;
     // Once a command has failed, results cannot be trusted, and every call returns this.
@@ -24,15 +29,29 @@ typedef struct sb_commands {
     sb_error error;
 } sb_commands;
 
+enum { SB_MAX_KERNEL_BUFFERS = SB_MAX_KERNEL_TENSORS + LIST_BUFFERS };
+
+static inline int sb_buffer_count(const sb_kernel *kernel) {
+    return kernel->tensor_count + (kernel->has_buffer_list ? LIST_BUFFERS : 0);
+}
+
+// These are a kernel's arguments, in the order in which it takes them.
+typedef struct sb_arguments {
+    union {
+        launch_plan plan; // every kernel's struct starts with it
+        unsigned char bytes[SB_MAX_ARGS_SIZE];
+    } args;
+    cl_mem buffers[SB_MAX_KERNEL_BUFFERS];
+    const void *scalars;
+} sb_arguments;
+
 typedef struct sb_kernel_launch {
-    cl_kernel kernel;
-    const char *name;
-    size_t items, group_size;
-    int64_t work; // in operations, for flushing long runs of launches
+    sb_built_variant *variant;
+    int64_t groups; // without the idle ones that the plan's spacing adds
+    int64_t work;   // an upper estimate of the loop iterations of all work-items
 } sb_kernel_launch;
-void sb_set_value(sb_call *call, cl_kernel kernel, int index, size_t size, const void *value);
-void sb_set_buffer(sb_call *call, cl_kernel kernel, int index, cl_mem buffer);
-void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch);
+void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch,
+                       const sb_arguments *arguments);
 
 // A transfer copies between a range of a buffer and the host's memory.
 typedef struct sb_transfer {
@@ -51,7 +70,11 @@ void sb_download(sb_call *call, void *to, sb_tensor from);
 
 // Hands what is enqueued to the device.
 void sb_flush(sb_call *call);
+// Returns whether all commands are complete, without waiting.
+bool sb_queue_is_idle(sb_call *call);
 // Waits for all commands, and fails if one of them did. It waits even after the call has failed.
+void sb_wait_for_queue(sb_call *call);
+// Waits in the same way, as a step of an op that a recording could not replay.
 void sb_synchronize(sb_call *call);
 // Waits and frees every idle buffer, before a retry of what lacked memory. Returns sb_call_ok.
 bool sb_reclaim_memory(sb_call *call);

@@ -1,5 +1,6 @@
-// Records the launches that reach the driver, with a slot in place of each buffer.
+// Records launches, with a slot in place of each buffer.
 #include "runtime/kernels/recording.h"
+#include "runtime/kernels/program.h"
 
 #include <stdlib.h>
 
@@ -37,59 +38,56 @@ static void add_slot(sb_recording *recording, const sb_buffer *buffer, bool was_
                                                               .last_launch = UNUSED};
 }
 
-static void add_argument(sb_recording *recording, sb_argument added) {
-    recording->arguments = grow(recording, recording->arguments,
-                                (size_t)(recording->argument_count + 1) * sizeof(sb_argument));
-    added.launch = recording->launch_count;
-    if (!recording->is_spoiled)
-        recording->arguments[recording->argument_count++] = added;
-}
-
 void sb_record_allocation(const sb_call *call, const sb_buffer *buffer) {
     if (recording_of(call))
         add_slot(active, buffer, true);
 }
 
-void sb_record_value(const sb_call *call, int index, size_t size, const void *value) {
-    if (!recording_of(call))
-        return;
-    active->values = grow(active, active->values, active->value_bytes + size);
-    add_argument(active, (sb_argument){.index = index, .start = active->value_bytes, .size = size});
-    if (active->is_spoiled)
-        return;
-    memcpy(active->values + active->value_bytes, value, size);
-    active->value_bytes += size;
+// Returns where the copy starts among the values. Each is aligned for any member of a struct.
+static size_t add_value(sb_recording *recording, const void *value, size_t size) {
+    const size_t start = recording->value_bytes;
+    if (size == 0)
+        return start;
+    recording->value_bytes += (size + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
+    recording->values = grow(recording, recording->values, recording->value_bytes);
+    if (!recording->is_spoiled)
+        memcpy(recording->values + start, value, size);
+    return start;
 }
 
-void sb_record_buffer(const sb_call *call, int index, cl_mem buffer) {
-    if (!recording_of(call))
-        return;
+static void add_buffer(sb_recording *recording, cl_mem buffer) {
+    const sb_context *context = recording->context;
     int at = SB_FAULT_SLOT;
-    if (buffer != call->context->fault.buffer && (at = newest_slot(active, buffer)) < 0) {
-        at = active->slot_count;
-        add_slot(active, sb_pool_find(&call->context->pool, buffer), false);
+    if (buffer != context->fault.buffer && (at = newest_slot(recording, buffer)) < 0) {
+        at = recording->slot_count;
+        add_slot(recording, sb_pool_find(&context->pool, buffer), false);
     }
-    add_argument(active, (sb_argument){.index = index, .slot = at});
-    active->bound_since = active->launch_count;
+    recording->slot_indices = grow(recording, recording->slot_indices,
+                                   (size_t)(recording->slot_index_count + 1) * sizeof(int));
+    if (recording->is_spoiled)
+        return;
+    recording->slot_indices[recording->slot_index_count++] = at;
+    if (at != SB_FAULT_SLOT)
+        recording->slots[at].last_launch = recording->launch_count;
 }
 
-void sb_record_launch(const sb_call *call, const sb_kernel_launch *launch) {
+void sb_record_launch(const sb_call *call, const sb_kernel_launch *launch,
+                      const sb_arguments *arguments) {
     if (!recording_of(call))
         return;
     const int count = active->launch_count;
     active->is_spoiled |= count == MAX_LAUNCHES ||
                           (count > 0 && active->tuning_changes != call->context->tuning_changes);
     active->tuning_changes = call->context->tuning_changes;
-    active->launches = grow(active, active->launches, (size_t)(count + 1) * sizeof *launch);
-    if (active->is_spoiled)
-        return;
-    active->launches[active->launch_count++] = *launch;
-    // The later slices of a long launch set no buffers, and use those of the first.
-    for (int i = 0; i < active->argument_count; i++) {
-        const sb_argument *a = &active->arguments[i];
-        if (a->launch >= active->bound_since && a->size == 0 && a->slot != SB_FAULT_SLOT)
-            active->slots[a->slot].last_launch = count;
-    }
+    const sb_kernel *kernel = launch->variant->requested.kernel;
+    sb_recorded_launch added = {.launch = *launch, .first_slot_index = active->slot_index_count};
+    added.args_start = add_value(active, &arguments->args, kernel->args_size);
+    added.scalars_start = add_value(active, arguments->scalars, kernel->scalars_size);
+    for (int i = 0; i < sb_buffer_count(kernel); i++)
+        add_buffer(active, arguments->buffers[i]);
+    active->launches = grow(active, active->launches, (size_t)(count + 1) * sizeof added);
+    if (!active->is_spoiled)
+        active->launches[active->launch_count++] = added;
 }
 
 void sb_record_possible_fault(const sb_call *call) {
@@ -135,7 +133,7 @@ void sb_recording_destroy(sb_recording *recording) {
     if (!recording)
         return;
     free(recording->slots);
-    free(recording->arguments);
+    free(recording->slot_indices);
     free(recording->launches);
     free(recording->values);
     free(recording);

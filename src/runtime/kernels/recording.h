@@ -15,30 +15,28 @@ typedef struct sb_slot {
     int last_launch;    // that had it as an argument
 } sb_slot;
 
-typedef struct sb_argument {
-    int launch, index;
-    int slot;           // for a buffer, whose size here is 0
-    size_t start, size; // within the recording's values
-} sb_argument;
+// A recorded launch has its arguments in the recording's arrays, from these indices on.
+typedef struct sb_recorded_launch {
+    sb_kernel_launch launch;
+    int first_slot_index;
+    size_t args_start, scalars_start;
+} sb_recorded_launch;
 
 struct sb_recording {
     const sb_context *context;
     uint64_t tuning_changes;
     bool is_spoiled, may_fault, has_ended;
-    int slot_count, argument_count, launch_count;
-    int bound_since; // the launch whose buffers the kernel still holds
+    int slot_count, slot_index_count, launch_count;
     size_t value_bytes;
     sb_slot *slots;
-    sb_argument *arguments;
-    sb_kernel_launch *launches;
-    char *values;
+    sb_recorded_launch *launches;
+    int *slot_indices; // of each launch's buffers
+    char *values;      // of each launch's struct and scalars
 };
 
 void sb_record_allocation(const sb_call *call, const sb_buffer *buffer);
-void sb_record_value(const sb_call *call, int index, size_t size, const void *value);
-void sb_record_buffer(const sb_call *call, int index, cl_mem buffer);
-// Records a launch, which takes the arguments recorded since the launch before.
-void sb_record_launch(const sb_call *call, const sb_kernel_launch *launch);
+void sb_record_launch(const sb_call *call, const sb_kernel_launch *launch,
+                      const sb_arguments *arguments);
 void sb_record_possible_fault(const sb_call *call);
 // Notes that something has happened which a replay would leave out.
 void sb_spoil_recording(const sb_call *call);

@@ -1,4 +1,6 @@
 // Makes a recording's launches again, on other buffers.
+#include "runtime/kernels/launch.h"
+#include "runtime/kernels/program.h"
 #include "runtime/kernels/recording.h"
 
 // Puts the caller's buffers into their slots, and leaves the others empty.
@@ -18,16 +20,20 @@ static void fill_slots(sb_call *call, cl_mem *handles, const sb_recording *recor
     }
 }
 
-static void set_recorded_argument(sb_call *call, cl_mem *handles, const sb_recording *recording,
-                                  const sb_argument *a) {
-    cl_kernel kernel = recording->launches[a->launch].kernel;
-    if (a->size > 0)
-        sb_set_value(call, kernel, a->index, a->size, recording->values + a->start);
-    else if (a->slot == SB_FAULT_SLOT)
-        sb_set_buffer(call, kernel, a->index, call->context->fault.buffer);
-    else if (handles[a->slot] ||
-             (handles[a->slot] = sb_pool_take_bytes(call, recording->slots[a->slot].bytes)))
-        sb_set_buffer(call, kernel, a->index, handles[a->slot]);
+// A slot that is still empty gets a buffer from the pool.
+static void launch_again(sb_call *call, cl_mem *handles, const sb_recording *recording,
+                         const sb_recorded_launch *recorded) {
+    const sb_kernel *kernel = recorded->launch.variant->requested.kernel;
+    sb_arguments arguments;
+    memcpy(arguments.args.bytes, recording->values + recorded->args_start, kernel->args_size);
+    arguments.scalars = recording->values + recorded->scalars_start;
+    for (int i = 0; i < sb_buffer_count(kernel); i++) {
+        const int at = recording->slot_indices[recorded->first_slot_index + i];
+        if (at != SB_FAULT_SLOT && !handles[at])
+            handles[at] = sb_pool_take_bytes(call, recording->slots[at].bytes);
+        arguments.buffers[i] = at == SB_FAULT_SLOT ? call->context->fault.buffer : handles[at];
+    }
+    sb_launch_bound(call, &recorded->launch, &arguments);
 }
 
 // Returns each scratch buffer to the pool after the last launch that uses it.
@@ -59,12 +65,8 @@ sb_status sb_replay(sb_context *context, const sb_recording *recording, const cl
         context->fault_possible = true;
         sb_record_possible_fault(&call);
     }
-    int next = 0;
     for (int launch = 0; launch < recording->launch_count && sb_call_ok(&call); launch++) {
-        for (; next < recording->argument_count && recording->arguments[next].launch == launch;
-             next++)
-            set_recorded_argument(&call, handles, recording, &recording->arguments[next]);
-        sb_enqueue_kernel(&call, &recording->launches[launch]);
+        launch_again(&call, handles, recording, &recording->launches[launch]);
         give_back_after(&call, handles, recording, launch);
     }
     give_back_after(&call, handles, recording, recording->launch_count);

@@ -1,6 +1,8 @@
 // Keeps the context's table of built variants, and builds a variant at its first use.
 #include "runtime/kernels/program.h"
 
+#include "kernels.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,8 @@ static bool are_equal(const sb_variant *a, const sb_variant *b) {
                  a->half_type == b->half_type;
     for (int i = 0; equal && i < a->define_count; i++)
         equal = a->defines[i].value == b->defines[i].value &&
-                strcmp(a->defines[i].name, b->defines[i].name) == 0;
+                (a->defines[i].name == b->defines[i].name ||
+                 strcmp(a->defines[i].name, b->defines[i].name) == 0);
     return equal;
 }
 
@@ -32,6 +35,7 @@ static void release_handles(sb_built_variant *built) {
 }
 
 static void destroy(sb_entry *entry) {
+    sb_direct_entry_release(&((sb_built_variant *)entry)->direct);
     release_handles((sb_built_variant *)entry);
     free(entry);
 }
@@ -41,6 +45,9 @@ static sb_status build_once(sb_context *context, sb_built_variant *built, size_t
     sb_variant sized = built->requested;
     sized.group_size = built->group_size;
     SB_TRY(sb_program_build(context, &built->program, &sized));
+    // The probe must test the driver's own threads.
+    built->direct.is_missing =
+        !sb_builds_direct_entries(context) || sized.kernel == SB_KERNEL(probe);
     cl_int code = CL_SUCCESS;
     built->kernel = clCreateKernel(built->program, sized.kernel->entry_point, &code);
     if (code != CL_SUCCESS)
@@ -73,11 +80,11 @@ static sb_status build(sb_context *context, sb_built_variant *built) {
     }
 }
 
-sb_status sb_variant_find(sb_context *context, const sb_built_variant **built,
+sb_status sb_variant_find(sb_context *context, sb_built_variant **built,
                           const sb_variant *variant) {
     uint64_t hash = hash_of(variant);
     for (sb_entry *entry = sb_table_bucket(&context->variants, hash); entry; entry = entry->next) {
-        *built = (const sb_built_variant *)entry;
+        *built = (sb_built_variant *)entry;
         if (entry->hash == hash && are_equal(&(*built)->requested, variant))
             return SB_OK;
     }

@@ -1,5 +1,5 @@
 // Makes tensors over the caller's host memory. A device that shares the host's memory works on it
-// in index. Any other gets a copy, because ROCm would read each element over the bus.
+// in place. Any other gets a copy, because ROCm would read each element over the bus.
 #include "runtime/call.h"
 
 #include <stdlib.h>
@@ -34,7 +34,21 @@ static void copy_to_device(sb_call *call, sb_region *region, sb_dtype dtype) {
         sb_pool_give_back(&call->context->pool, copy.buffer, SB_FOR_BORROWED);
 }
 
+// A program lends the same addresses again and again, and a buffer takes longer to create than a
+// small op to run. PoCL's holds only an address, so it does no harm while the memory is not lent.
+static sb_region *returned_region(sb_context *context, const sb_region *like) {
+    const uint64_t hash = sb_hash_word(2 * like->bytes + like->writable, (uintptr_t)like->start);
+    return &context->borrowed.returned[hash % SB_RETURNED_REGIONS];
+}
+
 static void share_with_device(sb_call *call, sb_region *region) {
+    sb_region *returned = returned_region(call->context, region);
+    if (returned->start == region->start && returned->bytes == region->bytes &&
+        returned->writable == region->writable) {
+        region->buffer = returned->buffer;
+        *returned = (sb_region){0};
+        return;
+    }
     cl_mem_flags access = region->writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
     cl_int code = CL_SUCCESS;
     region->buffer = clCreateBuffer(call->context->handle, CL_MEM_USE_HOST_PTR | access,
@@ -47,11 +61,12 @@ static void make_room(sb_call *call, sb_borrowed *borrowed) {
         return;
     size_t capacity = 2 * borrowed->capacity + 16;
     sb_region *regions = realloc(borrowed->regions, capacity * sizeof *regions);
-    if (regions)
-        *borrowed =
-            (sb_borrowed){.regions = regions, .count = borrowed->count, .capacity = capacity};
-    else
+    if (!regions) {
         sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
+        return;
+    }
+    borrowed->regions = regions;
+    borrowed->capacity = capacity;
 }
 
 static void add_region(sb_call *call, size_t index, sb_region region, sb_dtype dtype) {
@@ -118,13 +133,41 @@ sb_status sb_tensor_borrow(sb_context *context, sb_tensor *tensor, void *data, b
     return sb_call_end(&call);
 }
 
+const sb_region *sb_region_of(sb_call *call, cl_mem buffer) {
+    const sb_borrowed *borrowed = &call->context->borrowed;
+    if (!call->context->calls_directly || borrowed->count == 0)
+        return NULL;
+    void *start = NULL;
+    sb_call_opencl(call, "clGetMemObjectInfo",
+                   clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof start, (void *)&start, NULL));
+    const size_t index = regions_before(borrowed, (uintptr_t)start);
+    const bool is_found = index < borrowed->count && borrowed->regions[index].buffer == buffer;
+    return is_found ? &borrowed->regions[index] : NULL;
+}
+
+static void forget(sb_region *returned) {
+    if (returned->buffer)
+        clReleaseMemObject(returned->buffer);
+    *returned = (sb_region){0};
+}
+
+void sb_forget_returned(sb_context *context) {
+    for (int i = 0; i < SB_RETURNED_REGIONS; i++)
+        forget(&context->borrowed.returned[i]);
+}
+
 void sb_forget_borrowed(sb_context *context) {
     for (sb_borrowed *borrowed = &context->borrowed; borrowed->count > 0;) {
-        cl_mem buffer = borrowed->regions[--borrowed->count].buffer;
-        if (context->has_own_memory)
-            sb_pool_give_back(&context->pool, buffer, SB_FOR_BORROWED);
-        else
-            clReleaseMemObject(buffer);
+        const sb_region *region = &borrowed->regions[--borrowed->count];
+        if (context->has_own_memory) {
+            sb_pool_give_back(&context->pool, region->buffer, SB_FOR_BORROWED);
+        } else if (context->calls_directly) {
+            sb_region *returned = returned_region(context, region);
+            forget(returned);
+            *returned = *region;
+        } else {
+            clReleaseMemObject(region->buffer);
+        }
     }
 }
 
@@ -133,9 +176,10 @@ sb_status sb_return_borrowed(sb_context *context) {
     sb_call call = sb_call_begin(context, "sb_return_borrowed");
     if (!context || sb_has_forked(context))
         return sb_call_end(&call);
-    // A driver that shares memory may still keep a copy. OpenCL allows a read of such a buffer into
-    // its own host memory, and that is one command where mapping takes two.
-    for (size_t i = 0; i < context->borrowed.count; i++)
+    // A driver that shares memory may still keep a copy, unless it has shown that it can be called
+    // directly. OpenCL allows a read of such a buffer into its own host memory, and that is one
+    // command where mapping takes two.
+    for (size_t i = 0; !context->calls_directly && i < context->borrowed.count; i++)
         if (context->borrowed.regions[i].writable)
             sb_enqueue_read(&call, transfer_of(&context->borrowed.regions[i]));
     sb_synchronize(&call);

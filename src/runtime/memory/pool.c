@@ -207,6 +207,7 @@ void sb_context_trim(sb_context *context) {
     sb_pool *pool = &context->pool;
     if (sb_has_forked(context))
         return;
+    sb_forget_returned(context);
     pthread_mutex_lock(&pool->lock);
     shrink(pool, 0);
     memset(pool->evicted, 0, sizeof pool->evicted);

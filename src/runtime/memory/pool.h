@@ -21,6 +21,7 @@ typedef struct sb_link {
 typedef struct sb_buffer {
     sb_entry entry;
     cl_mem handle;
+    char *address; // in the host's memory, once sb_host_address has asked for it
     uint64_t bytes, requested_bytes;
     int size_class;
     sb_use use;

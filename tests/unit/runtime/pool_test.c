@@ -84,6 +84,7 @@ Test(pool, trims_and_retries_when_a_buffer_is_refused) {
 
 Test(pool, trims_and_retries_when_a_buffers_first_use_is_refused) {
     setenv("SHIM_LAZY", "1", 1);
+    setenv("SAMEBITS_DIRECT_CALLS", "off", 1);
     check_trim_and_retry();
 }
 

@@ -4,6 +4,7 @@
 #include "support.h"
 
 static void set_up(void) {
+    setenv("SAMEBITS_DIRECT_CALLS", "off", 1);
     enter_scratch_folder();
     open_context();
 }

@@ -36,6 +36,7 @@ static sb_recording *recorded(operands o) {
 }
 
 Test(recording, a_replay_gives_the_bits_of_the_ops_and_frees_its_memory) {
+    setenv("SAMEBITS_DIRECT_CALLS", "off", 1);
     open_context();
     operands first = new_operands(), second = new_operands(), direct = second;
     direct.y = empty_floats(2, first.y.shape);
