@@ -1,28 +1,44 @@
 // Begins and ends the call of a public function.
 #include "runtime/kernels/recording.h"
 
-sb_call sb_call_begin(sb_context *context, const char *op) {
-    sb_call call; // The operands stay unset, as they are most of its size.
+// Returns the status with which a call starts, and sets the message of a new failure.
+static sb_status first_status(sb_context *context, const char *op) {
+    if (!context)
+        return SB_ERROR_ARGUMENT;
+    // A nested call inherits a failure, so that the first message stays.
+    if (context->composing && !sb_call_ok(context->composing))
+        return context->composing->status;
+    if (sb_has_forked(context))
+        return sb_context_fail(
+            context, SB_ERROR_UNSUPPORTED,
+            "%s: the context was opened before a fork, which OpenCL does not survive", op);
+    const sb_commands *commands = &context->commands;
+    return commands->failure == SB_OK
+               ? SB_OK
+               : sb_context_fail(context, commands->failure, "%s: %s", op, commands->error.message);
+}
+
+// The operands are most of a call's size, and stay unset. Nothing here takes the call's address,
+// since the compiler would then copy them all to return it.
+static sb_call begin(sb_context *context, const char *op, bool takes_halves) {
+    sb_call call;
     call.context = context;
     call.op = op;
     call.enclosing = context ? context->composing : NULL;
-    // A nested call inherits a failure, so that the first message stays.
-    call.status = !context ? SB_ERROR_ARGUMENT : call.enclosing ? call.enclosing->status : SB_OK;
+    call.status = first_status(context, op);
     call.scratch_mark = context ? context->pool.scratch_count : 0;
-    call.takes_halves = call.meets_host_memory = false;
+    call.takes_halves = takes_halves;
+    call.meets_host_memory = false;
     call.operand_count = 0;
-    if (context && sb_has_forked(context))
-        sb_call_fail(&call, SB_ERROR_UNSUPPORTED,
-                     "the context was opened before a fork, which OpenCL does not survive");
-    if (context && context->commands.failure != SB_OK)
-        sb_call_fail(&call, context->commands.failure, "%s", context->commands.error.message);
     return call;
 }
 
+sb_call sb_call_begin(sb_context *context, const char *op) {
+    return begin(context, op, false);
+}
+
 sb_call sb_call_begin_with_halves(sb_context *context, const char *op) {
-    sb_call call = sb_call_begin(context, op);
-    call.takes_halves = true;
-    return call;
+    return begin(context, op, true);
 }
 
 sb_status sb_call_end(sb_call *call) {

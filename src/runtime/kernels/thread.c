@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-// The largest kernels keep about a quarter of this on the stack.
-enum { KERNEL_STACK_BYTES = 1 << 20 };
+// The largest kernels keep about a third of this on the stack.
+enum { KERNEL_STACK_BYTES = 1536 << 10 };
 
 typedef struct stack_range {
     bool is_known;

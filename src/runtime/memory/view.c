@@ -24,14 +24,21 @@ const char *sb_shape_error(int rank, const int64_t *shape) {
     return NULL;
 }
 
+static const char *type_error(sb_dtype dtype) {
+    if (sb_dtype_is(dtype, SB_ALL_KINDS))
+        return NULL;
+    return dtype == SB_ABSENT ? "the tensor is absent" : "the type is unknown";
+}
+
+static const char *offset_error(int64_t offset) {
+    return offset < -SB_MAX_ELEMENTS || offset > SB_MAX_ELEMENTS ? "the offset is beyond 2^46"
+                                                                 : NULL;
+}
+
 const char *sb_tensor_error(const sb_tensor *x) {
-    if (x->flaw)
-        return x->flaw;
-    if (!sb_dtype_is(x->dtype, SB_ALL_KINDS))
-        return x->dtype == SB_ABSENT ? "the tensor is absent" : "the type is unknown";
-    const char *error = sb_shape_error(x->rank, x->shape);
-    if (!error && (x->offset < -SB_MAX_ELEMENTS || x->offset > SB_MAX_ELEMENTS))
-        error = "the offset is beyond 2^46";
+    const char *error = x->flaw ? x->flaw : type_error(x->dtype);
+    error = error ? error : sb_shape_error(x->rank, x->shape);
+    error = error ? error : offset_error(x->offset);
     for (int d = 0; !error && d < x->rank; d++) {
         int64_t reach = 0;
         if (__builtin_mul_overflow(x->strides[d], x->shape[d] > 1 ? x->shape[d] - 1 : 1, &reach) ||
@@ -43,18 +50,19 @@ const char *sb_tensor_error(const sb_tensor *x) {
 
 sb_tensor sb_tensor_wrap(cl_mem buffer, int64_t offset, sb_dtype dtype, int rank,
                          const int64_t *shape) {
-    sb_tensor x = {.buffer = buffer,
-                   .offset = offset,
-                   .dtype = dtype,
-                   .rank = rank,
-                   .flaw = sb_shape_error(rank, shape)};
+    const char *error = sb_shape_error(rank, shape);
+    error = error ? error : type_error(dtype);
+    error = error ? error : offset_error(offset);
+    if (error)
+        return invalid_view((sb_tensor){.dtype = dtype}, error);
+    sb_tensor x = {.buffer = buffer, .offset = offset, .dtype = dtype, .rank = rank};
     int64_t stride = 1;
-    for (int d = rank - 1; !x.flaw && d >= 0; d--) {
+    for (int d = rank - 1; d >= 0; d--) {
         x.shape[d] = shape[d];
         x.strides[d] = stride;
         stride *= shape[d] ? shape[d] : 1;
     }
-    return sb_tensor_error(&x) ? invalid_view(x, sb_tensor_error(&x)) : x;
+    return x;
 }
 
 bool sb_is_present(sb_tensor x) {
