@@ -1,4 +1,4 @@
-// Arguments of resampling.cl. All tensors are dense.
+// Arguments of resampling.cl and convolution_deformable.cl. All tensors are dense.
 #pragma once
 
 #include "types.h"
@@ -18,6 +18,11 @@ typedef struct filter_scalars {
     real_arg reach, stretch; // the radius of the filter, and the factor by which it is widened
     i32 inputs, is_cubic;
 } filter_scalars;
+
+typedef struct deformation_scalars {
+    i32 height, width;
+    i32 slope_axis; // 0 or 1 to differentiate the weights by the offset down or across, or -1
+} deformation_scalars;
 
 typedef struct blend_args {
     launch_plan plan;

@@ -1,6 +1,6 @@
-// Convolution, pooling, normalisation and resizing, with PyTorch's definitions. x is [batch,
-// channels, height, width], or [batch, channels, length] for the one-dimensional forms, which use
-// the first of each pair of options.
+// Convolution, pooling, normalisation, resizing and detection, with PyTorch's definitions. x is
+// [batch, channels, height, width], or [batch, channels, length] for the one-dimensional forms,
+// which use the first of each pair of options.
 #ifndef SAMEBITS_VISION_H
 #define SAMEBITS_VISION_H
 
@@ -168,5 +168,51 @@ SB_API sb_status sb_grid_sample(sb_context *context, sb_tensor y, sb_tensor x, s
 SB_API sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d_grid,
                                          sb_tensor dy, sb_tensor x, sb_tensor grid,
                                          const sb_grid_sampling *how);
+
+// ---- Detection, with torchvision's definitions ----
+
+// Non-maximum suppression of boxes[n, 4], each (left, top, right, bottom), with scores[n]. A box is
+// suppressed if its intersection over union with a better box that stays is above the threshold. Of
+// equal scores, the earlier is better. `count`, of rank 0, gets the number of boxes that stay.
+// indices[n] gets those boxes from the best on, and then the others.
+SB_API sb_status sb_nms(sb_context *context, sb_tensor indices, sb_tensor count, sb_tensor boxes,
+                        sb_tensor scores, double threshold);
+
+typedef struct sb_roi_align_options {
+    float scale;     // pixels of x for each unit of a region's coordinates
+    int32_t samples; // along each axis of a bin; 0 stands for one for each pixel, rounded up
+    bool aligned;    // Pixels have their centres at halves, and a region may be smaller than one.
+} sb_roi_align_options;
+
+// regions[n, 5] holds an index into the batch of x, and then left, top, right and bottom. y is [n,
+// channels, bins down, bins across], and gets the mean of each bin's bilinear samples. A bad index
+// is reported as in indexing.h. An axis has 1 to 2^20 pixels.
+SB_API sb_status sb_roi_align(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor regions,
+                              const sb_roi_align_options *options);
+SB_API sb_status sb_roi_align_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                       sb_tensor regions, const sb_roi_align_options *options);
+// Takes the maximum of each bin instead. `indices` has the shape of y, and holds the row-major
+// index of each maximum in its channel of x, or -1 if the bin has none.
+SB_API sb_status sb_roi_pool(sb_context *context, sb_tensor y, sb_tensor indices, sb_tensor x,
+                             sb_tensor regions, float scale);
+SB_API sb_status sb_roi_pool_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                      sb_tensor indices, sb_tensor regions);
+
+// A convolution along two axes in which each tap of each output pixel reads x at an offset of its
+// own. offsets is [batch, offset groups * window * 2, y's height, y's width], down before across.
+// The optional mask, with half as many channels, multiplies the samples. The op works on a copy of
+// x for each tap, which must have fewer than 2^31 elements.
+SB_API sb_status sb_deformable_convolution(sb_context *context, sb_tensor y, sb_tensor x,
+                                           sb_tensor weight, sb_tensor bias, sb_tensor offsets,
+                                           sb_tensor mask, const sb_convolution_options *options);
+// Each gradient is optional.
+typedef struct sb_deformable_gradients {
+    sb_tensor x, weight, bias, offsets, mask;
+} sb_deformable_gradients;
+SB_API sb_status sb_deformable_convolution_backward(sb_context *context,
+                                                    const sb_deformable_gradients *gradients,
+                                                    sb_tensor dy, sb_tensor x, sb_tensor weight,
+                                                    sb_tensor offsets, sb_tensor mask,
+                                                    const sb_convolution_options *options);
 
 #endif

@@ -1,4 +1,5 @@
 // Sampling at a grid of points, and antialiased resizing, with cl/conv/resampling.cl.
+#include "ops/conv/resampling.h"
 #include "ops/conv/interpolation.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
@@ -8,24 +9,16 @@
 
 #include <samebits/scalar.h>
 
-enum { MAX_AXIS_SIZE = 1 << 20 };
-
-// The input that each tap reads, and its weight. Both are dense [batch, taps, outputs].
-typedef struct taps {
-    sb_tensor indices, weights;
-} taps;
-
-static taps new_taps(sb_call *call, int64_t batch, int64_t count, int64_t outputs) {
-    return (taps){.indices = sb_scratch(call, SB_INT32, SB_SHAPE(batch, count, outputs)),
-                  .weights = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, count, outputs))};
+sb_taps sb_new_taps(sb_call *call, int64_t batch, int64_t count, int64_t outputs) {
+    return (sb_taps){.indices = sb_scratch(call, SB_INT32, SB_SHAPE(batch, count, outputs)),
+                     .weights = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, count, outputs))};
 }
 
-static sb_tensor tap_numbers(sb_call *call, taps t) {
+static sb_tensor tap_numbers(sb_call *call, sb_taps t) {
     return sb_insert_axis(sb_iota(call, t.indices.shape[1]), 1);
 }
 
-// Returns scratch [batch, channels, outputs] from dense x[batch, channels, inputs].
-static sb_tensor blend(sb_call *call, sb_tensor x, taps t) {
+sb_tensor sb_blend(sb_call *call, sb_tensor x, sb_taps t) {
     const int64_t count = t.indices.shape[1], outputs = t.indices.shape[2];
     const sb_tensor y = sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], x.shape[1], outputs));
     sb_launch_grid(call,
@@ -36,8 +29,8 @@ static sb_tensor blend(sb_call *call, sb_tensor x, taps t) {
     return y;
 }
 
-// Returns the gradient of blend. The taps that are left out go to one spare input.
-static sb_tensor blend_backward(sb_call *call, sb_tensor dy, taps t, int64_t inputs) {
+// The taps that are left out go to one spare input.
+sb_tensor sb_blend_backward(sb_call *call, sb_tensor dy, sb_taps t, int64_t inputs) {
     const int64_t batch = dy.shape[0], channels = dy.shape[1], count = t.indices.shape[1];
     // With the channels innermost, a tap adds to neighbouring elements.
     const sb_tensor dx = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, inputs + 1, channels));
@@ -63,11 +56,11 @@ static void store_planes(sb_call *call, sb_tensor y, sb_tensor planes) {
     sb_run_copy(call, y, sb_reshape(planes, y.rank, y.shape));
 }
 
-static void check_axes(sb_call *call, const char *name, sb_tensor x) {
+void sb_check_sampled_axes(sb_call *call, const char *name, sb_tensor x) {
     for (int d = 2; d < x.rank; d++)
         sb_require_cause(
             call, SB_CAUSE_SHAPE,
-            x.shape[d] > 0 && x.shape[d] <= MAX_AXIS_SIZE && sb_plane_size(x) < INT32_MAX,
+            x.shape[d] > 0 && x.shape[d] <= SB_MAX_SAMPLED_AXIS && sb_plane_size(x) < INT32_MAX,
             "%s has shape %s, and must have 1 to 2^20 elements along an axis, and fewer than "
             "2^31 - 1 in a channel",
             name, sb_shape_text(x).text);
@@ -87,7 +80,7 @@ static grid_scalars check_sampling(sb_call *call, const char *y_name, sb_tensor 
         "the mode must be nearest, linear or cubic, and `outside` an sb_outside");
     if (!sb_call_ok(call))
         return (grid_scalars){0};
-    check_axes(call, "x", x);
+    sb_check_sampled_axes(call, "x", x);
     sb_tensor points = grid, outputs = x;
     points.shape[0] = x.shape[0];
     points.shape[x.rank - 1] = x.rank - 2;
@@ -110,10 +103,10 @@ static sb_tensor coordinates_of(sb_call *call, sb_tensor grid) {
     return as_planes(call, grid);
 }
 
-static taps grid_taps(sb_call *call, sb_tensor points, grid_scalars s) {
+static sb_taps grid_taps(sb_call *call, sb_tensor points, grid_scalars s) {
     const int64_t axes = points.shape[1];
-    const taps t =
-        new_taps(call, points.shape[0], (int64_t)1 << (axes * s.tap_bits), points.shape[2]);
+    const sb_taps t =
+        sb_new_taps(call, points.shape[0], (int64_t)1 << (axes * s.tap_bits), points.shape[2]);
     sb_map(call, (sb_task){{SB_KERNEL(map_grid_tap)}, .scalars = &s},
            SB_TENSORS(t.indices, t.weights, sb_slice(points, 1, 0, 1), sb_slice(points, 1, 1, 1),
                       sb_slice(points, 1, axes - 1, 1), tap_numbers(call, t)));
@@ -127,7 +120,7 @@ sb_status sb_grid_sample(sb_context *context, sb_tensor y, sb_tensor x, sb_tenso
     if (sb_call_ok(&call) && sb_element_count(y) > 0)
         store_planes(
             &call, y,
-            blend(&call, as_planes(&call, x), grid_taps(&call, coordinates_of(&call, grid), s)));
+            sb_blend(&call, as_planes(&call, x), grid_taps(&call, coordinates_of(&call, grid), s)));
     return sb_call_end(&call);
 }
 
@@ -143,12 +136,13 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
     dy = as_planes(&call, dy);
     x = as_planes(&call, x);
     if (sb_is_present(dx))
-        store_planes(&call, dx, blend_backward(&call, dy, grid_taps(&call, points, s), x.shape[2]));
+        store_planes(&call, dx,
+                     sb_blend_backward(&call, dy, grid_taps(&call, points, s), x.shape[2]));
     const sb_tensor sums = sb_scratch(&call, SB_FLOAT32, grid.rank - 1, grid.shape);
     for (s.slope_axis = 0; s.slope_axis < grid.rank - 2 && sb_element_count(d_grid) > 0;
          s.slope_axis++) {
         const uint64_t mark = sb_scratch_mark(&call);
-        sb_run_sum(&call, sums, blend(&call, x, grid_taps(&call, points, s)), dy,
+        sb_run_sum(&call, sums, sb_blend(&call, x, grid_taps(&call, points, s)), dy,
                    (sb_reduction){dy.shape[0], dy.shape[1], dy.shape[2]});
         sb_run_copy(&call, sb_select(d_grid, -1, s.slope_axis), sums);
         sb_scratch_release(&call, mark);
@@ -157,14 +151,14 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
 }
 
 // Returns the antialiasing filter of one axis, whose weights add up to 1 for each output.
-static taps filter_taps(sb_call *call, const sb_interpolation *options, int axis, int64_t inputs,
-                        int64_t outputs) {
+static sb_taps filter_taps(sb_call *call, const sb_interpolation *options, int axis, int64_t inputs,
+                           int64_t outputs) {
     filter_scalars s = {.step = sb_interpolation_step(options, axis, inputs, outputs),
                         .inputs = (int32_t)inputs,
                         .is_cubic = options->mode == SB_CUBIC};
     s.stretch = s.step > 1 ? s.step : 1;
     s.reach = sb_scalar_multiply(s.stretch, s.is_cubic ? 2 : 1);
-    const taps t = new_taps(call, 1, sb_smaller(2 * (int64_t)s.reach + 3, inputs), outputs);
+    const sb_taps t = sb_new_taps(call, 1, sb_smaller(2 * (int64_t)s.reach + 3, inputs), outputs);
     const sb_tensor totals = sb_scratch(call, SB_FLOAT32, SB_SHAPE(outputs));
     sb_map(call, (sb_task){{SB_KERNEL(map_filter_tap)}, .scalars = &s},
            SB_TENSORS(t.indices, t.weights, sb_iota(call, outputs), tap_numbers(call, t)));
@@ -180,7 +174,7 @@ static void check_resizing(sb_call *call, sb_tensor to, sb_tensor from,
     sb_require(call, options->mode >= SB_LINEAR,
                "only the linear and the cubic mode are antialiased");
     for (int d = 2; d < to.rank; d++)
-        sb_require(call, options->steps[d - 2] <= MAX_AXIS_SIZE / 4.0F,
+        sb_require(call, options->steps[d - 2] <= SB_MAX_SAMPLED_AXIS / 4.0F,
                    "a step must be at most 2^18");
 }
 
@@ -194,19 +188,19 @@ static sb_status resize(sb_context *context, direction pass, sb_tensor to, sb_te
     sb_check(&call, backward ? "dx" : "y", to, SB_FLOAT32, SB_OUT);
     sb_check(&call, backward ? "dy" : "x", from, SB_FLOAT32, SB_IN);
     check_resizing(&call, to, from, options);
-    check_axes(&call, backward ? "dx" : "y", to);
-    check_axes(&call, backward ? "dy" : "x", from);
+    sb_check_sampled_axes(&call, backward ? "dx" : "y", to);
+    sb_check_sampled_axes(&call, backward ? "dy" : "x", from);
     for (int i = 2; i < to.rank && sb_call_ok(&call) && sb_element_count(to) > 0; i++) {
         const int d = backward ? i : to.rank + 1 - i;
         const int64_t before = from.shape[d], after = to.shape[d];
-        const taps t = filter_taps(&call, options, d - 2, backward ? after : before,
-                                   backward ? before : after);
+        const sb_taps t = filter_taps(&call, options, d - 2, backward ? after : before,
+                                      backward ? before : after);
         sb_tensor axis_last = sb_transpose(from, d, -1);
         const sb_tensor lines = sb_reshape(sb_dense_input(&call, axis_last),
                                            SB_SHAPE(1, sb_element_count(from) / before, before));
         axis_last.shape[axis_last.rank - 1] = after;
-        from = sb_dense_input(&call, backward ? blend_backward(&call, lines, t, after)
-                                              : blend(&call, lines, t));
+        from = sb_dense_input(&call, backward ? sb_blend_backward(&call, lines, t, after)
+                                              : sb_blend(&call, lines, t));
         from = sb_transpose(sb_reshape(from, axis_last.rank, axis_last.shape), d, -1);
     }
     sb_run_copy(&call, to, from);
