@@ -13,6 +13,7 @@
 #include <samebits/scalar.h>
 #include <samebits/shapes.h>
 #include <samebits/signal.h>
+#include <samebits/sparse.h>
 #include <samebits/statistics.h>
 #include <samebits/tensor.h>
 #include <samebits/text.h>
