@@ -48,17 +48,17 @@ static void launch_rounds(sb_call *call, sb_task task, region_args *args, rounds
         return;
     const sb_target *target = sb_target_of(call);
     const int64_t lanes = target->lanes, budget = sb_iteration_budget(call) - SEARCH_ITERATIONS;
-    // A load or store of a partial or strided vector is a loop over its lanes. A bin's first and
-    // last stores count as one more step.
+    // A load or store of a partial or strided vector is a loop over its lanes.
     const bool has_whole_vectors =
         lanes == 1 || (work.channels % lanes == 0 && args->strides.channel == 1);
-    const int64_t vector_iterations =
-        work.visits * (4 + (has_whole_vectors ? 0 : VISIT_ACCESSES * lanes));
+    const int64_t visit_iterations = 4 + (has_whole_vectors ? 0 : VISIT_ACCESSES * lanes);
+    // A bin's first and last stores count as one more visit.
+    const int64_t most_visits = budget / visit_iterations;
     const int64_t most_vectors = target->gpu ? 1 : REGION_STRIP_VECTORS;
     const int64_t vectors =
-        sb_clamped(budget / (2 * vector_iterations), 1,
+        sb_clamped(most_visits / (work.visits + 1), 1,
                    sb_smaller(sb_blocks_of(work.channels, lanes), most_vectors));
-    const int64_t steps = sb_larger(budget / (vectors * vector_iterations) - 1, 1);
+    const int64_t steps = sb_larger((most_visits / vectors - 1) / work.visits, 1);
     const launch_plan plan = {.rows = work.rows,
                               .columns = work.channels,
                               .patch_rows = 1,
@@ -66,7 +66,8 @@ static void launch_rounds(sb_call *call, sb_task task, region_args *args, rounds
     for (args->first = 0; args->first < work.steps && sb_call_ok(call); args->first = args->end) {
         args->end = sb_smaller(args->first + steps, work.steps);
         args->is_last = args->end == work.steps;
-        const int64_t iterations = (args->end - args->first + 1) * vectors * vector_iterations;
+        const int64_t iterations =
+            ((args->end - args->first) * work.visits + 1) * vectors * visit_iterations;
         sb_launch(call, task,
                   (sb_range){.items = work.rows * sb_blocks_of(work.channels, plan.patch_columns),
                              .iterations = iterations + SEARCH_ITERATIONS,
