@@ -1,4 +1,4 @@
-"""Lists where the device spends one step of a model in torch_work.py, kernel by kernel.
+"""Lists where the device spends one step of a model that torch_device.py times, kernel by kernel.
 Run it with libcommand_log.so in LD_PRELOAD, as `scripts/bench "profile: NAME"` does."""
 
 import argparse
@@ -11,11 +11,13 @@ from collections import Counter
 from pathlib import Path
 
 import torch
+import torch_small_work
 import torch_work
 
 import samebits.torch
 
 WARM_UP_STEPS, KERNELS_SHOWN = 3, 30
+WORK = torch_work.WORK | {name: small.work for name, small in torch_small_work.WORK.items()}
 
 
 def log_one_step(step: torch_work.Step, path: Path) -> None:
@@ -52,13 +54,14 @@ def summarize(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=torch_work.WORK)
+    parser.add_argument("name", choices=WORK)
+    parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="of the tensors")
     parser.add_argument("--log", type=Path, help="keeps the line of each command in this file")
     options = parser.parse_args()
     samebits.torch.enable(cuda=True)
     with tempfile.TemporaryDirectory() as folder:
         path = options.log or Path(folder) / "commands"
-        log_one_step(torch_work.WORK[options.name]("cuda"), path)
+        log_one_step(WORK[options.name](options.device), path)
         summarize(path)
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROUNDS = 15
+# In this many seconds, the other side's threads stop spinning.
+PAUSE = 0.03
 Array = NDArray[np.generic]
 
 
@@ -49,8 +51,8 @@ def report(
 
 
 def time_one(work: Callable[[], object], wait: Callable[[], None]) -> float:
-    """The pause lets the other side's threads stop spinning; the untimed run wakes this side's."""
-    time.sleep(0.03)
+    """The untimed run wakes this side's threads."""
+    time.sleep(PAUSE)
     work()
     wait()
     start, runs = time.perf_counter(), 0
@@ -59,6 +61,16 @@ def time_one(work: Callable[[], object], wait: Callable[[], None]) -> float:
         wait()
         runs += 1
     return (time.perf_counter() - start) / runs
+
+
+def time_steps(work: Callable[[], object], wait: Callable[[], None], steps: int) -> float:
+    """Work that differs from step to step must run equally often on each side."""
+    time.sleep(PAUSE)
+    start = time.perf_counter()
+    for _ in range(steps):
+        work()
+    wait()
+    return (time.perf_counter() - start) / steps
 
 
 def must_agree(name: str, ours: Array, theirs: Array, tolerance: float) -> None:

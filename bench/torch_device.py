@@ -17,14 +17,16 @@ from typing import TypeVar
 from unittest.mock import patch
 
 import torch
+import torch_small_work
 import torch_work
-from timing import Array, Options, must_agree, report, time_one
+from timing import Array, Options, must_agree, report, time_one, time_steps
 
 import samebits
 import samebits.torch
 
 ROUNDS, TOLERANCE = 7, 2e-3
 SKIPPED = 77  # the exit status that the scripts count as a skip
+SMALL_WORK = torch_small_work.ON_THE_DEVICE | torch_small_work.ON_THE_CPU
 T = TypeVar("T")
 
 
@@ -46,13 +48,16 @@ class Side:
 
     @classmethod
     def start(cls, name: str) -> list[Array]:
-        work = torch_work.WORK.get(name)
+        work = SMALL_WORK[name].work if name in SMALL_WORK else torch_work.WORK.get(name)
         cls.step = (work or shapes_of_the_sweep()[name])(cls.device)
         return [y.detach().cpu().numpy() for y in cls.step()]
 
     @classmethod
-    def seconds(cls) -> float:
-        return time_one(cls.step, getattr(torch, cls.device).synchronize)
+    def seconds(cls, name: str) -> float:
+        wait = getattr(torch, cls.device).synchronize
+        if name in SMALL_WORK:
+            return time_steps(cls.step, wait, SMALL_WORK[name].steps_per_round)
+        return time_one(cls.step, wait)
 
     @staticmethod
     def peak_megabytes() -> float:
@@ -80,7 +85,8 @@ def compare(options: Options, names: list[str]) -> list[float]:
     device = samebits.device_info()
     kind, threads = ("cuda", 1) if device["type"] == "gpu" else ("cpu", device["compute_units"])
     ratios = []
-    with process("cuda", None) as ours, process(kind, int(threads)) as theirs:
+    our_kind = "cpu" if names[0] in torch_small_work.ON_THE_CPU else "cuda"
+    with process(our_kind, None) as ours, process(kind, int(threads)) as theirs:
 
         def on_both(work: Callable[..., T], *arguments: str) -> tuple[T, T]:
             return ours.submit(work, *arguments).result(), theirs.submit(work, *arguments).result()
@@ -88,7 +94,7 @@ def compare(options: Options, names: list[str]) -> list[float]:
         for name in names:
             for found, expected in zip(*on_both(Side.start, name), strict=True):
                 must_agree(name, found, expected, TOLERANCE)
-            pairs = [on_both(Side.seconds) for _ in range(ROUNDS)]
+            pairs = [on_both(Side.seconds, name) for _ in range(ROUNDS)]
             ratios.append(report(options, f"device: {name}", "PyTorch", pairs))
             if name in torch_work.MODELS and kind == "cpu":
                 peaks = [on_both(Side.peak_megabytes)] * 2
@@ -102,6 +108,9 @@ def run(options: Options) -> None:
         print("SKIPPED: this PyTorch has no CUDA", file=sys.stderr)
         sys.exit(SKIPPED)
     groups = [[name] for name in torch_work.MODELS | (torch_work.GPU_MODELS if on_gpu else {})]
+    groups.append(list(torch_small_work.ON_THE_DEVICE))
+    if not on_gpu:
+        groups.append(list(torch_small_work.ON_THE_CPU))
     # Without a filter this is a part of the whole benchmark, and has the models alone.
     if options.filter:
         groups += [list(torch_work.OPS), list(torch_work.WRITES), list(torch_work.RARER)]

@@ -139,9 +139,13 @@ def generate(device: str) -> Step:
     return lambda: [model.generate(prompt, **settings)[:, :20]]
 
 
-def narrow_network(device: str) -> Step:
+def narrow_layers() -> nn.Module:
     layers = nn.Linear(8, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 4)
-    model = nn.Sequential(*layers)
+    return nn.Sequential(*layers)
+
+
+def narrow_network(device: str) -> Step:
+    model = narrow_layers()
     fill_weights(model, device)
     x, targets = floats(device, 64, 8), floats(device, 64, 4)
     optimizer = torch.optim.Adam(model.parameters(), 3e-4)
