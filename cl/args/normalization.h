@@ -14,7 +14,9 @@ typedef struct normalize_rule {
 typedef struct normalize_args {
     launch_plan plan;
     row_shape shape;
-    tensor_arg y, x, weight, bias;
+    tensor_arg y;
+    tensor_arg means, inverses; // [rows], optional
+    tensor_arg x, weight, bias;
     normalize_rule rule;
 } normalize_args;
 
@@ -22,7 +24,7 @@ typedef struct normalize_backward_args {
     launch_plan plan;
     row_shape shape;
     tensor_arg dx;              // optional
-    tensor_arg means, inverses; // [rows], for the weight's gradient
+    tensor_arg means, inverses; // [rows]: inputs with GIVEN_STATISTICS, and otherwise outputs
     tensor_arg dy, x, weight;
     normalize_rule rule;
 } normalize_backward_args;

@@ -53,10 +53,8 @@ INLINE statistics find_statistics(held *d, global const x_element *x, row_cursor
     return s;
 }
 
-// Holds the part's x - mean, if that is not held already.
+// Holds the part's x - mean.
 INLINE void hold_deviations(held *d, global const x_element *x, row_cursor row, statistics s) {
-    if (!is_long(row))
-        return;
     HOLD(*d, x, row);
     FOR_EACH_SLOT (k, row)
         d->slot[k] = v_sub(d->slot[k], s.mean);
@@ -64,13 +62,19 @@ INLINE void hold_deviations(held *d, global const x_element *x, row_cursor row, 
 
 #define WEIGHTS(row, k) (PRESENT(weight) ? COLUMN_VALUES(DATA(weight), row, k) : V(1.0f))
 
-KERNEL normalize_rows(normalize_args args, TENSOR(y_element, y), TENSOR(const x_element, x),
+KERNEL normalize_rows(normalize_args args, TENSOR(y_element, y), TENSOR(real, means),
+                      TENSOR(real, inverses), TENSOR(const x_element, x),
                       TENSOR(const weight_element, weight), TENSOR(const bias_element, bias)) {
     held h;
     FOR_EACH_TEAM_ROW (row) {
         const statistics s = find_statistics(&h, DATA(x), row, args.rule);
+        if (PRESENT(means))
+            store_row_values(DATA(means), row, v_canonical(s.mean));
+        if (PRESENT(inverses))
+            store_row_values(DATA(inverses), row, v_canonical(s.inverse));
         FOR_EACH_PART (row) {
-            hold_deviations(&h, DATA(x), row, s);
+            if (is_long(row))
+                hold_deviations(&h, DATA(x), row, s);
             FOR_EACH_SLOT (k, row) {
                 PREFETCH_SLOT(DATA(y), row, k);
                 SET_RESULT(DATA(y), h, row, k,
@@ -82,10 +86,17 @@ KERNEL normalize_rows(normalize_args args, TENSOR(y_element, y), TENSOR(const x_
     }
 }
 
+#ifndef GIVEN_STATISTICS
+#define GIVEN_STATISTICS 0
+#endif
+
 #define HOLD_Z_AND_G(row)                                                                          \
-    hold_deviations(&z, DATA(x), row, s);                                                          \
+    if (GIVEN_STATISTICS || is_long(row))                                                          \
+        hold_deviations(&z, DATA(x), row, s);                                                      \
     HOLD(g, DATA(dy), row);                                                                        \
     FOR_EACH_SLOT (k, row) {                                                                       \
+        if (GIVEN_STATISTICS)                                                                      \
+            PREFETCH_SLOT(DATA(x), row, k);                                                        \
         PREFETCH_SLOT(DATA(dy), row, k);                                                           \
         z.slot[k] = v_mul(z.slot[k], s.inverse);                                                   \
         g.slot[k] = v_mul(g.slot[k], WEIGHTS(row, k));                                             \
@@ -97,9 +108,15 @@ KERNEL normalize_rows_backward(normalize_backward_args args, TENSOR(dx_element, 
                                TENSOR(const weight_element, weight)) {
     held z, g;
     FOR_EACH_TEAM_ROW (row) {
+#if GIVEN_STATISTICS
+        statistics s;
+        s.mean = ROW_VALUES(DATA(means), row);
+        s.inverse = ROW_VALUES(DATA(inverses), row);
+#else
         const statistics s = find_statistics(&z, DATA(x), row, args.rule);
         store_row_values(DATA(means), row, s.mean);
         store_row_values(DATA(inverses), row, s.inverse);
+#endif
         row_sum sum_g, sum_gz;
         begin_sum(&sum_g);
         begin_sum(&sum_gz);

@@ -217,7 +217,7 @@ SB_API sb_status sb_gather_add_backward(sb_context *context, sb_tensor d_table, 
 
 // ---- Normalization ----
 // These ops normalise along the last axis of x[..., n]. weight[n], bias[n] and each gradient that a
-// backward pass writes are optional.
+// backward pass writes are optional. If x is float64, all operands must be.
 
 SB_API sb_status sb_layer_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                                sb_tensor bias, float epsilon);
@@ -228,6 +228,25 @@ SB_API sb_status sb_rms_norm(sb_context *context, sb_tensor y, sb_tensor x, sb_t
                              float epsilon);
 SB_API sb_status sb_rms_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
                                       sb_tensor dy, sb_tensor x, sb_tensor weight, float epsilon);
+
+// These forward passes also write each row's mean and 1 / sqrt(variance + epsilon), in the shape of
+// x without its last axis. The backward passes start from those, and so are faster. All give the
+// bits of the ops above, if the statistics are not 16-bit floats.
+SB_API sb_status sb_layer_norm_with_statistics(sb_context *context, sb_tensor y, sb_tensor mean,
+                                               sb_tensor inverse_deviation, sb_tensor x,
+                                               sb_tensor weight, sb_tensor bias, double epsilon);
+SB_API sb_status sb_layer_norm_backward_from_statistics(sb_context *context, sb_tensor dx,
+                                                        sb_tensor d_weight, sb_tensor d_bias,
+                                                        sb_tensor dy, sb_tensor x, sb_tensor weight,
+                                                        sb_tensor mean,
+                                                        sb_tensor inverse_deviation);
+SB_API sb_status sb_rms_norm_with_statistics(sb_context *context, sb_tensor y,
+                                             sb_tensor inverse_deviation, sb_tensor x,
+                                             sb_tensor weight, double epsilon);
+SB_API sb_status sb_rms_norm_backward_from_statistics(sb_context *context, sb_tensor dx,
+                                                      sb_tensor d_weight, sb_tensor dy, sb_tensor x,
+                                                      sb_tensor weight,
+                                                      sb_tensor inverse_deviation);
 
 // ---- Softmax ----
 

@@ -74,6 +74,7 @@ SB_API sb_status sb_average_pool_3d_backward(sb_context *context, sb_tensor dx, 
                                              const sb_windows *windows);
 
 // ---- Normalisation ----
+// If x is float64, all float operands must be.
 
 // PyTorch's usual momentum and epsilon are 0.1 and 1e-5.
 typedef struct sb_batch_norm_options {
@@ -98,6 +99,65 @@ SB_API sb_status sb_group_norm(sb_context *context, sb_tensor y, sb_tensor x, sb
 SB_API sb_status sb_group_norm_backward(sb_context *context, sb_tensor dx, sb_tensor d_weight,
                                         sb_tensor d_bias, sb_tensor dy, sb_tensor x,
                                         sb_tensor weight, int64_t groups, float epsilon);
+
+// These are the options of the ops below. Their numbers are doubles, for the sake of float64.
+typedef struct sb_batch_norm_settings {
+    sb_tensor running_mean, running_variance;
+    double momentum, epsilon;
+    bool frozen;
+} sb_batch_norm_settings;
+
+// These forward passes also write the mean and 1 / sqrt(variance + epsilon), which are [channels]
+// or [batch, groups]. The backward passes start from those, and so are faster. A frozen layer
+// ignores both. All give the bits of the ops above, if the statistics are not 16-bit floats.
+SB_API sb_status sb_batch_norm_with_statistics(sb_context *context, sb_tensor y, sb_tensor mean,
+                                               sb_tensor inverse_deviation, sb_tensor x,
+                                               sb_tensor weight, sb_tensor bias,
+                                               const sb_batch_norm_settings *settings);
+SB_API sb_status sb_batch_norm_backward_from_statistics(sb_context *context, sb_tensor dx,
+                                                        sb_tensor d_weight, sb_tensor d_bias,
+                                                        sb_tensor dy, sb_tensor x, sb_tensor weight,
+                                                        sb_tensor mean, sb_tensor inverse_deviation,
+                                                        const sb_batch_norm_settings *settings);
+SB_API sb_status sb_group_norm_with_statistics(sb_context *context, sb_tensor y, sb_tensor mean,
+                                               sb_tensor inverse_deviation, sb_tensor x,
+                                               sb_tensor weight, sb_tensor bias, int64_t groups,
+                                               double epsilon);
+SB_API sb_status sb_group_norm_backward_from_statistics(sb_context *context, sb_tensor dx,
+                                                        sb_tensor d_weight, sb_tensor d_bias,
+                                                        sb_tensor dy, sb_tensor x, sb_tensor weight,
+                                                        sb_tensor mean, sb_tensor inverse_deviation,
+                                                        int64_t groups);
+
+// ---- Batch normalisation in parts ----
+// These are the steps for a batch that is split, as between processes. counts[parts] has each
+// part's number of values in a channel, in any integer or float type.
+
+// Finds a part's statistics and its biased variance, which are all [channels] and optional.
+SB_API sb_status sb_batch_statistics(sb_context *context, sb_tensor mean,
+                                     sb_tensor inverse_deviation, sb_tensor variance, sb_tensor x,
+                                     const sb_batch_norm_settings *settings);
+// Finds the whole batch's statistics from those of its parts, which are [parts, channels]. Both ops
+// update the running statistics that the settings have.
+SB_API sb_status sb_combine_batch_statistics(sb_context *context, sb_tensor mean,
+                                             sb_tensor inverse_deviation, sb_tensor means,
+                                             sb_tensor inverse_deviations, sb_tensor counts,
+                                             const sb_batch_norm_settings *settings);
+// Normalises a part with the whole batch's statistics.
+SB_API sb_status sb_batch_norm_from_statistics(sb_context *context, sb_tensor y, sb_tensor x,
+                                               sb_tensor weight, sb_tensor bias, sb_tensor mean,
+                                               sb_tensor inverse_deviation);
+// Finds a part's sums of dy and of dy * (x - mean), and its shares of the other two gradients. All
+// four are [channels] and optional.
+SB_API sb_status sb_batch_norm_backward_sums(sb_context *context, sb_tensor sum_dy,
+                                             sb_tensor sum_dy_centred, sb_tensor d_weight,
+                                             sb_tensor d_bias, sb_tensor dy, sb_tensor x,
+                                             sb_tensor mean, sb_tensor inverse_deviation);
+// Finds a part's dx from the totals of those two sums over all parts.
+SB_API sb_status sb_batch_norm_backward_from_sums(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                                  sb_tensor x, sb_tensor weight, sb_tensor mean,
+                                                  sb_tensor inverse_deviation, sb_tensor sum_dy,
+                                                  sb_tensor sum_dy_centred, sb_tensor counts);
 
 // Computes starts[planes, outputs], the indices at which the windows of fractional pooling start
 // along an axis of that size. shifts[planes] are random numbers in [0, 1), of any float type.

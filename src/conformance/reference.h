@@ -10,15 +10,21 @@
 #include <tgmath.h>
 
 #ifdef SB_REFERENCE_DOUBLE
-typedef double scalar;
 #define EXPORTED(name) name##_double
+#else
+#define EXPORTED(name) name
+#endif
+
+// A family of float64 ops defines SB_FLOAT64_FAMILY to share the reference of a float32 family. It
+// must use no elementary function, as those are then the host's.
+#if defined(SB_REFERENCE_DOUBLE) || defined(SB_FLOAT64_FAMILY)
+typedef double scalar;
 #define ELEMENTARY(function) (function)
 static inline scalar sigmoid(scalar x) {
     return 1 / (1 + exp(-x));
 }
 #else
 typedef float scalar;
-#define EXPORTED(name) name
 #define ELEMENTARY(function) sb_shared_##function
 #endif
 
@@ -55,6 +61,17 @@ static inline void declare_layer_results(sb_problem *p, int rank, const int64_t 
     sb_declare_gradient(p, "dx", &p->operands[0]);
     sb_declare_gradient(p, "d_weight", &p->operands[1]);
     sb_declare_gradient(p, "d_bias", &p->operands[2]);
+}
+
+// Gives the float32 operands that are declared so far the type of the family.
+static inline void retype_for_family(sb_problem *p) {
+#ifdef SB_FLOAT64_FAMILY
+    for (int k = 0; k < p->operand_count; k++)
+        if (p->operands[k].form.dtype == SB_FLOAT32)
+            p->operands[k].form.dtype = SB_FLOAT64;
+#else
+    (void)p;
+#endif
 }
 
 // These return an operand's elements, or NULL if it is left out.

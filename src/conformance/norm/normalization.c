@@ -1,46 +1,10 @@
-// The reference of layer norm and RMS norm. A case's sizes are the shape of x, of rank 3.
+// The cases of layer norm and RMS norm.
 #include "conformance/norm/normalization.h"
 
-enum { LAYER, RMS };
-
-static void describe(sb_problem *p) {
-    declare_operands(p, p->spec->size, 2,
-                     p->spec->option | (p->spec->op->variant == RMS ? NO_BIAS : 0));
-}
-
-static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
-    if (p->spec->op->variant == RMS) {
-        TRY(sb_rms_norm(context, t[Y], t[X], t[WEIGHT], EPSILON));
-        return sb_rms_norm_backward(context, t[DX], t[D_WEIGHT], t[DY], t[X], t[WEIGHT], EPSILON);
-    }
-    TRY(sb_layer_norm(context, t[Y], t[X], t[WEIGHT], t[BIAS], EPSILON));
-    return sb_layer_norm_backward(context, t[DX], t[D_WEIGHT], t[D_BIAS], t[DY], t[X], t[WEIGHT],
-                                  EPSILON);
-}
-
-static void reference(sb_problem *p) {
-    int64_t rows = p->spec->size[0] * p->spec->size[1], n = p->spec->size[2];
-    bool centred = p->spec->op->variant == LAYER;
-    const scalar *weight = floats(p, WEIGHT), *bias = floats(p, BIAS), *dy = floats(p, DY);
-    scalar *all = working(rows * n, sizeof *all);
-    for (int64_t i = 0; i < rows; i++) {
-        scalar *z = all + i * n, *g = floats(p, DX) + i * n;
-        for (int64_t j = 0; j < n; j++)
-            g[j] = weight ? dy[i * n + j] * weight[j] : dy[i * n + j];
-        normalize_row(z, g, floats(p, X) + i * n, n, centred);
-        for (int64_t j = 0; j < n; j++)
-            floats(p, Y)[i * n + j] =
-                stored(fma(z[j], weight ? weight[j] : 1, bias ? bias[j] : (scalar)-0.0));
-    }
-    for (int64_t j = 0; weight && j < n; j++)
-        floats(p, D_WEIGHT)[j] = stored(pairwise((line){dy + j, n}, (line){all + j, n}, 0, rows));
-    for (int64_t j = 0; bias && j < n; j++)
-        floats(p, D_BIAS)[j] = stored(sum_of((line){dy + j, n}, rows));
-    free(all);
-}
-
-static const sb_case_op layer = {"layer_norm", describe, run, reference, LAYER};
-static const sb_case_op rms = {"rms_norm", describe, run, reference, RMS};
+static const sb_case_op layer = ROWS_OP("layer_norm", 0);
+static const sb_case_op rms = ROWS_OP("rms_norm", RMS);
+static const sb_case_op saving_layer = ROWS_OP("layer_norm_with_statistics", WITH_STATISTICS);
+static const sb_case_op saving_rms = ROWS_OP("rms_norm_with_statistics", RMS | WITH_STATISTICS);
 
 #define USUAL(op)                                                                                  \
     {op, {2, 3, 17}}, {op, {1, 2, 8}, NO_WEIGHT}, {op, {1, 0, 5}}, {op, {1, 2, 0}},                \
@@ -59,5 +23,12 @@ static const sb_case cases[] = {
     {&layer, {1, 2, 262145}, 0, SB_LARGE},
     {&rms, {1, 1, 262145}, NO_WEIGHT, SB_LARGE},
     {&layer, {2, 9, 200}, 0, SB_LARGE, SB_BFLOAT16, 1 << D_BIAS},
+    {&saving_layer, {2, 3, 17}},
+    {&saving_layer, {1, 30, 3}, NO_WEIGHT, SB_SPECIAL},
+    {&saving_layer, {1, 2, 0}},
+    {&saving_layer, {9, 33, 96}, 0, SB_LARGE},
+    {&saving_layer, {1, 2, 70001}, 0, SB_LARGE},
+    {&saving_layer, {1, 1, 262145}, 0, SB_LARGE},
+    {&saving_rms, {2, 3, 17}},
 };
 FAMILY(normalization, cases);
