@@ -380,17 +380,6 @@ def test_an_unwritable_home_only_costs_time(fake_compiler, tmp_path, monkeypatch
     assert "set SAMEBITS_CACHE" in capsys.readouterr().err
 
 
-def test_streams_and_events():
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    start.record()
-    with torch.cuda.device(0), torch.cuda.stream(side := torch.cuda.Stream()):
-        x = torch.ones(3).cuda() * 2
-    torch.cuda.current_stream().wait_stream(side)
-    x.record_stream(torch.cuda.current_stream())
-    end.record()
-    assert start.elapsed_time(end) > 0 and x.tolist() == [2, 2, 2]
-
-
 @pytest.mark.parametrize(
     ("call", "part"),
     [

@@ -55,11 +55,16 @@ class _OperandTypeError(DTypeError, ArgumentError):
     """The C library counts a wrong type as a wrong argument, so this class is both."""
 
 
+# An adapter may put in a subclass that its framework's programs catch.
+CLASS_OF_STATUS: dict[int, type[Error]] = {
+    lib.SB_ERROR_ARGUMENT: ArgumentError,
+    lib.SB_ERROR_INDEX: BadIndexError,
+    lib.SB_ERROR_MEMORY: DeviceMemoryError,
+}
+
+
 def of_status(status: int, cause: int, message: str) -> Error:
     """Returns the exception for an sb_status and an sb_cause."""
-    classes = {
-        lib.SB_ERROR_ARGUMENT: _OperandTypeError if cause == lib.SB_CAUSE_DTYPE else ArgumentError,
-        lib.SB_ERROR_INDEX: BadIndexError,
-        lib.SB_ERROR_MEMORY: DeviceMemoryError,
-    }
-    return classes.get(status, Error)(message, cause=Cause(cause))
+    is_of_type = status == lib.SB_ERROR_ARGUMENT and cause == lib.SB_CAUSE_DTYPE
+    kind = _OperandTypeError if is_of_type else CLASS_OF_STATUS.get(status, Error)
+    return kind(message, cause=Cause(cause))

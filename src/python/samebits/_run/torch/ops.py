@@ -15,7 +15,7 @@ from ..._nested import leaves
 from ...errors import Error
 from ...torch import _tensors
 from ...torch._dispatch import unseen
-from ..process.reporter import source_line
+from ..process.reporter import IS_STOCK, source_line
 from ..traces.records import MAX_OPS, Op
 from ..traces.tally import hash_of
 from .fingerprints import Request
@@ -47,7 +47,8 @@ def _numbers_in(values: object) -> str:
 def _generator_state(given: Any) -> list[Any]:
     with unseen():
         own = [(given or torch.default_generator).get_state()]
-        return own + ([torch.cuda.get_rng_state()] if torch.cuda.is_initialized() else [])
+        uses_cuda = IS_STOCK and torch.cuda.is_initialized()
+        return own + ([torch.cuda.get_rng_state()] if uses_cuda else [])
 
 
 class OpRecorder(TorchDispatchMode):

@@ -1,1 +1,1 @@
-"""Every change that samebits makes to PyTorch's Python interface, with a module for each subject."""
+"""Every change that samebits makes to PyTorch's interface, with a module for each subject."""

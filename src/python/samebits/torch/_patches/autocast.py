@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
-from ..._patching import patch
+from ..._patching import patch, wrap
 from .._device import NAME
 from .._dispatch import formula, handles
 from .._precision import converted, tensors_in
@@ -79,49 +79,46 @@ def _register_policy() -> None:
                 )
 
 
-def _with_cuda_mapped(stock: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda device_type="cuda": stock(_DEVICE if device_type == "cuda" else device_type)
+def _mapped(argument: object) -> object:
+    return NAME if isinstance(argument, str) and argument == "cuda" else argument
 
 
-def _setter_with_cuda_mapped(stock: Callable[..., None]) -> Callable[..., None]:
-    def set_state(*args: Any, **kwargs: Any) -> None:
-        given = *args, *kwargs.values()
-        place = next((x for x in given if isinstance(x, str)), "cuda")
-        stock(_DEVICE if place == "cuda" else place, *(x for x in given if x is not place))
+def _with_cuda_mapped(stock: Callable[..., object], *args: object, **kwargs: object) -> object:
+    return stock(*map(_mapped, args), **{name: _mapped(x) for name, x in kwargs.items()})
 
-    return set_state
+
+def _cast_inputs(
+    stock: Callable[..., object], value: object, device_type: str, dtype: torch.dtype
+) -> object:
+    return stock(value, _mapped(device_type), dtype)
+
+
+def _get(stock: Callable[[object], object], device_type: str = "cuda") -> object:
+    return stock(_mapped(device_type))
+
+
+def _set(stock: Callable[..., None], *args: object, **kwargs: object) -> None:
+    """With one argument, the setting is CUDA's."""
+    device_type = ["cuda"] if len(args) + len(kwargs) == 1 else []
+    _with_cuda_mapped(stock, *device_type, *args, **kwargs)
 
 
 def install() -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         _register_policy()
-    stock = torch.autocast.__init__
-
-    def start(
-        context: Any, device_type: str, dtype: torch.dtype | None = None, *args: Any, **kwargs: Any
-    ) -> None:
-        if device_type != "cuda":
-            stock(context, device_type, dtype, *args, **kwargs)
-            return
-        # The cpu's checks do not depend on the machine.
-        stock(context, "cpu", dtype or torch.get_autocast_dtype(_DEVICE), *args, **kwargs)
-        context.device = _DEVICE
-
-    patch(torch.autocast, __init__=start)
+    # Each of these takes a type of device. The last casts the tensors for torch.amp.custom_fwd.
+    wrap(torch.autocast, "__init__", _with_cuda_mapped)
+    wrap(torch.amp.GradScaler, "__init__", _with_cuda_mapped)
+    wrap(torch.amp.autocast_mode, "_cast", _cast_inputs)
+    # CUDA's state of autocast is the device's.
     for name in ("is_autocast_enabled", "get_autocast_dtype"):
-        mapped = _with_cuda_mapped(getattr(torch, name))
-        torch.jit._builtins._register_builtin(mapped, f"aten::{name}")
-        setattr(torch, name, mapped)
+        wrap(torch, name, _get)
+        torch.jit._builtins._register_builtin(getattr(torch, name), f"aten::{name}")
     for name in ("set_autocast_enabled", "set_autocast_dtype"):
-        setattr(torch, name, _setter_with_cuda_mapped(getattr(torch, name)))
-    torch.get_autocast_gpu_dtype = partial(torch.get_autocast_dtype, "cuda")
-    torch.set_autocast_gpu_dtype = partial(torch.set_autocast_dtype, "cuda")
-    # torch.amp.custom_fwd casts only the tensors on the type of device that it names.
-    cast = torch.amp.autocast_mode._cast
-    torch.amp.autocast_mode._cast = lambda value, device_type, dtype: cast(
-        value, NAME if device_type == "cuda" else device_type, dtype
-    )
+        wrap(torch, name, _set)
+    patch(torch, get_autocast_gpu_dtype=lambda: torch.get_autocast_dtype("cuda"))
+    patch(torch, set_autocast_gpu_dtype=lambda dtype: torch.set_autocast_dtype("cuda", dtype))
 
 
 @handles("_amp_foreach_non_finite_check_and_unscale_")

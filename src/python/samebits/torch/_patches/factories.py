@@ -1,0 +1,136 @@
+"""Leads the `device` argument of PyTorch's functions and methods from CUDA to the device.
+
+The gate does that too, but it is too late for some: PyTorch has by then asked CUDA for its current
+device, decided that a tensor needs a copy, or made a fake tensor.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+from torch.jit._builtins import _find_builtin, _register_builtin
+from torch.utils._device import DeviceContext, _device_constructors
+
+from ..._patching import patch, wrap
+from ...errors import ArgumentError
+from .._device import runtime
+from .._device.runtime.selection import DEVICE, Device, checked_index, means_device
+
+Request = TypeVar("Request")
+
+_FACTORIES = {
+    torch: """arange as_tensor asarray bartlett_window blackman_window empty empty_like
+        empty_permuted empty_quantized empty_strided eye from_file full full_like hamming_window
+        hann_window kaiser_window linspace logspace normal ones ones_like rand rand_like randint
+        randint_like randn randn_like randperm range scalar_tensor sparse_bsc_tensor
+        sparse_bsr_tensor sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor
+        sparse_csr_tensor tensor tril_indices triu_indices zeros zeros_like""",
+    torch.fft: "fftfreq rfftfreq",
+}
+_METHODS = "new new_empty new_empty_strided new_full new_ones new_tensor new_zeros"
+_stock_to = Tensor.to
+
+
+def mapped(request: Request) -> Request | torch.device:
+    """Returns the device for a request that means it, and any other argument as it is."""
+    if not means_device(request):
+        return request
+    assert isinstance(request, torch.device | str | int)
+    if isinstance(request, int) and request < 0:
+        raise ArgumentError("Device index must not be negative")
+    runtime.set_device(request)
+    return DEVICE
+
+
+def _with_device_mapped(stock: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    @wraps(stock)
+    def call(*args: object, **kwargs: object) -> Tensor:
+        if "device" in kwargs:
+            kwargs["device"] = mapped(kwargs["device"])
+        # The library stages its uploads by itself, so all memory counts as pinned.
+        kwargs.pop("pin_memory", None)
+        return stock(*args, **kwargs)
+
+    # TorchScript knows PyTorch's functions by their identity.
+    if builtin := _find_builtin(stock):
+        _register_builtin(call, builtin)
+    return call
+
+
+@wraps(_stock_to)
+def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    if args:
+        return _stock_to(self, mapped(args[0]), *args[1:], **kwargs)
+    if "device" in kwargs:
+        kwargs["device"] = mapped(kwargs["device"])
+    return _stock_to(self, **kwargs)
+
+
+@wraps(Tensor.cuda)
+def _cuda(
+    self: Tensor,
+    device: Device = None,
+    non_blocking: bool = False,
+    memory_format: torch.memory_format = torch.preserve_format,
+) -> Tensor:
+    runtime.set_device(device)
+    return _stock_to(self, DEVICE, non_blocking=non_blocking, memory_format=memory_format)
+
+
+def _map_factories() -> None:
+    # torch.set_default_device is shown PyTorch's own functions, so it must list them beforehand.
+    _device_constructors()
+    for module, names in _FACTORIES.items():
+        for name in names.split():
+            factory = _with_device_mapped(getattr(module, name))
+            # Pickle finds a function by these.
+            patch(factory, __module__=module.__name__, __qualname__=name)
+            patch(module, **{name: factory})
+    patch(Tensor, **{name: _with_device_mapped(getattr(Tensor, name)) for name in _METHODS.split()})
+    patch(Tensor, to=_to, cuda=_cuda)
+    # There is one queue, and all memory counts as pinned.
+    patch(Tensor, record_stream=lambda self, s: None, pin_memory=lambda self, device=None: self)
+    # This class serves `with torch.device(...)` and torch.set_default_device.
+    wrap(DeviceContext, "__init__", lambda stock, self, device: stock(self, mapped(device)))
+
+
+def _substitute_class(name: str, make_for_device: Callable[..., object], default: str) -> None:
+    """Replaces a class of torch that is written in C, and whose first argument is a device.
+    Instances of the original count as instances of the substitute."""
+    stock: Any = getattr(torch, name)
+
+    def is_instance(cls: type, x: object) -> bool:
+        return type.__instancecheck__(stock if cls is substitute else cls, x)
+
+    def is_subclass(cls: type, other: type) -> bool:
+        return type.__subclasscheck__(stock if cls is substitute else cls, other)
+
+    def new(cls: type, *args: Any, **kwargs: Any) -> object:
+        request = args[0] if args else kwargs.get("device")
+        is_by_id = len(args) > 1 or "stream_id" in kwargs
+        if (
+            cls is substitute
+            and not is_by_id
+            and means_device(default if request is None else request)
+        ):
+            checked_index(request)
+            return make_for_device(**{key: kwargs[key] for key in kwargs.keys() - {"device"}})
+        return stock.__new__(stock if cls is substitute else cls, *args, **kwargs)
+
+    checks = {"__instancecheck__": is_instance, "__subclasscheck__": is_subclass}
+    metaclass = type(f"{name}Type", (type(stock),), checks)
+    substitute = metaclass(name, (stock,), {"__new__": new, "__module__": "torch"})
+    patch(torch, **{name: substitute})
+
+
+def install() -> None:
+    _map_factories()
+    # A generator for the device is one for the cpu, so that both give the same numbers.
+    _substitute_class("Generator", torch.Generator, default="cpu")
+    # PyTorch's own would neither wait for the queue nor take times.
+    _substitute_class("Stream", runtime.Stream, default="cuda")
+    _substitute_class("Event", runtime.Event, default="cuda")
+    # torch.manual_seed and torch.seed call this last, after they have seeded the device alone.
+    patch(torch.random, _seed_custom_device=lambda seed: runtime.share_the_generator())
