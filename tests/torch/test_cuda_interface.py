@@ -135,10 +135,13 @@ def test_no_function_ignores_its_device():
 
 
 def test_what_goes_around_the_public_names_does_not_reach_cuda():
-    for call in (
+    of_the_build = [
         EARLY_SYNCHRONIZE,
         lambda: torch.cuda._sleep(1),
         lambda: torch.cuda.memory._record_memory_history(),
+    ]
+    for call in (
+        *(of_the_build if torch.backends.cuda.is_built() else []),
         lambda: torch.cuda.current_stream().cuda_stream,
         lambda: torch.cuda.Event(interprocess=True),
         lambda: torch.cuda.set_per_process_memory_fraction(0.5),

@@ -48,7 +48,10 @@ class device_index(runtime.device):
 
 
 def _of_device(function: Callable[[Device], object]) -> Callable[[Device], object]:
-    return lambda device=None, /: function(device)
+    def call(device: Device = None, /) -> object:
+        return function(device)
+
+    return call
 
 
 def replacements() -> dict[str, object]:

@@ -16,7 +16,8 @@ from typing import NoReturn
 import torch
 import torch.utils._triton
 
-from ..._patching import patch
+from ..._patching import patch, wrap
+from ...errors import NotCoveredError
 from .._device import NAME, kernels, runtime
 from .._device.build import library
 from .._device.runtime.selection import needs_cuda
@@ -160,6 +161,19 @@ def _close_the_ways_around() -> None:
     patch(torch.utils._triton, has_triton_package=lambda: False)
     # Transformers would fetch compiled kernels for its layers, also for tensors on the cpu.
     os.environ.setdefault("USE_HUB_KERNELS", "NO")
+    # The profiler of this version calls itself without end if it finds no driver.
+    if torch.version.cuda == "13.0":
+        wrap(torch.autograd.profiler, "_prepare_profiler", _prepare_profiler)
+
+
+def _prepare_profiler(stock: Callable[..., None], *args: object, **kwargs: object) -> None:
+    if _count_real_cards() == 0:
+        raise NotCoveredError(
+            "torch.profiler would crash: with any added device, PyTorch starts CUDA's profiler, "
+            "and that of CUDA 13.0 needs an NVIDIA driver. Use a build of PyTorch for the CPU, or "
+            "for a later CUDA."
+        )
+    stock(*args, **kwargs)
 
 
 def set_up() -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 import torch.utils.dlpack
 from torch import Tensor, UntypedStorage
+from torch.serialization import STORAGE
 from torch.utils.dlpack import DLDeviceType
 
 from ..._patching import patch, wrap
@@ -21,7 +22,7 @@ from .._device.runtime.selection import DEVICE, Device, checked_index, means_dev
 from .factories import mapped
 
 
-def _is_ours(storage: UntypedStorage | torch.TypedStorage) -> bool:
+def _is_ours(storage: STORAGE) -> bool:
     return storage.device.type == NAME
 
 
@@ -32,15 +33,16 @@ def _has_no_address(subject: str) -> NotCoveredError:
     )
 
 
-def _tag(storage: UntypedStorage | torch.TypedStorage) -> str | None:
+def _tag(storage: STORAGE) -> str | None:
     """A storage on the device is saved as CUDA's, as unmodified PyTorch would have saved it."""
     return "cuda:0" if _is_ours(storage) else None
 
 
-def _restore(storage: UntypedStorage, location: str) -> UntypedStorage | None:
+def _restore(storage: STORAGE, location: str) -> STORAGE | None:
     if not means_device(location):
         return None
-    restored: UntypedStorage = storage.to(device=location)
+    assert isinstance(storage, UntypedStorage | torch.TypedStorage)
+    restored: STORAGE = storage.to(device=location)
     return restored
 
 

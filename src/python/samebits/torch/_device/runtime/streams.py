@@ -116,7 +116,7 @@ def stream(stream: torch.Stream | None) -> StreamContext:
 
 
 def set_stream(stream: torch.Stream | None) -> None:
-    checked_index(stream and stream.device)
+    checked_index(None if stream is None else stream.device)
 
 
 def current_stream(device: Device = None) -> Stream:
