@@ -31,5 +31,8 @@ SB_API sb_rnn_states sb_rnn_state_shapes(sb_tensor x, sb_tensor hidden_weight);
 SB_API sb_tensor sb_convolution_shape(sb_tensor x, sb_tensor weight,
                                       const sb_convolution_options *options);
 SB_API sb_tensor sb_pool_shape(sb_tensor x, const sb_pool_options *options);
+// Returns the shape of pooling along three axes. If it rounds up, as PyTorch's ceil_mode does, it
+// counts a last window that is cut short.
+SB_API sb_tensor sb_pool_3d_shape(sb_tensor x, const sb_windows *windows, bool rounds_up);
 
 #endif

@@ -11,6 +11,8 @@ typedef struct sb_convolution_options {
     int32_t stride[2], padding[2], dilation[2], groups;
 } sb_convolution_options;
 
+// Convolution and pooling also take float64 for all their floats, slowly: see docs/float64.md.
+
 // Returns the size of the output along one axis of a convolution or pooling, or 0 if no window
 // fits. shapes.h has whole shapes.
 SB_API int64_t sb_window_count(int64_t size, int64_t window, int32_t stride, int32_t padding,

@@ -122,3 +122,17 @@ sb_tensor sb_pool_shape(sb_tensor x, const sb_pool_options *options) {
     return options ? windowed_shape(x, SB_NONE, sb_pool_windows(options))
                    : checked(shape_of(x), x, false, "the options are NULL");
 }
+
+sb_tensor sb_pool_3d_shape(sb_tensor x, const sb_windows *windows, bool rounds_up) {
+    x = shape_of(x);
+    if (x.rank != 5 || !windows || windows->size != sizeof *windows)
+        return checked(x, x, false, "x must have rank 5, and the windows their own size");
+    const sb_geometry g = sb_geometry_of(x, SB_NONE, windows);
+    sb_tensor y = g.output;
+    bool fits = true;
+    for (int d = 0; d < SB_MAX_SPATIAL_AXES; d++) {
+        y.shape[2 + d] += rounds_up && sb_has_short_window(&g, d, x.shape[2 + d]);
+        fits &= y.shape[2 + d] > 0;
+    }
+    return checked(y, x, fits, "a window does not fit into x");
+}

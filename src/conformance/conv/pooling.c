@@ -1,8 +1,8 @@
 // The reference of pooling. A case's sizes are the batch, the channels, and how much larger than a
 // window the input is along each axis. Its option picks a layer.
-#include "conformance/reference.h"
+#include "conformance/doubles.h"
 
-enum { MAXIMUM = 1, THREE_AXES = 2 }; // the flags of an op's variant
+enum { MAXIMUM = 1, THREE_AXES = 2, FLOAT64 = 4 }; // the flags of an op's variant
 enum { X, Y, DY, DX, INDICES };
 enum { IN_PADDING = -1, PAST_PADDING = -2 };
 
@@ -56,6 +56,10 @@ static void describe(sb_problem *p) {
     sb_leave_out(
         sb_declare(p, "places", SB_OUTPUT, l->axes == 3 ? SB_INT64 : SB_INT32, 2 + l->axes, y),
         !(p->spec->op->variant & MAXIMUM));
+    for (int k = X; k <= DX && (p->spec->op->variant & FLOAT64); k++) {
+        p->operands[k].form.dtype = SB_FLOAT64;
+        p->operands[k].gradient_of = NULL;
+    }
 }
 
 static sb_status run_2d(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -111,6 +115,11 @@ static int64_t input_of(const sb_problem *p, const layer *l, int64_t output, con
     return is_outside ? IN_PADDING : index;
 }
 
+// A sum or a quotient of two float32 values is the same when it is first rounded to a double.
+static double rounded(const sb_problem *p, double x) {
+    return p->spec->op->variant & FLOAT64 ? x : (scalar)x;
+}
+
 static void reference(sb_problem *p) {
     const layer *l = layer_of(p);
     const sb_windows *w = &l->windows;
@@ -119,35 +128,40 @@ static void reference(sb_problem *p) {
     for (int d = 0; d < l->axes; d++)
         taps[d] = w->window[d] ? w->window[d] : in[d] / out[d] + 2;
     // The two released orders differ here. Along two axes each row of a window has a sum of its
-    // own, and along three the whole window has one.
+    // own, and along three, as in float64, the whole window has one.
     const int64_t tap_count = count_from(l, taps, 0),
-                  taps_per_sum = l->axes == 3 ? tap_count : taps[1];
+                  taps_per_sum =
+                      l->axes == 3 || (p->spec->op->variant & FLOAT64) ? tap_count : taps[1];
     for (int64_t at = 0; at < p->operands[Y].count; at++) {
         const int64_t first = at / count_from(l, out, 0) * count_from(l, in, 0);
-        scalar *x = floats(p, X) + first, *dx = floats(p, DX) + first, total = 0, sum = 0;
+        const double dy = value_at(p, DY, at);
+        double total = 0, sum = 0;
         int64_t best = -1, count = 0;
         for (int64_t tap = 0; tap < tap_count; tap++) {
             const int64_t i = input_of(p, l, at, taps, tap);
             count += i >= 0 || (i == IN_PADDING && !w->exclude_padding);
-            best = i >= 0 && (best < 0 || beats(x[i], x[best], false)) ? i : best;
-            sum = i >= 0 ? sum + x[i] : sum;
+            best = i >= 0 && (best < 0 ||
+                              beats(value_at(p, X, first + i), value_at(p, X, first + best), false))
+                       ? i
+                       : best;
+            sum = i >= 0 ? rounded(p, sum + value_at(p, X, first + i)) : sum;
             if ((tap + 1) % taps_per_sum == 0) {
-                total = total + sum;
+                total = rounded(p, total + sum);
                 sum = 0;
             }
         }
         if (p->spec->op->variant & MAXIMUM) {
-            floats(p, Y)[at] = stored(x[best]);
+            set_value(p, Y, at, value_at(p, X, first + best));
             set_integer(p, INDICES, at, best);
-            dx[best] = stored(dx[best] + floats(p, DY)[at]);
+            set_value(p, DX, first + best, value_at(p, DX, first + best) + dy);
             continue;
         }
-        const scalar divisor = (scalar)(w->divisor ? w->divisor : count);
-        floats(p, Y)[at] = stored(total / divisor);
+        const double divisor = rounded(p, (double)(w->divisor ? w->divisor : count));
+        set_value(p, Y, at, total / divisor);
         for (int64_t tap = 0; tap < tap_count; tap++) {
             const int64_t i = input_of(p, l, at, taps, tap);
             if (i >= 0)
-                dx[i] = stored(dx[i] + floats(p, DY)[at] / divisor);
+                set_value(p, DX, first + i, value_at(p, DX, first + i) + rounded(p, dy / divisor));
         }
     }
 }
@@ -157,6 +171,13 @@ static const sb_case_op maximum = {"max_pool", describe, run_2d, reference, MAXI
 static const sb_case_op average_3d = {"average_pool_3d", describe, run_3d, reference, THREE_AXES};
 static const sb_case_op maximum_3d = {"max_pool_3d", describe, run_3d, reference,
                                       THREE_AXES | MAXIMUM};
+static const sb_case_op average_64 = {"float64_average_pool", describe, run_2d, reference, FLOAT64};
+static const sb_case_op maximum_64 = {"float64_max_pool", describe, run_2d, reference,
+                                      FLOAT64 | MAXIMUM};
+static const sb_case_op average_3d_64 = {"float64_average_pool_3d", describe, run_3d, reference,
+                                         FLOAT64 | THREE_AXES};
+static const sb_case_op maximum_3d_64 = {"float64_max_pool_3d", describe, run_3d, reference,
+                                         FLOAT64 | THREE_AXES | MAXIMUM};
 
 static const sb_case cases[] = {
     {&maximum, {2, 2, 3, 4}},
@@ -189,5 +210,13 @@ static const sb_case cases[] = {
     {&maximum_3d, {1, 2, 1, 1, 4}, 0, SB_TIES},
     {&maximum_3d, {2, 1, 2, 1, 3}, 3},
     {&maximum_3d, {1, 2, 4, 2, 6}, 4, SB_SPECIAL},
+    {&average_64, {1, 2, 2, 6}, 2},
+    {&average_64, {1, 2, 6, 2}, 4, SB_SPECIAL},
+    {&average_64, {2, 1, 7}, 3},
+    {&maximum_64, {1, 2, 3, 3}, 1, SB_SPECIAL},
+    {&maximum_64, {1, 1, 6, 2}, 4, SB_TIES},
+    {&average_3d_64, {1, 2, 1, 1, 4}, 0},
+    {&average_3d_64, {1, 1, 1, 2, 3}, 2},
+    {&maximum_3d_64, {2, 1, 2, 1, 3}, 3},
 };
 FAMILY(pooling, cases);

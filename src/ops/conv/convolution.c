@@ -2,6 +2,7 @@
 // offsets, so that no patch is ever copied (implicit im2col). The groups are the matmul's batch. A
 // convolution along one axis has a width of 1. On a CPU, a depthwise layer has kernels of its own.
 #include "ops/conv/convolution.h"
+#include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "ops/norm/batch_norm.h"
 #include "schedule/conv/depthwise.h"
@@ -421,11 +422,17 @@ sb_geometry sb_check_convolution(sb_call *call, const char *y_name, sb_tensor y,
     return g;
 }
 
+void sb_check_convolution_gradients(sb_call *call, sb_convolution_gradients d, sb_tensor x,
+                                    sb_tensor weight) {
+    sb_check_shape(call, "dx", d.x, x.rank, x.shape);
+    sb_check_shape(call, "d_weight", d.weight, weight.rank, weight.shape);
+    sb_check_shape(call, "d_bias", d.bias, 1, weight.shape);
+}
+
 static layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
                          sb_tensor weight, const sb_convolution_options *options) {
     const sb_windows windows = sb_convolution_windows(options);
     const int64_t groups = sb_larger(windows.groups, 1);
-    sb_check_rank(call, "x", x, 3, 4);
     layer l = {.x = with_width(x),
                .weight = with_width(weight),
                .y = with_width(y),
@@ -455,9 +462,7 @@ void sb_run_convolution_backward(sb_call *call, sb_convolution_gradients d, sb_t
                                  sb_tensor x, sb_tensor weight,
                                  const sb_convolution_options *options) {
     layer l = check_layer(call, "dy", dy, x, weight, options);
-    sb_check_shape(call, "dx", d.x, x.rank, x.shape);
-    sb_check_shape(call, "d_weight", d.weight, weight.rank, weight.shape);
-    sb_check_shape(call, "d_bias", d.bias, 1, weight.shape);
+    sb_check_convolution_gradients(call, d, x, weight);
     if (!sb_call_ok(call))
         return;
     if (sb_is_present(d.bias)) {
@@ -476,11 +481,17 @@ void sb_run_convolution_backward(sb_call *call, sb_convolution_gradients d, sb_t
 sb_status sb_convolution(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                          sb_tensor bias, const sb_convolution_options *options) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution");
-    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
-    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
-    sb_check(&call, "weight", weight, SB_FLOAT32, SB_IN);
-    sb_check(&call, "bias", bias, SB_FLOAT32, SB_OPTIONAL);
-    sb_run_convolution(&call, y, x, weight, bias, options);
+    const sb_dtype type = sb_working_type(x);
+    sb_check(&call, "y", y, type, SB_OUT);
+    sb_check(&call, "x", x, type, SB_IN);
+    sb_check(&call, "weight", weight, type, SB_IN);
+    sb_check(&call, "bias", bias, type, SB_OPTIONAL);
+    sb_check_rank(&call, "x", x, 3, 4);
+    const sb_windows windows = sb_convolution_windows(options);
+    if (type == SB_FLOAT64)
+        sb_run_float64_convolution(&call, y, x, weight, bias, &windows);
+    else
+        sb_run_convolution(&call, y, x, weight, bias, options);
     return sb_call_end(&call);
 }
 
@@ -488,13 +499,19 @@ sb_status sb_convolution_backward(sb_context *context, sb_tensor dx, sb_tensor d
                                   sb_tensor d_bias, sb_tensor dy, sb_tensor x, sb_tensor weight,
                                   const sb_convolution_options *options) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution_backward");
-    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
-    sb_check(&call, "x", x, SB_FLOAT32, SB_IN);
-    sb_check(&call, "weight", weight, SB_FLOAT32, SB_IN);
-    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
-    sb_check(&call, "d_weight", d_weight, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
-    sb_check(&call, "d_bias", d_bias, SB_FLOAT32, SB_OUT | SB_OPTIONAL);
+    const sb_dtype type = sb_working_type(x);
+    sb_check(&call, "dy", dy, type, SB_IN);
+    sb_check(&call, "x", x, type, SB_IN);
+    sb_check(&call, "weight", weight, type, SB_IN);
+    sb_check(&call, "dx", dx, type, SB_OUT | SB_OPTIONAL);
+    sb_check(&call, "d_weight", d_weight, type, SB_OUT | SB_OPTIONAL);
+    sb_check(&call, "d_bias", d_bias, type, SB_OUT | SB_OPTIONAL);
     const sb_convolution_gradients d = {.x = dx, .weight = d_weight, .bias = d_bias};
-    sb_run_convolution_backward(&call, d, dy, x, weight, options);
+    sb_check_rank(&call, "x", x, 3, 4);
+    const sb_windows windows = sb_convolution_windows(options);
+    if (type == SB_FLOAT64)
+        sb_run_float64_convolution_backward(&call, d, dy, x, weight, &windows);
+    else
+        sb_run_convolution_backward(&call, d, dy, x, weight, options);
     return sb_call_end(&call);
 }

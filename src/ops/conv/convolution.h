@@ -1,4 +1,4 @@
-// The parts of convolution.c from which the convolution along three axes is made.
+// The parts of convolution.c from which the other convolutions are made.
 #pragma once
 
 #include "ops/conv/geometry.h"
@@ -16,3 +16,12 @@ void sb_run_convolution(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weigh
 void sb_run_convolution_backward(sb_call *call, sb_convolution_gradients d, sb_tensor dy,
                                  sb_tensor x, sb_tensor weight,
                                  const sb_convolution_options *options);
+// Checks the shapes of the gradients that are present.
+void sb_check_convolution_gradients(sb_call *call, sb_convolution_gradients d, sb_tensor x,
+                                    sb_tensor weight);
+
+// These two do the same for float64, along any number of axes.
+void sb_run_float64_convolution(sb_call *call, sb_tensor y, sb_tensor x, sb_tensor weight,
+                                sb_tensor bias, const sb_windows *windows);
+void sb_run_float64_convolution_backward(sb_call *call, sb_convolution_gradients d, sb_tensor dy,
+                                         sb_tensor x, sb_tensor weight, const sb_windows *windows);

@@ -1,5 +1,6 @@
 // Convolution along three axes, as one along two: each layer of the output is an image, whose
 // channels are the input's at each tap in depth.
+#include "ops/compose.h"
 #include "ops/conv/convolution.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/map.h"
@@ -13,8 +14,8 @@ typedef struct layer {
 
 static layer check_layer(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,
                          sb_tensor weight, const sb_windows *w) {
-    sb_check(call, "x", x, SB_FLOAT32, SB_IN);
-    sb_check(call, "weight", weight, SB_FLOAT32, SB_IN);
+    sb_check(call, "x", x, sb_working_type(x), SB_IN);
+    sb_check(call, "weight", weight, sb_working_type(x), SB_IN);
     sb_check_rank(call, "x", x, 5, 5);
     const sb_geometry g = sb_check_convolution(call, y_name, y, x, weight, w);
     if (!sb_call_ok(call))
@@ -67,10 +68,13 @@ static sb_tensor images_of_x(sb_call *call, const layer *l) {
 sb_status sb_convolution_3d(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor weight,
                             sb_tensor bias, const sb_windows *windows) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution_3d");
-    sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "y", y, sb_working_type(x), SB_OUT);
     const layer l = check_layer(&call, "y", y, x, weight, windows);
-    sb_check_floats(&call, "bias", bias, SB_OPTIONAL, 1, weight.shape);
-    if (!sb_call_ok(&call) || sb_element_count(y) == 0)
+    sb_check(&call, "bias", bias, sb_working_type(x), SB_OPTIONAL);
+    sb_check_shape(&call, "bias", bias, 1, weight.shape);
+    if (x.dtype == SB_FLOAT64)
+        sb_run_float64_convolution(&call, y, x, weight, bias, windows);
+    if (!sb_call_ok(&call) || x.dtype == SB_FLOAT64 || sb_element_count(y) == 0)
         return sb_call_end(&call);
     y = sb_transpose(y, 1, 2);
     const sb_tensor layers = sb_dense_output(&call, y);
@@ -84,12 +88,16 @@ sb_status sb_convolution_3d_backward(sb_context *context, sb_tensor dx, sb_tenso
                                      sb_tensor d_bias, sb_tensor dy, sb_tensor x, sb_tensor weight,
                                      const sb_windows *windows) {
     sb_call call = sb_call_begin_with_halves(context, "sb_convolution_3d_backward");
-    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    sb_check(&call, "dy", dy, sb_working_type(x), SB_IN);
     const layer l = check_layer(&call, "dy", dy, x, weight, windows);
-    sb_check_floats(&call, "dx", dx, SB_OUT | SB_OPTIONAL, x.rank, x.shape);
-    sb_check_floats(&call, "d_weight", d_weight, SB_OUT | SB_OPTIONAL, weight.rank, weight.shape);
-    sb_check_floats(&call, "d_bias", d_bias, SB_OUT | SB_OPTIONAL, 1, weight.shape);
-    if (!sb_call_ok(&call))
+    const sb_convolution_gradients gradients = {.x = dx, .weight = d_weight, .bias = d_bias};
+    sb_check(&call, "dx", dx, sb_working_type(x), SB_OUT | SB_OPTIONAL);
+    sb_check(&call, "d_weight", d_weight, sb_working_type(x), SB_OUT | SB_OPTIONAL);
+    sb_check(&call, "d_bias", d_bias, sb_working_type(x), SB_OUT | SB_OPTIONAL);
+    sb_check_convolution_gradients(&call, gradients, x, weight);
+    if (x.dtype == SB_FLOAT64)
+        sb_run_float64_convolution_backward(&call, gradients, dy, x, weight, windows);
+    if (!sb_call_ok(&call) || x.dtype == SB_FLOAT64)
         return sb_call_end(&call);
     const sb_tensor images = images_of_x(&call, &l), dense = sb_dense_output(&call, d_weight);
     const sb_tensor d_images =

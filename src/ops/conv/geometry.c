@@ -48,6 +48,15 @@ sb_geometry sb_geometry_of(sb_tensor x, sb_tensor weight, const sb_windows *w) {
     return g;
 }
 
+bool sb_has_short_window(const sb_geometry *g, int axis, int64_t inputs) {
+    if (g->window[axis] < 1 || g->stride[axis] < 1)
+        return false;
+    const int64_t end = inputs + g->padding[axis],
+                  start = g->output.shape[2 + axis] * g->stride[axis];
+    const int64_t reach = g->dilation[axis] * (g->window[axis] - 1) + 1;
+    return start < end && start - g->stride[axis] + reach < end + g->padding[axis];
+}
+
 int64_t sb_plane_size(sb_tensor x) {
     int64_t size = 1;
     for (int d = 2; d < x.rank; d++)

@@ -21,6 +21,9 @@ bool sb_check_windows(sb_call *call, const sb_windows *windows);
 // Fills in the defaults and counts the windows. A convolution's window is that of its weight, and
 // pooling has no weight. Any options are safe here, and the op checks their ranges.
 sb_geometry sb_geometry_of(sb_tensor x, sb_tensor weight, const sb_windows *windows);
+// Returns whether one more window, which is cut short, starts before the padding at the end of an
+// axis with that many inputs. PyTorch's ceil_mode counts it.
+bool sb_has_short_window(const sb_geometry *g, int axis, int64_t inputs);
 
 // Returns the number of elements in one channel of one sample. x must have passed sb_check.
 int64_t sb_plane_size(sb_tensor x);

@@ -5,6 +5,7 @@
 #include "schedule/conv/pooling.h"
 #include "ops/compose.h"
 #include "ops/conv/geometry.h"
+#include "ops/conv/pooling.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
@@ -51,11 +52,8 @@ static sb_tensor check_geometry(sb_call *call, const pooling *p, const sb_geomet
         if (!sb_call_ok(call))
             break;
         // Along three axes, y may count a last window that is cut short (PyTorch's ceil_mode).
-        const int64_t padded = p->x.shape[2 + d] + g->padding[d],
-                      start = expected.shape[2 + d] * g->stride[d];
-        if ((p->flags & POOL_3D) && p->y.shape[2 + d] > expected.shape[2 + d] && start < padded &&
-            start - g->stride[d] + reach < padded + g->padding[d])
-            expected.shape[2 + d]++;
+        if ((p->flags & POOL_3D) && p->y.shape[2 + d] > expected.shape[2 + d])
+            expected.shape[2 + d] += sb_has_short_window(g, d, p->x.shape[2 + d]);
         sb_require_cause(call, SB_CAUSE_SHAPE, expected.shape[2 + d] > 0,
                          "a window of %" PRId64 " does not fit into %s", reach,
                          sb_shape_text(p->x).text);
@@ -75,8 +73,8 @@ static pool_args check_pooling(sb_call *call, const pooling *p, const sb_windows
     // Traces list outputs in the order of their checks, and the two forms differ in that.
     if (is_3d && (p->flags & POOL_MAX))
         sb_check_indices(call, "places", p->indices, y_flags);
-    sb_check(call, x_name, p->x, SB_FLOAT32, backward ? SB_OUT : SB_IN);
-    sb_check(call, y_name, p->y, SB_FLOAT32, y_flags);
+    sb_check(call, x_name, p->x, sb_working_type(p->x), backward ? SB_OUT : SB_IN);
+    sb_check(call, y_name, p->y, sb_working_type(p->x), y_flags);
     if (!is_3d && (p->flags & POOL_MAX))
         sb_check_indices(call, "places", p->indices, y_flags);
     sb_check_rank(call, x_name, p->x, is_3d ? 5 : 3, is_3d ? 5 : 4);
@@ -109,27 +107,52 @@ static pool_args check_pooling(sb_call *call, const pooling *p, const sb_windows
     return args;
 }
 
-static sb_status pool(sb_context *context, const char *op, pooling p, const sb_windows *windows) {
-    sb_call call = sb_call_begin(context, op);
-    pool_args args = check_pooling(&call, &p, windows);
-    if (!sb_call_ok(&call))
-        return sb_call_end(&call);
+static void run_kernel(sb_call *call, pooling p, pool_args args) {
     const bool backward = p.flags & POOL_BACKWARD;
-    const sb_tensor output = backward ? p.x : p.y, to = sb_dense_output(&call, output);
-    const sb_tensor from = sb_dense_input(&call, backward ? p.y : p.x);
+    const sb_tensor output = backward ? p.x : p.y, to = sb_dense_output(call, output);
+    const sb_tensor from = sb_dense_input(call, backward ? p.y : p.x);
     const sb_tensor indices =
-        (backward ? sb_unchecked_indices_input : sb_indices_output)(&call, p.indices);
+        (backward ? sb_unchecked_indices_input : sb_indices_output)(call, p.indices);
     args.to.tensor = &to;
     args.from.tensor = &from;
     args.indices.tensor = &indices;
     const int64_t planes = p.x.shape[0] * p.x.shape[1];
     if (p.flags & POOL_3D)
-        (backward ? sb_run_average_pool_3d_backward : sb_run_pooling_3d)(&call, args, planes);
+        (backward ? sb_run_average_pool_3d_backward : sb_run_pooling_3d)(call, args, planes);
     else
-        (backward ? sb_run_pooling_backward : sb_run_pooling)(&call, args, planes);
-    sb_commit_output(&call, output, to);
+        (backward ? sb_run_pooling_backward : sb_run_pooling)(call, args, planes);
+    sb_commit_output(call, output, to);
     if (!backward)
-        sb_commit_output(&call, p.indices, indices);
+        sb_commit_output(call, p.indices, indices);
+}
+
+static sb_tensor as_planes(sb_tensor dense) {
+    return sb_reshape(dense, SB_SHAPE(dense.shape[0] * dense.shape[1], sb_plane_size(dense)));
+}
+
+// This gradient of a maximum needs no windows, and takes any float type that a scatter can add.
+static void scatter_to_maxima(sb_call *call, pooling p) {
+    const sb_tensor sums = sb_dense_output(call, p.x);
+    sb_run_fill(call, sums, 0);
+    sb_run_scatter_along(call, as_planes(sums), as_planes(sb_dense_input(call, p.indices)),
+                         as_planes(sb_dense_input(call, p.y)), 1, SB_INDEX_ADD);
+    sb_commit_output(call, p.x, sums);
+}
+
+static sb_status pool(sb_context *context, const char *op, pooling p, const sb_windows *windows) {
+    sb_call call = sb_call_begin(context, op);
+    const pool_args args = check_pooling(&call, &p, windows);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    const bool backward = p.flags & POOL_BACKWARD, is_float64 = p.x.dtype == SB_FLOAT64;
+    if (backward && (p.flags & POOL_MAX) && (is_float64 || (p.flags & POOL_3D)))
+        scatter_to_maxima(&call, p);
+    else if (!is_float64)
+        run_kernel(&call, p, args);
+    else if (backward)
+        sb_run_float64_average_pool_backward(&call, p.x, p.y, &args);
+    else
+        sb_run_float64_pooling(&call, p.y, p.indices, p.x, &args);
     return sb_call_end(&call);
 }
 
@@ -180,25 +203,11 @@ sb_status sb_average_pool_3d_backward(sb_context *context, sb_tensor dx, sb_tens
     return pool(context, "sb_average_pool_3d_backward", p, windows);
 }
 
-static sb_tensor as_planes(sb_tensor dense) {
-    return sb_reshape(dense, SB_SHAPE(dense.shape[0] * dense.shape[1], sb_plane_size(dense)));
-}
-
-// This op is not told the windows, so it scatters dy to the indices.
 sb_status sb_max_pool_3d_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                   sb_tensor places) {
-    sb_call call = sb_call_begin(context, "sb_max_pool_3d_backward");
     const pooling p = {
         .flags = POOL_3D | POOL_MAX | POOL_BACKWARD, .x = dx, .y = dy, .indices = places};
-    check_pooling(&call, &p, NULL);
-    if (!sb_call_ok(&call))
-        return sb_call_end(&call);
-    const sb_tensor sums = sb_dense_output(&call, dx);
-    sb_run_fill(&call, sums, 0);
-    sb_run_scatter_along(&call, as_planes(sums), as_planes(sb_dense_input(&call, places)),
-                         as_planes(sb_dense_input(&call, dy)), 1, SB_INDEX_ADD);
-    sb_commit_output(&call, dx, sums);
-    return sb_call_end(&call);
+    return pool(context, "sb_max_pool_3d_backward", p, NULL);
 }
 
 sb_status sb_fractional_starts(sb_context *context, sb_tensor starts, sb_tensor shifts,

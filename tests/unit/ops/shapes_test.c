@@ -14,6 +14,7 @@ Test(shapes, results_have_the_shapes_of_their_definitions) {
     const sb_rnn_states states = sb_rnn_state_shapes(SHAPE(7, 2, 5), SHAPE(9, 3));
     const sb_convolution_options strided = {
         .stride = {2, 3}, .padding = {1, 0}, .dilation = {1, 2}, .groups = 2};
+    const sb_windows cubes = {.size = sizeof cubes, .window = {2, 2, 2}, .padding = {0, 0, 1}};
     const sb_pool_options overlapping = {.window = {3, 2}, .stride = {2, 0}, .padding = {1, 0}};
     const sb_tensor pairs[][2] = {
         {sb_broadcast_shape(SHAPE(3, 1), SHAPE(2, 1, 0)), SHAPE(2, 3, 0)},
@@ -31,6 +32,8 @@ Test(shapes, results_have_the_shapes_of_their_definitions) {
         {sb_convolution_shape(SHAPE(2, 3, 9), SHAPE(5, 3, 4), NULL), SHAPE(2, 5, 6)},
         {sb_convolution_shape(SHAPE(1, 4, 8, 9), SHAPE(6, 2, 3, 2), &strided), SHAPE(1, 6, 4, 3)},
         {sb_pool_shape(SHAPE(2, 3, 7, 7), &overlapping), SHAPE(2, 3, 4, 3)},
+        {sb_pool_3d_shape(SHAPE(2, 3, 5, 4, 3), &cubes, false), SHAPE(2, 3, 2, 2, 2)},
+        {sb_pool_3d_shape(SHAPE(2, 3, 5, 4, 3), &cubes, true), SHAPE(2, 3, 3, 2, 2)},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         cr_expect(same_shape(pairs[i][0], pairs[i][1]), "pair %zu", i);
