@@ -82,6 +82,16 @@ foreach(library samebits samebits_static)
     PUBLIC $<BUILD_INTERFACE:deps::OpenCL> $<INSTALL_INTERFACE:OpenCL::OpenCL> PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 
+# The Python package loads this library, which holds its lock and the handlers of PyTorch's ops.
+if(is_top_level)
+  find_package(Threads REQUIRED)
+  file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS src/python/*.c src/torch/*.c)
+  add_library(samebits-python MODULE ${python_sources})
+  target_include_directories(samebits-python PRIVATE src)
+  target_link_libraries(samebits-python PRIVATE samebits m Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(samebits-python PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/..")
+endif()
+
 if(SAMEBITS_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS C)

@@ -18,7 +18,7 @@ from torch_variants import variants_of
 
 import samebits.torch
 from samebits._call import Batch
-from samebits.torch._dispatch import unseen
+from samebits.torch._gate import pytorchs_kernels
 
 RECORD = ROOT / "tests" / "data" / "torch_coverage.txt"
 # Their values are random or unset, so only shapes and types can be compared.
@@ -100,7 +100,7 @@ def parts_of(y):
 
 def assert_same_bits(found, wanted):
     """Any NaN counts as the same."""
-    with unseen():
+    with pytorchs_kernels():
         torch.testing.assert_close(found, wanted, rtol=0, atol=0, equal_nan=True)
         for x, y in zip(map(parts_of, found), map(parts_of, wanted), strict=True):
             if x.is_floating_point():
@@ -129,7 +129,7 @@ def verdict_on(name, sample, calls, on_device):
     calls.clear()
     if (ours := outcome_unless_refused(sample)) is None:
         return "refused"
-    with unseen():
+    with pytorchs_kernels():
         assert_agrees(name, sample, ours)
         # What PyTorch does alone may round once at most, so float64 must give the same.
         if (
@@ -183,7 +183,7 @@ def test_variants_agree_with_stock_or_are_refused(name, question):
     for sample in (s for q, s in VARIANTS[name] if q == question):
         if (ours := outcome_unless_refused(sample)) is None:
             continue
-        with unseen():
+        with pytorchs_kernels():
             assert_agrees_on(question, name, ours, sample.stock)
         if question != "gradgradcheck" and not re.search(NOT_ON_THE_DEVICE, name):
             assert_same_bits(sample.outcome("samebits"), ours)

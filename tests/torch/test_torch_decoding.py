@@ -5,7 +5,7 @@ import torch
 import transformers
 
 import samebits.torch
-from samebits.torch._layers import SETTINGS
+from samebits.torch._handlers.attention import SETTINGS
 
 samebits.torch.enable(cuda=True)
 LENGTH = 150  # past a block of queries, and several groups of lanes

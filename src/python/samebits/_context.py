@@ -1,13 +1,13 @@
 """Holds the process's one context. Threads share it under a lock, and a forked child may not."""
 
 import os
-import threading
 import warnings
 from collections import deque
 from typing import Any
 
 from ._driver import offer_installed_driver
 from ._library import decoded, ffi, function, lib, new
+from ._lock import Lock
 from .errors import Error, of_status
 
 
@@ -20,7 +20,7 @@ def _pin_driver_threads() -> None:
 
 class Context:
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self.lock = Lock()
         self.selector: str | None = None
         self._handle: Any = None
         self._forked = False
@@ -30,8 +30,7 @@ class Context:
         os.register_at_fork(after_in_child=self._after_fork)
 
     def _after_fork(self) -> None:
-        self._forked |= self._handle is not None or not self.lock.acquire(blocking=False)
-        self.lock = threading.RLock()
+        self._forked |= self.lock.recover() or self._handle is not None
 
     @property
     def is_open(self) -> bool:

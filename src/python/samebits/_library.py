@@ -4,6 +4,7 @@ Types and constants are parsed at import. A prototype is parsed at its first use
 all of them would double the time of the import.
 """
 
+import ctypes
 import os
 import threading
 from functools import cache
@@ -41,11 +42,14 @@ def _read_declarations(path: Path) -> tuple[str, dict[str, str]]:
 
 
 _PATH = shared_object_path()
-_TYPES, _PROTOTYPES = _read_declarations(_PATH.parent / "samebits" / "declarations.h")
+NATIVE_FOLDER = _PATH.parent / "samebits"
+_TYPES, _PROTOTYPES = _read_declarations(NATIVE_FOLDER / "declarations.h")
 ffi = FFI()
 ffi.cdef(_TYPES)
 # Its attributes are the library's constants, such as `lib.SB_FLOAT32`.
 lib: Any = ffi.dlopen(str(_PATH))
+# This private library has the lock of the context, and the C handlers of PyTorch's ops.
+NATIVE = ctypes.CDLL(str(NATIVE_FOLDER / "libsamebits-python.so"))
 
 # cffi holds locks while it parses, and a child that was forked meanwhile would never get them.
 _PARSING = threading.RLock()

@@ -55,6 +55,11 @@ class _OperandTypeError(DTypeError, ArgumentError):
     """The C library counts a wrong type as a wrong argument, so this class is both."""
 
 
+class _AxisError(ArgumentError, IndexError):
+    """NumPy and PyTorch count a wrong axis as a wrong index, so this class is both."""
+
+
+_CLASS_OF_CAUSE = {lib.SB_CAUSE_DTYPE: _OperandTypeError, lib.SB_CAUSE_AXIS: _AxisError}
 # An adapter may put in a subclass that its framework's programs catch.
 CLASS_OF_STATUS: dict[int, type[Error]] = {
     lib.SB_ERROR_ARGUMENT: ArgumentError,
@@ -65,6 +70,5 @@ CLASS_OF_STATUS: dict[int, type[Error]] = {
 
 def of_status(status: int, cause: int, message: str) -> Error:
     """Returns the exception for an sb_status and an sb_cause."""
-    is_of_type = status == lib.SB_ERROR_ARGUMENT and cause == lib.SB_CAUSE_DTYPE
-    kind = _OperandTypeError if is_of_type else CLASS_OF_STATUS.get(status, Error)
+    kind = _CLASS_OF_CAUSE.get(cause) or CLASS_OF_STATUS.get(status, Error)
     return kind(message, cause=Cause(cause))

@@ -11,7 +11,6 @@ from torch import Tensor
 from .. import trace
 from .._nested import leaves
 from .._storage import BFLOAT16
-from ._dispatch import unseen
 
 
 def digest(model: Any) -> str:
@@ -19,7 +18,7 @@ def digest(model: Any) -> str:
     state. It also takes that state itself, or any tensors and numbers in dictionaries and lists."""
     state = model.state_dict() if hasattr(model, "state_dict") else model
     result = hashlib.sha256()
-    with unseen():
+    with torch._C._DisableTorchDispatch():
         for name, value in leaves(state):
             if isinstance(value, np.ndarray | np.generic):
                 value = torch.from_numpy(np.array(value))
@@ -33,7 +32,7 @@ def digest(model: Any) -> str:
 
 def bytes_of(x: Tensor) -> NDArray[np.uint8]:
     """Returns the bytes of the dense elements, on the host."""
-    with unseen():
+    with torch._C._DisableTorchDispatch():
         dense = x.detach().cpu().to_dense().resolve_conj().resolve_neg().contiguous()
         return dense.view(-1).view(torch.uint8).numpy()
 

@@ -17,11 +17,11 @@ from .._context import CONTEXT
 from .._library import function
 from .._patching import patch
 from ..errors import ArgumentError
-from ._collectives import exchanged, gathered, sliced
+from ._calls import TensorBatch
 from ._device import runtime
-from ._dispatch import unseen
-from ._random import next_seed
-from ._tensors import TensorBatch
+from ._handlers.collectives import exchanged, gathered, sliced
+from ._handlers.random import next_seed
+from ._legacy import unseen
 
 Part = TypeVar("Part")
 

@@ -9,10 +9,9 @@ import torch
 from ..._call import Out, Tensors
 from ..._context import CONTEXT
 from ..._storage import MAX_RANK
+from ...torch._calls import TYPES, run
 from ...torch._device import NAME
 from ...torch._digests import bytes_of
-from ...torch._dispatch import unseen
-from ...torch._tensors import TYPES, run
 from ..process.reporter import IS_STOCK
 from ..traces.tally import hash_of
 
@@ -56,7 +55,7 @@ class Request:
     def __init__(self, tensors: Sequence[Any]) -> None:
         self.texts = [f"{x.dtype} {'' if x.is_nested else tuple(x.shape)} " for x in tensors]
         by_device: dict[str, dict[int, Any]] = {}
-        with CONTEXT.lock, unseen(), torch._C._DisableFuncTorch():
+        with CONTEXT.lock, torch._C._DisableTorchDispatch(), torch._C._DisableFuncTorch():
             for index, x in enumerate(tensors):
                 if not x.is_meta:
                     by_device.setdefault(x.device.type, {})[index] = _plain(x)
@@ -99,7 +98,7 @@ def _reserve_rows(device: str, owners: list[tuple[Request, int]]) -> Any:
 
 
 def read_all() -> None:
-    with CONTEXT.lock, unseen(), torch._C._DisableFuncTorch():
+    with CONTEXT.lock, torch._C._DisableTorchDispatch(), torch._C._DisableFuncTorch():
         for page in (page for pages in _pages.values() for page in pages):
             rows = page.words[: len(page.owners)].cpu().tolist()
             for (request, index), row in zip(page.owners, rows, strict=True):

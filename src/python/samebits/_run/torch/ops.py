@@ -1,7 +1,6 @@
 """Records each op of a PyTorch program: its inputs, its outputs, and where it was called."""
 
 import os
-import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,11 +9,8 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from ..._call import Out, RandomSource, Ref, Tensors
 from ..._nested import leaves
 from ...errors import Error
-from ...torch import _tensors
-from ...torch._dispatch import unseen
 from ..process.reporter import IS_STOCK, source_line
 from ..traces.records import MAX_OPS, Op
 from ..traces.tally import hash_of
@@ -24,6 +20,7 @@ from .fingerprints import Request
 _SKIPPED = """_has_compatible_shallow_copy_type
     _local_scalar_dense _pin_memory _to_copy _unsafe_view clone copy_ empty empty_like
     empty_permuted empty_strided is_pinned new_empty new_empty_strided resize_ set_""".split()  # noqa: SIM905
+_NAMESPACES = "aten", "samebits", "torchvision"
 _PLAIN = bool, int, float, complex, str, type(None), torch.dtype
 
 
@@ -45,7 +42,7 @@ def _numbers_in(values: object) -> str:
 
 
 def _generator_state(given: Any) -> list[Any]:
-    with unseen():
+    with torch._C._DisableTorchDispatch():
         own = [(given or torch.default_generator).get_state()]
         uses_cuda = IS_STOCK and torch.cuda.is_initialized()
         return own + ([torch.cuda.get_rng_state()] if uses_cuda else [])
@@ -66,7 +63,6 @@ class OpRecorder(TorchDispatchMode):
 
     def start(self) -> None:
         self.__enter__()  # type: ignore[no-untyped-call]
-        _tensors.OBSERVERS.append(self._around_library_call)
 
     def follow_this_process(self) -> None:
         """Starts recording in a forked process. A loader's worker never trains, so never gets
@@ -106,8 +102,8 @@ class OpRecorder(TorchDispatchMode):
         self._pending.append(_Pending(name, before, _numbers_in(inputs), after, *self._location()))
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs, name = kwargs or {}, op._schema.name.removeprefix("aten::")
-        if self._is_paused() or op.namespace != "aten" or op.is_view or name in _SKIPPED:
+        kwargs, name = kwargs or {}, op._schema.name.partition("::")[2]
+        if self._is_paused() or op.namespace not in _NAMESPACES or op.is_view or name in _SKIPPED:
             with self.paused():
                 return op(*args, **kwargs)
         parameters = op._schema.arguments
@@ -128,39 +124,8 @@ class OpRecorder(TorchDispatchMode):
             # Further outputs that are no floats can be workspaces, with undefined bytes.
             return [first, *(y for y in others if y.is_floating_point() and y is not first)]
 
-        self._record(f"aten.{name}", inputs, outputs)
+        self._record(f"{op.namespace}.{name}", inputs, outputs)
         return results[0]
-
-    def _around_library_call(self, name: str, arguments: Any, call: Callable[[], None]) -> None:
-        """Layers that samebits replaces whole, and its Adam, never reach a dispatch mode."""
-        if self._is_paused() or threading.current_thread() is not threading.main_thread():
-            return call()
-        inputs: list[Any] = []
-        outputs: list[Any] = []
-
-        def sort(argument: Any, is_updated: bool = False) -> None:
-            if type(argument) is Out:
-                outputs.append(argument.array)
-                inputs.extend([argument.array] * is_updated)
-            elif type(argument) in (Tensors, Ref):
-                is_list = type(argument) is Tensors
-                for member in argument.arrays if is_list else argument.members:
-                    sort(member, is_list and name == "sb_adam_many")
-            elif type(argument) is RandomSource:
-                inputs.append(struct.pack("<3Q", *argument).hex())
-            else:
-                inputs.append(argument)
-
-        def computed() -> list[Any]:
-            call()
-            return outputs
-
-        # These take addresses, and only move values.
-        if name in ("sb_read", "sb_write", "sb_copy") or name.startswith("sb_fill"):
-            return call()
-        for argument in arguments:
-            sort(argument)
-        self._record(name, inputs, computed)
 
     def taken(self) -> list[Op]:
         """Returns the ops since the last call. Call read_all first."""

@@ -22,7 +22,7 @@ from ..._nested import leaves
 from ..._patching import patch, wrap
 from ...errors import Error
 from ...torch import enable
-from ...torch._dispatch import unseen
+from ...torch._gate import zero_allocations
 from ..process import machine
 from ..process.generators import watch_torch
 from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated
@@ -48,9 +48,9 @@ def _may_compute() -> bool:
     """Returns False within an op or under a tracer, whose recording would take the work in."""
     frames = traceback.walk_stack(sys._getframe())
     is_dispatching = any(frame.f_code.co_name == "__torch_dispatch__" for frame, _ in frames)
-    own_modes = (not IS_STOCK) + (LEVEL == "ops")
+    own_modes = int(LEVEL == "ops")
     has_tracer = torch.jit.is_tracing() or torch._C._len_torch_dispatch_stack() > own_modes
-    return not (is_dispatching or has_tracer or CONTEXT.lock._is_owned())  # type: ignore[attr-defined]
+    return not (is_dispatching or has_tracer or CONTEXT.lock.is_held_by_this_thread())
 
 
 class Follower:
@@ -72,7 +72,7 @@ class Follower:
 
     @contextmanager
     def _hashing(self) -> Iterator[None]:
-        with CONTEXT.lock, self.ops.paused(), unseen():
+        with CONTEXT.lock, self.ops.paused(), torch._C._DisableTorchDispatch():
             yield
 
     def _is_loading(self) -> bool:
@@ -287,7 +287,7 @@ def _follow_modules(follower: Follower) -> None:
 def install() -> None:
     if not IS_STOCK:
         enable(cuda=True)
-        pins.zero_new_memory()
+        zero_allocations()
         if LEVEL:
             machine.record_gpu()
     pins.pin_the_order_of_sets()

@@ -12,8 +12,8 @@ from torch._ops import OpOverload
 
 from ..._patching import patch, wrap
 from .._device import NAME
-from .._dispatch import formula, handles
-from .._precision import converted, tensors_in
+from .._gate.precision import converted, tensors_in
+from .._legacy import formula, handles
 
 # By name and overload.
 _IN_16_BITS = """_convolution _convolution.deprecated addbmm addmm addmv addr baddbmm bmm

@@ -18,8 +18,7 @@ import torch.utils._triton
 
 from ..._patching import patch, wrap
 from ...errors import NotCoveredError
-from .._device import NAME, kernels, runtime
-from .._device.build import library
+from .._device import NAME, runtime
 from .._device.runtime.selection import needs_cuda
 from . import accelerator, data_parallel, factories, nvtx, out_of_memory, storages, tensor_types
 
@@ -177,10 +176,6 @@ def _prepare_profiler(stock: Callable[..., None], *args: object, **kwargs: objec
 
 
 def set_up() -> None:
-    """Registers the device."""
-    library()
-    torch.utils.rename_privateuse1_backend(NAME)
-    kernels.register()
     # Optimisers would default to their `foreach` forms, which round otherwise.
     for name in ("torch.optim.optimizer", "torch.optim.swa_utils"):
         patch(importlib.import_module(name), _get_foreach_kernels_supported_devices=list)

@@ -11,13 +11,23 @@ from itertools import islice
 
 import torch
 
+from ..._gate import set_device_generator
 from .selection import Device, checked_index
 
 
 class _Generators:
     """Stands for the tuple torch.cuda.default_generators, whose one item can change."""
 
-    own: torch.Generator | None = None
+    _own: torch.Generator | None = None
+
+    @property
+    def own(self) -> torch.Generator | None:
+        return self._own
+
+    @own.setter
+    def own(self, generator: torch.Generator | None) -> None:
+        self._own = generator
+        set_device_generator(generator)
 
     def __len__(self) -> int:
         return 1

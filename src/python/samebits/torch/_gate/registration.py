@@ -1,0 +1,144 @@
+"""Gives the gate its table, and puts it into PyTorch's dispatcher."""
+
+import ctypes
+import os
+import threading
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial, wraps
+
+import torch
+
+from ..._context import CONTEXT
+from ..._helper import socket_to_helper
+from ..._library import NATIVE, address_of
+from ...errors import DTypeError
+from .._device import NAME
+from .._refusals import Unsupported, refusal
+from .._rows import COMPLEX, OTHER_TYPES, PARTS, SPARSE, C, Composite, Handler, Op, Takes
+from . import requests
+from .build import library
+
+# The gate calls Python at this key, which no tensor has.
+_PYTHON_KEY = "PrivateUse3"
+_OWN_KINDS = COMPLEX | SPARSE | OTHER_TYPES
+_libraries: dict[str, torch.library.Library] = {}  # by namespace; registrations end with them
+_rows: dict[str, list[Op]] = defaultdict(list)  # by the op's full name
+_prepared: set[tuple[str, str]] = set()
+_preparing = threading.Lock()
+
+
+def implementations(namespace: str = "aten") -> torch.library.Library:
+    """Returns a library that may replace kernels and define ops, and that lasts."""
+    if namespace not in _libraries:
+        _libraries[namespace] = torch.library.Library(namespace, "FRAGMENT")
+    return _libraries[namespace]
+
+
+def overload(name: str, form: str = "") -> requests.Overload:
+    namespace, _, stem = name.partition("::")
+    op: requests.Overload = getattr(getattr(getattr(torch.ops, namespace), stem), form or "default")
+    return op
+
+
+def _prepare(name: str, form: str) -> None:
+    """Registers the kernel through which the gate reaches Python for this op."""
+    namespace = name.partition("::")[0]
+    names = [key for key in (name, name.removesuffix("_")) if key in _rows]
+    names += [key for key in _rows if key.endswith("*") and name.startswith(key[:-1])]
+    with _preparing:
+        if (name, form) not in _prepared:
+            op = overload(name, form)
+            kernel = requests.Kernel(op, _rows[names[0]] if names else [])
+            implementations(namespace).impl(op, kernel, _PYTHON_KEY)
+            _prepared.add((name, form))
+
+
+def _wait_for_context() -> int:
+    """Returns the address of the open context once it is free, or 0 in a forked process."""
+    if CONTEXT.is_forked:
+        return 0
+    with CONTEXT.lock:
+        return address_of(CONTEXT.handle)
+
+
+def _refuse_cast(result: torch.dtype, target: torch.dtype) -> None:
+    raise DTypeError(f"a result in {result} cannot be stored in {target}")
+
+
+def _define_services() -> None:
+    services: dict[str, Handler] = {
+        "prepare(str name, str overload) -> ()": _prepare,
+        "wait_for_context() -> int": _wait_for_context,
+        "helper_socket() -> int": socket_to_helper,
+        "refuse_cast(ScalarType result, ScalarType target) -> ()": _refuse_cast,
+    }
+    own = implementations("samebits_gate")
+    for schema, function in services.items():
+        own.impl(own.define(schema), function, "CompositeExplicitAutograd")
+
+
+def _add_rule(name: str, rows: Sequence[Op]) -> None:
+    words, c_handler = [], ctypes.c_void_p()
+    for row in rows:
+        words += [str(flag.name) for flag in Takes if flag in row.takes]
+        if row.runner is C:
+            symbol = f"sb_handler_{name.partition('::')[2]}"
+            c_handler.value = ctypes.addressof(ctypes.c_char.in_dll(NATIVE, symbol))
+        elif not callable(row.runner):
+            words.append(getattr(row.runner, "name", ""))
+        elif not row.takes & _OWN_KINDS:
+            words.append("PYTHON")
+    library().sb_gate_add_rule(name.encode(), c_handler, " ".join(words).encode())
+
+
+def _register_composite(name: str, function: Handler) -> None:
+    @wraps(function)
+    def run(*args: object, **kwargs: object) -> object:
+        try:
+            return function(*args, **kwargs)
+        except Unsupported as reason:
+            raise refusal(name.replace("::", "."), reason) from None
+
+    # Under inference_mode there is no autograd, and the op arrives at its backend.
+    for key in ("AutogradCPU", "AutogradPrivateUse1", "CPU", "PrivateUse1"):
+        implementations(name.partition("::")[0]).impl(name, run, key)
+
+
+def _keep_whole_on_the_device() -> None:
+    """PyTorch would break up for the device some ops that it keeps whole on the cpu, and the parts
+    round otherwise. Any kernel for the device prevents that."""
+    registered = torch._C._dispatch_get_registrations_for_dispatch_key
+    both = set(registered("CPU")) & set(registered("CompositeImplicitAutograd"))
+    for whole_name in both - set(registered("PrivateUse1")):
+        if whole_name.startswith("aten::"):
+            name, _, form = whole_name.partition(".")
+            op = overload(name, form)
+            implementations().impl(op, partial(requests.run_on_host, op), "PrivateUse1")
+
+
+def install(table: Sequence[Op]) -> None:
+    gate = library()
+    _define_services()
+    for row in table:
+        if isinstance(row.runner, Composite):
+            name, _, form = row.full_name.partition(".")
+            _rows[f"{name}.{form}"].append(Op(name, PARTS))
+        else:
+            _rows[row.full_name].append(row)
+    for name, rows in _rows.items():
+        # An in-place form keeps the plain one's rows for the kinds of operand that it lacks.
+        for row in _rows.get(name[:-1], []) if name.endswith("_") else []:
+            if row.takes & _OWN_KINDS and not any(own.takes & row.takes for own in rows):
+                rows.append(row)
+        _add_rule(name, rows)
+    torch.utils.rename_privateuse1_backend(NAME)
+    gate.sb_gate_install()
+    os.register_at_fork(after_in_child=gate.sb_gate_forget_context)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        for row in table:
+            if isinstance(row.runner, Composite):
+                _register_composite(row.full_name, row.runner.function)
+        _keep_whole_on_the_device()

@@ -1,0 +1,1 @@
+"""Holds the handlers that are written in Python. The table of ops names them."""
