@@ -18,6 +18,7 @@ from . import (  # noqa: F401
     other_types,
     rarer,
     reductions,
+    sparse,
 )
 from .inputs import digest
 from .torch_case import CASES
