@@ -7,14 +7,13 @@ from functools import partial
 
 import torch
 
-from . import _distributed
 from ._device import sparse
 from ._digests import Trace, digest
-from ._distributed import micro_batches
 from ._gate import registration
 from ._gate.build import library
 from ._handlers import attention
-from ._patches import autocast, execution, optimizers, processes, versions
+from ._micro_batches import micro_batches
+from ._patches import autocast, distributed, execution, optimizers, processes, versions
 from ._patches import cuda as _cuda
 from ._table import rows
 
@@ -46,7 +45,7 @@ def _install() -> None:
     execution.start_autograd()
     registration.install(rows())
     sparse.register()
-    for subject in (execution, optimizers, versions, autocast, _distributed, _cuda):
+    for subject in (execution, optimizers, versions, autocast, distributed, _cuda):
         subject.install()
     processes.install(_call_for_children)
 

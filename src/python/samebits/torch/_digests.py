@@ -12,10 +12,14 @@ from .. import trace
 from .._nested import leaves
 from .._storage import BFLOAT16
 
+# The classes go by their names, since importing them takes long.
+_INNER_TENSORS = {"DTensor": "_local_tensor", "AsyncCollectiveTensor": "elem"}
+
 
 def digest(model: Any) -> str:
     """Returns the SHA-256 of the names, types, shapes and bits of a module's or an optimiser's
-    state. It also takes that state itself, or any tensors and numbers in dictionaries and lists."""
+    state. It also takes that state itself, or any tensors and numbers in dictionaries and lists.
+    Of a DTensor it covers this rank's shard, so it waits for no other rank."""
     state = model.state_dict() if hasattr(model, "state_dict") else model
     result = hashlib.sha256()
     with torch._C._DisableTorchDispatch():
@@ -25,9 +29,18 @@ def digest(model: Any) -> str:
             if not torch.is_tensor(value):
                 result.update(f"{name}\0{trace.text_of(name, value)}\0".encode())
                 continue
+            value = local_part(value)
             result.update(f"{name}\0{value.dtype}\0{list(value.shape)}\0".encode())
             result.update(bytes_of(value).tobytes())
     return result.hexdigest()
+
+
+def local_part(x: Tensor) -> Tensor:
+    """Returns this rank's shard of a DTensor, or the result within that of a functional collective.
+    These wrappers have no memory of their own. Any other tensor is returned as it is."""
+    while type(x).__name__ in _INNER_TENSORS:
+        x = getattr(x, _INNER_TENSORS[type(x).__name__])
+    return x
 
 
 def bytes_of(x: Tensor) -> NDArray[np.uint8]:
@@ -45,6 +58,7 @@ class Trace(trace.Trace):
             return [self._as_array(item) for item in x]
         if not torch.is_tensor(x):
             return x
+        x = local_part(x)
         if x.dtype is torch.bfloat16:
             return bytes_of(x).view(BFLOAT16).reshape(x.shape)
         name = str(x.dtype).removeprefix("torch.")

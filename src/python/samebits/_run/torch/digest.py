@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from ...torch import digest
+from ...torch._digests import local_part
 
 REMEMBERED_STEPS = 8  # enough for both models of a GAN
 
@@ -63,7 +64,8 @@ class RecentTraining:
             parameters.update(dict.fromkeys(keys & parameters.keys()))
         if model.last_keys:
             state = module.state_dict()
-            moved = {k: x.cpu() for k, x in state.items() if to_host and torch.is_tensor(x)}
+            tensors = {k: local_part(x) for k, x in state.items() if torch.is_tensor(x)}
+            moved = {k: x.cpu() for k, x in tensors.items() if to_host}
             model.last_state = state | moved
 
     def digest(self) -> str:

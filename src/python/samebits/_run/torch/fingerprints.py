@@ -11,7 +11,7 @@ from ..._context import CONTEXT
 from ..._storage import MAX_RANK
 from ...torch._calls import TYPES, run
 from ...torch._device import NAME
-from ...torch._digests import bytes_of
+from ...torch._digests import bytes_of, local_part
 from ..process.reporter import IS_STOCK
 from ..traces.tally import hash_of
 
@@ -56,7 +56,7 @@ class Request:
         self.texts = [f"{x.dtype} {'' if x.is_nested else tuple(x.shape)} " for x in tensors]
         by_device: dict[str, dict[int, Any]] = {}
         with CONTEXT.lock, torch._C._DisableTorchDispatch(), torch._C._DisableFuncTorch():
-            for index, x in enumerate(tensors):
+            for index, x in enumerate(map(local_part, tensors)):
                 if not x.is_meta:
                     by_device.setdefault(x.device.type, {})[index] = _plain(x)
             for device, group in by_device.items():

@@ -1,16 +1,13 @@
-"""Leads a job that asks for NCCL to Gloo, and gives it steps that any number of ranks repeat."""
+"""Gives a job steps whose bits do not depend on its number of ranks."""
 
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import wraps
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.nn.parallel import DistributedDataParallel
 
 from .._call import Handle, Out
 from .._context import CONTEXT
@@ -18,60 +15,22 @@ from .._library import function
 from .._patching import patch
 from ..errors import ArgumentError
 from ._calls import TensorBatch
-from ._device import runtime
 from ._handlers.collectives import exchanged, gathered, sliced
-from ._handlers.random import next_seed
-from ._legacy import unseen
+from ._seeds import next_seed, seeded_with
 
 Part = TypeVar("Part")
 
 
-def _on_gloo(stock: Callable[..., Any]) -> Callable[..., Any]:
-    signature = inspect.signature(stock)
-
-    @wraps(stock)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        bound = signature.bind(*args, **kwargs)
-        backend = bound.arguments.get("backend") or "undefined"
-        if backend == "undefined" or "nccl" in backend.lower():
-            bound.arguments["backend"] = dist.Backend("gloo")
-            for name in ("backend_options", "pg_options"):
-                bound.arguments.pop(name, None)
-        bound.arguments.pop("device_id", None)
-        return stock(*bound.args, **bound.kwargs)
-
-    return call
-
-
-def install() -> None:
-    if not dist.is_available():
-        return
-    c10d: Any = dist.distributed_c10d
-    # The helper also serves a script that has imported the public functions by name.
-    c10d._new_process_group_helper = _on_gloo(c10d._new_process_group_helper)
-    dist.init_process_group = _on_gloo(dist.init_process_group)
-    dist.is_nccl_available = lambda: torch.cuda.is_available()
-    stock = DistributedDataParallel.__init__
-
-    @wraps(stock)
-    def start(model: Any, *args: Any, **kwargs: Any) -> None:
-        stock(model, *args, **kwargs)
-        # A rank's GPU is its only device.
-        model.device_ids = model.device_ids and [0]
-
-    patch(DistributedDataParallel, __init__=start)
-
-
 class _PartialSum(Handle):
-    """The library's pairwise sum of rows like that one, from the term number `first` on."""
+    """Is the library's pairwise sum of rows like that one, from the term number `first` on."""
 
     def __init__(self, like: Tensor, first: int) -> None:
         self._like = like
         super().__init__("sb_partial_sum", len(like), first)
 
     @staticmethod
-    def _call(name: str, *arguments: Any) -> None:
-        with unseen(), CONTEXT.lock, TensorBatch() as batch:
+    def _call(name: str, *arguments: object) -> None:
+        with CONTEXT.lock, TensorBatch() as batch:
             batch.call(name, *arguments)
 
     def add(self, row: Tensor, terms: int = 1) -> None:
@@ -92,7 +51,7 @@ class _PartialSum(Handle):
 
 
 def _piece_sizes(parts: range) -> list[int]:
-    """Of the fewest aligned powers of two that cover the parts."""
+    """Returns the sizes of the fewest aligned powers of two that cover the parts."""
     if not parts:
         return []
     size = 1
@@ -110,11 +69,12 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Te
     of_slice = _PartialSum(received[0], 0)
     for row, terms in zip(received, chain(*sizes), strict=True):
         of_slice.add(row, terms)
-    return gathered(of_slice.total(), len(like), group).to(like.device)
+    return gathered(of_slice.total(), group)[: len(like)].to(like.device)
 
 
 def _taken_gradients(parameters: Sequence[Tensor]) -> Tensor:
-    """In one row of at least float32, and then for each parameter whether it had one."""
+    """Clears the gradients, and returns them in one row of at least float32. The row ends with a
+    mark for each parameter, which says whether it had a gradient."""
     gradients = [torch.zeros_like(p) if p.grad is None else p.grad.to_dense() for p in parameters]
     marks = torch.tensor([p.grad is not None for p in parameters], dtype=torch.float32)
     for parameter in parameters:
@@ -136,15 +96,17 @@ def micro_batches(model: torch.nn.Module, parts: Sequence[Part]) -> Iterator[Par
         range(*ends) for ends in pairwise(-(-r * len(parts) // ranks) for r in range(ranks + 1))
     ]
     parameters, buffers = [p for p in model.parameters() if p.requires_grad], list(model.buffers())
-    like, before, seeds = _taken_gradients(parameters), [b.clone() for b in buffers], [next_seed()]
+    if any(hasattr(p, "device_mesh") for p in parameters):
+        raise ArgumentError("micro_batches needs the whole model on each rank, and this is sharded")
+    like, before, seed = _taken_gradients(parameters), [b.clone() for b in buffers], next_seed()
     if ranks > 1:
-        dist.broadcast_object_list(seeds, 0)
+        dist.broadcast(seed, 0)
     own, after = _PartialSum(like, shares[rank].start), before
     for number in shares[rank]:
+        # Ranks make different numbers of passes, so DistributedDataParallel must not send buffers.
         patch(model, require_forward_param_sync=False)
         no_sync = getattr(model, "no_sync", nullcontext)
-        with torch.random.fork_rng([]), runtime.sharing_the_generator(), no_sync():
-            torch.default_generator.manual_seed(seeds[0] + number)
+        with seeded_with(int(seed) + number), no_sync():
             yield parts[number]
         own.add(_taken_gradients(parameters))
         after = [b.clone() for b in buffers] if number == 0 else after

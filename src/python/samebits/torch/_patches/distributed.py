@@ -1,0 +1,71 @@
+"""Leads a job that asks for NCCL and CUDA to Gloo and the device."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+
+from ..._context import CONTEXT
+from ..._patching import patch, wrap
+from .._device import NAME, runtime
+from .._device.runtime.selection import means_device
+from . import dtensor
+
+
+def _on_gloo(original: Callable[..., object], *args: object, **kwargs: object) -> object:
+    """Makes a group with Gloo in place of NCCL, and binds it to no device."""
+    bound = inspect.signature(original).bind(*args, **kwargs)
+    backend = (bound.arguments.get("backend") or "undefined").lower()
+    if backend == "undefined" or "nccl" in backend or "cuda:gloo" in backend:
+        bound.arguments["backend"] = dist.Backend("gloo")
+        for name in ("backend_options", "pg_options"):
+            bound.arguments.pop(name, None)
+    if means_device(device_id := bound.arguments.pop("device_id", None)):
+        runtime.set_device(device_id)
+    return original(*bound.args, **bound.kwargs)
+
+
+def _barrier(original: Callable[..., object], group: object, *args: Any, **kwargs: Any) -> object:
+    """PyTorch would allocate on the device with the rank's number, which does not exist here.
+    NCCL's barrier also waits for the GPU, and scripts that take times rely on that."""
+    for options in (*args, *kwargs.values()):
+        if isinstance(options, torch._C._distributed_c10d.BarrierOptions):
+            patch(options, device=torch.device("cpu"), device_ids=[])
+    if CONTEXT.is_open:
+        runtime.synchronize()
+    return original(group, *args, **kwargs)
+
+
+def _start_data_parallel(
+    original: Callable[..., None], model: DistributedDataParallel, *args: object, **kwargs: object
+) -> None:
+    """A rank's GPU is its only device, so the inputs move to number 0."""
+    original(model, *args, **kwargs)
+    model.device_ids = model.device_ids and [0]
+
+
+def _start_mesh(
+    original: Callable[..., None], mesh: object, device_type: str, *args: object, **kwargs: object
+) -> None:
+    """DTensor and FSDP compare a mesh's type of device with that of their tensors."""
+    dtensor.install()
+    original(mesh, NAME if means_device(device_type) else device_type, *args, **kwargs)
+
+
+def install() -> None:
+    if not dist.is_available():
+        return
+    # PyTorch asks a group for its backend for a tensor's device.
+    dist.Backend.backend_capability["gloo"].append(NAME)
+    dist.Backend.default_device_backend_map[NAME] = "gloo"
+    wrap(dist, "init_process_group", _on_gloo)
+    # This makes all other groups, and serves a script that has imported the above by name.
+    wrap(dist.distributed_c10d, "_new_process_group_helper", _on_gloo)
+    # Scripts choose their backend by this, and must choose alike in every build of PyTorch.
+    patch(dist, is_nccl_available=lambda: torch.cuda.is_available())
+    wrap(dist.ProcessGroup, "barrier", _barrier)
+    wrap(DistributedDataParallel, "__init__", _start_data_parallel)
+    wrap(dist.device_mesh.DeviceMesh, "__init__", _start_mesh)
