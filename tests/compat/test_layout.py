@@ -6,8 +6,6 @@ from processes import ROOT
 
 # A folder should have about 30 files at most. cl/args, with a header for each family, has the most.
 MOST_FILES = 35
-# The handlers of PyTorch's ops lie in one folder.
-UNGROUPED = ROOT / "src/python/samebits/torch"
 
 
 def test_no_folder_is_crowded():
@@ -15,7 +13,7 @@ def test_no_folder_is_crowded():
         folder: len(files)
         for top in ("bench", "cl", "include", "scripts", "src", "tests")
         for folder, _, files in os.walk(ROOT / top)
-        if "__pycache__" not in folder and folder != str(UNGROUPED)
+        if "__pycache__" not in folder
     }
     assert sizes and not {folder: size for folder, size in sizes.items() if size > MOST_FILES}
 

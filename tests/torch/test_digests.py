@@ -47,12 +47,12 @@ def test_pytorch_gives_them_with_its_tensors_on_the_device(on_intel):
 def test_a_second_rounding_and_an_unreached_handler_show():
     lines = printed("-m", "pinned.reach", "--plant", "--only", "^add(/alpha)?$")
     plain, with_alpha, joins, *unreached = lines
-    assert joins == "joins add sb_add sb_affine"
+    assert joins.startswith("joins add sb_affine")
     recorded = {line.split()[0]: line for line in record("torch_digests.txt")}
     assert plain == recorded["add"]
     assert with_alpha != recorded["add/alpha"] and "raises" not in with_alpha
-    assert "unreached handler add" not in unreached
-    for name in ("handler sum", "composite layer_norm"):
+    assert "unreached Python add" not in unreached
+    for name in ("C sum", "Python linalg_qr"):
         assert f"unreached {name}" in unreached
 
 

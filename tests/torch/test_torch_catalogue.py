@@ -17,7 +17,8 @@ from torch_samples import is_float32, spread, stock_catalogue
 from torch_variants import variants_of
 
 import samebits.torch
-from samebits._call import Batch
+from samebits._context import CONTEXT
+from samebits._library import decoded, ffi, function
 from samebits.torch._gate import pytorchs_kernels
 
 RECORD = ROOT / "tests" / "data" / "torch_coverage.txt"
@@ -47,9 +48,9 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 def is_random(name, sample):
-    function, args, kwargs = sample.call
+    op, args, kwargs = sample.call
     in_attention = kwargs.get("dropout_p") or (name.endswith("attention_forward") and args[10])
-    in_module = getattr(function, "training", False) and name.startswith("nn.Transformer")
+    in_module = getattr(op, "training", False) and name.startswith("nn.Transformer")
     in_pooling = "fractional" in name and kwargs.get("_random_samples") is None
     return re.search(DRAWS, name, re.X) or in_attention or in_module or in_pooling
 
@@ -75,6 +76,16 @@ def verdicts():
     yield found
     if os.environ.get("RECORD_COVERAGE"):
         RECORD.write_text("".join(f"{name} {verdict}\n" for name, verdict in sorted(found.items())))
+
+
+@pytest.fixture
+def calls():
+    """Collects the names of the library's ops that run."""
+    names = []
+    observer = ffi.callback("sb_observer", lambda _, op, *rest: names.append(decoded(op)) or 0)
+    function("sb_context_observe")(CONTEXT.handle, observer, ffi.NULL)
+    yield names
+    function("sb_context_observe")(CONTEXT.handle, ffi.NULL, ffi.NULL)
 
 
 def assert_agrees(name, sample, ours):
@@ -139,16 +150,14 @@ def verdict_on(name, sample, calls, on_device):
         ):
             wide = zip(ours, sample.outcome(widens=True), strict=True)
             assert_same_bits(ours, [y.to(x.dtype) for x, y in wide])
-    for _ in ("through the handlers", "replayed") if on_device else ():
+    if on_device:
         torch.manual_seed(0)
         assert_same_bits(sample.outcome("samebits"), ours)
     return "draws" if is_random(name, sample) else "agrees"
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
-def test_agrees_with_stock_or_is_refused(name, verdicts, monkeypatch):
-    calls, run = [], Batch.run
-    monkeypatch.setattr(Batch, "run", lambda *args: calls.append(run(*args)))
+def test_agrees_with_stock_or_is_refused(name, verdicts, calls):
     samples = CATALOGUE[name]
     chosen = (
         []

@@ -16,8 +16,7 @@ from torch.utils.checkpoint import checkpoint
 from torch.utils.flop_counter import FlopCounterMode
 
 import samebits.torch
-from samebits._call import Batch
-from samebits.torch._device import build
+from samebits.torch._gate import build
 
 samebits.torch.enable()
 # The device is set up after a backward pass here, as in a script that starts on the cpu.
@@ -124,7 +123,7 @@ def test_a_steady_step_frees_its_memory():
     assert torch.cuda.memory_allocated() <= before * 1.1
 
 
-# Neighbours have the same shapes, and differ in one thing that a replay must not overlook.
+# Neighbours have the same shapes, and differ in one thing that a handler must not overlook.
 NEARLY_ALIKE = [
     lambda x, y: x * 0.0,
     lambda x, y: x * -0.0,
@@ -165,14 +164,11 @@ def test_repeated_calls_give_the_bits_of_the_cpu():
             assert len(digests) == 1, (seed, number)
 
 
-def test_a_repeated_call_skips_python_unless_another_mode_watches(monkeypatch):
-    x, calls, call = torch.ones(3, 3).cuda(), [], Batch.call
-    monkeypatch.setattr(Batch, "call", lambda *args: calls.append(call(*args)))
-    results = [x @ x for _ in range(3)]
-    assert len(calls) == 1
+def test_a_mode_sees_the_ops():
+    x = torch.ones(3, 3).cuda()
     with FlopCounterMode(display=False) as counter:
-        results.append(x @ x)
-    assert counter.get_total_flops() == 54 and (torch.stack(results) == 3).all()
+        y = x @ x
+    assert counter.get_total_flops() == 54 and (y == 3).all()
 
 
 def test_threads_repeat_calls_side_by_side():
@@ -330,7 +326,7 @@ def test_ops_on_lists_give_the_bits_of_the_single_ops():
         assert samebits.torch.digest(list(found)) == samebits.torch.digest(list(wanted))
 
     listed, single, factor = tensors(), tensors(), torch.tensor(0.3).cuda()
-    for _ in ("through the handlers", "repeated"):
+    for _ in range(2):
         norms, wanted = torch._foreach_norm(listed), [torch.linalg.vector_norm(x) for x in single]
         for part in (slice(None), slice(2, 5), slice(None, None, 2), slice(None, None, -1)):
             assert_same([torch.stack(norms[part])], [torch.stack([x.cpu() for x in wanted[part]])])
@@ -384,7 +380,7 @@ def test_an_unwritable_home_only_costs_time(fake_compiler, tmp_path, monkeypatch
     ("call", "part"),
     [
         (torch.special.airy_ai, "aten.special_airy_ai"),
-        (lambda x: torch.layer_norm(x.double(), (2,)), "float64"),
+        (lambda x: x.to(torch.float8_e5m2).exp(), "float8"),
         (lambda x: x.cfloat() @ x.cfloat(), "complex"),
     ],
 )

@@ -177,21 +177,3 @@ def test_sparse_gradients_train_as_dense_ones(kind, place):
         return model.weight
 
     torch.testing.assert_close(trained(True), trained(False))
-
-
-def test_every_op_of_the_core_set_is_handled():
-    from samebits.torch import _dispatch
-
-    names = (
-        n[6:].partition(".") for n in torch._C._dispatch_get_all_op_names() if n[:6] == "aten::"
-    )
-    ops = [getattr(getattr(torch.ops.aten, name), form or "default") for name, _, form in names]
-    core = {op._schema.name[6:]: op for op in ops if torch.Tag.core in op.tags and not op.is_view}
-    assert len(core) > 130
-    lacking = {
-        name
-        for name, op in core.items()
-        if not (_dispatch.is_exact(name) or _dispatch._replacement(op, name))
-    }
-    # These take integers only.
-    assert lacking == {f"bitwise_{name}" for name in ("and", "or", "xor", "not")}

@@ -95,6 +95,8 @@ class Gate final : public c10::OperatorKernel {
             operands.add_type(argument(call, signature_.dtype).toScalarType());
         if (signature_.layout >= 0 && argument(call, signature_.layout).isInt())
             operands.add_layout(argument(call, signature_.layout).toLayout());
+        if (signature_.size >= 0)
+            operands.add_rank(argument(call, signature_.size).toListRef().size());
         return operands;
     }
 

@@ -59,6 +59,11 @@ struct Operands {
                                                                     : Kind::sparse);
     }
 
+    void add_rank(size_t rank) {
+        if (rank > SB_ATEN_MAX_RANK)
+            raise_to(Kind::many_axes);
+    }
+
     void add(const c10::IValue &value) {
         if (value.isTensor()) {
             add_tensor(value.toTensor());
@@ -87,8 +92,8 @@ struct Operands {
             raise_to(Kind::other_layout);
         else if (x.is_neg() || x._is_zerotensor())
             raise_to(Kind::other_type);
-        else if (x.dim() > SB_ATEN_MAX_RANK)
-            raise_to(Kind::many_axes);
+        else
+            add_rank(x.dim());
     }
 };
 

@@ -89,7 +89,7 @@ struct Signature {
     bool has_out = false;
     bool fits_handler = true; // the C handler names every parameter
     int slot_count = 0;
-    int device = -1, layout = -1, dtype = -1, generator = -1, training = -1;
+    int device = -1, layout = -1, dtype = -1, generator = -1, training = -1, size = -1;
 
     Signature(const c10::FunctionSchema &schema, const sb_aten_handler *handler) {
         const std::string names = handler ? handler->parameters : "";
@@ -130,6 +130,8 @@ struct Signature {
             dtype = index;
         if (name == "training")
             training = index;
+        if (name == "size" && argument.type()->kind() == c10::TypeKind::ListType)
+            size = index;
     }
 };
 

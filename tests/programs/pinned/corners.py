@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import nn
 
 from .inputs import edges, flags, integers, positive, probabilities, real, tied
-from .torch_case import case, layer
+from .torch_case import NEWEST_ONLY, case, layer
 
 EDGES, TIED, IMAGES = replace(edges(), has_gradient=True), tied(7, 37), real(2, 3, 7, 9)
 
@@ -103,3 +103,54 @@ case("aminmax/one-used", lambda x: x.aminmax(dim=1).max, TIED)
 case("trace/tall", torch.trace, real(9, 3))
 case("combinations", torch.combinations, positive(5), r=4, with_replacement=True)
 case("init/trunc_normal/narrow", lambda: nn.init.trunc_normal_(torch.empty(99), a=1.3, b=2))
+
+
+# PyTorch chooses these formulas by whether a dispatch mode is active.
+case(
+    "masked_fill/value",
+    lambda x, mask, value: x.masked_fill(mask, value[0]),
+    real(37, 41),
+    flags(37, 41),
+    real(1),
+)
+case(
+    "masked_fill/value/in-a-view",
+    lambda x, mask, value: x.clone()[1:].masked_fill_(mask, value[0]),
+    real(38, 41),
+    flags(37, 41),
+    real(1),
+)
+case(
+    "cross_entropy/smoothed/ignored",
+    lambda x, target, weight: F.cross_entropy(
+        x, target, weight.detach(), ignore_index=1, label_smoothing=0.1
+    ),
+    real(301, 5),
+    integers(5, 301),
+    positive(5),
+)
+case(
+    "with_logits/mixed-types",
+    lambda x, target, weight: F.binary_cross_entropy_with_logits(
+        x.bfloat16(), target.detach(), weight.detach()
+    ),
+    real(7, 37),
+    probabilities(7, 37),
+    positive(37),
+)
+case("max_pool1d/edges/no-gradient", lambda x: F.max_pool1d(x[None], 2, 1), edges())
+for name in ("det", "slogdet"):
+
+    def of_its_gradient(x, name=name):
+        y = getattr(torch.linalg, name)(x)
+        return torch.autograd.grad(y[1] if name == "slogdet" else y, x, create_graph=True)
+
+    case(f"{name}/second-derivative{NEWEST_ONLY}", of_its_gradient, real(5, 5))
+case(
+    "prod/forward-mode",
+    lambda x, dx: torch.autograd.functional.jacobian(
+        lambda x: (x * dx).prod(), x, vectorize=True, strategy="forward-mode"
+    ).detach(),
+    real(9),
+    real(9),
+)

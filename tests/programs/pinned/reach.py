@@ -1,5 +1,5 @@
-"""Runs torch_digests. Then it prints the ops of each handler that joins several that round, and
-each handler and composite that no case ran.
+"""Runs torch_digests under a dispatch mode. Then it prints the library's ops of each handler that
+joins several that round, and each handler and composite that no case ran.
 
 This is the only file here that knows the adapter's insides. With --plant, one handler rounds twice
 where it should round once, to show that the digests notice.
@@ -9,55 +9,79 @@ import re
 import sys
 from collections import defaultdict
 
-from samebits.torch import _dispatch, _tensors
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import samebits.torch
+from samebits._context import CONTEXT
+from samebits._library import decoded, ffi, function
+from samebits.torch._rows import EVERYTHING, EXACT, C, Composite, Op
+from samebits.torch._table import ROWS
 
 from . import torch_digests
 
-EXACT_OPS = "fill|max|min|clamp|abs|negate|sort|top_k"
+EXACT_OPS = """abs|all|any|arange|cast|clamp|copy|equal|fill|gather|greater|less|logical|max|min
+    |negate|sort|top_k|where"""
 
 unreached, joined = set(), defaultdict(set)
-running = []  # for each handler that has begun, the ops that round
+rounding_ops = set()  # of the library, since PyTorch's latest op began
 
 
-def note_op(name, arguments, run):
-    for ops in running if not re.search(EXACT_OPS, name) else ():
-        ops.add(name)
-    run()
+@ffi.callback("sb_observer")
+def note_op(user, op, operand, result):
+    if not re.search(EXACT_OPS, decoded(op), re.X):
+        rounding_ops.add(decoded(op))
+    return 0
 
 
-def watch(kind, table):
-    def watched(name, function):
-        def run(*args, **kwargs):
-            running.append(ops := set())
-            try:
-                result = function(*args, **kwargs)
-            finally:
-                running.pop()
-            if kind == "handler" and len(ops) > 1:
-                joined[name] |= ops
-            unreached.discard(f"{kind} {name}")
-            return result
+class Watching(TorchDispatchMode):
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        rounding_ops.clear()
+        result = op(*args, **kwargs or {})
+        name = op._schema.name.removeprefix("aten::")
+        name = name if name in C_HANDLERS else name.removesuffix("_")
+        unreached.discard(f"C {name}")
+        if len(rounding_ops) > 1:
+            joined[name.removesuffix("_")] |= rounding_ops
+        return result
 
-        return run
 
-    assert table, f"there is no {kind} to watch"
-    unreached.update(f"{kind} {name}" for name in table)
-    table.update({name: watched(name, function) for name, function in table.items()})
+def watched(row):
+    """Returns the row with a Python function that notes its own calls."""
+    is_composite = isinstance(row.runner, Composite)
+    handler = row.runner.function if is_composite else row.runner
+    # The handlers of exact ops run only on the device, and collectives need several ranks.
+    if not callable(handler) or row.takes & (EXACT | EVERYTHING) or ".copies" in handler.__module__:
+        return row
+    unreached.add(label := f"Python {row.name}")
+
+    def run(*args, **kwargs):
+        unreached.discard(label)
+        return handler(*args, **kwargs)
+
+    return row._replace(runner=Composite(run) if is_composite else run)
 
 
 def plant_a_second_rounding():
-    add, multiply = _dispatch.HANDLERS["add"], _dispatch.HANDLERS["mul"]
-    _dispatch.HANDLERS["add"] = lambda a, b, alpha=1: add(a, multiply(b, alpha))
+    def add(x, other, alpha=1):
+        return x - other * -alpha
+
+    ROWS[:] = [row for row in ROWS if row.name not in ("add", "add_")] + [Op("add", add)]
+
+
+C_HANDLERS = {row.name for row in ROWS if row.runner is C}
 
 
 def main():
     if "--plant" in sys.argv:
         sys.argv.remove("--plant")
         plant_a_second_rounding()
-    watch("handler", _dispatch.HANDLERS)
-    watch("composite", _dispatch.COMPOSITES)
-    _tensors.OBSERVERS.append(note_op)
-    torch_digests.main()
+    unreached.update(f"C {row.name}" for row in ROWS if row.runner is C and EXACT not in row.takes)
+    ROWS[:] = map(watched, ROWS)
+    samebits.torch.enable()
+    with CONTEXT.lock:
+        function("sb_context_observe")(CONTEXT.handle, note_op, ffi.NULL)
+    with Watching():
+        torch_digests.main()
     for name, ops in sorted(joined.items()):
         print("joins", name, *sorted(ops))
     for name in sorted(unreached):

@@ -13,9 +13,9 @@ from ._gate import registration
 from ._gate.build import library
 from ._handlers import attention
 from ._micro_batches import micro_batches
-from ._patches import autocast, distributed, execution, optimizers, processes, versions
+from ._patches import autocast, distributed, execution, modes, optimizers, processes, versions
 from ._patches import cuda as _cuda
-from ._table import rows
+from ._table import ROWS
 
 __all__ = ["Trace", "digest", "enable", "micro_batches"]
 
@@ -43,9 +43,9 @@ def _install() -> None:
             stacklevel=3,
         )
     execution.start_autograd()
-    registration.install(rows())
+    registration.install(ROWS)
     sparse.register()
-    for subject in (execution, optimizers, versions, autocast, distributed, _cuda):
+    for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
         subject.install()
     processes.install(_call_for_children)
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, is_traceable_wrapper_subclass_type
 
 from ..._nested import leaves
 from ...errors import Error
 from ..process.reporter import IS_STOCK, source_line
 from ..traces.records import MAX_OPS, Op
 from ..traces.tally import hash_of
-from .fingerprints import Request
+from .fingerprints import Request, with_values
 
 # These ops only move values, or leave memory undefined, and depend on the tensors' device.
 _SKIPPED = """_has_compatible_shallow_copy_type
@@ -34,11 +34,18 @@ class _Pending(NamedTuple):
 
 
 def _tensors_in(values: object) -> list[Any]:
-    return [x for _, x in leaves(values) if torch.is_tensor(x)]
+    found = (with_values(x) for _, x in leaves(values))
+    return [x for x in found if x is not None]
 
 
 def _numbers_in(values: object) -> str:
     return repr([x for _, x in leaves(values) if isinstance(x, _PLAIN)])
+
+
+def _is_capturing() -> bool:
+    """Says whether a graph is being captured, or shapes are being found, with fake tensors."""
+    keys = torch._C._TorchDispatchModeKey
+    return any(torch._C._get_dispatch_mode(key) for key in (keys.FAKE, keys.PROXY, keys.FUNCTIONAL))
 
 
 def _generator_state(given: Any) -> list[Any]:
@@ -103,7 +110,11 @@ class OpRecorder(TorchDispatchMode):
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, op._schema.name.partition("::")[2]
-        if self._is_paused() or op.namespace not in _NAMESPACES or op.is_view or name in _SKIPPED:
+        if any(is_traceable_wrapper_subclass_type(kind) for kind in types):
+            # A subclass such as DTensor then calls the ops on its parts, which come here again.
+            return NotImplemented
+        is_skipped = op.namespace not in _NAMESPACES or op.is_view or name in _SKIPPED
+        if self._is_paused() or is_skipped or _is_capturing():
             with self.paused():
                 return op(*args, **kwargs)
         parameters = op._schema.arguments

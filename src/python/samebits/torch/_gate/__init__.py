@@ -41,5 +41,5 @@ def zero_allocations() -> None:
 
 def set_device_generator(generator: torch.Generator | None) -> None:
     """None lets the device share the cpu's generator."""
-    address = ctypes.c_void_p(generator and generator._cdata)  # type: ignore[attr-defined]
+    address = ctypes.c_void_p(getattr(generator, "_cdata", None))
     library().sb_gate_set_device_generator(address)

@@ -17,12 +17,16 @@ from .precision import tensors_in
 MOST_AXES = 8
 # These work along `dim`, and their results have the axes of their operands.
 _ALONG_AN_AXIS = """_log_softmax _log_softmax_backward_data _softmax _softmax_backward_data cummax
-    cummin cumprod cumsum logcumsumexp sort topk"""
+    cummin cumprod cumsum glu glu_backward index_add logcumsumexp scatter scatter_add sort
+    topk"""
 _REDUCTIONS = """all amax amin aminmax any argmax argmin kthvalue linalg_vector_norm logsumexp max
     mean median min mode nanmedian nansum norm prod std std_mean sum var var_mean"""
 # These treat each element alone, though PyTorch does not tag them so.
-_ELEMENTWISE = """bernoulli exponential fill gelu gelu_backward masked_fill normal rand_like
-    randn_like uniform where zero"""
+_ELEMENTWISE = """bernoulli exponential fill gelu gelu_backward masked_fill native_dropout
+    native_dropout_backward normal rand_like randn_like uniform where zero"""
+_ALONG_THE_LAST_AXES = """_fused_rms_norm _fused_rms_norm_backward native_layer_norm
+    native_layer_norm_backward"""
+_AT_INDICES = "_index_put_impl index_put"
 
 
 def _copy(y: Tensor, x: Tensor, non_blocking: bool = False) -> Tensor:
@@ -39,7 +43,7 @@ def _copy(y: Tensor, x: Tensor, non_blocking: bool = False) -> Tensor:
     if len(sizes) <= MOST_AXES:
         target.copy_(source)
         return y
-    if torch._C._is_alias_of(x, y):
+    if x.untyped_storage().data_ptr() == y.untyped_storage().data_ptr():
         source = source.clone()
     shortest = sizes.index(min(sizes))
     for y_part, x_part in zip(target.unbind(shortest), source.unbind(shortest), strict=True):
@@ -62,9 +66,41 @@ def _along_an_axis(op: Handler, given: dict[str, Any]) -> object:
     shape = next(tensors_in(given.values())).shape
     axis = range(len(shape))[given.get("dim", -1)]
     before, after = shape[:axis], shape[axis + 1 :]
-    merged = math.prod(before), shape[axis], math.prod(after)
-    given = tree_map_only(Tensor, lambda x: x.reshape(merged), given) | {"dim": 1}
-    return tree_map_only(Tensor, lambda y: y.reshape(*before, y.shape[1], *after), op(**given))
+
+    def merged(x: Tensor) -> Tensor:
+        if x.dim() < len(shape):
+            return x
+        if (x.shape[:axis], x.shape[axis + 1 :]) != (before, after):
+            raise Unsupported(f"for unequal shapes of more than {MOST_AXES} axes")
+        return x.reshape(math.prod(before), x.shape[axis], math.prod(after))
+
+    results = op(**tree_map_only(Tensor, merged, given) | {"dim": 1})
+    return tree_map_only(Tensor, lambda y: y.reshape(*before, y.shape[1], *after), results)
+
+
+def _along_the_last_axes(op: Handler, given: dict[str, Any]) -> object:
+    shape, count = given["input"].shape, len(given["normalized_shape"])
+    leading = shape[:-count]
+
+    def merged(x: Tensor) -> Tensor:
+        return x.flatten(0, len(leading) - 1) if x.dim() == len(shape) else x
+
+    def restored(y: Tensor) -> Tensor:
+        return y.unflatten(0, leading) if y.dim() > count else y
+
+    if count >= MOST_AXES:
+        raise Unsupported(f"along {count} axes")
+    return tree_map_only(Tensor, restored, op(**tree_map_only(Tensor, merged, given)))
+
+
+def _at_indices(given: dict[str, Any]) -> Tensor:
+    """Writes to a vector, at the offsets that the indices select."""
+    x: Tensor = given["self"]
+    every = torch.arange(x.numel(), device=x.device).view(x.shape)
+    offsets = torch.ops.aten.index(every, given["indices"])
+    values = given["values"].expand(offsets.shape).flatten()
+    is_added = given.get("accumulate", False)
+    return x.flatten().index_put((offsets.flatten(),), values, is_added).view(x.shape)
 
 
 def _reduction(op: Handler, given: dict[str, Any]) -> object:
@@ -89,12 +125,19 @@ def _run(op: "OpOverload[..., Any]", is_exact: bool, *args: Any, **kwargs: Any) 
     given = dict(zip((p.name for p in op._schema.arguments), args, strict=False)) | kwargs
     if name == "copy_":
         return _copy(*args)
+    if len(size := given.get("size", ())) > MOST_AXES and not is_exact:
+        y: Tensor = packet(**given | {"size": [math.prod(size)]})
+        return y.view(size)
     if torch.Tag.pointwise in op.tags or stem in _ELEMENTWISE.split():
         return _elementwise(packet, *args, **kwargs)
     if stem in _ALONG_AN_AXIS.split():
         return _along_an_axis(packet, given)
     if stem in _REDUCTIONS.split():
         return _reduction(packet, given)
+    if stem in _ALONG_THE_LAST_AXES.split():
+        return _along_the_last_axes(packet, given)
+    if stem in _AT_INDICES.split():
+        return _at_indices(given)
     if is_exact:
         return NotImplemented
     raise Unsupported(f"for tensors of more than {MOST_AXES} axes")

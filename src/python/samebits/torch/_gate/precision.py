@@ -50,7 +50,9 @@ def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(x: Tensor, *args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...]:
         if not (x.is_floating_point() and x.itemsize == 2):
             return function(x, *args, **kwargs)
-        return converted(function(*converted((x, *args), torch.float32), **kwargs), x.dtype)
+        results: Tensor | tuple[Tensor, ...]
+        results = function(*converted((x, *args), torch.float32), **kwargs)
+        return converted(results, x.dtype)
 
     return run
 

@@ -5,7 +5,8 @@ import os
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, wraps
 
 import torch
@@ -25,6 +26,7 @@ _PYTHON_KEY = "PrivateUse3"
 _OWN_KINDS = COMPLEX | SPARSE | OTHER_TYPES
 _libraries: dict[str, torch.library.Library] = {}  # by namespace; registrations end with them
 _rows: dict[str, list[Op]] = defaultdict(list)  # by the op's full name
+_at_autograd: dict[str, Handler] = {}  # by overload, the latest kernel, which takes the keys first
 _prepared: set[tuple[str, str]] = set()
 _preparing = threading.Lock()
 
@@ -34,6 +36,14 @@ def implementations(namespace: str = "aten") -> torch.library.Library:
     if namespace not in _libraries:
         _libraries[namespace] = torch.library.Library(namespace, "FRAGMENT")
     return _libraries[namespace]
+
+
+@contextmanager
+def overriding() -> Iterator[None]:
+    """PyTorch warns of the first kernel that is replaced."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        yield
 
 
 def overload(name: str, form: str = "") -> requests.Overload:
@@ -106,6 +116,21 @@ def _register_composite(name: str, function: Handler) -> None:
         implementations(name.partition("::")[0]).impl(name, run, key)
 
 
+def around_autograd(name: str, around: Handler) -> None:
+    """Makes a call of an overload of aten, as autograd gets it, one of `around(original, ...)`."""
+    if name not in _at_autograd:
+        _at_autograd[name] = torch.library.get_kernel(f"aten::{name}", "AutogradCPU").call_boxed
+    inner = _at_autograd[name]
+
+    def run(keys: torch._C.DispatchKeySet, *args: object, **kwargs: object) -> object:
+        return around(partial(inner, keys), *args, **kwargs)
+
+    _at_autograd[name] = run
+    with overriding():
+        for key in ("AutogradCPU", "AutogradPrivateUse1"):
+            implementations().impl(name, run, key, with_keyset=True, allow_override=True)
+
+
 def _keep_whole_on_the_device() -> None:
     """PyTorch would break up for the device some ops that it keeps whole on the cpu, and the parts
     round otherwise. Any kernel for the device prevents that."""
@@ -136,8 +161,7 @@ def install(table: Sequence[Op]) -> None:
     torch.utils.rename_privateuse1_backend(NAME)
     gate.sb_gate_install()
     os.register_at_fork(after_in_child=gate.sb_gate_forget_context)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+    with overriding():
         for row in table:
             if isinstance(row.runner, Composite):
                 _register_composite(row.full_name, row.runner.function)

@@ -136,5 +136,6 @@ class Kernel:
         elif self.has_dtype and out.dtype is torch.float64:
             options["dtype"] = options.get("dtype") or out.dtype
         elif out.is_floating_point() and not self.has_dtype and not has_floats(operands):
-            return self.op.overloadpacket
+            without_out: Handler = self.op.overloadpacket
+            return without_out
         return handler

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+Gradients = Callable[..., list[Tensor | None]]
+
 
 def _of_running_product(
     upstream: Sequence[Tensor], x: Tensor, dim: int, *, dtype: torch.dtype | None = None
@@ -49,7 +51,7 @@ def _of_ldexp(upstream: Sequence[Tensor], x: Tensor, exponent: Tensor) -> list[T
     return [dx, dx * x * math.log(2) if exponent.is_floating_point() else None]
 
 
-OWN_GRADIENTS: dict[str, Callable[..., list[Tensor | None]]] = {
+OWN_GRADIENTS: dict[str, Gradients] = {
     "cholesky_solve": _of_cholesky_solve,
     "ldexp.Tensor": _of_ldexp,
     "cumprod": _of_running_product,

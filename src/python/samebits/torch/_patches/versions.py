@@ -2,22 +2,24 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.autograd.function import FunctionCtx
 
-from .gradients import OWN_GRADIENTS
+from ..._patching import patch
+from .._gate.precision import tensors_in
+from .._gate.registration import around_autograd, overload
+from .._rows import Handler
+from .gradients import OWN_GRADIENTS, Gradients
 
 Bound: TypeAlias = Tensor | float | None
 
 MEAN = 1  # as PyTorch numbers the reductions of a loss
 OLDEST, NEWEST = (2, 11), (2, 16)
-_libraries: list[torch.library.Library] = []  # whose registrations end with them
 
 # Each of these takes the gradients of an op's results, and then its arguments.
 
@@ -28,16 +30,18 @@ def _of_clamp(
     """None at a bound that is a number, and half at one that is a tensor."""
     (dy,), low, high = upstream, min, max
     if not (torch.is_tensor(low) or torch.is_tensor(high)):
-        inside = x > low if high is None else x < high if low is None else (x > low) & (x < high)  # type: ignore[operator]
-        return [torch.where(inside, dy, 0)]
+        tests = [test(end) for test, end in ((x.gt, low), (x.lt, high)) if end is not None]
+        return [torch.where(reduce(torch.logical_and, tests), dy, 0)]
 
     def share(is_tied: Tensor, loses: Tensor) -> Tensor:
         return torch.where(is_tied, dy / 2, dy).masked_fill(loses, 0)
 
     if high is None:
-        return [share(x == low, x < low), share(x == low, x > low)]  # type: ignore[operator]
+        assert low is not None
+        return [share(x == low, x < low), share(x == low, x > low)]
     if low is None:
         return [share(x == high, x > high), None, share(x == high, x < high)]
+    assert isinstance(low, Tensor)
     apart, meet = low < high, low == high
     return [
         share(apart & ((x == low) | (x == high)), (x < low) | (x > high)),
@@ -84,20 +88,22 @@ def _of_trace(upstream: Sequence[Tensor], x: Tensor) -> list[Tensor | None]:
     return [torch.zeros_like(x).diagonal_scatter(upstream[0].expand(min(x.shape)))]
 
 
-def _of_combinations(upstream: Sequence[Tensor], x: Tensor, *options: Any) -> list[Tensor | None]:
-    places = torch.combinations(torch.arange(len(x), device=x.device), *options)
-    return [torch.zeros_like(x).index_put([places], upstream[0], accumulate=True)]
+def _of_combinations(
+    upstream: Sequence[Tensor], x: Tensor, r: int = 2, with_replacement: bool = False
+) -> list[Tensor | None]:
+    indices = torch.combinations(torch.arange(len(x), device=x.device), r, with_replacement)
+    return [torch.zeros_like(x).index_put((indices,), upstream[0], accumulate=True)]
 
 
-_GRADIENTS: dict[str, Callable[..., list[Tensor | None]]] = {
-    f"{name}{in_place}{overload}": gradients
+_GRADIENTS: dict[str, Gradients] = {
+    f"{name}{in_place}{form}": gradients
     for name, gradients in (
         ("clamp", _of_clamp),
         ("clamp_min", _of_clamp),
         ("clamp_max", _of_clamp_max),
     )
     for in_place in ("", "_")
-    for overload in ("", ".Tensor")
+    for form in ("", ".Tensor")
 } | {
     "binary_cross_entropy_with_logits": _of_logits,
     "aminmax": _of_extremes,
@@ -108,50 +114,50 @@ _GRADIENTS: dict[str, Callable[..., list[Tensor | None]]] = {
 
 class _WithGradients(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: FunctionCtx, op: Callable[..., Any], gradients: Any, *args: Any) -> Tensor:
+    def forward(ctx: Any, op: Handler, gradients: Gradients, *args: object) -> object:
         ctx.set_materialize_grads(False)
         ctx.gradients, ctx.numbers = gradients, [None if torch.is_tensor(x) else x for x in args]
         ctx.save_for_backward(*(x if torch.is_tensor(x) else None for x in args))
         return op(*args)
 
     @staticmethod
-    def backward(ctx: FunctionCtx, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, *upstream: Tensor | None) -> tuple[Tensor | None, ...]:
         pairs = zip(ctx.saved_tensors, ctx.numbers, strict=True)
         args = [number if x is None else x for x, number in pairs]
         found = ctx.gradients(upstream, *args) if any(dy is not None for dy in upstream) else []
         return None, None, *found, *[None] * (len(args) - len(found))
 
 
-def _run(name: str, stock: Any, keys: Any, *args: Any, **kwargs: Any) -> Tensor:
-    tracked = torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in args)
-    has_tangents = torch.autograd.forward_ad._current_level >= 0
-    if has_tangents or (tracked and torch._C._are_functorch_transforms_active()):
-        warnings.warn(
-            f"under torch.func and forward-mode differentiation, the gradient of {name} is "
-            "PyTorch's own, which differs between its versions",
-            stacklevel=2,
-        )
-    elif tracked:
-        stem, _, overload = name.partition(".")
-        op = getattr(getattr(torch.ops.aten, stem.removesuffix("_")), overload or "default")
-        both = partial(op, **kwargs), partial((_GRADIENTS | OWN_GRADIENTS)[name], **kwargs)
-        if not stem.endswith("_"):
-            return _WithGradients.apply(*both, *args)
-        return _Overwrite.apply(args[0], _WithGradients.apply(*both, args[0].clone(), *args[1:]))
-    return stock.call_boxed(keys, *args, **kwargs)
-
-
 class _Overwrite(torch.autograd.Function):
-    """As copy_, which would also add a gradient of +0, and so lose a -0."""
+    """Works as copy_, which would also add a gradient of +0, and so lose a -0."""
 
     @staticmethod
-    def forward(ctx: FunctionCtx, x: Tensor, values: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, values: Tensor) -> Tensor:
         ctx.mark_dirty(x)
         return x.copy_(values)
 
     @staticmethod
-    def backward(ctx: FunctionCtx, dy: Tensor) -> Any:
-        return None, dy
+    def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *upstream
+
+
+def _run(name: str, original: Handler, x: Tensor, *args: object, **kwargs: object) -> object:
+    is_tracked = torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in((x, *args)))
+    has_tangents = torch.autograd.forward_ad._current_level >= 0
+    if has_tangents or (is_tracked and torch._C._are_functorch_transforms_active()):
+        warnings.warn(
+            f"under torch.func and forward-mode differentiation, the gradient of {name} is "
+            "PyTorch's own, which differs between its versions",
+            stacklevel=3,
+        )
+    elif is_tracked:
+        stem, _, form = name.partition(".")
+        op = partial(overload(f"aten::{stem.removesuffix('_')}", form), **kwargs)
+        gradients = partial((_GRADIENTS | OWN_GRADIENTS)[name], **kwargs)
+        if not stem.endswith("_"):
+            return _WithGradients.apply(op, gradients, x, *args)
+        return _Overwrite.apply(x, _WithGradients.apply(op, gradients, x.clone(), *args))
+    return original(x, *args, **kwargs)
 
 
 def _truncated_normal(
@@ -192,10 +198,7 @@ def install() -> None:
         )
     if version < OLDEST:
         return
-    _libraries.append(library := torch.library.Library("aten", "IMPL"))
     for name in (*OWN_GRADIENTS, *(_GRADIENTS if version < NEWEST else ())):
-        run = partial(_run, name, torch.library.get_kernel(f"aten::{name}", "AutogradCPU"))
-        for key in ("AutogradCPU", "AutogradPrivateUse1"):
-            library.impl(name, run, key, with_keyset=True)
+        around_autograd(name, partial(_run, name))
     if version < NEWEST:
-        torch.nn.init._no_grad_trunc_normal_ = _truncated_normal
+        patch(torch.nn.init, _no_grad_trunc_normal_=_truncated_normal)

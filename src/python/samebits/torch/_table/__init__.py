@@ -6,9 +6,5 @@ import pkgutil
 from .._legacy import with_legacy_rows
 from .._rows import Op
 
-
-def rows() -> list[Op]:
-    parts = (
-        importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)
-    )
-    return with_legacy_rows([row for part in parts for row in part.ROWS])
+_parts = (importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__))
+ROWS: list[Op] = with_legacy_rows([row for part in _parts for row in part.ROWS])

@@ -1,7 +1,8 @@
 """The rows of the lead."""
 
 from .._handlers import copies
-from .._rows import ALLOCATES, COMPLEX, EXACT, OTHER_TYPES, PARTS, PYTORCH, C, Op
+from .._patches import modes
+from .._rows import ALLOCATES, COMPLEX, EXACT, OTHER_TYPES, PARTS, PYTORCH, C, Composite, Op
 
 ROWS = [
     Op("copy_", C, EXACT),
@@ -13,6 +14,8 @@ ROWS = [
     Op("zero_", copies.fill_other, COMPLEX | OTHER_TYPES),
     Op("_local_scalar_dense", C, EXACT),
     Op("_local_scalar_dense", copies.item_of_other, COMPLEX | OTHER_TYPES),
+    Op("cross_entropy_loss", Composite(modes.cross_entropy_loss)),
+    Op("max_pool1d", Composite(modes.max_pool1d)),
     Op("_to_copy", PARTS),
     Op("_foreach_*", PARTS),
     Op("prims::*", PARTS),
