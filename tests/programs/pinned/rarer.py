@@ -237,6 +237,32 @@ def exported_batch_norms(x, weight):
     )
 
 
+def functional_batch_norms(x, weight):
+    operands = x, weight, weight, torch.zeros(2), torch.ones(2)
+    updated = aten._batch_norm_with_update_functional(*operands, 0.1, 1e-5)
+    legit = aten._native_batch_norm_legit_functional(*operands, True, 0.1, 1e-5)
+    return updated, legit, aten._batch_norm_no_update(*operands, 0.1, 1e-5)
+
+
+def batch_norm_in_parts(x, dy, weight):
+    """Takes SyncBatchNorm's steps, with one sample in each part."""
+    running = torch.zeros_like(weight), torch.ones_like(weight)
+    counts = x.new_full([len(x)], x[0, 0].numel())
+    local = [torch.batch_norm_stats(part, 1e-5) for part in x.split(1)]
+    operands = x, *map(torch.stack, zip(*local, strict=True)), *running, 0.1, 1e-5
+    whole = torch.batch_norm_gather_stats_with_counts(*operands, counts)
+    sums = torch.batch_norm_backward_reduce(dy, x, *whole, weight, True, True, True)
+    return (
+        torch.batch_norm_gather_stats(*operands, x[0, 0].numel()),
+        torch.batch_norm_elemt(x, weight, weight, *whole, 1e-5),
+        torch.batch_norm_backward_elemt(dy, x, *whole, weight, *sums[:2], counts.int()),
+        torch.batch_norm_update_stats(x, *running, 0.3),
+        (whole, sums, running),
+    )
+
+
+case("batch_norm/in-parts", batch_norm_in_parts, *map(constant, (IMAGE, IMAGE, real(2))))
+case("exported/batch_norm/functional", functional_batch_norms, *map(constant, (IMAGE, real(2))))
 case("exported/layer_norm", exported_layer_norm, *map(constant, (X, X, real(19))))
 case("exported/group_norm", exported_group_norm, *map(constant, (IMAGE, IMAGE, real(2))))
 case("exported/batch_norm", exported_batch_norms, IMAGE, real(2))

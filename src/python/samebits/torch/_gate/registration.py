@@ -131,6 +131,14 @@ def around_autograd(name: str, around: Handler) -> None:
             implementations().impl(name, run, key, with_keyset=True, allow_override=True)
 
 
+def _keep_rms_norm_whole() -> None:
+    """Only CUDA has a kernel for this op, so its parts would come to the gate. With a kernel for
+    the cpu it comes whole, and autograd uses its own formulas."""
+    op = overload("aten::_fused_rms_norm")
+    in_parts = partial(op._op_dk, torch._C.DispatchKey.CompositeImplicitAutograd)
+    implementations().impl(op, in_parts, "CPU")
+
+
 def _keep_whole_on_the_device() -> None:
     """PyTorch would break up for the device some ops that it keeps whole on the cpu, and the parts
     round otherwise. Any kernel for the device prevents that."""
@@ -159,6 +167,7 @@ def install(table: Sequence[Op]) -> None:
                 rows.append(row)
         _add_rule(name, rows)
     torch.utils.rename_privateuse1_backend(NAME)
+    _keep_rms_norm_whole()
     gate.sb_gate_install()
     os.register_at_fork(after_in_child=gate.sb_gate_forget_context)
     with overriding():

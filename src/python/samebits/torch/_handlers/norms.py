@@ -1,0 +1,21 @@
+"""Replaces the two norms for which PyTorch chooses a formula by the device, layout or type."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+
+def rms_norm(
+    x: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float | None = None,
+) -> Tensor:
+    """PyTorch would spell this out for channels-last inputs, and for a weight of another type."""
+    return torch._fused_rms_norm(x, normalized_shape, weight, eps)[0]
+
+
+def weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
+    direction_norm: Tensor = torch.norm_except_dim(v, 2, dim)
+    return v * (g / direction_norm)
