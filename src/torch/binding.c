@@ -98,9 +98,9 @@ static void bind_tensor(sb_aten_call *call, sb_aten_value *value, const sb_aten_
                                                 .start = start,
                                                 .end = start + (last + 1) * size_of(x->dtype),
                                                 .is_written = given->access == SB_ATEN_WRITTEN};
-    else if (call->request->crosses_devices)
-        value->host_data = start;
     else
+        value->host_data = start;
+    if (call->is_on_device && !call->request->crosses_devices)
         upload(call, x, start);
 }
 

@@ -22,7 +22,7 @@ struct sb_aten_value {
     const int64_t *integers;    // of a list of integers or bools
     const sb_aten_value *items; // of any other list
     sb_tensor *tensors;         // of those items, for the library's ops on many tensors
-    void *host_data; // in a copy between devices, the dense elements of the tensor on the cpu
+    void *host_data; // in a call on the device, the dense elements of a tensor from the cpu
 };
 
 // Says where a storage that the call has made lies in its buffer.

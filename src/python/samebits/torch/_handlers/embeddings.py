@@ -1,33 +1,14 @@
-"""The gradient of an embedding, and embedding bags."""
-
-from typing import Any
+"""Embedding bags, and the limit on the norms of an embedding's rows."""
 
 import torch
 from torch import Tensor
 
-from .._calls import compute, new_tensor
-from .._legacy import formula, handles, replaces
-
-# Modes of a bag.
-MEAN, MAXIMUM = 1, 2
+SUM, MEAN, MAXIMUM = 0, 1, 2  # the modes of a bag
 
 
-@handles("embedding_dense_backward")
-@formula
-def _embedding_backward(
-    dy: Tensor, indices: Tensor, rows: int, padding: int, by_frequency: bool
-) -> Tensor:
-    if by_frequency:
-        dy = dy / indices.flatten().bincount(minlength=rows)[indices].unsqueeze(-1)
-    return compute(
-        "sb_embedding_backward", new_tensor(dy, rows, dy.shape[-1]), dy, indices, padding
-    )
-
-
-@handles("embedding_renorm_")
-@formula
-def _limit_norms(table: Tensor, indices: Tensor, limit: float, p: float) -> Tensor:
-    return table.index_put_((indices.flatten(),), table[indices.flatten()].renorm(p, 0, limit))
+def embedding_renorm_(x: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
+    used = indices.flatten()
+    return x.index_put_((used,), x[used].renorm(norm_type, 0, max_norm))
 
 
 def _largest_in_bags(rows: Tensor, bags: Tensor, count: int) -> Tensor:
@@ -38,37 +19,55 @@ def _largest_in_bags(rows: Tensor, bags: Tensor, count: int) -> Tensor:
     )
     numbers = torch.arange(len(rows), device=rows.device)[:, None]
     candidates = torch.where(values < tops[bags], len(rows), numbers)
-    places = torch.full_like(tops, len(rows), dtype=torch.int64).scatter_reduce(
+    firsts = torch.full_like(tops, len(rows), dtype=torch.int64).scatter_reduce(
         0, owners, candidates, "amin"
     )
-    return torch.cat([rows, rows.new_zeros(1, rows.shape[1])]).gather(0, places)
+    return torch.cat([rows, rows.new_zeros(1, rows.shape[1])]).gather(0, firsts)
 
 
-@replaces("embedding_bag.padding_idx")
-def _embedding_bag(
-    table: Tensor, indices: Tensor, offsets: Tensor, *options: Any
+def embedding_bag(
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: bool,
+    mode: int,
+    sparse: bool,
+    per_sample_weights: Tensor | None,
+    include_last_offset: bool,
+    padding_idx: int | None,
 ) -> tuple[Tensor, ...]:
-    by_frequency, mode, sparse, factors, offsets_have_end, padding = options
-    count = len(offsets) - offsets_have_end
-    places = torch.arange(len(indices), device=indices.device)
-    bags = torch.searchsorted(offsets.long(), places, right=True) - 1
+    """Is made of differentiable ops, and so has the derivatives of every order."""
+    count = len(offsets) - include_last_offset
+    positions = torch.arange(len(indices), device=indices.device)
+    bags = torch.searchsorted(offsets.long(), positions, right=True) - 1
     used = bags < count
-    if padding is not None:
-        used &= indices != padding % len(table)
-    rows, bags = torch.embedding(table, indices[used], -1, by_frequency, sparse), bags[used]
-    rows = rows if factors is None else rows * factors[used, None]
+    if padding_idx is not None:
+        used &= indices != padding_idx % len(weight)
+    (kept,) = used.nonzero(as_tuple=True)
+    rows, bags = torch.embedding(weight, indices[kept], -1, scale_grad_by_freq, sparse), bags[kept]
+    if per_sample_weights is not None:
+        rows = rows * per_sample_weights[kept, None]
     if mode == MAXIMUM:
         y = _largest_in_bags(rows, bags, count)
     else:
         y = rows.new_zeros(count, rows.shape[1]).index_add(0, bags, rows)
-    sizes = bags.bincount(minlength=count)
+    sizes = bags.new_zeros(count).index_add_(0, bags, torch.ones_like(bags))
     return y / sizes.clamp(min=1)[:, None] if mode == MEAN else y, bags, sizes, sizes.clone()
 
 
-@replaces("_embedding_bag")
-def _exported_bag(
-    table: Tensor, indices: Tensor, offsets: Tensor, *given: Any
+def exported_embedding_bag(
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: bool = False,
+    mode: int = SUM,
+    sparse: bool = False,
+    per_sample_weights: Tensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int = -1,
 ) -> tuple[Tensor, ...]:
-    defaults = False, 0, False, None, False, -1
-    *options, padding = given + defaults[len(given) :]
-    return _embedding_bag(table, indices, offsets, *options, None if padding < 0 else padding)
+    """In this form, a negative padding index means none."""
+    options = scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset
+    return embedding_bag(
+        weight, indices, offsets, *options, None if padding_idx < 0 else padding_idx
+    )

@@ -13,7 +13,7 @@ from ..._call import ALL_AXES
 from ...errors import ArgumentError
 from .._calls import TYPES, broadcast_result, compute, new_tensor
 from .._legacy import KERNELS
-from . import indexing, resizing
+from . import resizing
 
 
 def as_type(dtype: torch.dtype, x: Tensor | float) -> Tensor:
@@ -109,28 +109,6 @@ def _cat(parts: Sequence[Tensor], dim: int = 0) -> Tensor:
     return y
 
 
-def _index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
-    return indexing.read(x, indexing.along(x, dim, index), 0) if x.dim() else NotImplemented
-
-
-def _gather(x: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
-    if not (x.dim() and index.dim() and index.numel()):
-        return NotImplemented
-    return compute("sb_gather_along", new_tensor(x, *index.shape, dtype=x.dtype), x, index, dim, 0)
-
-
-def _flip(x: Tensor, dims: Sequence[int]) -> Tensor:
-    if len(dims) != 1 or not x.dim():
-        return NotImplemented
-    return _index_select(x, dims[0], torch.arange(x.shape[dims[0]] - 1, -1, -1, device=x.device))
-
-
-def _scatter_(
-    x: Tensor, dim: int, index: Tensor, source: Tensor, *, reduce: str | None = None
-) -> Tensor:
-    return NotImplemented if reduce else indexing.scatter_(x, dim, index, source)
-
-
 def _reduce(
     name: str,
     x: Tensor,
@@ -194,12 +172,6 @@ KERNELS.update(
     tril=partial(_triangle, torch.le),
     triu=partial(_triangle, torch.ge),
     cat=_cat,
-    index=indexing.read,
-    index_select=_index_select,
-    gather=_gather,
-    flip=_flip,
-    _index_put_impl_=indexing.index_put_,
-    scatter_=_scatter_,
     sum=partial(_reduce, "sb_sum"),
     any=partial(_reduce, "sb_any"),
     all=partial(_reduce, "sb_all"),

@@ -1,86 +1,97 @@
-"""The rarer distributions, which are drawn in float64."""
+"""The rarer distributions, which are sampled in float64."""
 
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 
+from ..._call import random_source
 from ..._library import lib
-from .._calls import new_tensor, require
-from .._legacy import HANDLERS, handles, replaces
-from .random import draw, sample
+from .._calls import as_floats, compute, new_tensor, require
+from .random import generator_for, next_seed
 
 
-@handles("_standard_gamma")
-def _gamma(shape: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    """Above zero, as callers take its logarithm."""
-    draws = sample(lib.SB_GAMMA, shape, shape, None, generator)
-    return HANDLERS["clamp"](draws, torch.finfo(shape.dtype).tiny)
+def _draw(name: str, like: Tensor, generator: Generator | None, *arguments: object) -> Tensor:
+    """Runs a random op of the library, for a result with the shape and the type of `like`."""
+    y = new_tensor(like, *like.shape)
+    return compute(name, y, *arguments, random_source(next_seed(generator_for(y, generator))))
 
 
-@handles("_sample_dirichlet")
-def _dirichlet(shapes: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    shares = draw("sb_random_dirichlet", new_tensor(shapes, *shapes.shape), generator, shapes)
-    limits = torch.finfo(shapes.dtype)
-    return HANDLERS["clamp"](shares, limits.tiny, 1 - limits.eps / 2)
+def _sample(
+    distribution: int,
+    like: Tensor,
+    a: Tensor | float,
+    b: Tensor | float | None,
+    generator: Generator | None,
+) -> Tensor:
+    parameters = (x if x is None else as_floats(x, as_floats(like)) for x in (a, b))
+    return _draw("sb_random_sample", like, generator, distribution, *parameters)
 
 
-@handles("poisson")
-def _poisson(rate: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    require(rate >= 0, "the rate of a Poisson distribution must not be negative")
-    return sample(lib.SB_POISSON, rate, rate, None, generator)
-
-
-@handles("binomial")
-def _binomial(trials: Tensor, chance: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    return sample(
-        lib.SB_BINOMIAL, torch.broadcast_tensors(trials, chance)[0], trials, chance, generator
-    )
-
-
-def _like(
-    x: Tensor, distribution: int, a: float, b: float | None, generator: torch.Generator | None
+def _sample_with_numbers(
+    distribution: int, like: Tensor, a: float, b: float | None, generator: Generator | None
 ) -> Tensor:
     """The parameters stay float64."""
-    draws = sample(distribution, torch.empty_like(x, dtype=torch.float64), a, b, generator)
-    return draws.to(x.dtype)
+    wide = torch.empty_like(like, dtype=torch.float64)
+    return _sample(distribution, wide, a, b, generator).to(like.dtype)
 
 
-@handles("cauchy")
-def _cauchy(
-    x: Tensor, median: float = 0, sigma: float = 1, *, generator: torch.Generator | None = None
+def standard_gamma(x: Tensor, generator: Generator | None = None) -> Tensor:
+    """A sample is above zero, as callers take its logarithm."""
+    return _sample(lib.SB_GAMMA, x, x, None, generator).clamp(torch.finfo(x.dtype).tiny)
+
+
+def sample_dirichlet(x: Tensor, generator: Generator | None = None) -> Tensor:
+    limits = torch.finfo(x.dtype)
+    return _draw("sb_random_dirichlet", x, generator, x).clamp(limits.tiny, 1 - limits.eps / 2)
+
+
+def poisson(x: Tensor, generator: Generator | None = None) -> Tensor:
+    require(x >= 0, "the rate of a Poisson distribution must not be negative")
+    return _sample(lib.SB_POISSON, x, x, None, generator)
+
+
+def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) -> Tensor:
+    like = count.expand(torch.broadcast_shapes(count.shape, prob.shape))
+    return _sample(lib.SB_BINOMIAL, like, count, prob, generator)
+
+
+def cauchy(
+    x: Tensor, median: float = 0, sigma: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
     require(sigma > 0, "the scale of a Cauchy distribution must be above zero")
-    return _like(x, lib.SB_CAUCHY, median, sigma, generator)
+    return _sample_with_numbers(lib.SB_CAUCHY, x, median, sigma, generator)
 
 
-@handles("log_normal")
-def _log_normal(
-    x: Tensor, mean: float = 1, std: float = 2, *, generator: torch.Generator | None = None
+def log_normal(
+    x: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None
 ) -> Tensor:
-    require(std > 0, "the deviation of a log-normal distribution must be above zero")
-    return _like(x, lib.SB_LOG_NORMAL, mean, std, generator)
+    require(std > 0, "the standard deviation of a log-normal distribution must be above zero")
+    return _sample_with_numbers(lib.SB_LOG_NORMAL, x, mean, std, generator)
 
 
-@handles("geometric")
-def _geometric(x: Tensor, p: float, *, generator: torch.Generator | None = None) -> Tensor:
+def geometric(x: Tensor, p: float, *, generator: Generator | None = None) -> Tensor:
     require(0 < p < 1, "the chance of a geometric distribution must be between 0 and 1")
-    return _like(x, lib.SB_GEOMETRIC, p, None, generator)
+    return _sample_with_numbers(lib.SB_GEOMETRIC, x, p, None, generator)
 
 
-@replaces("rrelu")
-def _random_relu(
+def rrelu(
     x: Tensor,
-    low: float = 1 / 8,
-    high: float = 1 / 3,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
     training: bool = False,
-    generator: torch.Generator | None = None,
+    generator: Generator | None = None,
 ) -> Tensor:
-    require(low <= high, f"cannot draw slopes from {low} to {high}")
-    slopes = (
-        torch.empty_like(x).uniform_(low, high, generator=generator)
-        if training
-        else (low + high) / 2
-    )
+    require(lower <= upper, f"cannot draw slopes from {lower} to {upper}")
+    if not training:
+        return torch.where(x > 0, x, x * ((lower + upper) / 2))
+    slopes = torch.empty_like(x).uniform_(lower, upper, generator=generator)
     return torch.where(x > 0, x, x * slopes)
 
 
-replaces("rrelu_")(lambda x, *options: x.copy_(_random_relu(x.clone(), *options)))
+def rrelu_(
+    x: Tensor,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    generator: Generator | None = None,
+) -> Tensor:
+    return x.copy_(rrelu(x.clone(), lower, upper, training, generator))
