@@ -4,9 +4,12 @@ Usage: ranks.py TASK..."""
 import json
 import os
 import sys
+from functools import wraps
 
+import pytest
 import torch
 import torch.distributed as dist
+import torch.distributed._functional_collectives as funcol
 import torch.nn.functional as F
 from torch import nn
 from torch.distributed import init_process_group
@@ -78,6 +81,103 @@ def collectives():
     ]
 
 
+def shared_terms(place):
+    """Returns [ranks, ranks, 5]. Sums of these are exact, so any order gives the same."""
+    torch.manual_seed(2)
+    return torch.randint(-99, 99, (RANKS, RANKS, 5)).to(place) / 4
+
+
+def require_equal(found, right):
+    torch.testing.assert_close(found, right, rtol=0, atol=0)
+
+
+def on_both_devices(check):
+    @wraps(check)
+    def run():
+        for place in ("cuda", "cpu"):
+            check(shared_terms(place))
+        return True
+
+    return run
+
+
+@on_both_devices
+def functional(terms):
+    group, own = dist.group.WORLD, terms[RANK]
+    gather, scatter = (
+        getattr(funcol, f"{name}_single", None) or getattr(funcol, f"{name}_tensor")
+        for name in ("all_gather", "reduce_scatter")
+    )
+    pairs = [
+        (funcol.all_reduce(own, "sum", group), terms.sum(0)),
+        (funcol.all_reduce(own.long(), "max", group), terms.long().amax(0)),
+        (funcol.all_reduce_coalesced([own], "avg", group)[0], terms.mean(0)),
+        (funcol.broadcast(own, 1, group), terms[1]),
+        (gather(own, 1, group), torch.cat(list(terms), 1)),
+        (scatter(own, "sum", 0, group)[0], terms.sum(0)[RANK]),
+        (funcol.all_to_all_single(own, None, None, group), terms[:, RANK]),
+        (funcol.all_gather_into_tensor_coalesced([own[0]], group)[0], terms[:, 0].flatten()),
+        (
+            funcol.reduce_scatter_tensor_coalesced([own], "min", [0], group)[0][0],
+            terms.amin(0)[RANK],
+        ),
+    ]
+    for found, right in pairs:
+        require_equal(found + 0, right)
+    pending = funcol.broadcast(own, 1, group)
+    assert samebits.torch.digest(pending) == samebits.torch.digest(terms[1])
+    pending.wait()
+    x, ops = own.clone().requires_grad_(), torch.ops._c10d_functional_autograd
+    name, ones = group.group_name, [1] * RANKS
+    for y, dy, dx in [
+        (ops.all_gather_into_tensor(x, RANKS, name), terms.flatten(0, 1), RANKS * own),
+        (ops.reduce_scatter_tensor(x, "sum", RANKS, name), own[:1], terms[:, 0]),
+        (ops.all_to_all_single(x, ones, ones, name), own, terms[:, RANK]),
+    ]:
+        require_equal(funcol.wait_tensor(torch.autograd.grad(funcol.wait_tensor(y), x, dy)[0]), dx)
+
+
+@on_both_devices
+def messages(terms):
+    """Around a ring, in which each rank starts to receive before it sends."""
+    before, after, x = (RANK - 1) % RANKS, (RANK + 1) % RANKS, torch.zeros_like(terms[0])
+    ring = [dist.P2POp(dist.irecv, x, before), dist.P2POp(dist.isend, terms[RANK], after)]
+    for work in dist.batch_isend_irecv(ring):
+        work.wait()
+    require_equal(x, terms[before])
+    sending = dist.isend(-terms[RANK], after)
+    assert dist.recv(x) == before and sending.wait()
+    require_equal(x, -terms[before])
+
+
+@on_both_devices
+def corners(terms):
+    own, stacked = terms[RANK], torch.empty_like(terms)
+    dist.all_gather_into_tensor(stacked, own)
+    require_equal(stacked, terms)
+    dist.all_gather(uneven := [own.new_empty(rank, 5) for rank in range(RANKS)], own[:RANK])
+    require_equal(uneven, [terms[rank, :rank] for rank in range(RANKS)])
+    dist.all_reduce(empty := own[:0].clone())
+    dist.reduce_scatter_tensor(empty, empty)
+    dist.all_reduce(permuted := own.clone().T)
+    require_equal(permuted, terms.sum(0).T)
+    dist.reduce_scatter(row := torch.empty_like(own[0]), list(own))
+    require_equal(row, terms.sum(0)[RANK])
+    dist.reduce_scatter_tensor(count := row.long(), own.long().flatten())
+    require_equal(count, terms.long().sum(0)[RANK])
+    dist.scatter(row, list(own) if RANK == 1 else None, 1)
+    require_equal(row, terms[1, RANK])
+    dist.gather(-own, list(stacked) if RANK == 1 else None, 1)
+    require_equal(stacked, -terms if RANK == 1 else terms)
+    if hasattr(dist.ReduceOp, "unbox"):
+        dist.all_reduce(scaled := own.clone(), dist._make_nccl_premul_sum(0.5))
+        require_equal(scaled, terms.sum(0) / 2)
+    with pytest.raises(samebits.ArgumentError, match="do not make up"):
+        dist.reduce_scatter_tensor(row, own[0].clone())
+    with pytest.raises(samebits.NotCoveredError, match="BAND"):
+        dist.all_reduce(row, dist.ReduceOp.BAND)
+
+
 def bytes_written():
     with open("/proc/self/io") as counters:
         return int(dict(line.split(": ") for line in counters)["wchar"])
@@ -104,6 +204,7 @@ TASKS = {
     "small buckets": lambda: plain(bucket_cap_mb=0.0001),
     "on the cpu": lambda: plain("cpu"),
     **{task.__name__: task for task in (in_parts, collectives, traffic, dies)},
+    **{task.__name__: task for task in (functional, messages, corners)},
 }
 sys.stdout.write(json.dumps({name: TASKS[name]() for name in sys.argv[1:]}) + "\n")
 dist.destroy_process_group()

@@ -69,7 +69,7 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Te
     of_slice = _PartialSum(received[0], 0)
     for row, terms in zip(received, chain(*sizes), strict=True):
         of_slice.add(row, terms)
-    return gathered(of_slice.total(), group)[: len(like)].to(like.device)
+    return gathered(of_slice.total(), group).view(-1)[: len(like)].to(like.device)
 
 
 def _taken_gradients(parameters: Sequence[Tensor]) -> Tensor:

@@ -48,17 +48,19 @@ def exchanged(slices: Tensor, counts: Sequence[int], group: "dist.ProcessGroup")
     received = sent.new_empty(sum(counts), sent.shape[2])
     sizes = [count * row_bytes for count in counts], [sent.shape[1] * row_bytes] * len(counts)
     if row_bytes:
-        group.alltoall_base(_as_bytes(received), _as_bytes(sent), *sizes).wait()
+        with pytorchs_kernels():
+            group.alltoall_base(_as_bytes(received), _as_bytes(sent), *sizes).wait()
     return received
 
 
 def gathered(own: Tensor, group: "dist.ProcessGroup") -> Tensor:
-    """Returns the elements of all ranks in one row on the cpu."""
+    """Returns the elements of all ranks as [ranks, count] on the cpu."""
     sent = own.cpu().contiguous()
     received = sent.new_empty(group.size(), sent.numel())
     if sent.numel():
-        group.allgather([[_as_bytes(row) for row in received]], [_as_bytes(sent)]).wait()
-    return received.view(-1)
+        with pytorchs_kernels():
+            group.allgather([[_as_bytes(row) for row in received]], [_as_bytes(sent)]).wait()
+    return received
 
 
 def _returned(op: Overload, outputs: object, work: "dist.Work") -> object:
@@ -133,6 +135,27 @@ def all_gather(
     return _finished(op, outputs)
 
 
+def all_gather_list(
+    op: Overload,
+    output_tensors: list[list[Tensor]],
+    input_tensors: list[Tensor],
+    process_group: ScriptObject,
+    *options: object,
+) -> object:
+    """As with NCCL and unlike with Gloo, the ranks' tensors may differ in size."""
+    group = dist.ProcessGroup.unbox(process_group)
+    for outputs, x in zip(output_tensors, input_tensors, strict=True):
+        require(len(outputs) == group.size(), f"the list needs {group.size()} tensors")
+        require(all(y.dtype is x.dtype for y in outputs), f"the list must hold {x.dtype}")
+        fits = outputs[group.rank()].numel() == x.numel()
+        require(fits, f"this rank's tensor in the list needs {x.numel()} elements")
+        own = x.new_zeros(max(y.numel() for y in outputs), device="cpu")
+        own[: x.numel()] = x.reshape(-1)
+        for y, row in zip(outputs, gathered(own, group), strict=True):
+            y.copy_(row[: y.numel()].view(y.shape))
+    return _finished(op, output_tensors)
+
+
 def _require_dense_reals(tensors: object) -> None:
     for x in tensors_in([tensors]):
         if x.layout is not torch.strided or x.is_complex():
@@ -163,7 +186,7 @@ def _reduced_slice(
 def _reduced(x: Tensor, group: "dist.ProcessGroup", reduce_op: ScriptObject) -> Tensor:
     _require_dense_reals(x)
     own = _reduced_slice(sliced(x.reshape(1, x.numel()), group.size()), group, reduce_op, x.device)
-    return gathered(own, group)[: x.numel()].view(x.shape)
+    return gathered(own, group).view(-1)[: x.numel()].view(x.shape)
 
 
 def all_reduce(

@@ -1,7 +1,10 @@
 """Leads a job that asks for NCCL and CUDA to Gloo and the device."""
 
+import importlib
 import inspect
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,10 +16,23 @@ from ..._patching import patch, wrap
 from .._device import NAME, runtime
 from .._device.runtime.selection import means_device
 from . import dtensor
+from .factories import mapped
+
+
+@cache
+def _map_device_of_fsdp() -> None:
+    """FullyShardedDataParallel compares its `device_id` with the device of its parameters. Its
+    import is slow, and so waits until a program turns out to be a job."""
+    wrap(
+        importlib.import_module("torch.distributed.fsdp._init_utils"),
+        "_get_device_from_device_id",
+        lambda original, device_id, *args: original(mapped(device_id), *args),
+    )
 
 
 def _on_gloo(original: Callable[..., object], *args: object, **kwargs: object) -> object:
     """Makes a group with Gloo in place of NCCL, and binds it to no device."""
+    _map_device_of_fsdp()
     bound = inspect.signature(original).bind(*args, **kwargs)
     backend = (bound.arguments.get("backend") or "undefined").lower()
     if backend == "undefined" or "nccl" in backend or "cuda:gloo" in backend:
@@ -69,3 +85,7 @@ def install() -> None:
     wrap(dist.ProcessGroup, "barrier", _barrier)
     wrap(DistributedDataParallel, "__init__", _start_data_parallel)
     wrap(dist.device_mesh.DeviceMesh, "__init__", _start_mesh)
+    # The writer of checkpoints imports this by name, and downloads only tensors of that type.
+    for name in ("torch._utils", "torch.distributed.checkpoint.filesystem"):
+        if name in sys.modules:
+            patch(sys.modules[name], _get_available_device_type=lambda: NAME)

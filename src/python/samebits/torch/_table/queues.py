@@ -6,7 +6,7 @@ from .._rows import EVERYTHING, PARTS, Op
 ROWS = [
     Op("c10d::_allgather_base_", collectives.all_gather, EVERYTHING),
     Op("c10d::_reduce_scatter_base_", collectives.reduce_scatter, EVERYTHING),
-    Op("c10d::allgather_", collectives.move, EVERYTHING),
+    Op("c10d::allgather_", collectives.all_gather_list, EVERYTHING),
     Op("c10d::allgather_coalesced_", collectives.move, EVERYTHING),
     Op("c10d::allgather_into_tensor_coalesced_", collectives.all_gather, EVERYTHING),
     Op("c10d::allreduce_", collectives.all_reduce, EVERYTHING),
@@ -26,6 +26,7 @@ ROWS = [
     Op("c10d::reduce_scatter_tensor_coalesced_", collectives.reduce_scatter, EVERYTHING),
     Op("c10d::scatter_", collectives.move, EVERYTHING),
     Op("c10d::send", collectives.start, EVERYTHING),
+    Op("split_with_sizes_copy", PARTS),
     Op("_c10d_functional::*", PARTS),
     Op("_c10d_functional_autograd::*", PARTS),
     Op("_dtensor::*", PARTS),
