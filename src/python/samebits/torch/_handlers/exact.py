@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._call import ALL_AXES
 from ...errors import ArgumentError
 from .._calls import TYPES, broadcast_result, compute, new_tensor
 from .._legacy import KERNELS
@@ -109,38 +108,6 @@ def _cat(parts: Sequence[Tensor], dim: int = 0) -> Tensor:
     return y
 
 
-def _reduce(
-    name: str,
-    x: Tensor,
-    dim: Sequence[int] | int | None = None,
-    keepdim: bool = False,
-    *,
-    dtype: torch.dtype | None = None,
-) -> Any:
-    axes = [dim] if isinstance(dim, int) else dim or []
-    if len(axes) > 1 or dim == [] or dtype or not x.dim() or x.dtype is torch.uint8:
-        return NotImplemented
-    shape = [1] * x.dim()
-    if axes:
-        shape = list(x.narrow(axes[0], 0, 0).shape)
-        shape[axes[0]] = 1
-    y = new_tensor(x, *shape, dtype=torch.int64 if name == "sb_sum" else torch.bool)
-    compute(name, y, x, axes[0] if axes else ALL_AXES)
-    return y if keepdim else y.squeeze(*axes)
-
-
-def _extreme(name: str, x: Tensor, *axis_or_other: Any) -> Any:
-    if axis_or_other or x.is_floating_point():
-        return NotImplemented
-    return compute(name, new_tensor(x, dtype=x.dtype), x, ALL_AXES)
-
-
-def _cumulative_sum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
-    if dtype or not x.dim():
-        return NotImplemented
-    return compute("sb_cumulative_sum", new_tensor(x, *x.shape, dtype=torch.int64), x, dim)
-
-
 def arange(*bounds: Any, out: Tensor) -> Tensor:
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if not all(type(n) is int for n in (start, end, step)) or (end - start) * step <= 0:
@@ -165,15 +132,9 @@ KERNELS.update(
     copysign=_copysign,
     isin=_isin,
     isnan=lambda x: x != x,
-    max=partial(_extreme, "sb_max"),
-    min=partial(_extreme, "sb_min"),
     where=_where,
     masked_fill=_masked_fill,
     tril=partial(_triangle, torch.le),
     triu=partial(_triangle, torch.ge),
     cat=_cat,
-    sum=partial(_reduce, "sb_sum"),
-    any=partial(_reduce, "sb_any"),
-    all=partial(_reduce, "sb_all"),
-    cumsum=_cumulative_sum,
 )
