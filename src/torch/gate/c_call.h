@@ -6,6 +6,7 @@
 #include "rules.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
 #include <c10/core/CPUAllocator.h>
 
 #include <forward_list>
@@ -19,6 +20,16 @@ inline at::Generator device_generator;
 // The library computes on the memory of tensors, which must be aligned for their type.
 inline bool is_aligned(const at::Tensor &x) {
     return reinterpret_cast<uintptr_t>(x.storage().data()) % x.element_size() == 0;
+}
+
+inline bool is_integer_on_cpu(const at::Tensor &x) {
+    return x.defined() && x.is_cpu() && x.dim() == 0 && x.scalar_type() == at::kLong;
+}
+
+inline at::Tensor integer_on_cpu(int64_t value) {
+    const at::Tensor y = at::detail::empty_cpu({}, at::kLong);
+    *static_cast<int64_t *>(y.mutable_data_ptr()) = value;
+    return y;
 }
 
 class CCall : sb_aten_host {
@@ -49,6 +60,8 @@ class CCall : sb_aten_host {
             const bool is_updated = parameter.is_running_statistic && is_training;
             if (parameter.is_dtype && stack[i].isInt())
                 argument = {.kind = SB_ATEN_DTYPE, .integer = types.of(stack[i].toScalarType())};
+            else if (parameter.is_seed && is_integer_on_cpu(stack[i].toTensor()))
+                describe(argument, number_in(stack[i].toTensor()), parameter.access);
             else
                 describe(argument, stack[i], is_updated ? SB_ATEN_WRITTEN : parameter.access);
         }

@@ -206,8 +206,12 @@ class Gate final : public c10::OperatorKernel {
             return;
         }
         TORCH_INTERNAL_ASSERT(results.size() == returns.size(), op_.operator_name());
-        for (c10::IValue &y : results)
-            call.stack->push_back(std::move(y));
+        for (size_t i = 0; i < results.size(); i++) {
+            // An integer in the place of a tensor, such as a seed, stays on the cpu.
+            if (results[i].isInt() && returns[i].type()->kind() == c10::TypeKind::TensorType)
+                results[i] = integer_on_cpu(results[i].toInt());
+            call.stack->push_back(std::move(results[i]));
+        }
     }
 
     void run_in_c(const Call &call) {

@@ -80,6 +80,7 @@ struct Parameter {
     sb_aten_access access = SB_ATEN_READ;
     bool is_dtype = false;
     bool is_running_statistic = false; // which batch norm writes, though its schema does not say so
+    bool is_seed = false;              // a tensor on the cpu, which the handler gets as a number
 };
 
 // Holds what the gate knows of one overload before any call. An index of -1 means none.
@@ -113,6 +114,7 @@ struct Signature {
         parameter.access = is_written ? SB_ATEN_WRITTEN : SB_ATEN_READ;
         parameter.is_dtype = type.starts_with("ScalarType");
         parameter.is_running_statistic = name.starts_with("running_");
+        parameter.is_seed = name.starts_with("philox_");
         if (is_written && argument.kwarg_only()) {
             has_out = true;
             targets.push_back(index);

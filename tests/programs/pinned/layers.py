@@ -88,6 +88,14 @@ case("attention/added-mask", attention, Q, K, V, constant(real(9, 37)))
 case("attention/boolean-mask", attention, Q, K, V, flags(2, 1, 9, 37))
 case("attention/broadcast", attention, Q, small(1, 4, 37, 19), real(2, 1, 37, 11))
 case("attention/grouped", attention, Q, small(2, 2, 37, 19), real(2, 2, 37, 11), enable_gqa=True)
+
+
+def attention_with_a_penalty(q, k, v):
+    y = attention(q, k, v, dropout_p=0.3, is_causal=True)
+    return torch.autograd.grad(y.square().sum(), q, create_graph=True)
+
+
+case("attention/second-derivative", attention_with_a_penalty, Q, K, V)
 for need_weights in (True, False):
     layer(
         f"multihead_attention/{'weights' if need_weights else 'output'}",

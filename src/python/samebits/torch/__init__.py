@@ -13,6 +13,7 @@ from ._gate import registration
 from ._gate.build import library
 from ._handlers import attention
 from ._micro_batches import micro_batches
+from ._patches import attention as _attention
 from ._patches import autocast, distributed, execution, modes, optimizers, processes, versions
 from ._patches import cuda as _cuda
 from ._table import ROWS
@@ -45,6 +46,7 @@ def _install() -> None:
     execution.start_autograd()
     registration.install(ROWS)
     sparse.register()
+    _attention.install()
     for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
         subject.install()
     processes.install(_call_for_children)

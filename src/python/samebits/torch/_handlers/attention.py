@@ -1,89 +1,109 @@
-"""Attention, each pass of which is one op of the library."""
+"""Leads scaled_dot_product_attention to the backend op of src/torch/handlers/attention.c, or to its
+formula where that op has no derivative."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import FunctionCtx
+from torch.autograd import forward_ad
 
-from ..._call import Out, Ref, random_source
-from .._calls import compute, new_gradients, new_tensor, run
-from .._legacy import replaces, unseen
-from .first_order import FirstOrder, Gradients, last_derivative
-from .random import generator_for, next_seed
+from . import attention_formulas, key_positions
 
 SETTINGS = SimpleNamespace(padding_invariant=False)
+_RANK = 4  # PyTorch's rules for the backend op expect [batch, heads, rows, columns].
+
+Attend = Callable[[Tensor, Tensor, Tensor, Tensor | None, float, bool, float | None], Tensor]
 
 
-class _Attention(FirstOrder):
-    """The mask is an input, so that autograd refuses one that has changed since."""
-
-    @staticmethod
-    def forward(
-        ctx: FunctionCtx, settings: Any, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None
-    ) -> Tensor:
-        ctx.settings = settings
-        ctx.save_for_backward(q, k, v, mask)
-        options = Ref("sb_attention_options", mask, *settings)
-        with unseen():
-            return compute(
-                "sb_attention", new_tensor(q, *q.shape[:-1], v.shape[-1]), q, k, v, options
-            )
-
-    @staticmethod
-    @last_derivative
-    def backward(ctx: FunctionCtx, inputs: Sequence[Tensor], dy: Tensor) -> Gradients:
-        *operands, mask = inputs
-        options = Ref("sb_attention_options", mask, *ctx.settings)
-        with unseen():
-            gradients = new_gradients(ctx.needs_input_grad[1:], *operands, mask)
-            run("sb_masked_attention_backward", *map(Out, gradients), dy, *operands, options)
-        return None, *gradients
-
-
-def _padding_last(k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Moves the keys before the first that any query sees to the end, where they add nothing. The
-    others then have the places in the sums that they would have without padding."""
-    count, shown = (
-        k.shape[-2],
-        mask if mask.dtype is torch.bool else mask > torch.finfo(mask.dtype).min,
+def needs_formula(*operands: Tensor | None) -> bool:
+    """Returns whether torch.func or forward-mode differentiation follows any operand."""
+    if torch._C._are_functorch_transforms_active():
+        return True
+    return forward_ad._current_level >= 0 and any(
+        x is not None and forward_ad.unpack_dual(x).tangent is not None for x in operands
     )
-    shown = (
-        shown[(None,) * (k.dim() - shown.dim())].expand(*[-1] * (k.dim() - 1), count).any(-2, True)
-    )
-    if k.dim() > 3:  # over the heads
-        shown = shown.any(-3, True)
-    places = torch.arange(count, device=k.device) + (shown.cumsum(-1) == 0).sum(-1, True)
-    places = torch.where(places < count, places, places - count)
-    mask, of_mask = torch.broadcast_tensors(mask, places)
-    return *(x.gather(-2, places.mT.expand_as(x)) for x in (k, v)), mask.gather(-1, of_mask)
 
 
-@replaces("scaled_dot_product_attention")
-def _attention(
+def _with_heads(x: Tensor) -> Tensor:
+    return x[(None,) * (_RANK - x.dim())]
+
+
+def _forget_result(y: Tensor, stand_in: Tensor) -> None:
+    """PyTorch saves the result for the backward pass, which does not read it. Without it the memory
+    is freed sooner, and the result may be changed in place."""
+    if type(y) is Tensor and not torch._C._autograd._top_saved_tensors_default_hooks(True):
+        saved = y.grad_fn._raw_saved_output  # type: ignore[union-attr]
+        saved.register_hooks(lambda _: None, lambda _: stand_in)
+
+
+def _by_backend_op(
     q: Tensor,
     k: Tensor,
     v: Tensor,
-    mask: Tensor | None = None,
-    dropout: float = 0,
-    causal: bool = False,
+    mask: Tensor | None,
+    dropout_p: float,
+    is_causal: bool,
+    scale: float | None,
+) -> Tensor:
+    rank = q.dim()
+    if 2 <= rank < _RANK and min(k.dim(), v.dim()) >= 2 and (mask is None or mask.dim() <= rank):
+        # Autograd starts with the latest view, so a tensor in several roles sums from dq to d_mask.
+        mask = mask if mask is None else _with_heads(mask)
+        v, k, q = map(_with_heads, (v, k, q))
+        y = _by_backend_op(q, k, v, mask, dropout_p, is_causal, scale)
+        return y.squeeze(tuple(range(_RANK - rank)))
+    if (mesh := getattr(q, "device_mesh", None)) is not None:
+        # DTensor splits the batch or the heads of all operands alike.
+        mask = mask if mask is None else mask.expand(*q.shape[:-1], k.shape[-2])
+        if k.shape[-3] % mesh.size():
+            k, v = (attention_formulas.for_each_head(x, q) for x in (k, v))
+    if mask is not None and mask.dtype is torch.bool and torch.is_grad_enabled():
+        # PyTorch lets a program change such a mask before the backward pass.
+        mask = mask.clone() if q.requires_grad or k.requires_grad or v.requires_grad else mask
+    y, empty, _, _ = torch._scaled_dot_product_efficient_attention(
+        q, k, v, mask, False, dropout_p, is_causal, scale=scale
+    )
+    if y.requires_grad:
+        _forget_result(y, empty)
+    return y
+
+
+def _by_either(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None,
+    dropout_p: float,
+    is_causal: bool,
+    scale: float | None,
+) -> Tensor:
+    is_spelt_out = q.dtype is torch.float64 or needs_formula(q, k, v, mask)
+    attend = attention_formulas.attention if is_spelt_out else _by_backend_op
+    return attend(q, k, v, mask, dropout_p, is_causal, scale)
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
     *,
     scale: float | None = None,
     enable_gqa: bool = False,
+    attend: Attend = _by_either,
 ) -> Tensor:
+    q, k, v, mask = query, key, value, attn_mask
+    of_q, of_k, of_v = q.shape[:-2], k.shape[:-2], v.shape[:-2]
     # The library groups heads by itself, where all other sizes agree.
-    in_groups = enable_gqa and k.shape[:-2] == v.shape[:-2] and q.shape[:-3] == k.shape[:-3]
-    if enable_gqa and not in_groups:
-        k, v = (x.repeat_interleave(q.shape[-3] // x.shape[-3], -3) for x in (k, v))
-    if not in_groups and not q.shape[:-2] == k.shape[:-2] == v.shape[:-2]:
-        batch = torch.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])
-        q, k, v = (x.expand(*batch, -1, -1) for x in (q, k, v))
-    if SETTINGS.padding_invariant and mask is not None and not causal:
-        k, v, mask = _padding_last(k, v, mask)
-    with unseen():
-        if mask is not None and mask.dtype == torch.bool:
-            mask = torch.where(mask, 0.0, -torch.inf).float()
-        source = random_source(next_seed(generator_for(q)) if dropout else 0)
-    return _Attention.apply((causal, scale is not None, scale or 0, dropout, source), q, k, v, mask)
+    if not (of_k == of_v and (of_q[:-1] == of_k[:-1] if enable_gqa else of_q == of_k)):
+        if enable_gqa:
+            k, v = (x.repeat_interleave(q.shape[-3] // x.shape[-3], -3) for x in (k, v))
+        if not q.shape[:-2] == k.shape[:-2] == v.shape[:-2]:
+            batch = torch.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])
+            q, k, v = (x.expand(*batch, -1, -1) for x in (q, k, v))
+    if mask is not None and not is_causal:
+        k, v, mask = key_positions.in_place_for_sums(k, v, mask, SETTINGS.padding_invariant)
+    return attend(q, k, v, mask, dropout_p, is_causal, scale)

@@ -1,0 +1,112 @@
+"""Tells PyTorch's tracers and transforms what the backend ops of attention do here."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C import DispatchKey, DispatchKeySet
+
+from .._gate.registration import implementations
+from .._handlers import attention, attention_formulas
+
+Gradients = tuple[Tensor | None, ...]
+
+_ATTENTION = torch.ops.aten.scaled_dot_product_attention.default
+_FORWARD = torch.ops.aten._scaled_dot_product_efficient_attention.default
+_BACKWARD = torch.ops.aten._scaled_dot_product_efficient_attention_backward.default
+_spelt_out = partial(attention.scaled_dot_product_attention, attend=attention_formulas.attention)
+
+
+def _empty_results(
+    query: Tensor, key: Tensor, value: Tensor, *options: object, scale: float | None = None
+) -> tuple[Tensor, ...]:
+    y = query.new_empty(*query.shape[:-1], value.shape[-1])
+    logsumexp = query.new_empty(*query.shape[:-2], 0, dtype=torch.float32)
+    return y, logsumexp, *(query.new_empty((), dtype=torch.int64) for _ in ("seed", "offset"))
+
+
+def _empty_gradients(dy: Tensor, *args: Any, scale: float | None = None) -> Gradients:
+    inputs, are_needed = args[:4], args[9]
+    return tuple(
+        x.new_empty(x.shape) if is_needed and x is not None else None
+        for x, is_needed in zip(inputs, are_needed, strict=True)
+    )
+
+
+def _empty_factors(
+    philox_seed: Tensor, size: Sequence[int], p: float, *, device: torch.device
+) -> Tensor:
+    return torch.empty(size, dtype=torch.float32, device=device)
+
+
+def _gradients_by_formula(
+    dy: Tensor,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_bias: Tensor | None,
+    out: Tensor,
+    logsumexp: Tensor,
+    philox_seed: Tensor,
+    philox_offset: Tensor,
+    dropout_p: float,
+    grad_input_mask: Sequence[bool],
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+) -> Gradients:
+    inputs, options = (query, key, value, attn_bias), (grad_input_mask, is_causal, scale)
+    return tuple(attention_formulas.gradients(dy, inputs, philox_seed, dropout_p, *options))
+
+
+def _with_values(formula: Tensor | None, values: Tensor | None) -> Tensor | None:
+    """Returns a tensor with the derivatives of the first, and the bits of the second."""
+    if formula is None or values is None:
+        return None
+    y = formula.clone(memory_format=torch.contiguous_format)
+    y.detach().copy_(values)
+    return y
+
+
+def _differentiable_gradients(
+    keys: DispatchKeySet, *args: Any, scale: float | None = None
+) -> Gradients:
+    """PyTorch has no derivative of the backward op, so the formula gives one where it is wanted."""
+    operands = args[:5]  # dy, q, k, v and the mask
+    below = keys & torch._C._after_autograd_keyset
+    if not torch.is_grad_enabled() and not attention.needs_formula(*operands):
+        gradients: Gradients = _BACKWARD.redispatch(below, *args, scale=scale)
+        return gradients
+    formulas = _gradients_by_formula(*args, scale=scale)
+    if torch._C._are_functorch_transforms_active():
+        return formulas
+    with torch._C._AutoDispatchBelowAutograd():
+        gradients = _BACKWARD.redispatch(below, *args, scale=scale)
+    return tuple(map(_with_values, formulas, gradients))
+
+
+def install() -> None:
+    aten, own = implementations(), implementations("samebits")
+    own.define(
+        "attention_dropout_factors(Tensor philox_seed, SymInt[] size, float p, *, Device device)"
+        " -> Tensor"
+    )
+    torch.library.register_fake("samebits::attention_dropout_factors", _empty_factors, lib=own)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        # PyTorch's shape functions give the layouts of CUDA's kernels.
+        for op, empty in ((_FORWARD, _empty_results), (_BACKWARD, _empty_gradients)):
+            aten.impl(op, empty, "Meta", allow_override=True)
+            op.py_kernels[DispatchKey.Meta] = empty
+        for key in ("AutogradCPU", "AutogradPrivateUse1"):
+            aten.impl(_BACKWARD, _differentiable_gradients, key, with_keyset=True)
+        # These are the keys of torch.func's vmap, and of the one in autograd's batched gradients.
+        for key in ("FuncTorchVmapMode", "FuncTorchBatched", "Batched"):
+            aten.impl(_ATTENTION, _spelt_out, key)
+        for key in ("FuncTorchBatched", "Batched"):
+            aten.impl(_BACKWARD, _gradients_by_formula, key)
+    # PyTorch's own decomposition, which torch.export would take, rounds otherwise.
+    _ATTENTION.py_kernels[DispatchKey.CompositeImplicitAutograd] = _spelt_out
