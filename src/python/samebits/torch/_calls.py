@@ -37,6 +37,8 @@ def require(holds: Tensor | bool, message: str) -> None:
 def _check(x: Tensor) -> None:
     if not (x.is_cpu or x.device.type == NAME) or x.layout is not torch.strided or x.is_nested:
         raise Unsupported(f"for nested or {x.layout} tensors on {x.device}")
+    if not torch._C._has_storage(x):
+        raise Unsupported("for a tensor without a storage, as under torch.func")
     if x.dtype not in TYPES:
         raise UnsupportedType(x.dtype)
 

@@ -16,10 +16,8 @@ _RANK = 4  # PyTorch's rules for the backend op expect [batch, heads, rows, colu
 Attend = Callable[[Tensor, Tensor, Tensor, Tensor | None, float, bool, float | None], Tensor]
 
 
-def needs_formula(*operands: Tensor | None) -> bool:
-    """Returns whether torch.func or forward-mode differentiation follows any operand."""
-    if torch._C._are_functorch_transforms_active():
-        return True
+def has_tangent(*operands: Tensor | None) -> bool:
+    """Returns whether forward-mode differentiation follows any operand."""
     return forward_ad._current_level >= 0 and any(
         x is not None and forward_ad.unpack_dual(x).tangent is not None for x in operands
     )
@@ -78,7 +76,7 @@ def _by_either(
     is_causal: bool,
     scale: float | None,
 ) -> Tensor:
-    is_spelt_out = q.dtype is torch.float64 or needs_formula(q, k, v, mask)
+    is_spelt_out = q.dtype is torch.float64 or has_tangent(q, k, v, mask)
     attend = attention_formulas.attention if is_spelt_out else _by_backend_op
     return attend(q, k, v, mask, dropout_p, is_causal, scale)
 

@@ -71,7 +71,7 @@ def attention(
     is_causal: bool,
     scale: float | None,
 ) -> Tensor:
-    # Under vmap, a call arrives here before autocast has seen it.
+    # Under torch.func, a call arrives here before autocast has seen it.
     if torch.is_autocast_enabled(q.device.type) and q.dtype is not torch.float64:
         narrow = torch.get_autocast_dtype(q.device.type)
         q, k, v = (x.to(narrow) for x in (q, k, v))

@@ -77,12 +77,10 @@ def _differentiable_gradients(
     """PyTorch has no derivative of the backward op, so the formula gives one where it is wanted."""
     operands = args[:5]  # dy, q, k, v and the mask
     below = keys & torch._C._after_autograd_keyset
-    if not torch.is_grad_enabled() and not attention.needs_formula(*operands):
+    if not torch.is_grad_enabled() and not attention.has_tangent(*operands):
         gradients: Gradients = _BACKWARD.redispatch(below, *args, scale=scale)
         return gradients
     formulas = _gradients_by_formula(*args, scale=scale)
-    if torch._C._are_functorch_transforms_active():
-        return formulas
     with torch._C._AutoDispatchBelowAutograd():
         gradients = _BACKWARD.redispatch(below, *args, scale=scale)
     return tuple(map(_with_values, formulas, gradients))
@@ -103,10 +101,10 @@ def install() -> None:
             op.py_kernels[DispatchKey.Meta] = empty
         for key in ("AutogradCPU", "AutogradPrivateUse1"):
             aten.impl(_BACKWARD, _differentiable_gradients, key, with_keyset=True)
-        # These are the keys of torch.func's vmap, and of the one in autograd's batched gradients.
-        for key in ("FuncTorchVmapMode", "FuncTorchBatched", "Batched"):
+        # The first key lies above all of torch.func's transforms, which then see the formula's ops
+        # as they see a program's. The second is that of autograd's batched gradients.
+        for key in ("FuncTorchDynamicLayerFrontMode", "Batched"):
             aten.impl(_ATTENTION, _spelt_out, key)
-        for key in ("FuncTorchBatched", "Batched"):
             aten.impl(_BACKWARD, _gradients_by_formula, key)
     # PyTorch's own decomposition, which torch.export would take, rounds otherwise.
     _ATTENTION.py_kernels[DispatchKey.CompositeImplicitAutograd] = _spelt_out
