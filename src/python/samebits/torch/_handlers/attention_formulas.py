@@ -81,7 +81,8 @@ def attention(
         keys, values = (for_each_head(_widened(x), q) for x in (k, v))
         weights = _weights(_widened(q), keys, mask, is_causal, _scale_of(q, scale))
         if dropout_p:
-            weights = torch.dropout(weights, dropout_p, True)
+            ones = torch.ones_like(weights, dtype=torch.float32)
+            weights = weights * torch.native_dropout(ones, dropout_p, True)[0]
         return (weights @ values).to(q.dtype)
 
 
