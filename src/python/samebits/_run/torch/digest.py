@@ -12,6 +12,16 @@ from ...torch._digests import local_part
 REMEMBERED_STEPS = 8  # enough for both models of a GAN
 
 
+def _state_of(module: Any) -> Any:
+    """Of a sharded model this returns the rank's own part. Its state_dict can need the other ranks,
+    which may have ended, or collect their garbage at other times."""
+    marks = "device_mesh", "_fsdp_flattened"  # of DTensor, and of FullyShardedDataParallel
+    if not any(hasattr(p, mark) for p in module.parameters() for mark in marks):
+        return module.state_dict()
+    tensors = *module.named_parameters(), *module.named_buffers()
+    return {name: local_part(x).detach() for name, x in tensors}
+
+
 class _Model:
     """A model that is deleted, as at the end of a function, leaves its last state here."""
 
@@ -26,7 +36,7 @@ class _Model:
 
     def state(self) -> Any:
         module = self.module()
-        return self.last_state if module is None else module.state_dict()
+        return self.last_state if module is None else _state_of(module)
 
 
 class RecentTraining:
@@ -63,13 +73,12 @@ class RecentTraining:
             model.last_keys |= keys & parameters.keys()
             parameters.update(dict.fromkeys(keys & parameters.keys()))
         if model.last_keys:
-            state = module.state_dict()
-            tensors = {k: local_part(x) for k, x in state.items() if torch.is_tensor(x)}
-            moved = {k: x.cpu() for k, x in tensors.items() if to_host}
+            state = _state_of(module)
+            moved = {k: x.cpu() for k, x in state.items() if to_host and torch.is_tensor(x)}
             model.last_state = state | moved
 
     def digest(self) -> str:
-        """Returns the digest. For one model, it equals that of samebits.torch.digest."""
+        """Returns the digest. For one whole model, it equals that of samebits.torch.digest."""
         unowned = {key: p for _, parameters in self._steps for key, p in parameters.items()}
         trained = []
         for model in dict.fromkeys(model for models, _ in self._steps for model in models):

@@ -22,6 +22,7 @@ from ..._nested import leaves
 from ..._patching import patch, wrap
 from ...errors import Error
 from ...torch import enable
+from ...torch._digests import local_part
 from ...torch._gate import zero_allocations
 from ..process import machine
 from ..process.generators import watch_torch
@@ -173,7 +174,7 @@ class Follower:
             if len(self.now.losses) >= MAX_PENDING:
                 self.results.add_outputs("the losses", self.now.losses)
                 self.now.losses = []
-            self.now.losses += [x.detach() for x in roots if x.numel() == 1]
+            self.now.losses += [local_part(x).detach() for x in roots if x.numel() == 1]
 
     def _note_leaves(self, tensors: list[Any]) -> None:
         """Weights that are updated by hand need not belong to a module."""
