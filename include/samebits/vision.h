@@ -173,7 +173,7 @@ typedef struct sb_padding {
     int64_t before[3]; // the shape of y decides what comes after; a negative amount crops
 } sb_padding;
 
-// sb_pad takes any type, and copies bits unchanged. Its gradient takes float32.
+// sb_pad takes any type, and copies bits unchanged. Its gradient takes float32 or float64.
 SB_API sb_status sb_pad(sb_context *context, sb_tensor y, sb_tensor x, const sb_padding *padding);
 SB_API sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                  const sb_padding *padding);
@@ -212,6 +212,21 @@ SB_API sb_status sb_antialias(sb_context *context, sb_tensor y, sb_tensor x,
 SB_API sb_status sb_antialias_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                        const sb_interpolation *how);
 
+typedef enum sb_filter { SB_FILTER_LINEAR, SB_FILTER_CUBIC, SB_FILTER_LANCZOS } sb_filter;
+
+typedef struct sb_resizing {
+    sb_filter filter;
+    bool antialiases; // The filter then widens as an axis shrinks, and ends at the image's edge.
+    bool aligns_corners;
+    double steps[3]; // inputs for each output, up to 2^18; 0 stands for what the sizes give
+} sb_resizing;
+
+// Resizes float32 or float64, with weights that are computed in float64. It is slower than the ops
+// above, and has an order of its own. An axis has 1 to 2^20 elements.
+SB_API sb_status sb_resize(sb_context *context, sb_tensor y, sb_tensor x, const sb_resizing *how);
+SB_API sb_status sb_resize_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                    const sb_resizing *how);
+
 // ---- Sampling at points, along the two or three axes after [batch, channels] ----
 
 typedef enum sb_outside { SB_OUTSIDE_ZEROS, SB_OUTSIDE_BORDER, SB_OUTSIDE_REFLECTION } sb_outside;
@@ -224,7 +239,7 @@ typedef struct sb_grid_sampling {
 } sb_grid_sampling;
 
 // grid[batch, outputs..., axes] has a coordinate from -1 to 1 for each axis, from the last. An axis
-// has 1 to 2^20 inputs. Both gradients are optional.
+// has 1 to 2^20 inputs. Both gradients are optional. The floats may all be float64.
 SB_API sb_status sb_grid_sample(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor grid,
                                 const sb_grid_sampling *how);
 SB_API sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d_grid,

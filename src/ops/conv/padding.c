@@ -1,7 +1,7 @@
 // Padding by reflection or repetition, as copies and sums of views.
+#include "ops/compose.h"
 #include "ops/conv/geometry.h"
 #include "schedule/elementwise/copy.h"
-#include "schedule/elementwise/map.h"
 
 // Along each axis, y has three zones: the padding before x, x itself, and the padding after it.
 enum { BEFORE, WITHIN, AFTER, ZONES };
@@ -78,8 +78,7 @@ static void unpad_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int axis,
         s.count = s.step == 0 ? 1 : s.count;
         for (; s.first < end && sb_call_ok(call); s.first += s.count) {
             const sb_tensor sums = sources_of(dx, axis, s);
-            sb_map(call, SB_MAP(map_add),
-                   SB_TENSORS(sums, sums, sb_slice(dy, axis, s.first, s.count)));
+            SB_STEP(call, sb_add, sums, sums, sb_slice(dy, axis, s.first, s.count));
         }
     }
 }
@@ -87,14 +86,14 @@ static void unpad_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int axis,
 sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                           const sb_padding *padding) {
     sb_call call = sb_call_begin(context, "sb_pad_backward");
-    sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
-    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    sb_check(&call, "dx", dx, sb_working_type(dy), SB_OUT);
+    sb_check(&call, "dy", dy, sb_working_type(dy), SB_IN);
     if (!check_padding(&call, dy, dx, padding))
         return sb_call_end(&call);
     for (int d = dx.rank - 1; d >= 2; d--) {
         sb_tensor unpadded = dy;
         unpadded.shape[d] = dx.shape[d];
-        unpadded = d == 2 ? dx : sb_scratch(&call, SB_FLOAT32, dx.rank, unpadded.shape);
+        unpadded = d == 2 ? dx : sb_scratch(&call, dx.dtype, dx.rank, unpadded.shape);
         unpad_axis(&call, unpadded, dy, d, padding);
         dy = unpadded;
     }

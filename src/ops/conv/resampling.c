@@ -1,5 +1,6 @@
 // Sampling at a grid of points, and antialiased resizing, with cl/conv/resampling.cl.
 #include "ops/conv/resampling.h"
+#include "ops/compose.h"
 #include "ops/conv/interpolation.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
@@ -19,6 +20,8 @@ static sb_tensor tap_numbers(sb_call *call, sb_taps t) {
 }
 
 sb_tensor sb_blend(sb_call *call, sb_tensor x, sb_taps t) {
+    if (x.dtype == SB_FLOAT64)
+        return sb_float64_blend(call, x, t);
     const int64_t count = t.indices.shape[1], outputs = t.indices.shape[2];
     const sb_tensor y = sb_scratch(call, SB_FLOAT32, SB_SHAPE(x.shape[0], x.shape[1], outputs));
     sb_launch_grid(call,
@@ -33,14 +36,14 @@ sb_tensor sb_blend(sb_call *call, sb_tensor x, sb_taps t) {
 sb_tensor sb_blend_backward(sb_call *call, sb_tensor dy, sb_taps t, int64_t inputs) {
     const int64_t batch = dy.shape[0], channels = dy.shape[1], count = t.indices.shape[1];
     // With the channels innermost, a tap adds to neighbouring elements.
-    const sb_tensor dx = sb_scratch(call, SB_FLOAT32, SB_SHAPE(batch, inputs + 1, channels));
+    const sb_tensor dx = sb_scratch(call, dy.dtype, SB_SHAPE(batch, inputs + 1, channels));
     const sb_tensor indices = sb_transpose(t.indices, 1, 2),
                     weights = sb_transpose(t.weights, 1, 2);
     dy = sb_dense_input(call, sb_transpose(dy, 1, 2));
-    const sb_tensor terms = sb_scratch(call, SB_FLOAT32, 3, dy.shape);
+    const sb_tensor terms = sb_scratch(call, dy.dtype, 3, dy.shape);
     sb_run_fill(call, dx, 0);
     for (int64_t tap = 0; tap < count && sb_call_ok(call); tap++) {
-        sb_map(call, SB_MAP(map_multiply), SB_TENSORS(terms, dy, sb_slice(weights, 2, tap, 1)));
+        SB_STEP(call, sb_multiply, terms, dy, sb_slice(weights, 2, tap, 1));
         sb_run_scatter_along(call, dx, sb_broadcast(sb_slice(indices, 2, tap, 1), 3, dy.shape),
                              terms, 1, SB_INDEX_ADD);
     }
@@ -66,12 +69,18 @@ void sb_check_sampled_axes(sb_call *call, const char *name, sb_tensor x) {
             name, sb_shape_text(x).text);
 }
 
+// Checks that an operand has the type and the shape of the form.
+static void check_operand(sb_call *call, const char *name, sb_tensor x, int flags, sb_tensor form) {
+    sb_check(call, name, x, sb_working_type(form), flags);
+    sb_check_shape(call, name, x, form.rank, form.shape);
+}
+
 static grid_scalars check_sampling(sb_call *call, const char *y_name, sb_tensor y, int y_flags,
                                    sb_tensor x, sb_tensor grid,
                                    const sb_grid_sampling *options_or_null) {
     const sb_grid_sampling options =
         options_or_null ? *options_or_null : (sb_grid_sampling){.mode = SB_LINEAR};
-    sb_check(call, "x", x, SB_FLOAT32, SB_IN);
+    sb_check(call, "x", x, sb_working_type(x), SB_IN);
     sb_check_rank(call, "x", x, 4, 5);
     sb_require(
         call,
@@ -82,11 +91,13 @@ static grid_scalars check_sampling(sb_call *call, const char *y_name, sb_tensor 
         return (grid_scalars){0};
     sb_check_sampled_axes(call, "x", x);
     sb_tensor points = grid, outputs = x;
+    points.dtype = x.dtype;
+    points.rank = x.rank;
     points.shape[0] = x.shape[0];
     points.shape[x.rank - 1] = x.rank - 2;
     memcpy(outputs.shape + 2, grid.shape + 1, (size_t)(x.rank - 2) * sizeof *grid.shape);
-    sb_check_floats(call, "grid", grid, SB_IN, x.rank, points.shape);
-    sb_check_floats(call, y_name, y, y_flags, x.rank, outputs.shape);
+    check_operand(call, "grid", grid, SB_IN, points);
+    check_operand(call, y_name, y, y_flags, outputs);
     return (grid_scalars){.width = (int32_t)x.shape[x.rank - 1],
                           .height = (int32_t)x.shape[x.rank - 2],
                           .depth = x.rank == 5 ? (int32_t)x.shape[2] : 0,
@@ -104,6 +115,8 @@ static sb_tensor coordinates_of(sb_call *call, sb_tensor grid) {
 }
 
 static sb_taps grid_taps(sb_call *call, sb_tensor points, grid_scalars s) {
+    if (points.dtype == SB_FLOAT64)
+        return sb_float64_grid_taps(call, points, s);
     const int64_t axes = points.shape[1];
     const sb_taps t =
         sb_new_taps(call, points.shape[0], (int64_t)1 << (axes * s.tap_bits), points.shape[2]);
@@ -128,8 +141,8 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
                                   sb_tensor x, sb_tensor grid, const sb_grid_sampling *how) {
     sb_call call = sb_call_begin(context, "sb_grid_sample_backward");
     grid_scalars s = check_sampling(&call, "dy", dy, SB_IN, x, grid, how);
-    sb_check_floats(&call, "dx", dx, SB_OUT | SB_OPTIONAL, x.rank, x.shape);
-    sb_check_floats(&call, "d_grid", d_grid, SB_OUT | SB_OPTIONAL, grid.rank, grid.shape);
+    check_operand(&call, "dx", dx, SB_OUT | SB_OPTIONAL, x);
+    check_operand(&call, "d_grid", d_grid, SB_OUT | SB_OPTIONAL, grid);
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
     const sb_tensor points = coordinates_of(&call, grid);
@@ -138,21 +151,47 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
     if (sb_is_present(dx))
         store_planes(&call, dx,
                      sb_blend_backward(&call, dy, grid_taps(&call, points, s), x.shape[2]));
-    const sb_tensor sums = sb_scratch(&call, SB_FLOAT32, grid.rank - 1, grid.shape);
+    const sb_tensor sums = sb_scratch(&call, x.dtype, grid.rank - 1, grid.shape);
     for (s.slope_axis = 0; s.slope_axis < grid.rank - 2 && sb_element_count(d_grid) > 0;
          s.slope_axis++) {
         const uint64_t mark = sb_scratch_mark(&call);
-        sb_run_sum(&call, sums, sb_blend(&call, x, grid_taps(&call, points, s)), dy,
-                   (sb_reduction){dy.shape[0], dy.shape[1], dy.shape[2]});
+        const sb_tensor slopes = sb_blend(&call, x, grid_taps(&call, points, s));
+        if (x.dtype == SB_FLOAT64)
+            SB_STEP(&call, sb_sum, sb_reshape(sums, SB_SHAPE(dy.shape[0], dy.shape[2])),
+                    sb_binary(&call, sb_multiply, slopes, dy), 1);
+        else
+            sb_run_sum(&call, sums, slopes, dy,
+                       (sb_reduction){dy.shape[0], dy.shape[1], dy.shape[2]});
         sb_run_copy(&call, sb_select(d_grid, -1, s.slope_axis), sums);
         sb_scratch_release(&call, mark);
     }
     return sb_call_end(&call);
 }
 
+void sb_blend_each_axis(sb_call *call, bool backward, sb_tensor to, sb_tensor from,
+                        sb_axis_filter *filter, const void *options) {
+    for (int i = 2; i < to.rank && sb_call_ok(call) && sb_element_count(to) > 0; i++) {
+        const int d = backward ? i : to.rank + 1 - i;
+        const int64_t before = from.shape[d], after = to.shape[d];
+        sb_taps t =
+            filter(call, options, d - 2, backward ? after : before, backward ? before : after);
+        t.weights = sb_as_type(call, t.weights, from.dtype);
+        sb_tensor axis_last = sb_transpose(from, d, -1);
+        const sb_tensor lines = sb_reshape(sb_dense_input(call, axis_last),
+                                           SB_SHAPE(1, sb_element_count(from) / before, before));
+        axis_last.shape[axis_last.rank - 1] = after;
+        from = sb_dense_input(call, backward ? sb_blend_backward(call, lines, t, after)
+                                             : sb_blend(call, lines, t));
+        from = sb_transpose(sb_reshape(from, axis_last.rank, axis_last.shape), d, -1);
+    }
+    if (sb_element_count(to) > 0)
+        sb_run_copy(call, to, from);
+}
+
 // Returns the antialiasing filter of one axis, whose weights add up to 1 for each output.
-static sb_taps filter_taps(sb_call *call, const sb_interpolation *options, int axis, int64_t inputs,
+static sb_taps filter_taps(sb_call *call, const void *how, int axis, int64_t inputs,
                            int64_t outputs) {
+    const sb_interpolation *options = how;
     filter_scalars s = {.step = sb_interpolation_step(options, axis, inputs, outputs),
                         .inputs = (int32_t)inputs,
                         .is_cubic = options->mode == SB_CUBIC};
@@ -180,7 +219,6 @@ static void check_resizing(sb_call *call, sb_tensor to, sb_tensor from,
 
 typedef enum direction { FORWARD, BACKWARD } direction;
 
-// Resizes one axis at a time, from the last. The gradient takes them from the first.
 static sb_status resize(sb_context *context, direction pass, sb_tensor to, sb_tensor from,
                         const sb_interpolation *options) {
     const bool backward = pass == BACKWARD;
@@ -190,20 +228,7 @@ static sb_status resize(sb_context *context, direction pass, sb_tensor to, sb_te
     check_resizing(&call, to, from, options);
     sb_check_sampled_axes(&call, backward ? "dx" : "y", to);
     sb_check_sampled_axes(&call, backward ? "dy" : "x", from);
-    for (int i = 2; i < to.rank && sb_call_ok(&call) && sb_element_count(to) > 0; i++) {
-        const int d = backward ? i : to.rank + 1 - i;
-        const int64_t before = from.shape[d], after = to.shape[d];
-        const sb_taps t = filter_taps(&call, options, d - 2, backward ? after : before,
-                                      backward ? before : after);
-        sb_tensor axis_last = sb_transpose(from, d, -1);
-        const sb_tensor lines = sb_reshape(sb_dense_input(&call, axis_last),
-                                           SB_SHAPE(1, sb_element_count(from) / before, before));
-        axis_last.shape[axis_last.rank - 1] = after;
-        from = sb_dense_input(&call, backward ? sb_blend_backward(&call, lines, t, after)
-                                              : sb_blend(&call, lines, t));
-        from = sb_transpose(sb_reshape(from, axis_last.rank, axis_last.shape), d, -1);
-    }
-    sb_run_copy(&call, to, from);
+    sb_blend_each_axis(&call, backward, to, from, filter_taps, options);
     return sb_call_end(&call);
 }
 
