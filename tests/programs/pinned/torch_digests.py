@@ -19,6 +19,7 @@ from . import (  # noqa: F401
     rarer,
     reductions,
     sparse,
+    vision,
 )
 from .inputs import digest
 from .torch_case import CASES

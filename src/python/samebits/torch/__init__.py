@@ -14,7 +14,17 @@ from ._gate.build import library
 from ._handlers import attention
 from ._micro_batches import micro_batches
 from ._patches import attention as _attention
-from ._patches import autocast, distributed, execution, modes, optimizers, processes, versions
+from ._patches import (
+    autocast,
+    distributed,
+    execution,
+    interpolation,
+    modes,
+    optimizers,
+    processes,
+    torchvision,
+    versions,
+)
 from ._patches import cuda as _cuda
 from ._table import ROWS
 
@@ -49,6 +59,8 @@ def _install() -> None:
     _attention.install()
     for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
         subject.install()
+    interpolation.install()
+    torchvision.install()
     processes.install(_call_for_children)
 
 

@@ -17,32 +17,13 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGES = os.path.dirname(os.path.dirname(os.path.dirname(HERE)))
 
 
-class AfterImport:
-    """Calls an action when a module has been imported. It also leads any interpreter to the
-    launcher's own samebits."""
-
-    def __init__(self, actions: dict[str, Callable[[], None]]) -> None:
-        self.actions = actions
+class OwnPackage:
+    """Leads any interpreter to the launcher's own samebits."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name == "samebits":
-            return PathFinder.find_spec(name, [PACKAGES])
-        if name not in self.actions:
-            return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_act(module: ModuleType) -> None:
-                execute(module)
-                if module.__name__ == name:
-                    self.actions[name]()
-
-            spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
-        return spec
+        return PathFinder.find_spec(name, [PACKAGES]) if name == "samebits" else None
 
 
 def loaded(spec: ModuleSpec | None) -> ModuleType:
@@ -71,13 +52,15 @@ def actions_for(library: str) -> dict[str, Callable[[], None]]:
 
 def own(name: str) -> ModuleType:
     """Loads a module by its file, as its package would import NumPy."""
-    file = os.path.join(os.path.dirname(HERE), "process", f"{name}.py")
-    return loaded(importlib.util.spec_from_file_location(f"samebits._run.process.{name}", file))
+    file = os.path.join(PACKAGES, "samebits", *name.split(".")) + ".py"
+    return loaded(importlib.util.spec_from_file_location(f"samebits.{name}", file))
 
 
 def start_samebits() -> None:
-    options = own("channel").OPTIONS
-    children, generators, machine, pins = map(own, ("children", "generators", "machine", "pins"))
+    options = own("_run.process.channel").OPTIONS
+    children, generators, machine, pins = (
+        own(f"_run.process.{name}") for name in ("children", "generators", "machine", "pins")
+    )
     children.mark_as_covered()
     children.cover_os()
     generators.watch_python()
@@ -92,7 +75,8 @@ def start_samebits() -> None:
         actions[name] = partial(follow_safetensors, name)
     for name in actions.keys() & sys.modules.keys():  # which a .pth file has imported
         actions.pop(name)()
-    sys.meta_path.insert(0, AfterImport(actions | actions_for("torch") | actions_for("spacy")))
+    actions |= actions_for("torch") | actions_for("spacy")
+    sys.meta_path[:0] = OwnPackage(), own("_imports").AfterImport(actions)
 
 
 def follow_safetensors(module: str) -> None:

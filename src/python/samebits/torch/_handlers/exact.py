@@ -12,7 +12,6 @@ from torch import Tensor
 from ...errors import ArgumentError
 from .._calls import TYPES, broadcast_result, compute, new_tensor
 from .._legacy import KERNELS
-from . import resizing
 
 
 def as_type(dtype: torch.dtype, x: Tensor | float) -> Tensor:
@@ -125,9 +124,6 @@ def _isin(x: Any, candidates: Any, *, assume_unique: bool = False, invert: bool 
     return ~found if invert else found
 
 
-for _axes in ("1d", "2d", "3d"):
-    KERNELS[f"reflection_pad{_axes}"] = partial(resizing.pad, False)
-    KERNELS[f"replication_pad{_axes}"] = partial(resizing.pad, True)
 KERNELS.update(
     copysign=_copysign,
     isin=_isin,

@@ -1,0 +1,119 @@
+"""Keeps the released bits of linear and cubic interpolation.
+
+Their gradient has a share for each combination of taps. Where the input has another use too,
+autograd must add the shares to that use's gradient one by one, and PyTorch's formula would add
+their sum. Also, under torch.use_deterministic_algorithms, F.interpolate would run Python formulas
+of its own for tensors on the device, and not for those on the cpu.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C import DispatchKey, DispatchKeySet
+from torch._decomp import decompositions
+from torch.utils._python_dispatch import _disable_current_modes
+
+from ..._patching import patch
+from .._calls import compute, new_tensor
+from .._gate.registration import implementations, overload
+from .._handlers.resizing import TAPS, Mode, Resizing, Scale, Sizes
+
+_LINEAR_OPS = "upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"
+_MODES = dict.fromkeys(_LINEAR_OPS, Mode.LINEAR) | {"upsample_bicubic2d": Mode.CUBIC}
+
+
+def _blend_taps(values: Sequence[Tensor], weights: Tensor, mode: Mode) -> Tensor:
+    if mode is Mode.LINEAR:
+        return values[0] + (values[1] - values[0]) * weights[1]
+    result = values[0] * weights[0]
+    for tap in range(1, len(values)):
+        result = result + values[tap] * weights[tap]
+    return result
+
+
+def _op_by_op(copies: Sequence[Tensor], how: Resizing) -> Tensor:
+    """Gives the bits of sb_interpolate by ops that PyTorch can trace and differentiate further.
+    There is a copy of the input for each combination of taps."""
+    with torch._C._DisableFuncTorch(), _disable_current_modes():
+        indices, weights = zip(*how.taps(copies[0]), strict=True)
+    combinations = zip(copies, itertools.product(*indices), strict=True)
+    values: list[Tensor] = [torch.ops.aten.index(x, [None, None, *at]) for x, at in combinations]
+    taps = TAPS[how.mode]
+    for of_axis in reversed(weights):
+        starts = range(0, len(values), taps)
+        values = [_blend_taps(values[i : i + taps], of_axis, how.mode) for i in starts]
+    return values[0]
+
+
+def _is_transformed() -> bool:
+    has_tangents = torch.autograd.forward_ad._current_level >= 0
+    return has_tangents or torch._C._are_functorch_transforms_active()
+
+
+def _is_subclass(x: Tensor) -> bool:
+    return torch._C._dispatch_keys(x).has(DispatchKey.Python)
+
+
+class _Interpolation(torch.autograd.Function):
+    """Takes the input once for each combination of taps, from the last."""
+
+    @staticmethod
+    def forward(ctx: Any, op: Callable[..., Tensor], how: Resizing, *copies: Tensor) -> Tensor:
+        ctx.how, ctx.shape = how, (len(copies), *how.input_size)
+        return op(copies[0], how.output_size, how.align_corners, *how.scales)
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        is_traced = _is_subclass(dy) or torch._C._len_torch_dispatch_stack() > 0
+        is_batched = not torch._C._has_storage(dy)
+        if torch.is_grad_enabled() or is_traced or is_batched or _is_transformed():
+            with torch.enable_grad():
+                zeros = torch.zeros(ctx.shape, dtype=dy.dtype, device=dy.device, requires_grad=True)
+                copies = zeros.unbind()
+                y = _op_by_op(copies, ctx.how)
+            shares = torch.autograd.grad(y, copies, dy, create_graph=torch.is_grad_enabled())
+        else:
+            stacked = new_tensor(dy, *ctx.shape)
+            shares = compute("sb_interpolate_backward", stacked, dy, ctx.how.options()).unbind()
+        return None, None, *reversed(shares)
+
+
+def _with_shares(
+    name: str,
+    original: Callable[..., Tensor],
+    keys: DispatchKeySet,
+    x: Tensor,
+    output_size: Sizes,
+    align_corners: bool,
+    *scales: Scale,
+) -> Tensor:
+    is_differentiated = _is_transformed() or (x.requires_grad and torch.is_grad_enabled())
+    has_shares = x.is_floating_point() and x.dtype is not torch.float64 and not _is_subclass(x)
+    if not (is_differentiated and has_shares):
+        return original(keys, x, output_size, align_corners, *scales)
+    how = Resizing(_MODES[name], x.shape, output_size, scales, align_corners)
+    copies = [x.float()] * TAPS[how.mode] ** len(output_size)
+    if _is_transformed():
+        return _op_by_op(copies, how).to(x.dtype)
+    y: Tensor = _Interpolation.apply(overload(f"aten::{name}"), how, *copies)
+    return y.to(x.dtype)
+
+
+def _linear(x: Tensor, *options: object) -> Tensor:
+    y: Tensor = overload(f"aten::{_LINEAR_OPS[x.dim() - 3]}", "vec")(x, *options)
+    return y
+
+
+def install() -> None:
+    for name in _MODES:
+        original = torch.library.get_kernel(f"aten::{name}", "AutogradCPU").call_boxed
+        for key in ("AutogradCPU", "AutogradPrivateUse1"):
+            kernel = partial(_with_shares, name, original)
+            implementations().impl(name, kernel, key, with_keyset=True)
+    # F.interpolate finds its formulas by these names. PyTorch's own tables keep the originals.
+    cubic = overload("aten::upsample_bicubic2d", "vec")
+    patch(decompositions, _upsample_linear_vec=_linear, upsample_bicubic2d_vec=cubic)
