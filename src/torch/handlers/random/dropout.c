@@ -29,9 +29,10 @@ SB_ATEN_HANDLER(native_dropout, input, p, train) {
 }
 
 SB_ATEN_HANDLER(native_dropout_backward, grad_output, mask, scale) {
-    const sb_tensor dy = args->grad_output.tensor, mask = args->mask.tensor;
+    sb_tensor dy = args->grad_output.tensor;
     if (!sb_aten_is_float(dy.dtype))
-        sb_aten_refuse(call, "in torch.%s", sb_dtype_name(dy.dtype));
+        dy = sb_aten_cast(call, dy, call->default_dtype);
+    const sb_tensor mask = args->mask.tensor;
     const sb_tensor factors = sb_aten_new_like(call, dy.dtype, mask);
     sb_aten_copy(call, factors, mask);
     SB_ATEN_RUN(call, sb_multiply, factors, factors, sb_aten_number(call, dy.dtype, &args->scale));
