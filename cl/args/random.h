@@ -10,6 +10,7 @@
 #define RANDOM_INTEGERS 3
 #define RANDOM_DROPOUT 4
 #define RANDOM_EXPONENTIAL 5
+#define RANDOM_DROPOUT_OF_ONES 6
 
 // These turn a word of the stream into a value. Each kind of sample uses one pair.
 typedef struct random_distribution {

@@ -54,7 +54,8 @@ INLINE vreal value_from_word(vu32 word, random_distribution rule, vreal x) {
                  v_negate((vreal)(rule.scale)));
 #elif RANDOM_KIND == RANDOM_INTEGERS
     return v_from_bits(v_wide_product(word, (vu32)(rule.range)).high + rule.lowest);
-#elif RANDOM_KIND == RANDOM_DROPOUT
+#elif RANDOM_KIND == RANDOM_DROPOUT || RANDOM_KIND == RANDOM_DROPOUT_OF_ONES
+    x = RANDOM_KIND == RANDOM_DROPOUT ? x : V(1.0f);
     return v_select(v_magnitude(uniform_from_word(word)) < v_magnitude((vreal)(rule.probability)),
                     V(0.0f), v_canonical(v_mul(x, (vreal)(rule.kept_scale))));
 #else

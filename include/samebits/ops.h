@@ -157,6 +157,7 @@ SB_API sb_status sb_random_integers(sb_context *context, sb_tensor y, int64_t lo
 // Fills y[n], of SB_INT32 or SB_INT64, with 0 to n - 1 in random order. It takes 2 n words.
 SB_API sb_status sb_random_permutation(sb_context *context, sb_tensor y, sb_random source);
 // Gives +0 where u < p, and else x * (1 / (1 - p)). y may be x. On dy, it is the backward pass.
+// An absent x stands for ones.
 SB_API sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p,
                             sb_random source);
 

@@ -971,6 +971,8 @@
 {"dropout/1x20", "e42e28af56667a20"},
 {"dropout/1x20/option10", "5b6fb58e61fa4759"},
 {"dropout/1x20/option1/subnormal", "3ff397441cd1c61b"},
+{"dropout_of_ones/3x43x5/option3", "3da73f73c83ce31b"},
+{"dropout_of_ones/1x20/option10", "5b6fb58e61fa4759"},
 {"random_permutation/1", "e3b0c44298fc1c14"},
 {"random_permutation/1x37x3", "37d098966a70f4aa"},
 {"random_uniform/101x1001x1", "eed2b342023eb8a8"},

@@ -1,7 +1,7 @@
 // Random tensors and dropout. The sizes are rows, columns, and the offset into the stream.
 #include "conformance/index/sort.h"
 
-typedef enum variant { BITS, INTEGERS, PERMUTATION, UNIFORM, NORMAL, DROPOUT } variant;
+typedef enum variant { BITS, INTEGERS, PERMUTATION, UNIFORM, NORMAL, DROPOUT, FACTORS } variant;
 #define LOW (-0.3F)
 #define HIGH 1.9F
 
@@ -40,6 +40,8 @@ static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *
         return sb_random_uniform(context, t[0], LOW, HIGH, source_of(p));
     case NORMAL:
         return sb_random_normal(context, t[0], LOW, HIGH, source_of(p));
+    case FACTORS:
+        return sb_dropout(context, t[0], SB_NONE, probability_of(p), source_of(p));
     default:
         return sb_dropout(context, t[0], t[1], probability_of(p), source_of(p));
     }
@@ -84,6 +86,8 @@ static void reference(sb_problem *p) {
             floats(p, 0)[i] = fma(u, (scalar)HIGH - LOW, (scalar)LOW);
         else if (v == NORMAL)
             floats(p, 0)[i] = fma(normal_of(word), (scalar)HIGH, (scalar)LOW);
+        else if (v == FACTORS)
+            floats(p, 0)[i] = u < dropped ? 0 : 1 / (1 - dropped);
         else
             floats(p, 0)[i] = u < dropped ? 0 : stored(floats(p, 1)[i] * (1 / (1 - dropped)));
     }
@@ -94,6 +98,7 @@ static const sb_case_op integers = {"random_integers", describe, run, reference,
 static const sb_case_op uniform = {"random_uniform", describe, run, reference, UNIFORM};
 static const sb_case_op normal = {"random_normal", describe, run, reference, NORMAL};
 static const sb_case_op dropout = {"dropout", describe, run, reference, DROPOUT};
+static const sb_case_op factors = {"dropout_of_ones", describe, run, reference, FACTORS};
 static const sb_case_op permutation = {"random_permutation", describe, run, permutation_reference,
                                        PERMUTATION};
 
@@ -118,6 +123,8 @@ static const sb_case cases[] = {
     {&dropout, {1, 20}, 0},
     {&dropout, {1, 20}, 10},
     {&dropout, {1, 20}, 1, SB_SUBNORMAL},
+    {&factors, {3, 43, 5}, 3},
+    {&factors, {1, 20}, 10},
     {&permutation, {1, 0}},
     {&permutation, {1, 37, 3}},
     {&uniform, {101, 1001, 1}, 0, SB_LARGE},

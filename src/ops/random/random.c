@@ -116,10 +116,12 @@ void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random 
 sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p, sb_random source) {
     sb_call call = sb_call_begin_with_halves(context, "sb_dropout");
     sb_check(&call, "y", y, SB_FLOAT32, SB_OUT);
-    sb_check(&call, "x", x, SB_FLOAT32, SB_IN_PLACE);
-    sb_check_shape(&call, "y", y, x.rank, x.shape);
+    sb_check(&call, "x", x, SB_FLOAT32, SB_IN_PLACE | SB_OPTIONAL);
+    if (sb_is_present(x))
+        sb_check_shape(&call, "y", y, x.rank, x.shape);
     sb_check_probability(&call, "p", p);
-    generate(&call, y, x, RANDOM_DROPOUT, dropout_rule(p), source);
+    generate(&call, y, x, sb_is_present(x) ? RANDOM_DROPOUT : RANDOM_DROPOUT_OF_ONES,
+             dropout_rule(p), source);
     return sb_call_end(&call);
 }
 

@@ -68,6 +68,13 @@ fill("exponential/rate", "exponential_", 1.7)
 draw("multinomial", torch.multinomial, DEVIATIONS, num_samples=20)
 draw("multinomial/one", torch.multinomial, constant(positive(301)), num_samples=1)
 draw("multinomial/replacement", torch.multinomial, DEVIATIONS, num_samples=90, replacement=True)
+draw(
+    "multinomial/many",
+    torch.multinomial,
+    constant(positive(1001)),
+    num_samples=900,
+    replacement=True,
+)
 draw("randint", torch.randint, high=1000, size=(37,))
 draw("randperm", torch.randperm, n=37)
 case("own-generator", with_own_generator, CHANCES)
@@ -76,6 +83,13 @@ draw("dropout", F.dropout, IMAGES, p=0.3)
 draw("dropout/in-place", lambda x: F.dropout(x.clone(), 0.3, inplace=True), IMAGES)
 draw("dropout/transposed", lambda x: F.dropout(x.mT, 0.3), IMAGES)
 case("dropout/off", lambda x: [F.dropout(x, 0), F.dropout(x, 0.3, False), torch.rand(5)], IMAGES)
+draw(
+    "dropout/factors",
+    lambda x: torch.ops.samebits.dropout_factors([7, 37], 0.3, device=x.device),
+    X,
+)
+draw("dropout/func", lambda x: torch.func.grad(lambda x: F.dropout(x, 0.3).square().sum())(x), X)
+draw("dropout/vmap/same", torch.vmap(lambda x: F.dropout(x, 0.3), randomness="same"), X)
 draw("dropout2d", F.dropout2d, IMAGES, p=0.3)
 draw("alpha_dropout", F.alpha_dropout, IMAGES, p=0.3, training=True)
 draw("gumbel_softmax", F.gumbel_softmax, real(7, 37), tau=0.7)

@@ -71,6 +71,8 @@ case("index", lambda x, i: x[i], TABLE, PLACES)
 case("index/negative", lambda x, i: x[:, i - 7], TABLE, PLACES)
 case("index_select", lambda x, i: x.index_select(1, i), TABLE, PLACES)
 case("gather", lambda x, i: x.gather(0, i), TABLE, GRID)
+case("nonzero", torch.nonzero, flags(7, 5, 19))
+case("masked_select", torch.masked_select, TABLE, flags(7, 19))
 case("expand", lambda x: x.expand(37, 7, 19), TABLE)
 case("repeat", lambda x: x.repeat(5, 7), TABLE)
 case("repeat_interleave", lambda x: x.repeat_interleave(9, 0), TABLE)
@@ -78,6 +80,12 @@ case("where", torch.where, flags(90, 19), ROWS, real(19))
 case("unfold", lambda x: x.unfold(0, 9, 2), ROWS)
 case("embedding", F.embedding, integers(7, 9, 37), TABLE)
 case("embedding/padding", F.embedding, integers(7, 9, 37), TABLE, padding_idx=2)
+case(
+    "embedding/float64",
+    lambda i, x: F.embedding(i, x.double(), 2, scale_grad_by_freq=True),
+    PLACES,
+    TABLE,
+)
 
 
 def bags(places, table, factors=None, **options):

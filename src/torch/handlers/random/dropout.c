@@ -4,8 +4,7 @@
 
 static sb_tensor draw_factors(sb_aten_call *call, int rank, const int64_t *shape, double p) {
     const sb_tensor factors = sb_aten_new(call, SB_FLOAT32, rank, shape);
-    SB_ATEN_RUN(call, sb_fill, factors, 1);
-    SB_ATEN_RUN(call, sb_dropout, factors, factors, (float)p, sb_aten_random(call));
+    SB_ATEN_RUN(call, sb_dropout, factors, SB_NONE, (float)p, sb_aten_random(call));
     return factors;
 }
 

@@ -23,6 +23,7 @@ from .build import library
 
 # The gate calls Python at this key, which no tensor has.
 _PYTHON_KEY = "PrivateUse3"
+_TRANSFORMS_KEY = "FuncTorchDynamicLayerFrontMode"
 _OWN_KINDS = COMPLEX | SPARSE | OTHER_TYPES
 _libraries: dict[str, torch.library.Library] = {}  # by namespace; registrations end with them
 _rows: dict[str, list[Op]] = defaultdict(list)  # by the op's full name
@@ -112,7 +113,11 @@ def _register_composite(name: str, function: Handler) -> None:
             raise refusal(name.replace("::", "."), reason) from None
 
     # Under inference_mode there is no autograd, and the op arrives at its backend.
-    for key in ("AutogradCPU", "AutogradPrivateUse1", "CPU", "PrivateUse1"):
+    keys = ["AutogradCPU", "AutogradPrivateUse1", "CPU", "PrivateUse1"]
+    # For a few ops, such as dropout, torch.func has a formula of its own, which varies by device.
+    if name in torch._C._dispatch_get_registrations_for_dispatch_key(_TRANSFORMS_KEY):
+        keys.append(_TRANSFORMS_KEY)
+    for key in keys:
         implementations(name.partition("::")[0]).impl(name, run, key)
 
 

@@ -19,9 +19,10 @@ _library.define(
 
 
 def _factors(x: Tensor, p: float) -> Tensor:
-    """Both ways give the same bits. The first is quicker, but tracers and subclasses of Tensor only
-    know PyTorch's own ops."""
-    if type(x) is Tensor and x.dim() <= MOST_AXES and not torch._C._len_torch_dispatch_stack():
+    """Both ways give the same bits. The first is quicker, but tracers, transforms and subclasses
+    of Tensor only know PyTorch's own ops."""
+    is_watched = torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active()
+    if type(x) is Tensor and x.dim() <= MOST_AXES and not is_watched:
         factors: Tensor = torch.ops.samebits.dropout_factors.default(x.shape, p, device=x.device)
         return factors
     ones = torch.ones_like(x, dtype=torch.float32, memory_format=torch.contiguous_format)
