@@ -196,7 +196,7 @@ def test_every_function_that_takes_a_device_leads_to_ours(tmp_path):
         try:
             assert {function(*args, device=request).device for request in REQUESTS} == {DEVICE}
         except samebits.NotCoveredError:
-            assert re.fullmatch("sparse_[bc]s[rc]_tensor|r?fftfreq|range", name)
+            assert re.fullmatch("r?fftfreq|range", name)
 
 
 @pytest.mark.parametrize("request_", REQUESTS, ids=str)

@@ -1,5 +1,7 @@
 """The grouped matrix multiplication, and transformers' mixtures of experts."""
 
+import copy
+
 import pytest
 import torch
 from pinned.sparse import GROUPS, grouped
@@ -49,3 +51,42 @@ def test_bad_ends_of_groups_are_an_error(ends, place):
     a, b = torch.ones(4, 4, device=place), torch.ones(2, 4, 4, device=place)
     with pytest.raises(samebits.Error):
         grouped(a, b, ends, torch.float32).cpu()
+
+
+def small_mixture(kind):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "vocab_size": 40, "num_hidden_layers": 1}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 1}
+    experts = {"num_local_experts": 5}
+    if kind == "qwen2_moe":
+        experts = {"num_experts": 5, "moe_intermediate_size": 8}
+        experts["shared_expert_intermediate_size"] = 8
+    options = {"num_experts_per_tok": 2, "initializer_range": 0.2, "eos_token_id": None}
+    config = transformers.AutoConfig.for_model(kind, **sizes, **heads, **experts, **options)
+    torch.manual_seed(60)
+    return transformers.AutoModelForCausalLM.from_config(config)
+
+
+def trained_and_sampled(model, words):
+    optimizer, losses = torch.optim.SGD(model.parameters(), 0.1), []
+    for _ in range(2):
+        optimizer.zero_grad()
+        result = model(words, labels=words, output_router_logits=True)
+        result.loss.backward()
+        optimizer.step()
+        losses += [result.loss, result.aux_loss]
+    made = model.eval().generate(words[:1], max_new_tokens=3, do_sample=False)
+    return [x.detach().cpu() for x in (made, *losses, *model.parameters())]
+
+
+@pytest.mark.parametrize("kind", ["mixtral", "qwen2_moe"])
+def test_a_mixture_of_experts_has_one_result_and_it_is_pytorchs(kind):
+    model, words = small_mixture(kind), torch.randint(40, (2, 9))
+    on_cpu, on_device = (
+        trained_and_sampled(copy.deepcopy(model).to(place), words.to(place))
+        for place in ("cpu", "cuda")
+    )
+    assert samebits.torch.digest(on_cpu) == samebits.torch.digest(on_device)
+    with pytorchs_kernels():
+        expected = trained_and_sampled(model, words)
+    torch.testing.assert_close(on_cpu, expected, rtol=1e-4, atol=1e-5)

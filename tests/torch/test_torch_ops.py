@@ -154,7 +154,7 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: F.layer_norm(X.double(), X.shape[-1:]), "aten.layer_norm in torch.float64"),
         (lambda: X.cfloat().sin(), "aten.sin.default for complex"),
         (lambda: X.cdouble() * 1j, "complex128"),
-        (lambda: X[0, 0].to_sparse() @ X[0, 0].T, "sparse"),
+        (lambda: X[0, 0].to_sparse().tanh(), "sparse"),
         (lambda: nn.LSTM(8, 5, proj_size=2)(X[0]), "aten.lstm.input with projections"),
     ],
 )

@@ -107,8 +107,27 @@ class Gate final : public c10::OperatorKernel {
             op_.redispatchBoxed(call.keys, call.stack);
     }
 
+    // PyTorch's sparse kernels trust their indices, but those that the device shares follow none.
+    // Some add up repeated entries by another op, which the gate must see.
+    void run_sparse_kernel(const Call &call) const {
+        const CalledBy inner(Caller::handler);
+        const bool follows_indices =
+            call.backend == Backend::cpu &&
+            !op_.hasKernelForDispatchKey(DispatchKey::SparsePrivateUse1) &&
+            !op_.hasKernelForDispatchKey(DispatchKey::SparseCsrPrivateUse1);
+        for (size_t i = 0; follows_indices && i < argument_count(); i++) {
+            const c10::IValue &x = arguments(call)[i];
+            if (x.isTensor() && !op_.schema().arguments()[i].is_out() &&
+                (x.toTensor().is_sparse() || x.toTensor().key_set().has(DispatchKey::SparseCsr)))
+                call_service("samebits_gate::check_sparse", {x});
+        }
+        redispatch(call);
+    }
+
     // On the device, a kernel of PyTorch's calls other ops, or else the op runs on the host.
     void run_pytorchs_kernel(const Call &call) const {
+        if (call.operands.kind == Kind::sparse)
+            return run_sparse_kernel(call);
         const CalledBy inner(call.backend == Backend::cpu ? Caller::pytorch : Caller::handler);
         redispatch(call);
     }

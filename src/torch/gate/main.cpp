@@ -89,8 +89,10 @@ SB_API void sb_gate_add_rule(const char *name, const sb_aten_handler *c_handler,
 
 SB_API void sb_gate_install() {
     register_device();
-    lasting_library("_", DispatchKey::PrivateUse1)
-        .fallback(torch::CppFunction::makeFromBoxedFunction<run_on_host>());
+    for (const DispatchKey key : {DispatchKey::PrivateUse1, DispatchKey::SparsePrivateUse1,
+                                  DispatchKey::SparseCsrPrivateUse1})
+        lasting_library("_", key).fallback(
+            torch::CppFunction::makeFromBoxedFunction<run_on_host>());
     new c10::RegistrationHandleRAII(
         c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<NewOps>()));
     claim_new_ops();

@@ -18,7 +18,7 @@ from ...errors import DTypeError
 from .._device import NAME
 from .._refusals import Unsupported, refusal
 from .._rows import COMPLEX, OTHER_TYPES, PARTS, SPARSE, C, Composite, Handler, Op, Takes
-from . import requests
+from . import requests, sparse_indices
 from .build import library
 
 # The gate calls Python at this key, which no tensor has.
@@ -84,6 +84,7 @@ def _define_services() -> None:
         "wait_for_context() -> int": _wait_for_context,
         "helper_socket() -> int": socket_to_helper,
         "refuse_cast(ScalarType result, ScalarType target) -> ()": _refuse_cast,
+        "check_sparse(Tensor x) -> ()": sparse_indices.check,
     }
     own = implementations("samebits_gate")
     for schema, function in services.items():

@@ -1,4 +1,4 @@
-"""Distances between the rows of matrices."""
+"""Computes distances between the rows of matrices."""
 
 import math
 
@@ -6,11 +6,10 @@ import torch
 from torch import Tensor
 
 from .._calls import compute, new_tensor
-from .._legacy import handles
 
 
 def _of_rows(name: str, columns: int, matrices: list[Tensor], *options: float) -> Tensor:
-    """The last two matrices are a and b. All are brought to one batch, of one axis."""
+    """The last two matrices are x1 and x2. All are brought to one batch, of one axis."""
     batch, rows = torch.broadcast_shapes(*(x.shape[:-2] for x in matrices)), matrices[-2].shape[-2]
     count = math.prod(batch)
     flat = (x.expand(*batch, -1, -1).reshape(count, *x.shape[-2:]) for x in matrices)
@@ -18,35 +17,30 @@ def _of_rows(name: str, columns: int, matrices: list[Tensor], *options: float) -
     return y.view(*batch, rows, columns)
 
 
-@handles("_cdist_forward")
-def _distances(a: Tensor, b: Tensor, p: float, mode: int | None = None) -> Tensor:
-    return _of_rows("sb_distances", b.shape[-2], [a, b], p)
+def cdist_forward(x1: Tensor, x2: Tensor, p: float, compute_mode: int | None = None) -> Tensor:
+    return _of_rows("sb_distances", x2.shape[-2], [x1, x2], p)
 
 
-@handles("_cdist_backward")
-def _distances_backward(dy: Tensor, a: Tensor, b: Tensor, p: float, y: Tensor) -> Tensor:
-    return _of_rows("sb_distances_backward", a.shape[-1], [dy, y, a, b], p)
+def cdist_backward(dy: Tensor, x1: Tensor, x2: Tensor, p: float, cdist: Tensor) -> Tensor:
+    return _of_rows("sb_distances_backward", x1.shape[-1], [dy, cdist, x1, x2], p)
 
 
-@handles("_euclidean_dist")
-def _distances_by_product(a: Tensor, b: Tensor) -> Tensor:
-    return _of_rows("sb_distances_by_product", b.shape[-2], [a, b])
+def euclidean_dist(x1: Tensor, x2: Tensor) -> Tensor:
+    return _of_rows("sb_distances_by_product", x2.shape[-2], [x1, x2])
 
 
 def _pairs(x: Tensor) -> tuple[Tensor, ...]:
     return tuple(torch.triu_indices(len(x), len(x), 1, device=x.device))
 
 
-@handles("_pdist_forward")
-def _own_distances(x: Tensor, p: float = 2) -> Tensor:
-    return _distances(x, x, p)[_pairs(x)]
+def pdist_forward(x: Tensor, p: float = 2) -> Tensor:
+    return cdist_forward(x, x, p)[_pairs(x)]
 
 
-@handles("_pdist_backward")
-def _own_distances_backward(dy: Tensor, x: Tensor, p: float, y: Tensor) -> Tensor:
+def pdist_backward(dy: Tensor, x: Tensor, p: float, pdist: Tensor) -> Tensor:
     def symmetric(values: Tensor) -> Tensor:
         matrix = x.new_zeros(len(x), len(x))
         return matrix.index_put_(pairs, values).index_put_(pairs[::-1], values)
 
     pairs = _pairs(x)
-    return _distances_backward(symmetric(dy), x, x, p, symmetric(y))
+    return cdist_backward(symmetric(dy), x, x, p, symmetric(pdist))
