@@ -9,18 +9,6 @@ from torch import Tensor
 from .._calls import compute, new_tensor, require
 
 
-def max_pool1d(
-    x: Tensor,
-    kernel_size: Sequence[int],
-    stride: Sequence[int] = (),
-    padding: Sequence[int] = (0,),
-    dilation: Sequence[int] = (1,),
-    ceil_mode: bool = False,
-) -> Tensor:
-    """PyTorch has a kernel of its own for this when no gradient is needed."""
-    return torch.max_pool1d_with_indices(x, kernel_size, stride, padding, dilation, ceil_mode)[0]
-
-
 def _fractional_windows(shifts: Tensor, size: int, window: int, count: int) -> Tensor:
     """Returns the inputs that the windows read along one axis, as [planes, count, window]."""
     starts = new_tensor(shifts, len(shifts), count, dtype=torch.int64)

@@ -13,13 +13,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import DispatchKey, DispatchKeySet
+from torch._C import DispatchKey
 from torch._decomp import decompositions
 from torch.utils._python_dispatch import _disable_current_modes
 
 from ..._patching import patch
 from .._calls import compute, new_tensor
-from .._gate.registration import implementations, overload
+from .._gate.registration import around_autograd, overload
 from .._handlers.resizing import TAPS, Mode, Resizing, Scale, Sizes
 
 _LINEAR_OPS = "upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"
@@ -85,7 +85,6 @@ class _Interpolation(torch.autograd.Function):
 def _with_shares(
     name: str,
     original: Callable[..., Tensor],
-    keys: DispatchKeySet,
     x: Tensor,
     output_size: Sizes,
     align_corners: bool,
@@ -94,7 +93,7 @@ def _with_shares(
     is_differentiated = _is_transformed() or (x.requires_grad and torch.is_grad_enabled())
     has_shares = x.is_floating_point() and x.dtype is not torch.float64 and not _is_subclass(x)
     if not (is_differentiated and has_shares):
-        return original(keys, x, output_size, align_corners, *scales)
+        return original(x, output_size, align_corners, *scales)
     how = Resizing(_MODES[name], x.shape, output_size, scales, align_corners)
     copies = [x.float()] * TAPS[how.mode] ** len(output_size)
     if _is_transformed():
@@ -110,10 +109,7 @@ def _linear(x: Tensor, *options: object) -> Tensor:
 
 def install() -> None:
     for name in _MODES:
-        original = torch.library.get_kernel(f"aten::{name}", "AutogradCPU").call_boxed
-        for key in ("AutogradCPU", "AutogradPrivateUse1"):
-            kernel = partial(_with_shares, name, original)
-            implementations().impl(name, kernel, key, with_keyset=True)
+        around_autograd(name, partial(_with_shares, name))
     # F.interpolate finds its formulas by these names. PyTorch's own tables keep the originals.
     cubic = overload("aten::upsample_bicubic2d", "vec")
     patch(decompositions, _upsample_linear_vec=_linear, upsample_bicubic2d_vec=cubic)

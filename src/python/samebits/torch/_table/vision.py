@@ -1,7 +1,7 @@
 """The rows of convolution, pooling, padding, resizing and detection."""
 
 from .._handlers import detection, padding, pooling, resampling, resizing
-from .._rows import AS_GIVEN, EXACT, HALVES, ONE_TYPE, PYTORCH, C, Composite, Op
+from .._rows import AS_GIVEN, EXACT, HALVES, ONE_TYPE, PYTORCH, C, Op
 
 ROWS = [
     Op("convolution", C, HALVES | ONE_TYPE),
@@ -28,7 +28,6 @@ ROWS = [
     Op("fractional_max_pool3d_backward", C),
     Op("max_unpool2d", pooling.max_unpool),
     Op("max_unpool3d", pooling.max_unpool),
-    Op("max_pool1d", Composite(pooling.max_pool1d)),
     Op("reflection_pad1d", padding.reflection_pad, EXACT),
     Op("reflection_pad1d_backward", padding.reflection_pad_backward),
     Op("reflection_pad2d", padding.reflection_pad, EXACT),
