@@ -18,6 +18,9 @@ enum {
 // map_logic joins the truth values of two elements.
 enum { LOGIC_AND, LOGIC_OR, LOGIC_XOR };
 
+// map_round gives a whole number beside its operand, or the operand's sign.
+enum { ROUND_TO_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TOWARD_ZERO, ROUND_TO_SIGN };
+
 // map_integer_unary takes one of these.
 enum { INTEGER_NEGATE, INTEGER_ABS, INTEGER_NOT };
 

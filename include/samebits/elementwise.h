@@ -52,6 +52,18 @@ SB_API sb_status sb_add_product(sb_context *context, sb_tensor y, sb_tensor x, s
 SB_API sb_status sb_add_quotient(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor a,
                                  sb_tensor b, float factor);
 
+// ---- Rounding. These take any one float type, and are exact. ----
+
+// These round to a whole number: to the nearest with ties to even, down, up, and toward zero. They
+// keep the sign of x, also in a zero, and the bits of a NaN.
+SB_API sb_status sb_round(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_floor(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_ceil(sb_context *context, sb_tensor y, sb_tensor x);
+SB_API sb_status sb_truncate(sb_context *context, sb_tensor y, sb_tensor x);
+
+// This is -1 below zero and 1 above it. A zero or a NaN gives +0.
+SB_API sb_status sb_sign(sb_context *context, sb_tensor y, sb_tensor x);
+
 // ---- Power ----
 
 // Raises a to the power b. It takes float types, with the special cases of C's pow, and integer
@@ -236,6 +248,36 @@ SB_API sb_status sb_hardswish_backward(sb_context *context, sb_tensor dx, sb_ten
 SB_API sb_status sb_clamp(sb_context *context, sb_tensor y, sb_tensor x, float low, float high);
 SB_API sb_status sb_clamp_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor x,
                                    float low, float high);
+
+// ---- Activations in float64 ----
+// These two ops are here to check gradients, and are slow. docs/float64.md has their formulas.
+
+typedef enum sb_activation_kind {
+    SB_SILU,
+    SB_GELU,
+    SB_GELU_TANH,
+    SB_MISH,
+    SB_SOFTPLUS,
+    SB_LOG_SIGMOID,
+    SB_SCALED_ELU,
+    SB_HARDSIGMOID,
+    SB_HARDSWISH,
+    SB_LOGIT,
+} sb_activation_kind;
+
+// The parameters mean what they do in the float32 op of that name, and other kinds ignore them.
+typedef struct sb_activation {
+    sb_activation_kind kind;
+    double beta, threshold;    // of softplus
+    double alpha, scale, rate; // of scaled ELU
+    bool is_result;            // the backward op of scaled ELU gets the result in place of x
+    double low, high, outside; // of logit
+} sb_activation;
+
+SB_API sb_status sb_float64_activation(sb_context *context, sb_tensor y, sb_tensor x,
+                                       const sb_activation *activation);
+SB_API sb_status sb_float64_activation_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                                sb_tensor x, const sb_activation *activation);
 
 // ---- Loss terms. These take float32, and give one term for each element. ----
 
