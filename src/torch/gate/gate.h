@@ -304,9 +304,21 @@ class Gate final : public c10::OperatorKernel {
         return !cast_depends_on_processor(y, x);
     }
 
+    // An op on lists may have a C handler beside its parts, for plain tensors on one device.
+    bool suits_list_handler(const Call &call) const {
+        if (!rule_.c_handler || signature_.has_out || operands_of(call).kind != Kind::plain)
+            return false;
+        for (const c10::IValue &value : arguments(call))
+            if (value.isTensorList())
+                for (const c10::IValue &x : value.toListRef())
+                    if (x.toTensor().is_cpu() != (call.backend == Backend::cpu))
+                        return false;
+        return call.backend != Backend::foreign;
+    }
+
     void route(Call &call) {
         if (rule_.in_parts)
-            return run_in_parts(call);
+            return suits_list_handler(call) ? run_in_c(call) : run_in_parts(call);
         if (rule_.takes_everything)
             return ask_python(call, "everything");
         if (rule_.allocates && zeroes_allocations && caller == Caller::program)

@@ -79,7 +79,6 @@ def _hidden(function):
 def with_legacy_rows(new):
     for module in pkgutil.iter_modules(_handlers.__path__):
         importlib.import_module(f"{_handlers.__name__}.{module.name}")
-    importlib.import_module(f"{__package__}._patches.autocast")
     special = COMPLEX | SPARSE | OTHER_TYPES
     plain = {r.name for r in new if not r.takes & special and r.runner is not PYTORCH}
     rows = [r for r in new if not (r.runner is PYTORCH and r.name in plain | set(KERNELS))]

@@ -91,12 +91,18 @@ def _define_services() -> None:
         own.impl(own.define(schema), function, "CompositeExplicitAutograd")
 
 
+def _share_operands(a: Op, b: Op) -> bool:
+    """A row that names none of the other kinds is for dense, real tensors."""
+    first, second = a.takes & _OWN_KINDS, b.takes & _OWN_KINDS
+    return first == second or bool(first & second)
+
+
 def _add_rule(name: str, rows: Sequence[Op]) -> None:
     words, c_handler = [], ctypes.c_void_p()
     for row in rows:
         words += [str(flag.name) for flag in Takes if flag in row.takes]
         if row.runner is C:
-            symbol = f"sb_handler_{name.partition('::')[2]}"
+            symbol = f"sb_handler_{row.full_name.partition('::')[2]}"
             c_handler.value = ctypes.addressof(ctypes.c_char.in_dll(NATIVE, symbol))
         elif not callable(row.runner):
             words.append(getattr(row.runner, "name", ""))
@@ -169,7 +175,7 @@ def install(table: Sequence[Op]) -> None:
     for name, rows in _rows.items():
         # An in-place form keeps the plain one's rows for the kinds of operand that it lacks.
         for row in _rows.get(name[:-1], []) if name.endswith("_") else []:
-            if row.takes & _OWN_KINDS and not any(own.takes & row.takes for own in rows):
+            if not any(_share_operands(own, row) for own in rows):
                 rows.append(row)
         _add_rule(name, rows)
     torch.utils.rename_privateuse1_backend(NAME)

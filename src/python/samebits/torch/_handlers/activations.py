@@ -1,72 +1,42 @@
-"""Further element-wise ops, each a kernel of the library."""
-
-import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+"""Handles the rarer activations, and the forward derivatives of GLU. The others are in C."""
 
 import torch
 from torch import Tensor
 
-from ...errors import ArgumentError
-from .._calls import elementwise
-from .._legacy import HANDLERS, handles
+from .._calls import require
 
 
-def _with_scalars(name: str, tensors: int, *defaults: float) -> Callable[..., Any]:
-    """Its arguments are so many tensors, and then as many numbers as there are defaults."""
-
-    def run(*args: Any) -> Tensor:
-        given = args[tensors:][: len(defaults)]
-        return elementwise(name, *args[:tensors], scalars=(*given, *defaults[len(given) :]))
-
-    return run
+def threshold(x: Tensor, threshold: float, value: float) -> Tensor:
+    return torch.where(x <= threshold, value, x)
 
 
-def _logit(x: Tensor, eps: float | None = None) -> Tensor:
-    low = -1 if eps is None else eps
-    return elementwise("sb_logit", x, scalars=(low, 1 - low))
+def shrink_backward(dy: Tensor, x: Tensor, lambd: float) -> Tensor:
+    return dy.masked_fill((x >= -lambd) & (x <= lambd), 0)
 
 
-def _logit_backward(dy: Tensor, x: Tensor, eps: float | None = None) -> Tensor:
-    bounds_and_outside = (0, 1, math.nan) if eps is None else (eps, 1 - eps, 0)
-    return elementwise("sb_logit_backward", dy, x, scalars=bounds_and_outside)
+def hardshrink(x: Tensor, lambd: float = 0.5) -> Tensor:
+    return shrink_backward(x, x, lambd)
 
 
-def _halves(x: Tensor, dim: int) -> tuple[Tensor, ...]:
-    if x.size(dim) % 2:
-        raise ArgumentError(f"axis {dim} of {list(x.shape)} cannot be halved")
-    return tuple(x.tensor_split(2, dim))
+def softshrink(x: Tensor, lambd: float = 0.5) -> Tensor:
+    require(lambd >= 0, f"lambda is {lambd}, and must not be negative")
+    return x - x.clamp(-lambd, lambd)
 
 
-def _glu_backward(dy: Tensor, x: Tensor, dim: int) -> Tensor:
-    values, gates = _halves(x, dim)
-    parts = elementwise("sb_glu", dy, gates), elementwise("sb_glu_gate_backward", dy, values, gates)
-    return torch.cat(parts, dim)
+def glu_jvp(glu: Tensor, x: Tensor, dx: Tensor, dim: int) -> Tensor:
+    """The result is values * sigmoid(gates), where those are the halves of x."""
+    sigmoid = x.tensor_split(2, dim)[1].sigmoid()
+    d_values, d_gates = dx.tensor_split(2, dim)
+    return d_values * sigmoid + glu * (1 - sigmoid) * d_gates
 
 
-_SAME_NAME = """hardsigmoid hardsigmoid_backward hardswish hardswish_backward mish mish_backward
-    logaddexp xlogy"""
-_ALL: dict[str, Callable[..., Any]] = {
-    **{name: partial(elementwise, f"sb_{name}") for name in _SAME_NAME.split()},
-    "frac": partial(elementwise, "sb_fraction"),
-    "leaky_relu": _with_scalars("sb_leaky_relu", 1, 0.01),
-    "leaky_relu_backward": _with_scalars("sb_leaky_relu_backward", 2, 0.01),
-    "hardtanh_backward": _with_scalars("sb_clamp_backward", 2, -1, 1),
-    "softplus": _with_scalars("sb_softplus", 1, 1, 20),
-    "softplus_backward": _with_scalars("sb_softplus_backward", 2, 1, 20),
-    "logit": _logit,
-    "logit_backward": _logit_backward,
-    "glu": lambda x, dim=-1: elementwise("sb_glu", *_halves(x, dim)),
-    "glu_backward": _glu_backward,
-}
-HANDLERS.update(_ALL)
-HANDLERS["threshold"] = lambda x, threshold, value: torch.where(x <= threshold, value, x)
-HANDLERS["_prelu_kernel"] = partial(elementwise, "sb_prelu")
-
-
-@handles("_prelu_kernel_backward")
-def _prelu_backward(dy: Tensor, x: Tensor, slope: Tensor) -> tuple[Tensor, ...]:
-    return elementwise("sb_prelu_backward", dy, x, slope), elementwise(
-        "sb_prelu_slope_terms", dy, x
-    )
+def glu_backward_jvp(
+    grad_x: Tensor, grad_glu: Tensor, x: Tensor, dgrad_glu: Tensor, dx: Tensor, dim: int
+) -> Tensor:
+    """The halves of grad_x are grad_glu * sigmoid, and that times values * (1 - sigmoid)."""
+    (values, gates), (d_values, d_gates) = x.tensor_split(2, dim), dx.tensor_split(2, dim)
+    sigmoid, of_values = gates.sigmoid(), grad_x.tensor_split(2, dim)[0]
+    rest, d_sigmoid = 1 - sigmoid, sigmoid * (1 - sigmoid) * d_gates
+    first = dgrad_glu * sigmoid + grad_glu * d_sigmoid
+    second = first * values * rest + of_values * (d_values * rest - values * d_sigmoid)
+    return torch.cat([first, second], dim)

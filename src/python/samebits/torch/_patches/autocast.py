@@ -1,5 +1,4 @@
-"""torch.autocast with one policy for the cpu and the device, which is that of CUDA in PyTorch 2.16;
-and the two ops of GradScaler."""
+"""Gives torch.autocast one policy for the cpu and the device, which is CUDA's in PyTorch 2.16."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -13,7 +12,6 @@ from torch._ops import OpOverload
 from ..._patching import patch, wrap
 from .._device import NAME
 from .._gate.precision import converted, tensors_in
-from .._legacy import formula, handles
 
 # By name and overload.
 _IN_16_BITS = """_convolution _convolution.deprecated addbmm addmm addmv addr baddbmm bmm
@@ -119,28 +117,3 @@ def install() -> None:
         wrap(torch, name, _set)
     patch(torch, get_autocast_gpu_dtype=lambda: torch.get_autocast_dtype("cuda"))
     patch(torch, set_autocast_gpu_dtype=lambda dtype: torch.set_autocast_dtype("cuda", dtype))
-
-
-@handles("_amp_foreach_non_finite_check_and_unscale_")
-@formula
-def _unscale(gradients: list[Tensor], found: Tensor, factor: Tensor) -> None:
-    """A product with zero is NaN for exactly what is not finite."""
-    marks = torch.stack([(gradient * 0).sum().float() for gradient in gradients])
-    found.masked_fill_(marks.isnan().any(), 1)
-    for gradient in gradients:
-        gradient.mul_(factor.view(()))
-
-
-@handles("_amp_update_scale_")
-@formula
-def _update_scale(
-    scale: Tensor, streak: Tensor, found: Tensor, growth: float, backoff: float, interval: int
-) -> Tensor:
-    has_failed, is_due, grown = found.view(()) != 0, streak + 1 == interval, scale * growth
-    scale.copy_(
-        torch.where(
-            has_failed, scale * backoff, torch.where(is_due & grown.isfinite(), grown, scale)
-        )
-    )
-    streak.copy_(torch.where(has_failed | is_due, 0, streak + 1))
-    return scale

@@ -1,1 +1,0 @@
-"""The ops on lists of tensors."""
