@@ -98,7 +98,7 @@ def assert_agrees(name, sample, ours):
         )
         # In 16 bits stock rounds along the way, and its error follows the largest element.
         is_narrow = y.dtype is torch.bfloat16 and y.numel()
-        scale = 1 + theirs.nan_to_num(0, 0, 0).abs().max().item() if is_narrow else 1
+        scale = 1 + theirs.to_dense().nan_to_num(0, 0, 0).abs().max().item() if is_narrow else 1
         torch.testing.assert_close(
             y, theirs, rtol=tolerance, atol=tolerance * scale, equal_nan=True
         )

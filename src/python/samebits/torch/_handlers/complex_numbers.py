@@ -1,7 +1,5 @@
 """Does the complex arithmetic that spectrograms need, on the real and imaginary parts."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 
@@ -76,7 +74,7 @@ def sub(x: Tensor, other: Operand, alpha: complex = 1) -> Tensor:
 
 def sum(
     x: Tensor,
-    dim: Sequence[int] | None = None,
+    dim: list[int] | None = None,
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
@@ -87,7 +85,7 @@ def sum(
 
 def mean(
     x: Tensor,
-    dim: Sequence[int] | None = None,
+    dim: list[int] | None = None,
     keepdim: bool = False,
     *,
     dtype: torch.dtype | None = None,
