@@ -11,7 +11,7 @@ from ._device import sparse
 from ._digests import Trace, digest
 from ._gate import registration
 from ._gate.build import library
-from ._handlers import attention
+from ._handlers import attention, recurrent_layer
 from ._micro_batches import micro_batches
 from ._patches import attention as _attention
 from ._patches import (
@@ -54,6 +54,7 @@ def _install() -> None:
             stacklevel=3,
         )
     execution.start_autograd()
+    recurrent_layer.define_ops()
     registration.install(ROWS)
     sparse.register()
     _attention.install()

@@ -48,6 +48,7 @@ class Composite(NamedTuple):
     """Replaces one overload above autograd, by a function that only calls other ops."""
 
     function: Handler
+    serves_vmap: bool = False  # for an op that PyTorch can neither map nor loop over
 
 
 class Op(NamedTuple):

@@ -111,7 +111,9 @@ def _add_rule(name: str, rows: Sequence[Op]) -> None:
     library().sb_gate_add_rule(name.encode(), c_handler, " ".join(words).encode())
 
 
-def _register_composite(name: str, function: Handler) -> None:
+def _register_composite(name: str, composite: Composite) -> None:
+    function = composite.function
+
     @wraps(function)
     def run(*args: object, **kwargs: object) -> object:
         try:
@@ -124,6 +126,8 @@ def _register_composite(name: str, function: Handler) -> None:
     # For a few ops, such as dropout, torch.func has a formula of its own, which varies by device.
     if name in torch._C._dispatch_get_registrations_for_dispatch_key(_TRANSFORMS_KEY):
         keys.append(_TRANSFORMS_KEY)
+    if composite.serves_vmap:
+        keys.append("FuncTorchBatched")
     for key in keys:
         implementations(name.partition("::")[0]).impl(name, run, key)
 
@@ -185,5 +189,5 @@ def install(table: Sequence[Op]) -> None:
     with overriding():
         for row in table:
             if isinstance(row.runner, Composite):
-                _register_composite(row.full_name, row.runner.function)
+                _register_composite(row.full_name, row.runner)
         _keep_whole_on_the_device()

@@ -1,6 +1,6 @@
 """The rows of the norms and the recurrent layers."""
 
-from .._handlers import norms
+from .._handlers import cells, norms, recurrent
 from .._rows import AS_GIVEN, PARTS, C, Composite, Op
 
 ROWS = [
@@ -28,4 +28,18 @@ ROWS = [
     Op("batch_norm_backward_reduce", C, AS_GIVEN),
     Op("batch_norm_backward_elemt", C, AS_GIVEN),
     Op("_weight_norm", Composite(norms.weight_norm)),
+    Op("samebits::recurrent_layer", C, AS_GIVEN),
+    Op("samebits::recurrent_layer_backward", C, AS_GIVEN),
+    Op("lstm.input", Composite(recurrent.gated, serves_vmap=True)),
+    Op("lstm.data", Composite(recurrent.gated_packed, serves_vmap=True)),
+    Op("gru.input", Composite(recurrent.gated, serves_vmap=True)),
+    Op("gru.data", Composite(recurrent.gated_packed, serves_vmap=True)),
+    Op("rnn_tanh.input", Composite(recurrent.rnn_tanh, serves_vmap=True)),
+    Op("rnn_tanh.data", Composite(recurrent.rnn_tanh_packed, serves_vmap=True)),
+    Op("rnn_relu.input", Composite(recurrent.rnn_relu, serves_vmap=True)),
+    Op("rnn_relu.data", Composite(recurrent.rnn_relu_packed, serves_vmap=True)),
+    Op("lstm_cell", Composite(cells.lstm_cell, serves_vmap=True)),
+    Op("gru_cell", Composite(cells.gru_cell)),
+    Op("rnn_tanh_cell", Composite(cells.rnn_tanh_cell)),
+    Op("rnn_relu_cell", Composite(cells.rnn_relu_cell)),
 ]
