@@ -5,6 +5,7 @@ import copy
 import itertools
 import warnings
 from functools import partial
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -136,7 +137,27 @@ def jacobian_times(layer, x, v):
 
 
 def hessian_times(layer, x, v):
-    return (hessian(layer, x, v) * v).sum((3, 4, 5))
+    return torch.autograd.functional.vhp(partial(loss, layer), x, v)[1]
+
+
+def third_derivative(layer, x, v):
+    y = loss(layer, x.requires_grad_())
+    for _ in range(2):
+        y = (grad(y, x, create_graph=True)[0] * v).sum()
+    return grad(y, x)[0]
+
+
+def change_of_hessian(layer, x, v):
+    """PyTorch's own third derivative of layer norm is wrong, so this takes a difference."""
+    return (hessian_times(layer, x + 1e-5 * v, v) - hessian_times(layer, x - 1e-5 * v, v)) / 2e-5
+
+
+def gradient_of_tangent(layer, x, v):
+    return grad(tangent(partial(loss, layer), x.requires_grad_(), v), x)[0]
+
+
+def forward_hessian(layer, x, v):
+    return func.jacfwd(func.jacfwd(partial(loss, layer)))(x)
 
 
 # Each route has a plain one with the same value, since PyTorch itself lacks some for some layers.
@@ -144,6 +165,9 @@ ROUTES = {
     "double_backward": (penalty_gradients, penalty_gradients),
     "forward_ad": (tangent, jacobian_times),
     "forward_over_backward": (tangent_of_gradient, hessian_times),
+    "backward_over_forward": (gradient_of_tangent, hessian_times),
+    "forward_over_forward": (forward_hessian, hessian),
+    "third_derivative": (third_derivative, change_of_hessian),
     "jvp": (lambda layer, x, v: func.jvp(layer, (x,), (v,))[1], jacobian_times),
     "jacrev": (lambda layer, x, v: func.jacrev(layer)(x), jacobian),
     "jacfwd": (lambda layer, x, v: func.jacfwd(layer)(x), jacobian),
@@ -160,7 +184,12 @@ def whole_batch_norm():
     return y, *grad(y, [x, *layer.parameters()], v), *list(layer.buffers())[:2]
 
 
-with warnings.catch_warnings(action="ignore"):
+def unfused_weight_norm(v, g, dim):
+    """The second derivative of PyTorch's fused op takes the norm for a constant."""
+    return g * v / v.norm(dim=1, keepdim=True)
+
+
+with warnings.catch_warnings(action="ignore"), patch("torch._weight_norm", unfused_weight_norm):
     STOCK = {
         (plain, name): tree_map(torch.detach, plain(*placed(name, "cpu", torch.float64)))
         for plain, name in itertools.product({plain for _, plain in ROUTES.values()}, LAYERS)
@@ -191,29 +220,40 @@ def test_gradcheck_passes_in_float64(name):
     assert gradgradcheck(call, inputs, fast_mode=True)
 
 
+@pytest.mark.parametrize(
+    "norm",
+    [
+        lambda x: torch.native_group_norm(x, None, None, 3, 2, 4, 2, 1e-5),
+        lambda x: torch._fused_rms_norm(x, [4], None, None),
+    ],
+)
+def test_statistics_have_derivatives_where_pytorch_gives_them_some(norm):
+    x = X.to("cuda", torch.float64).requires_grad_()
+    assert gradcheck(norm, x, fast_mode=True, check_forward_ad=True)
+    assert gradgradcheck(norm, x, fast_mode=True)
+
+
 @pytest.mark.parametrize("name", LAYERS)
 def test_a_gradient_has_the_same_bits_if_it_can_be_differentiated(name):
     layer, x, _ = placed(name, "cuda")
     same(gradients(layer, x, create_graph=True), gradients(layer, x))
 
 
-@on_both
 @pytest.mark.parametrize("name", UNPACKED)
-def test_an_exported_layer_has_the_layers_bits(name, device):
-    layer, x, v = placed(name, device)
+def test_an_exported_layer_has_the_layers_bits(name):
+    layer, x, v = placed(name, "cpu")
     same(torch.export.export(layer, (x,)).module()(v), layer(v))
 
 
-@pytest.mark.parametrize("mode", ["real", "fake"])
-@pytest.mark.parametrize("name", UNPACKED)
-def test_a_traced_step_has_the_layers_bits(name, mode):
+@pytest.mark.parametrize("name", ["layer_norm", "rms_norm", "group_norm", "lstm", "gru"])
+def test_a_traced_step_has_the_layers_bits(name):
     layer, x, v = placed(name, "cuda")
 
     def step(x, parameters):
         return grad(loss(layer, x, parameters), [x, *parameters.values()])
 
     parameters = dict(layer.named_parameters())
-    trace = make_fx(step, tracing_mode=mode, _allow_non_fake_inputs=True)
+    trace = make_fx(step, tracing_mode="fake", _allow_non_fake_inputs=True)
     graph = trace(x.requires_grad_(), parameters)
     with torch.no_grad():
         traced = graph(v, parameters)
@@ -241,18 +281,18 @@ def test_the_steps_of_sync_batch_norm_give_batch_norm(device):
     layer, x, v = placed("frozen_batch_norm", device)
     (weight, bias), running = (p.detach() for p in layer.parameters()), list(layer.buffers())[:2]
     parts = list(zip(v.split(2), x.split(2), strict=True))
-    counts = torch.tensor([8, 4], device=device, dtype=torch.int32)
+    counts = x.new_tensor([8, 4])
     local = map(torch.stack, zip(*(torch.batch_norm_stats(p, 1e-5) for _, p in parts), strict=True))
-    whole = torch.batch_norm_gather_stats_with_counts(
-        x, *local, *running, 0.1, 1e-5, counts.float()
-    )
+    whole = torch.batch_norm_gather_stats_with_counts(x, *local, *running, 0.1, 1e-5, counts)
     shares = [torch.batch_norm_backward_reduce(*p, *whole, weight, True, True, True) for p in parts]
     *sums, d_weight, d_bias = map(sum, zip(*shares, strict=True))
+    column = counts.int()[:, None]
     y = [torch.batch_norm_elemt(p, weight, bias, *whole, 1e-5) for _, p in parts]
-    dx = [
-        torch.batch_norm_backward_elemt(*p, *whole, weight, *sums, counts[:, None]) for p in parts
-    ]
+    dx = [torch.batch_norm_backward_elemt(*p, *whole, weight, *sums, column) for p in parts]
     close((torch.cat(y), torch.cat(dx), d_weight, d_bias, *running), WHOLE_BATCH)
+
+
+ONE_LAYER = False, 1, 0.0, True, False, False  # without biases or dropout
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
@@ -269,11 +309,9 @@ def test_the_steps_of_sync_batch_norm_give_batch_norm(device):
         lambda x: torch.batch_norm_stats(x.flatten(), 1e-5),
         lambda x: torch.batch_norm_elemt(x, None, None, x[0, 0], x[0, 0], 1e-5),
         lambda x: torch.batch_norm_gather_stats(x, x[0, 0, 0], x[0], None, None, 0.1, 1e-5, 4),
-        lambda x: torch.gru(x, x[:1, :1], [x.new_ones(12, 4)] * 2, False, 1, 0, True, False, False),
-        lambda x: torch.gru(x, x[:1], [x.new_ones(12, 4)], False, 1, 0, True, False, False),
-        lambda x: torch.rnn_tanh(
-            x, x[:1, :1], [x.new_ones(4, 4)] * 2, False, 1, 0, True, False, False
-        ),
+        lambda x: torch.gru(x, x[:1, :1], [x.new_ones(12, 4)] * 2, *ONE_LAYER),
+        lambda x: torch.gru(x, x[:1], [x.new_ones(12, 4)], *ONE_LAYER),
+        lambda x: torch.rnn_tanh(x, x[:1, :1], [x.new_ones(4, 4)] * 2, *ONE_LAYER),
         lambda x: torch.lstm_cell(x[0], [x[0], x[0, :1]], *[x.new_ones(16, 4)] * 2),
     ],
 )

@@ -151,11 +151,9 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: torch.special.airy_ai(torch.arange(3)), "aten.special_airy_ai"),
         (lambda: torch.compile(lambda x: torch.special.airy_ai(x) + 1, fullgraph=True)(X), "airy"),
         (lambda: F.elu(X.double()), "aten.elu.default in torch.float64"),
-        (lambda: F.layer_norm(X.double(), X.shape[-1:]), "aten.layer_norm in torch.float64"),
         (lambda: X.cfloat().sin(), "aten.sin.default for complex"),
         (lambda: X.cdouble() * 1j, "complex128"),
         (lambda: X[0, 0].to_sparse().tanh(), "sparse"),
-        (lambda: nn.LSTM(8, 5, proj_size=2)(X[0]), "aten.lstm.input with projections"),
     ],
 )
 def test_what_is_not_covered_is_named(call, part):

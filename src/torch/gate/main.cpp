@@ -1,6 +1,7 @@
 // Puts the gate before PyTorch's ops, and defines the functions that the Python package calls. No
 // object suits two versions of PyTorch, so this file is compiled at first use, and is kept small.
 #define TORCH_ASSERT_ONLY_METHOD_OPERATORS
+#include "derivatives.h"
 #include "device.h"
 #include "gate.h"
 
@@ -101,6 +102,16 @@ SB_API void sb_gate_install() {
 
 SB_API void sb_gate_claim_new_ops() {
     claim_new_ops();
+}
+
+SB_API void sb_gate_divert_derivatives(const char *name, bool also_if_tracked) {
+    c10::Dispatcher &dispatcher = c10::Dispatcher::singleton();
+    const c10::OperatorHandle op = dispatcher.findSchemaOrThrow(name, "");
+    const auto kernel = c10::KernelFunction::makeFromBoxedFunctor(
+        std::make_unique<Derivatives>(op, also_if_tracked));
+    for (const DispatchKey key : {DispatchKey::AutogradCPU, DispatchKey::AutogradPrivateUse1})
+        new c10::RegistrationHandleRAII(dispatcher.registerImpl(
+            op.operator_name(), key, kernel, std::nullopt, nullptr, "the derivatives of samebits"));
 }
 
 SB_API const char *sb_gate_request() {

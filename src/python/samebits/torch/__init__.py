@@ -20,6 +20,7 @@ from ._patches import (
     execution,
     interpolation,
     modes,
+    norms,
     optimizers,
     processes,
     torchvision,
@@ -58,6 +59,7 @@ def _install() -> None:
     registration.install(ROWS)
     sparse.register()
     _attention.install()
+    norms.install()
     for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
         subject.install()
     interpolation.install()

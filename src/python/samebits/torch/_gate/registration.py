@@ -23,6 +23,7 @@ from .build import library
 
 # The gate calls Python at this key, which no tensor has.
 _PYTHON_KEY = "PrivateUse3"
+_DERIVATIVES_KEY = "AutogradPrivateUse3"
 _TRANSFORMS_KEY = "FuncTorchDynamicLayerFrontMode"
 _OWN_KINDS = COMPLEX | SPARSE | OTHER_TYPES
 _libraries: dict[str, torch.library.Library] = {}  # by namespace; registrations end with them
@@ -147,9 +148,16 @@ def around_autograd(name: str, around: Handler) -> None:
             implementations().impl(name, run, key, with_keyset=True, allow_override=True)
 
 
+def for_further_derivatives(name: str, function: Handler, *, also_if_tracked: bool = True) -> None:
+    """Gives the function those calls of an op of aten in which an operand has a tangent, and those
+    that autograd would record. All others keep PyTorch's kernel, and run no Python."""
+    implementations().impl(name, function, _DERIVATIVES_KEY)
+    library().sb_gate_divert_derivatives(f"aten::{name}".encode(), also_if_tracked)
+
+
 def _keep_rms_norm_whole() -> None:
     """Only CUDA has a kernel for this op, so its parts would come to the gate. With a kernel for
-    the cpu it comes whole, and autograd uses its own formulas."""
+    the cpu it comes whole."""
     op = overload("aten::_fused_rms_norm")
     in_parts = partial(op._op_dk, torch._C.DispatchKey.CompositeImplicitAutograd)
     implementations().impl(op, in_parts, "CPU")

@@ -6,21 +6,14 @@ from types import SimpleNamespace
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from . import attention_formulas, key_positions
+from .derivatives import has_tangent
 
 SETTINGS = SimpleNamespace(padding_invariant=False)
 _RANK = 4  # PyTorch's rules for the backend op expect [batch, heads, rows, columns].
 
 Attend = Callable[[Tensor, Tensor, Tensor, Tensor | None, float, bool, float | None], Tensor]
-
-
-def has_tangent(*operands: Tensor | None) -> bool:
-    """Returns whether forward-mode differentiation follows any operand."""
-    return forward_ad._current_level >= 0 and any(
-        x is not None and forward_ad.unpack_dual(x).tangent is not None for x in operands
-    )
 
 
 def _with_heads(x: Tensor) -> Tensor:

@@ -4,15 +4,15 @@ Both have handlers in C. For float64, forward derivatives, torch.func and the de
 gradient, the layer is spelt out in cells, whose ops have all of those.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from .._gate.registration import implementations
 from . import cells
+from .derivatives import has_tangent, is_tracked, with_values
 
 Results = tuple[Tensor | None, ...]
 
@@ -99,17 +99,6 @@ def _spelt_out_gradients(layer: Operands, upstream: Results, wanted: Sequence[bo
     return tuple(map(dict(zip(copies, found, strict=True)).get, layer._fields[:_DIFFERENTIABLE]))
 
 
-def _have_tangents(arguments: Iterable[object]) -> bool:
-    tensors = (x for x in arguments if isinstance(x, Tensor))
-    return forward_ad._current_level >= 0 and any(
-        forward_ad.unpack_dual(x).tangent is not None for x in tensors
-    )
-
-
-def _are_tracked(arguments: Iterable[object]) -> bool:
-    return torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in arguments)
-
-
 def _below_autograd(op: Callable[..., Results], *arguments: object) -> Results:
     with torch._C._AutoDispatchBelowAutograd():
         return op(*arguments)
@@ -140,9 +129,9 @@ def _forward_in_cells(*operands: Any) -> Results:
 
 
 def _forward_with_derivatives(*operands: Any) -> Results:
-    if torch._C._are_functorch_transforms_active() or _have_tangents(operands):
+    if torch._C._are_functorch_transforms_active() or has_tangent(*operands):
         return _forward_in_cells(*operands)
-    if not _are_tracked(operands):
+    if not is_tracked(*operands):
         return _below_autograd(torch.ops.samebits.recurrent_layer.default, *operands)
     results: Results = _Layer.apply(*operands)  # type: ignore[no-untyped-call]
     return results
@@ -153,19 +142,11 @@ def _backward_with_derivatives(*arguments: Any) -> Results:
     values = _below_autograd(torch.ops.samebits.recurrent_layer_backward.default, *arguments)
     count = len(Operands._fields)
     layer, upstream = Operands(*arguments[:count]), arguments[count : count + 3]
-    has_derivatives = _are_tracked(arguments) or _have_tangents(arguments)
+    has_derivatives = is_tracked(*arguments) or has_tangent(*arguments)
     if not has_derivatives or all(dy is None for dy in upstream):
         return values
     gradients = _spelt_out_gradients(layer, upstream, [value is not None for value in values])
-    return tuple(map(_with_value, gradients, values))
-
-
-def _with_value(gradient: Tensor | None, value: Tensor | None) -> Tensor | None:
-    if gradient is None or value is None:
-        return None
-    result = gradient.clone(memory_format=torch.contiguous_format)
-    result.detach().copy_(value)
-    return result
+    return tuple(map(with_values, gradients, values))
 
 
 def _forward_shapes(x: Tensor, hidden: Tensor, cell: Tensor | None, *others: object) -> Results:

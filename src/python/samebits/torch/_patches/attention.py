@@ -11,6 +11,7 @@ from torch._C import DispatchKey, DispatchKeySet
 
 from .._gate.registration import implementations
 from .._handlers import attention, attention_formulas
+from .._handlers.derivatives import has_tangent, with_values
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -62,28 +63,19 @@ def _gradients_by_formula(
     return tuple(attention_formulas.gradients(dy, inputs, philox_seed, dropout_p, *options))
 
 
-def _with_values(formula: Tensor | None, values: Tensor | None) -> Tensor | None:
-    """Returns a tensor with the derivatives of the first, and the bits of the second."""
-    if formula is None or values is None:
-        return None
-    y = formula.clone(memory_format=torch.contiguous_format)
-    y.detach().copy_(values)
-    return y
-
-
 def _differentiable_gradients(
     keys: DispatchKeySet, *args: Any, scale: float | None = None
 ) -> Gradients:
     """PyTorch has no derivative of the backward op, so the formula gives one where it is wanted."""
     operands = args[:5]  # dy, q, k, v and the mask
     below = keys & torch._C._after_autograd_keyset
-    if not torch.is_grad_enabled() and not attention.has_tangent(*operands):
+    if not torch.is_grad_enabled() and not has_tangent(*operands):
         gradients: Gradients = _BACKWARD.redispatch(below, *args, scale=scale)
         return gradients
     formulas = _gradients_by_formula(*args, scale=scale)
     with torch._C._AutoDispatchBelowAutograd():
         gradients = _BACKWARD.redispatch(below, *args, scale=scale)
-    return tuple(map(_with_values, formulas, gradients))
+    return tuple(map(with_values, formulas, gradients))
 
 
 def install() -> None:
