@@ -60,6 +60,10 @@ sb_tensor sb_aten_new_like(sb_aten_call *call, sb_dtype dtype, sb_tensor x);
 // Returns a tensor without axes that holds the number, converted as sb_aten_fill does.
 sb_tensor sb_aten_number(sb_aten_call *call, sb_dtype dtype, const sb_aten_value *number);
 
+static inline sb_tensor sb_aten_integer(sb_aten_call *call, sb_dtype dtype, int64_t value) {
+    return sb_aten_number(call, dtype, &(sb_aten_value){.kind = SB_ATEN_INTEGER, .integer = value});
+}
+
 // ---- Copies ----
 
 // Works as y.fill_(number), but an integer that the type cannot hold wraps.

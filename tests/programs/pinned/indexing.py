@@ -99,6 +99,12 @@ for mode in ("sum", "mean"):
     case(f"embedding_bag/{mode}/end", bags, PLACES, TABLE, mode=mode, include_last_offset=True)
     case(f"embedding_bag/{mode}/rows", F.embedding_bag, GRID, TABLE, mode=mode)
 case("embedding_bag/factors", bags, PLACES, TABLE, real(90), mode="sum")
+case(
+    "embedding_bag/forward-only",
+    lambda x, i: torch.ops.aten._embedding_bag_forward_only(x, i, i.new_tensor([0, 31, 40]))[0],
+    constant(TABLE),
+    PLACES,
+)
 
 case("im2col", F.unfold, real(2, 3, 9, 11), kernel_size=3, padding=1)
 case("col2im", F.fold, real(2, 27, 99), output_size=(9, 11), kernel_size=3, padding=1)

@@ -14,10 +14,9 @@ SB_ATEN_HANDLER(embedding, weight, indices, padding_idx, scale_grad_by_freq, spa
 // Divides each row of dy by the number of times that its index occurs.
 static sb_tensor divided_by_frequency(sb_aten_call *call, sb_tensor dy, sb_tensor indices,
                                       int64_t rows) {
-    const sb_aten_value one = {.kind = SB_ATEN_INTEGER, .integer = 1};
     const sb_tensor counts = sb_aten_new(call, SB_INT64, SB_SHAPE(rows));
     SB_ATEN_RUN(call, sb_fill_int64, counts, 0);
-    SB_ATEN_RUN(call, sb_index_put, counts, &indices, 1, sb_aten_number(call, SB_INT64, &one),
+    SB_ATEN_RUN(call, sb_index_put, counts, &indices, 1, sb_aten_integer(call, SB_INT64, 1),
                 SB_INDEX_ADD);
     const sb_tensor frequencies = sb_aten_new_shaped(call, dy.dtype, indices);
     SB_ATEN_RUN(call, sb_index, frequencies, sb_aten_cast(call, counts, dy.dtype), &indices, 1, 0);

@@ -43,8 +43,7 @@ sb_tensor sb_aten_nonzero(sb_aten_call *call, const sb_aten_value *x) {
     if (rank == 1)
         sb_aten_copy(call, outermost, positions);
     for (int axis = rank - 1; axis > 0; axis--) {
-        const sb_aten_value length = {.kind = SB_ATEN_INTEGER, .integer = x->tensor.shape[axis]};
-        const sb_tensor divisor = sb_aten_number(call, SB_INT64, &length);
+        const sb_tensor divisor = sb_aten_integer(call, SB_INT64, x->tensor.shape[axis]);
         const sb_tensor rest = axis == rank - 1 ? positions : outermost;
         SB_ATEN_RUN(call, sb_floor_remainder, sb_select(indices, 0, axis), rest, divisor);
         SB_ATEN_RUN(call, sb_floor_divide, outermost, rest, divisor);

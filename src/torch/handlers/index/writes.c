@@ -34,23 +34,19 @@ void sb_aten_write(sb_aten_call *call, sb_tensor x, sb_aten_destination to, sb_t
         sb_aten_copy(call, x, y);
 }
 
-static sb_tensor integer(sb_aten_call *call, sb_dtype dtype, int64_t value) {
-    return sb_aten_number(call, dtype, &(sb_aten_value){.kind = SB_ATEN_INTEGER, .integer = value});
-}
-
 // Returns the value that leaves any other unchanged when the two are combined.
 static sb_tensor identity_of(sb_aten_call *call, sb_dtype dtype, int flag) {
     if (flag == SB_INDEX_ADD || flag == SB_INDEX_MULTIPLY)
-        return integer(call, dtype, flag == SB_INDEX_MULTIPLY);
+        return sb_aten_integer(call, dtype, flag == SB_INDEX_MULTIPLY);
     const bool is_lowest = flag == SB_INDEX_MAXIMUM;
     if (sb_aten_is_float(dtype)) {
         const sb_aten_value end = {.kind = SB_ATEN_REAL, .real = is_lowest ? -INFINITY : INFINITY};
         return sb_aten_number(call, dtype, &end);
     }
     if (dtype == SB_UINT8)
-        return integer(call, dtype, is_lowest ? 0 : UINT8_MAX);
+        return sb_aten_integer(call, dtype, is_lowest ? 0 : UINT8_MAX);
     const int64_t highest = INT64_MAX >> (64 - 8 * sb_element_size(dtype));
-    return integer(call, dtype, is_lowest ? -highest - 1 : highest);
+    return sb_aten_integer(call, dtype, is_lowest ? -highest - 1 : highest);
 }
 
 // As in PyTorch, integers are counted in their own type, and their mean is rounded down.
@@ -58,7 +54,7 @@ static void divide_by_counts(sb_aten_call *call, sb_tensor x, sb_aten_destinatio
                              bool includes_self) {
     const bool is_float = sb_aten_is_float(x.dtype);
     const sb_tensor counts = sb_aten_new_shaped(call, is_float ? SB_INT64 : x.dtype, x);
-    const sb_tensor one = integer(call, counts.dtype, 1);
+    const sb_tensor one = sb_aten_integer(call, counts.dtype, 1);
     const sb_tensor is_zero = sb_aten_new_shaped(call, SB_BOOL, x);
     SB_ATEN_RUN(call, sb_fill_int64, counts, includes_self);
     sb_aten_write(call, counts, to, one, SB_INDEX_ADD);

@@ -31,11 +31,6 @@ static int64_t fewest_nonzeros(sb_aten_call *call, sb_tensor weights) {
     return fewest;
 }
 
-static sb_tensor integer(sb_aten_call *call, int64_t value) {
-    return sb_aten_number(call, SB_INT64,
-                          &(sb_aten_value){.kind = SB_ATEN_INTEGER, .integer = value});
-}
-
 // These two give y[rows, samples] the number of rising ends[rows, classes] that do not exceed each
 // of points[rows, samples]. The last end exceeds every point.
 static void search_linearly(sb_aten_call *call, sb_tensor y, sb_tensor ends, sb_tensor points) {
@@ -52,12 +47,12 @@ static void search_by_halves(sb_aten_call *call, sb_tensor y, sb_tensor ends, sb
     // Until the last step, y is the index of an end that is passed, or -1.
     SB_ATEN_RUN(call, sb_fill_int64, y, -1);
     for (int64_t candidates = ends.shape[1]; candidates > 1; candidates -= candidates / 2) {
-        SB_ATEN_RUN(call, sb_add, probes, y, integer(call, candidates / 2));
+        SB_ATEN_RUN(call, sb_add, probes, y, sb_aten_integer(call, SB_INT64, candidates / 2));
         SB_ATEN_RUN(call, sb_gather_along, found, ends, probes, 1, 0);
         SB_ATEN_RUN(call, sb_less_equal, is_passed, found, points);
         SB_ATEN_RUN(call, sb_where, y, is_passed, probes, y);
     }
-    SB_ATEN_RUN(call, sb_add, y, y, integer(call, 1));
+    SB_ATEN_RUN(call, sb_add, y, y, sb_aten_integer(call, SB_INT64, 1));
 }
 
 static void sample_with_replacement(sb_aten_call *call, sb_tensor y, sb_tensor weights) {

@@ -6,13 +6,16 @@ from torch import Generator, Tensor
 from ..._call import random_source
 from ..._library import lib
 from .._calls import as_floats, compute, new_tensor, require
-from .random import generator_for, next_seed
+from .._device import runtime
+from .._seeds import next_seed
 
 
 def _draw(name: str, like: Tensor, generator: Generator | None, *arguments: object) -> Tensor:
     """Runs a random op of the library, for a result with the shape and the type of `like`."""
     y = new_tensor(like, *like.shape)
-    return compute(name, y, *arguments, random_source(next_seed(generator_for(y, generator))))
+    if generator is None and not y.is_cpu:
+        generator = runtime.own_generator()
+    return compute(name, y, *arguments, random_source(int(next_seed(generator))))
 
 
 def _sample(
