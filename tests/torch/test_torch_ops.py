@@ -150,7 +150,6 @@ def test_evaluation_modes_give_the_same_bits(name):
         (lambda: torch.special.airy_ai(X), "aten.special_airy_ai"),
         (lambda: torch.special.airy_ai(torch.arange(3)), "aten.special_airy_ai"),
         (lambda: torch.compile(lambda x: torch.special.airy_ai(x) + 1, fullgraph=True)(X), "airy"),
-        (lambda: F.elu(X.double()), "aten.elu.default in torch.float64"),
         (lambda: X.cfloat().sin(), "aten.sin.default for complex"),
         (lambda: X.cdouble() * 1j, "complex128"),
         (lambda: X[0, 0].to_sparse().tanh(), "sparse"),

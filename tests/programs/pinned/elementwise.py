@@ -1,5 +1,7 @@
 """Arithmetic, elementary functions, activations and ranges."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 
@@ -126,6 +128,47 @@ case("glu", F.glu, real(7, 38))
 case("glu/dim", F.glu, real(6, 37), dim=0)
 case("prelu", F.prelu, real(5, 7, 37), real(1))
 case("prelu/channels", F.prelu, real(5, 7, 37), real(7))
+
+
+def in_float64(function, x):
+    return function(x.double())
+
+
+for op in ("gelu", "silu", "mish", "softplus", "logsigmoid", "selu", "hardswish", "hardsigmoid"):
+    case(f"{op}/float64", partial(in_float64, getattr(F, op)), X)
+for op in ("relu", "relu6", "leaky_relu", "glu"):
+    case(f"{op}/float64", partial(in_float64, getattr(F, op)), real(7, 38))
+case("prelu/float64", lambda x, slope: F.prelu(x.double(), slope.double()), X, ROW)
+
+
+def glu_tangents(x, tangent):
+    """Gives the forward derivatives of GLU and of its gradient."""
+
+    def both(x):
+        y = F.glu(x)
+        return y, torch.ops.aten.glu_backward(y, x, -1)
+
+    return torch.func.jvp(both, (x,), (tangent,))[1]
+
+
+case("glu/tangents", glu_tangents, constant(real(7, 38)), constant(real(7, 38)))
+
+
+def on_integers(a, b):
+    a, b = a - (1 << 29), b + 1
+    shifts = a << 3, a >> b, a.bitwise_left_shift(b), a.bitwise_right_shift(2)
+    return a // b, a % b, a.fmod(b), a**b, a.clamp(-9, 1 << 20), a & b, a | b, a ^ b, ~a, shifts
+
+
+def exact_ops(a, b):
+    whole = a.floor(), a.ceil(), a.trunc(), a.sign(), a.copysign(b), a.tril(1), a.triu(-1)
+    tests = a == b, a != b, a < b, a <= b, a > b, a >= b, a.isnan(), torch.isin(a, b)
+    logic = a.logical_and(b), a.logical_or(b), a.logical_xor(b), a.logical_not()
+    return whole, tests, logic, torch.stack([a[0], b], 1)
+
+
+case("integer-arithmetic", on_integers, WHOLE, integers(9, 37))
+case("exact-ops", exact_ops, constant(X), constant(ROW))
 
 case("arange/end", lambda: torch.arange(37.5))
 case("arange/start", lambda: torch.arange(0.3, 37))

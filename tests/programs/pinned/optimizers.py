@@ -80,6 +80,9 @@ for kind in (optim.Adam, optim.AdamW):
     training(
         f"{kind.__name__}/tensor-rate", lambda x, k=kind: k(x, torch.tensor(0.03), foreach=False)
     )
+    training(f"{kind.__name__}/fused/amsgrad", partial(kind, fused=True, **ADAM["amsgrad"]))
+training("SGD/fused", partial(optim.SGD, lr=0.03, momentum=0.9, fused=True, **DECAY))
+training("Adagrad/fused", partial(optim.Adagrad, lr=0.03, lr_decay=0.1, fused=True))
 training("Adam/many-parameters", optim.Adam, [(5,)] * 37)
 training("AdamW/groups", lambda x: optim.AdamW([{"params": x[:1], "lr": 0.3}, {"params": x[1:]}]))
 

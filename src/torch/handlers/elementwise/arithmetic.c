@@ -69,13 +69,19 @@ static sb_tensor add_integers(sb_aten_call *call, sb_aten_binary_op *op, const s
     return sb_aten_binary(call, op, map);
 }
 
+static bool is_bool(const sb_aten_value *x) {
+    return x->kind == SB_ATEN_BOOL || x->tensor.dtype == SB_BOOL;
+}
+
 static sb_tensor subtract(sb_aten_call *call, const sb_aten_value *self, const sb_aten_value *a,
                           const sb_aten_value *b, const sb_aten_value *alpha) {
+    const sb_dtype widest = sb_aten_promote(a->tensor.dtype, b->tensor.dtype);
+    sb_aten_require(call, sb_aten_is_float(widest) || !(is_bool(a) || is_bool(b)), SB_CAUSE_VALUE,
+                    "bools cannot be subtracted; `~` inverts a mask, and `^` compares two");
     // The negative of the integer 0 is +0.
     if (has_floats(call, a, b))
         return add_floats(call, self, a, b,
                           alpha->kind == SB_ATEN_REAL ? -alpha->real : 0 - alpha->real);
-    leave_bools(call, a, b);
     return add_integers(call, sb_subtract, self, a, b, alpha);
 }
 
@@ -195,16 +201,21 @@ SB_ATEN_HANDLER(minimum, self, other) {
     sb_aten_return(call, binary(call, sb_minimum, NULL, &args->self, &args->other));
 }
 
+static bool is_beyond_range(const sb_aten_value *bound, sb_dtype dtype) {
+    if (!sb_aten_is_number(bound) || sb_aten_is_float(dtype) || dtype == SB_INT64)
+        return false;
+    const int64_t count = INT64_C(1) << (8 * sb_element_size(dtype));
+    const int64_t lowest = dtype == SB_UINT8 ? 0 : -count / 2;
+    return bound->integer < lowest || bound->integer >= lowest + count;
+}
+
 // Returns x in the type of the clamp's result. Integers stay integers only if the bounds are, too.
+// PyTorch decides whether a bound that their type cannot hold is an error, or has no effect.
 static sb_tensor clamped_operand(sb_aten_call *call, const sb_aten_value *x,
                                  const sb_aten_value *low, const sb_aten_value *high) {
-    const sb_aten_value *const *inputs = SB_ATEN_INPUTS(x, low, high);
-    const sb_dtype dtype = sb_aten_common_type(call, inputs);
-    if (dtype == SB_BOOL)
+    const sb_dtype dtype = sb_aten_common_type(call, SB_ATEN_INPUTS(x, low, high));
+    if (dtype == SB_BOOL || is_beyond_range(low, dtype) || is_beyond_range(high, dtype))
         sb_aten_leave_to_pytorch(call);
-    for (int i = 1; i <= 2 && !sb_aten_is_float(dtype); i++)
-        if (sb_aten_is_number(inputs[i]))
-            sb_aten_require_fit(call, dtype, inputs[i]);
     return sb_aten_cast(call, x->tensor, dtype);
 }
 

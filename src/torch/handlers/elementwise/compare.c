@@ -82,15 +82,19 @@ SB_ATEN_HANDLER(bitwise_not, self) {
                    sb_aten_unary(call, sb_bitwise_not, on_bits(call, true, &args->self, NULL)));
 }
 
-// A conversion would lose the sign of a NaN, and integers are promoted.
+// A conversion would lose the sign of a NaN, so PyTorch takes the calls in which one could meet it.
 SB_ATEN_HANDLER(copysign, self, other) {
     const sb_aten_value *a = &args->self, *b = &args->other;
-    const bool keeps_sign =
-        sb_aten_is_number(b) ? !isnan(b->real) : b->tensor.dtype == a->tensor.dtype;
-    if (!keeps_sign || !sb_aten_is_float(a->tensor.dtype))
+    const sb_dtype common = sb_aten_common_type(call, SB_ATEN_INPUTS(a, b));
+    const sb_dtype dtype = sb_aten_is_float(common) ? common : call->default_dtype;
+    const bool converts_floats = (sb_aten_is_float(a->tensor.dtype) && a->tensor.dtype != dtype) ||
+                                 (sb_aten_is_float(b->tensor.dtype) && b->tensor.dtype != dtype);
+    if (converts_floats || isnan(b->real))
         sb_aten_leave_to_pytorch(call);
-    const sb_aten_map map = sb_aten_promoted(call, a, SB_ABSENT, SB_ATEN_INPUTS(a, b));
-    sb_aten_return(call, sb_aten_binary(call, sb_copysign, map));
+    const sb_aten_map inputs = {.a = sb_aten_as_tensor(call, a, dtype),
+                                .b = sb_aten_as_tensor(call, b, dtype)};
+    sb_aten_return(call,
+                   sb_aten_binary(call, sb_copysign, sb_aten_with_output(call, a, dtype, inputs)));
 }
 
 // ---- Selection ----

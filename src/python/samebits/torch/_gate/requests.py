@@ -66,6 +66,13 @@ def _only_calls_ops(op: Overload) -> bool:
     return is_pythons and op.namespace != "aten"
 
 
+def _forwards_zeros(op: Overload, operands: Sequence[object]) -> bool:
+    """Autograd's zeros without memory reach the sum and the product with a number, whose kernels
+    only call the overloads that know such zeros."""
+    has_zeros = any(x._is_zerotensor() for x in tensors_in(operands))
+    return has_zeros and op.has_kernel_for_dispatch_key(DispatchKey.CompositeExplicitAutograd)
+
+
 class Kernel:
     """Serves one overload. A handler returns new tensors, or the very tensor that it has written
     in place, and the gate stores the results of the in-place and `out` forms."""
@@ -109,7 +116,7 @@ class Kernel:
         operands = *args, *kwargs.values()
         if request != b"refuse":
             _raise_failure(operands, is_refusal=request == b"unsupported")
-        if _only_calls_ops(self.op):
+        if _only_calls_ops(self.op) or _forwards_zeros(self.op, operands):
             return self._run_own_kernel(args, kwargs)
         raise _reason_for_refusal(operands)
 
