@@ -64,7 +64,7 @@ def small_mixture(kind):
     options = {"num_experts_per_tok": 2, "initializer_range": 0.2, "eos_token_id": None}
     config = transformers.AutoConfig.for_model(kind, **sizes, **heads, **experts, **options)
     torch.manual_seed(60)
-    return transformers.AutoModelForCausalLM.from_config(config)
+    return transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
 
 
 def trained_and_sampled(model, words):

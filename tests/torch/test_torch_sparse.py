@@ -105,6 +105,16 @@ def test_a_sparse_parameter_trains(place):
 
 
 @PLACES
+def test_a_sparse_product_trains_under_autocast(place):
+    a, x = torch.eye(2, device=place).to_sparse(), torch.ones(2, 2, device=place).requires_grad_()
+    with torch.autocast(place, torch.bfloat16):
+        y, total = torch.sparse.mm(a, x @ x), torch.sparse.sum(a.bfloat16(), (0, 1))
+    y.sum().backward()
+    assert (y.dtype, total.dtype) == (torch.float32, torch.bfloat16)
+    assert x.grad.tolist() == [[4, 4], [4, 4]]
+
+
+@PLACES
 def test_adding_a_sparse_tensor_promotes(place):
     y = torch.ones(2, dtype=torch.int64, device=place) + torch.tensor([0, 0.5]).to_sparse().to(
         place

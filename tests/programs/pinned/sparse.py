@@ -81,6 +81,7 @@ IN_COO_AND_CSR = {
     "sparse_mask": lambda a, d, x: d.detach().sparse_mask(a.detach()),
 }
 IN_COO = {
+    "sparse.addmm/dense": lambda a, d, x: torch.sparse.addmm(d[:, :3], d, x),
     "repeated/mm": lambda a, d, x: torch.sparse.mm(repeated(a), x),
     "repeated/coalesce": lambda a, d, x: repeated(a).coalesce().values(),
     "repeated/floor": lambda a, d, x: repeated(a.detach()).floor(),

@@ -115,6 +115,24 @@ def sqrt(x: Tensor) -> Tensor:
     return with_values(x, values_of(x).sqrt())
 
 
+def _summed_axes(x: Tensor, dim: Sequence[int]) -> set[int]:
+    axes = {axis % x.dim() for axis in dim if -x.dim() <= axis < x.dim()}
+    require(len(axes) == len(dim), f"{list(dim)} must be distinct axes of {list(x.shape)}")
+    return axes
+
+
+def sparse_sum(x: Tensor, dim: Sequence[int]) -> Tensor:
+    """Sums along the dense axes first."""
+    x, summed = as_coo(x), _summed_axes(x, dim)
+    dense_axes = [axis - x.sparse_dim() + 1 for axis in sorted(summed) if axis >= x.sparse_dim()]
+    values = x._values().sum(dense_axes) if dense_axes else x._values()
+    kept = [axis for axis in range(x.sparse_dim()) if axis not in summed]
+    if not kept:
+        return values.sum(0)
+    shape = [size for axis, size in enumerate(x.shape) if axis not in summed]
+    return coalesce(new_coo(shape, x._indices()[kept], values, False))
+
+
 def sum(
     x: Tensor,
     dim: Sequence[int] | None = None,
@@ -126,14 +144,14 @@ def sum(
     if not dim and not keepdim:
         return values_of(x).sum(dtype=dtype)
     axes = dim or range(x.dim())
-    y = torch._sparse_sum(as_coo(x).to(dtype or x.dtype), list(axes))
+    y = sparse_sum(x.to(dtype or x.dtype), axes)
     for axis in sorted(axis % x.dim() for axis in axes) if keepdim else ():
         y = y.unsqueeze(axis)
     return in_layout_of(x, y) if keepdim else y
 
 
 def sparse_sum_backward(dy: Tensor, x: Tensor, dim: Sequence[int]) -> Tensor:
-    summed = {axis % x.dim() for axis in dim}
+    summed = _summed_axes(x, dim)
     kept = [axis for axis in range(x.sparse_dim()) if axis not in summed]
     if not kept:
         values = dy.to_dense().unsqueeze(0)

@@ -83,6 +83,14 @@ def addmm(x: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: floa
     return _scaled_sum(x, _product(mat1, mat2, _working_type(x)), beta, alpha)
 
 
+def sparse_addmm(
+    x: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1
+) -> Tensor:
+    """Autocast does not convert for torch.sparse.mm, so operands of two types are promoted."""
+    dtype = torch.promote_types(mat1.dtype, mat2.dtype)
+    return torch.addmm(x.to(dtype), mat1.to(dtype), mat2.to(dtype), beta=beta, alpha=alpha)
+
+
 def addmv(x: Tensor, mat: Tensor, vec: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     return addmm(x.unsqueeze(-1), mat, _as_column(vec), beta=beta, alpha=alpha).squeeze(1)
 
