@@ -354,6 +354,8 @@ inline void Gate::operator()(const c10::OperatorHandle &, DispatchKeySet keys, S
         keep_scripts_unoptimised();
         claim_new_ops();
     }
+    // Autocast has seen the op itself, and must not see its parts.
+    const c10::impl::ExcludeDispatchKeyGuard without_autocast(c10::autocast_dispatch_keyset);
     const KeepingSubnormals subnormals;
     route(call);
 }

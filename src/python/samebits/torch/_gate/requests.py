@@ -70,7 +70,9 @@ def _forwards_zeros(op: Overload, operands: Sequence[object]) -> bool:
     """Autograd's zeros without memory reach the sum and the product with a number, whose kernels
     only call the overloads that know such zeros."""
     has_zeros = any(x._is_zerotensor() for x in tensors_in(operands))
-    return has_zeros and op.has_kernel_for_dispatch_key(DispatchKey.CompositeExplicitAutograd)
+    has_kernel = op.has_kernel_for_dispatch_key
+    is_in_parts = has_kernel(DispatchKey.CompositeExplicitAutograd)
+    return has_zeros and is_in_parts and not has_kernel(DispatchKey.CPU)
 
 
 class Kernel:
