@@ -317,6 +317,26 @@ SB_API sb_status sb_mean_squared_error(sb_context *context, sb_tensor loss, sb_t
 SB_API sb_status sb_mean_squared_error_backward(sb_context *context, sb_tensor dx, sb_tensor d_loss,
                                                 sb_tensor x, sb_tensor targets);
 
+// ---- Loss terms in any float type ----
+
+typedef enum sb_loss_formula {
+    SB_SQUARED_LOSS,     // that of sb_squared_terms
+    SB_HUBER_LOSS,       // that of sb_huber_terms, with the delta
+    SB_SMOOTH_L1_LOSS,   // that of sb_smooth_l1_terms, whose beta is the delta
+    SB_SOFT_MARGIN_LOSS, // that of sb_soft_margin_terms
+    SB_PROBABILITY_LOSS, // that of sb_probability_terms
+    SB_LOGIT_LOSS,       // that of sb_logit_terms, with an optional positive_weight
+} sb_loss_formula;
+
+// Computes a term for each element, in float64 if y is float64, and else with the bits of the
+// formula's own op. The inputs have any float types, and broadcast to y.
+SB_API sb_status sb_loss_terms(sb_context *context, sb_tensor y, sb_tensor x, sb_tensor target,
+                               sb_tensor positive_weight, sb_loss_formula formula, double delta);
+// Takes any formula but SB_LOGIT_LOSS. Only the first three use the factor, as their own ops do.
+SB_API sb_status sb_loss_terms_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
+                                        sb_tensor x, sb_tensor target, sb_loss_formula formula,
+                                        double delta, double factor);
+
 // ---- Negative log-likelihood (NLL) ----
 
 typedef enum sb_loss_reduction {
@@ -328,6 +348,7 @@ typedef enum sb_loss_reduction {
 // Computes PyTorch's nll_loss of the logarithms x[rows, classes, ...], with fewer than 2^31 in a
 // row. labels[rows, ...] may be `ignore`, and class_weights[classes] is optional. The loss has the
 // labels' shape for SB_EACH_TERM, and else rank 0. A mean divides by the scalar total_weight.
+// The floats may all be float64.
 SB_API sb_status sb_nll_loss(sb_context *context, sb_tensor loss, sb_tensor total_weight,
                              sb_tensor x, sb_tensor labels, sb_tensor class_weights, int64_t ignore,
                              sb_loss_reduction reduction);

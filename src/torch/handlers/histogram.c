@@ -1,16 +1,7 @@
 // Handles the ops that count elements into bins.
-#include "torch/tensors.h"
+#include "torch/handlers/reduce.h"
 
 #include <math.h>
-
-// Reads the minimum and the maximum of x, which is not empty, as two elements of the given type.
-static void read_extremes(sb_aten_call *call, void *ends, sb_dtype dtype, sb_tensor x) {
-    const sb_tensor found = sb_aten_new(call, x.dtype, SB_SHAPE(2));
-    SB_ATEN_RUN(call, sb_min, sb_select(found, 0, 0), x, SB_ALL_AXES);
-    SB_ATEN_RUN(call, sb_max, sb_select(found, 0, 1), x, SB_ALL_AXES);
-    const sb_tensor converted = sb_aten_cast(call, found, dtype);
-    SB_ATEN_RUN(call, sb_read, ends, 2 * sb_element_size(dtype), converted);
-}
 
 // Returns y[count], to which each element of bins[n] has added its weight, or 1 without weights.
 static sb_tensor tally(sb_aten_call *call, sb_tensor bins, int64_t count, sb_tensor weights) {
@@ -33,8 +24,7 @@ SB_ATEN_HANDLER(bincount, self, weights, minlength) {
                     SB_CAUSE_SHAPE, "bincount needs a vector, and weights of the same length");
     sb_aten_require(call, fewest >= 0, SB_CAUSE_VALUE, "minlength must not be negative");
     int64_t ends[2] = {0, -1};
-    if (sb_element_count(x) > 0)
-        read_extremes(call, ends, SB_INT64, x);
+    sb_aten_read_extremes(call, ends, SB_INT64, x);
     if (!sb_aten_require(call, ends[0] >= 0 && ends[1] < INT64_MAX, SB_CAUSE_VALUE,
                          "bincount needs integers from 0 to 2^63 - 2, and has %lld to %lld",
                          (long long)ends[0], (long long)ends[1]))
@@ -67,8 +57,8 @@ SB_ATEN_HANDLER(histc, self, bins, min, max) {
                     "bins is %lld, and must be from 1 to 2^31 - 2", (long long)count);
     double ends[2] = {is_float ? args->min.real : trunc(args->min.real),
                       is_float ? args->max.real : trunc(args->max.real)};
-    if (ends[0] == ends[1] && sb_element_count(x) > 0)
-        read_extremes(call, ends, SB_FLOAT64, x);
+    if (ends[0] == ends[1])
+        sb_aten_read_extremes(call, ends, SB_FLOAT64, x);
     if (!sb_aten_require(call, isfinite(ends[0]) && isfinite(ends[1]) && ends[0] <= ends[1],
                          SB_CAUSE_VALUE, "the range from %g to %g is not finite, or runs backward",
                          ends[0], ends[1]))

@@ -1,9 +1,7 @@
 // Handles the reductions along axes. Several axes count as one, in row-major order.
-#include "torch/tensors.h"
+#include "torch/handlers/reduce.h"
 
 #include <math.h>
-
-typedef sb_status axis_op(sb_context *context, sb_tensor y, sb_tensor x, int axis);
 
 typedef struct {
     sb_tensor x;      // the operand, in which the reduced axes have become one
@@ -52,7 +50,8 @@ static sb_tensor new_result(sb_aten_call *call, const reduction *r, sb_dtype dty
     return y;
 }
 
-static sb_tensor reduce(sb_aten_call *call, const reduction *r, axis_op *op, sb_dtype dtype) {
+static sb_tensor reduce(sb_aten_call *call, const reduction *r, sb_aten_axis_op *op,
+                        sb_dtype dtype) {
     sb_tensor output;
     const sb_tensor y = new_result(call, r, dtype, &output);
     SB_ATEN_RUN(call, op, output, r->x, r->axis);
@@ -66,7 +65,7 @@ static sb_tensor as_floats(sb_aten_call *call, sb_tensor x) {
 // ---- Sums and products ----
 // The gate has converted x to `dtype`, where that is given.
 
-static void accumulate(sb_aten_call *call, axis_op *op, reduction r, sb_dtype dtype) {
+static void accumulate(sb_aten_call *call, sb_aten_axis_op *op, reduction r, sb_dtype dtype) {
     const sb_tensor y = reduce(call, &r, op, sb_aten_is_float(r.x.dtype) ? r.x.dtype : SB_INT64);
     sb_aten_return(call, dtype ? sb_aten_cast(call, y, dtype) : y);
 }
@@ -87,8 +86,8 @@ static void require_float_dtype(sb_aten_call *call, sb_dtype dtype) {
                         call->request->handler->name, sb_dtype_name(dtype));
 }
 
-static void reduce_floats(sb_aten_call *call, axis_op *op, sb_tensor x, const sb_aten_value *dim,
-                          const sb_aten_value *keepdim) {
+static void reduce_floats(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x,
+                          const sb_aten_value *dim, const sb_aten_value *keepdim) {
     const reduction r = reduction_of(call, as_floats(call, x), dim, keepdim);
     sb_aten_return(call, reduce(call, &r, op, r.x.dtype));
 }
@@ -174,12 +173,13 @@ static reduction nonempty_reduction_of(sb_aten_call *call, sb_tensor x, const sb
     return r;
 }
 
-static bool finds_indices(axis_op *op) {
+static bool finds_indices(sb_aten_axis_op *op) {
     return op == sb_argmax || op == sb_argmin;
 }
 
 // Returns the results of one op, or of two. An op that finds indices gives them as int64.
-static void find_extremes(sb_aten_call *call, reduction r, axis_op *first, axis_op *second) {
+static void find_extremes(sb_aten_call *call, reduction r, sb_aten_axis_op *first,
+                          sb_aten_axis_op *second) {
     // This op finds both results in one pass.
     if (first == sb_max && second == sb_argmax && r.x.dtype == SB_FLOAT32 &&
         r.x.shape[r.axis] <= INT32_MAX) {
@@ -214,12 +214,22 @@ EXTREME_HANDLER(argmin, sb_argmin, NULL)
 EXTREME_HANDLER(max, sb_max, sb_aten_is_given(&args->dim) ? sb_argmax : NULL)
 EXTREME_HANDLER(min, sb_min, sb_aten_is_given(&args->dim) ? sb_argmin : NULL)
 
+void sb_aten_read_extremes(sb_aten_call *call, void *ends, sb_dtype dtype, sb_tensor x) {
+    if (sb_element_count(x) == 0)
+        return;
+    const sb_tensor found = sb_aten_new(call, x.dtype, SB_SHAPE(2));
+    SB_ATEN_RUN(call, sb_min, sb_select(found, 0, 0), x, SB_ALL_AXES);
+    SB_ATEN_RUN(call, sb_max, sb_select(found, 0, 1), x, SB_ALL_AXES);
+    const sb_tensor converted = sb_aten_cast(call, found, dtype);
+    SB_ATEN_RUN(call, sb_read, ends, 2 * sb_element_size(dtype), converted);
+}
+
 // ---- Truth ----
 
 static const sb_aten_value none = {.kind = SB_ATEN_NONE};
 
-static sb_tensor test(sb_aten_call *call, axis_op *op, sb_tensor x, const sb_aten_value *dim,
-                      const sb_aten_value *keepdim) {
+static sb_tensor test(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x,
+                      const sb_aten_value *dim, const sb_aten_value *keepdim) {
     // For these two ops alone, the empty list names no axis.
     const bool keeps_all = dim->kind == SB_ATEN_INTEGERS && dim->count == 0;
     const reduction r = reduction_of(call, x, dim, keepdim);

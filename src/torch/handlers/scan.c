@@ -1,13 +1,13 @@
 // Handles the ops along one axis whose result has the shape of their operand: scans and softmax.
-#include "torch/tensors.h"
+#include "torch/handlers/reduce.h"
 
 #include <math.h>
 
-typedef sb_status axis_op(sb_context *context, sb_tensor y, sb_tensor x, int axis);
 typedef sb_status axis_gradient_op(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor y,
                                    int axis);
 
-static sb_tensor along(sb_aten_call *call, axis_op *op, sb_dtype dtype, sb_tensor x, int64_t dim) {
+static sb_tensor along(sb_aten_call *call, sb_aten_axis_op *op, sb_dtype dtype, sb_tensor x,
+                       int64_t dim) {
     const int axis = sb_aten_axis(call, dim, x.rank);
     const sb_tensor y = sb_aten_new_shaped(call, dtype, x);
     SB_ATEN_RUN(call, op, sb_aten_with_an_axis(y), sb_aten_with_an_axis(x), axis);
@@ -17,7 +17,8 @@ static sb_tensor along(sb_aten_call *call, axis_op *op, sb_dtype dtype, sb_tenso
 // ---- Scans ----
 
 // The gate has converted x to `dtype`, where that is given. Integers wrap in that type.
-static void accumulate(sb_aten_call *call, axis_op *op, sb_tensor x, int64_t dim, sb_dtype dtype) {
+static void accumulate(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x, int64_t dim,
+                       sb_dtype dtype) {
     const bool keeps_type = sb_aten_is_float(x.dtype) || (dtype && dtype != SB_BOOL);
     const sb_tensor y = along(call, op, keeps_type ? x.dtype : SB_INT64, x, dim);
     sb_aten_return(call, dtype ? sb_aten_cast(call, y, dtype) : y);
@@ -38,7 +39,8 @@ SB_ATEN_HANDLER(logcumsumexp, self, dim) {
 
 // ---- Softmax ----
 
-static void softmax(sb_aten_call *call, axis_op *op, sb_tensor x, int64_t dim, bool half_to_float) {
+static void softmax(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x, int64_t dim,
+                    bool half_to_float) {
     const bool widens = half_to_float && sb_aten_is_half(x.dtype);
     sb_aten_return(call, along(call, op, widens ? SB_FLOAT32 : x.dtype, x, dim));
 }

@@ -64,3 +64,22 @@ loss("gaussian_nll_loss", F.gaussian_nll_loss, X, X, positive(67, 19))
 for reduction in ("batchmean", "sum", "none"):
     case(f"kl_div/{reduction}", F.kl_div, X, CHANCES, reduction=reduction)
     case(f"kl_div/log-target/{reduction}", F.kl_div, X, X, reduction=reduction, log_target=True)
+
+
+def in_float64(function):
+    def call(*inputs, **options):
+        return function(*(x.double() if x.is_floating_point() else x for x in inputs), **options)
+
+    return call
+
+
+for name, inputs, options in (
+    ("mse_loss", (X, X), {}),
+    ("huber_loss", (X, X), {"delta": 0.3}),
+    ("smooth_l1_loss", (X, X), {"beta": 0.3}),
+    ("soft_margin_loss", (X, constant(X)), {}),
+    ("binary_cross_entropy", (CHANCES, constant(CHANCES), CLASS_WEIGHTS), {}),
+    ("binary_cross_entropy_with_logits", (X, constant(CHANCES)), {}),
+    ("nll_loss", (MAPS, MAP_LABELS, CLASS_WEIGHTS), {"ignore_index": 3}),
+):
+    case(f"{name}/in-float64", in_float64(getattr(F, name)), *inputs, **options)

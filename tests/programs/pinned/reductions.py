@@ -110,3 +110,11 @@ for name, factors in {
     case(f"baddbmm/{name}", torch.baddbmm, real(3, 1, 19), AS, BS, **factors)
     case(f"addr/{name}", torch.addr, real(9, 19), real(9), real(19), **factors)
 case("addmm/in-place", lambda c, a, b: c.clone().addmm_(a, b, alpha=0.3), real(9, 19), A, B)
+
+EXPERTS = integers(9, 301)
+case("histc/integers", lambda x: x.int().histc(8, 0, 7), EXPERTS)
+case("cumsum/to-integers", lambda x: x.float().cumsum(0, dtype=torch.int32), EXPERTS)
+case("bincount/integers", torch.bincount, EXPERTS)
+case("any/axes", lambda x: ((x > 1).any((0, 2)), (x > -1).all(1)), X)
+case("is_all_true", lambda x: ((x > 1)._is_all_true(), (x > 1)._is_any_true()), X)
+case("equal/axes", lambda x: (x.equal(x.clone()), x.equal(x.flip(0))), X)

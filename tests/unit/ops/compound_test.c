@@ -35,6 +35,9 @@ Test(compound, refusals_name_the_op_and_the_operand) {
     NAMES(sb_histogram_bins(context, labels, FLOATS(2), 1, 1, 5), "must be finite, and rise");
     NAMES(sb_window(context, FLOATS(3), (sb_window_shape)9, true, 0, 0), "no sb_window_shape");
     NAMES(sb_matrix_exponential(context, FLOATS(2, 3), x), "must be square");
+    NAMES(sb_loss_terms(context, FLOATS(2, 3), x, x, x, SB_HUBER_LOSS, 1), "positive_weight");
+    NAMES(sb_loss_terms(context, FLOATS(2), x, x, SB_NONE, (sb_loss_formula)9, 1), "formula");
+    NAMES(sb_loss_terms_backward(context, FLOATS(2, 3), x, x, x, SB_LOGIT_LOSS, 0, 1), "gradient");
     NAMES(sb_margin_loss(context, FLOATS(2), x, labels, FLOATS(2), 1, false), "class_weights");
     OK(sb_margin_loss(context, FLOATS(2), x, labels, SB_NONE, 1, false));
     cr_expect_eq(sb_finish(context), SB_ERROR_INDEX);

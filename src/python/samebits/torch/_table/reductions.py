@@ -1,6 +1,6 @@
 """Lists the products, reductions, statistics and losses."""
 
-from .._handlers import products, reductions, statistics
+from .._handlers import losses, products, reductions, statistics
 from .._rows import (
     AS_GIVEN,
     CPU_INTEGERS,
@@ -78,4 +78,25 @@ ROWS = [
     Op("quantile.scalar", Composite(statistics.quantile)),
     Op("nanquantile", Composite(statistics.nanquantile)),
     Op("nanquantile.scalar", Composite(statistics.nanquantile)),
+    Op("mse_loss", C),
+    Op("mse_loss_backward", C),
+    Op("huber_loss", C),
+    Op("huber_loss_backward", C),
+    Op("smooth_l1_loss", C),
+    Op("smooth_l1_loss_backward", C),
+    Op("soft_margin_loss", C),
+    Op("soft_margin_loss_backward", C),
+    Op("binary_cross_entropy", C),
+    Op("binary_cross_entropy_backward", C),
+    Op("binary_cross_entropy_with_logits", C),
+    Op("nll_loss_forward", C),
+    Op("nll_loss_backward", C),
+    Op("nll_loss2d_forward", C),
+    Op("nll_loss2d_backward", C),
+    Op("multi_margin_loss", losses.multi_margin_loss),
+    Op("multi_margin_loss_backward", losses.multi_margin_loss_backward),
+    Op("multilabel_margin_loss_forward", losses.multilabel_margin_loss_forward),
+    Op("multilabel_margin_loss_backward", losses.multilabel_margin_loss_backward),
+    Op("_ctc_loss", losses.ctc_loss),
+    Op("_ctc_loss_backward", losses.ctc_loss_backward),
 ]
