@@ -36,6 +36,7 @@ OF_INTEGERS = {
     "equal": lambda x: [x.equal(y) for y in (x.float(), x.flip(0), x[0], x.mT.contiguous().mT)],
     "scans": lambda x: (x.cumsum(1), x.cumsum(0, dtype=torch.int32), x.cumprod(2), *x.cummax(1)),
     "sort": lambda x: (*x.sort(dim=1, stable=True), x.argsort(descending=True, stable=True)),
+    "into bool": lambda x: [f(x, 1, out=x.new_empty(0).bool()) for f in (torch.any, torch.sum)],
     "topk": lambda x: x.byte().topk(2, 1).values,
 }
 
@@ -68,6 +69,13 @@ def test_large_integers_get_their_exact_bins(place):
     assert x.histc(2, 0, 2**41).tolist() == [1, 2]
     with pytest.raises(samebits.NotCoveredError):
         x.histc(2, 0, 2**60)
+
+
+@PLACES
+@pytest.mark.parametrize("op", [torch.sum, torch.nansum, torch.prod, torch.cumsum, torch.cumprod])
+def test_integers_do_not_wrap_on_their_way_into_floats(op, place):
+    x = torch.full((2,), 2**62)
+    assert_as_pytorch(lambda x: op(x, 0, out=x.new_empty(0).float()), [x], place)
 
 
 @PLACES

@@ -86,15 +86,19 @@ class CCall : sb_aten_host {
     std::forward_list<at::Tensor> copies_;
     std::forward_list<c10::DimVector> integer_lists_;
     std::forward_list<std::vector<sb_aten_argument>> lists_;
-    bool has_tensors_ = false;
+    bool has_tensors_ = false, has_floats_ = false;
 
-    // A factory computes in the type of `out`, and so does a sum or a product into float64.
+    // A factory computes in the type of `out`, and so does a reduction into float64 or bool.
+    // Integers that go into any other float compute in the default type.
     void follow_out(const c10::IValue &out) {
         const int slot = index_of_word(request_.handler->parameters, "dtype");
         if (slot < 0 || arguments_[slot].kind != SB_ATEN_NONE || !out.isTensor())
             return;
-        if (const auto type = out.toTensor().scalar_type(); !has_tensors_ || type == at::kDouble) {
-            arguments_[slot] = {.kind = SB_ATEN_DTYPE, .integer = types.of(type)};
+        const auto type = out.toTensor().scalar_type();
+        const bool follows = !has_tensors_ || type == at::kDouble || type == at::kBool;
+        if (follows || (c10::isFloatingType(type) && !has_floats_)) {
+            arguments_[slot] = {.kind = SB_ATEN_DTYPE,
+                                .integer = follows ? types.of(type) : request_.default_dtype};
             request_.dtype_argument = slot;
         }
     }
@@ -162,6 +166,7 @@ class CCall : sb_aten_host {
             return describe(argument, number_in(given), access);
         const at::Tensor &x = usable(given, access);
         has_tensors_ = true;
+        has_floats_ |= x.is_floating_point();
         argument.kind = SB_ATEN_TENSOR;
         argument.tensor = {.dtype = types.of(x.scalar_type()),
                            .rank = static_cast<int>(x.dim()),

@@ -1,5 +1,6 @@
 // Handles the losses that have a term for each element, and the negative log-likelihood.
 // PyTorch numbers its reductions as sb_loss_reduction does.
+#include "torch/handlers/elementwise/operands.h"
 #include "torch/handlers/reduce.h"
 
 // Holds the arguments of either pass. Tensors that a loss lacks are absent.
@@ -27,11 +28,7 @@ static pointwise_loss prepared(sb_aten_call *call, pointwise_loss loss) {
 
 // Returns a tensor of the broadcast shape, which lies in memory like the first operand that has it.
 static sb_tensor new_terms(sb_aten_call *call, sb_tensor a, sb_tensor b, sb_tensor c) {
-    const sb_tensor shape = sb_broadcast_shape(sb_broadcast_shape(a, b), c), operands[] = {a, b, c};
-    for (int i = 0; i < 3 && !shape.flaw; i++)
-        if (sb_aten_same_shape(operands[i], shape))
-            return sb_aten_new_like(call, a.dtype, operands[i]);
-    return sb_aten_new_shaped(call, a.dtype, shape);
+    return sb_aten_with_output(call, NULL, a.dtype, (sb_aten_map){.a = a, .b = b, .c = c}).y;
 }
 
 static sb_tensor weighted(sb_aten_call *call, sb_tensor terms, sb_tensor weight) {

@@ -233,17 +233,20 @@ static sb_tensor test(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x,
     // For these two ops alone, the empty list names no axis.
     const bool keeps_all = dim->kind == SB_ATEN_INTEGERS && dim->count == 0;
     const reduction r = reduction_of(call, x, dim, keepdim);
-    const sb_tensor y = keeps_all ? sb_aten_cast(call, x, SB_BOOL) : reduce(call, &r, op, SB_BOOL);
-    return x.dtype == SB_UINT8 ? sb_aten_cast(call, y, SB_UINT8) : y;
+    return keeps_all ? sb_aten_cast(call, x, SB_BOOL) : reduce(call, &r, op, SB_BOOL);
 }
 
-SB_ATEN_HANDLER(any, self, dim, keepdim) {
-    sb_aten_return(call, test(call, sb_any, args->self.tensor, &args->dim, &args->keepdim));
-}
+// Bytes give bytes, unless `out` is bool. The gate then passes that type as `dtype`.
+#define TRUTH_HANDLER(op)                                                                          \
+    SB_ATEN_HANDLER(op, self, dim, keepdim, dtype) {                                               \
+        const sb_tensor x = args->self.tensor;                                                     \
+        const sb_tensor y = test(call, sb_##op, x, &args->dim, &args->keepdim);                    \
+        const bool gives_bytes = x.dtype == SB_UINT8 && args->dtype.dtype != SB_BOOL;              \
+        sb_aten_return(call, gives_bytes ? sb_aten_cast(call, y, SB_UINT8) : y);                   \
+    }
 
-SB_ATEN_HANDLER(all, self, dim, keepdim) {
-    sb_aten_return(call, test(call, sb_all, args->self.tensor, &args->dim, &args->keepdim));
-}
+TRUTH_HANDLER(any)
+TRUTH_HANDLER(all)
 
 SB_ATEN_HANDLER(_is_any_true, self) {
     sb_aten_return(call, test(call, sb_any, args->self.tensor, &none, &none));

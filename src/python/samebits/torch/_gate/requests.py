@@ -144,7 +144,9 @@ class Kernel:
             options.update(dtype=out.dtype, device=out.device)
         elif self.has_dtype and out.dtype is torch.float64:
             options["dtype"] = options.get("dtype") or out.dtype
-        elif out.is_floating_point() and not self.has_dtype and not has_floats(operands):
+        elif self.has_dtype and out.is_floating_point() and not has_floats(operands):
+            options["dtype"] = options.get("dtype") or torch.get_default_dtype()
+        elif out.is_floating_point() and not has_floats(operands):
             without_out: Handler = self.op.overloadpacket
             return without_out
         return handler
