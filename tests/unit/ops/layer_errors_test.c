@@ -99,3 +99,14 @@ Test(layer_errors, a_cause_survives_a_nested_call_and_the_tape) {
     HAS_CAUSE(sb_tape_status(tape), SB_CAUSE_DTYPE);
     sb_tape_destroy(tape);
 }
+
+Test(layer_errors, resizing) {
+    const sb_tensor x = FLOATS(1, 2, 3), y = FLOATS(1, 2, 5);
+    const sb_resizing how = {.filter = SB_FILTER_LANCZOS};
+    OK(sb_resize(context, y, x, &how));
+    HAS_CAUSE(sb_resize(context, y, x, NULL), SB_CAUSE_VALUE);
+    HAS_CAUSE(sb_resize(context, y, x, &(sb_resizing){.steps = {-1}}), SB_CAUSE_VALUE);
+    HAS_CAUSE(sb_resize(context, y, x, &(sb_resizing){.steps = {1e9}}), SB_CAUSE_VALUE);
+    HAS_CAUSE(sb_resize(context, y, FLOATS(1, 2, 0), &how), SB_CAUSE_SHAPE);
+    HAS_CAUSE(sb_resize_backward(context, FLOATS(1, 1, 3), y, &how), SB_CAUSE_SHAPE);
+}
