@@ -3,6 +3,7 @@ PyTorch."""
 
 import copy
 import itertools
+import re
 import warnings
 from functools import partial
 from unittest.mock import patch
@@ -243,6 +244,14 @@ def test_a_gradient_has_the_same_bits_if_it_can_be_differentiated(name):
 def test_an_exported_layer_has_the_layers_bits(name):
     layer, x, v = placed(name, "cpu")
     same(torch.export.export(layer, (x,)).module()(v), layer(v))
+
+
+def test_export_breaks_up_the_layers_that_onnx_lacks():
+    layers = nn.Sequential(nn.RMSNorm(4), weight_norm(nn.Linear(4, 4)), Flat(nn.RNN(4, 2)))
+    program = torch.export.export(layers, (X,)).run_decompositions()
+    names = {str(node.target) for node in program.graph.nodes if node.op == "call_function"}
+    assert not [name for name in names if re.search("rms_norm|weight_norm|rnn", name)]
+    close(program.module()(V), layers(V))
 
 
 @pytest.mark.parametrize("name", ["layer_norm", "rms_norm", "group_norm", "lstm", "gru"])

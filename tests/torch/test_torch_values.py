@@ -38,8 +38,7 @@ def attention(x):
 
 torch.manual_seed(0)
 X, V = torch.randn(2, 2, 4, 4)
-# The backward pass of each of these is one op of the library.
-FIRST_ORDER = {
+LAYERS = {
     "layer_norm": nn.LayerNorm(4),
     "batch_norm": nn.BatchNorm1d(4, track_running_stats=False),
     "group_norm": nn.GroupNorm(2, 4),
@@ -48,14 +47,12 @@ FIRST_ORDER = {
     "attention": attention,
     "lstm": nn.LSTM(4, 4),
     "gru": nn.GRU(4, 4),
-}
-OTHERS = {
     "linear": nn.Linear(4, 4),
     "rnn": nn.RNN(4, 4),
     "interpolate": lambda x: F.interpolate(x[..., 1:], 4, mode="linear"),
     "cumprod_with_zeros": lambda x: (x - x.detach() * (x < 0)).cumprod(2),
 }
-LAYERS = {name: Layer(inner) for name, inner in (FIRST_ORDER | OTHERS).items()}
+LAYERS = {name: Layer(inner) for name, inner in LAYERS.items()}
 
 
 def loss_of(layer):
@@ -94,13 +91,10 @@ def checkpointed(layer):
     return partial(checkpoint, layer, use_reentrant=False)
 
 
-# These must work for every layer.
-FIRST_DERIVATIVES = {
+ROUTES = {
     "create_graph": slope,
     "create_graph_checkpointed": lambda layer, x, v: slope(checkpointed(layer), x, v),
     "zeros_without_memory": lambda layer, x, v: grad(layer(x.requires_grad_()).sgn(), x, v)[0] + 0,
-}
-FURTHER_DERIVATIVES = {
     "grad": lambda layer, x, v: grad(slope(layer, x, v), x)[0],
     "checkpointed": lambda layer, x, v: grad(slope(checkpointed(layer), x, v), x)[0],
     "backward": by_backward,
@@ -110,12 +104,12 @@ FURTHER_DERIVATIVES = {
     "jacobian": lambda layer, x, v: functional.jacobian(layer, x, vectorize=True),
     "dual_input": with_dual_input,
     "dual_upstream": with_dual_upstream,
+    "doubled": lambda layer, x, v: grad(layer(x.requires_grad_()), x, 2 * v)[0],
     "mapped_upstream": with_mapped_upstream,
     "func.grad": lambda layer, x, v: torch.func.grad(loss_of(layer))(x),
     "func.jvp": lambda layer, x, v: torch.func.jvp(layer, (x,), (v,))[1],
     "func.hessian": lambda layer, x, v: torch.func.hessian(loss_of(layer))(x),
 }
-ROUTES = FIRST_DERIVATIVES | FURTHER_DERIVATIVES
 
 
 def derivative(route, name, device):
@@ -164,22 +158,20 @@ CLOSE = {
 
 with warnings.catch_warnings(action="ignore"):
     STOCK = {name: call(device="cpu") for name, call in (EXACT | CLOSE).items()}
-    for route, name in itertools.product(ROUTES, LAYERS):
-        if route in FIRST_DERIVATIVES or name in OTHERS:
-            STOCK[route, name] = derivative(route, name, "cpu")
+    # PyTorch's LSTM lacks some derivatives with oneDNN, and its group norm lacks one.
+    with torch.backends.mkldnn.flags(enabled=False):
+        for route, name in itertools.product(ROUTES, LAYERS):
+            is_lacking = (route, name) == ("dual_upstream", "group_norm")
+            STOCK[route, name] = derivative("doubled" if is_lacking else route, name, "cpu")
     samebits.torch.enable(cuda=True)
 
 
 @on_both
 @pytest.mark.parametrize("name", LAYERS)
 @pytest.mark.parametrize("route", ROUTES)
-def test_a_derivative_is_right_or_is_refused(route, name, device):
-    if (route, name) in STOCK:
-        found = derivative(route, name, device)
-        torch.testing.assert_close(found, STOCK[route, name], rtol=1e-3, atol=1e-3)
-    else:
-        with pytest.raises(samebits.NotCoveredError, match="through normalisation, attention"):
-            derivative(route, name, device)
+def test_a_derivative_is_right(route, name, device):
+    found = derivative(route, name, device)
+    torch.testing.assert_close(found, STOCK[route, name], rtol=1e-3, atol=1e-3)
 
 
 @on_both

@@ -48,6 +48,7 @@ class Composite(NamedTuple):
     """Replaces one overload above autograd, by a function that only calls other ops."""
 
     function: Handler
+    decomposes: bool = False  # it also replaces the parts into which exporters break the op
     serves_vmap: bool = False  # for an op that PyTorch can neither map nor loop over
 
 

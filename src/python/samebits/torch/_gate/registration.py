@@ -122,8 +122,13 @@ def _register_composite(name: str, composite: Composite) -> None:
         except Unsupported as reason:
             raise refusal(name.replace("::", "."), reason) from None
 
-    # Under inference_mode there is no autograd, and the op arrives at its backend.
-    keys = ["AutogradCPU", "AutogradPrivateUse1", "CPU", "PrivateUse1"]
+    # Under inference_mode there is no autograd, and the op arrives at its backend. Exporters never
+    # break up an op that has a kernel of its own there.
+    keys = ["AutogradCPU", "AutogradPrivateUse1"]
+    keys += ["CompositeImplicitAutograd"] if composite.decomposes else ["CPU", "PrivateUse1"]
+    if composite.decomposes:
+        stem, _, form = name.partition(".")
+        overload(stem, form).py_kernels[torch._C.DispatchKey.CompositeImplicitAutograd] = run
     # For a few ops, such as dropout, torch.func has a formula of its own, which varies by device.
     if name in torch._C._dispatch_get_registrations_for_dispatch_key(_TRANSFORMS_KEY):
         keys.append(_TRANSFORMS_KEY)

@@ -13,6 +13,10 @@ def rms_norm(
     eps: float | None = None,
 ) -> Tensor:
     """PyTorch would spell this out for channels-last inputs, and for a weight of another type."""
+    if torch.compiler.is_exporting():  # ONNX and the other formats lack the fused op.
+        parts = torch.ops.aten._fused_rms_norm.default.decompose(x, normalized_shape, weight, eps)
+        y: Tensor = parts[0]
+        return y
     return torch._fused_rms_norm(x, normalized_shape, weight, eps)[0]
 
 

@@ -30,6 +30,8 @@ _IN_FLOAT32 = """_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_neares
     softplus sum sum.dim_IntList tan triplet_margin_loss upsample_bicubic2d upsample_bilinear2d
     upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d
     upsample_trilinear3d"""
+# Under vmap, group_norm is broken up before autocast sees it.
+_IN_FLOAT32 += " native_group_norm"
 # CUDA refuses the first, and runs parts of the others in 16 bits.
 _IN_FLOAT32 += " binary_cross_entropy cross_entropy_loss gru.data gru.input lstm.data lstm.input"
 _IN_THE_WIDEST = """addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add
