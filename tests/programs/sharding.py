@@ -1,7 +1,7 @@
 """A job that spreads models over its ranks, written for CUDA and without a word of samebits.
-Usage: sharding.py FOLDER [TASK...]
+Usage: sharding.py FOLDER
 
-Each rank prints a JSON object with the numbers of each task, on the GPU and on the cpu. Without
+Each rank writes RANK.json with the numbers of each task, on the GPU and on the cpu. Without
 torchrun one process computes the same on the cpu, from the whole batch.
 """
 
@@ -89,7 +89,7 @@ def fsdp_offloaded(place):
 
 
 def fsdp_in_bfloat16(place):
-    return fsdp(place, mp_policy=MixedPrecisionPolicy(torch.bfloat16))
+    return fsdp(place, mp_policy=MixedPrecisionPolicy(torch.bfloat16, torch.bfloat16))
 
 
 def resumed(place, carry_over):
@@ -183,10 +183,13 @@ def sync_batch_norm(place):
 def with_accelerate(place):
     """Returns the numbers of a run, and checks that one which resumes it ends alike."""
     from accelerate import Accelerator
+    from accelerate.state import AcceleratorState
     from accelerate.utils import gather_object
 
     def start(dropout):
-        accelerator = Accelerator()
+        AcceleratorState._reset_state(reset_partial_state=True)
+        accelerator = Accelerator(cpu=place == "cpu")
+        assert accelerator.num_processes == RANKS
         model = filled(nn.Sequential(nn.Linear(5, 7), nn.Dropout(dropout), nn.Linear(7, 2)))
         return accelerator, *accelerator.prepare(model, adam(model))
 
@@ -242,11 +245,7 @@ TASKS = [
     fsdp, fsdp_in_one_bucket, fsdp_offloaded, fsdp_in_bfloat16, fsdp_resumed_from_shards,
     fsdp_resumed_from_one_file, tensor_parallel, sync_batch_norm, with_accelerate, random_numbers,
 ]  # fmt: skip
-found = {
-    task.__name__: [task(place) for place in MESHES or ["cpu"]]
-    for task in TASKS
-    if task.__name__ in sys.argv[2:] or not sys.argv[2:]
-}
+found = {task.__name__: [task(place) for place in MESHES or ["cpu"]] for task in TASKS}
 (FOLDER / f"{RANK}.json").write_text(json.dumps(found))
 if RANKS > 1:
     dist.barrier(device_ids=[RANK])

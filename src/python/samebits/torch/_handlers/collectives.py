@@ -235,10 +235,9 @@ def reduce_scatter(
         return move(op, outputs, inputs, process_group, reduce_op, *options)
     _require_dense_reals([outputs, inputs])
     group = dist.ProcessGroup.unbox(process_group)
-    for y, x in zip(
-        tensors_in([outputs]), inputs if isinstance(inputs, list) else [inputs], strict=True
-    ):
-        whole = torch.stack(x) if isinstance(x, list) else x
+    wholes: Sequence[Tensor | list[Tensor]] = [inputs] if isinstance(inputs, Tensor) else inputs
+    for y, x in zip(tensors_in([outputs]), wholes, strict=True):
+        whole = x if isinstance(x, Tensor) else torch.stack(x)
         _require_parts(whole, y, group.size())
         slices = whole.reshape(group.size(), 1, y.numel())
         y.copy_(_reduced_slice(slices, group, reduce_op, y.device).view(y.shape))
