@@ -70,6 +70,18 @@ def test_a_script_without_a_model_has_one_digest_with_and_without_a_trace():
     )
 
 
+def test_the_option_for_left_padding_works_and_is_named():
+    Path("padded.py").write_text("""import torch
+class Attention(torch.nn.Module):
+    def forward(self, x, shown):
+        return torch.nn.functional.scaled_dot_product_attention(x, x, x, shown)
+x, shown = torch.randn(40, 8), torch.arange(40) >= 3
+print("invariant:", torch.equal(Attention()(x, shown)[3:], Attention()(x[3:], None)))""")
+    assert "invariant: True" in samebits("run", "--padding-invariant", "--trace=a", "padded.py")
+    verdict = samebits("run", "--expect=a", "padded.py", status=1)
+    assert "invariant: False" in verdict and "--padding-invariant is off against on" in verdict
+
+
 def test_an_error_that_is_pending_at_the_exit_fails_the_run():
     script = """import torch
 table, rows = torch.ones(2, 2).cuda(), torch.tensor([5]).cuda()

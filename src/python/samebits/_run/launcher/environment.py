@@ -1,5 +1,6 @@
 """Builds the environment that brings samebits into the program, and pins other libraries."""
 
+import argparse
 import json
 import os
 import shlex
@@ -68,15 +69,16 @@ def _path_with_interpreters(folder: str) -> str:
     return os.pathsep.join([str(own), *os.get_exec_path()])
 
 
-def of_program(folder: str, level: str | None, is_stock: bool, seed: int) -> dict[str, str]:
+def of_program(folder: str, level: str | None, given: argparse.Namespace) -> dict[str, str]:
     pinned = {"PYTHONHASHSEED": "0", "SAMEBITS_PREFIX": str(prefix().absolute())}
     inherited = dict(os.environ)
-    if not is_stock:
+    if not given.stock:
         inherited.pop("NPY_ENABLE_CPU_FEATURES", None)
         pinned |= _plain_arithmetic()
     if "SAMEBITS_DEVICE" in inherited:
         pinned["SAMEBITS_DEVICE"] = inherited["SAMEBITS_DEVICE"]
-    options = {"folder": folder, "level": level, "stock": is_stock, "seed": seed, "pinned": pinned}
+    options = {name: getattr(given, name) for name in ("stock", "seed", "padding_invariant")}
+    options |= {"folder": folder, "level": level, "pinned": pinned}
     paths = [_STARTUP, os.environ.get("PYTHONPATH")]
     own = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "SAMEBITS_RUN": json.dumps(options)}
     return inherited | pinned | own | {"PATH": _path_with_interpreters(folder)}

@@ -111,7 +111,7 @@ def run(arguments: list[str]) -> int:
         collector = Collector(folder, open_trace, comparison, options.steps)
         threading.Thread(target=collector.serve_forever, daemon=True).start()
         level = header.level if is_traced else None
-        variables = environment.of_program(folder, level, options.stock, options.seed)
+        variables = environment.of_program(folder, level, options)
         outcome = run_to_its_end(options.program, variables, folder, collector.on_error)
         collector.lock.acquire()  # for good, as a process may outlive the program
         status = _conclude(collector, outcome, is_traced)

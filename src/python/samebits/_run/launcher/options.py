@@ -45,6 +45,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--trace-level", choices=LEVELS, help="default: steps, or with --stock ops")
     add("--expect", type=Path, metavar="FILE", help="stops with status 1 where this trace differs")
     add("--steps", type=_integer_in(1, 2**63), metavar="N", help="stops after N optimiser steps")
+    add("--padding-invariant", action="store_true", help="keeps left padding from changing bits")
     add("--stock", action="store_true", help="traces, and replaces no arithmetic")
     add("-m", dest="module", nargs=argparse.REMAINDER, help="runs a module, as Python does")
     add("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -62,6 +63,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         )
     if options.stock and options.device is not None:
         parser.error("--stock uses no OpenCL device, so it takes no --device")
+    if options.stock and options.padding_invariant:
+        parser.error("--stock replaces no arithmetic, so it takes no --padding-invariant")
     options.shown = redacted(words[words[0] == sys.executable :])
     if words[0].endswith(".py") or (os.path.isfile(words[0]) and not shutil.which(words[0])):
         words = [sys.executable, *words]

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 
+from ...torch._handlers.attention import SETTINGS
 from ..process.generators import describe
 from ..process.reporter import IS_STOCK, LEVEL
 from ..traces.records import Step, Texts
@@ -75,6 +76,7 @@ def step_of(
 
 def add_context(step: Step, gathered: Gathered, models: Models) -> None:
     step.modes, step.model = gathered.modes, models.description
+    step.passes["--padding-invariant"] = "on" if SETTINGS.padding_invariant else "off"
     vars(step).update(describe())
     if IS_STOCK:
         step.about = {"the number of threads": str(torch.get_num_threads())}

@@ -25,6 +25,7 @@ from ...torch import enable
 from ...torch._digests import local_part
 from ...torch._gate import zero_allocations
 from ..process import machine
+from ..process.channel import OPTIONS
 from ..process.generators import watch_torch
 from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated
 from ..traces.records import Step
@@ -287,7 +288,7 @@ def _follow_modules(follower: Follower) -> None:
 
 def install() -> None:
     if not IS_STOCK:
-        enable(cuda=True)
+        enable(cuda=True, padding_invariant=OPTIONS["padding_invariant"])
         zero_allocations()
         if LEVEL:
             machine.record_gpu()

@@ -46,7 +46,7 @@ def merge(total: Step, other: Step) -> None:
         setattr(total, result, _sum(getattr(total, result), getattr(other, result)))
     for name, share in other.parts.items():
         _add_part(total, name, share)
-    for member in ("modes", "seeds", "generators", "model", "versions", "about"):
+    for member in ("passes", "modes", "seeds", "generators", "model", "versions", "about"):
         setattr(total, member, getattr(total, member) | getattr(other, member))
     total.ops = total.ops + other.ops
 
