@@ -18,12 +18,15 @@ from ._patches import (
     autocast,
     distributed,
     execution,
+    flex_attention,
     interpolation,
     modes,
     norms,
     optimizers,
     processes,
     torchvision,
+    tracing,
+    transformers,
     versions,
 )
 from ._patches import cuda as _cuda
@@ -64,6 +67,9 @@ def _install() -> None:
         subject.install()
     interpolation.install()
     torchvision.install()
+    transformers.install()
+    flex_attention.install()
+    tracing.install()
     processes.install(_call_for_children)
 
 

@@ -96,5 +96,5 @@ def scaled_dot_product_attention(
             batch = torch.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])
             q, k, v = (x.expand(*batch, -1, -1) for x in (q, k, v))
     if mask is not None and not is_causal:
-        k, v, mask = key_positions.in_place_for_sums(k, v, mask, SETTINGS.padding_invariant)
+        k, v, mask = key_positions.as_in_a_full_pass(k, v, mask, SETTINGS.padding_invariant)
     return attend(q, k, v, mask, dropout_p, is_causal, scale)

@@ -29,8 +29,15 @@ def _over_groups(gradient: Tensor, x: Tensor) -> Tensor:
     return gradient.reshape(*x.shape[:-2], -1, *x.shape[-2:]).sum(-3)
 
 
-def _widened(x: Tensor) -> Tensor:
+def widened(x: Tensor) -> Tensor:
     return x if x.dtype is torch.float64 else x.float()
+
+
+def as_under_autocast(x: Tensor) -> Tensor:
+    is_narrowed = x.is_floating_point() and x.dtype is not torch.float64
+    if x.device.type == "meta" or not (is_narrowed and torch.is_autocast_enabled(x.device.type)):
+        return x
+    return x.to(torch.get_autocast_dtype(x.device.type))
 
 
 def _scale_of(q: Tensor, scale: float | None) -> float:
@@ -38,6 +45,12 @@ def _scale_of(q: Tensor, scale: float | None) -> float:
         return scale
     root = math.sqrt(max(int(q.shape[-1]), 1))
     return 1 / (root if q.dtype is torch.float64 else c_float(root).value)
+
+
+def softmax(scores: Tensor) -> Tensor:
+    """Gives +0 to a query that sees no key."""
+    sees_nothing = (scores == -math.inf).all(-1, True)
+    return scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0)
 
 
 def _weights(q: Tensor, k: Tensor, mask: Tensor | None, is_causal: bool, scale: float) -> Tensor:
@@ -49,8 +62,7 @@ def _weights(q: Tensor, k: Tensor, mask: Tensor | None, is_causal: bool, scale: 
     if is_causal:
         is_later = q.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1)
         scores = scores.masked_fill(is_later, -math.inf)
-    sees_nothing = (scores == -math.inf).all(-1, True)
-    return scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0)
+    return softmax(scores)
 
 
 def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> None:
@@ -72,14 +84,12 @@ def attention(
     scale: float | None,
 ) -> Tensor:
     # Under torch.func, a call arrives here before autocast has seen it.
-    if torch.is_autocast_enabled(q.device.type) and q.dtype is not torch.float64:
-        narrow = torch.get_autocast_dtype(q.device.type)
-        q, k, v = (x.to(narrow) for x in (q, k, v))
-        mask = mask.to(narrow) if mask is not None and mask.is_floating_point() else mask
+    q, k, v = map(as_under_autocast, (q, k, v))
+    mask = mask if mask is None else as_under_autocast(mask)
     _check(q, k, v, mask)
     with torch._C._DisableAutocast():
-        keys, values = (for_each_head(_widened(x), q) for x in (k, v))
-        weights = _weights(_widened(q), keys, mask, is_causal, _scale_of(q, scale))
+        keys, values = (for_each_head(widened(x), q) for x in (k, v))
+        weights = _weights(widened(q), keys, mask, is_causal, _scale_of(q, scale))
         if dropout_p:
             ones = torch.ones_like(weights, dtype=torch.float32)
             weights = weights * torch.native_dropout(ones, dropout_p, True)[0]
@@ -98,8 +108,8 @@ def gradients(
     """Returns the gradients of q, k, v and the mask, or None for those that are not needed."""
     q, k, v, mask = inputs
     with torch._C._DisableAutocast():
-        keys, values = (for_each_head(_widened(x), q) for x in (k, v))
-        dy, queries, scale = _widened(dy), _widened(q), _scale_of(q, scale)
+        keys, values = (for_each_head(widened(x), q) for x in (k, v))
+        dy, queries, scale = widened(dy), widened(q), _scale_of(q, scale)
         kept = weights = _weights(queries, keys, mask, is_causal, scale)
         d_weights = dy @ values.mT
         if dropout_p:

@@ -1,0 +1,28 @@
+"""Lets TorchScript's tracer, which ONNX's older exporter uses, see convolutions.
+
+It records only the op _convolution, which PyTorch's own kernel of convolution would have called.
+"""
+
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._gate.registration import implementations
+
+_SHARED_ARGUMENTS = 9  # The further ones of _convolution are settings for cuDNN.
+
+
+def _recorded(*args: Any) -> Tensor:
+    return torch._convolution(*args, False, False, True, True)
+
+
+def as_convolution(*args: Any) -> Tensor:
+    return torch.convolution(*args[:_SHARED_ARGUMENTS])
+
+
+def install() -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        implementations().impl("convolution", _recorded, "Tracer")
