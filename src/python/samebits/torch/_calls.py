@@ -154,17 +154,6 @@ def new_gradients(flags: Sequence[bool], *inputs: Tensor) -> list[Tensor | None]
     ]
 
 
-def _share_memory(x: Tensor, y: Tensor) -> bool:
-    first, second = x.untyped_storage(), y.untyped_storage()
-    distance = first.data_ptr() - second.data_ptr()
-    return bool(-first.nbytes() < distance < second.nbytes())
-
-
-def unaliased(x: Tensor, target: Tensor) -> Tensor:
-    """x, or a copy if writing to the target could change it."""
-    return x.clone() if x.numel() and _share_memory(x, target) else x
-
-
 def computes_in_float64(*operands: object) -> bool:
     types = {x.dtype for x in operands if isinstance(x, Tensor) and x.is_floating_point()}
     return torch.float64 in (types or {torch.get_default_dtype()})
@@ -192,29 +181,9 @@ def broadcast_result(inputs: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
     return torch.empty_like(like, dtype=dtype, device=leader.device)
 
 
-def _can_take_result(y: Tensor, inputs: Sequence[Tensor]) -> bool:
-    """Whether a kernel may write into y while it reads the inputs, of which y is one."""
-
-    def is_harmless(x: Tensor) -> bool:
-        fits = x.dim() <= y.dim() and all(
-            n in (1, size) for n, size in zip(x.shape[::-1], y.shape[::-1], strict=False)
-        )
-        return fits and (x.is_cpu or not y.is_cpu) and not _share_memory(x, y)
-
-    is_plain = y.is_floating_point() and y.is_contiguous() and not y.is_neg()
-    return is_plain and all(x is y or is_harmless(x) for x in inputs)
-
-
-def elementwise(
-    name: str,
-    *operands: Tensor | float,
-    scalars: tuple[float, ...] = (),
-    over: Tensor | None = None,
-) -> Tensor:
-    """The result takes the place of the operand `over` if it can, and is else a new tensor."""
+def elementwise(name: str, *operands: Tensor | float) -> Tensor:
+    """Runs an element-wise op of the library on floats, and returns a new tensor."""
     inputs = [as_floats(x, *operands) for x in operands]
     # Beside a 16-bit float, numbers are float32.
     dtype = next((x.dtype for x in inputs if x.dtype is not torch.float32), torch.float32)
-    in_place = over is not None and _can_take_result(over, inputs)
-    y = over if in_place else broadcast_result(inputs, dtype)
-    return compute(name, y, *inputs, *scalars)
+    return compute(name, broadcast_result(inputs, dtype), *inputs)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+static const sb_aten_value none = {.kind = SB_ATEN_NONE};
 static const sb_aten_value one = {.kind = SB_ATEN_INTEGER, .integer = 1, .real = 1};
 
 static bool has_floats(const sb_aten_call *call, const sb_aten_value *a, const sb_aten_value *b) {
@@ -221,9 +222,6 @@ static sb_tensor clamped_operand(sb_aten_call *call, const sb_aten_value *x,
 
 sb_tensor sb_aten_clamp(sb_aten_call *call, const sb_aten_value *self, const sb_aten_value *low,
                         const sb_aten_value *high) {
-    static const sb_aten_value none = {.kind = SB_ATEN_NONE};
-    low = low ? low : &none;
-    high = high ? high : &none;
     sb_aten_require(call, sb_aten_is_given(low) || sb_aten_is_given(high), SB_CAUSE_VALUE,
                     "clamp needs at least one of 'min' and 'max'");
     sb_aten_value x = {.kind = SB_ATEN_TENSOR, .tensor = clamped_operand(call, self, low, high)};
@@ -244,11 +242,11 @@ SB_ATEN_HANDLER(clamp, self, min, max) {
 }
 
 SB_ATEN_HANDLER(clamp_min, self, min) {
-    sb_aten_return(call, sb_aten_clamp(call, &args->self, &args->min, NULL));
+    sb_aten_return(call, sb_aten_clamp(call, &args->self, &args->min, &none));
 }
 
 SB_ATEN_HANDLER(clamp_max, self, max) {
-    sb_aten_return(call, sb_aten_clamp(call, &args->self, NULL, &args->max));
+    sb_aten_return(call, sb_aten_clamp(call, &args->self, &none, &args->max));
 }
 
 // ---- Ops of three tensors ----

@@ -14,7 +14,7 @@ static inline sb_tensor sb_aten_scale(sb_aten_call *call, const sb_aten_value *s
     return sb_aten_affine(call, self, x, factor, -0.0);
 }
 
-// Works as torch.clamp. Either bound may be NULL or None.
+// Works as torch.clamp. Either bound may be None.
 sb_tensor sb_aten_clamp(sb_aten_call *call, const sb_aten_value *self, const sb_aten_value *low,
                         const sb_aten_value *high);
 
