@@ -108,6 +108,7 @@ ROUTES = {
     "mapped_upstream": with_mapped_upstream,
     "func.grad": lambda layer, x, v: torch.func.grad(loss_of(layer))(x),
     "func.jvp": lambda layer, x, v: torch.func.jvp(layer, (x,), (v,))[1],
+    "func.linearize": torch.no_grad()(lambda layer, x, v: torch.func.linearize(layer, x)[1](v)),
     "func.hessian": lambda layer, x, v: torch.func.hessian(loss_of(layer))(x),
 }
 
@@ -181,16 +182,12 @@ def test_a_derivative_is_right(route, name, device):
     [
         lambda layer, x: make_fx(layer)(x),
         lambda layer, x: make_fx(layer, tracing_mode="symbolic", _allow_non_fake_inputs=True)(x),
-        lambda layer, x: torch.export.export(layer, (x,)),
-        lambda layer, x: torch.func.linearize(layer, x),
+        lambda layer, x: torch.export.export(layer, (x,)).module(),
     ],
 )
-def test_capturing_a_graph_is_refused(capture, name, device):
-    layer, x = LAYERS[name].to(device), X.to(device)
-    before = layer(x)
-    with pytest.raises(samebits.NotCoveredError, match=r"make_fx, torch\.export"):
-        capture(layer, x)
-    assert torch.equal(layer(x), before)
+def test_a_captured_graph_gives_the_layers_bits(capture, name, device):
+    layer, x, v = LAYERS[name].to(device), X.to(device), V.to(device)
+    assert torch.equal(capture(layer, x)(v), layer(v))
 
 
 def trace(function, x):
@@ -199,20 +196,17 @@ def trace(function, x):
 
 
 @on_both
-def test_torchscript_traces_a_layer_rightly_or_is_refused(device):
+def test_torchscript_traces_a_layer_rightly(device):
     x, v = X.to(device), V.to(device)
     norm = partial(F.layer_norm, normalized_shape=[4])
     assert torch.equal(trace(lambda x: norm(x), x)(v), norm(v))
-    for _ in ("through the handlers", "repeated"):
-        F.conv1d(x, v)
-        with pytest.raises(samebits.NotCoveredError, match="for a constant"):
-            trace(lambda x: F.conv1d(x, v), x)
+    assert torch.equal(trace(lambda x: F.conv1d(x, v), x)(v), F.conv1d(v, v))
 
 
 @pytest.mark.parametrize("function", [torch.exp, partial(F.layer_norm, normalized_shape=[4])])
-def test_a_tensor_that_wraps_others_is_refused(function):
-    with pytest.raises(samebits.NotCoveredError, match="subclass"):
-        function(TwoTensor(X, X + 1))
+def test_a_tensor_that_wraps_others_computes_on_each(function):
+    y = function(TwoTensor(X, V.clone()))
+    assert torch.equal(y.a, function(X)) and torch.equal(y.b, function(V))
 
 
 @on_both
