@@ -44,6 +44,8 @@ OPEN_AT_NAN = r"(?i)\.((c|s)?elu|hardswish|hardtanh|relu6|(soft|hard)shrink)$"
 # These may have NaN in further places, as they multiply by zeros that PyTorch skips, or keep a NaN
 # that PyTorch's comparisons drop.
 SPREAD_NAN = r"(?i:conv|margin_?loss)|scaled_dot_product_attention|pdist|fft|stft"
+# As on CUDA, these return the statistics of 16-bit floats in float32.
+FLOAT32_STATISTICS = r"native_(batch|group|layer)_norm|_batch_norm_with_update"
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -89,6 +91,8 @@ def calls():
 
 
 def assert_agrees(name, sample, ours):
+    if re.search(FLOAT32_STATISTICS, name) and sample.dtype is torch.bfloat16:
+        ours = [ours[0], *(y.to(sample.dtype) for y in ours[1:3]), *ours[3:]]
     assert [(y.shape, y.dtype) for y in ours] == [(y.shape, y.dtype) for y in sample.stock]
     for y, theirs in zip(ours, sample.stock, strict=True) if not is_random(name, sample) else ():
         tolerance = (

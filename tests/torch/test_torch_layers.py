@@ -240,6 +240,12 @@ def test_a_gradient_has_the_same_bits_if_it_can_be_differentiated(name):
     same(gradients(layer, x, create_graph=True), gradients(layer, x))
 
 
+@pytest.mark.parametrize("name", ["layer_norm", "rms_norm", "batch_norm", "group_norm", "gru"])
+def test_a_tangent_keeps_the_type_of_16_bit_floats(name):
+    found = tangent(*placed(name, "cuda", torch.bfloat16))
+    close(found, STOCK[jacobian_times, name].bfloat16(), rtol=0.05, atol=0.05)
+
+
 @pytest.mark.parametrize("name", UNPACKED)
 def test_an_exported_layer_has_the_layers_bits(name):
     layer, x, v = placed(name, "cpu")

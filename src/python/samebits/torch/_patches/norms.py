@@ -42,8 +42,13 @@ def _by_group(batch: int, channels: int, plane: int, groups: int) -> _Layout:
     )
 
 
+def _count(layout: _Layout) -> int:
+    return prod(layout.shape[axis] for axis in layout.axes)
+
+
 def _mean(layout: _Layout, x: Tensor) -> Tensor:
-    return x.mean(list(layout.axes), keepdim=True)
+    """The second derivative of torch.mean rounds otherwise in older versions."""
+    return x.sum(list(layout.axes), keepdim=True) / _count(layout)
 
 
 def _standardized(layout: _Layout, x: Tensor, saved_rstd: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -157,7 +162,7 @@ def _through_statistics(
         total = total + d_mean.reshape(rstd.shape)
     if d_rstd is not None:
         total = total - d_rstd.reshape(rstd.shape) * rstd * rstd * z
-    return (total / prod(layout.shape[axis] for axis in layout.axes)).reshape(x.shape)
+    return (total / _count(layout)).reshape(x.shape)
 
 
 class _GroupNorm(torch.autograd.Function):
