@@ -86,6 +86,11 @@ static inline bool sb_aten_is_number(const sb_aten_value *value) {
            value->kind == SB_ATEN_REAL;
 }
 
+// Returns whether a backward op's `output_mask` asks for that gradient.
+static inline bool sb_aten_is_wanted(const sb_aten_value *output_mask, int index) {
+    return index < output_mask->count && output_mask->integers[index];
+}
+
 // Keeps the library's failure. An op that refuses a type counts as not covered in that type.
 void sb_aten_check(sb_aten_call *call, sb_status status);
 

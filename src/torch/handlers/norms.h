@@ -14,11 +14,6 @@ static inline sb_dtype sb_aten_parameter_type(sb_tensor parameter, sb_tensor x) 
     return sb_is_present(parameter) ? parameter.dtype : sb_aten_statistic_type(x);
 }
 
-// Returns whether a backward op's `output_mask` asks for that gradient.
-static inline bool sb_aten_is_wanted(const sb_aten_value *output_mask, int index) {
-    return index < output_mask->count && output_mask->integers[index];
-}
-
 // Returns a tensor for x[batch, channels, ...] with one element for each channel.
 static inline sb_tensor sb_aten_new_channels(sb_aten_call *call, sb_dtype dtype, sb_tensor x) {
     sb_aten_require(call, x.rank >= 2, SB_CAUSE_SHAPE,

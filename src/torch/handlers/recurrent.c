@@ -1,6 +1,6 @@
 // Handles one layer of an LSTM or a GRU in one direction. A GRU has no cell. The package's
 // _handlers/recurrent_layer.py defines both ops, and gives their shapes.
-#include "torch/handlers/norms.h"
+#include "torch/tensors.h"
 
 #define WEIGHTS(args)                                                                              \
     (&(sb_rnn_weights){.input = (args)->w_ih.tensor,                                               \

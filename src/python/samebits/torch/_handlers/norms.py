@@ -1,14 +1,12 @@
 """Replaces the two norms for which PyTorch chooses a formula by the device, layout or type."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 
 
 def rms_norm(
     x: Tensor,
-    normalized_shape: Sequence[int],
+    normalized_shape: list[int],
     weight: Tensor | None = None,
     eps: float | None = None,
 ) -> Tensor:

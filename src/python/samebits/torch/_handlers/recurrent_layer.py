@@ -133,7 +133,7 @@ def _forward_with_derivatives(*operands: Any) -> Results:
         return _forward_in_cells(*operands)
     if not is_tracked(*operands):
         return _below_autograd(torch.ops.samebits.recurrent_layer.default, *operands)
-    results: Results = _Layer.apply(*operands)  # type: ignore[no-untyped-call]
+    results: Results = _Layer.apply(*operands)
     return results
 
 

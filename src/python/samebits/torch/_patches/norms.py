@@ -191,7 +191,7 @@ class _GroupNorm(torch.autograd.Function):
 class _RmsNorm(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, shape: Sequence[int], weight: Tensor | None, eps: float | None
+        ctx: Any, x: Tensor, shape: list[int], weight: Tensor | None, eps: float | None
     ) -> Results:
         y, rstd = torch._fused_rms_norm(x, shape, weight, eps)
         ctx.shape = shape
@@ -220,7 +220,7 @@ def _needs_formula(args: Sequence[object]) -> bool:
 
 def _group_norm(*args: Any) -> Any:
     if not _needs_formula(args):
-        return _GroupNorm.apply(*args)  # type: ignore[no-untyped-call]
+        return _GroupNorm.apply(*args)
     x, weight, bias, *sizes, _ = args
     values = _values(aten.native_group_norm.default, *args)
     layout = _by_group(*sizes)
@@ -230,7 +230,7 @@ def _group_norm(*args: Any) -> Any:
 
 def _rms_norm(*args: Any) -> Any:
     if not _needs_formula(args):
-        return _RmsNorm.apply(*args)  # type: ignore[no-untyped-call]
+        return _RmsNorm.apply(*args)
     x, normalized_shape, weight, _ = args
     values = _values(aten._fused_rms_norm.default, *args)
     layout = _by_row(x, normalized_shape, is_centred=False)
