@@ -368,6 +368,13 @@ def test_a_truncated_object_in_the_cache_is_built_anew(kept, fake_compiler, tmp_
     assert path.read_bytes() == whole and path.parent.name == "cache"
 
 
+def test_those_who_start_together_compile_once(fake_compiler, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAMEBITS_CACHE", str(tmp_path / "cache"))
+    with ThreadPoolExecutor(3) as pool:
+        paths = set(pool.map(build.find_or_compile, ["device.so"] * 3, [tmp_path] * 3))
+    assert len(paths) == fake_compiler() == 1
+
+
 def test_an_unwritable_home_only_costs_time(fake_compiler, tmp_path, monkeypatch, capsys):
     for name in ("SAMEBITS_CACHE", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)

@@ -1,6 +1,7 @@
 """Compiles the gate. No object suits two versions of PyTorch, so that happens at first use."""
 
 import ctypes
+import fcntl
 import hashlib
 import logging
 import os
@@ -9,7 +10,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -83,23 +85,40 @@ def _keep(built: Path, kept: Path) -> None:
         Path(shutil.copy(built, folder)).replace(kept)
 
 
+@contextmanager
+def _one_process_at_a_time(folder: Path) -> Iterator[None]:
+    """The ranks of a job start together, and each compiler takes most of a gigabyte. Where the
+    folder cannot be locked, they all compile."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
 def find_or_compile(name: str, scratch: Path) -> Path:
     """From the cache, or compiled anew. It stays in `scratch` if the cache cannot take it."""
     folder, built = _cache_folder(), scratch / name
-    if folder and _is_whole(folder / name):
-        return folder / name
-    _compile(built)
     if folder is None:
+        _compile(built)
         return built
-    try:
-        _keep(built, folder / name)
-    except OSError as error:
-        print(
-            f"samebits: cannot write to {folder} ({error.strerror}), so each process builds the "
-            "device anew; set SAMEBITS_CACHE to another folder",
-            file=sys.stderr,
-        )
-        return built
+    if _is_whole(folder / name):
+        return folder / name
+    with _one_process_at_a_time(folder):
+        if _is_whole(folder / name):
+            return folder / name
+        _compile(built)
+        try:
+            _keep(built, folder / name)
+        except OSError as error:
+            print(
+                f"samebits: cannot write to {folder} ({error.strerror}), so each process builds "
+                "the device anew; set SAMEBITS_CACHE to another folder",
+                file=sys.stderr,
+            )
+            return built
     return folder / name
 
 
