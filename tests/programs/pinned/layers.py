@@ -131,6 +131,7 @@ layer("lstm/states", partial(nn.LSTM, 20, 11), TOKENS, STATE, STATE, call=lambda
 layer("gru/state", partial(nn.GRU, 20, 11), TOKENS, STATE)
 layer("rnn/relu", partial(nn.RNN, 20, 11, nonlinearity="relu"), TOKENS, STATE)
 layer("rnn/relu/packed", partial(nn.RNN, 20, 11, nonlinearity="relu"), TOKENS, call=packed)
+layer("rnn_cell/relu", lambda: nn.RNNCell(6, 5, nonlinearity="relu"), real(3, 6))
 for name, kind in {"lstm": nn.LSTMCell, "gru": nn.GRUCell, "rnn": nn.RNNCell}.items():
     layer(f"{name}_cell", partial(kind, 20, 11), real(9, 20), call=lambda m, x: m(x, m(x)))
 
