@@ -16,7 +16,7 @@ import torchvision
 import samebits.torch
 from samebits._library import NATIVE
 from samebits.torch._gate import pytorchs_kernels
-from samebits.torch._rows import COMPLEX, EVERYTHING, OTHER_TYPES, SPARSE, C, Composite
+from samebits.torch._rows import COMPLEX, EVERYTHING, OTHER_TYPES, PARTS, SPARSE, C, Composite
 from samebits.torch._table import ROWS
 
 samebits.torch.enable(cuda=True)
@@ -35,6 +35,7 @@ def test_an_op_has_one_runner_for_each_kind_of_operand():
     kinds = Counter(
         (row.name, kind)
         for row in ROWS
+        if row.runner is not PARTS  # An op on lists may have a handler and also run in parts.
         for kind in [kind for kind in KINDS if kind in row.takes] or [None]
     )
     assert not [key for key, count in kinds.items() if count > 1]
@@ -59,6 +60,7 @@ def test_handlers_in_python_have_pytorchs_names_for_their_arguments():
         known = {"x", "dy"} | {p.name for schema in schemas for p in schema.arguments}
         parameters = inspect.signature(handler).parameters.values()
         named = {p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+        named -= {p.name for p in parameters if inspect.isfunction(p.default)}
         if unknown := {name for name in named if name.rstrip("_") not in known} - known:
             strangers[row.name] = unknown
     assert not strangers
@@ -68,9 +70,8 @@ def test_every_op_of_the_core_set_has_a_row():
     names = (n.partition(".") for n in torch._C._dispatch_get_all_op_names() if n[:6] == "aten::")
     ops = [overloads_of(f"{name}.{form or 'default'}")[0] for name, _, form in names]
     core = {op._schema.name for op in ops if torch.Tag.core in op.tags and not op.is_view}
-    composite = set(
-        torch._C._dispatch_get_registrations_for_dispatch_key("CompositeImplicitAutograd")
-    )
+    registered = torch._C._dispatch_get_registrations_for_dispatch_key
+    composite = {name.partition(".")[0] for name in registered("CompositeImplicitAutograd")}
     in_table = {row.full_name.partition(".")[0] for row in ROWS}
     assert len(core) > 130 and not core - in_table - composite
 

@@ -13,11 +13,11 @@ from torch import Tensor
 Tensors = Sequence[Tensor]
 
 
-def unscale(gradients: Tensors, found_inf: Tensor, inv_scale: Tensor) -> None:
+def unscale(x: Tensors, found_inf: Tensor, inv_scale: Tensor) -> None:
     """A product with zero is NaN for exactly what is not finite."""
-    marks = torch.stack([(gradient * 0).sum().float() for gradient in gradients])
+    marks = torch.stack([(gradient * 0).sum().float() for gradient in x])
     found_inf.masked_fill_(marks.isnan().any(), 1)
-    torch._foreach_mul_(list(gradients), inv_scale.view(()))
+    torch._foreach_mul_(list(x), inv_scale.view(()))
 
 
 def update_scale(

@@ -159,7 +159,7 @@ def sparse_mask_projection(x: Tensor, mask: Tensor, accumulate_matches: bool = F
     return with_values(x, kept * counts if accumulate_matches else kept)
 
 
-def convert_indices_from_coo_to_csr(x: Tensor, size: int, *, out_int32: bool = False) -> Tensor:
+def indices_from_coo_to_csr(x: Tensor, size: int, *, out_int32: bool = False) -> Tensor:
     rows = torch.atleast_1d(x.cpu())
     sparse_indices.check_range(rows, size)
     sparse_indices.check_sorted(rows)
@@ -168,7 +168,7 @@ def convert_indices_from_coo_to_csr(x: Tensor, size: int, *, out_int32: bool = F
     return offsets.to(x.device)
 
 
-def convert_indices_from_csr_to_coo(
+def indices_from_csr_to_coo(
     crow_indices: Tensor, col_indices: Tensor, *, out_int32: bool = False, transpose: bool = False
 ) -> Tensor:
     offsets, columns = crow_indices.cpu(), torch.atleast_1d(col_indices.cpu())
