@@ -128,3 +128,16 @@ def test_flex_attention_sees_only_the_listed_blocks(device):
     shown[:4, :4] = False
     expected = F.scaled_dot_product_attention(x, x, x, shown)
     assert torch.equal(flex_attention(x, x, x, block_mask=mask), expected)
+
+
+def test_flex_attention_is_captured():
+    class Relative(nn.Module):
+        def forward(self, x):
+            return flex_attention(x, x, x, lambda score, b, h, i, j: score + (i - j))
+
+    example, other = torch.randn(2, 1, 2, 5, 16, device="cuda")
+    for graph in (
+        torch.export.export(Relative(), (example,)).module(),
+        make_fx(Relative())(example),
+    ):
+        assert torch.equal(graph(other), Relative()(other))

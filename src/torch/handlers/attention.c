@@ -86,7 +86,8 @@ SB_ATEN_HANDLER(_scaled_dot_product_efficient_attention_backward, grad_out_, que
     sb_tensor gradients[INPUTS] = {0};
     for (int i = 0; i < INPUTS; i++)
         if (args->grad_input_mask.integers[i] && sb_is_present(inputs[i]))
-            gradients[i] = sb_aten_new_shaped(call, inputs[i].dtype, inputs[i]);
+            gradients[i] = sb_aten_new_shaped(
+                call, i == MASK ? options.mask.dtype : inputs[i].dtype, inputs[i]);
     SB_ATEN_RUN(call, sb_masked_attention_backward, gradients[Q], gradients[K], gradients[V],
                 gradients[MASK], args->grad_out_.tensor, inputs[Q], inputs[K], inputs[V], &options);
     for (int i = 0; i < INPUTS; i++)

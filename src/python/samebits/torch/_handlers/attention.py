@@ -24,7 +24,7 @@ def _forget_result(y: Tensor, stand_in: Tensor) -> None:
     """PyTorch saves the result for the backward pass, which does not read it. Without it the memory
     is freed sooner, and the result may be changed in place."""
     if type(y) is Tensor and not torch._C._autograd._top_saved_tensors_default_hooks(True):
-        saved = y.grad_fn._raw_saved_output  # type: ignore[union-attr]
+        saved = y.grad_fn._raw_saved_output
         saved.register_hooks(lambda _: None, lambda _: stand_in)
 
 

@@ -5,7 +5,7 @@ weights [..., queries, keys] are in memory at once.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import c_float
 
 import torch
@@ -118,7 +118,7 @@ def gradients(
             )
             kept, d_weights = weights * factors, d_weights * factors
         d_scores = weights * (d_weights - (weights * d_weights).sum(-1, True))
-        formulas = (
+        formulas: tuple[Callable[[Tensor], Tensor], ...] = (
             lambda x: (d_scores @ keys) * scale,
             lambda x: _over_groups((d_scores.mT @ queries) * scale, x),
             lambda x: _over_groups(kept.mT @ dy, x),

@@ -18,6 +18,7 @@ Gradients = tuple[Tensor | None, ...]
 _ATTENTION = torch.ops.aten.scaled_dot_product_attention.default
 _FORWARD = torch.ops.aten._scaled_dot_product_efficient_attention.default
 _BACKWARD = torch.ops.aten._scaled_dot_product_efficient_attention_backward.default
+_FLAGS = 10  # the index of grad_input_mask among the arguments of the backward op
 _spelt_out = partial(attention.scaled_dot_product_attention, attend=attention_formulas.attention)
 
 
@@ -29,10 +30,12 @@ def _empty_results(
     return y, logsumexp, *(query.new_empty((), dtype=torch.int64) for _ in ("seed", "offset"))
 
 
-def _empty_gradients(dy: Tensor, *args: Any, scale: float | None = None) -> Gradients:
-    inputs, are_needed = args[:4], args[9]
+def _empty_gradients(*args: Any, scale: float | None = None) -> Gradients:
+    inputs, are_needed = args[1:5], args[_FLAGS]
     return tuple(
-        x.new_empty(x.shape) if is_needed and x is not None else None
+        x.new_empty(x.shape, dtype=x.dtype if x.is_floating_point() else torch.float32)
+        if is_needed and x is not None
+        else None
         for x, is_needed in zip(inputs, are_needed, strict=True)
     )
 
@@ -68,6 +71,9 @@ def _differentiable_gradients(
 ) -> Gradients:
     """PyTorch has no derivative of the backward op, so the formula gives one where it is wanted."""
     operands = args[:5]  # dy, q, k, v and the mask
+    if hasattr(args[0], "device_mesh") and torch.__version__ < "2.16":
+        # DTensor there expects a gradient for each operand, whether it is needed or not.
+        args = *args[:_FLAGS], [True] * 4, *args[_FLAGS + 1 :]
     below = keys & torch._C._after_autograd_keyset
     if not torch.is_grad_enabled() and not has_tangent(*operands):
         gradients: Gradients = _BACKWARD.redispatch(below, *args, scale=scale)

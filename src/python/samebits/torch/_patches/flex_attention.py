@@ -7,6 +7,7 @@ overlooks which blocks a mask lists, and has no backward pass on the cpu.
 import math
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -71,8 +72,14 @@ def _flex_attention(
         return y, scores.logsumexp(-1) / math.log(2), scores.detach().amax(-1) / math.log(2)
 
 
+def _unless_exporting(stock: Callable[..., object], *args: Any) -> object:
+    """An exported program keeps PyTorch's own op, which other runtimes know."""
+    return stock(*args) if torch.compiler.is_exporting() else _flex_attention(*args)
+
+
 def _replace() -> None:
-    patch(sys.modules[_MODULE], flex_attention_hop=_flex_attention)
+    stock = sys.modules[_MODULE].flex_attention_hop
+    patch(sys.modules[_MODULE], flex_attention_hop=partial(_unless_exporting, stock))
     patch(sys.modules[_MODULE], _validate_device=lambda query, key, value: None)
     # This setting leaves the compiler out, and with it the warning that it is not used.
     patch(sys.modules[_MODULE], _FLEX_ATTENTION_DISABLE_COMPILE_DEBUG=True)

@@ -15,7 +15,8 @@ _SHARED_ARGUMENTS = 9  # The further ones of _convolution are settings for cuDNN
 
 
 def _recorded(*args: Any) -> Tensor:
-    return torch._convolution(*args, False, False, True, True)
+    y: Tensor = torch.ops.aten._convolution.default(*args, False, False, True, True)
+    return y
 
 
 def as_convolution(*args: Any) -> Tensor:
