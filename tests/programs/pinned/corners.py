@@ -154,3 +154,16 @@ case(
     real(9),
     real(9),
 )
+case(
+    "convolution/as-traced",
+    lambda x, w: torch._convolution(
+        x, w, None, [1], [0], [1], False, [0], 1, False, False, True, True
+    ),
+    real(2, 3, 9),
+    real(4, 3, 3),
+)
+case(
+    "conj_physical",
+    lambda x: torch.view_as_real(torch.view_as_complex(x).conj_physical()),
+    real(7, 2),
+)

@@ -5,10 +5,10 @@ This is the only file here that knows the adapter's insides. With --plant, one h
 where it should round once, to show that the digests notice.
 """
 
-import re
 import sys
 from collections import defaultdict
 
+import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import samebits.torch
@@ -19,8 +19,12 @@ from samebits.torch._table import ROWS
 
 from . import torch_digests
 
-EXACT_OPS = """abs|all|any|arange|cast|clamp|copy|equal|fill|gather|greater|less|logical|max|min
-    |negate|sort|top_k|where"""
+# The library's ops with one of these words in their names do not round.
+EXACT_WORDS = set(
+    """abs all any arange argmax argmin cast ceil clamp copy equal fill gather greater indices
+    less logical max maximum min minimum negate offsets round sort top truncate where
+    write""".split()  # noqa: SIM905
+)
 
 unreached, joined = set(), defaultdict(set)
 rounding_ops = set()  # of the library, since PyTorch's latest op began
@@ -28,9 +32,18 @@ rounding_ops = set()  # of the library, since PyTorch's latest op began
 
 @ffi.callback("sb_observer")
 def note_op(user, op, operand, result):
-    if not re.search(EXACT_OPS, decoded(op), re.X):
-        rounding_ops.add(decoded(op))
+    name = decoded(op)
+    if name != "sb_index" and EXACT_WORDS.isdisjoint(name.split("_")):
+        rounding_ops.add(name)
     return 0
+
+
+def kind_of(operands):
+    """These kinds of operand have handlers of their own."""
+    tensors = [x for x in operands if torch.is_tensor(x)]
+    if any(x.layout is not torch.strided for x in tensors):
+        return "/sparse"
+    return "/complex" if any(x.is_complex() for x in tensors) else ""
 
 
 class Watching(TorchDispatchMode):
@@ -41,7 +54,7 @@ class Watching(TorchDispatchMode):
         name = name if name in C_HANDLERS else name.removesuffix("_")
         unreached.discard(f"C {name}")
         if len(rounding_ops) > 1:
-            joined[name.removesuffix("_")] |= rounding_ops
+            joined[name.removesuffix("_") + kind_of(args)] |= rounding_ops
         return result
 
 
