@@ -1,7 +1,7 @@
 // Arguments of ctc.cl. All tensors are dense.
 #pragma once
 
-#include "steps.h"
+#include "float64.h"
 
 enum { CTC_FORWARD, CTC_BACKWARD, CTC_LOSS, CTC_POSTERIORS, CTC_GRADIENT };
 

@@ -1,7 +1,7 @@
 // Arguments of factorization.cl. All tensors are dense, with the problem as their first axis.
 #pragma once
 
-#include "steps.h"
+#include "float64.h"
 
 // factorization.cl says what the operands mean to each of these algorithms.
 enum {

@@ -34,3 +34,9 @@ typedef struct float64_probe_args {
     launch_plan plan;
     tensor_arg failures; // one for each case
 } float64_probe_args;
+
+// Every kernel that is built on lib/steps.h takes this.
+// A launch runs the steps from `first` to before `end`, and each step has that many tasks.
+typedef struct step_range {
+    i64 first, end, tasks;
+} step_range;

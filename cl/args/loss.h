@@ -1,4 +1,5 @@
-// Arguments of the cross-entropy of loss.cl, over dense logits x[rows, classes].
+// Arguments of the losses. The first are for the cross-entropy of loss.cl, over dense logits
+// x[rows, classes].
 #pragma once
 
 #include "rows.h"
@@ -25,3 +26,17 @@ typedef struct cross_entropy_args {
 typedef struct target_scalars {
     target_rule rule;
 } target_scalars;
+
+// Arguments of nll.cl. All tensors are dense.
+typedef struct nll_args {
+    launch_plan plan;
+    tensor_arg terms, term_weights; // [outer, inner]; without class weights, the latter are int32
+    tensor_arg x;                   // [outer, classes, inner]
+    tensor_arg labels, weights;
+    i64 inner;
+    i32 classes, ignored_label;
+} nll_args;
+
+typedef struct nll_scalars {
+    i32 classes, ignored_label;
+} nll_scalars;

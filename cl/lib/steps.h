@@ -4,7 +4,7 @@
 #pragma once
 
 #define SCALAR_PROGRAM
-#include "../args/steps.h"
+#include "../args/float64.h"
 #include "grid.h"
 
 #define FOR_EACH_TASK(problem, step, task, mine)                                                   \

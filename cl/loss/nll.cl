@@ -1,6 +1,6 @@
 // The negative log-likelihood of labels[outer, inner] under x[outer, classes, inner]. A label
 // outside the classes counts as ignored, and the op reports it.
-#include "../args/nll.h"
+#include "../args/loss.h"
 #include "../index/gather.h"
 #include "../lib/map.h"
 

@@ -4,7 +4,7 @@
 // Where the groups divide m, only the device knows how many blocks of rows each has. So group g
 // starts at slot start / rows + g, which leaves it room enough, and a spare slot does nothing. The
 // rows past the last group are one more group, with no k.
-#include "../args/matmul_grouped.h"
+#include "../args/matmul.h"
 #include "../index/offsets.h"
 
 // A block has nothing to store unless `rows` is above zero.
