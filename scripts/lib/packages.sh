@@ -10,7 +10,8 @@ local_root=$deps/root
     test_packages=(libcriterion-dev libmpfr-dev libclblast-dev)
     # The digests of tests/data/programs.txt hold for these versions.
     peer_requirements=(torch==2.16.0 spacy==3.8.21 thinc==8.3.14 safetensors numpy cffi pytest pytest-xdist expecttest
-        transformers==5.27.1 accelerate==1.16.0 peft==0.22.0 lightning==2.6.6 torchvision==0.29.2)
+        transformers==5.27.1 accelerate==1.16.0 peft==0.22.0 lightning==2.6.6 torchvision==0.29.2
+        onnx==1.24.0 onnxscript==0.7.2 onnxruntime==1.32.0)
     mpi_packages=(libopenmpi-dev openmpi-bin)
 }
 
