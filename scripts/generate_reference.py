@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 NOTICE = "`scripts/regenerate` writes this page from the"
 HEADERS = """base runtime tensor elementwise ops indexing vision recurrent text statistics linalg
-    signal shapes nn trace scalar recording mpi"""
+    signal sparse shapes nn trace scalar recording mpi"""
 MODULES = ("samebits", "samebits.torch", "samebits.spacy")
 
 # Only the compiler needs these: guards, includes, and the forms for C++.
