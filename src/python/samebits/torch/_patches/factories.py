@@ -5,18 +5,18 @@ device, decided that a tensor needs a copy, or made a fake tensor.
 """
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from torch.jit._builtins import _find_builtin, _register_builtin
-from torch.utils._device import DeviceContext, _device_constructors
+from torch.utils._device import DeviceContext
 
 from ..._patching import patch, wrap
 from ...errors import ArgumentError
 from .._device import runtime
 from .._device.runtime.selection import DEVICE, Device, checked_index, means_device
+from .stand_ins import stand_in
 
 Request = TypeVar("Request")
 
@@ -44,32 +44,24 @@ def mapped(request: Request) -> Request | torch.device:
     return DEVICE
 
 
-def _with_device_mapped(stock: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    @wraps(stock)
-    def call(*args: object, **kwargs: object) -> Tensor:
-        if "device" in kwargs:
-            kwargs["device"] = mapped(kwargs["device"])
-        # The library stages its uploads by itself, so all memory counts as pinned.
-        kwargs.pop("pin_memory", None)
-        return stock(*args, **kwargs)
-
-    # TorchScript knows PyTorch's functions by their identity.
-    if builtin := _find_builtin(stock):
-        _register_builtin(call, builtin)
-    return call
-
-
-@wraps(_stock_to)
-def _to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    if args:
-        return _stock_to(self, mapped(args[0]), *args[1:], **kwargs)
+def _with_device_mapped(stock: Callable[..., Tensor], /, *args: object, **kwargs: object) -> Tensor:
     if "device" in kwargs:
         kwargs["device"] = mapped(kwargs["device"])
-    return _stock_to(self, **kwargs)
+    # The library stages its uploads by itself, so all memory counts as pinned.
+    kwargs.pop("pin_memory", None)
+    return stock(*args, **kwargs)
 
 
-@wraps(Tensor.cuda)
+def _to(stock: Callable[..., Tensor], self: Tensor, *args: object, **kwargs: object) -> Tensor:
+    if args:
+        return stock(self, mapped(args[0]), *args[1:], **kwargs)
+    if "device" in kwargs:
+        kwargs["device"] = mapped(kwargs["device"])
+    return stock(self, **kwargs)
+
+
 def _cuda(
+    stock: object,
     self: Tensor,
     device: Device = None,
     non_blocking: bool = False,
@@ -80,16 +72,17 @@ def _cuda(
 
 
 def _map_factories() -> None:
-    # torch.set_default_device is shown PyTorch's own functions, so it must list them beforehand.
-    _device_constructors()
     for module, names in _FACTORIES.items():
         for name in names.split():
-            factory = _with_device_mapped(getattr(module, name))
-            # Pickle finds a function by these.
-            patch(factory, __module__=module.__name__, __qualname__=name)
-            patch(module, **{name: factory})
-    patch(Tensor, **{name: _with_device_mapped(getattr(Tensor, name)) for name in _METHODS.split()})
-    patch(Tensor, to=_to, cuda=_cuda)
+            builtin = _find_builtin(getattr(module, name))
+            stand_in(module, name, _with_device_mapped)
+            # TorchScript knows PyTorch's functions by their identity.
+            if builtin:
+                _register_builtin(getattr(module, name), builtin)
+    for name in _METHODS.split():
+        stand_in(Tensor, name, _with_device_mapped)
+    stand_in(Tensor, "to", _to)
+    stand_in(Tensor, "cuda", _cuda)
     # There is one queue, and all memory counts as pinned.
     patch(Tensor, record_stream=lambda self, s: None, pin_memory=lambda self, device=None: self)
     # This class serves `with torch.device(...)` and torch.set_default_device.

@@ -10,6 +10,7 @@ from torch import Tensor
 from ..._patching import wrap
 from .._device import is_on_device, runtime
 from .._device.runtime.selection import DEVICE, Device
+from .stand_ins import stand_in
 
 _default = SimpleNamespace(is_ours=False)
 
@@ -65,5 +66,5 @@ def _set_default_tensor_type(stock: Callable[[object], None], request: object) -
 
 def install() -> None:
     # Both take a type or its name, and PyTorch would start CUDA for either.
-    wrap(Tensor, "type", _type)
+    stand_in(Tensor, "type", _type)
     wrap(torch, "set_default_tensor_type", _set_default_tensor_type)

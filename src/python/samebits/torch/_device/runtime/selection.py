@@ -55,7 +55,9 @@ def checked_index(request: "Device | device") -> int:
 def set_device(device: Device) -> None:
     """In a rank, the first number that comes before any op chooses its GPU."""
     index = checked_index(device)
-    _script.has_asked = True
+    # Strict export traces this function, and in older versions it refuses such an assignment.
+    if not _script.has_asked:
+        _script.has_asked = True
     if index > 0:
         os.environ.setdefault("SAMEBITS_LOCAL_RANK", str(index))
 
