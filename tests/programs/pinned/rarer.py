@@ -149,6 +149,15 @@ case("stft", lambda x: spectrogram(x).abs(), real(2, 90))
 case("istft", lambda x: spectrogram(x).istft(20, 7, window=torch.hann_window(20)), real(2, 90))
 case("fft", lambda x: torch.fft.ifft(torch.fft.fft2(x), norm="ortho"), real(6, 67))
 case("complex", complex_arithmetic, constant(X), constant(X))
+
+
+def complex_draws(x):
+    z, w = (f(x.shape, dtype=torch.cfloat, device=x.device) for f in (torch.rand, torch.randn))
+    added = z.index_add(0, torch.zeros(len(x), dtype=torch.long, device=x.device), w)
+    return torch.view_as_real(torch.stack([added, torch.rand_like(z), torch.randn_like(z)]))
+
+
+case("complex_draws", complex_draws, constant(X))
 for name in ("hann", "hamming", "blackman", "bartlett", "kaiser"):
     case(f"{name}_window", lambda name=name: getattr(torch, f"{name}_window")(19))
 

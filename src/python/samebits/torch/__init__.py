@@ -24,6 +24,7 @@ from ._patches import (
     norms,
     optimizers,
     processes,
+    torchaudio,
     torchvision,
     tracing,
     transformers,
@@ -66,6 +67,7 @@ def _install() -> None:
     for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
         subject.install()
     interpolation.install()
+    torchaudio.install()
     torchvision.install()
     transformers.install()
     flex_attention.install()

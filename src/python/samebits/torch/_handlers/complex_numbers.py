@@ -1,5 +1,8 @@
 """Does the complex arithmetic that spectrograms need, on the real and imaginary parts."""
 
+import math
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -124,3 +127,35 @@ def neg(x: Tensor) -> Tensor:
 
 def reciprocal(x: Tensor) -> Tensor:
     return div(1, x)
+
+
+def index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: complex = 1) -> Tensor:
+    parts = _parts_of_both(x, source if alpha == 1 else mul(source, alpha))
+    pairs = zip(*(both.unbind(-1) for both in parts), strict=True)
+    return from_cartesian(*(part.index_add(dim, index, added) for part, added in pairs))
+
+
+def _drawn_into(z: Tensor, generator: torch.Generator | None, *, is_normal: bool) -> Tensor:
+    """The parts of a normal number share a variance of 1. A `dtype` can make z real."""
+    parts = torch.view_as_real(z) if z.is_complex() else z
+    if is_normal:
+        parts.normal_(0, math.sqrt(0.5) if z.is_complex() else 1, generator=generator)
+    else:
+        parts.uniform_(generator=generator)
+    return z
+
+
+def rand(size: list[int], *, generator: torch.Generator | None = None, **options: Any) -> Tensor:
+    return _drawn_into(torch.empty(size, **options), generator, is_normal=False)
+
+
+def randn(size: list[int], *, generator: torch.Generator | None = None, **options: Any) -> Tensor:
+    return _drawn_into(torch.empty(size, **options), generator, is_normal=True)
+
+
+def rand_like(x: Tensor, *, generator: torch.Generator | None = None, **options: Any) -> Tensor:
+    return _drawn_into(torch.empty_like(x, **options), generator, is_normal=False)
+
+
+def randn_like(x: Tensor, *, generator: torch.Generator | None = None, **options: Any) -> Tensor:
+    return _drawn_into(torch.empty_like(x, **options), generator, is_normal=True)
