@@ -233,9 +233,14 @@ def test_the_old_types_of_tensors():
     torch.set_default_tensor_type("torch.cuda.DoubleTensor")
     try:
         assert isinstance(torch.ones(1), torch.cuda.DoubleTensor)
+        for made in (torch.Tensor([1, 2]), torch.Tensor(2), torch.Tensor(np.ones(2))):
+            assert isinstance(made, torch.cuda.DoubleTensor) and made.shape == (2,)
+        assert torch.Tensor([1, 2]).tolist() == [1, 2] and torch.Tensor(x.cpu()).is_cpu
+        assert type(type("Image", (torch.Tensor,), {})([1])).__name__ == "Image"
     finally:
         torch.set_default_tensor_type(torch.FloatTensor)
     assert isinstance(torch.ones(1), torch.FloatTensor)
+    assert isinstance(torch.Tensor([1]), torch.FloatTensor)
 
 
 def test_the_card_has_bfloat16_and_leads_to_no_foreign_kernel():

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._patching import wrap
+from ..._patching import patch, wrap
 from .._device import is_on_device, runtime
 from .._device.runtime.selection import DEVICE, Device
 from .stand_ins import stand_in
@@ -56,12 +56,22 @@ def _type(
     return stock(self, dtype, non_blocking, **kwargs)
 
 
+def _new_of_default_type(cls: type[Tensor], *args: Any, **kwargs: Any) -> Tensor:
+    """torch.Tensor(...) follows the default type and not the default device. Given a tensor, it
+    makes an alias on any device."""
+    if _default.is_ours and not (args and isinstance(args[0], Tensor)):
+        args, kwargs = (torch.empty(0, device=DEVICE).new(*args, **kwargs),), {}
+    return torch._C.TensorBase.__new__(cls, *args, **kwargs)
+
+
 def _set_default_tensor_type(stock: Callable[[object], None], request: object) -> None:
     tensor_type = _type_of_device(request)
     stock(getattr(torch, tensor_type.__name__) if tensor_type else request)
     if tensor_type or _default.is_ours:
         torch.set_default_device("cuda" if tensor_type else None)
     _default.is_ours = tensor_type is not None
+    if _default.is_ours:
+        patch(Tensor, __new__=staticmethod(_new_of_default_type))
 
 
 def install() -> None:
