@@ -67,6 +67,20 @@ def test_a_full_matrix_has_the_dense_bits_in_every_layout(dtype, place):
 
 
 @PLACES
+@EVERY_LAYOUT
+def test_two_sparse_matrices_give_pytorchs_entries(layout, place):
+    a = torch.tensor([[1.0, 0, 1], [0, 0, 0], [0, 2, 0], [0, 0, 5]])
+    b = torch.tensor([[3.0, 1], [0, 0], [-3, 0]])
+    for pair in ((a, b), (a * 0, b), (a, b * 0)):
+        left, right = (x.to_sparse(layout=layout) for x in pair)
+        with pytorchs_kernels():
+            expected = left @ right
+        y = (left.to(place) @ right.to(place)).cpu()
+        assert y.layout is expected.layout and y._nnz() == expected._nnz()
+        assert torch.equal(y.to_dense(), expected.to_dense())
+
+
+@PLACES
 def test_csc_matrices_add_and_convert(place):
     x, y = torch.randn(2, 4, 5, device=place).relu()
     total = x.to_sparse_csc() + y.to_sparse_csc()
@@ -212,8 +226,6 @@ def test_other_sparse_arithmetic_is_refused(place):
     for use in (
         a.tanh,
         x.to_sparse_csr().sin,
-        lambda: a @ a,
-        lambda: torch.sparse.mm(a, a),
         lambda: torch.sparse.softmax(a, 1),
         lambda: torch.hspmm(a, x),
         lambda: torch.bmm(a.unsqueeze(0), x.unsqueeze(0)),

@@ -60,6 +60,7 @@ IN_EVERY_LAYOUT = {
     "mm/dense-first": lambda a, d, x: d[:, :2].T @ a,
     "mm/transposed": lambda a, d, x: torch.spmm(a.t(), d[:, :2]),
     "mm/batch": lambda a, d, x: a @ torch.stack([x, -x]),
+    "mm/sparse": lambda a, d, x: a.detach() @ sparse(x.detach(), a.layout, 4),
     "mv": lambda a, d, x: a @ x[:, 0],
     "addmm": lambda a, d, x: torch.addmm(d[0, :3], a, x, beta=0.3, alpha=0.7),
     "linear": lambda a, d, x: torch.nn.functional.linear(a, x.T, d[0, :3]),
@@ -83,6 +84,7 @@ IN_COO_AND_CSR = {
 IN_COO = {
     "sparse.addmm/dense": lambda a, d, x: torch.sparse.addmm(d[:, :3], d, x),
     "repeated/mm": lambda a, d, x: torch.sparse.mm(repeated(a), x),
+    "repeated/mm/sparse": lambda a, d, x: torch.sparse.mm(repeated(a), sparse(x, a.layout, 4)),
     "repeated/coalesce": lambda a, d, x: repeated(a).coalesce().values(),
     "repeated/floor": lambda a, d, x: repeated(a.detach()).floor(),
     "mul/rows": lambda a, d, x: d[:, :1].detach() * a / 3,

@@ -591,6 +591,7 @@ ROWS = [
     Op("sparse_sampled_addmm", sparse.products.sparse_sampled_addmm, SPARSE),
     Op("_sparse_mm_reduce_impl", sparse.products.sparse_mm_reduce, SPARSE),
     Op("_sparse_mm_reduce_impl_backward", sparse.products.sparse_mm_reduce_backward, SPARSE),
+    Op("_sparse_sparse_matmul", sparse.products.sparse_sparse_matmul, SPARSE),
     Op("_sparse_addmm", sparse.products.sparse_addmm, AS_GIVEN),
     Op("_sparse_addmm", sparse.products.sparse_addmm, SPARSE),
     Op("_sparse_sum", sparse.arithmetic.sparse_sum, SPARSE),

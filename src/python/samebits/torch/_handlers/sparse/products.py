@@ -1,6 +1,7 @@
-"""Multiplies a sparse matrix and a dense one. docs/sparse.md gives the orders.
+"""Multiplies sparse matrices. docs/sparse.md gives the orders.
 
-The library checks each index as it follows it, so none of these waits for the device to do that.
+The library checks each index as it follows it, so a product with a dense operand need not wait for
+the device to do that.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,16 @@ from torch import Tensor
 
 from ..._calls import compute, new_tensor, require
 from ..._refusals import Unsupported
-from .layouts import indices_of, is_dense, is_plain_matrix, values_of, with_values
+from .layouts import (
+    as_coo,
+    coalesce,
+    indices_of,
+    is_dense,
+    is_plain_matrix,
+    new_coo,
+    values_of,
+    with_values,
+)
 
 _EXTREMES = {"amax": "max", "max": "max", "amin": "min", "min": "min"}
 
@@ -67,7 +77,31 @@ def _as_column(vec: Tensor) -> Tensor:
     return vec.unsqueeze(1)
 
 
+def _meeting_entries(columns: Tensor, sorted_rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns every pair (i, j) with columns[i] == sorted_rows[j], ordered by i and then by j."""
+    starts = torch.searchsorted(sorted_rows, columns)
+    ends = torch.searchsorted(sorted_rows, columns, right=True)
+    lengths = ends - starts
+    i = torch.repeat_interleave(lengths)
+    return i, torch.arange(len(i), device=i.device) + (ends - lengths.cumsum(0))[i]
+
+
+def sparse_sparse_matmul(x: Tensor, other: Tensor) -> Tensor:
+    """The result stores each element that has a term, even if its terms add up to zero."""
+    _require_product(x, other)
+    if not (is_plain_matrix(x) and is_plain_matrix(other) and x.is_floating_point()):
+        raise Unsupported("unless both operands are COO, CSR or CSC matrices of floats")
+    a, b = (coalesce(as_coo(factor).to(_working_type(x))) for factor in (x, other))
+    (a_rows, a_columns), (b_rows, b_columns) = a._indices(), b._indices()
+    i, j = _meeting_entries(a_columns, b_rows)
+    indices, terms = torch.stack([a_rows[i], b_columns[j]]), a._values()[i] * b._values()[j]
+    y = coalesce(new_coo((x.shape[0], other.shape[1]), indices, terms, False)).to(x.dtype)
+    return y if x.is_sparse else y.to_sparse_csr()
+
+
 def mm(x: Tensor, mat2: Tensor) -> Tensor:
+    if not (is_dense(x) or is_dense(mat2)):
+        return sparse_sparse_matmul(x, mat2)
     _require_product(x, mat2)
     return _product(x, mat2, x.dtype)
 
