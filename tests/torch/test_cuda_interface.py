@@ -223,6 +223,15 @@ def test_classes_and_methods_that_take_a_device(request_):
         torch.set_default_device(None)
 
 
+def test_a_generator_names_its_device_and_draws_as_the_cpus():
+    generator = torch.Generator("cuda").manual_seed(3)
+    expected = torch.randn(4, generator=torch.Generator().manual_seed(3))
+    for other in (generator.clone_state(), pickle.loads(pickle.dumps(generator)), generator):
+        assert isinstance(other, torch.Generator) and other.device == DEVICE
+        assert torch.equal(torch.randn(4, generator=other, device="cuda").cpu(), expected)
+    assert torch.Generator().device == torch.device("cpu")
+
+
 def test_the_old_types_of_tensors():
     x = torch.cuda.FloatTensor([1, 2])
     assert x.tolist() == [1, 2] and torch.cuda.LongTensor(2, 3).shape == (2, 3)

@@ -89,6 +89,20 @@ def _map_factories() -> None:
     wrap(DeviceContext, "__init__", lambda stock, self, device: stock(self, mapped(device)))
 
 
+class _DeviceGenerator(torch.Generator):
+    """Draws as a generator for the cpu does, so that both give the same numbers. It names the
+    device, since programs replace and reseed a generator that seems to be on another."""
+
+    __slots__ = ()
+    device = DEVICE
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return torch.Generator, ("cuda",), *super().__reduce__()[2:]
+
+    def clone_state(self) -> torch.Generator:
+        return _DeviceGenerator().set_state(self.get_state())
+
+
 def _substitute_class(name: str, make_for_device: Callable[..., object], default: str) -> None:
     """Replaces a class of torch that is written in C, and whose first argument is a device.
     Instances of the original count as instances of the substitute."""
@@ -120,8 +134,7 @@ def _substitute_class(name: str, make_for_device: Callable[..., object], default
 
 def install() -> None:
     _map_factories()
-    # A generator for the device is one for the cpu, so that both give the same numbers.
-    _substitute_class("Generator", torch.Generator, default="cpu")
+    _substitute_class("Generator", _DeviceGenerator, default="cpu")
     # PyTorch's own would neither wait for the queue nor take times.
     _substitute_class("Stream", runtime.Stream, default="cuda")
     _substitute_class("Event", runtime.Event, default="cuda")
