@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import operator
 import pickle
 import sys
 
@@ -91,14 +92,61 @@ def test_complex_draws_have_pytorchs_distributions(place):
     assert torch.randn_like(like, dtype=torch.float32).var().item() == pytest.approx(1, abs=0.05)
 
 
+def written(z, index):
+    z = z.clone()
+    z[:, index[:2]] = z[:, :2].conj() * 2
+    z[z.real > 1] = 1j
+    return z
+
+
+COMPLEX_FUNCTIONS = {
+    "index_add": lambda z, index: z.index_add(-1, index, z.index_select(-1, index), alpha=2j),
+    "reading": lambda z, index: z[:, index],
+    "writing": written,
+    "mm": lambda z, index: z @ z.mH,
+    "mv": lambda z, index: z @ z[0].conj(),
+    "bmm": lambda z, index: torch.einsum("ix,jx->ijx", z, z) @ z.mT.expand(2, 4, 2),
+    "bmm of batches": lambda z, index: torch.bmm(z.view(2, 2, 2), z.view(2, 2, 2).mH),
+}
+
+
 @PLACES
-def test_complex_values_are_added_at_indices(place):
+@pytest.mark.parametrize("function", COMPLEX_FUNCTIONS.values(), ids=COMPLEX_FUNCTIONS)
+def test_complex_results_and_gradients_are_pytorchs(function, place):
     def results(place):
-        z, index = start.to(place, copy=True).requires_grad_(), torch.tensor([2, 0, 2]).to(place)
-        y = z.index_add(-1, index, z.index_select(-1, index), alpha=2j)
+        z = start.to(place, copy=True).requires_grad_()
+        y = function(z, torch.tensor([2, 0, 2], device=place))
         return y.detach().cpu(), torch.autograd.grad(y.abs().sum(), z)[0].cpu()
 
+    torch.manual_seed(0)
     start = torch.randn(2, 4, dtype=torch.cfloat)
     found = results(place)
     with pytorchs_kernels():
         torch.testing.assert_close(found, results("cpu"))
+
+
+@PLACES
+@pytest.mark.parametrize(
+    "function, dtype",
+    [
+        (operator.matmul, torch.cfloat),
+        (operator.matmul, torch.long),
+        (operator.iadd, torch.long),
+        (operator.imul, torch.bool),
+        (operator.itruediv, torch.long),
+    ],
+)
+def test_operators_report_a_wrong_type_as_pytorchs_do(function, dtype, place):
+    with pytest.raises(RuntimeError), pytorchs_kernels():
+        function(torch.ones(2, 2, dtype=dtype), torch.ones(2, 2))
+    with pytest.raises(samebits.Error):
+        function(torch.ones(2, 2, dtype=dtype, device=place), torch.ones(2, 2, device=place))
+
+
+@PLACES
+@pytest.mark.parametrize("function", [torch.fft.fftfreq, torch.fft.rfftfreq])
+@pytest.mark.parametrize("n", [1, 8, 11])
+def test_frequencies_are_pytorchs(function, n, place):
+    found = function(n, 0.3, device=place).cpu()
+    with pytorchs_kernels():
+        torch.testing.assert_close(found, function(n, 0.3))

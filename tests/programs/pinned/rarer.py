@@ -157,7 +157,15 @@ def complex_draws(x):
     return torch.view_as_real(torch.stack([added, torch.rand_like(z), torch.randn_like(z)]))
 
 
+def complex_products(a, b):
+    z = torch.complex(a, b)
+    put = z.index_put([torch.tensor([1, 1], device=z.device)], z[0], accumulate=True)
+    return z @ z.mH, z @ z[0], z[None] @ z.mT[None], put, z[[0, 0]]
+
+
 case("complex_draws", complex_draws, constant(X))
+case("complex_products", complex_products, real(3, 40), real(3, 40))
+case("fftfreq", lambda: (torch.fft.fftfreq(11, 0.3), torch.fft.rfftfreq(12, 0.3)))
 for name in ("hann", "hamming", "blackman", "bartlett", "kaiser"):
     case(f"{name}_window", lambda name=name: getattr(torch, f"{name}_window")(19))
 

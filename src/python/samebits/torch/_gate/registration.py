@@ -14,7 +14,7 @@ import torch
 from ..._context import CONTEXT
 from ..._helper import socket_to_helper
 from ..._library import NATIVE, address_of
-from ...errors import DTypeError
+from ...errors import ArgumentError
 from .._device import NAME
 from .._refusals import Unsupported, refusal
 from .._rows import COMPLEX, OTHER_TYPES, PARTS, SPARSE, C, Composite, Handler, Op, Takes
@@ -76,7 +76,7 @@ def _wait_for_context() -> int:
 
 
 def _refuse_cast(result: torch.dtype, target: torch.dtype) -> None:
-    raise DTypeError(f"a result in {result} cannot be stored in {target}")
+    raise ArgumentError(f"a result in {result} cannot be stored in {target}")
 
 
 def _define_services() -> None:

@@ -10,7 +10,7 @@ from torch._C import DispatchKey, DispatchKeySet
 from torch._ops import OpOverload
 
 from ..._library import lib
-from ...errors import of_status
+from ...errors import ArgumentError, DTypeError, of_status
 from .._calls import unusual_type
 from .._refusals import Unsupported, UnsupportedType, refusal
 from .._rows import COMPLEX, EVERYTHING, EXACT, OTHER_TYPES, SPARSE, Handler, Op
@@ -103,6 +103,9 @@ class Kernel:
             return self._answer(request, args, kwargs)
         except Unsupported as reason:
             raise refusal(self.op, reason) from None
+        except DTypeError as error:
+            # Tensor's operators swallow a TypeError, and Python would then run `a += b` as `a + b`.
+            raise ArgumentError(str(error)) from error
 
     def _answer(
         self, request: bytes, args: tuple[object, ...], kwargs: dict[str, object]

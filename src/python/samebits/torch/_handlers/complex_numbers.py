@@ -1,11 +1,13 @@
 """Does the complex arithmetic that spectrograms need, on the real and imaginary parts."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from ...errors import ArgumentError
 from .._calls import broadcast_result, compute, elementwise
 from .._device import NAME, is_on_device
 from .._refusals import Unsupported, UnsupportedType
@@ -129,10 +131,52 @@ def reciprocal(x: Tensor) -> Tensor:
     return div(1, x)
 
 
+def _check_types(a: Tensor, b: Tensor) -> None:
+    if a.dtype is not b.dtype:
+        raise ArgumentError(f"expected operands of one type, but got {a.dtype} and {b.dtype}")
+
+
+def _part_by_part(write: Callable[[Tensor, Tensor], Tensor], x: Tensor, source: Tensor) -> Tensor:
+    pairs = zip(parts_of(x).unbind(-1), parts_of(source).unbind(-1), strict=True)
+    return from_cartesian(*(write(part, written) for part, written in pairs))
+
+
 def index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: complex = 1) -> Tensor:
-    parts = _parts_of_both(x, source if alpha == 1 else mul(source, alpha))
-    pairs = zip(*(both.unbind(-1) for both in parts), strict=True)
-    return from_cartesian(*(part.index_add(dim, index, added) for part, added in pairs))
+    _check_types(x, source)
+    scaled = source if alpha == 1 else mul(source, alpha)
+    return _part_by_part(lambda part, added: part.index_add(dim, index, added), x, scaled)
+
+
+def index_put(
+    x: Tensor,
+    indices: list[Tensor | None],
+    values: Tensor,
+    accumulate: bool = False,
+    unsafe: bool = False,
+) -> Tensor:
+    _check_types(x, values)
+    put = torch.ops.aten.index_put.default
+    return _part_by_part(lambda part, new: put(part, indices, new, accumulate), x, values)
+
+
+def _product(real_product: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> Tensor:
+    """Takes four real products, each in its own order, and then one sum for each part."""
+    _check_types(x, y)
+    (a, b), (c, d) = parts_of(x).unbind(-1), parts_of(y).unbind(-1)
+    real = real_product(a, c) - real_product(b, d)
+    return from_cartesian(real, real_product(a, d) + real_product(b, c))
+
+
+def mm(x: Tensor, mat2: Tensor) -> Tensor:
+    return _product(torch.mm, x, mat2)
+
+
+def bmm(x: Tensor, mat2: Tensor) -> Tensor:
+    return _product(torch.bmm, x, mat2)
+
+
+def mv(x: Tensor, vec: Tensor) -> Tensor:
+    return _product(torch.mv, x, vec)
 
 
 def _drawn_into(z: Tensor, generator: torch.Generator | None, *, is_normal: bool) -> Tensor:
