@@ -74,16 +74,20 @@ static void upload(sb_aten_call *call, sb_tensor *x, const void *data) {
 static void bind_tensor(sb_aten_call *call, sb_aten_value *value, const sb_aten_tensor *given,
                         spans *on_cpu) {
     sb_tensor *x = &value->tensor;
-    int64_t last = 0;
     x->dtype = (sb_dtype)given->dtype;
     x->rank = given->rank;
     for (int axis = 0; axis < given->rank; axis++) {
         x->shape[axis] = given->shape[axis];
         x->strides[axis] = given->strides[axis];
-        last += (given->shape[axis] - 1) * given->strides[axis];
     }
-    if (given->access == SB_ATEN_SHAPE_ONLY || sb_element_count(*x) == 0)
+    if (given->access == SB_ATEN_SHAPE_ONLY)
         return;
+    if (sb_element_count(*x) == 0) {
+        // The library also counts no elements in a view that is too large for it.
+        const char *flaw = sb_reshape(*x, x->rank, x->shape).flaw;
+        sb_aten_require(call, !flaw, SB_CAUSE_SHAPE, "%s", flaw ? flaw : "");
+        return;
+    }
     const bool has_memory = given->storage.block || given->storage.data;
     if (!sb_aten_require(call, has_memory, SB_CAUSE_VALUE, "a tensor's storage has no memory"))
         return;
@@ -92,6 +96,9 @@ static void bind_tensor(sb_aten_call *call, sb_aten_value *value, const sb_aten_
         x->offset = given->offset;
         return;
     }
+    int64_t last = 0;
+    for (int axis = 0; axis < x->rank; axis++)
+        last += (x->shape[axis] - 1) * x->strides[axis];
     char *start = (char *)given->storage.data + given->offset * size_of(x->dtype);
     if (!call->is_on_device)
         on_cpu->items[on_cpu->count++] = (span){.tensor = x,

@@ -22,6 +22,14 @@ inline bool is_aligned(const at::Tensor &x) {
     return reinterpret_cast<uintptr_t>(x.storage().data()) % x.element_size() == 0;
 }
 
+// A storage can shrink under its tensors, as FSDP makes it do.
+inline void require_memory(const at::Tensor &x) {
+    const size_t needed = at::detail::computeStorageNbytes(x.sizes(), x.strides(), x.element_size(),
+                                                           x.storage_offset());
+    TORCH_CHECK(needed <= x.storage().nbytes(), "a tensor needs a storage of ", needed,
+                " bytes, and has one of ", x.storage().nbytes());
+}
+
 inline bool is_integer_on_cpu(const at::Tensor &x) {
     return x.defined() && x.is_cpu() && x.dim() == 0 && x.scalar_type() == at::kLong;
 }
@@ -164,6 +172,8 @@ class CCall : sb_aten_host {
             return;
         if (given.unsafeGetTensorImpl()->is_wrapped_number())
             return describe(argument, number_in(given), access);
+        if (access != SB_ATEN_SHAPE_ONLY)
+            require_memory(given);
         const at::Tensor &x = usable(given, access);
         has_tensors_ = true;
         has_floats_ |= x.is_floating_point();

@@ -41,6 +41,16 @@ def _check(x: Tensor) -> None:
         raise Unsupported("for a tensor without a storage, as under torch.func")
     if x.dtype not in TYPES:
         raise UnsupportedType(x.dtype)
+    if not x._is_zerotensor():
+        _require_memory(x)
+
+
+def _require_memory(x: Tensor) -> None:
+    """A storage can shrink under its tensors, as FSDP makes it do."""
+    last = sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
+    needed, found = (x.storage_offset() + last + 1) * x.itemsize, x.untyped_storage().nbytes()
+    if x.numel() and needed > found:
+        raise ArgumentError(f"a tensor needs a storage of {needed} bytes, and has one of {found}")
 
 
 def _two_devices() -> Error:
