@@ -24,10 +24,19 @@ sb_dtype sb_aten_result_type(const sb_aten_call *call, const sb_aten_value *cons
 // Refuses a number that the type cannot hold, as PyTorch does for the value of a fill.
 void sb_aten_require_fit(sb_aten_call *call, sb_dtype dtype, const sb_aten_value *number);
 
+// Refuses integers and bools, as types in which the op is not covered.
+void sb_aten_require_floats(sb_aten_call *call, sb_tensor x);
+
 // ---- Shapes and views ----
 
 // Returns the axis counted from the first. As in PyTorch, a tensor without axes has the axis 0.
 int sb_aten_axis(sb_aten_call *call, int64_t dim, int rank);
+
+// Returns a bit for each axis that the list names. None may be named twice.
+unsigned sb_aten_axes(sb_aten_call *call, const sb_aten_value *dims, int rank);
+
+// Returns the view in which each axis that only repeats an element has the size 1.
+sb_tensor sb_aten_without_repeats(sb_tensor x);
 
 // Works as torch.atleast_1d.
 sb_tensor sb_aten_with_an_axis(sb_tensor x);
@@ -80,6 +89,11 @@ sb_tensor sb_aten_contiguous(sb_aten_call *call, sb_tensor x);
 sb_tensor sb_aten_reshape(sb_aten_call *call, sb_tensor x, int rank, const int64_t *shape);
 // Merges the axes from first to last, which are counted from the first.
 sb_tensor sb_aten_flatten(sb_aten_call *call, sb_tensor x, int first, int last);
+
+// Converts integers and bools to the default type of floats.
+static inline sb_tensor sb_aten_as_floats(sb_aten_call *call, sb_tensor x) {
+    return sb_aten_is_float(x.dtype) ? x : sb_aten_cast(call, x, call->default_dtype);
+}
 
 // Returns x, or a copy of it if writing to the target could change it.
 sb_tensor sb_aten_unaliased(sb_aten_call *call, sb_tensor x, sb_tensor target);

@@ -8,11 +8,14 @@
 
 namespace samebits {
 
-// PyTorch leaves two kinds of cast to the processor: a float that an integer type cannot hold, and
-// a NaN that becomes a 16-bit float. Call this with PyTorch's own kernels in force.
+// PyTorch leaves three kinds of cast to the processor: a float that an integer type cannot hold, a
+// NaN that becomes a 16-bit float, and a NaN of float16 that becomes float32. Call this with
+// PyTorch's own kernels in force.
 inline bool cast_depends_on_processor(const at::Tensor &y, const at::Tensor &x) {
     const at::ScalarType type = y.scalar_type();
-    const bool is_safe = y.is_floating_point() ? y.element_size() > 2 : type == at::kBool;
+    const bool widens_half = x.scalar_type() == at::kHalf && type == at::kFloat;
+    const bool is_safe =
+        y.is_floating_point() ? y.element_size() > 2 && !widens_half : type == at::kBool;
     if (is_safe || !x.is_floating_point() || x.scalar_type() == type || !x.numel() || !y.numel())
         return false;
     const auto [lowest, highest] = at::aminmax(x);

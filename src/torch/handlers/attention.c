@@ -14,9 +14,7 @@ static sb_tensor as_terms(sb_aten_call *call, sb_tensor mask) {
     const sb_tensor shown = sb_aten_number(call, SB_FLOAT32, &zero),
                     hidden = sb_aten_number(call, SB_FLOAT32, &lowest);
     // An axis that only repeats the mask is left for the library to broadcast.
-    for (int axis = 0; axis < mask.rank; axis++)
-        if (mask.strides[axis] == 0 && mask.shape[axis] > 1)
-            mask.shape[axis] = 1;
+    mask = sb_aten_without_repeats(mask);
     const sb_tensor terms = sb_aten_new_shaped(call, SB_FLOAT32, mask);
     SB_ATEN_RUN(call, sb_where, terms, mask, shown, hidden);
     return terms;

@@ -31,15 +31,8 @@ SB_ATEN_HANDLER(copy_, self, src, non_blocking) {
 }
 
 // A broadcast view may be filled, so each element is written once.
-static sb_tensor distinct_elements(sb_tensor y) {
-    for (int axis = 0; axis < y.rank; axis++)
-        if (y.strides[axis] == 0 && y.shape[axis] > 1)
-            y.shape[axis] = 1;
-    return y;
-}
-
 SB_ATEN_HANDLER(fill_, self, value) {
-    const sb_tensor y = distinct_elements(args->self.tensor);
+    const sb_tensor y = sb_aten_without_repeats(args->self.tensor);
     if (sb_aten_is_number(&args->value)) {
         sb_aten_require_fit(call, y.dtype, &args->value);
         sb_aten_fill(call, y, &args->value);
@@ -52,7 +45,7 @@ SB_ATEN_HANDLER(fill_, self, value) {
 }
 
 SB_ATEN_HANDLER(zero_, self) {
-    SB_ATEN_RUN(call, sb_fill_int64, distinct_elements(args->self.tensor), 0);
+    SB_ATEN_RUN(call, sb_fill_int64, sb_aten_without_repeats(args->self.tensor), 0);
     sb_aten_return(call, args->self.tensor);
 }
 

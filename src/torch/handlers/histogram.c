@@ -6,8 +6,7 @@
 // Returns y[count], to which each element of bins[n] has added its weight, or 1 without weights.
 static sb_tensor tally(sb_aten_call *call, sb_tensor bins, int64_t count, sb_tensor weights) {
     if (!sb_is_present(weights))
-        weights =
-            sb_aten_number(call, SB_INT64, &(sb_aten_value){.kind = SB_ATEN_INTEGER, .integer = 1});
+        weights = sb_aten_integer(call, SB_INT64, 1);
     const sb_tensor y = sb_aten_new(call, weights.dtype, 1, &count);
     SB_ATEN_RUN(call, sb_fill_int64, y, 0);
     SB_ATEN_RUN(call, sb_scatter_along, y, bins, weights, 0, SB_INDEX_ADD);

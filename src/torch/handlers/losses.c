@@ -39,12 +39,24 @@ static sb_tensor weighted(sb_aten_call *call, sb_tensor terms, sb_tensor weight)
     return y;
 }
 
+// In these losses, PyTorch lets no other operand broadcast the input or the target.
+static void require_own_shape(sb_aten_call *call, const pointwise_loss *loss, sb_tensor terms) {
+    const bool follows_x =
+        loss->formula == SB_SOFT_MARGIN_LOSS || loss->formula == SB_PROBABILITY_LOSS;
+    const sb_tensor own = follows_x ? loss->x : loss->target;
+    if ((follows_x || loss->formula == SB_LOGIT_LOSS) && !sb_aten_same_shape(terms, own))
+        sb_aten_require(call, false, SB_CAUSE_SHAPE,
+                        "the operands of the loss broadcast to %s, and must fit %s",
+                        sb_aten_shape_text(call, terms), sb_aten_shape_text(call, own));
+}
+
 static void forward(sb_aten_call *call, pointwise_loss given) {
     const pointwise_loss loss = prepared(call, given);
     sb_tensor terms = new_terms(call, loss.x, loss.target, loss.positive_weight);
     SB_ATEN_RUN(call, sb_loss_terms, terms, loss.x, loss.target, loss.positive_weight, loss.formula,
                 loss.delta);
     terms = weighted(call, terms, loss.weight);
+    require_own_shape(call, &loss, terms);
     if (loss.reduction == SB_EACH_TERM) {
         sb_aten_return(call, terms);
         return;
@@ -64,10 +76,10 @@ static void backward(sb_aten_call *call, pointwise_loss given) {
     SB_ATEN_RUN(call, sb_loss_terms_backward, dx, loss.dy, loss.x, loss.target, loss.formula,
                 loss.delta, factor);
     dx = weighted(call, dx, loss.weight);
+    require_own_shape(call, &loss, dx);
     // These two formulas have no factor.
     if (is_mean && (loss.formula == SB_SOFT_MARGIN_LOSS || loss.formula == SB_PROBABILITY_LOSS)) {
-        const sb_tensor divisor = sb_aten_number(
-            call, dx.dtype, &(sb_aten_value){.kind = SB_ATEN_INTEGER, .integer = count});
+        const sb_tensor divisor = sb_aten_integer(call, dx.dtype, count);
         SB_ATEN_RUN(call, sb_divide, dx, dx, divisor);
     }
     sb_aten_return(call, dx);

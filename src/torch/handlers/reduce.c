@@ -13,14 +13,7 @@ typedef struct {
 static unsigned axes_named(sb_aten_call *call, const sb_aten_value *dim, int rank) {
     if (dim->kind == SB_ATEN_INTEGER)
         return 1U << sb_aten_axis(call, dim->integer, rank);
-    unsigned axes = dim->count ? 0 : (1U << (rank ? rank : 1)) - 1;
-    for (int i = 0; i < dim->count; i++) {
-        const int axis = sb_aten_axis(call, dim->integers[i], rank);
-        sb_aten_require(call, !(axes >> axis & 1), SB_CAUSE_AXIS,
-                        "dim %d appears more than once in the list of dims", axis);
-        axes |= 1U << axis;
-    }
-    return axes;
+    return dim->count ? sb_aten_axes(call, dim, rank) : (1U << (rank ? rank : 1)) - 1;
 }
 
 static reduction reduction_of(sb_aten_call *call, sb_tensor x, const sb_aten_value *dim,
@@ -58,10 +51,6 @@ static sb_tensor reduce(sb_aten_call *call, const reduction *r, sb_aten_axis_op 
     return y;
 }
 
-static sb_tensor as_floats(sb_aten_call *call, sb_tensor x) {
-    return sb_aten_is_float(x.dtype) ? x : sb_aten_cast(call, x, call->default_dtype);
-}
-
 // ---- Sums and products ----
 // The gate has converted x to `dtype`, where that is given.
 
@@ -88,7 +77,7 @@ static void require_float_dtype(sb_aten_call *call, sb_dtype dtype) {
 
 static void reduce_floats(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x,
                           const sb_aten_value *dim, const sb_aten_value *keepdim) {
-    const reduction r = reduction_of(call, as_floats(call, x), dim, keepdim);
+    const reduction r = reduction_of(call, sb_aten_as_floats(call, x), dim, keepdim);
     sb_aten_return(call, reduce(call, &r, op, r.x.dtype));
 }
 
@@ -109,7 +98,7 @@ static void norm(sb_aten_call *call, sb_tensor x, const sb_aten_value *p, const 
         reduce_floats(call, sb_norm, x, dim, keepdim);
         return;
     }
-    const reduction r = reduction_of(call, as_floats(call, x), dim, keepdim);
+    const reduction r = reduction_of(call, sb_aten_as_floats(call, x), dim, keepdim);
     sb_tensor output;
     const sb_tensor y = new_result(call, &r, r.x.dtype, &output);
     SB_ATEN_RUN(call, sb_p_norm, output, r.x, r.axis, p->real);
@@ -148,7 +137,7 @@ static sb_tensor variance(sb_aten_call *call, const reduction *r, const sb_aten_
 #define SPREAD_HANDLER(op, takes_root, returns_mean)                                               \
     SB_ATEN_HANDLER(op, self, dim, correction, keepdim) {                                          \
         const reduction r =                                                                        \
-            reduction_of(call, as_floats(call, args->self.tensor), &args->dim, &args->keepdim);    \
+            reduction_of(call, sb_aten_as_floats(call, args->self.tensor), &args->dim, &args->keepdim);    \
         const sb_tensor y = variance(call, &r, &args->correction);                                 \
         if (takes_root)                                                                            \
             SB_ATEN_RUN(call, sb_sqrt, y, y);                                                      \
@@ -248,12 +237,18 @@ static sb_tensor test(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x,
 TRUTH_HANDLER(any)
 TRUTH_HANDLER(all)
 
+static void test_bools(sb_aten_call *call, sb_aten_axis_op *op, sb_tensor x) {
+    sb_aten_require(call, x.dtype == SB_BOOL, SB_CAUSE_VALUE, "%s needs bools, and has %s",
+                    call->request->handler->name, sb_dtype_name(x.dtype));
+    sb_aten_return(call, test(call, op, x, &none, &none));
+}
+
 SB_ATEN_HANDLER(_is_any_true, self) {
-    sb_aten_return(call, test(call, sb_any, args->self.tensor, &none, &none));
+    test_bools(call, sb_any, args->self.tensor);
 }
 
 SB_ATEN_HANDLER(_is_all_true, self) {
-    sb_aten_return(call, test(call, sb_all, args->self.tensor, &none, &none));
+    test_bools(call, sb_all, args->self.tensor);
 }
 
 SB_ATEN_HANDLER(equal, self, other) {

@@ -242,5 +242,9 @@ SB_ATEN_HANDLER(glu_backward, grad_output, self, dim) {
     const halves x = halves_of(call, args->self.tensor, args->dim.integer);
     const sb_tensor parts[] = {gated(call, &args->grad_output, &x.gates),
                                gradient_of_gates(call, &args->grad_output, &x)};
+    if (!sb_aten_same_shape(parts[0], x.gates.tensor))
+        sb_aten_require(call, false, SB_CAUSE_SHAPE, "the gradient has shape %s, and must fit %s",
+                        sb_aten_shape_text(call, args->grad_output.tensor),
+                        sb_aten_shape_text(call, x.gates.tensor));
     sb_aten_return(call, sb_aten_concatenate(call, parts, 2, x.axis));
 }

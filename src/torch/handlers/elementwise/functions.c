@@ -78,6 +78,9 @@ SB_ATEN_BINARY_HANDLER(igammac, sb_gammaincc, self, other)
 SB_ATEN_BINARY_HANDLER(_standard_gamma_grad, sb_gamma_sample_slope, self, output)
 
 SB_ATEN_HANDLER(polygamma, self, n) {
+    sb_aten_require(call, args->n.integer >= 0, SB_CAUSE_VALUE,
+                    "the order of polygamma is %lld, and must not be negative",
+                    (long long)args->n.integer);
     const sb_aten_map map =
         sb_aten_in_floats(call, &args->self, SB_ATEN_INPUTS(&args->n, &args->self));
     sb_aten_return(call, sb_aten_binary(call, sb_polygamma, map));
@@ -90,9 +93,7 @@ SB_ATEN_HANDLER(_dirichlet_grad, x, alpha, total) {
 }
 
 SB_ATEN_HANDLER(mvlgamma, self, p) {
-    const sb_tensor given = args->self.tensor;
-    const sb_tensor x =
-        sb_aten_is_float(given.dtype) ? given : sb_aten_cast(call, given, call->default_dtype);
+    const sb_tensor x = sb_aten_as_floats(call, args->self.tensor);
     const sb_tensor y = sb_aten_new_shaped(call, x.dtype, x);
     SB_ATEN_RUN(call, sb_multivariate_lgamma, y, x, args->p.integer);
     sb_aten_return(call, y);

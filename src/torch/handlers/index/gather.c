@@ -38,14 +38,10 @@ SB_ATEN_HANDLER(gather, self, dim, index, sparse_grad) {
 SB_ATEN_HANDLER(flip, self, dims) {
     const sb_tensor x = args->self.tensor;
     sb_tensor flipped = x;
-    bool is_flipped[SB_MAX_RANK] = {false};
-    for (int i = 0; i < args->dims.count; i++) {
-        const int axis = sb_aten_axis(call, args->dims.integers[i], x.rank);
-        sb_aten_require(call, !is_flipped[axis], SB_CAUSE_VALUE,
-                        "dim %d appears multiple times in the list of dims", axis);
-        is_flipped[axis] = true;
-        flipped = x.rank ? sb_flip(flipped, axis) : x;
-    }
+    const unsigned axes = sb_aten_axes(call, &args->dims, x.rank);
+    for (int axis = 0; axis < x.rank; axis++)
+        if (axes >> axis & 1)
+            flipped = sb_flip(flipped, axis);
     const sb_tensor y = args->dims.count == 1 ? sb_aten_new_shaped(call, x.dtype, x)
                                               : sb_aten_new_like(call, x.dtype, x);
     SB_ATEN_RUN(call, sb_copy, y, flipped);

@@ -13,11 +13,14 @@ bool sb_aten_require_mask_fits(sb_aten_call *call, sb_tensor mask, sb_tensor x, 
     return sb_aten_ok(call);
 }
 
+static void require_axis(sb_aten_call *call, sb_tensor x, int axis) {
+    if (axis >= x.rank)
+        sb_aten_fail(call, SB_ERROR_INDEX, "too many indices for a tensor with %d axes", x.rank);
+}
+
 // Indexes one more axis of x, which lies after all that are indexed so far.
 static void add_index(sb_aten_call *call, sb_aten_selection *selection, int axis, sb_tensor index) {
-    if (axis >= selection->view.rank)
-        sb_aten_fail(call, SB_ERROR_INDEX, "too many indices for a tensor with %d axes",
-                     selection->view.rank);
+    require_axis(call, selection->view, axis);
     if (index.dtype != SB_INT64 && index.dtype != SB_INT32)
         sb_aten_fail(call, SB_ERROR_INDEX, "a tensor of %s cannot serve as these indices",
                      sb_dtype_name(index.dtype));
@@ -58,7 +61,7 @@ sb_aten_selection sb_aten_select(sb_aten_call *call, sb_tensor x, const sb_aten_
     for (int i = 0, axis = 0; i < list->count && sb_aten_ok(call); i++) {
         const sb_aten_value *item = &list->items[i];
         if (!sb_aten_is_given(item)) {
-            axis++;
+            require_axis(call, x, axis++);
         } else if (!sb_aten_is_mask(item->tensor)) {
             add_index(call, &selection, axis++, item->tensor);
         } else if (sb_aten_require_mask_fits(call, item->tensor, x, axis)) {

@@ -14,8 +14,7 @@ SB_ATEN_HANDLER(dropout_factors, size, p) {
 
 SB_ATEN_HANDLER(native_dropout, input, p, train) {
     const sb_tensor x = args->input.tensor;
-    if (!sb_aten_is_float(x.dtype))
-        sb_aten_refuse(call, "in torch.%s", sb_dtype_name(x.dtype));
+    sb_aten_require_floats(call, x);
     const bool is_training = !sb_aten_is_given(&args->train) || args->train.integer;
     const sb_tensor factors = is_training ? draw_factors(call, x.rank, x.shape, args->p.real)
                                           : sb_aten_new_like(call, SB_FLOAT32, x);
@@ -28,9 +27,7 @@ SB_ATEN_HANDLER(native_dropout, input, p, train) {
 }
 
 SB_ATEN_HANDLER(native_dropout_backward, grad_output, mask, scale) {
-    sb_tensor dy = args->grad_output.tensor;
-    if (!sb_aten_is_float(dy.dtype))
-        dy = sb_aten_cast(call, dy, call->default_dtype);
+    const sb_tensor dy = sb_aten_as_floats(call, args->grad_output.tensor);
     const sb_tensor mask = args->mask.tensor;
     const sb_tensor factors = sb_aten_new_like(call, dy.dtype, mask);
     sb_aten_copy(call, factors, mask);
