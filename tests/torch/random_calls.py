@@ -33,6 +33,9 @@ def overloads():
         ):
             namespace, packet = schema.name.split("::")
             overload = schema.overload_name or "default"
+            # The gate derives the `out` forms, and lets a result be cast where PyTorch may not.
+            if any(parameter.is_out for parameter in schema.arguments):
+                continue
             # TorchScript has overloads of its own, for numbers and lists.
             if torch._C._dispatch_has_kernel(f"{schema.name}.{schema.overload_name}".rstrip(".")):
                 found.append(getattr(getattr(getattr(torch.ops, namespace), packet), overload))

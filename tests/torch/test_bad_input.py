@@ -43,3 +43,43 @@ def forms(results):
 
 def bits(x):
     return x.cpu().reshape(-1).clone().view(torch.uint8).tolist() if torch.is_tensor(x) else repr(x)
+
+
+def has_floats(arguments):
+    return any(torch.is_tensor(x) and x.is_floating_point() for x in tree_leaves(arguments))
+
+
+@pytest.mark.parametrize("op", overloads(), ids=str)
+def test_a_random_call_ends_alike_on_the_cpu_and_on_the_device(op):
+    for number in range(CALLS_PER_OVERLOAD):
+        arguments = Arguments(f"{op} {number}").of(op)
+        # Integers alone go to PyTorch's kernels, and some of those crash on wrong arguments.
+        if not has_floats(arguments):
+            continue
+        # Only PyTorch's kernels write to a broadcast view.
+        if op._schema.is_mutable and torch.is_tensor(arguments.get("self")):
+            arguments["self"] = arguments["self"].clone()
+        on_cpu, on_device = (outcome(op, arguments, place) for place in ("cpu", "cuda"))
+        if isinstance(on_cpu, Exception) or isinstance(on_device, Exception):
+            assert isinstance(on_cpu, Exception), (arguments, on_device)
+            assert isinstance(on_device, Exception), (arguments, on_cpu)
+        else:
+            assert forms(on_cpu) == forms(on_device), arguments
+            assert list(map(bits, on_cpu)) == list(map(bits, on_device)), arguments
+
+
+@PLACES
+@pytest.mark.parametrize("use", [torch.exp, torch.sum, torch.Tensor.neg_, torch.linalg.qr])
+def test_a_storage_that_has_shrunk_is_refused(use, place):
+    x = torch.ones(40, 40, device=place)
+    x.untyped_storage().resize_(16)
+    with pytest.raises(RuntimeError, match="needs a storage of 6400 bytes, and has one of 16"):
+        use(x)
+
+
+@PLACES
+@pytest.mark.parametrize("dtype", [torch.int64, torch.float32])
+def test_a_condition_must_be_bool(dtype, place):
+    x = torch.ones(2, device=place)
+    with pytest.raises(RuntimeError, match="bool"):
+        torch.where(x.to(dtype), x, x)

@@ -2,6 +2,9 @@
 #include "torch/handlers/elementwise/operands.h"
 
 SB_ATEN_HANDLER(where, condition, self, other) {
+    const sb_dtype given = args->condition.tensor.dtype;
+    sb_aten_require(call, given == SB_BOOL || given == SB_UINT8, SB_CAUSE_DTYPE,
+                    "the condition is %s, and must be bool", sb_dtype_name(given));
     const sb_dtype dtype = sb_aten_common_type(call, SB_ATEN_INPUTS(&args->self, &args->other));
     const sb_aten_map inputs = {.a = sb_aten_as_tensor(call, &args->condition, SB_BOOL),
                                 .b = sb_aten_as_tensor(call, &args->self, dtype),
