@@ -83,3 +83,15 @@ def test_a_condition_must_be_bool(dtype, place):
     x = torch.ones(2, device=place)
     with pytest.raises(RuntimeError, match="bool"):
         torch.where(x.to(dtype), x, x)
+
+
+@PLACES
+@pytest.mark.parametrize(
+    ("shape", "index_shape", "message"),
+    [([1, 2, 2], [1, 1, 4], "shape of the input"), ([2, 2], [2, 2], "channels")],
+)
+def test_unpooling_needs_an_index_for_each_element(shape, index_shape, message, place):
+    x = torch.ones(shape, device=place)
+    indices = torch.arange(4, device=place).view(index_shape)
+    with pytest.raises(RuntimeError, match=message):
+        torch.ops.aten.max_unpool2d(x, indices, [4, 4])

@@ -84,6 +84,19 @@ def test_an_onnx_file_computes_the_model(kind, dynamo, device, tmp_path):
     torch.testing.assert_close(torch.from_numpy(y), model(other).cpu(), rtol=1e-4, atol=1e-5)
 
 
+@on_both
+def test_a_check_of_values_becomes_a_part_of_the_graph(device):
+    class Quantiles(nn.Module):
+        def forward(self, x, q):
+            return x.quantile(q, 1)
+
+    x, q = torch.randn(3, 5, device=device), torch.tensor([0.3, 0.5], device=device)
+    graph = torch.export.export(Quantiles(), (x, q)).run_decompositions().module()
+    torch.testing.assert_close(graph(x, q), x.quantile(q, 1))
+    with pytest.raises(RuntimeError, match="q must be from 0 to 1"):
+        graph(x, q - 0.4)
+
+
 def with_gradients(attend, device):
     """The keys have fewer heads and a batch of one, and the first query sees none of them."""
     inputs = [x.to(device, copy=True).requires_grad_() for x in INPUTS]

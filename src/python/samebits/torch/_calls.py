@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._subclasses.fake_tensor import is_fake
 
 from .._call import Batch, Out, Ref, Tensors
 from .._context import CONTEXT
@@ -30,7 +31,10 @@ def require_float(dtype: torch.dtype | None) -> None:
 
 
 def require(holds: Tensor | bool, message: str) -> None:
-    if not (holds.all() if isinstance(holds, Tensor) else holds):
+    if isinstance(holds, Tensor) and is_fake(holds):
+        # A graph is being captured. It has no values yet, so the check becomes a part of it.
+        torch._assert_async(holds.all(), message)
+    elif not (holds.all() if isinstance(holds, Tensor) else holds):
         raise ArgumentError(message)
 
 

@@ -43,7 +43,10 @@ def max_unpool(
     stride: Sequence[int] = (),
     padding: Sequence[int] = (),
 ) -> Tensor:
-    leading = x.shape[: -len(output_size)]
+    axes = len(output_size)
+    require(x.dim() - axes in (1, 2), f"the input must have channels and {axes} more axes")
+    require(indices.shape == x.shape, "the indices must have the shape of the input")
+    leading = x.shape[:-axes]
     y = x.new_zeros(*leading, math.prod(output_size))
     y.scatter_(-1, indices.flatten(len(leading)), x.flatten(len(leading)))
     return y.view(*leading, *output_size)

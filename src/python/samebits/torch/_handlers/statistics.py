@@ -22,7 +22,7 @@ def _sorted_lines(x: Tensor, dim: int) -> ValuesAndIndices:
     lines = _with_an_axis(x).movedim(dim, -1)
     if not lines.shape[-1]:
         raise IndexError(f"axis {dim} of the shape {list(x.shape)} is empty")
-    values, indices = lines.sort(stable=True)
+    values, indices = lines.sort()  # Ours is always stable, and ONNX has no op for asking so.
     return values, indices
 
 

@@ -1,6 +1,5 @@
 """Tells PyTorch's tracers and transforms what the backend ops of attention do here."""
 
-import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
 
-from .._gate.registration import implementations
+from .._gate.registration import implementations, overriding
 from .._handlers import attention, attention_formulas
 from .._handlers.derivatives import has_tangent, with_values
 
@@ -91,8 +90,7 @@ def install() -> None:
         " -> Tensor"
     )
     torch.library.register_fake("samebits::attention_dropout_factors", _empty_factors, lib=own)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+    with overriding():
         # PyTorch's shape functions give the layouts of CUDA's kernels.
         for op, empty in ((_FORWARD, _empty_results), (_BACKWARD, _empty_gradients)):
             aten.impl(op, empty, "Meta", allow_override=True)

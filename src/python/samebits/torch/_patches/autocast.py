@@ -1,6 +1,5 @@
 """Gives torch.autocast one policy for the cpu and the device, which is CUDA's in PyTorch 2.16."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ from torch._ops import OpOverload
 from ..._patching import patch, wrap
 from .._device import NAME
 from .._gate.precision import converted, tensors_in
+from .._gate.registration import overriding
 
 # By name and overload.
 _IN_16_BITS = """_convolution _convolution.deprecated addbmm addmm addmv addr baddbmm bmm
@@ -104,8 +104,7 @@ def _set(stock: Callable[..., None], *args: object, **kwargs: object) -> None:
 
 
 def install() -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+    with overriding():
         _register_policy()
     # Each of these takes a type of device. The last casts the tensors for torch.amp.custom_fwd.
     wrap(torch.autocast, "__init__", _with_cuda_mapped)

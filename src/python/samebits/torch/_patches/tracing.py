@@ -3,13 +3,12 @@
 It records only the op _convolution, which PyTorch's own kernel of convolution would have called.
 """
 
-import warnings
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._gate.registration import implementations
+from .._gate.registration import implementations, overriding
 
 _SHARED_ARGUMENTS = 9  # The further ones of _convolution are settings for cuDNN.
 
@@ -24,6 +23,5 @@ def as_convolution(*args: Any) -> Tensor:
 
 
 def install() -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+    with overriding():
         implementations().impl("convolution", _recorded, "Tracer")
