@@ -45,10 +45,10 @@ install_build() {
 }
 
 # family_names [--quick]: prints the families that `samebits verify --only` takes with that option.
-# Two of them have no small cases, as Rusticl takes minutes to compile their kernels.
+# Three of them have no small cases, as Rusticl takes minutes to compile their kernels.
 family_names() {
     basename -s .c "$root"/src/conformance/*/*.c |
-        if [[ ${1:-} == --quick ]]; then grep -vxE 'elementary_float64|special'; else cat; fi
+        if [[ ${1:-} == --quick ]]; then grep -vxE 'activation_float64|elementary_float64|special'; else cat; fi
 }
 
 # run_field RUN FROM TO: prints those columns of the run's line in tests/data/runs.txt. TO is 0 for all.

@@ -154,7 +154,8 @@ class CCall : sb_aten_host {
         const bool may_move = access == SB_ATEN_READ && (!x.dim() || !x.is_floating_point());
         TORCH_CHECK(x.is_cpu() && (!request_.is_on_device || may_move || request_.crosses_devices),
                     "Expected all tensors to be on the same device, but found ", x.device(),
-                    " and ", request_.is_on_device ? the_device : c10::Device(c10::kCPU));
+                    " and ", request_.is_on_device ? the_device : c10::Device(c10::kCPU),
+                    ". Note that x.is_cuda is false on this device, so code must go by x.device.");
         // A forked process sends all the memory that a tensor spans.
         const bool is_compact = request_.is_on_device
                                     ? x.is_contiguous()

@@ -157,6 +157,12 @@ def complex_draws(x):
     return torch.view_as_real(torch.stack([added, torch.rand_like(z), torch.randn_like(z)]))
 
 
+def complex_assignment(a, b):
+    z = torch.complex(a, b)
+    z[torch.tensor([1, 0], device=z.device)] = torch.complex(b, a)[:2]
+    return z
+
+
 def complex_products(a, b):
     z = torch.complex(a, b)
     put = z.index_put([torch.tensor([1, 1], device=z.device)], z[0], accumulate=True)
@@ -164,6 +170,7 @@ def complex_products(a, b):
 
 
 case("complex_draws", complex_draws, constant(X))
+case("complex_assignment", complex_assignment, real(3, 40), real(3, 40))
 case("complex_products", complex_products, real(3, 40), real(3, 40))
 case("fftfreq", lambda: (torch.fft.fftfreq(11, 0.3), torch.fft.rfftfreq(12, 0.3)))
 for name in ("hann", "hamming", "blackman", "bartlett", "kaiser"):

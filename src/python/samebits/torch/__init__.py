@@ -16,6 +16,7 @@ from ._micro_batches import micro_batches
 from ._patches import attention as _attention
 from ._patches import (
     autocast,
+    chunked_loss,
     distributed,
     execution,
     flex_attention,
@@ -62,16 +63,25 @@ def _install() -> None:
     recurrent_layer.define_ops()
     registration.install(ROWS)
     sparse.register()
-    _attention.install()
-    norms.install()
-    for subject in (execution, optimizers, modes, versions, autocast, distributed, _cuda):
+    for subject in (
+        _attention,
+        norms,
+        execution,
+        optimizers,
+        modes,
+        versions,
+        autocast,
+        distributed,
+        _cuda,
+        interpolation,
+        chunked_loss,
+        torchaudio,
+        torchvision,
+        transformers,
+        flex_attention,
+        tracing,
+    ):
         subject.install()
-    interpolation.install()
-    torchaudio.install()
-    torchvision.install()
-    transformers.install()
-    flex_attention.install()
-    tracing.install()
     processes.install(_call_for_children)
 
 

@@ -58,7 +58,10 @@ def _require_memory(x: Tensor) -> None:
 
 
 def _two_devices() -> Error:
-    return Error(f"Expected all tensors to be on the same device, but found {NAME}:0 and cpu")
+    return Error(
+        f"Expected all tensors to be on the same device, but found {NAME}:0 and cpu. "
+        "Note that x.is_cuda is false on this device, so code must go by x.device."
+    )
 
 
 class TensorBatch(Batch):
