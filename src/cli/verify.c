@@ -32,29 +32,75 @@ static size_t count_chosen(const verify_options *options, const sb_family *famil
     return count;
 }
 
-static sb_verdict verify_family(json_t *device, sb_context *context, const sb_family *family,
+static size_t count_all_chosen(const verify_options *options) {
+    size_t count = 0;
+    for (const sb_family *const *family = sb_families; *family; family++)
+        count += count_chosen(options, *family);
+    return count;
+}
+
+// There is an outcome for each chosen case. Only those that are equal so far are replaced.
+static void run_cases(sb_outcome *outcome, sb_context *context, sb_layout layout,
+                      const verify_options *options) {
+    const bool shows_progress = isatty(STDERR_FILENO);
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        for (size_t i = 0; i < (*family)->count; i++) {
+            const sb_case *spec = &(*family)->cases[i];
+            if (!is_chosen(options, *family, spec))
+                continue;
+            if (shows_progress)
+                fprintf(stderr, "checking %s\x1b[K\r", (*family)->name);
+            if (outcome->verdict == SB_EQUAL)
+                *outcome = sb_verify_case(context, spec, layout);
+            outcome++;
+        }
+    }
+    if (shows_progress)
+        fputs("\x1b[K", stderr);
+}
+
+static sb_verdict report_family(json_t *device, const sb_outcome *outcome, const sb_family *family,
                                 const verify_options *options) {
     sb_verdict verdict = SB_EQUAL;
     int counts[3] = {0};
     for (const sb_case *spec = family->cases; spec < family->cases + family->count; spec++) {
         if (!is_chosen(options, family, spec))
             continue;
-        sb_outcome outcome = sb_verify_case(context, spec, SB_LAYOUT_DENSE);
-        if (outcome.verdict == SB_EQUAL)
-            outcome = sb_verify_case(context, spec, SB_LAYOUT_MIXED);
-        counts[outcome.verdict]++;
-        verdict = worse(verdict, outcome.verdict);
+        counts[outcome->verdict]++;
+        verdict = worse(verdict, outcome->verdict);
         sb_problem problem;
         sb_problem_describe(&problem, spec);
-        if (outcome.verdict != SB_COULD_NOT_RUN)
+        if (outcome->verdict != SB_COULD_NOT_RUN)
             json_object_set_new(json_object_get(device, "cases"), problem.name,
-                                json_text(outcome.digest.hex));
-        if (outcome.verdict != SB_EQUAL)
-            json_array_append_new(json_object_get(device, "problems"), json_text(outcome.detail));
+                                json_text(outcome->digest.hex));
+        if (outcome->verdict != SB_EQUAL)
+            json_array_append_new(json_object_get(device, "problems"), json_text(outcome->detail));
+        outcome++;
     }
     json_object_set_new(json_object_get(device, "families"), family->name,
                         json_pack("{si si si}", "equal", counts[SB_EQUAL], "different",
                                   counts[SB_DIFFERENT], "could_not_run", counts[SB_COULD_NOT_RUN]));
+    return verdict;
+}
+
+// Small launches may run on this thread, and the driver's threads could compute otherwise. So the
+// second pass follows a request for the queue, after which every launch goes there.
+static sb_verdict verify_context(json_t *device, sb_context *context,
+                                 const verify_options *options) {
+    sb_outcome *outcomes = checked(calloc(count_all_chosen(options) + 1, sizeof *outcomes));
+    run_cases(outcomes, context, SB_LAYOUT_DENSE, options);
+    sb_context_queue(context);
+    run_cases(outcomes, context, SB_LAYOUT_MIXED, options);
+
+    sb_verdict verdict = SB_EQUAL;
+    size_t first = 0;
+    for (const sb_family *const *family = sb_families; *family; family++) {
+        const size_t count = count_chosen(options, *family);
+        if (count > 0)
+            verdict = worse(verdict, report_family(device, outcomes + first, *family, options));
+        first += count;
+    }
+    free(outcomes);
     return verdict;
 }
 
@@ -74,17 +120,10 @@ static sb_verdict verify_device(json_t *devices, const char *selector, const sb_
     json_t *device = describe_device(context ? sb_context_device(context) : listed, context);
     json_object_update_new(
         device, json_pack("{sn s{} s[] s{}}", "verdict", "families", "problems", "cases"));
-    if (!context)
+    if (context)
+        verdict = verify_context(device, context, options);
+    else
         json_array_append_new(json_object_get(device, "problems"), json_text(error.message));
-    for (const sb_family *const *family = sb_families; *family && context; family++) {
-        if (count_chosen(options, *family) == 0)
-            continue;
-        if (isatty(STDERR_FILENO))
-            fprintf(stderr, "checking %s\x1b[K\r", (*family)->name);
-        verdict = worse(verdict, verify_family(device, context, *family, options));
-    }
-    if (isatty(STDERR_FILENO))
-        fputs("\x1b[K", stderr);
     json_object_set_new(device, "verdict", json_text(verdict_names[verdict]));
     json_array_append_new(devices, device);
     sb_context_close(context);
@@ -182,10 +221,7 @@ int command_verify(int argc, char **argv) {
     int status = parse_command_line(&line, argc, argv);
     if (status != KEEP_GOING)
         return status;
-    size_t chosen = 0;
-    for (const sb_family *const *family = sb_families; *family; family++)
-        chosen += count_chosen(&o, *family);
-    if (chosen == 0) {
+    if (count_all_chosen(&o) == 0) {
         note("--only is \"%s\", and no family or op %shas that name", o.only,
              o.quick ? "with small cases " : "");
         return EXIT_USAGE;
@@ -202,7 +238,7 @@ int command_verify(int argc, char **argv) {
         json_decref(report);
     } else if (json_array_size(devices) > 0) {
         print_table(devices, &o);
-        printf("%s: %zu cases, numerics version %d\n", verdict_names[verdict], chosen,
+        printf("%s: %zu cases, numerics version %d\n", verdict_names[verdict], count_all_chosen(&o),
                sb_numerics_version());
     }
     json_decref(devices);

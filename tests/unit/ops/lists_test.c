@@ -2,7 +2,13 @@
 #include "shim/shim.h"
 #include "support.h"
 
-TestSuite(lists, .init = open_context, .fini = close_context);
+// The shim counts only the launches that go through the queue.
+static void set_up(void) {
+    setenv("SAMEBITS_DIRECT_CALLS", "off", 1);
+    open_context();
+}
+
+TestSuite(lists, .init = set_up, .fini = close_context);
 
 enum { MOST = 60, ADAM_OPERANDS = 4, BUFFERS_A_LAUNCH = 96 };
 

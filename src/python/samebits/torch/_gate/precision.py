@@ -15,6 +15,7 @@ from ...errors import ArgumentError
 from .._rows import AS_GIVEN, EXACT, HALVES, ONE_TYPE, Handler, Takes
 
 Value = TypeVar("Value")
+Results = TypeVar("Results", bound=Tensor | tuple[Tensor, ...])
 
 
 def tensors_in(values: Iterable[object]) -> Iterator[torch.Tensor]:
@@ -44,13 +45,12 @@ def common_type(floats: list[torch.Tensor]) -> torch.dtype:
     return reduce(torch.promote_types, types)
 
 
-def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
+def in_float32(function: Callable[..., Results]) -> Callable[..., Results]:
     """For an op above autograd. Its results get the type of its first operand."""
 
-    def run(x: Tensor, *args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...]:
+    def run(x: Tensor, *args: Any, **kwargs: Any) -> Results:
         if not (x.is_floating_point() and x.itemsize == 2):
             return function(x, *args, **kwargs)
-        results: Tensor | tuple[Tensor, ...]
         results = function(*converted((x, *args), torch.float32), **kwargs)
         return converted(results, x.dtype)
 

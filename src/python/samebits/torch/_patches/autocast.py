@@ -58,7 +58,8 @@ def _run(
 ) -> Tensor:
     dtype = rule(torch.get_autocast_dtype(place), args)
     with torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(key)):
-        return op(*_cast(args, dtype), **{name: _cast(x, dtype) for name, x in kwargs.items()})
+        y: Tensor = op(*_cast(args, dtype), **{name: _cast(x, dtype) for name, x in kwargs.items()})
+    return y
 
 
 def _register_policy() -> None:

@@ -96,8 +96,11 @@ class _DeviceGenerator(torch.Generator):
     __slots__ = ()
     device = DEVICE
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return torch.Generator, ("cuda",), *super().__reduce__()[2:]
+    def __reduce__(
+        self,
+    ) -> tuple[type[torch.Generator], tuple[torch.device], tuple[int, int | None, Tensor]]:
+        _, _, state = super().__reduce__()
+        return torch.Generator, (torch.device("cuda"),), state
 
     def clone_state(self) -> torch.Generator:
         return _DeviceGenerator().set_state(self.get_state())

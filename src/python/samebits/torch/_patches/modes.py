@@ -25,6 +25,9 @@ _OTHER_TYPES = "binary_cross_entropy binary_cross_entropy_with_logits"
 
 
 class _IdleMode(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False
