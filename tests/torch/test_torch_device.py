@@ -388,7 +388,7 @@ def test_an_unwritable_home_only_costs_time(fake_compiler, tmp_path, monkeypatch
     [
         (torch.special.airy_ai, "aten.special_airy_ai"),
         (lambda x: x.to(torch.float8_e5m2).exp(), "float8"),
-        (lambda x: x.cfloat() @ x.cfloat(), "complex"),
+        (lambda x: x.cfloat().tanh(), "complex"),
     ],
 )
 def test_what_is_not_covered_is_named(call, part):

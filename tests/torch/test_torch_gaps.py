@@ -161,10 +161,10 @@ def test_cuda_can_be_asked_for_in_the_way_of_trainers(monkeypatch):
 
 def test_a_refusal_names_the_line_and_what_to_do():
     with pytest.raises(samebits.NotCoveredError, match=r"torch_gaps.py, line \d+\. Convert to"):
-        F.elu(torch.ones(2).double())
+        torch.ones(2).to(torch.float8_e5m2).exp()
 
 
-def test_an_interrupt_at_any_moment_leaves_the_context_usable(before):
+def test_an_interrupt_at_any_moment_leaves_the_context_usable():
     x = torch.tensor(noise())
     wanted, handler = (x * x).tolist(), signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
@@ -173,10 +173,7 @@ def test_an_interrupt_at_any_moment_leaves_the_context_usable(before):
                 signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
                 while True:
                     samebits.multiply(x.numpy(), x.numpy())
-            assert before.submit(is_free).result() and (x * x).tolist() == wanted
+            assert not CONTEXT.lock.is_held_by_this_thread()
+            assert (x * x).tolist() == wanted
     finally:
         signal.signal(signal.SIGALRM, handler)
-
-
-def is_free():
-    return CONTEXT.lock.acquire(blocking=False) and CONTEXT.lock.release() is None

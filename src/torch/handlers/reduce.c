@@ -136,8 +136,8 @@ static sb_tensor variance(sb_aten_call *call, const reduction *r, const sb_aten_
 
 #define SPREAD_HANDLER(op, takes_root, returns_mean)                                               \
     SB_ATEN_HANDLER(op, self, dim, correction, keepdim) {                                          \
-        const reduction r =                                                                        \
-            reduction_of(call, sb_aten_as_floats(call, args->self.tensor), &args->dim, &args->keepdim);    \
+        const reduction r = reduction_of(call, sb_aten_as_floats(call, args->self.tensor),         \
+                                         &args->dim, &args->keepdim);                              \
         const sb_tensor y = variance(call, &r, &args->correction);                                 \
         if (takes_root)                                                                            \
             SB_ATEN_RUN(call, sb_sqrt, y, y);                                                      \

@@ -53,7 +53,8 @@ static sb_tensor uniform(sb_aten_call *call, sb_tensor y, double low, double hig
         const sb_tensor is_end = sb_aten_new_shaped(call, SB_BOOL, y);
         sb_aten_require_fit(call, y.dtype, start);
         sb_aten_copy(call, y, samples);
-        SB_ATEN_RUN(call, sb_equal, is_end, y, sb_aten_as_tensor(call, SB_ATEN_OF_REAL(high), y.dtype));
+        SB_ATEN_RUN(call, sb_equal, is_end, y,
+                    sb_aten_as_tensor(call, SB_ATEN_OF_REAL(high), y.dtype));
         SB_ATEN_RUN(call, sb_where, y, is_end, sb_aten_as_tensor(call, start, y.dtype), y);
     }
     return y;
@@ -83,7 +84,8 @@ static bool scales_at_once(const sb_aten_value *mean, const sb_aten_value *std) 
            !signbit(std->real) && (shift != 0 || !signbit(shift));
 }
 
-static sb_tensor normal(sb_aten_call *call, sb_tensor y, const sb_aten_value *mean, const sb_aten_value *std) {
+static sb_tensor normal(sb_aten_call *call, sb_tensor y, const sb_aten_value *mean,
+                        const sb_aten_value *std) {
     sb_aten_require_floats(call, y);
     sb_aten_require(call, is_within(call, std, 0, INFINITY), SB_CAUSE_VALUE,
                     "the standard deviation of a normal distribution must not be negative");
@@ -115,10 +117,10 @@ static sb_tensor result_of_moments(sb_aten_call *call, const sb_aten_value *mean
 }
 
 SB_ATEN_HANDLER(normal, self, mean, std, size, dtype) {
-    const sb_tensor y = sb_aten_is_given(&args->self) ? result_like(call, SB_ABSENT, args->self.tensor)
-                        : sb_aten_is_given(&args->size)
-                            ? result_of_size(call, args->dtype.dtype, &args->size)
-                            : result_of_moments(call, &args->mean, &args->std);
+    const sb_tensor y =
+        sb_aten_is_given(&args->self)   ? result_like(call, SB_ABSENT, args->self.tensor)
+        : sb_aten_is_given(&args->size) ? result_of_size(call, args->dtype.dtype, &args->size)
+                                        : result_of_moments(call, &args->mean, &args->std);
     sb_aten_return(call, normal(call, y, &args->mean, &args->std));
 }
 
@@ -144,7 +146,8 @@ SB_ATEN_HANDLER(bernoulli, self, p) {
                                  uniform(call, sb_aten_new_shaped(call, SB_FLOAT32, y), 0, 1)};
     const sb_dtype common = sb_aten_common_type(call, SB_ATEN_INPUTS(&u, p));
     const sb_tensor is_success = sb_aten_new_shaped(call, SB_BOOL, y);
-    SB_ATEN_RUN(call, sb_less, is_success, sb_aten_as_tensor(call, &u, common), sb_aten_as_tensor(call, p, common));
+    SB_ATEN_RUN(call, sb_less, is_success, sb_aten_as_tensor(call, &u, common),
+                sb_aten_as_tensor(call, p, common));
     sb_aten_copy(call, y, is_success);
     sb_aten_return(call, y);
 }

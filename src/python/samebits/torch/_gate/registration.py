@@ -76,7 +76,7 @@ def _wait_for_context() -> int:
 
 
 def _refuse_cast(result: torch.dtype, target: torch.dtype) -> None:
-    raise ArgumentError(f"a result in {result} cannot be stored in {target}")
+    raise ArgumentError(f"a result in {result} can't be cast to the output's type, {target}")
 
 
 def _define_services() -> None:
