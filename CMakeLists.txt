@@ -56,6 +56,8 @@ add_library(samebits_objects OBJECT ${library_sources} ${generated}/kernels.c)
 target_include_directories(samebits_objects PRIVATE include src cl ${generated})
 target_link_libraries(samebits_objects PRIVATE deps::OpenCL)
 set_target_properties(samebits_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+# A small op calls dozens of the library's own public functions, which this lets it call directly.
+target_compile_options(samebits_objects PRIVATE -fno-semantic-interposition)
 
 # A shared library that exports only the symbols that fit `pattern`.
 function(add_shared_library target exported_name pattern)
@@ -63,7 +65,7 @@ function(add_shared_library target exported_name pattern)
   add_library(samebits::${exported_name} ALIAS ${target})
   set(script ${generated}/${target}.map)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };")
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-Bsymbolic-functions)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported_name} INSTALL_RPATH "$ORIGIN")
   # A wheel has no links, and would hold a copy for each name.
   if(NOT SKBUILD)

@@ -12,7 +12,7 @@
 // Times are in nanoseconds.
 enum {
     // Two cores would save half of this, which is what waking them and waiting for them costs.
-    LONGEST_DIRECT_LAUNCH = 40000,
+    LONGEST_DIRECT_LAUNCH = 100000,
     FIRST_PICOSECONDS_PER_WORK = 100,
     // An estimate may be too high, so a refused launch is tried again, at this cost per refusal.
     RETRY_COST = 500,

@@ -40,10 +40,14 @@ SB_ATEN_HANDLER(isin, elements, test_elements, element, test_element, assume_uni
         sb_aten_leave_to_pytorch(call);
         return;
     }
-    const sb_tensor matches = tested(call, args->invert.integer ? sb_not_equal : sb_equal, NULL,
-                                     SB_ATEN_OF_TENSOR(sb_insert_axis(x, x.rank)),
-                                     SB_ATEN_OF_TENSOR(sb_aten_reshape(call, given, 1, &count)));
+    // The candidates get the first axis, so that the kernels run along the elements.
+    sb_tensor candidates = sb_aten_reshape(call, given, 1, &count);
+    for (int d = 0; d < x.rank; d++)
+        candidates = sb_insert_axis(candidates, 1);
+    const sb_tensor matches =
+        tested(call, args->invert.integer ? sb_not_equal : sb_equal, NULL,
+               SB_ATEN_OF_TENSOR(sb_insert_axis(x, 0)), SB_ATEN_OF_TENSOR(candidates));
     const sb_tensor y = sb_aten_new_shaped(call, SB_BOOL, x);
-    SB_ATEN_RUN(call, args->invert.integer ? sb_all : sb_any, y, matches, x.rank);
+    SB_ATEN_RUN(call, args->invert.integer ? sb_all : sb_any, y, matches, 0);
     sb_aten_return(call, y);
 }

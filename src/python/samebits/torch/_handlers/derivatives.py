@@ -7,10 +7,10 @@ from torch.autograd import forward_ad
 
 def has_tangent(*arguments: object) -> bool:
     """Returns whether forward-mode differentiation follows any of these."""
+    if forward_ad._current_level < 0:
+        return False
     tensors = (x for x in arguments if isinstance(x, Tensor))
-    return forward_ad._current_level >= 0 and any(
-        forward_ad.unpack_dual(x).tangent is not None for x in tensors
-    )
+    return any(forward_ad.unpack_dual(x).tangent is not None for x in tensors)
 
 
 def is_tracked(*arguments: object) -> bool:

@@ -35,7 +35,9 @@ _stock_to = Tensor.to
 
 def mapped(request: Request) -> Request | torch.device:
     """Returns the device for a request that means it, and any other argument as it is."""
-    if not means_device(request):
+    # The usual request is the device of another tensor.
+    is_known = type(request) is torch.device and request == DEVICE and runtime.is_initialized()
+    if is_known or not means_device(request):
         return request
     assert isinstance(request, torch.device | str | int)
     if isinstance(request, int) and request < 0:
@@ -53,6 +55,8 @@ def _with_device_mapped(stock: Callable[..., Tensor], /, *args: object, **kwargs
 
 
 def _to(stock: Callable[..., Tensor], self: Tensor, *args: object, **kwargs: object) -> Tensor:
+    if args and type(args[0]) is torch.dtype:
+        return stock(self, *args, **kwargs)
     if args:
         return stock(self, mapped(args[0]), *args[1:], **kwargs)
     if "device" in kwargs:

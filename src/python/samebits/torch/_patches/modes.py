@@ -49,10 +49,12 @@ def _with_mode(op: Handler, *args: object, **kwargs: object) -> object:
             results = op(*args, **kwargs)
     else:
         results = op(*args, **kwargs)
+    if not torch.is_grad_enabled():
+        return results
     y = next(tensors_in([results]))
     # An op that writes to a view leaves its node with the base.
     node = (y._base if y is args[0] and y._base is not None else y).grad_fn
-    if node is not None and torch.is_grad_enabled():
+    if node is not None:
         node.register_prehook(_enter_for_this_node)
     return results
 
