@@ -160,7 +160,9 @@ def complex_draws(x):
 def complex_assignment(a, b):
     z = torch.complex(a, b)
     z[torch.tensor([1, 0], device=z.device)] = torch.complex(b, a)[:2]
-    return z
+    # The gradient of indexing calls this op, except under a dispatch mode.
+    twice = [torch.tensor([2, 2], device=z.device)]
+    return torch.ops.aten._index_put_impl_(z, twice, torch.complex(a, -b)[:2], accumulate=True)
 
 
 def complex_products(a, b):
