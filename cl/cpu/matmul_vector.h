@@ -5,6 +5,7 @@
 #include "transpose.h"
 
 #define ROWS_AT_ONCE 4
+#define LONGEST_FETCHED_ROW 4096
 
 INLINE void add_rows(vreal *sums, long columns, global const real *a, global const b_element *b,
                      long b_step, int rows) {
@@ -64,6 +65,9 @@ KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_elemen
     for (int r = 0; r < SB_LANES; r++)
         row[r] = DATA(a) + mine.batch * args.a_strides.batch +
                  smaller(mine.row + r, args.m - 1) * args.a_strides.row + mine.k;
+    // Short rows end before the processor has learnt to fetch them, so the next work-item's are
+    // fetched. Long ones would leave the L2 cache before their turn.
+    const long ahead = args.k <= LONGEST_FETCHED_ROW ? SB_LANES * args.a_strides.row : AHEAD;
     vreal total = V(0.0f);
     IN_ORDER
     for (long start = 0; start < mine.depth; start += K_BLOCK) {
@@ -73,6 +77,7 @@ KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_elemen
             vreal square[SB_LANES];
             UNROLL
             for (int r = 0; r < SB_LANES; r++) {
+                PREFETCH(row[r] + k + ahead);
                 PREFETCH_NEAR(row[r] + k + 4 * K_PER_LANE * LINE);
                 square[r] = v_load((global const real *)(row[r] + k));
             }
