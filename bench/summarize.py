@@ -1,5 +1,5 @@
 """Turns the lines of `scripts/bench --json`, on standard input, into the tables of docs/speed.md
-and its chart."""
+and its chart of single ops."""
 
 import json
 import math
@@ -15,6 +15,10 @@ Row = dict[str, Any]
 
 LIBRARIES = ("OpenBLAS", "CLBlast", "cuBLAS", "rocBLAS", "PyTorch", "spaCy")
 WHOLE_MODELS = ("device:", "program:", "lstm", "cnn")
+
+
+def is_single_op(row: Row) -> bool:
+    return row["baseline"] in LIBRARIES and not row["name"].startswith(WHOLE_MODELS)
 
 
 def share_of_peak(row: Row, peaks: dict[str, float]) -> str:
@@ -48,7 +52,7 @@ def sections(rows: list[Row]) -> dict[str, str]:
     against_libraries = [row for row in rows if row["baseline"] in LIBRARIES]
     models = [row for row in against_libraries if row["name"].startswith(WHOLE_MODELS)]
     models.sort(key=lambda row: [*map(row["name"].startswith, WHOLE_MODELS)].index(True))
-    ops = [row for row in against_libraries if row not in models]
+    ops = [row for row in rows if is_single_op(row)]
     own = [row for row in rows if row not in against_libraries]
     return {
         "models": table(
@@ -65,7 +69,7 @@ def chart(rows: list[Row]) -> str:
     def x(ratio: float) -> int:
         return round(420 + 70 * math.log2(min(max(ratio, 0.4), 20)))
 
-    rows = [row for row in rows if row["baseline"] in LIBRARIES]
+    rows = [row for row in rows if is_single_op(row)]
     height = 16 * len(rows) + 30
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
