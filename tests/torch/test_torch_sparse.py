@@ -81,6 +81,15 @@ def test_two_sparse_matrices_give_pytorchs_entries(layout, place):
 
 
 @PLACES
+@EVERY_LAYOUT
+def test_two_sparse_matrices_give_the_dense_bits_within_one_block(layout, place):
+    torch.manual_seed(60)
+    a, b = torch.randn(7, 200, device=place).relu(), torch.randn(200, 5, device=place).relu()
+    y = a.to_sparse(layout=layout) @ b.to_sparse(layout=layout)
+    assert torch.equal(y.to_dense(), a @ b)
+
+
+@PLACES
 def test_csc_matrices_add_and_convert(place):
     x, y = torch.randn(2, 4, 5, device=place).relu()
     total = x.to_sparse_csc() + y.to_sparse_csc()

@@ -102,12 +102,16 @@ def flat_indices(indices: Tensor, shape: Sequence[int]) -> Tensor:
     return positions
 
 
+def distinct_indices(indices: Tensor, shape: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """Returns the sorted indices without repeats, and the place of each entry among them."""
+    distinct, owners = torch.unique(flat_indices(indices, shape), return_inverse=True)
+    return indices.new_empty(len(indices), len(distinct)).index_copy_(1, owners, indices), owners
+
+
 def coalesce(x: Tensor) -> Tensor:
     """Values with one index are added in the order in which they are stored."""
-    indices, values = x._indices(), x._values()
-    distinct, owners = torch.unique(flat_indices(indices, x.shape), return_inverse=True)
-    sums = values.new_zeros(len(distinct), *values.shape[1:]).index_add_(0, owners, values)
-    kept = indices.new_empty(len(indices), len(distinct)).index_copy_(1, owners, indices)
+    (kept, owners), values = distinct_indices(x._indices(), x.shape), x._values()
+    sums = values.new_zeros(kept.shape[1], *values.shape[1:]).index_add_(0, owners, values)
     return new_coo(x.shape, kept, sums, True)
 
 

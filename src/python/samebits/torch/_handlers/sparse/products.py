@@ -12,8 +12,8 @@ from torch import Tensor
 from ..._calls import compute, new_tensor, require
 from ..._refusals import Unsupported
 from .layouts import (
-    as_coo,
-    coalesce,
+    distinct_indices,
+    flat_indices,
     indices_of,
     is_dense,
     is_plain_matrix,
@@ -77,6 +77,13 @@ def _as_column(vec: Tensor) -> Tensor:
     return vec.unsqueeze(1)
 
 
+def _sorted_entries(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Returns the rows, columns and values in row-major order. Repeats keep their own order."""
+    indices = indices_of(x)
+    order = flat_indices(indices, x.shape).argsort(stable=True)
+    return indices[0, order], indices[1, order], values_of(x)[order]
+
+
 def _meeting_entries(columns: Tensor, sorted_rows: Tensor) -> tuple[Tensor, Tensor]:
     """Returns every pair (i, j) with columns[i] == sorted_rows[j], ordered by i and then by j."""
     starts = torch.searchsorted(sorted_rows, columns)
@@ -91,11 +98,15 @@ def sparse_sparse_matmul(x: Tensor, other: Tensor) -> Tensor:
     _require_product(x, other)
     if not (is_plain_matrix(x) and is_plain_matrix(other) and x.is_floating_point()):
         raise Unsupported("unless both operands are COO, CSR or CSC matrices of floats")
-    a, b = (coalesce(as_coo(factor).to(_working_type(x))) for factor in (x, other))
-    (a_rows, a_columns), (b_rows, b_columns) = a._indices(), b._indices()
+    a_rows, a_columns, a_values = _sorted_entries(x)
+    b_rows, b_columns, b_values = _sorted_entries(other)
     i, j = _meeting_entries(a_columns, b_rows)
-    indices, terms = torch.stack([a_rows[i], b_columns[j]]), a._values()[i] * b._values()[j]
-    y = coalesce(new_coo((x.shape[0], other.shape[1]), indices, terms, False)).to(x.dtype)
+    shape = x.shape[0], other.shape[1]
+    indices, owners = distinct_indices(torch.stack([a_rows[i], b_columns[j]]), shape)
+    # Each element of the result is one row of a sparse matrix times the column of b's values.
+    values = new_tensor(x, indices.shape[1], 1, dtype=x.dtype)
+    compute("sb_coo_matmul", values, owners, j, a_values[i], b_values.unsqueeze(1))
+    y = new_coo(shape, indices, values.squeeze(1), True)
     return y if x.is_sparse else y.to_sparse_csr()
 
 
