@@ -17,7 +17,7 @@ INLINE ulong whole_magnitude(ulong x, uint type, bool to_nearest, bool away_from
         return (to_nearest ? x > one_half : away_from_zero & (x != 0)) ? one : 0;
     }
     const ulong exponent = (x - one) >> fraction_bits;
-    const ulong unit = (1UL << fraction_bits) >> min(exponent, fraction_bits);
+    const ulong unit = (1UL << fraction_bits) >> smaller(exponent, fraction_bits);
     const ulong rest = x & (unit - 1), is_odd = (x & unit) != 0;
     const bool grows = to_nearest ? 2 * rest + is_odd > unit : away_from_zero & (rest != 0);
     return x - rest + (grows ? unit : 0);
