@@ -57,11 +57,12 @@ on_oclgrind() {
 
 # The emulated GPU interprets the PTX of NVIDIA's compiler. with_nvidia COMMAND... runs any program there.
 nvidia_compiler() { realpath -e "$deps"/debian/nvidia/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4; }
-set_up_nvidia() { need_unpacked nvidia non-free libnvidia-nvvm4 && mkdir -p "$build/emulated_gpu/ptx"; }
+set_up_nvidia() { need_unpacked nvidia non-free libnvidia-nvvm4; }
 with_nvidia() {
     OCL_ICD_VENDORS=$build/emulated_gpu/driver.icd EMULATED_GPU_COMPILER=$(nvidia_compiler) \
         EMULATED_GPU_CACHE=$build/emulated_gpu/ptx "$@"
 }
+with_idle_gpu() { EMULATED_GPU_IDLE=1 SAMEBITS_DEVICE=idle with_nvidia "$@"; }
 on_nvidia() { with_nvidia "$build/samebits" "$@"; }
 
 # nvidia595 is the emulated GPU with the compiler of a recent driver.

@@ -8,6 +8,7 @@ target_link_options(emulated_gpu PRIVATE LINKER:-Bsymbolic)
 set_target_properties(emulated_gpu PROPERTIES C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/emulated_gpu/driver.icd CONTENT "$<TARGET_FILE:emulated_gpu>\n")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/emulated_gpu/ptx)
 # A warp's lanes become the host's vectors. The driver runs only where it was built.
 set_source_files_properties(${interpreter_sources} PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-fno-math-errno")

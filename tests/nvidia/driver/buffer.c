@@ -1,31 +1,77 @@
 // Provides buffers. The device has its own memory, so even CL_MEM_USE_HOST_PTR makes a copy.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS
 #include "driver/driver.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { MAX_PATTERN_BYTES = 128 };
+enum {
+    MAX_BUFFERS = 1 << 18,
+    MAX_PATTERN_BYTES = 128,
+    MAX_IDLE_UPLOAD = 1 << 20, // An idle device drops larger ones, as its probes need none.
+};
+
+// An idle device never touches most of its memory, which may be more than the host has.
+static char *new_memory(size_t size) {
+    if (!is_idle()) {
+        char *bytes = malloc(size);
+        return bytes ? memset(bytes, POISON, size) : NULL;
+    }
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static void free_memory(const buffer *owner) {
+    if (is_idle())
+        munmap(owner->bytes, owner->size);
+    else
+        free(owner->bytes);
+}
+
+// Buffers lie in one array, so that an address tells whether it is one. A slot without bytes is
+// free.
+static buffer buffers[MAX_BUFFERS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool is_buffer(cl_mem handle) {
+    return (uintptr_t)handle - (uintptr_t)buffers < sizeof buffers;
+}
+
+static buffer *new_buffer(cl_mem_flags flags, char *bytes, size_t size) {
+    pthread_mutex_lock(&lock);
+    buffer *slot = buffers;
+    while (slot->bytes)
+        if (++slot == buffers + MAX_BUFFERS)
+            fail("there are more than %d buffers", MAX_BUFFERS);
+    *slot = (buffer){.flags = flags, .bytes = bytes, .size = size};
+    pthread_mutex_unlock(&lock);
+    begin_object(&slot->header);
+    return slot;
+}
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                             cl_int *code) {
-    if (size == 0 || size > MAX_BUFFER_BYTES)
+    if (size == 0 || size > max_buffer_bytes())
         return created(NULL, CL_INVALID_BUFFER_SIZE, code);
     if (!host != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
         return created(NULL, CL_INVALID_HOST_PTR, code);
-    char *bytes = malloc(size);
+    char *bytes = new_memory(size);
     if (!bytes)
         return created(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, code);
-    buffer *made = new_object(sizeof *made);
-    made->flags = flags;
-    made->bytes = host ? memcpy(bytes, host, size) : memset(bytes, POISON, size);
-    made->size = size;
-    return created(made, CL_SUCCESS, code);
+    if (host)
+        memcpy(bytes, host, size);
+    return created(new_buffer(flags, bytes, size), CL_SUCCESS, code);
 }
 
 cl_int release_buffer(cl_mem handle) {
     if (handle && release(handle)) {
-        free(((buffer *)handle)->bytes);
-        free(handle);
+        free_memory((buffer *)handle);
+        pthread_mutex_lock(&lock);
+        ((buffer *)handle)->bytes = NULL;
+        pthread_mutex_unlock(&lock);
     }
     return CL_SUCCESS;
 }
@@ -65,6 +111,8 @@ static void run_transfer(void *work) {
     transfer *t = work;
     if (t->from)
         memmove(t->to, t->from, t->size);
+    else if (t->pattern_size == 1)
+        memset(t->to, t->pattern[0], t->size);
     else
         for (size_t offset = 0; offset < t->size; offset += t->pattern_size)
             memcpy(t->to + offset, t->pattern, t->pattern_size);
@@ -85,6 +133,9 @@ static cl_int enqueue_transfer(transfer request, bool blocking, cl_event *event)
 static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocking, size_t offset,
                           size_t size, void *to, cl_uint waits, const cl_event *wait_list,
                           cl_event *event) {
+    log_request((log_entry){"download", size});
+    if (((buffer *)from)->is_stale)
+        return enqueue_transfer((transfer){to, NULL, size, .pattern_size = 1}, blocking, event);
     return enqueue_transfer((transfer){to, span_of(from, offset, size), size, {from}}, blocking,
                             event);
 }
@@ -92,6 +143,10 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocking,
 static cl_int write_buffer(cl_command_queue queue, cl_mem to, cl_bool blocking, size_t offset,
                            size_t size, const void *from, cl_uint waits, const cl_event *wait_list,
                            cl_event *event) {
+    log_request((log_entry){"upload", size});
+    ((buffer *)to)->is_stale = is_idle() && size > MAX_IDLE_UPLOAD;
+    if (((buffer *)to)->is_stale)
+        return enqueue(free, NULL, blocking, event);
     return enqueue_transfer((transfer){span_of(to, offset, size), from, size, {to}}, blocking,
                             event);
 }

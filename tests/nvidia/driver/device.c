@@ -13,23 +13,50 @@ typedef struct identity {
     cl_uint vendor_id, compute_units;
     size_t max_group_size;
     cl_device_fp_config exact_divide;
+    cl_uint gibibytes, megahertz;
 } identity;
 
 static const identity identities[] = {
     {"nvidia", "NVIDIA CUDA", "NVIDIA Corporation", "emulated sm_86", 0x10de, 82,
-     PTX_MAX_GROUP_SIZE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
+     PTX_MAX_GROUP_SIZE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 16, 1700},
     {"amd", "AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.",
-     "emulated, posing as gfx90a", 0x1002, 104, 256, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
+     "emulated, posing as gfx90a", 0x1002, 104, 256, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 16, 1700},
     {"intel", "Intel(R) OpenCL HD Graphics", "Intel(R) Corporation", "emulated, posing as dg2",
-     0x8086, 512, PTX_MAX_GROUP_SIZE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
+     0x8086, 512, PTX_MAX_GROUP_SIZE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 16, 1700},
 };
 
+static const identity idle_h100 = {
+    "idle", "NVIDIA CUDA", "NVIDIA Corporation", "idle, posing as H100",
+    0x10de, 132,           PTX_MAX_GROUP_SIZE,   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    79,     1980};
+
+static bool idles;
+
+__attribute__((constructor)) static void choose_mode(void) {
+    idles = getenv("EMULATED_GPU_IDLE") != NULL;
+}
+
+bool is_idle(void) {
+    return idles;
+}
+
+bool skips_kernel(const char *name) {
+    return idles && !strstr(name, "probe");
+}
+
 static const identity *chosen_identity(void) {
+    if (idles)
+        return &idle_h100;
     const char *key = getenv("EMULATED_GPU_VENDOR");
     for (size_t i = 0; i < COUNT_OF(identities); i++)
         if (!key || strcmp(key, identities[i].key) == 0)
             return &identities[i];
     fail("EMULATED_GPU_VENDOR is \"%s\", and must be nvidia, amd or intel", key);
+}
+
+// As on NVIDIA's cards, one buffer may have a quarter of the memory.
+size_t max_buffer_bytes(void) {
+    return ((size_t)chosen_identity()->gibibytes << 30) / 4;
 }
 
 static cl_int get_platform_info(cl_platform_id platform, cl_platform_info what, size_t room,
@@ -71,14 +98,14 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t r
     case CL_DEVICE_TYPE: return ANSWER(q, cl_device_type, CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return ANSWER(q, cl_bool, CL_FALSE);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return ANSWER(q, cl_uint, card->compute_units);
-    case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(q, cl_uint, 1700);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(q, cl_uint, card->megahertz);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return ANSWER(q, cl_uint, 1);
     case CL_DEVICE_SINGLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, floats);
     case CL_DEVICE_DOUBLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, 0);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer(q, item_sizes, sizeof item_sizes);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return ANSWER(q, size_t, card->max_group_size);
-    case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(q, cl_ulong, 4 * MAX_BUFFER_BYTES);
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER(q, cl_ulong, MAX_BUFFER_BYTES);
+    case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(q, cl_ulong, 4 * max_buffer_bytes());
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER(q, cl_ulong, max_buffer_bytes());
     case CL_DEVICE_LOCAL_MEM_SIZE: return ANSWER(q, cl_ulong, PTX_SHARED_BYTES);
     default: return CL_INVALID_VALUE;
     }
@@ -88,6 +115,7 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
                                  const cl_device_id *devices,
                                  void (*notify)(const char *, const void *, size_t, void *),
                                  void *user, cl_int *code) {
+    log_request((log_entry){"context"});
     const bool is_valid = count == 1 && devices[0] == the_device();
     return created(is_valid ? the_context() : NULL, is_valid ? CL_SUCCESS : CL_INVALID_DEVICE,
                    code);

@@ -16,6 +16,7 @@ typedef struct object {
     atomic_int references;
 } object;
 
+void begin_object(object *made);
 void *new_object(size_t size);
 cl_int retain(void *handle);
 // Returns true when the last reference has gone.
@@ -47,15 +48,31 @@ cl_int answer_text(question q, const char *text);
 // Ends a clCreate... call: stores the code and returns the handle.
 void *created(void *handle, cl_int code, cl_int *code_out);
 
-#define MAX_BUFFER_BYTES ((cl_ulong)4 << 30)
+// An idle device poses as an H100, and compiles and runs no kernel but the library's probes. What
+// is left of a program's time is the host's share.
+bool is_idle(void);
+bool skips_kernel(const char *name);
+
+size_t max_buffer_bytes(void);
+
+typedef struct log_entry {
+    const char *kind;   // context, launch, flush, wait, upload or download
+    size_t bytes;       // of a transfer, or of a launch's largest buffer
+    const char *kernel; // of a launch
+    size_t groups;
+} log_entry;
+
+void log_request(log_entry entry);
 
 typedef struct buffer {
     object header;
     cl_mem_flags flags;
     char *bytes;
     size_t size;
+    bool is_stale; // An idle device has skipped work on it, so it reads as zeros.
 } buffer;
 
+bool is_buffer(cl_mem handle);
 cl_int release_buffer(cl_mem handle);
 
 // Queues `run`, which is given `work` and frees it. Wait lists need no attention, because the

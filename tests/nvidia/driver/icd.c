@@ -54,10 +54,14 @@ __attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const
     return NULL;
 }
 
-void *new_object(size_t size) {
-    object *made = allocate(size);
+void begin_object(object *made) {
     made->dispatch = &dispatch;
     made->references = 1;
+}
+
+void *new_object(size_t size) {
+    object *made = allocate(size);
+    begin_object(made);
     return made;
 }
 

@@ -11,7 +11,8 @@ enum { DEFAULT_GROUP_LIMIT = 256 };
 typedef struct kernel {
     object header;
     program *program;
-    ptx_kernel *code;
+    char *name;
+    ptx_kernel *code; // NULL if an idle device skips the kernel
     ptx_arguments arguments;
     cl_mem buffers[PTX_MAX_PARAMETERS];
     bool is_set[PTX_MAX_PARAMETERS];
@@ -22,11 +23,12 @@ static cl_kernel create_kernel(cl_program handle, const char *name, cl_int *code
     program *p = (program *)handle;
     if (!p->is_built)
         return created(NULL, CL_INVALID_PROGRAM_EXECUTABLE, code);
-    ptx_kernel *loaded = ptx_load(p->ptx, name);
-    if (!loaded)
+    ptx_kernel *loaded = skips_kernel(name) ? NULL : ptx_load(p->ptx, name);
+    if (!loaded && !skips_kernel(name))
         return created(NULL, CL_INVALID_KERNEL_NAME, code);
     kernel *made = new_object(sizeof *made);
     made->program = p;
+    made->name = formatted("%s", name);
     made->code = loaded;
     retain(p);
     return created(made, CL_SUCCESS, code);
@@ -36,14 +38,28 @@ static cl_int release_kernel(cl_kernel handle) {
     kernel *k = (kernel *)handle;
     if (release(k)) {
         release_program((cl_program)k->program);
-        ptx_free(k->code);
+        if (k->code)
+            ptx_free(k->code);
+        free(k->name);
         free(k);
     }
     return CL_SUCCESS;
 }
 
+// A skipped kernel has no signature, so an argument is taken for a buffer if it is the address of
+// one.
+static cl_int set_skipped_argument(kernel *k, cl_uint index, size_t size, const void *value) {
+    if (index >= PTX_MAX_PARAMETERS)
+        return CL_INVALID_ARG_INDEX;
+    const bool has_buffer = value && size == sizeof(cl_mem) && is_buffer(*(const cl_mem *)value);
+    k->buffers[index] = has_buffer ? *(const cl_mem *)value : NULL;
+    return CL_SUCCESS;
+}
+
 static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
     kernel *k = (kernel *)handle;
+    if (!k->code)
+        return set_skipped_argument(k, index, size, value);
     const ptx_signature *signature = ptx_signature_of(k->code);
     if (index >= signature->parameter_count)
         return CL_INVALID_ARG_INDEX;
@@ -75,9 +91,10 @@ static size_t group_limit(const ptx_signature *signature) {
 static cl_int get_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info what,
                              size_t room, void *to, size_t *size) {
     const question q = {room, to, size};
-    const ptx_signature *signature = ptx_signature_of(((kernel *)handle)->code);
+    const ptx_kernel *code = ((kernel *)handle)->code;
+    const size_t limit = code ? group_limit(ptx_signature_of(code)) : PTX_MAX_GROUP_SIZE;
     switch (what) {
-    case CL_KERNEL_WORK_GROUP_SIZE: return ANSWER(q, size_t, group_limit(signature));
+    case CL_KERNEL_WORK_GROUP_SIZE: return ANSWER(q, size_t, limit);
     default: return CL_INVALID_VALUE;
     }
 }
@@ -123,10 +140,26 @@ static cl_int plan_grid(ptx_grid *grid, const ptx_signature *signature, cl_uint 
     return CL_SUCCESS;
 }
 
+// Logs a launch, and notes whether its buffers will hold what the kernel computes.
+static void note_launch(const kernel *k, size_t groups) {
+    size_t largest = 0;
+    for (size_t i = 0; i < PTX_MAX_PARAMETERS; i++) {
+        buffer *b = (buffer *)k->buffers[i];
+        if (b) {
+            b->is_stale = !k->code;
+            largest = b->size > largest ? b->size : largest;
+        }
+    }
+    log_request((log_entry){"launch", largest, k->name, groups});
+}
+
 static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              const size_t *offset, const size_t *items, const size_t *group,
                              cl_uint waits, const cl_event *wait_list, cl_event *event) {
     kernel *k = (kernel *)handle;
+    note_launch(k, group && group[0] ? items[0] / group[0] : items[0]);
+    if (!k->code)
+        return enqueue(free, NULL, false, event);
     const ptx_signature *signature = ptx_signature_of(k->code);
     for (size_t i = 0; i < signature->parameter_count; i++)
         if (!k->is_set[i])

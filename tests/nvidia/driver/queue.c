@@ -43,6 +43,11 @@ static cl_int complete(size_t count) {
     return CL_SUCCESS;
 }
 
+static cl_int wait_for(size_t count) {
+    log_request((log_entry){"wait"});
+    return complete(count);
+}
+
 cl_int enqueue(void (*run)(void *work), void *work, bool blocking, cl_event *event_out) {
     pthread_mutex_lock(&lock);
     if (queued - completed == MAX_PENDING)
@@ -56,16 +61,17 @@ cl_int enqueue(void (*run)(void *work), void *work, bool blocking, cl_event *eve
         made->command = number;
         *event_out = (cl_event)made;
     }
-    return blocking ? complete(number + 1) : CL_SUCCESS;
+    return blocking ? wait_for(number + 1) : CL_SUCCESS;
 }
 
 static cl_int flush(cl_command_queue handle) {
+    log_request((log_entry){"flush"});
     flushed = queued;
     return CL_SUCCESS;
 }
 
 static cl_int finish(cl_command_queue handle) {
-    return complete(queued);
+    return wait_for(queued);
 }
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
@@ -107,7 +113,7 @@ static cl_int enqueue_marker(cl_command_queue handle, cl_uint waits, const cl_ev
 
 static cl_int wait_for_events(cl_uint count, const cl_event *events) {
     for (cl_uint i = 0; i < count; i++)
-        complete(((event *)events[i])->command + 1);
+        wait_for(((event *)events[i])->command + 1);
     return CL_SUCCESS;
 }
 
