@@ -200,6 +200,10 @@ SB_API sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
 // their shares of the gradient separately, for a caller that adds other gradients in between.
 SB_API sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                          const sb_interpolation *how);
+// Computes one of those shares alone, with the shape of x. The combinations of taps count from 0,
+// in row-major order.
+SB_API sb_status sb_interpolate_backward_share(sb_context *context, sb_tensor share, sb_tensor dy,
+                                               int64_t combination, const sb_interpolation *how);
 // Computes the index that each tap reads, as places[taps, outputs], and its weight. The axis has
 // that many inputs, and uses steps[0]. Both linear taps get the weight of the second.
 SB_API sb_status sb_interpolation_taps(sb_context *context, sb_tensor places, sb_tensor weights,
