@@ -107,6 +107,11 @@ void sb_scratch_release(sb_call *call, uint64_t mark);
 // Returns the words as an int64[count] on the device, which is valid until the next such call. It
 // uploads them only if they are not among the latest tables.
 sb_tensor sb_table_on_device(sb_call *call, const void *words, int64_t count);
+// Returns the int32 table that was kept for the pattern, or SB_NONE.
+sb_tensor sb_find_offsets(sb_call *call, const sb_offset_pattern *pattern);
+// Keeps the newest scratch tensor as the pattern's table for later calls, unless it is very large.
+// The last four tables that were found or kept are valid.
+void sb_keep_offsets(sb_call *call, const sb_offset_pattern *pattern);
 
 // Sets up context->fault, where kernels report faults that only they can find, such as a bad index.
 void sb_faults_prepare(sb_call *call);

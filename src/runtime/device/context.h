@@ -31,6 +31,23 @@ typedef struct sb_kept_table {
     sb_tensor on_device;
 } sb_kept_table;
 
+// A table of offsets has one for each element of a view with this shape, from `start` on.
+typedef struct sb_offset_pattern {
+    int64_t start, shape[3], strides[3];
+} sb_offset_pattern;
+
+// This many tables of offsets are enough for the convolutions of 50 different shapes.
+enum { SB_KEPT_OFFSETS = 256 };
+typedef struct sb_kept_offsets {
+    int count;
+    uint64_t bytes, uses;
+    struct sb_offset_entry {
+        sb_offset_pattern pattern;
+        cl_mem table;
+        uint64_t last_use;
+    } entries[SB_KEPT_OFFSETS];
+} sb_kept_offsets;
+
 struct sb_context {
     cl_context handle;
     cl_command_queue queue;
@@ -55,6 +72,7 @@ struct sb_context {
     sb_borrowed borrowed;
     sb_kept_table kept_tables[SB_KEPT_TABLES];
     uint64_t uploaded_tables;
+    sb_kept_offsets kept_offsets;
 
     sb_tensor fault;            // a fault_record; also stands in for absent tensors
     const char *fault_ops[128]; // by the record's op - 1
@@ -86,3 +104,4 @@ const sb_region *sb_region_of(sb_call *call, cl_mem buffer);
 // any other buffer, after a failure, and unless the context calls directly.
 char *sb_host_address(sb_call *call, cl_mem buffer);
 void sb_forget_tables(sb_context *context);
+void sb_forget_offsets(sb_context *context);

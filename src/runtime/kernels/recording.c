@@ -12,6 +12,10 @@ static sb_recording *recording_of(const sb_call *call) {
     return active && active->context == call->context && !active->is_spoiled ? active : NULL;
 }
 
+bool sb_is_recording(const sb_call *call) {
+    return recording_of(call) != NULL;
+}
+
 // Returns the array with room for `bytes`, or else unchanged and with the recording spoiled.
 static void *grow(sb_recording *recording, void *array, size_t bytes) {
     void *larger = realloc(array, bytes);

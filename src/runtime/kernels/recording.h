@@ -34,6 +34,7 @@ struct sb_recording {
     char *values;      // of each launch's struct and scalars
 };
 
+bool sb_is_recording(const sb_call *call);
 void sb_record_allocation(const sb_call *call, const sb_buffer *buffer);
 void sb_record_launch(const sb_call *call, const sb_kernel_launch *launch,
                       const sb_arguments *arguments);

@@ -203,11 +203,22 @@ void sb_pool_pop_scratch(sb_pool *pool, uint64_t count) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+cl_mem sb_pool_keep_scratch(sb_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    sb_buffer *buffer = pool->scratch;
+    buffer->use = SB_FOR_TENSOR;
+    pool->scratch = buffer->older_scratch;
+    pool->scratch_count--;
+    pthread_mutex_unlock(&pool->lock);
+    return buffer->handle;
+}
+
 void sb_context_trim(sb_context *context) {
     sb_pool *pool = &context->pool;
     if (sb_has_forked(context))
         return;
     sb_forget_returned(context);
+    sb_forget_offsets(context);
     pthread_mutex_lock(&pool->lock);
     shrink(pool, 0);
     memset(pool->evicted, 0, sizeof pool->evicted);

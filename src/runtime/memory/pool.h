@@ -58,6 +58,8 @@ void sb_pool_add(sb_pool *pool, sb_buffer *buffer, sb_use use);
 void sb_pool_give_back(sb_pool *pool, cl_mem handle, sb_use use);
 // Gives back the newest scratch buffers until `count` are left.
 void sb_pool_pop_scratch(sb_pool *pool, uint64_t count);
+// Takes the newest scratch buffer off the stack, and gives it the use SB_FOR_TENSOR.
+cl_mem sb_pool_keep_scratch(sb_pool *pool);
 void sb_pool_free_idle(sb_pool *pool);
 
 // ---- allocate.c ----
