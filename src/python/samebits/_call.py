@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._context import CONTEXT
+from ._context import CONTEXT, Context
 from ._library import c_type, ffi, function, lib, new
 from ._storage import View, describe
 from .errors import ArgumentError, Cause
@@ -61,9 +61,9 @@ def random_source(seed: int, stream: int = 0, offset: int = 0) -> RandomSource:
 class Handle:
     """Owns an object that the library's `KIND_create` makes and `KIND_destroy` frees."""
 
-    def __init__(self, kind: str, *arguments: Any) -> None:
-        self._garbage, self._kind, self.slot = CONTEXT.garbage, kind, new(f"{kind} *")
-        with CONTEXT.lock, Batch() as batch:
+    def __init__(self, kind: str, *arguments: Any, context: Context = CONTEXT) -> None:
+        self._garbage, self._kind, self.slot = context.garbage, kind, new(f"{kind} *")
+        with context.lock, Batch(context) as batch:
             batch.call(f"{kind}_create", self.slot, batch.handle, *arguments)
 
     def __del__(self) -> None:
@@ -76,8 +76,11 @@ class Batch:
     Use it as `with CONTEXT.lock, Batch() as batch`. Only a lock's own `with` is safe from Ctrl-C.
     """
 
+    def __init__(self, context: Context = CONTEXT) -> None:
+        self.context = context
+
     def __enter__(self) -> "Batch":
-        self.handle = CONTEXT.handle
+        self.handle = self.context.handle
         # Ctrl-C can have kept an earlier batch from ending.
         self._return_borrowed()
         self._outputs: list[NDArray[Any]] = []
@@ -88,16 +91,17 @@ class Batch:
     ) -> None:
         status = self._return_borrowed()
         if kind is None:
-            CONTEXT.check(status)
+            self.context.check(status)
 
     def _return_borrowed(self) -> int:
-        status: int = function("sb_return_borrowed")(self.handle) if CONTEXT.borrowed else 0
-        CONTEXT.borrowed.clear()
+        borrowed = self.context.borrowed
+        status: int = function("sb_return_borrowed")(self.handle) if borrowed else 0
+        borrowed.clear()
         return status
 
     def _lend(self, owner: object, tensor: Any, address: int, writable: bool) -> int:
         """Points the described tensor at the owner's memory, and returns the library's status."""
-        CONTEXT.borrowed.append(owner)
+        self.context.borrowed.append(owner)
         data = ffi.cast(c_type("void *"), address)
         status: int = function("sb_tensor_borrow")(self.handle, tensor, data, writable)
         return status
@@ -123,7 +127,7 @@ class Batch:
         if may_copy and not self._overlaps_an_output(array):
             # The library refuses memory that lies partly inside that of another input.
             return self._borrow(array.copy(), False, is_copy=True)
-        CONTEXT.check(status)
+        self.context.check(status)
         return tensor[0]
 
     def _convert(self, argument: Any) -> Any:
@@ -152,7 +156,7 @@ class Batch:
             status = function(name)(*map(self._convert, arguments))
         except OverflowError as error:
             raise ArgumentError(f"{name}: {error}") from None
-        CONTEXT.check(status)
+        self.context.check(status)
 
     def run(self, name: str, *arguments: Any) -> None:
         """Calls an op, whose first argument is the context."""

@@ -68,6 +68,7 @@ class TensorBatch(Batch):
     """Takes tensors too. Going through NumPy would be slower, and forbid resizing them."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._on_device: bool | None = None  # as the first tensor is
         self._temporaries: list[Tensor] = []
 
