@@ -304,8 +304,11 @@ class Gate final : public c10::OperatorKernel {
         return !cast_depends_on_processor(y, x);
     }
 
-    // An op on lists may have a C handler beside its parts, for plain tensors on one device.
+    // An op on lists may have a C handler beside its parts, for plain tensors on one device. That
+    // of an exact op serves only the device.
     bool suits_list_handler(const Call &call) const {
+        if (rule_.is_exact && call.backend == Backend::cpu)
+            return false;
         if (!rule_.c_handler || signature_.has_out || operands_of(call).kind != Kind::plain)
             return false;
         for (const c10::IValue &value : arguments(call))
