@@ -17,6 +17,10 @@ target_link_libraries(driver_shim PRIVATE deps::OpenCL ${CMAKE_DL_LIBS} -fno-san
 target_compile_options(driver_shim PRIVATE -fno-sanitize=all -Wno-unused-command-line-argument)
 set_target_properties(driver_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_library(count_reads MODULE tools/count_reads.c)
+target_include_directories(count_reads PRIVATE ../include ${OpenCL_INCLUDE_DIR})
+set_target_properties(count_reads PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 foreach(tool write_golden check_arithmetic export_cases sweep_elementary run_threads)
   add_executable(${tool} tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE samebits_commands Threads::Threads)
