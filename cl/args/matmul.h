@@ -7,10 +7,13 @@ typedef struct matrix_strides {
     i64 batch, row, column;
 } matrix_strides;
 
-// On a GPU, two batch axes whose strides do not merge are counted as one. After every `period`
-// matrices, each operand skips that many further elements. A period of 0 means one batch axis.
+// On a GPU, batch axes whose strides do not merge are counted as one. After every periods[i]
+// matrices, each operand skips its jump i of further elements. Periods past `count` are 0.
+#define MAX_JUMPS 5
 typedef struct batch_jumps {
-    i64 period, a, b, c;
+    i64 a[MAX_JUMPS], b[MAX_JUMPS], c[MAX_JUMPS];
+    i32 periods[MAX_JUMPS];
+    i32 count;
 } batch_jumps;
 
 typedef struct matmul_sizes {
@@ -73,6 +76,16 @@ typedef struct pack_args {
     i64 n;
     matrix_strides strides;
 } pack_args;
+
+// The padding of a convolution's operand.
+typedef struct pad_planes_args {
+    launch_plan plan;
+    tensor_arg y; // [batch, channels, height, width], dense
+    tensor_arg x; // [batch, channels, x_height, x_width]
+    i64 channels, height;
+    i64 x_height, x_width, top, left;
+    i64 batch_stride, channel_stride, row_stride, column_stride; // of x
+} pad_planes_args;
 
 typedef struct matmul_float64_args {
     launch_plan plan;

@@ -6,12 +6,20 @@
 #include "../lib/grid.h"
 
 // A launch with jumps has fewer than 2^31 matrices, so the division has 32 bits.
-INLINE long jumps_before(long batch, long period) {
+INLINE long jumps_before(long batch, int period) {
     return SB_GPU && period > 0 ? (uint)batch / (uint)period : 0;
 }
-// Gives the start of an operand, moved by the jumps before that matrix: see batch_jumps.
+#define JUMPED(name, batch, i) (jumps_before(batch, args.jumps.periods[i]) * args.jumps.name[i])
+
+// Gives the start of an operand, moved by the jumps before that matrix: see batch_jumps. Further
+// jumps cost a tile registers, so only a variant with MANY_JUMPS takes more than one.
+#ifdef MANY_JUMPS
 #define PAST_JUMPS(name, batch)                                                                    \
-    (DATA(name) + jumps_before(batch, args.jumps.period) * args.jumps.name)
+    (DATA(name) + JUMPED(name, batch, 0) + JUMPED(name, batch, 1) + JUMPED(name, batch, 2) +       \
+     JUMPED(name, batch, 3) + JUMPED(name, batch, 4))
+#else
+#define PAST_JUMPS(name, batch) (DATA(name) + JUMPED(name, batch, 0))
+#endif
 
 // Holds one matrix of C and the terms of alpha t + beta C + bias, where t is a finished sum.
 typedef struct {

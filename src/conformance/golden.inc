@@ -822,6 +822,8 @@
 {"matmul/3x5x4400x2x3/option290", "0bf38c0021527bc4"},
 {"matmul/21x35x530/option130", "819c4af1b6b0fb0f"},
 {"linear/1x40x24x36/option128/float16-0", "cb233ed3a5c6eaef"},
+{"matmul/12x13x5x4x6/option520", "ecb178ad9f77c6e0"},
+{"matmul/2x3x530x4x4/option514", "3e0e0914b2898eb0"},
 {"float64_matmul/2x7x9x5", "5a38b04e49cafab4"},
 {"float64_matmul/1x2x3x4/special", "19e6d655c1e631c2"},
 {"float64_matmul/1x2x3", "17b0761f87b081d5"},

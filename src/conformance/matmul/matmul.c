@@ -11,7 +11,8 @@ enum {
     TRANSPOSE_B = 32,
     MEDIUM_TILE = 64, // whatever the shape, it takes the tile of that class
     LARGE_TILE = 128,
-    SWAP_BATCHES = 256, // the op sees the two batch dimensions swapped, so that they do not merge
+    SWAP_BATCHES = 256,  // the op sees the two batch dimensions swapped, so that they do not merge
+    SPLIT_BATCHES = 512, // it sees each as two, of which one has length 2, and all four reversed
 };
 #define ALPHA 0.7F
 #define BETA (-1.3F)
@@ -34,14 +35,27 @@ static void describe_matmul(sb_problem *p) {
                      size[1]);
 }
 
+static sb_tensor with_batches_of(int option, sb_tensor x) {
+    if (!(option & SPLIT_BATCHES) || x.rank == 2)
+        return sb_transpose(x, 0, option & SWAP_BATCHES ? 1 : 0);
+    x = sb_transpose(x, 0, 1);
+    for (int axis = 0; axis < 4; axis += 2) {
+        x = sb_insert_axis(x, axis);
+        x.shape[axis] = 2;
+        x.shape[axis + 1] /= 2;
+        x.strides[axis] = x.strides[axis + 1];
+        x.strides[axis + 1] *= 2;
+    }
+    return x;
+}
+
 static sb_status multiply(sb_context *context, const sb_tensor *t, const sb_problem *p) {
     int option = p->spec->option;
-    const int first = option & SWAP_BATCHES ? 1 : 0;
-    const sb_tensor a = sb_transpose(sb_transpose(t[0], 0, first), -1,
+    const sb_tensor a = sb_transpose(with_batches_of(option, t[0]), -1,
                                      option & TRANSPOSE_A ? -2 : -1),
-                    b = sb_transpose(sb_transpose(t[1], 0, first), -1,
+                    b = sb_transpose(with_batches_of(option, t[1]), -1,
                                      option & TRANSPOSE_B ? -2 : -1),
-                    c = sb_transpose(t[2], 0, first);
+                    c = with_batches_of(option, t[2]);
     if (!(option & (SCALED | ADD_C)))
         return sb_matmul(context, c, a, b);
     return sb_gemm(context, c, ALPHA, a, b, option & ADD_C ? BETA : 0);
@@ -169,5 +183,7 @@ static const sb_case cases[] = {
     {&matmul, {3, 5, 4400, 2, 3}, SWAP_BATCHES | TRANSPOSE_B | ADD_C, SB_LARGE},
     {&matmul, {21, 35, 530}, LARGE_TILE | ADD_C, SB_LARGE},
     {&linear, {1, 40, 24, 36}, LARGE_TILE, SB_LARGE, SB_FLOAT16},
+    {&matmul, {12, 13, 5, 4, 6}, SPLIT_BATCHES | SHARE_B, SB_LARGE},
+    {&matmul, {2, 3, 530, 4, 4}, SPLIT_BATCHES | ADD_C, SB_LARGE},
 };
 FAMILY(matmul, cases);

@@ -5,6 +5,7 @@
 #include "ops/compose.h"
 #include "ops/index/indices.h"
 #include "ops/norm/batch_norm.h"
+#include "schedule/conv/convolution.h"
 #include "schedule/conv/depthwise.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/matmul/matmul.h"
@@ -39,6 +40,12 @@ static sb_tensor image_of(sb_tensor x, const layer *l) {
     const int64_t *step = x.strides;
     return sb_strided(x, 0, SB_SHAPE(x.shape[0], l->groups, channels, x.shape[2], x.shape[3]),
                       SB_STRIDES(step[0], channels * step[1], step[1], step[2], step[3]));
+}
+
+// Undoes image_of.
+static sb_tensor planes_of(sb_tensor image) {
+    image.shape[CHANNEL] *= image.shape[GROUP];
+    return sb_select(image, GROUP, 0);
 }
 
 // Many narrow groups, as in a depthwise layer, lie side by side: see sb_suits_lanes.
@@ -97,16 +104,15 @@ static sb_tensor padded(sb_call *call, sb_tensor image, const int64_t before[2],
     const sb_tensor result = laid_out(call, grown, order, !has_margin);
     if (result.buffer == image.buffer || !sb_call_ok(call))
         return result;
+    if (order == planar && has_margin) {
+        sb_run_pad_planes(call, planes_of(result), planes_of(image), before[0], before[1]);
+        return result;
+    }
     sb_tensor inside = result;
-    // In a plane the margins at the sides are so many that one fill of it all is quicker.
-    if (order == planar && has_margin)
-        sb_run_fill(call, result, 0);
     for (int axis = 0; axis < 2; axis++) {
         int d = DOWN + axis;
-        if (order != planar) {
-            sb_run_fill(call, sb_slice(inside, d, 0, before[axis]), 0);
-            sb_run_fill(call, sb_slice(inside, d, before[axis] + image.shape[d], after[axis]), 0);
-        }
+        sb_run_fill(call, sb_slice(inside, d, 0, before[axis]), 0);
+        sb_run_fill(call, sb_slice(inside, d, before[axis] + image.shape[d], after[axis]), 0);
         inside = sb_slice(inside, d, before[axis], image.shape[d]);
     }
     sb_run_copy(call, inside, image);
@@ -144,20 +150,32 @@ static bool are_whole_planes(const patches *p) {
            size[DOWN] * size[ACROSS] % 4 == 0 && step[CHANNEL] % 4 == 0 && step[BATCH] % 4 == 0;
 }
 
+// Returns what sb_offsets would, and computes it only if no earlier call has.
+static sb_tensor offsets_of(sb_call *call, sb_offset_pattern pattern) {
+    sb_tensor table = sb_find_offsets(call, &pattern);
+    if (sb_is_present(table))
+        return table;
+    table = sb_offsets(call, pattern.start, 3, pattern.shape, pattern.strides);
+    sb_keep_offsets(call, &pattern);
+    return table;
+}
+
 static sb_tensor pixel_offsets(sb_call *call, const patches *p) {
     const int64_t *step = p->image.strides;
-    return sb_offsets(
-        call, p->first[0] * step[DOWN] + p->first[1] * step[ACROSS],
-        SB_SHAPE(p->image.shape[BATCH], p->count[0], p->count[1]),
-        SB_STRIDES(step[BATCH], p->stride[0] * step[DOWN], p->stride[1] * step[ACROSS]));
+    return offsets_of(
+        call, (sb_offset_pattern){.start = p->first[0] * step[DOWN] + p->first[1] * step[ACROSS],
+                                  .shape = {p->image.shape[BATCH], p->count[0], p->count[1]},
+                                  .strides = {step[BATCH], p->stride[0] * step[DOWN],
+                                              p->stride[1] * step[ACROSS]}});
 }
 
 static indirect matrices_of(sb_call *call, const patches *p) {
     const int64_t *size = p->image.shape, *step = p->image.strides;
     const sb_tensor pixels = pixel_offsets(call, p);
-    const sb_tensor taps = sb_offsets(
-        call, 0, SB_SHAPE(size[CHANNEL], p->window[0], p->window[1]),
-        SB_STRIDES(step[CHANNEL], p->dilation[0] * step[DOWN], p->dilation[1] * step[ACROSS]));
+    const sb_tensor taps =
+        offsets_of(call, (sb_offset_pattern){.shape = {size[CHANNEL], p->window[0], p->window[1]},
+                                             .strides = {step[CHANNEL], p->dilation[0] * step[DOWN],
+                                                         p->dilation[1] * step[ACROSS]}});
     return (indirect){.matrices = sb_strided(p->image, 0,
                                              SB_SHAPE(size[GROUP], pixels.shape[0], taps.shape[0]),
                                              SB_STRIDES(step[GROUP], 0, 0)),
@@ -267,10 +285,20 @@ static sb_matmul_args matmul_along_rows(sb_call *call, patches p, sb_tensor resu
     return matmul_of(c, a, direct(b));
 }
 
+// Returns whether the image is part of float32 planes, as a phase of a strided layer's dx is, and a
+// table's 32 bits reach all of it.
+static bool is_part_of_planes(sb_tensor image) {
+    int64_t lowest, highest;
+    sb_extent(&image, &lowest, &highest);
+    return image.dtype == SB_FLOAT32 && !sb_is_dense(image) && lowest == 0 &&
+           highest <= INT32_MAX && image.strides[ACROSS] < image.strides[CHANNEL];
+}
+
 // Computes [groups, a group's outputs, pixels], and writes it through a table into the planes.
 static void convolve_into_planes(sb_call *call, sb_tensor image, const patches *p,
                                  sb_tensor weights, sb_tensor bias) {
-    const patches result = single_pixels(laid_out(call, image, planar, true));
+    const patches result =
+        single_pixels(is_part_of_planes(image) ? image : laid_out(call, image, planar, true));
     const int64_t *size = result.image.shape, *step = result.image.strides;
     const indirect b = transposed(matrices_of(call, p));
     const sb_tensor pixels = pixel_offsets(call, &result);
@@ -349,6 +377,13 @@ static taps taps_of_phase(const sb_geometry *g, int axis, int64_t phase) {
     return t;
 }
 
+static bool taps_reach_all(const sb_geometry *g, int axis, int64_t phases) {
+    for (int64_t phase = 0; phase < phases; phase++)
+        if (taps_of_phase(g, axis, phase).count == 0)
+            return false;
+    return true;
+}
+
 // The inputs whose coordinates have one remainder by the stride form a phase. Its gradient is a
 // convolution of dy with a stride of 1 and a negative dilation. dy has `before` zeros in front.
 static void input_gradient_of_phase(sb_call *call, const layer *l, sb_tensor dx, sb_tensor dy,
@@ -391,10 +426,15 @@ static void input_gradient(sb_call *call, const layer *l, sb_tensor dx) {
     const sb_tensor dy = l->is_depthwise ? image_of(sb_dense_input(call, l->y), l)
                                          : padded(call, image_of(l->y, l), before, after,
                                                   has_groups_last(l) ? groups_last : planar);
-    for (int64_t row = 0; row < sb_smaller(g->stride[0], dx.shape[2]); row++)
-        for (int64_t column = 0; column < sb_smaller(g->stride[1], dx.shape[3]) && sb_call_ok(call);
-             column++)
-            input_gradient_of_phase(call, l, dx, dy, before, (int64_t[]){row, column});
+    const int64_t rows = sb_smaller(g->stride[0], dx.shape[2]),
+                  columns = sb_smaller(g->stride[1], dx.shape[3]);
+    // One fill serves all the phases that no tap reaches.
+    if (!taps_reach_all(g, 0, rows) || !taps_reach_all(g, 1, columns))
+        sb_run_fill(call, dx, 0);
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t column = 0; column < columns && sb_call_ok(call); column++)
+            if (taps_of_phase(g, 0, row).count * taps_of_phase(g, 1, column).count > 0)
+                input_gradient_of_phase(call, l, dx, dy, before, (int64_t[]){row, column});
 }
 
 sb_geometry sb_check_convolution(sb_call *call, const char *y_name, sb_tensor y, sb_tensor x,

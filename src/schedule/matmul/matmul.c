@@ -7,7 +7,8 @@
 
 enum {
     ROUND_ELEMENTS = 1 << 24, // of partial sums held at once
-    ROUND_SLICES = 1024,
+    ROUND_SLICES = 1024,      // unless they would leave a GPU idle
+    SUMS_PER_UNIT = 2048,     // that fill a compute unit of a GPU
     MAX_LANE_COLUMNS = 4,
     MIN_LANES = 4,
 };
@@ -32,7 +33,7 @@ bool sb_takes_all_tables(const sb_call *call) {
 static bool takes_lanes(const sb_matmul_args *op) {
     return sb_suits_lanes(op->c.shape[0], op->c.shape[2]) && op->a.strides[0] == 1 &&
            (op->b.strides[0] == 0 || op->b.strides[0] == 1) && op->a.dtype == SB_FLOAT32 &&
-           op->b.dtype == SB_FLOAT32 && !sb_is_present(op->skip.bound) && op->jumps.period == 0 &&
+           op->b.dtype == SB_FLOAT32 && !sb_is_present(op->skip.bound) && op->jumps.count == 0 &&
            !sb_is_present(op->b_tables.rows);
 }
 
@@ -89,12 +90,21 @@ static void launch_slices(sb_call *call, const sb_matmul_args *op, int64_t slice
 static void add_slices(sb_call *call, const sb_matmul_args *op, sb_tensor sums, int64_t slices,
                        sb_tensor carry, sb_matmul_skip skip) {
     skip.needed.k = sb_blocks_of(skip.needed.k, K_BLOCK);
-    sb_launch_grid(call,
-                   SB_TASK(matmul_slices, .c = {&op->c}, .bias = {&op->bias}, .sums = {&sums},
-                           .carry = {&carry}, .c_columns = {&op->c_tables.columns},
-                           .bound = {&skip.bound}, .needed = skip.needed, .m = op->c.shape[1],
-                           .slices = slices, .jumps = op->jumps, .epilogue = epilogue_of(op, 0)),
+    const sb_task task = SB_TASK(
+        matmul_slices, .c = {&op->c}, .bias = {&op->bias}, .sums = {&sums}, .carry = {&carry},
+        .c_columns = {&op->c_tables.columns}, .bound = {&skip.bound}, .needed = skip.needed,
+        .m = op->c.shape[1], .slices = slices, .jumps = op->jumps, .epilogue = epilogue_of(op, 0));
+    sb_launch_grid(call, sb_with_jumps(task, op),
                    (sb_grid){op->c.shape[0] * op->c.shape[1], op->c.shape[2], slices + 4});
+}
+
+// Returns how many slices of a C with that many elements one round may have.
+static int64_t most_slices(const sb_call *call, int64_t elements) {
+    const sb_target *target = sb_target_of(call);
+    const int64_t filling = (int64_t)SUMS_PER_UNIT * target->compute_units / elements;
+    const int64_t affordable = sb_iteration_budget(call) / 4;
+    const int64_t wanted = target->gpu ? sb_smaller(filling, affordable) : 0;
+    return sb_clamped(ROUND_ELEMENTS / elements, 1, sb_larger(ROUND_SLICES, wanted));
 }
 
 // Computes the blocks of k side by side, and adds them in order: in several rounds, with a carry,
@@ -104,8 +114,7 @@ static void run_in_slices(sb_call *call, const sb_matmul_args *op) {
     int64_t k = op->a.shape[2], elements = sb_element_count(op->c);
     int64_t lead =
         sb_target_of(call)->gpu && !takes_lanes(op) ? K_BLOCK * sb_gpu_lead_blocks(call, op) : 0;
-    int64_t slices = sb_clamped(ROUND_ELEMENTS / elements, 1,
-                                sb_smaller(ROUND_SLICES, sb_blocks_of(k - lead, K_BLOCK)));
+    int64_t slices = sb_smaller(most_slices(call, elements), sb_blocks_of(k - lead, K_BLOCK));
     uint64_t mark = sb_scratch_mark(call);
     sb_tensor sums = sb_scratch(call, SB_FLOAT32,
                                 SB_SHAPE(slices, op->c.shape[0], op->c.shape[1], op->c.shape[2]));
@@ -114,15 +123,15 @@ static void run_in_slices(sb_call *call, const sb_matmul_args *op) {
         .alpha = 1};
     for (int64_t start = 0; start < k; start += lead + slices * K_BLOCK, lead = 0) {
         int64_t depth = sb_smaller(lead + slices * K_BLOCK, k - start);
-        sb_matmul_args round = {
-            .c = sb_select(sums, 0, 0),
-            .a = sb_slice(op->a, 2, start, depth),
-            .b = sb_slice(op->b, 1, start, depth),
-            .alpha = 1,
-            .a_tables = op->a_tables,
-            .b_tables = op->b_tables,
-            .skip = op->skip,
-            .jumps = {.period = op->jumps.period, .a = op->jumps.a, .b = op->jumps.b}};
+        sb_matmul_args round = {.c = sb_select(sums, 0, 0),
+                                .a = sb_slice(op->a, 2, start, depth),
+                                .b = sb_slice(op->b, 1, start, depth),
+                                .alpha = 1,
+                                .a_tables = op->a_tables,
+                                .b_tables = op->b_tables,
+                                .skip = op->skip,
+                                .jumps = op->jumps};
+        memset(round.jumps.c, 0, sizeof round.jumps.c);
         round.skip.needed.k = sb_clamped(op->skip.needed.k - start, 0, depth);
         if (sb_is_present(op->a_tables.columns))
             round.a_tables.columns = sb_slice(op->a_tables.columns, 0, start, depth);
@@ -157,8 +166,9 @@ static sb_matmul_args transposed(sb_matmul_args op) {
     op.b = sb_transpose(a, 1, 2);
     op.bias = sb_is_present(op.bias) ? sb_transpose(op.bias, 1, 2) : SB_NONE;
     op.skip.needed = (matmul_sizes){.m = needed.n, .n = needed.m, .k = needed.k};
-    op.jumps =
-        (batch_jumps){.period = op.jumps.period, .a = op.jumps.b, .b = op.jumps.a, .c = op.jumps.c};
+    const batch_jumps jumps = op.jumps;
+    memcpy(op.jumps.a, jumps.b, sizeof jumps.b);
+    memcpy(op.jumps.b, jumps.a, sizeof jumps.a);
     return op;
 }
 
@@ -189,42 +199,60 @@ static void run_batch(sb_call *call, sb_matmul_args op) {
         launch_slices(call, &op, op.a.shape[2], 0, 0);
 }
 
-static bool first_two_merge(const sb_tensor *x) {
-    return x->shape[1] > 1 && x->strides[0] == x->strides[1] * x->shape[1];
+// Returns by how many elements a whole pass along the next axis falls short of a step along this.
+static int64_t jump_of(const sb_tensor *x, int axis) {
+    return x->strides[axis] - x->strides[axis + 1] * x->shape[axis + 1];
 }
 
-// Counts the first two axes as one, with the stride of the second. Returns by how many elements
-// that falls short at each step of the first.
-static int64_t join_first_two(sb_tensor *x) {
-    const int64_t jump = x->strides[0] - x->strides[1] * x->shape[1];
-    x->shape[1] *= x->shape[0];
-    *x = sb_select(*x, 0, 0);
-    return jump;
+// Counts that axis and the next as one, with the stride of the next.
+static void join_axes(sb_matmul_args *op, int axis) {
+    sb_tensor *operands[] = {&op->c, &op->a, &op->b};
+    for (int t = 0; t < 3; t++) {
+        operands[t]->shape[axis + 1] *= operands[t]->shape[axis];
+        *operands[t] = sb_select(*operands[t], axis, 0);
+    }
 }
 
-// The kernels take one batch axis, or on a GPU two. Of two more that do not merge, the shorter
+// Leaves the operands as few batch axes as their strides allow, and at least one.
+static void merge_batch_axes(sb_matmul_args *op) {
+    sb_tensor *operands[] = {&op->c, &op->a, &op->b};
+    for (int t = 0; t < 3; t++)
+        if (operands[t]->rank == 2)
+            *operands[t] = sb_insert_axis(*operands[t], 0);
+    for (int axis = op->c.rank - 4; axis >= 0; axis--) {
+        for (int t = 0; t < 3 && op->c.shape[axis + 1] == 1; t++)
+            operands[t]->strides[axis + 1] = operands[t]->strides[axis];
+        if (op->c.shape[axis] == 1 ||
+            (jump_of(&op->c, axis) | jump_of(&op->a, axis) | jump_of(&op->b, axis)) == 0)
+            join_axes(op, axis);
+    }
+}
+
+// Counts all batch axes as one, with a jump for each but the last.
+static void join_with_jumps(sb_matmul_args *op) {
+    _Static_assert(MAX_JUMPS == SB_MAX_RANK - 3, "every tensor's batch axes fit one launch");
+    batch_jumps *jumps = &op->jumps;
+    for (; op->c.rank > 3; jumps->count++) {
+        int64_t period = 1;
+        for (int axis = 1; axis < op->c.rank - 2; axis++)
+            period *= op->c.shape[axis];
+        jumps->periods[jumps->count] = (int32_t)period;
+        jumps->a[jumps->count] = jump_of(&op->a, 0);
+        jumps->b[jumps->count] = jump_of(&op->b, 0);
+        jumps->c[jumps->count] = jump_of(&op->c, 0);
+        join_axes(op, 0);
+    }
+}
+
+// A GPU's kernels take all batch axes. A CPU's take one, so of two that do not merge, the shorter
 // takes a launch for each index.
 void sb_run_gemm(sb_call *call, sb_matmul_args op) {
     if (!sb_call_ok(call) || sb_element_count(op.c) == 0)
         return;
-    sb_tensor *operands[] = {&op.c, &op.a, &op.b};
-    if (op.c.rank <= 3) {
-        for (int t = 0; t < 3; t++)
-            *operands[t] = operands[t]->rank == 2 ? sb_insert_axis(*operands[t], 0) : *operands[t];
-        run_batch(call, op);
-        return;
-    }
-    if (first_two_merge(&op.c) && first_two_merge(&op.a) && first_two_merge(&op.b)) {
-        for (int t = 0; t < 3; t++)
-            join_first_two(operands[t]);
-        sb_run_gemm(call, op);
-        return;
-    }
-    if (sb_target_of(call)->gpu && sb_gpu_joins_batches(&op)) {
-        op.jumps.period = op.c.shape[1];
-        op.jumps.a = join_first_two(&op.a);
-        op.jumps.b = join_first_two(&op.b);
-        op.jumps.c = join_first_two(&op.c);
+    merge_batch_axes(&op);
+    if (op.c.rank > 3 && sb_target_of(call)->gpu && sb_gpu_joins_batches(&op))
+        join_with_jumps(&op);
+    if (op.c.rank == 3) {
         run_batch(call, op);
         return;
     }

@@ -17,11 +17,11 @@ static bool has_far_strides(const sb_tensor *x) {
            llabs(x->strides[x->rank - 1]) >= MAX_TILE_STRIDE;
 }
 
-// An operand with far strides may have to be copied, and a copy knows no jumps.
+// A tile takes an operand with far strides only as a copy, which knows no jumps.
 bool sb_gpu_joins_batches(const sb_matmul_args *op) {
-    return op->c.rank == 4 && op->c.shape[0] > 1 && op->c.shape[1] > 1 &&
-           op->c.shape[0] * op->c.shape[1] <= INT32_MAX && !has_far_strides(&op->a) &&
-           !has_far_strides(&op->b);
+    const int64_t *size = op->c.shape + op->c.rank - 2;
+    return sb_element_count(op->c) / (size[0] * size[1]) <= INT32_MAX &&
+           (sb_is_plain(op) || (!has_far_strides(&op->a) && !has_far_strides(&op->b)));
 }
 
 static bool takes_dots(const sb_matmul_args *op) {
@@ -37,7 +37,10 @@ static bool starts_aligned(const sb_call *call, const sb_tensor *x) {
 }
 
 static bool has_aligned_jumps(const sb_matmul_args *op) {
-    return op->jumps.a % 4 == 0 && op->jumps.b % 4 == 0 && op->jumps.c % 4 == 0;
+    int64_t any = 0;
+    for (int i = 0; i < op->jumps.count; i++)
+        any |= op->jumps.a[i] | op->jumps.b[i] | op->jumps.c[i];
+    return any % 4 == 0;
 }
 
 // Returns whether the matrices can be read in aligned vec4s along that axis, 1 or 2.
@@ -96,7 +99,7 @@ static void launch_tiles(sb_call *call, const sb_matmul_args *op, gemm_args args
     // Small matmuls take little time in any variant, so they share one for each use of tables.
     const bool is_small = tile.item_edge == 4 && tile.group_size == 64;
     const int usable = is_small ? ACCESS_TABLES : has_aligned_jumps(op) ? ~0 : ~ACCESS_VEC4S;
-    sb_task task = {{SB_KERNEL(matmul_tiles)}, .args = &args};
+    sb_task task = sb_with_jumps((sb_task){{SB_KERNEL(matmul_tiles)}, .args = &args}, op);
     sb_tile_size size;
     task = sb_with_define(task, "C_ACCESS", access_of_result(call, op) & usable);
     task = sb_with_gpu_tile(call, &size, task, tile, a_access & usable, b_access & usable);
@@ -125,7 +128,7 @@ void sb_matmul_on_gpu(sb_call *call, const sb_matmul_args *op, gemm_args args) {
     }
     bool is_vec4_aligned =
         has_aligned_jumps(op) && allows_vec4(call, &op->a, 2) && allows_vec4(call, &op->b, 1);
-    const sb_task task = {{SB_KERNEL(matmul_dots)}, .args = &args};
+    const sb_task task = sb_with_jumps((sb_task){{SB_KERNEL(matmul_dots)}, .args = &args}, op);
     int64_t matrices = op->c.shape[0] * sb_blocks_of(args.k, args.slice_depth);
     sb_launch_grid(call, sb_with_define(task, "IN_VEC4S", is_vec4_aligned),
                    (sb_grid){matrices * args.m, args.n, 4 * args.slice_depth});

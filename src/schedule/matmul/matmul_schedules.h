@@ -8,10 +8,15 @@ bool sb_cpu_needs_slices(const sb_call *call, const sb_matmul_args *op);
 bool sb_gpu_needs_slices(const sb_call *call, const sb_matmul_args *op);
 // Returns by how many blocks of k the first slice may be deeper than the others.
 int64_t sb_gpu_lead_blocks(const sb_call *call, const sb_matmul_args *op);
-// Returns whether the kernels take both batch axes of operands of rank 4 in one launch.
+// Returns whether the kernels take all batch axes in one launch.
 bool sb_gpu_joins_batches(const sb_matmul_args *op);
 void sb_matmul_on_cpu(sb_call *call, const sb_matmul_args *op, gemm_args args);
 void sb_matmul_on_gpu(sb_call *call, const sb_matmul_args *op, gemm_args args);
+
+// Returns the task with the parameter of cl/matmul/matmul.h for that many jumps.
+static inline sb_task sb_with_jumps(sb_task task, const sb_matmul_args *op) {
+    return op->jumps.count > 1 ? sb_with_define(task, "MANY_JUMPS", 1) : task;
+}
 
 static inline bool sb_has_tables(const sb_matmul_args *op) {
     return sb_is_present(op->a_tables.rows) || sb_is_present(op->b_tables.rows);

@@ -35,3 +35,44 @@ Test(gpu_schedule, heads_that_are_transposed_take_one_launch) {
     OK(sb_matmul(context, scores, heads, sb_transpose(heads, 2, 3)));
     cr_expect_eq(shim.launches, 1);
 }
+
+// No two of the six batch axes merge, and b is broadcast along one, as keys are for grouped
+// queries.
+Test(gpu_schedule, six_batch_axes_take_one_launch) {
+    const sb_tensor a =
+        sb_transpose(sb_transpose(random_floats(SB_SHAPE(2, 3, 2, 2, 3, 2, 12, 8)), 0, 3), 2, 5);
+    const sb_tensor b = sb_transpose(random_floats(SB_SHAPE(2, 3, 2, 2, 1, 2, 8, 12)), 0, 2);
+    const sb_tensor c = empty_floats(SB_SHAPE(2, 3, 2, 2, 3, 2, 12, 12));
+    shim.launches = 0;
+    OK(sb_matmul(context, c, a, b));
+    cr_expect_eq(shim.launches, 1);
+    const sb_tensor dense_a = empty_floats(a.rank, a.shape),
+                    expected = empty_floats(c.rank, c.shape);
+    const sb_tensor dense_b = empty_floats(SB_SHAPE(2, 3, 2, 2, 3, 2, 8, 12));
+    OK(sb_copy(context, dense_a, a));
+    OK(sb_copy(context, dense_b, sb_broadcast(b, dense_b.rank, dense_b.shape)));
+    OK(sb_matmul(context, expected, dense_a, dense_b));
+    cr_expect(same_bits(c, expected));
+}
+
+// Returns the launches of a layer's three passes, once an earlier step has made its tables.
+static long launches_of_convolution(int32_t window, int32_t stride) {
+    const sb_convolution_options options = {.stride = {stride, stride},
+                                            .padding = {window / 2, window / 2}};
+    const sb_tensor x = random_floats(SB_SHAPE(2, 8, 6, 6)), dx = empty_floats(4, x.shape);
+    const sb_tensor weight = random_floats(SB_SHAPE(8, 8, window, window));
+    const sb_tensor d_weight = empty_floats(4, weight.shape);
+    const sb_tensor y = empty_floats(SB_SHAPE(2, 8, 6 / stride, 6 / stride));
+    for (int step = 0; step < 2; step++) {
+        shim.launches = 0;
+        OK(sb_convolution(context, y, x, weight, SB_NONE, &options));
+        OK(sb_convolution_backward(context, dx, d_weight, SB_NONE, y, x, weight, &options));
+    }
+    return shim.launches;
+}
+
+Test(gpu_schedule, a_convolution_takes_few_launches) {
+    cr_expect_eq(launches_of_convolution(1, 1), 3);
+    cr_expect_eq(launches_of_convolution(1, 2), 4);
+    cr_expect_eq(launches_of_convolution(3, 1), 7);
+}
