@@ -103,14 +103,14 @@ void sb_check_probability(sb_call *call, const char *name, float p) {
                "%s is %g, and must be between 0 and 1", name, (double)p);
 }
 
-static random_distribution dropout_rule(float p) {
+random_distribution sb_dropout_rule(float p) {
     return (random_distribution){.kept_scale = sb_scalar_divide(1, sb_scalar_subtract(1, p)),
                                  .probability = p};
 }
 
 void sb_run_dropout(sb_call *call, sb_tensor y, sb_tensor x, float p, sb_random source,
                     sb_random_rows layout) {
-    generate_rows(call, y, x, RANDOM_DROPOUT, dropout_rule(p), source, layout);
+    generate_rows(call, y, x, RANDOM_DROPOUT, sb_dropout_rule(p), source, layout);
 }
 
 sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p, sb_random source) {
@@ -121,7 +121,7 @@ sb_status sb_dropout(sb_context *context, sb_tensor y, sb_tensor x, float p, sb_
         sb_check_shape(&call, "y", y, x.rank, x.shape);
     sb_check_probability(&call, "p", p);
     generate(&call, y, x, sb_is_present(x) ? RANDOM_DROPOUT : RANDOM_DROPOUT_OF_ONES,
-             dropout_rule(p), source);
+             sb_dropout_rule(p), source);
     return sb_call_end(&call);
 }
 
