@@ -22,7 +22,7 @@ INLINE global f64 *row_of(operands m, long i) {
 
 INLINE void add_scaled(global f64 *y, f64 factor, global const f64 *x, long first, long end) {
     long j = first;
-#if SB_DOUBLES
+#if D_LANES > 1
     IN_ORDER
     for (; j + D_LANES <= end; j += D_LANES)
         LANES_AT(y + j) = d_fma((f64_lanes)(factor), LANES_AT(x + j), LANES_AT(y + j));
@@ -39,7 +39,7 @@ OUT_OF_LINE f64 chained_dot(global const f64 *x, global const f64 *y, long count
     for (int chain = 0; chain < DOT_CHAINS; chain++)
         sums[chain] = D(0.0f);
     long j = 0;
-#if SB_DOUBLES
+#if D_LANES > 1
     f64_lanes lanes = (f64_lanes)(D(0.0f));
     IN_ORDER
     for (; j + DOT_CHAINS <= count; j += DOT_CHAINS)
