@@ -40,19 +40,21 @@ static bool count_bytes(sb_tensor y, int64_t *bytes) {
 }
 
 sb_tensor sb_aten_bind_new(sb_aten_call *call, sb_tensor y) {
-    sb_aten_storage storage = {0};
+    sb_aten_tensor place = {
+        .dtype = (int)y.dtype, .rank = y.rank, .shape = y.shape, .strides = y.strides};
     int64_t bytes = 0;
     if (!count_bytes(y, &bytes))
         sb_aten_fail(call, SB_ERROR_MEMORY, "a result would have more than 2^63 bytes");
     if (sb_aten_ok(call) && bytes == 0)
         return y;
     sb_aten_allocation *made = sb_aten_allocate(call, 1, sizeof *made);
-    if (made && !call->host->allocate(call->host, (uint64_t)bytes, &storage))
+    const bool is_out = made && call->host->take_out && call->host->take_out(call->host, &place);
+    if (made && !is_out && !call->host->allocate(call->host, (uint64_t)bytes, &place.storage))
         sb_aten_fail(call, SB_ERROR_MEMORY, "out of host memory for %lld bytes", (long long)bytes);
     if (call->is_on_device)
-        y.buffer = buffer_of(call, storage.block);
+        y.buffer = buffer_of(call, place.storage.block);
     else
-        borrow(call, &y, storage.data, true);
+        borrow(call, &y, place.storage.data, true);
     if (!made || !sb_aten_ok(call))
         return SB_NONE;
     sb_aten_allocation *previous = call->latest_allocation;
@@ -60,8 +62,9 @@ sb_tensor sb_aten_bind_new(sb_aten_call *call, sb_tensor y) {
                                  .index = previous ? previous->index + 1 : 0,
                                  .buffer = y.buffer,
                                  .start_byte = y.offset * size_of(y.dtype),
-                                 .bytes = bytes};
+                                 .bytes = place.offset * size_of(y.dtype) + bytes};
     call->latest_allocation = made;
+    y.offset += place.offset;
     return y;
 }
 

@@ -80,6 +80,9 @@ typedef struct sb_aten_host {
     void (*add_result)(struct sb_aten_host *host, const sb_aten_result *result);
     // Takes one integer from the op's generator.
     uint64_t (*next_seed)(struct sb_aten_host *host);
+    // Makes the storage of the op's `out` the next one, if that has the type, the shape and the
+    // strides of y, and then sets y's storage and offset. It may be NULL.
+    bool (*take_out)(struct sb_aten_host *host, sb_aten_tensor *y);
 } sb_aten_host;
 
 // These say which floats a handler sees. The table of ops gives each op one.

@@ -164,6 +164,16 @@ def test_repeated_calls_give_the_bits_of_the_cpu():
             assert len(digests) == 1, (seed, number)
 
 
+def test_a_result_is_computed_in_out_unless_that_is_an_input():
+    x = torch.arange(256 * 256.0).view(256, 256).cuda() % 3
+    square, rows = x @ x, x.new_zeros(3, 256, 256)
+    torch.cuda.reset_peak_memory_stats()
+    torch.add(x, x, out=rows[1])
+    assert torch.cuda.max_memory_allocated() < torch.cuda.memory_allocated() + x.nbytes
+    assert torch.equal(rows, torch.stack([0 * x, 2 * x, 0 * x]))
+    assert torch.equal(torch.mm(x, x, out=x), square)
+
+
 def test_a_mode_sees_the_ops():
     x = torch.ones(3, 3).cuda()
     with FlopCounterMode(display=False) as counter:

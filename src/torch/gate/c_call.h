@@ -46,7 +46,7 @@ class CCall : sb_aten_host {
 
     CCall(const Rule &rule, const Signature &signature, c10::ArrayRef<c10::IValue> stack,
           bool is_on_device, bool crosses_devices)
-        : sb_aten_host{allocate_storage, keep_result, draw_seed}, signature_(signature),
+        : sb_aten_host{allocate_storage, keep_result, draw_seed, take_out}, signature_(signature),
           stack_(stack), arguments_(signature.slot_count) {
         request_ = {.handler = rule.c_handler,
                     .arguments = arguments_.data(),
@@ -59,6 +59,8 @@ class CCall : sb_aten_host {
                     .is_in_place = !signature.has_out && !signature.targets.empty(),
                     .crosses_devices = crosses_devices,
                     .default_dtype = types.of(c10::get_default_dtype_as_scalartype())};
+        if (signature.has_out && signature.targets.size() == 1 && is_on_device)
+            offer_out(stack[signature.targets[0]]);
         const bool is_training = signature.training < 0 || stack[signature.training].toBool();
         for (size_t i = 0; i < stack.size(); i++) {
             const Parameter &parameter = signature.parameters[i];
@@ -95,6 +97,34 @@ class CCall : sb_aten_host {
     std::forward_list<c10::DimVector> integer_lists_;
     std::forward_list<std::vector<sb_aten_argument>> lists_;
     bool has_tensors_ = false, has_floats_ = false;
+    // The handler may make a result in this tensor, which saves the copy to it.
+    const at::Tensor *out_ = nullptr;
+    int out_storage_ = -1; // its index in storages_, once it is taken
+
+    void offer_out(const c10::IValue &out) {
+        if (out.isTensor() && out.toTensor().is_privateuseone()) {
+            out_ = &out.toTensor();
+            if (out_->numel() > 0)
+                require_memory(*out_);
+        }
+    }
+
+    bool is_like_out(int dtype, int rank, const int64_t *shape, const int64_t *strides) const {
+        const auto axes = static_cast<size_t>(rank);
+        return types.of(out_->scalar_type()) == dtype && out_->sizes().equals({shape, axes}) &&
+               out_->strides().equals({strides, axes});
+    }
+
+    static bool take_out(sb_aten_host *host, sb_aten_tensor *y) {
+        CCall &call = *static_cast<CCall *>(host);
+        if (!call.out_ || call.out_storage_ >= 0 ||
+            !call.is_like_out(y->dtype, y->rank, y->shape, y->strides))
+            return false;
+        call.out_storage_ = static_cast<int>(call.storages_.size());
+        y->storage.block = block_of(call.storages_.emplace_back(call.out_->storage()));
+        y->offset = call.out_->storage_offset();
+        return true;
+    }
 
     // A factory computes in the type of `out`, and so does a reduction into float64 or bool.
     // Integers that go into any other float compute in the default type.
@@ -188,6 +218,8 @@ class CCall : sb_aten_host {
                            .access = access};
         if (access == SB_ATEN_SHAPE_ONLY)
             return;
+        if (out_ && !x.is_cpu() && block_of(x.storage()) == block_of(out_->storage()))
+            out_ = nullptr;
         if (!x.is_cpu())
             argument.tensor.storage.block = block_of(x.storage());
         else if (access == SB_ATEN_WRITTEN)
@@ -226,6 +258,9 @@ class CCall : sb_aten_host {
         for (size_t i = 0; y.argument >= 0; i++)
             if (signature_.parameters[i].slot == y.argument)
                 return stack_[i];
+        if (y.storage >= 0 && y.storage == out_storage_ && y.offset == out_->storage_offset() &&
+            is_like_out(y.dtype, y.rank, y.shape, y.strides))
+            return *out_;
         c10::Allocator *source = request_.is_on_device ? &allocator : c10::GetCPUAllocator();
         const auto rank = static_cast<size_t>(y.rank);
         return tensor_in(y.storage >= 0
