@@ -28,3 +28,31 @@ typedef struct normalize_backward_args {
     tensor_arg dy, x, weight;
     normalize_rule rule;
 } normalize_backward_args;
+
+// What both passes of batch norm share.
+typedef struct batch_norm_rule {
+    i64 batch, channels;
+    real_arg count, unbiased_count; // of a channel's elements, and one less
+    real_arg epsilon, momentum;
+} batch_norm_rule;
+
+typedef struct batch_norm_args {
+    launch_plan plan;
+    row_shape shape;
+    tensor_arg y, x;
+    tensor_arg means, inverses;                              // [channels]
+    tensor_arg weight, bias, running_mean, running_variance; // [channels], optional
+    tensor_arg sums, squares;                                // [batch, channels]
+    batch_norm_rule rule;
+} batch_norm_args;
+
+typedef struct batch_norm_backward_args {
+    launch_plan plan;
+    row_shape shape;
+    tensor_arg dx, d_weight, d_bias; // optional
+    tensor_arg dy, x, weight;
+    tensor_arg means, inverses; // [channels]
+    tensor_arg sums_gz, sums_g; // [batch, channels]
+    batch_norm_rule rule;
+    i64 is_frozen;
+} batch_norm_backward_args;

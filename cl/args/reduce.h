@@ -1,4 +1,4 @@
-// Arguments of reduce.cl, reduce_typed.cl and reduce_float64.cl.
+// Arguments of reduce.cl and the other kernels of its family.
 #pragma once
 
 #include "rows.h"
@@ -17,12 +17,12 @@ typedef struct reduce_args {
     row_shape shape;
     tensor_arg y, x;
     tensor_arg factors, means, inverses; // as TERMS needs them; for rows, [outer]
-    tensor_arg plain_sums;               // TERMS_NORMALISED, optional: the sums of x
+    tensor_arg plain_sums;               // optional, where TERMS has a second sum: that of x
     tensor_arg indices;                  // extremes, optional: the index along n of each result
     tensor_arg x_indices;                // extremes, in later passes: the indices that x came with
     statistic_strides statistics;
-    i32 flip; // extremes: all ones for the minimum
-    i32 unused;
+    i32 flip;   // extremes: all ones for the minimum
+    i32 leaves; // sum_column_teams: those of one work-item, a power of two
 } reduce_args;
 
 // In a typed pass over x[outer, n, inner], chunk c has up to `length` terms along n: those at

@@ -7,6 +7,8 @@
 //
 // The variant's IN_TEAMS is 0 where a work-item takes a row alone, and then there is no barrier.
 // LONG_ROWS says whether a row may have several parts. A team then fills its group, or is alone.
+#define SUM_LEVELS (LONG_ROWS ? MEMBER_LEVELS : 0)
+#include "sums.h"
 #include "vec4.h"
 
 #define SLOTS (4 * ROW_VEC4S)
@@ -102,35 +104,6 @@ INLINE uint row_numbers(row_cursor row) {
             v_store((p) + (row).number, x);                                                        \
     } while (false)
 
-INLINE uint combine(uint left, uint right, bool is_sum) {
-    return is_sum ? v_bits(v_add(v_from_bits(left), v_from_bits(right)))
-                  : (uint)v_larger((int)left, (int)right);
-}
-
-// The tree is spelled out, since NVIDIA keeps an array on the stack if nested loops reduce it.
-#define TREE_1(at) words[at]
-#define TREE_2(at) combine(TREE_1(at), TREE_1((at) + 1), is_sum)
-#define TREE_4(at) combine(TREE_2(at), TREE_2((at) + 2), is_sum)
-#define TREE_8(at) combine(TREE_4(at), TREE_4((at) + 4), is_sum)
-#define TREE_16(at) combine(TREE_8(at), TREE_8((at) + 8), is_sum)
-#define TREE_32(at) combine(TREE_16(at), TREE_16((at) + 16), is_sum)
-#define COMBINE_NEXT(size)                                                                         \
-    if ((size) < max_count && (size) < count)                                                      \
-    total = combine(total, TREE_##size(size), is_sum)
-
-// Reduces `count` words pairwise, as a sum or as a maximum. `count` is a power of two, and at
-// most the constant `max_count`.
-INLINE uint reduce_words(local const uint *words, int count, const int max_count, bool is_sum) {
-    uint total = words[0];
-    COMBINE_NEXT(1);
-    COMBINE_NEXT(2);
-    COMBINE_NEXT(4);
-    COMBINE_NEXT(8);
-    COMBINE_NEXT(16);
-    COMBINE_NEXT(32);
-    return total;
-}
-
 // Reduces the team's first 2^bits words, for every member. Some members reduce a run each, and then
 // all reduce the runs. The words have been read by the second barrier, and the runs by the first
 // barrier of the next reduction, so no third is needed.
@@ -145,19 +118,6 @@ INLINE uint team_reduce(row_cursor row, int bits, const int max_words, bool is_s
                                             is_sum);
     group_barrier(CLK_LOCAL_MEM_FENCE);
     return reduce_words(row.runs, 1 << run_bits, max_words > 512 ? 32 : 16, is_sum);
-}
-
-// pending[level] covers 2^level parts, and is in use while that bit of their count is set.
-typedef struct {
-    real pending[LONG_ROWS ? MEMBER_LEVELS + 1 : 1];
-    int parts;
-} row_sum;
-
-INLINE void begin_sum(row_sum *sum) {
-    UNROLL
-    for (int level = 0; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++)
-        sum->pending[level] = V_MINUS_ZERO;
-    sum->parts = 0;
 }
 
 INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b, bool products) {
@@ -178,25 +138,7 @@ INLINE void add_terms(row_sum *sum, row_cursor row, const held *a, const held *b
         IN_TEAMS
             ? v_from_bits(team_reduce(row, row.team_bits + vec4_bits, GROUP_SIZE * ROW_VEC4S, true))
             : v_add(sums[0], sums[1]);
-    // A level that is not in use holds -0, which changes no sum.
-    bool carries = true;
-    UNROLL
-    for (int level = 0; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++) {
-        bool in_use = (sum->parts >> level) & 1;
-        total = LONG_ROWS ? v_add(sum->pending[level], total) : total;
-        sum->pending[level] =
-            v_select(carries, v_select(in_use, V_MINUS_ZERO, total), sum->pending[level]);
-        carries = carries & in_use;
-    }
-    sum->parts++;
-}
-
-INLINE real end_sum(const row_sum *sum) {
-    real total = sum->pending[0];
-    UNROLL
-    for (int level = 1; level <= (LONG_ROWS ? MEMBER_LEVELS : 0); level++)
-        total = v_add(sum->pending[level], total);
-    return total;
+    add_total(sum, total);
 }
 
 INLINE int team_max(row_cursor row, int largest) {

@@ -40,6 +40,9 @@
 #ifndef COLUMN_CHUNK
 #define COLUMN_CHUNK 16
 #endif
+// On a GPU, up to COLUMN_TEAM work-items share a sum, and each takes up to 2^4 such chunks.
+#define COLUMN_TEAM 32
+#define COLUMN_LEVELS 4
 
 // A pass of the radix sort takes a digit of SORT_BITS, and a work-item SORT_ITEM_KEYS keys.
 #define SORT_BITS(gpu) ((gpu) ? 4 : 8)
@@ -69,6 +72,7 @@
 #define TERMS_SQUARED_DEVIATIONS 2 // (x - mean)^2
 #define TERMS_NORMALISED 3         // x * ((factor - mean) * inverse), and x in a second sum
 #define TERMS_SQUARES 4            // x * x
+#define TERMS_FACTORS 5            // factor, and x in a second sum
 
 // Without these flags, map_where tests b == c, and writes +0 where that fails.
 #define WHERE_GREATER 1 // tests b > c

@@ -2,17 +2,8 @@
 // holds a row, as lib/rows.h describes, and the variant gives its layout and the operands' types.
 // The MAP functions take statistics that are broadcast to x. They serve batch norm, and rows that
 // are too long to hold.
-#include "../args/normalization.h"
 #include "../lib/map.h"
-
-INLINE vreal rstd_of(vreal squares, vreal n, vreal epsilon) {
-    return v_div(V(1.0f), v_sqrt(v_add(v_div(squares, n), epsilon)));
-}
-
-// Returns dx from g, which is the gradient of the normalised input z.
-INLINE vreal input_gradient(vreal g, vreal z, vreal mean_g, vreal mean_gz, vreal gain) {
-    return v_mul(gain, v_fma(v_negate(z), mean_gz, v_sub(g, mean_g)));
-}
+#include "normalization.h"
 
 #if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "../lib/rows.h"
@@ -151,8 +142,8 @@ MAP map_rstd(span y, span squares, rstd_scalars s) {
 
 // Moves a running statistic of batch norm toward sum / count.
 MAP map_update_running(span running, span sum, running_scalars s) {
-    const vreal old = get(running);
-    put(running, v_fma((vreal)(s.momentum), v_sub(v_div(get(sum), (vreal)(s.count)), old), old));
+    put(running,
+        moved_toward(get(running), v_div(get(sum), (vreal)(s.count)), (vreal)(s.momentum)));
 }
 
 // Does the work for each channel in batch norm's backward pass. The two sums are the gradients of
@@ -168,11 +159,11 @@ MAP map_channel_gradients(span d_weight, span d_bias, span gain, span sum_gz, sp
 }
 
 MAP map_normalize(span y, span x, span mean, span inverse, span weight, span bias) {
-    put(y, v_fma(v_mul(v_sub(get(x), get(mean)), get(inverse)), get(weight), get(bias)));
+    put(y, v_fma(normalized(get(x), get(mean), get(inverse)), get(weight), get(bias)));
 }
 
 MAP map_normalize_backward(span dx, span g, span x, span mean, span inverse, span mean_g,
                            span mean_gz, span gain) {
-    vreal z = v_mul(v_sub(get(x), get(mean)), get(inverse));
+    vreal z = normalized(get(x), get(mean), get(inverse));
     put(dx, input_gradient(get(g), z, get(mean_g), get(mean_gz), get(gain)));
 }

@@ -17,6 +17,8 @@ static const sb_case cases[] = {
     {&saving, {2, 3, 9}},
     {&saving, {1, 12, 1}, BARE, SB_SPECIAL},
     {&saving, {1, 3, 4}, FROZEN},
+    {&saving, {41, 2, 18}},
+    {&saving, {2, 2, 9000}, 0, SB_LARGE},
     {&in_parts, {2, 3, 9}},
     {&in_parts, {3, 12, 1}, 0, SB_SPECIAL},
 };

@@ -116,6 +116,7 @@ static const sb_case cases[] = {
     {&sum, {2, 8193, 1}, 0, SB_LARGE},
     {&sum, {5000, 50, 1}, 0, SB_LARGE},
     {&sum, {1, 3, 70001}, 0, SB_LARGE},
+    {&sum, {1, 9001, 70}, 0, SB_LARGE},
     {&maximum, {1, 3, 7001}, 0, SB_LARGE | SB_SPECIAL},
     {&sum, {5, 901, 1001}, ALL_AXES, SB_LARGE},
     {&argmax, {2, 50001, 1}, 0, SB_LARGE | SB_TIES},

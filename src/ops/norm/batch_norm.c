@@ -1,8 +1,10 @@
-// Batch normalisation, from sums and element-wise ops. Inside, x is [batch, channels, plane].
+// Batch normalisation, from sums and element-wise ops unless the schedule fuses them. Inside, x is
+// [batch, channels, plane].
 #include "ops/norm/batch_norm.h"
 #include "ops/conv/geometry.h"
 #include "ops/random/random.h"
 #include "schedule/elementwise/copy.h"
+#include "schedule/norm/batch_norm.h"
 
 sb_tensor sb_by_channel(sb_tensor dense) {
     return sb_reshape(dense, SB_SHAPE(dense.shape[0], dense.shape[1], sb_plane_size(dense)));
@@ -44,9 +46,7 @@ void sb_run_channel_sum(sb_call *call, sb_tensor y, sb_tensor plain_sums, sb_ter
               plain = sb_is_present(plain_sums) ? sb_norm_scratch(call, x, 2, x.shape) : SB_NONE;
     sb_norm_sum(call, planes, plain, terms,
                 (sb_reduction){x.shape[0] * x.shape[1], sb_plane_size(x), 1});
-    sb_norm_sum(call, y, SB_NONE, (sb_terms){.x = planes}, over_batch);
-    if (sb_is_present(plain_sums))
-        sb_norm_sum(call, plain_sums, SB_NONE, (sb_terms){.x = plain}, over_batch);
+    sb_norm_sum(call, y, plain_sums, sb_terms_of_sums(planes, plain), over_batch);
 }
 
 // Returns the statistics in float32 or float64, and stores them in the optional outputs. It also
@@ -160,6 +160,9 @@ static sb_status forward(sb_context *context, const request *r, sb_tensor y, sb_
         !sb_check_norm_forward(&call, y, x, bias, SB_NORM_CHANNELS))
         return sb_call_end(&call);
     x = sb_by_channel(sb_dense_input(&call, x));
+    if (!r->settings->frozen &&
+        sb_launch_batch_norm(&call, y, r->statistics, x, weight, bias, r->settings))
+        return sb_call_end(&call);
     const sb_norm_statistics s =
         r->settings->frozen
             ? frozen_statistics(&call, x, r->settings)
@@ -186,6 +189,8 @@ static sb_status backward(sb_context *context, const request *r, sb_norm_gradien
     x = sb_by_channel(sb_dense_input(&call, x));
     dy = sb_by_channel(sb_dense_input(&call, dy));
     const sb_norm_statistics s = statistics_of_forward_pass(&call, r, x);
+    if (sb_launch_batch_norm_backward(&call, d, dy, x, weight, s, r->settings->frozen))
+        return sb_call_end(&call);
     const sb_norm_slopes slopes = {.mean_g = per_channel(&call, x),
                                    .mean_gz = per_channel(&call, x),
                                    .gain = per_channel(&call, x)};

@@ -5,9 +5,6 @@
 
 // The axis of x along which the weight and the bias vary.
 typedef enum sb_norm_axis { SB_NORM_LAST_AXIS, SB_NORM_CHANNELS } sb_norm_axis;
-typedef struct sb_norm_gradients {
-    sb_tensor x, weight, bias;
-} sb_norm_gradients;
 
 // An op checks its inputs first, and then the operands of its own pass. The last two checks return
 // whether the call is still sound.

@@ -33,6 +33,8 @@ sb_tensor sb_or_minus_zero(sb_call *call, sb_tensor x) {
 // Returns the terms, as [outer, n, inner].
 static sb_tensor float64_terms(sb_call *call, sb_terms terms, sb_reduction r) {
     const int64_t shape[] = {r.outer, r.n, r.inner};
+    if (terms.sums_factors)
+        return sb_reshape(terms.factors, 3, shape);
     const sb_tensor x = sb_reshape(terms.x, 3, shape);
     if (!sb_is_present(terms.means))
         return sb_is_present(terms.factors)

@@ -4,12 +4,8 @@
 #pragma once
 
 #include "runtime/rounding.h"
+#include "schedule/norm/normalization.h"
 #include "schedule/reduce/reduce.h"
-
-// The mean and the inverse standard deviation, with which z = (x - mean) * inverse.
-typedef struct sb_norm_statistics {
-    sb_tensor mean, inverse;
-} sb_norm_statistics;
 
 // These return x, or if it is absent a float32 constant that leaves a product or a sum unchanged.
 sb_tensor sb_or_one(sb_call *call, sb_tensor x);

@@ -11,8 +11,12 @@ typedef struct sb_terms {
     // and otherwise the strides locate them.
     sb_tensor means, inverses;
     statistic_strides strides;
+    bool sums_factors; // The terms are the factors alone.
 } sb_terms;
-// Sums the terms. If they have inverses, the optional float32 plain_sums gets the sums of x.
+// Returns the terms with which one more sum continues both results of sb_run_sum_of_terms.
+sb_terms sb_terms_of_sums(sb_tensor sums, sb_tensor plain_sums);
+// Sums the terms. If they have inverses or sums_factors, the optional float32 plain_sums gets the
+// sums of x.
 void sb_run_sum_of_terms(sb_call *call, sb_tensor y, sb_tensor plain_sums, sb_terms terms,
                          sb_reduction shape);
 // Sums a in float32, or a * b if b is present.

@@ -13,6 +13,9 @@ enum {
     MOST_VEC4S = 8,
     LONGEST_LONE_ROW = 16,
     ITERATIONS_PER_VEC4 = 256,
+    UNITS_PER_LONG_ROW = 8, // With fewer long rows than that, an op shares them out in chunks.
+    MOST_PARTS_OF_FEW_ROWS = 8,
+    LONG_CHUNK_PARTS = 8,
 };
 
 // The arguments of every row kernel start with this head.
@@ -68,7 +71,7 @@ static int most_vec4s(const sb_target *target) {
 // Chooses the smallest team, and then the fewest vec4s, that hold the row.
 static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows *rows,
                                 launch_plan plan, int64_t group_size) {
-    int64_t n = plan.columns;
+    int64_t n = sb_larger(plan.columns, rows->other_length);
     bool in_teams = rows->shape.inner == 1 && n > LONGEST_LONE_ROW && group_size > 1;
     bool is_long = !in_teams || n > 4 * group_size * most_vec4s(sb_target_of(call));
     int vec4s = FEWEST_VEC4S;
@@ -78,13 +81,17 @@ static rows_plan plan_for_group(const sb_call *call, sb_task task, const sb_rows
         vec4s *= 2;
     int64_t parts = sb_blocks_of(n, 4 * vec4s << plan.team_bits);
     int64_t iterations = parts * vec4s * ITERATIONS_PER_VEC4;
+    const bool leaves_units_idle =
+        in_teams && !rows->chunk_length && parts > MOST_PARTS_OF_FEW_ROWS &&
+        plan.rows * UNITS_PER_LONG_ROW < sb_target_of(call)->compute_units;
     task = sb_with_define(task, "IN_TEAMS", in_teams);
     task = sb_with_define(task, "LONG_ROWS", is_long);
     task = sb_with_define(task, "ROW_VEC4S", vec4s);
     return (rows_plan){
         .task = task,
         .range = {.items = plan.rows << plan.team_bits, .iterations = iterations, .plan = plan},
-        .fits = parts <= 1 << MEMBER_LEVELS && iterations <= sb_iteration_budget(call)};
+        .fits = !leaves_units_idle && parts <= 1 << MEMBER_LEVELS &&
+                iterations <= sb_iteration_budget(call)};
 }
 
 // A driver may allow the variant only smaller groups, for which another variant may be needed.
@@ -108,10 +115,14 @@ static rows_plan plan_rows(sb_call *call, sb_task task, const sb_rows *rows, int
                                    : plan_on_cpu(call, task, rows, plan);
 }
 
+static int64_t chunks_of(const sb_rows *rows) {
+    return rows->chunk_length ? sb_blocks_of(rows->shape.n, rows->chunk_length) : 1;
+}
+
 bool sb_launch_rows(sb_call *call, sb_task task, sb_rows rows) {
     if (!sb_call_ok(call) || rows.shape.outer * rows.shape.n * rows.shape.inner == 0)
         return true;
-    int64_t chunks = rows.chunk_length ? sb_blocks_of(rows.shape.n, rows.chunk_length) : 1;
+    const int64_t chunks = chunks_of(&rows);
     row_args args;
     memcpy(args.bytes, task.args, task.variant.kernel->args_size);
     args.head.shape = (row_shape){.n = rows.shape.n, .chunks = chunks, .inner = rows.shape.inner};
@@ -120,6 +131,10 @@ bool sb_launch_rows(sb_call *call, sb_task task, sb_rows rows) {
     if (planned.fits)
         sb_launch(call, planned.task, planned.range);
     return planned.fits;
+}
+
+bool sb_rows_fit(sb_call *call, sb_task task, sb_rows rows) {
+    return plan_rows(call, task, &rows, chunks_of(&rows)).fits;
 }
 
 void sb_launch_chunks(sb_call *call, sb_task task, sb_rows rows) {
@@ -136,4 +151,12 @@ int64_t sb_row_chunk_length(const sb_call *call) {
                          (int64_t)4 * LONGEST_LONE_ROW);
     const bool is_ample = sb_iteration_budget(call) / ITERATIONS_PER_SLOT > (int64_t)2 * ITEM_SLOTS;
     return (int64_t)target->lanes * (is_ample ? ITEM_SLOTS : 1024);
+}
+
+int64_t sb_chunk_length_for(const sb_call *call, sb_reduction shape) {
+    const sb_target *target = sb_target_of(call);
+    const int64_t in_parts = (int64_t)LONG_CHUNK_PARTS * 4 * FEWEST_VEC4S * target->group_size;
+    const bool takes_whole_rows =
+        target->gpu && shape.n <= in_parts && shape.outer >= target->compute_units;
+    return sb_larger(sb_row_chunk_length(call), takes_whole_rows ? in_parts : 0);
 }

@@ -1,0 +1,129 @@
+// One pass of a float32 reduction of x[outer, n, inner] along n. Each aligned chunk, a power of two
+// long, becomes one element of y[outer, chunks, inner]. The grid is [outer * chunks, inner], and a
+// chunk is one leaf of COLUMN_CHUNK rows, except in sum_column_teams.
+#include "../lib/bit_range.h"
+#include "../lib/columns.h"
+#include "../lib/grid.h"
+#include "reduce.h"
+
+typedef struct {
+    long outer, start, first; // `first` is outer * n + start
+    int length;
+} column_chunk;
+
+INLINE column_chunk leaf_at(long outer, long start, long n) {
+    column_chunk leaf = {outer, start, outer * n + start, (int)smaller(COLUMN_CHUNK, n - start)};
+    return leaf;
+}
+
+INLINE column_chunk chunk_at(long index, row_shape shape) {
+    index_pair at = split_index(index, shape.chunks);
+    return leaf_at(at.outer, at.inner * COLUMN_CHUNK, shape.n);
+}
+
+// Fills terms[] and plain[] from `rows` rows of a leaf, for `count` columns from j on. Rows past
+// the end load the last one again, and count as -0.
+#define STATISTIC(name)                                                                            \
+    (step.inner ? load_span(DATA(name) + statistic, lanes) : (vreal)(DATA(name)[statistic]))
+#define LOAD_LEAF(leaf, rows, j, count)                                                            \
+    UNROLL                                                                                         \
+    for (int r = 0; r < COLUMN_CHUNK; r++) {                                                       \
+        const statistic_strides step = args.statistics;                                            \
+        const int source = r < (rows) ? r : (rows)-1;                                              \
+        const long lanes = (count), at = ((leaf).first + source) * inner + (j);                    \
+        const long statistic =                                                                     \
+            (leaf).outer * step.outer + ((leaf).start + source) * step.n + (j)*step.inner;         \
+        PREFETCH(DATA(x) + at + 8 * LINE);                                                         \
+        const vreal x = load_span(DATA(x) + at, lanes);                                            \
+        const vreal term = term_of(x, HAS_FACTORS ? load_span(DATA(factors) + at, lanes) : x,      \
+                                   HAS_MEANS ? STATISTIC(means) : x,                               \
+                                   TERMS == TERMS_NORMALISED ? STATISTIC(inverses) : x);           \
+        terms[r] = r < (rows) ? term : V_MINUS_ZERO;                                               \
+        plain[r] = r < (rows) ? x : V_MINUS_ZERO;                                                  \
+    }
+
+KERNEL sum_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_sums),
+                   TENSOR(const x_element, x), TENSOR(const factors_element, factors),
+                   TENSOR(const real, means), TENSOR(const real, inverses)) {
+    patch mine = my_patch(args.plan);
+    const long inner = args.plan.columns;
+    FOR_EACH_ROW (i, mine) {
+        column_chunk chunk = chunk_at(i, args.shape);
+        FOR_EACH_SPAN (j, mine) {
+            vreal terms[COLUMN_CHUNK], plain[COLUMN_CHUNK];
+            LOAD_LEAF(chunk, chunk.length, j, inner - j)
+            store_result(DATA(y) + i * inner + j, inner - j, column_sum(terms));
+            if (HAS_PLAIN_SUMS && PRESENT(plain_sums))
+                store_result(DATA(plain_sums) + i * inner + j, inner - j, column_sum(plain));
+        }
+    }
+}
+
+#if SB_GPU
+#define SUM_LEVELS COLUMN_LEVELS
+#include "../gpu/sums.h"
+#endif
+
+// On a GPU a team shares a chunk, and each member adds args.leaves leaves of it. A group's teams
+// are interleaved, so that neighbouring work-items read neighbouring columns.
+KERNEL sum_column_teams(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_sums),
+                        TENSOR(const x_element, x), TENSOR(const factors_element, factors),
+                        TENSOR(const real, means), TENSOR(const real, inverses)) {
+    // One word of padding after each team's spreads the teams over the banks.
+    local uint words[2 * GROUP_SIZE], plain_words[2 * GROUP_SIZE];
+    const int members = 1 << (int)args.plan.team_bits, teams = GROUP_SIZE >> args.plan.team_bits;
+    const int team = index_in_group() & (teams - 1), member = index_in_group() / teams;
+    const long inner = args.plan.columns, result = group_index(args.plan) * teams + team;
+    const index_pair cell = split_index(result, inner);
+    const index_pair chunk = split_index(cell.outer, args.shape.chunks);
+    const bool has_result = cell.outer < args.plan.rows;
+    long start = (chunk.inner * members + member) * args.leaves * COLUMN_CHUNK;
+    row_sum sum, plain_sum;
+    begin_sum(&sum);
+    begin_sum(&plain_sum);
+    IN_ORDER
+    for (; has_result && sum.parts < args.leaves && start < args.shape.n; start += COLUMN_CHUNK) {
+        const column_chunk leaf = leaf_at(chunk.outer, start, args.shape.n);
+        real terms[COLUMN_CHUNK], plain[COLUMN_CHUNK];
+        LOAD_LEAF(leaf, leaf.length, cell.inner, 1)
+        add_total(&sum, column_sum(terms));
+        if (HAS_PLAIN_SUMS)
+            add_total(&plain_sum, column_sum(plain));
+    }
+    const int first = team * (members + 1);
+    words[first + member] = v_bits(end_sum(&sum));
+    if (HAS_PLAIN_SUMS)
+        plain_words[first + member] = v_bits(end_sum(&plain_sum));
+    group_barrier(CLK_LOCAL_MEM_FENCE);
+#define TEAM_SUM(words) v_from_bits(reduce_words((words) + first, members, COLUMN_TEAM, true))
+    if (has_result && member == 0) {
+        store_result(DATA(y) + result, 1, TEAM_SUM(words));
+        if (HAS_PLAIN_SUMS && PRESENT(plain_sums))
+            store_result(DATA(plain_sums) + result, 1, TEAM_SUM(plain_words));
+    }
+}
+
+KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, indices),
+                       TENSOR(const x_element, x), TENSOR(const real, x_indices)) {
+    patch mine = my_patch(args.plan);
+    long inner = args.plan.columns;
+    FOR_EACH_ROW (i, mine) {
+        column_chunk chunk = chunk_at(i, args.shape);
+        FOR_EACH_SPAN (j, mine) {
+            long at = chunk.first * inner + j;
+            if (!SB_GPU && !PRESENT(indices)) {
+                bit_range range = range_of(load_span(DATA(x) + at, inner - j));
+                for (int r = 1; r < chunk.length; r++)
+                    range = range_with(range, load_span(DATA(x) + at + r * inner, inner - j));
+                store_span(DATA(y) + i * inner + j, inner - j, range_extreme(range, args.flip));
+                continue;
+            }
+            column_extreme best =
+                column_chunk_extreme(DATA(x) + at, DATA(x_indices) + at, PRESENT(x_indices),
+                                     (uint)chunk.start, inner, chunk.length, inner - j, args.flip);
+            store_span(DATA(y) + i * inner + j, inner - j, best.value);
+            if (PRESENT(indices))
+                store_span(DATA(indices) + i * inner + j, inner - j, best.index);
+        }
+    }
+}
