@@ -60,6 +60,10 @@ sb_tensor sb_aten_unary(sb_aten_call *call, sb_aten_unary_op *op, sb_aten_map ma
 sb_tensor sb_aten_binary(sb_aten_call *call, sb_aten_binary_op *op, sb_aten_map map);
 sb_tensor sb_aten_ternary(sb_aten_call *call, sb_aten_ternary_op *op, sb_aten_map map);
 
+// Works as torch.triu, or as torch.tril.
+sb_tensor sb_aten_triangle(sb_aten_call *call, const sb_aten_value *x, bool is_upper,
+                           int64_t diagonal);
+
 // These define the handler of an op that is one op of the library on floats. The last arguments are
 // PyTorch's names of the inputs.
 #define SB_ATEN_UNARY_HANDLER(name, op)                                                            \

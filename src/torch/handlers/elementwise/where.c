@@ -38,13 +38,13 @@ SB_ATEN_HANDLER(masked_fill, self, mask, value) {
     sb_aten_return(call, filled(call, &args->self, mask, &args->value));
 }
 
-// Gives +0 to each element [..., i, j] for which is_outside(j, i + diagonal) holds.
-static void return_triangle(sb_aten_call *call, sb_aten_binary_op *is_outside,
-                            const sb_aten_value *x, int64_t diagonal) {
+sb_tensor sb_aten_triangle(sb_aten_call *call, const sb_aten_value *x, bool is_upper,
+                           int64_t diagonal) {
+    sb_aten_binary_op *const is_outside = is_upper ? sb_less : sb_greater;
     const int rank = x->tensor.rank;
     if (!sb_aten_require(call, rank >= 2, SB_CAUSE_SHAPE,
                          "a triangle needs at least 2 axes, and this has %d", rank))
-        return;
+        return SB_NONE;
     const int64_t height = x->tensor.shape[rank - 2], width = x->tensor.shape[rank - 1];
     diagonal = diagonal < -height ? -height : diagonal > width ? width : diagonal;
     const sb_tensor rows = sb_aten_new(call, SB_INT64, 1, &height);
@@ -53,13 +53,13 @@ static void return_triangle(sb_aten_call *call, sb_aten_binary_op *is_outside,
     SB_ATEN_RUN(call, sb_arange, rows, diagonal, 1);
     SB_ATEN_RUN(call, sb_arange, columns, 0, 1);
     SB_ATEN_RUN(call, is_outside, mask, columns, sb_insert_axis(rows, 1));
-    sb_aten_return(call, filled(call, x, mask, SB_ATEN_OF_REAL(0)));
+    return filled(call, x, mask, SB_ATEN_OF_REAL(0));
 }
 
 SB_ATEN_HANDLER(tril, self, diagonal) {
-    return_triangle(call, sb_greater, &args->self, args->diagonal.integer);
+    sb_aten_return(call, sb_aten_triangle(call, &args->self, false, args->diagonal.integer));
 }
 
 SB_ATEN_HANDLER(triu, self, diagonal) {
-    return_triangle(call, sb_less, &args->self, args->diagonal.integer);
+    sb_aten_return(call, sb_aten_triangle(call, &args->self, true, args->diagonal.integer));
 }
