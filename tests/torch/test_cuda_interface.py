@@ -4,15 +4,18 @@ import copy
 import importlib
 import inspect
 import io
+import os
 import pickle
 import pkgutil
 import re
 import time
 from multiprocessing.reduction import ForkingPickler
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from processes import printed
 from torch import nn
 
 import samebits.torch
@@ -281,6 +284,33 @@ def test_a_lack_of_memory_is_the_error_of_both_libraries():
         torch.zeros(1 << 38, device="cuda")
     assert isinstance(caught.value, samebits.DeviceMemoryError)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+LARGE_TENSORS = """
+import torch, samebits.torch
+samebits.torch.enable(cuda=True)
+print(torch.ones(10 << 20, device="cuda")[-1].item())
+try:
+    torch.ones(20 << 20, device="cuda")
+except torch.cuda.OutOfMemoryError as error:
+    print(error)
+"""
+
+
+def test_a_tensor_may_pass_a_quarter_of_an_nvidia_card_or_is_refused_with_that_cause():
+    allowed, refused = printed(
+        "-c",
+        LARGE_TENSORS,
+        LD_PRELOAD=str(Path(os.environ["SAMEBITS"]).with_name("libdriver_shim.so")),
+        SHIM_PTX="ret;",
+        SHIM_GPU="pthread",
+        SHIM_MEMORY_MIB="128",
+        SHIM_PROMISED_MIB="32",
+        SHIM_OFFERED_MIB="64",
+        SHIM_LAZY="1",
+    )
+    assert allowed == "1.0"
+    assert refused.startswith("CUDA out of memory") and "a quarter of the card" in refused
 
 
 @pytest.mark.parametrize("kind", [torch.cuda.Event, torch.Event])

@@ -33,11 +33,14 @@ static sb_status prepare(sb_context *context) {
     if ((code = clRetainContext(handle)) != CL_SUCCESS)
         return sb_error_opencl(&context->error, "clRetainContext", code);
     context->handle = handle;
-    context->max_buffer_bytes = max_buffer;
     context->has_own_memory = !unified;
 
     SB_TRY(sb_device_describe(&context->device, device, &context->error));
     context->driver = sb_driver_of(&context->device);
+    // NVIDIA's driver states a quarter of the card's memory, and often allows more.
+    context->promised_buffer_bytes = context->max_buffer_bytes = max_buffer;
+    if (context->driver == SB_DRIVER_NVIDIA && context->device.memory_bytes > max_buffer)
+        context->max_buffer_bytes = context->device.memory_bytes;
     context->compiles_to_ptx =
         context->driver == SB_DRIVER_NVIDIA ||
         (context->driver == SB_DRIVER_POCL && context->device.type == SB_DEVICE_GPU &&

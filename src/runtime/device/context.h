@@ -57,10 +57,11 @@ struct sb_context {
     sb_target target;
     char arithmetic_reason[256];
     sb_error warning;
-    uint64_t max_buffer_bytes;
-    bool has_own_memory; // separate from the host's
-    bool calls_directly; // see kernels/direct.h
-    unsigned forks;      // sb_fork_count when the context was opened
+    uint64_t promised_buffer_bytes; // the largest buffer, as the driver states it
+    uint64_t max_buffer_bytes;      // the largest that is worth asking for
+    bool has_own_memory;            // separate from the host's
+    bool calls_directly;            // see kernels/direct.h
+    unsigned forks;                 // sb_fork_count when the context was opened
 
     sb_table variants;         // of sb_built_variant
     uint64_t tuning_changes;   // each one releases the variants

@@ -4,6 +4,36 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+// NVIDIA's driver finds a buffer's memory only at its first use. So a buffer beyond its promise is
+// tried at once, where a failure can still name its cause: its last byte must keep a mark. The
+// queue is emptied first, since a blocking transfer may report an earlier command's failure.
+static cl_int try_last_byte(sb_call *call, cl_mem buffer, uint64_t bytes) {
+    enum { MARK = 0xa5 };
+    const uint8_t written = MARK;
+    uint8_t read = 0;
+    cl_command_queue queue = call->context->queue;
+    sb_synchronize(call);
+    cl_int code =
+        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, bytes - 1, 1, &written, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueReadBuffer(queue, buffer, CL_TRUE, bytes - 1, 1, &read, 0, NULL, NULL);
+    return code == CL_SUCCESS && read != MARK ? CL_INVALID_BUFFER_SIZE : code;
+}
+
+// Sets the buffer's handle, which is NULL after a failure, and returns the driver's code.
+static cl_int ask_driver(sb_call *call, sb_buffer *buffer) {
+    cl_int code = CL_SUCCESS;
+    buffer->handle = sb_buffer_create(call->context, buffer->bytes, &code);
+    if (!buffer->handle || buffer->bytes <= call->context->promised_buffer_bytes)
+        return code;
+    code = try_last_byte(call, buffer->handle, buffer->bytes);
+    if (code != CL_SUCCESS || !sb_call_ok(call)) {
+        clReleaseMemObject(buffer->handle);
+        buffer->handle = NULL;
+    }
+    return code;
+}
+
 static sb_buffer *add_buffer(sb_call *call, const sb_tensor *tensor, sb_use use) {
     sb_context *context = call->context;
     sb_buffer *buffer = sb_pool_prepare(context, sb_byte_count(*tensor));
@@ -11,15 +41,23 @@ static sb_buffer *add_buffer(sb_call *call, const sb_tensor *tensor, sb_use use)
         sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
         return NULL;
     }
-    cl_int code = CL_SUCCESS;
-    buffer->handle = sb_buffer_create(context, buffer->bytes, &code);
+    cl_int code = ask_driver(call, buffer);
     if (sb_may_mean_no_memory(code) && sb_reclaim_memory(call))
-        buffer->handle = sb_buffer_create(context, buffer->bytes, &code);
+        code = ask_driver(call, buffer);
     if (buffer->handle) {
         sb_pool_add(&context->pool, buffer, use);
         return buffer;
     }
-    if (sb_may_mean_no_memory(code))
+    if (buffer->bytes > context->promised_buffer_bytes)
+        sb_call_fail(call, SB_ERROR_MEMORY,
+                     "out of memory: a tensor of shape %s needs %" PRIu64 " bytes, and %" PRIu64
+                     " of %" PRIu64 " are in use. NVIDIA's driver promises only a quarter of the "
+                                    "card for its largest buffer, %" PRIu64
+                     " bytes, and refused this one (OpenCL error %d). Split the tensor, as by a "
+                     "smaller batch",
+                     sb_shape_text(*tensor).text, buffer->bytes, sb_context_pool(context).in_use,
+                     context->device.memory_bytes, context->promised_buffer_bytes, code);
+    else if (sb_may_mean_no_memory(code))
         sb_call_fail(call, SB_ERROR_MEMORY,
                      "the %s is out of memory: a tensor of shape %s needs %" PRIu64
                      " bytes, and %" PRIu64 " are in use",

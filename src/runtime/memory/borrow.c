@@ -73,10 +73,10 @@ static void add_region(sb_call *call, size_t index, sb_region region, sb_dtype d
     sb_context *context = call->context;
     sb_borrowed *borrowed = &context->borrowed;
     make_room(call, borrowed);
-    if (region.bytes > context->max_buffer_bytes)
+    if (!context->has_own_memory && region.bytes > context->promised_buffer_bytes)
         sb_call_fail(call, SB_ERROR_MEMORY,
                      "the memory spans %zu bytes, and the device's largest buffer has %zu",
-                     region.bytes, (size_t)context->max_buffer_bytes);
+                     region.bytes, (size_t)context->promised_buffer_bytes);
     if (sb_call_ok(call) && context->has_own_memory)
         copy_to_device(call, &region, dtype);
     else if (sb_call_ok(call))

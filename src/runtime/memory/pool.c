@@ -95,12 +95,16 @@ static void end_use(sb_pool *pool, sb_buffer *buffer) {
 }
 
 // Takes the smallest buffer that serves, and of those the newest, which a cache may still hold.
-static sb_buffer *take_free_buffer(sb_pool *pool, int requested) {
+// Only the few buffers of the largest sizes can hold less than their class.
+static sb_buffer *take_free_buffer(sb_pool *pool, uint64_t bytes) {
+    const int requested = class_of(bytes);
     for (int size_class = requested; can_serve(size_class, requested); size_class++) {
-        sb_link *list = &pool->free_by_size[size_class];
-        if (list->previous == list)
+        sb_link *list = &pool->free_by_size[size_class], *link = list->previous;
+        while (link != list && BUFFER_OF(link, by_size)->bytes < bytes)
+            link = link->previous;
+        if (link == list)
             continue;
-        sb_buffer *buffer = BUFFER_OF(list->previous, by_size);
+        sb_buffer *buffer = BUFFER_OF(link, by_size);
         detach(&buffer->by_size);
         detach(&buffer->by_age);
         return buffer;
@@ -148,7 +152,7 @@ static void evict_outgrown_buffers(sb_context *context, int requested, uint64_t 
 
 sb_buffer *sb_pool_reuse(sb_pool *pool, uint64_t bytes, sb_use use) {
     pthread_mutex_lock(&pool->lock);
-    sb_buffer *buffer = take_free_buffer(pool, class_of(bytes));
+    sb_buffer *buffer = take_free_buffer(pool, bytes);
     if (buffer)
         start_use(pool, buffer, use);
     pthread_mutex_unlock(&pool->lock);
@@ -158,8 +162,10 @@ sb_buffer *sb_pool_reuse(sb_pool *pool, uint64_t bytes, sb_use use) {
 sb_buffer *sb_pool_prepare(sb_context *context, uint64_t bytes) {
     sb_pool *pool = &context->pool;
     const int size_class = class_of(bytes);
-    bytes = bytes_of(size_class) < context->max_buffer_bytes ? bytes_of(size_class)
-                                                             : context->max_buffer_bytes;
+    // Rounding up must not ask for more than the driver promises.
+    const uint64_t promised = context->promised_buffer_bytes;
+    if (bytes <= promised)
+        bytes = bytes_of(size_class) < promised ? bytes_of(size_class) : promised;
     pthread_mutex_lock(&pool->lock);
     evict_outgrown_buffers(context, size_class, bytes);
     sb_buffer *buffer = sb_table_reserve(&pool->buffers) ? malloc(sizeof *buffer) : NULL;

@@ -43,6 +43,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         *(cl_device_fp_config *)param_value &= ~(cl_device_fp_config)CL_FP_DENORM;
     if (param_name == CL_DEVICE_GLOBAL_MEM_SIZE && getenv("SHIM_MEMORY_MIB"))
         *(cl_ulong *)param_value = (cl_ulong)shim_number("SHIM_MEMORY_MIB") << 20;
+    if (param_name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && getenv("SHIM_PROMISED_MIB"))
+        *(cl_ulong *)param_value = (cl_ulong)shim_number("SHIM_PROMISED_MIB") << 20;
     return code;
 }
 

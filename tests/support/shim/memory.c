@@ -40,10 +40,20 @@ cl_int shim_make_resident(cl_mem buffer) {
     return CL_SUCCESS;
 }
 
+bool shim_has_fate(size_t bytes, const char *fate) {
+    const char *given = getenv("SHIM_BEYOND_PROMISE");
+    return given && strcmp(given, fate) == 0 &&
+           bytes > (size_t)shim_number("SHIM_PROMISED_MIB") << 20;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
                       cl_int *errcode_ret) {
     bool limited = getenv("SHIM_OFFERED_MIB"), lazy = getenv("SHIM_LAZY");
     shim.host_buffers += (flags & CL_MEM_USE_HOST_PTR) != 0;
+    if (shim_has_fate(size, "refused")) {
+        *errcode_ret = CL_INVALID_BUFFER_SIZE;
+        return NULL;
+    }
     if (limited && (record_count == MAX_BUFFERS || (!lazy && !has_room(size)))) {
         *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return NULL;

@@ -105,6 +105,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
     if (code != CL_SUCCESS)
         return code;
     shim.copies++;
+    if (shim_has_fate(offset + size, "lost"))
+        return clEnqueueMarkerWithWaitList(command_queue, 0, NULL, event);
     if (getenv("SHIM_KEEP_BUFFERS"))
         return write_whole_buffer(command_queue, buffer, offset, size, ptr, event);
     bool fails = blocking_write && next_wait_fails;

@@ -5,7 +5,8 @@
 //   SHIM_FIND, SHIM_REPLACE  rewrites that text in every kernel source
 //   SHIM_OPTIONS             adds build options; with SHIM_GPU, on that device alone
 //   SHIM_SPARE_PROBE         leaves the probe alone, so that the fault reaches the ops
-//   SHIM_PTX                 poses as NVIDIA, whose binaries are this text
+//   SHIM_PTX                 poses as NVIDIA, whose binaries are this text; or with
+//   SHIM_PTX_OPTION          only those that are built with this option, and the others are empty
 //   SHIM_NO_COMPILER         builds nothing, fails, and so leaves an empty log
 //   SHIM_REFUSE_BINARIES     takes no program from a binary
 //   SHIM_GROUP_LIMIT         runs kernels in groups of at most this size, or with
@@ -18,7 +19,9 @@
 //   SHIM_MEMORY_MIB          the device says that it has this much, and
 //   SHIM_OFFERED_MIB         hands out no more than this;
 //   SHIM_LAZY                at a buffer's first use, and not when it is created
-//   SHIM_KEEP_BUFFERS        never releases a buffer, and widens each write to all of one
+//   SHIM_PROMISED_MIB        the device says that no buffer may be larger, and allows it anyway; or
+//   with SHIM_BEYOND_PROMISE      "refused" creates none, and "lost" drops the writes past that
+//   size SHIM_KEEP_BUFFERS        never releases a buffer, and widens each write to all of one
 // disk.c
 //   SHIM_FULL_DISK           says that no disk has room
 //   SHIM_FILE                says that this file exists, such as a GPU's under /dev
@@ -48,5 +51,7 @@ void *shim_next(const char *function);
 long shim_number(const char *variable);
 bool shim_kernel_is(cl_kernel kernel, const char *variable);
 bool shim_poses_as_gpu(cl_device_id device);
+// Returns whether SHIM_BEYOND_PROMISE names that fate for a buffer of this size.
+bool shim_has_fate(size_t bytes, const char *fate);
 // Finds memory for a buffer that is about to be used, or with NULL for those of the next launch.
 cl_int shim_make_resident(cl_mem buffer);

@@ -88,6 +88,65 @@ Test(pool, trims_and_retries_when_a_buffers_first_use_is_refused) {
     check_trim_and_retry();
 }
 
+// The promise lies inside a class of sizes, which reaches from 32 to 36 MiB.
+static void open_card_of_136_mebibytes(bool is_nvidia) {
+    if (is_nvidia)
+        setenv("SHIM_PTX", "ret;", 1);
+    setenv("SHIM_MEMORY_MIB", "136", 1);
+    setenv("SHIM_PROMISED_MIB", "34", 1);
+    open_context();
+}
+
+Test(pool, a_tensor_may_pass_the_quarter_that_nvidia_promises) {
+    open_card_of_136_mebibytes(true);
+    // None of these fits into the buffer of the one before.
+    static const int64_t sizes[] = {33, 35, 36, 100};
+    sb_tensor x;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        OK(use_mebibytes(&x, sizes[i]));
+        size_t bytes = 0;
+        clGetMemObjectInfo(x.buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+        cr_expect_geq((int64_t)bytes, sizes[i] * MIB);
+        cr_expect(value_of(sb_slice(x, 0, 0, 1)) == (float)sizes[i]);
+        sb_tensor_release(context, &x);
+    }
+    const long waits = shim.waits;
+    OK(use_mebibytes(&x, 100));
+    cr_expect_eq(shim.waits, waits);
+    REFUSED(use_mebibytes(&x, 137), SB_ERROR_MEMORY, "largest buffer has 142606336");
+}
+
+Test(pool, other_drivers_are_taken_at_their_word) {
+    open_card_of_136_mebibytes(false);
+    sb_tensor x;
+    REFUSED(use_mebibytes(&x, 35), SB_ERROR_MEMORY, "largest buffer has 35651584");
+}
+
+// The refusal comes before any op uses the tensor, and the context works on.
+static void check_that_the_quarter_is_named(void) {
+    open_card_of_136_mebibytes(true);
+    sb_tensor x;
+    REFUSED(sb_tensor_create(context, &x, SB_UINT8, SB_SHAPE(60 * MIB)), SB_ERROR_MEMORY,
+            "NVIDIA's driver promises only a quarter of the card");
+    use_and_release(33);
+}
+
+Test(pool, a_refusal_beyond_the_promise_names_its_cause) {
+    setenv("SHIM_BEYOND_PROMISE", "refused", 1);
+    check_that_the_quarter_is_named();
+}
+
+Test(pool, a_late_refusal_beyond_the_promise_names_its_cause) {
+    setenv("SHIM_LAZY", "1", 1);
+    setenv("SHIM_OFFERED_MIB", "50", 1);
+    check_that_the_quarter_is_named();
+}
+
+Test(pool, a_buffer_beyond_the_promise_must_keep_what_is_written) {
+    setenv("SHIM_BEYOND_PROMISE", "lost", 1);
+    check_that_the_quarter_is_named();
+}
+
 // No buffer of one phase serves another, so the pattern needs three times its peak.
 static void run_three_phases(void) {
     sb_tensor held[64];
