@@ -21,7 +21,7 @@ from .report import HOT_KERNELS, print_hot_kernels, print_spills
 from .targets import meets_all
 
 CORES = len(os.sched_getaffinity(0))
-SOFT, SOFT_FLOAT64 = "SAMEBITS_ARITHMETIC=soft", "-DSB_DOUBLES=0"
+SOFT = "SAMEBITS_ARITHMETIC=soft"
 # No target runs these unless it fails the probe, so only the quickest compiler gets them.
 FALLBACKS = [
     Scenario("amd", (setting,), is_quick=True)
@@ -45,8 +45,8 @@ def all_targets(paths: argparse.Namespace) -> list[Target]:
         Target(Loops(), [SCALAR_CPU, Scenario("intel")], planted.FOR_LOOPS),
         Target(nvidia("sm_86"), [Scenario("nvidia")], planted.FOR_NVIDIA),
         Target(nvidia("sm_90"), [Scenario("nvidia")], planted.FOR_NVIDIA),
-        Target(amd("gfx90a"), [Scenario("amd"), *FALLBACKS], planted.FOR_EVERY_VENDOR),
-        Target(amd("gfx1030"), [Scenario("amd")], planted.FOR_EVERY_VENDOR),
+        Target(amd("gfx90a"), [Scenario("amd"), *FALLBACKS], planted.FOR_AMD),
+        Target(amd("gfx1030"), [Scenario("amd")], planted.FOR_AMD),
         Target(Intel("dg2", paths.intel), [Scenario("intel")], planted.FOR_INTEL),
     ]
 
@@ -107,10 +107,9 @@ def check_scenario(compiler: Compiler, scenario: Scenario, folder: Path, cache: 
     for program, result in audited:
         for finding in sorted(result.findings):
             print(f"  {program.name}: {finding}")
-    # Software floating point calls functions and is slow anyway, so it may use a stack.
+    # Software floating point and float64 call functions, so they may use a stack.
     if has_machine_code and SOFT not in scenario.settings:
-        native = [pair for pair in audited if SOFT_FLOAT64 not in pair[0].options]
-        verdicts.append(not print_spills(native))
+        verdicts.append(not print_spills([pair for pair in audited if not pair[0].is_float64]))
     if shows_figures:
         verdicts.append(print_hot_kernels(audited))
     if shows_figures and isinstance(compiler, Nvidia):

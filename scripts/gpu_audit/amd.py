@@ -10,7 +10,7 @@ from .common import Instruction, Kind, Program, Resources, Result, audit_llvm_ir
 from .counting import Listing, count_instructions
 
 KINDS = {
-    r"v_(pk_)?fma(c|ak|mk)?_f32": Kind.FMA,
+    r"v_(pk_)?fma(c|ak|mk)?_f(32|64)": Kind.FMA,
     r"(global|flat|buffer|scratch)_load|ds_read": Kind.LOAD,
     r"(global|flat|buffer|scratch)_store|ds_write": Kind.STORE,
     r"s_barrier": Kind.BARRIER,
@@ -28,38 +28,43 @@ def vector_instructions(assembly: str) -> Iterator[tuple[str, str, list[str]]]:
         yield name, destination, sources + [destination] * accumulates
 
 
-def audit_assembly(assembly: str) -> Iterator[str]:
+def audit_assembly(assembly: str, has_doubles: bool) -> Iterator[str]:
     """Follows registers, because exact sequences are made of approximate instructions.
 
     A reciprocal may serve integer division, which starts at v_cvt_f32_u32 or has v_rcp_iflag to
     itself, or exact float division, which starts at v_div_scale. An exact square root tries its
-    estimate's neighbours.
+    estimate's neighbours, or in float64 refines the reciprocal root of an operand that v_ldexp
+    has scaled.
     """
     origins: dict[str, str] = {}
     unchecked_roots = 0
     for name, destination, sources in vector_instructions(assembly):
         read = {origins.get(source) for source in sources if source[0] == "v"}
+        if "_f64" in name and not has_doubles:
+            yield f"double precision: {name}"
         origin = "integer" if "_f32" in name and read == {"integer"} else None
         joins_halves = TWO_TO_THE_32 in sources and name.startswith(("v_mov", "v_mac", "v_madmk"))
         if joins_halves or name.startswith(("v_cvt_f32_u32", "v_cvt_f32_ubyte", "v_rcp_iflag")):
             origin = "integer"
         elif name.startswith("v_div_scale"):
             origin = "division"
-        elif name.startswith("v_sqrt"):
+        elif name.startswith("v_ldexp_f64"):
+            origin = "scaled"
+        elif name.startswith("v_rsq_f64") and read == {"scaled"}:
+            pass
+        elif name.startswith("v_sqrt_f32"):
             origin, unchecked_roots = "root", unchecked_roots + 1
         elif re.match(r"v_add(_nc)?_u32", name) and read == {"root"} and "-1" in sources:
             unchecked_roots -= 1
-        elif re.match(r"v_(rcp|rsq|exp|log|sin|cos)_", name):
+        elif re.match(r"v_(rcp|rsq|sqrt|exp|log|sin|cos)_", name):
             if not name.startswith("v_rcp") or read not in ({"integer"}, {"division"}):
                 yield f"approximate: {name}"
         elif re.match(r"v_(\w+_legacy|ma[cd]\w*)_f32", name) and origin != "integer":
             yield f"flushing: {name}"
-        elif "_f64" in name:
-            yield f"double precision: {name}"
         origins[destination] = origin or ""
     if unchecked_roots:
         yield "approximate: v_sqrt_f32"
-    modes = set(re.findall(r"float_denorm_mode_32 (\d)", assembly))
+    modes = set(re.findall(r"float_denorm_mode_(?:32|16_64) (\d)", assembly))
     if modes != {"3"}:
         yield f"subnormals are flushed: modes {sorted(modes)}"
 
@@ -119,4 +124,5 @@ class Amd:
             )
             if name in program.hot:
                 counts[name] = count_instructions(read_machine_code(code))
-        return Result(frozenset({*audit_llvm_ir(ir), *audit_assembly(assembly)}), kernels, counts)
+        findings = {*audit_llvm_ir(ir), *audit_assembly(assembly, program.has_doubles)}
+        return Result(frozenset(findings), kernels, counts)

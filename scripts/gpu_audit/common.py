@@ -34,6 +34,15 @@ class Program:
         return [option.removeprefix("-cl-nv") for option in limits]
 
     @property
+    def has_doubles(self) -> bool:
+        """Any other program must run on a device that lacks them."""
+        return "-DSB_DOUBLES=1" in self.options
+
+    @property
+    def is_float64(self) -> bool:
+        return self.has_doubles or "-DSB_DOUBLES=0" in self.options
+
+    @property
     def intended_stack_bytes(self) -> int:
         """One tile keeps its 8 x 8 totals in private memory: see cl/gpu/tile.h."""
         return 256 if {"-DGROUP_SIZE=128", "-DITEM_EDGE=8"} <= set(self.options) else 0

@@ -16,6 +16,7 @@ COMPILE = (
     "-S -emit-llvm -o - -"
 )
 VALUE = r"%[\w.]+"
+REAL = "(?:float|double)"
 
 
 def feeds_itself(value: str, operands: dict[str, list[str]], arithmetic: set[str]) -> bool:
@@ -33,7 +34,7 @@ def feeds_itself(value: str, operands: dict[str, list[str]], arithmetic: set[str
 
 def has_free_chain(body: str, ordered: set[str]) -> bool:
     """`ordered` names the metadata of the loops that must not be vectorised."""
-    links = re.findall(rf"({VALUE}) = (phi|select|fadd|fsub|fmul)\b(.*\bfloat\b.*)", body)
+    links = re.findall(rf"({VALUE}) = (phi|select|fadd|fsub|fmul)\b(.*\b{REAL}\b.*)", body)
     operands = {name: re.findall(VALUE, rest) for name, _, rest in links}
     arithmetic = {name for name, kind, _ in links if kind.startswith("f")}
     blocks = dict(re.findall(r"^([\w.]+):(.*?)(?:\n\n|\Z)", body, re.M | re.S))
@@ -46,7 +47,7 @@ def has_free_chain(body: str, ordered: set[str]) -> bool:
             if position[head] > position[latch]:
                 continue
             for name, carried in re.findall(
-                rf"({VALUE}) = phi float .*\[ ({VALUE}), %{latch} \]", blocks[head]
+                rf"({VALUE}) = phi {REAL} .*\[ ({VALUE}), %{latch} \]", blocks[head]
             ):
                 if feeds_itself(name, operands | {name: [carried]}, arithmetic):
                     return True

@@ -15,21 +15,21 @@ from .counting import Listing, count_instructions
 WARP_SIZE = 32
 STDERR = 2
 KINDS = {
-    "FFMA": Kind.FMA,
+    **dict.fromkeys(("FFMA", "DFMA"), Kind.FMA),
     "BAR": Kind.BARRIER,
     **dict.fromkeys(("LD", "LDG", "LDS", "LDL"), Kind.LOAD),
     **dict.fromkeys(("ST", "STG", "STS", "STL"), Kind.STORE),
 }
 
 
-def audit_ptx(ptx: str) -> Iterator[str]:
+def audit_ptx(ptx: str, has_doubles: bool) -> Iterator[str]:
     for instruction in re.findall(r"^\s*(?:@\S+\s+)?([a-z][\w.]*\.f(?:32|64)[\w.]*)\s", ptx, re.M):
         operation, *parts = instruction.split(".")
         if "ftz" in parts:
             yield f"flushing: {instruction}"
         elif "approx" in parts or "full" in parts:
             yield f"approximate: {instruction}"
-        elif "f64" in parts:
+        elif "f64" in parts and not has_doubles:
             yield f"double precision: {instruction}"
         elif operation in ("add", "sub", "mul", "mad", "fma", "div", "sqrt") and "rn" not in parts:
             yield f"fusable: {instruction}"
@@ -100,7 +100,7 @@ class Nvidia:
 
     def audit(self, program: Program) -> Result:
         ptx = self.compile(program)
-        findings = set(audit_ptx(ptx))
+        findings = set(audit_ptx(ptx, program.has_doubles))
         if self.has_fused(program, ptx):
             findings.add("fusable, and fused by the compiler")
         with tempfile.NamedTemporaryFile(suffix=".cubin") as binary:

@@ -46,6 +46,22 @@ FOR_EVERY_VENDOR = (
     Planted("SPILLING", lambda result: result.kernels["planted"].spilled_bytes > 0),
     Planted("COUNTED", counts_the_loop),
 )
-FOR_NVIDIA = (*FOR_EVERY_VENDOR, Planted("UNROUNDED", reports("fusable: mul.f32")))
+DOUBLES = ("-DSB_DOUBLES=1",)
+WITH_DOUBLES = (
+    *FOR_EVERY_VENDOR,
+    Planted("FUSED", lambda result: reports("fusable")(result) and fma_count(result) > 0, DOUBLES),
+    Planted("UNFUSED", lambda result: fma_count(result) == 0, DOUBLES),
+    Planted("STRAY_DOUBLE", reports("double precision")),
+)
+FOR_NVIDIA = (
+    *WITH_DOUBLES,
+    Planted("UNROUNDED", reports("fusable: mul.f32")),
+    Planted("UNROUNDED_DOUBLE", reports("fusable: mul.f64"), DOUBLES),
+)
+FOR_AMD = (
+    *WITH_DOUBLES,
+    Planted("ESTIMATED_ROOT", reports("approximate: v_sqrt_f64"), DOUBLES),
+    Planted("ESTIMATED_RECIPROCAL", reports("approximate: v_rcp_f64"), DOUBLES),
+)
 FOR_INTEL = (*FOR_EVERY_VENDOR, Planted("FOLDED", reports("a product is added")))
-FOR_LOOPS = (Planted("CHAINED", reports("IN_ORDER")),)
+FOR_LOOPS = tuple(Planted("CHAINED", reports("IN_ORDER"), options) for options in ((), DOUBLES))

@@ -3,8 +3,15 @@
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
-kernel void planted(global float *x, global const int *places) {
-#if defined(FUSED) || defined(UNFUSED)
+#if SB_DOUBLES || defined(STRAY_DOUBLE)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double real;
+#else
+typedef float real;
+#endif
+
+kernel void planted(global real *x, global const int *places) {
+#if defined(FUSED) || defined(UNFUSED) || defined(STRAY_DOUBLE)
     x[0] = x[1] * x[2] + x[3];
 #elif defined(FOLDED)
     x[0] = fma(x[1] * x[2], 1.0f, x[3]);
@@ -12,6 +19,14 @@ kernel void planted(global float *x, global const int *places) {
     float product;
     __asm__("mul.f32 %0, %1, %2;" : "=f"(product) : "f"(x[1]), "f"(x[2]));
     x[0] = product;
+#elif defined(UNROUNDED_DOUBLE)
+    double product;
+    __asm__("mul.f64 %0, %1, %2;" : "=d"(product) : "d"(x[1]), "d"(x[2]));
+    x[0] = product;
+#elif defined(ESTIMATED_ROOT)
+    x[0] = __builtin_amdgcn_sqrt(x[1]);
+#elif defined(ESTIMATED_RECIPROCAL)
+    x[0] = __builtin_amdgcn_rcp(x[1]);
 #elif defined(APPROXIMATE)
     x[0] = native_exp2(x[1]);
 #elif defined(LOOSE_ROOT)
@@ -33,7 +48,7 @@ kernel void planted(global float *x, global const int *places) {
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
 #elif defined(CHAINED)
-    float total = 0;
+    real total = 0;
     for (int i = 1; i < places[0]; i++)
         total += x[i];
     x[0] = total;

@@ -29,9 +29,14 @@ DECLARE_ARITHMETIC(double8);
 #define d_fma(a, b, c) fma(a, b, c)
 #define d_sqrt(x) sqrt(x)
 #define D_UNROLL _Pragma("unroll")
+#if SB_GPU
+typedef f64 f64_lanes;
+#define D_LANES 1
+#else
 // A vector holds FLOAT64_LANES doubles.
 typedef double8 __attribute__((aligned(8))) f64_lanes;
 #define D_LANES FLOAT64_LANES
+#endif
 #else
 typedef double f64;
 INLINE u64 d_bits(f64 x) {
@@ -52,10 +57,25 @@ INLINE f64 d_from_bits(u64 bits) {
 #undef IN_ORDER
 #define IN_ORDER
 #endif
+#ifdef SB_INLINE_PTX
+// NVIDIA's assembler may fuse a multiply and an add unless they name their rounding. Its compiler
+// would make an unnamed multiply of a division by a power of two.
+#define IN_PTX(name, instruction)                                                                  \
+    INLINE f64 name(f64 a, f64 b) {                                                                \
+        f64 r;                                                                                     \
+        __asm__(instruction " %0, %1, %2;" : "=d"(r) : "d"(a), "d"(b));                            \
+        return r;                                                                                  \
+    }
+IN_PTX(d_add, "add.rn.f64")
+IN_PTX(d_sub, "sub.rn.f64")
+IN_PTX(d_mul, "mul.rn.f64")
+IN_PTX(d_div, "div.rn.f64")
+#else
 #define d_add(a, b) ((a) + (b))
 #define d_sub(a, b) ((a) - (b))
 #define d_mul(a, b) ((a) * (b))
 #define d_div(a, b) ((a) / (b))
+#endif
 #define d_less(a, b) ((a) < (b))
 // D widens a float32 literal.
 #define D(literal) ((f64)(literal))

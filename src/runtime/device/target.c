@@ -90,12 +90,14 @@ static int64_t cache_bytes(void) {
     return 512 << 10;
 }
 
-static bool offers_doubles(const sb_device_info *device) {
+// Doubles are vectors under the CPU's schedule and scalars under the GPU's. So a device that runs
+// the other kind's schedule, as it does in tests, gets software floating point.
+static bool offers_doubles(const sb_device_info *device, bool gpu_schedule) {
     const cl_device_fp_config needed = CL_FP_DENORM | CL_FP_FMA | CL_FP_ROUND_TO_NEAREST;
     cl_device_fp_config offered = 0;
     // A driver without doubles may answer with an error.
     clGetDeviceInfo(device->id, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof offered, &offered, NULL);
-    return device->type == SB_DEVICE_CPU && (offered & needed) == needed;
+    return (device->type != SB_DEVICE_CPU) == gpu_schedule && (offered & needed) == needed;
 }
 
 static sb_status choose_sizes(sb_context *context, const sb_tuning *tuning,
@@ -119,7 +121,7 @@ static sb_status choose_sizes(sb_context *context, const sb_tuning *tuning,
     bool has_few_registers = strstr(context->device.platform, "Graphics") != NULL;
     int large_edge = has_few_registers ? 4 : 8;
     context->target = (sb_target){
-        .doubles = offers_doubles(&context->device) ? SB_DOUBLES_UNTRIED : SB_DOUBLES_UNFIT,
+        .doubles = offers_doubles(&context->device, gpu) ? SB_DOUBLES_UNTRIED : SB_DOUBLES_UNFIT,
         .gpu = gpu,
         // NVIDIA's arithmetic is inline PTX, which is scalar.
         .lanes = gpu || context->compiles_to_ptx ? 1 : tuning->lanes,

@@ -14,12 +14,12 @@ static bool has_part(const char *word, size_t length, const char *part) {
 }
 
 static bool is_hazard(const char *word, size_t length) {
-    if (!has_part(word, length, ".f32"))
+    if (!has_part(word, length, ".f32") && !has_part(word, length, ".f64"))
         return false;
     if (has_part(word, length, ".ftz"))
         return true;
-    static const char *const rounded[] = {"add.", "sub.", "mul.",  "mad.",
-                                          "fma.", "div.", "sqrt.", "rcp."};
+    static const char *const rounded[] = {"add.", "sub.",  "mul.", "mad.",  "fma.",
+                                          "div.", "sqrt.", "rcp.", "rsqrt."};
     for (size_t i = 0; i < SB_COUNT_OF(rounded); i++)
         if (starts_with(word, rounded[i]))
             return !has_part(word, length, ".rn.");

@@ -52,7 +52,7 @@ static sb_buffer *add_buffer(sb_call *call, const sb_tensor *tensor, sb_use use)
         sb_call_fail(call, SB_ERROR_MEMORY,
                      "out of memory: a tensor of shape %s needs %" PRIu64 " bytes, and %" PRIu64
                      " of %" PRIu64 " are in use. NVIDIA's driver promises only a quarter of the "
-                                    "card for its largest buffer, %" PRIu64
+                     "card for its largest buffer, %" PRIu64
                      " bytes, and refused this one (OpenCL error %d). Split the tensor, as by a "
                      "smaller batch",
                      sb_shape_text(*tensor).text, buffer->bytes, sb_context_pool(context).in_use,

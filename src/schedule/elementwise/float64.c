@@ -18,16 +18,20 @@ static bool passes_probe(sb_call *call) {
     const sb_task task = SB_TASK(probe_float64, .failures = {&failures});
     sb_launch_grid(call, sb_with_define(task, "SB_DOUBLES", 1),
                    (sb_grid){.rows = 1, .columns = PROBE_CASES});
+    // NVIDIA's compiler has made an instruction that could change a result.
+    if (call->status == SB_ERROR_UNSUPPORTED) {
+        call->status = SB_OK;
+        return false;
+    }
     sb_download(call, failed, failures);
     for (int i = 0; i < PROBE_CASES; i++)
         any |= failed[i];
     return !any;
 }
 
-// No GPU's doubles have been certified, so only a CPU's are trusted.
 static bool uses_doubles(sb_call *call) {
     sb_target *target = &call->context->target;
-    if (!sb_call_ok(call) || target->gpu || target->arithmetic != SB_ARITHMETIC_NATIVE)
+    if (!sb_call_ok(call) || target->arithmetic != SB_ARITHMETIC_NATIVE)
         return false;
     if (target->doubles == SB_DOUBLES_UNTRIED) {
         const bool are_exact = passes_probe(call);
@@ -50,7 +54,7 @@ sb_task sb_for_float64_operation(sb_call *call, sb_task task, uint32_t operation
 }
 
 int64_t sb_float64_lanes(sb_call *call) {
-    return uses_doubles(call) ? FLOAT64_LANES : 1;
+    return !sb_target_of(call)->gpu && uses_doubles(call) ? FLOAT64_LANES : 1;
 }
 
 void sb_map_float64(sb_call *call, uint32_t operation, const sb_map_operands *operands) {

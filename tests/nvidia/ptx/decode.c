@@ -37,7 +37,8 @@ static void split_opcode(instruction *in, char name[TOKEN_SIZE], const char *spe
 }
 
 static const opcode *find_opcode(const char *name, const char *shape, unsigned kinds) {
-    const opcode *const tables[] = {arithmetic_opcodes, memory_opcodes, control_opcodes};
+    const opcode *const tables[] = {integer_opcodes, float_opcodes, memory_opcodes,
+                                    control_opcodes};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const opcode *row = tables[i]; row->name; row++)
             if (!(kinds & ~row->kinds) && strcmp(row->name, name) == 0 &&

@@ -37,8 +37,9 @@ enum {
     UNSIGNED = 8,
     SIGNED = 16,
     FLOAT = 32,
+    DOUBLE = 64,
     INTEGER = BITS | UNSIGNED | SIGNED,
-    ANY_TYPE = PREDICATE | INTEGER | FLOAT,
+    ANY_TYPE = PREDICATE | INTEGER | FLOAT | DOUBLE,
 };
 
 typedef struct type {
@@ -111,7 +112,7 @@ typedef struct opcode {
 } opcode;
 
 // Each ends with a row that has no name.
-extern const opcode arithmetic_opcodes[], memory_opcodes[], control_opcodes[];
+extern const opcode integer_opcodes[], float_opcodes[], memory_opcodes[], control_opcodes[];
 
 typedef struct constant {
     int slot;
@@ -163,6 +164,22 @@ static inline void set_operand(warp *w, const instruction *in, int index, const 
         to->lane[lane] = (value->lane[lane] & taken) | (to->lane[lane] & ~taken);
     }
 }
+
+// Defines a handler by the result for one lane, from the sources a, b, c and d and their type t.
+// Inactive lanes compute too, on arbitrary bits, so no operand may make a definition trap.
+#define LANEWISE(name, expression)                                                                 \
+    static void name(warp *w, const instruction *in) {                                             \
+        const type t = in->type;                                                                   \
+        const uint64_t *first = operand(w, in, 1), *second = operand(w, in, 2);                    \
+        const uint64_t *third = operand(w, in, 3), *fourth = operand(w, in, 4);                    \
+        slot result;                                                                               \
+        FOR_EACH_LANE (lane) {                                                                     \
+            const uint64_t a = first[lane], b = second[lane], c = third[lane], d = fourth[lane];   \
+            (void)t, (void)a, (void)b, (void)c, (void)d;                                           \
+            result.lane[lane] = (expression);                                                      \
+        }                                                                                          \
+        set_operand(w, in, 0, &result);                                                            \
+    }
 
 static inline bool has_lane(lane_mask lanes, size_t lane) {
     return lanes >> lane & 1;

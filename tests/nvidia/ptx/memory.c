@@ -130,10 +130,10 @@ static void fence(warp *w, const instruction *in) {
 }
 
 const opcode memory_opcodes[] = {
-    {"ld", "ra", load, INTEGER | FLOAT},
-    {"ld", "va", load, INTEGER | FLOAT},
-    {"st", "ar", store, INTEGER | FLOAT},
-    {"st", "av", store, INTEGER | FLOAT},
+    {"ld", "ra", load, INTEGER | FLOAT | DOUBLE},
+    {"ld", "va", load, INTEGER | FLOAT | DOUBLE},
+    {"st", "ar", store, INTEGER | FLOAT | DOUBLE},
+    {"st", "av", store, INTEGER | FLOAT | DOUBLE},
     {"atom.add", "rar", atomic_add, INTEGER},
     {"atom.and", "rar", atomic_and, INTEGER},
     {"atom.or", "rar", atomic_or, INTEGER},

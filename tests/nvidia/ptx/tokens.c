@@ -67,10 +67,11 @@ bool is_at_number(const parser *p) {
     return isdigit((unsigned char)*p->token) || *p->token == '-';
 }
 
-// A float is written as 0f and its bits.
+// A float is written as 0f and its bits, and a double as 0d and its bits.
 uint64_t take_number(parser *p) {
     const bool is_negative = accept(p, "-");
-    const bool is_float = p->token[0] == '0' && tolower((unsigned char)p->token[1]) == 'f';
+    const int mark = p->token[0] == '0' ? tolower((unsigned char)p->token[1]) : 0;
+    const bool is_float = mark == 'f' || mark == 'd';
     char *end = NULL;
     uint64_t value = is_float ? strtoull(p->token + 2, &end, 16) : strtoull(p->token, &end, 0);
     if (end == p->token || (*end && strcmp(end, "U") != 0) || (is_float && is_negative))
@@ -84,10 +85,10 @@ bool read_type(type *result, const char *name) {
         const char *name;
         unsigned kind, bits;
     } types[] = {
-        {"pred", PREDICATE, 1}, {"f32", FLOAT, 32},    {"b8", BITS, 8},     {"b16", BITS, 16},
-        {"b32", BITS, 32},      {"b64", BITS, 64},     {"u8", UNSIGNED, 8}, {"u16", UNSIGNED, 16},
-        {"u32", UNSIGNED, 32},  {"u64", UNSIGNED, 64}, {"s8", SIGNED, 8},   {"s16", SIGNED, 16},
-        {"s32", SIGNED, 32},    {"s64", SIGNED, 64},
+        {"pred", PREDICATE, 1}, {"f32", FLOAT, 32},    {"f64", DOUBLE, 64},   {"b8", BITS, 8},
+        {"b16", BITS, 16},      {"b32", BITS, 32},     {"b64", BITS, 64},     {"u8", UNSIGNED, 8},
+        {"u16", UNSIGNED, 16},  {"u32", UNSIGNED, 32}, {"u64", UNSIGNED, 64}, {"s8", SIGNED, 8},
+        {"s16", SIGNED, 16},    {"s32", SIGNED, 32},   {"s64", SIGNED, 64},
     };
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (strcmp(name, types[i].name) != 0)

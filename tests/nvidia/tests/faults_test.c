@@ -53,7 +53,7 @@ Test(faults, barriers_that_not_all_reach) {
 Test(faults, unknown_instructions) {
     expect_fault("x[i] = as_uint(native_exp2(as_float(i)));", "unknown instruction \"ex2.approx");
     expect_fault("x[i] = as_uint(as_float(i) * 3);", "unknown instruction \"mul.f32");
-    expect_fault("x[i] = as_ulong(as_double(y[i]) + as_double(x[i]));", "unknown instruction");
+    expect_fault("x[i] = as_ulong(as_double(y[i]) * 3);", "unknown instruction \"mul.f64");
 }
 
 Test(faults, a_missing_barrier_gives_wrong_results) {

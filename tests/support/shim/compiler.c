@@ -7,6 +7,7 @@
 
 // Says whether the program that was created last, which is the one being built, is left alone.
 static bool spared;
+static bool lacks_ptx_option; // in the latest build
 
 // No cache could know of these changes, so they must neither reach the user's nor be hidden by it.
 __attribute__((constructor)) static void protect_the_cache(void) {
@@ -57,6 +58,7 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
         added = NULL;
     char all[2048];
     snprintf(all, sizeof all, "%s %s", options ? options : "", added ? added : "");
+    lacks_ptx_option = getenv("SHIM_PTX_OPTION") && !strstr(all, getenv("SHIM_PTX_OPTION"));
     // The real device below cannot assemble PTX.
     char *flag = strstr(all, "-DSB_INLINE_PTX");
     if (flag && getenv("SHIM_PTX"))
@@ -68,7 +70,7 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size,
                         void *param_value, size_t *param_value_size_ret) {
-    const char *ptx = getenv("SHIM_PTX");
+    const char *ptx = lacks_ptx_option ? "" : getenv("SHIM_PTX");
     if (!ptx || (param_name != CL_PROGRAM_BINARY_SIZES && param_name != CL_PROGRAM_BINARIES))
         return NEXT(clGetProgramInfo)(program, param_name, param_value_size, param_value,
                                       param_value_size_ret);

@@ -67,6 +67,33 @@ Test(faults, doubles_that_fuse_are_not_used) {
         0, "3 cases");
 }
 
+#define ON_A_GPU "export SHIM_GPU=pthread; "
+// Only the device's own doubles have this definition, and the probe does not use it.
+#define WRONG_LITERALS "export SHIM_FIND='((f64)(literal))' SHIM_REPLACE='((f64)(literal) * 2)'; "
+#define VERIFY_DOUBLES "samebits verify --quick --only rsqrt_in_float64"
+
+Test(faults, a_gpu_uses_its_doubles) {
+    expect_command(SHIM ON_A_GPU WRONG_LITERALS VERIFY_DOUBLES, 1, "DIFFERENT");
+}
+
+Test(faults, the_gpu_schedule_on_a_cpu_tests_software_float64) {
+    expect_command(SHIM WRONG_LITERALS "SAMEBITS_SCHEDULE=gpu " VERIFY_DOUBLES, 0, "equal");
+}
+
+Test(faults, a_gpus_doubles_are_not_used_if_they_fuse_or_flush) {
+    expect_command(SHIM ON_A_GPU PAST_THE_PROBE CONTRACTION "samebits verify --only pow_in_float64",
+                   0, "equal");
+    expect_command(SHIM ON_A_GPU PAST_THE_PROBE FLUSHING WRONG_LITERALS VERIFY_DOUBLES, 0, "equal");
+}
+
+Test(faults, nvidias_doubles_are_not_used_if_their_ptx_is_inexact) {
+    setenv("SHIM_PTX_OPTION", "-DSB_DOUBLES=1", 1);
+    expect_command(SHIM ON_A_GPU WRONG_LITERALS "SHIM_PTX='mul.f64 %fd1;' " VERIFY_DOUBLES, 0,
+                   "equal");
+    expect_command(SHIM ON_A_GPU WRONG_LITERALS "SHIM_PTX='mul.rn.f64 %fd1;' " VERIFY_DOUBLES, 1,
+                   "DIFFERENT");
+}
+
 // Told to vectorise a loop, LLVM reorders its sums.
 Test(faults, the_probe_sees_a_reordered_sum) {
     expect_command(SHIM "SHIM_FIND='vectorize(disable)' SHIM_REPLACE='vectorize(enable)' "

@@ -1,27 +1,9 @@
-// Defines the instructions that compute on registers. A new one also needs a row in the table.
-// Inactive lanes compute too, on arbitrary bits, so no operand may make a definition trap.
+// Defines the instructions that move registers or compute on integers. A new one also needs a row
+// in the table.
 #include "ptx/machine.h"
-
-#include <math.h>
-#include <string.h>
 
 __extension__ typedef unsigned __int128 uint128;
 __extension__ typedef __int128 int128;
-
-// Defines a handler by the result for one lane, from the sources a, b, c and d and their type t.
-#define LANEWISE(name, expression)                                                                 \
-    static void name(warp *w, const instruction *in) {                                             \
-        const type t = in->type;                                                                   \
-        const uint64_t *first = operand(w, in, 1), *second = operand(w, in, 2);                    \
-        const uint64_t *third = operand(w, in, 3), *fourth = operand(w, in, 4);                    \
-        slot result;                                                                               \
-        FOR_EACH_LANE (lane) {                                                                     \
-            const uint64_t a = first[lane], b = second[lane], c = third[lane], d = fourth[lane];   \
-            (void)t, (void)a, (void)b, (void)c, (void)d;                                           \
-            result.lane[lane] = (expression);                                                      \
-        }                                                                                          \
-        set_operand(w, in, 0, &result);                                                            \
-    }
 
 static bool is_negative(uint64_t a, type t) {
     return (a & t.sign) != 0;
@@ -146,35 +128,6 @@ LANEWISE(at_most, !is_less(b, a, t))
 LANEWISE(greater, is_less(b, a, t))
 LANEWISE(at_least, !is_less(a, b, t))
 
-static float real(uint64_t a) {
-    uint32_t bits = (uint32_t)a;
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-// NVIDIA's arithmetic gives this one NaN, whatever its operands were.
-static uint64_t bits_of(float value) {
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return isnan(value) ? 0x7fffffff : bits;
-}
-
-static float integer_as_real(uint64_t a, type t) {
-    return t.kind == SIGNED ? (float)(int64_t)widened(a, t) : (float)widened(a, t);
-}
-
-LANEWISE(float_add, bits_of(real(a) + real(b)))
-LANEWISE(float_subtract, bits_of(real(a) - real(b)))
-LANEWISE(float_multiply, bits_of(real(a) * real(b)))
-LANEWISE(float_fma, bits_of(fmaf(real(a), real(b), real(c))))
-LANEWISE(float_divide, bits_of(real(a) / real(b)))
-LANEWISE(float_reciprocal, bits_of(1 / real(a)))
-LANEWISE(float_root, bits_of(sqrtf(real(a))))
-LANEWISE(float_negate, bits_of(-real(a)))
-LANEWISE(float_absolute, bits_of(fabsf(real(a))))
-LANEWISE(float_from_integer, bits_of(integer_as_real(a, t)))
-
 // mov d, {a, b, ...}
 static void pack(warp *w, const instruction *in) {
     const unsigned parts = (unsigned)in->operand_count - 1, bits = in->type.bits / parts;
@@ -196,9 +149,7 @@ static void unpack(warp *w, const instruction *in) {
     }
 }
 
-// Left out on purpose is all that has no one right result: .approx, .full, and a mul.f32 without
-// .rn, which the assembler may fuse. A bare add or sub then has nothing to fuse with.
-const opcode arithmetic_opcodes[] = {
+const opcode integer_opcodes[] = {
     {"mov", "rr", move, ANY_TYPE},
     {"mov", "rv", pack, BITS},
     {"mov", "vr", unpack, BITS},
@@ -239,17 +190,5 @@ const opcode arithmetic_opcodes[] = {
     {"setp.le", "rrr", at_most, INTEGER},
     {"setp.gt", "rrr", greater, INTEGER},
     {"setp.ge", "rrr", at_least, INTEGER},
-    {"add", "rrr", float_add, FLOAT},
-    {"add.rn", "rrr", float_add, FLOAT},
-    {"sub", "rrr", float_subtract, FLOAT},
-    {"sub.rn", "rrr", float_subtract, FLOAT},
-    {"mul.rn", "rrr", float_multiply, FLOAT},
-    {"fma.rn", "rrrr", float_fma, FLOAT},
-    {"div.rn", "rrr", float_divide, FLOAT},
-    {"rcp.rn", "rr", float_reciprocal, FLOAT},
-    {"sqrt.rn", "rr", float_root, FLOAT},
-    {"neg", "rr", float_negate, FLOAT},
-    {"abs", "rr", float_absolute, FLOAT},
-    {"cvt.rn", "rr", float_from_integer, FLOAT | INTEGER},
     {NULL},
 };
