@@ -68,6 +68,8 @@ class Loops:
     name: str = "loops"
 
     def audit(self, program: Program) -> Result:
-        ir = run(*COMPILE.split(), *program.options, text=program.source).stdout
+        # A CPU has doubles, which the device that was recorded may lack.
+        options = [option.replace("SB_DOUBLES=0", "SB_DOUBLES=1") for option in program.options]
+        ir = run(*COMPILE.split(), *options, text=program.source).stdout
         names = kernels_with_free_chains(ir)
         return Result(frozenset(f"a loop in {name} needs IN_ORDER" for name in names), {}, {})
