@@ -47,8 +47,7 @@ sb_status sb_call_end(sb_call *call) {
         return call->status;
     context->composing = call->enclosing;
     sb_scratch_release(call, call->scratch_mark);
-    // Some drivers hold all commands back until a flush.
-    sb_flush(call);
+    sb_flush_when_due(call);
     if (context->observer || !sb_call_ok(call))
         sb_spoil_recording(call);
     if (context->observer && !context->observing && !call->enclosing) {

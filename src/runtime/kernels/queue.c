@@ -3,6 +3,7 @@
 // After a GPU reset, drivers mark the lost commands' events as failed, but clFinish and blocking
 // reads may still succeed. So every command keeps its event until it is seen to be complete.
 // NVIDIA's driver is the exception: see needs_event.
+#include "runtime/kernels/launch.h"
 #include "runtime/kernels/program.h"
 #include "runtime/kernels/recording.h"
 
@@ -13,6 +14,9 @@ enum {
     EVENT_INTERVAL = 16,    // launches between two events, on NVIDIA's driver
     MAX_STAGED = 128 << 20, // bytes of uploads in flight
     SMALL_UPLOAD = 256 << 10,
+    FEWEST_PER_FLUSH = 4, // commands, right after a wait
+    MOST_PER_FLUSH = 128,
+    FLUSHES_PER_LONGEST_LAUNCH = 16, // which makes a flush's work a millisecond or a few
 };
 
 static sb_command *command_at(const sb_commands *commands, size_t i) {
@@ -71,6 +75,8 @@ static void retire_completed(sb_call *call, bool has_waited) {
 
 // A wait that fails may be the only sign of an earlier command's failure.
 static void end_wait(sb_call *call, const char *what, cl_int code) {
+    sb_commands *commands = &call->context->commands;
+    commands->unflushed = commands->unflushed_work = commands->flushed_since_wait = 0;
     retire_completed(call, code == CL_SUCCESS);
     if (code != CL_SUCCESS)
         lose_context(call, call->op, what, code);
@@ -82,9 +88,6 @@ bool sb_queue_is_idle(sb_call *call) {
 }
 
 void sb_wait_for_queue(sb_call *call) {
-    sb_commands *commands = &call->context->commands;
-    commands->unflushed = false;
-    commands->unflushed_work = 0;
     end_wait(call, "clFinish", clFinish(call->context->queue));
 }
 
@@ -102,13 +105,26 @@ bool sb_reclaim_memory(sb_call *call) {
     return sb_call_ok(call);
 }
 
-void sb_flush(sb_call *call) {
+static void flush(sb_call *call) {
     sb_commands *commands = &call->context->commands;
-    if (!commands->unflushed)
+    if (commands->unflushed == 0)
         return;
-    commands->unflushed = false;
-    commands->unflushed_work = 0;
+    commands->flushed_since_wait += commands->unflushed;
+    commands->unflushed = commands->unflushed_work = 0;
     sb_call_opencl(call, "clFlush", clFlush(call->context->queue));
+}
+
+// Some drivers hold all commands back until a flush, but in ROCm each flush drains the GPU. After a
+// wait the GPU has nothing to do, so the batches start small, and double.
+void sb_flush_when_due(sb_call *call) {
+    const sb_context *context = call->context;
+    const sb_commands *commands = &context->commands;
+    const bool may_defer = commands->is_private && context->device.type != SB_DEVICE_CPU;
+    if (!may_defer ||
+        commands->unflushed >=
+            sb_clamped(commands->flushed_since_wait, FEWEST_PER_FLUSH, MOST_PER_FLUSH) ||
+        commands->unflushed_work >= context->target.launch_work / FLUSHES_PER_LONGEST_LAUNCH)
+        flush(call);
 }
 
 static bool make_room(sb_call *call) {
@@ -181,8 +197,7 @@ static bool submit(sb_call *call, const request *r) {
     // Many drivers find a buffer's memory only at its first use.
     if (lacks_memory(r, code) && sb_reclaim_memory(call))
         code = enqueue(call->context->queue, r, event_out);
-    if (code == CL_SUCCESS)
-        commands->unflushed = !r->blocks;
+    commands->unflushed += code == CL_SUCCESS;
     if (code == CL_SUCCESS && event_out) {
         sb_command *command = command_at(commands, commands->count++);
         *command = (sb_command){.event = event,
@@ -220,7 +235,7 @@ void sb_enqueue_kernel(sb_call *call, const sb_kernel_launch *launch,
     // A watchdog times all that one flush hands over, so slices must not pile up.
     sb_commands *commands = &call->context->commands;
     if (launch->work > call->context->target.launch_work - commands->unflushed_work)
-        sb_flush(call);
+        flush(call);
     if (submit(call, &(request){.kind = LAUNCH,
                                 .name = variant->requested.kernel->name,
                                 .kernel = variant->kernel,

@@ -22,8 +22,9 @@ typedef struct sb_commands {
     size_t staged_bytes;
     uint64_t total;
     uint64_t latest_large; // the number of the latest launch that was no case for a direct call
-    bool unflushed;
-    int64_t unflushed_work;
+    bool is_private;        // Nobody but the library has the queue.
+    int64_t unflushed, unflushed_work; // the commands since the last flush, and their work
+    int64_t flushed_since_wait;
     // Once a command has failed, results cannot be trusted, and every call returns this.
     sb_status failure;
     sb_error error;
@@ -68,8 +69,8 @@ void sb_enqueue_read(sb_call *call, sb_transfer transfer);
 void sb_upload(sb_call *call, sb_tensor to, const void *from);
 void sb_download(sb_call *call, void *to, sb_tensor from);
 
-// Hands what is enqueued to the device.
-void sb_flush(sb_call *call);
+// Hands what is enqueued to the device. A GPU gets it only once enough has piled up, or at a wait.
+void sb_flush_when_due(sb_call *call);
 // Returns whether all commands are complete, without waiting.
 bool sb_queue_is_idle(sb_call *call);
 // Waits for all commands, and fails if one of them did. It waits even after the call has failed.
