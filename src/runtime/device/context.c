@@ -98,9 +98,11 @@ void sb_context_close(sb_context *context) {
 const sb_device_info *sb_context_device(const sb_context *context) {
     return &context->device;
 }
-// The caller may now enqueue commands of its own, and a direct call would overtake them.
+// The caller may now enqueue commands of its own, and a direct call would overtake them. It may
+// also wait for them from another queue, which takes a flush.
 cl_command_queue sb_context_queue(const sb_context *context) {
     ((sb_context *)context)->calls_directly = false;
+    ((sb_context *)context)->commands.is_private = false;
     return context->queue;
 }
 sb_schedule sb_context_schedule(const sb_context *context) {

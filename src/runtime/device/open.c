@@ -16,6 +16,8 @@ static sb_status open_one(sb_context **context, cl_device_id id, sb_error *error
     if (code == CL_SUCCESS)
         clReleaseCommandQueue(queue);
     clReleaseContext(handle);
+    if (status == SB_OK)
+        (*context)->commands.is_private = true;
     if (status == SB_OK && (status = sb_direct_calls_enable(*context)) != SB_OK) {
         sb_error_set(error, status, "%s", sb_context_error(*context));
         sb_context_close(*context);

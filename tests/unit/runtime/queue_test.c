@@ -87,7 +87,30 @@ Test(queue, training_that_loses_a_kernel_prints_no_digest) {
     cr_expect_null(strstr(result->out, "digest"));
 }
 
-Test(queue, every_op_flushes_and_each_slice_of_a_long_launch_goes_alone) {
+static long flushes_of_small_ops(int count) {
+    sb_tensor x = random_floats(SB_SHAPE(1 << 10));
+    OK(sb_finish(context));
+    long flushes = 0;
+    for (int i = 0; i < count; i++) {
+        OK(sb_negate(context, x, x));
+        flushes += shim.launches_since_flush == 0;
+    }
+    return flushes;
+}
+
+Test(queue, a_gpu_is_flushed_by_accumulated_work_until_the_caller_has_its_queue) {
+    context->calls_directly = false;
+    context->device.type = SB_DEVICE_GPU;
+    cr_expect_eq(flushes_of_small_ops(512), 9); // after 4, 8, 16, 32, 64, 128, 256, 384 and 512
+    context->target.launch_work = 1;
+    cr_expect_eq(flushes_of_small_ops(3), 3);
+    context->target.launch_work = INT64_MAX;
+    cr_expect_eq(flushes_of_small_ops(3), 0);
+    sb_context_queue(context);
+    cr_expect_eq(flushes_of_small_ops(3), 3);
+}
+
+Test(queue, on_a_cpu_every_op_flushes_and_each_slice_of_a_long_launch_goes_alone) {
     sb_tensor x = random_floats(SB_SHAPE(1 << 20)), y = empty_floats(SB_SHAPE(1 << 20));
     OK(sb_negate(context, y, x));
     cr_expect_eq(shim.launches_since_flush, 0);
