@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { IEEE_754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA };
+
 // An identity is what a vendor's driver says of a card, as far as that decides which programs are
 // built for it.
 typedef struct identity {
@@ -88,8 +90,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t r
     const question q = {room, to, size};
     const identity *card = chosen_identity();
     const size_t item_sizes[3] = {card->max_group_size, card->max_group_size, 64};
-    const cl_device_fp_config floats =
-        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | card->exact_divide;
+    const cl_device_fp_config floats = IEEE_754 | card->exact_divide;
+    // Intel's dg2 has no doubles.
+    const cl_device_fp_config doubles = strcmp(card->key, "intel") == 0 ? 0 : IEEE_754;
     switch (what) {
     case CL_DEVICE_NAME: return answer_text(q, card->name);
     case CL_DEVICE_VENDOR_ID: return ANSWER(q, cl_uint, card->vendor_id);
@@ -101,7 +104,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t r
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(q, cl_uint, card->megahertz);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return ANSWER(q, cl_uint, 1);
     case CL_DEVICE_SINGLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, floats);
-    case CL_DEVICE_DOUBLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, 0);
+    case CL_DEVICE_DOUBLE_FP_CONFIG: return ANSWER(q, cl_device_fp_config, doubles);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer(q, item_sizes, sizeof item_sizes);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return ANSWER(q, size_t, card->max_group_size);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(q, cl_ulong, 4 * max_buffer_bytes());
