@@ -1,20 +1,39 @@
 """Defines arrays that stay on the device, and prepares the operands and outputs of ops."""
 
 import math
+from functools import lru_cache
 from typing import Any, Union
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._call import Address, Out, run
-from ._library import function
+from ._call import Out, run
+from ._context import CONTEXT
+from ._library import c_type, ffi, function
 from ._storage import Allocation, Shape, View, describe
 from ._types import host_array, is_number, of_one_type
 from .errors import ArgumentError, Cause, DTypeError
 
 Operand = Union["DeviceArray", ArrayLike]
 Array = Union["DeviceArray", NDArray[Any]]
+
+
+def _layout(shape: Shape, strides: Shape) -> NDArray[np.uint8]:
+    """Returns a byte array of this layout, on which NumPy computes views. It is never read."""
+    return as_strided(np.zeros(1, np.uint8), shape, strides, writeable=False)
+
+
+def _hashable(sizes: Any) -> Any:
+    plain = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
+    return tuple(plain) if isinstance(plain, list) else plain
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _rearranged(shape: Shape, strides: Shape, method: str, *sizes: Any) -> tuple[Shape, Shape]:
+    """Returns the shape and strides of the view that a method of NumPy's arrays gives."""
+    view = getattr(_layout(shape, strides), method)(*sizes)
+    return view.shape, view.strides
 
 
 class DeviceArray(View):
@@ -41,7 +60,10 @@ class DeviceArray(View):
     def numpy(self) -> NDArray[Any]:
         """Waits for the device, and returns a copy on the host."""
         host = np.empty(self.shape, self.dtype)
-        run("sb_read", Address(host.ctypes.data), host.nbytes, self)
+        data = ffi.cast(c_type("void *"), host.ctypes.data)
+        # A finaliser may read an array in the middle of a batch, which another batch would end.
+        with CONTEXT.lock:
+            CONTEXT.check(function("sb_read")(CONTEXT.handle, data, host.nbytes, self.tensor[0]))
         return host
 
     def copy(self) -> "DeviceArray":
@@ -50,17 +72,19 @@ class DeviceArray(View):
         run("sb_copy", dense, self)
         return dense
 
-    def _layout(self) -> NDArray[np.uint8]:
-        """Returns a byte array of the same layout, on which NumPy computes views. It is never
-        read."""
-        strides = tuple(self.tensor.strides[0 : self.ndim])
-        return as_strided(np.zeros(1, np.uint8), self.shape, strides, writeable=False)
+    @property
+    def _strides(self) -> Shape:
+        return tuple(self.tensor.strides[0 : len(self.shape)])
 
-    def _view(self, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> "DeviceArray":
-        tensor = describe(self.dtype, after.shape, after.strides)
+    def _view(self, shape: Shape, strides: Shape, offset: int = 0) -> "DeviceArray":
+        tensor = describe(self.dtype, shape, strides)
         tensor.buffer = self.tensor.buffer
-        tensor.offset = self.tensor.offset + after.ctypes.data - before.ctypes.data
+        tensor.offset = self.tensor.offset + offset
         return DeviceArray(self.memory, self.dtype, tensor)
+
+    def _rearrange(self, method: str, sizes: tuple[Any, ...]) -> "DeviceArray":
+        keys = [x if type(x) is int else _hashable(x) for x in sizes]
+        return self._view(*_rearranged(self.shape, self._strides, method, *keys))
 
     def __getitem__(self, key: Any) -> "DeviceArray":
         parts = key if isinstance(key, tuple) else (key,)
@@ -68,18 +92,17 @@ class DeviceArray(View):
             plain = isinstance(part, int | np.integer | slice) or part is None or part is ...
             if not plain or isinstance(part, bool):
                 raise ArgumentError("a device array takes integers and slices; see samebits.index")
-        before = self._layout()
-        return self._view(before, before[parts if ... in parts else (*parts, ...)])
+        before = _layout(self.shape, self._strides)
+        after = before[parts if ... in parts else (*parts, ...)]
+        return self._view(after.shape, after.strides, after.ctypes.data - before.ctypes.data)
 
     def transpose(self, *axes: Any) -> "DeviceArray":
         """Returns a view with the axes permuted, as in NumPy."""
-        before = self._layout()
-        return self._view(before, before.transpose(*axes))
+        return self._rearrange("transpose", axes)
 
     def swapaxes(self, axis: int, other: int) -> "DeviceArray":
         """Returns a view with two axes exchanged, as in NumPy."""
-        before = self._layout()
-        return self._view(before, before.swapaxes(axis, other))
+        return self._rearrange("swapaxes", (axis, other))
 
     @property
     def T(self) -> "DeviceArray":
@@ -88,10 +111,8 @@ class DeviceArray(View):
 
     def reshape(self, *shape: Any) -> "DeviceArray":
         """Returns a view of a dense array, and a copy of any other."""
-        before = self._layout()
-        if not before.flags.c_contiguous:
-            return self.copy().reshape(*shape)
-        return self._view(before, before.reshape(*shape))
+        is_dense = function("sb_is_dense")(self.tensor[0])
+        return (self if is_dense else self.copy())._rearrange("reshape", shape)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -99,7 +120,9 @@ class DeviceArray(View):
         return np.asarray(self.numpy(), dtype)
 
     def __len__(self) -> int:
-        return len(self._layout())
+        if not self.shape:
+            raise TypeError("an array without axes has no length")
+        return self.shape[0]
 
     def __bool__(self) -> bool:
         return bool(self.numpy())
@@ -262,6 +285,8 @@ def result_shape(name: str, *arguments: object) -> Shape:
 
 
 def common_shape(*shapes: Shape) -> Shape:
+    if len(set(shapes)) == 1:
+        return shapes[0]
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError as error:
