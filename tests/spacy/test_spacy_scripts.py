@@ -48,7 +48,7 @@ def two_more_steps(nlp, examples):
     # The entity recogniser always has dropout, which the two sides would draw differently.
     with (
         patch.object(Ops, "get_dropout_mask", lambda ops, shape, drop: np.ones(shape, "f")),
-        patch("samebits.spacy._transitions.HIDDEN_DROPOUT", 0),
+        patch("samebits.spacy._scoring.HIDDEN_DROPOUT", 0),
     ):
         for _ in range(2):
             nlp.update(examples, sgd=optimizer)

@@ -12,6 +12,7 @@ from spacy.language import Language
 from .._patching import wrap
 from ..errors import NotCoveredError
 from . import _versions
+from ._parameters import peek_parameter
 
 __all__ = ["digest", "enable"]
 
@@ -56,14 +57,22 @@ def enable() -> None:
     if reason := _versions.reason_to_refuse():
         _versions.refuse_arithmetic(reason)
         return
-    from . import _gpu, _models, _optimizer, _transitions
+    # Importing a module of layers registers them.
+    from . import (
+        _dispatch,
+        _embeddings,  # noqa: F401
+        _gpu,
+        _listeners,
+        _models,
+        _optimizer,
+        _parameters,
+        _transitions,
+    )
 
-    _gpu.install()
-    _models.install()
+    for module in (_gpu, _parameters, _dispatch, _models, _listeners, _optimizer, _transitions):
+        module.install()
     for method in ("initialize", "update", "evaluate", "__call__"):
         wrap(Language, method, _naming_components)
-    _optimizer.install()
-    _transitions.install()
     wrap(Language, "update", _checking_components)
 
 
@@ -74,7 +83,7 @@ def digest(nlp: Language) -> str:
         model = getattr(component, "model", None)
         for node in model.walk() if isinstance(model, thinc.api.Model) else ():
             for name in sorted(filter(node.has_param, node.param_names)):
-                value = thinc.api.to_numpy(node.get_param(name))
+                value = thinc.api.to_numpy(peek_parameter(node, name))
                 result.update(f"{component_name}\0{name}\0{list(value.shape)}\0".encode())
                 result.update(value.tobytes())
     return result.hexdigest()

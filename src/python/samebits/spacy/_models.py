@@ -1,4 +1,4 @@
-"""Decides, for each layer that Thinc runs or initialises, whether samebits replaces it."""
+"""Replaces the arithmetic that spaCy does around its layers: initialisers, losses and sorts."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,37 +14,12 @@ import samebits as sb
 
 from .._patching import patch, wrap
 from ..array import Array
-from ..errors import NotCoveredError
 from ..random import Size
-from ._layers import FORWARDS, HostArray, Layer, next_seed
-
-# These move data, or add or multiply element by element, which has one result under IEEE 754.
-STRUCTURAL = {
-    *(
-        f"thinc.layers.{name}"
-        for name in """array_getitem chain concatenate dropout list2array list2ragged noop
-        ragged2list reduce_first reduce_last residual resizable with_array with_cpu
-        with_getitem""".split()  # noqa: SIM905
-    ),
-    "spacy.ml._character_embed",
-    "spacy.ml.extract_ngrams",
-    "spacy.ml.extract_spans",  # and a scatter-add, which is ours
-    "spacy.ml.featureextractor",
-    "spacy.ml.models.span_finder",
-    "spacy.ml.staticvectors",  # and a matmul, which is ours
-    "spacy.pipeline.tok2vec",
-}
-
-
-def _forward_of(model: Layer) -> Callable[..., Any]:
-    module = getattr(model._func, "__module__", None)
-    if not isinstance(model.ops, NumpyOps):
-        raise NotCoveredError("samebits needs NumPy's arrays, so enable it before asking for a GPU")
-    if module in FORWARDS:
-        return FORWARDS[module]
-    if module in STRUCTURAL:
-        return model._func
-    raise NotCoveredError(f"samebits does not cover the layer '{model.name}' of {module}")
+from ._dispatch import forward_of
+from ._layers import FORWARDS
+from ._ops import dropout_mask, next_seed
+from ._parameters import Layer
+from ._values import HostArray, on_device
 
 
 def _uniform(low: float, high: float, size: Size) -> Array:
@@ -73,11 +48,6 @@ class _InitialOps(NumpyOps):  # type: ignore[misc]
         return sb.max(x, -1), sb.argmax(x, -1)
 
 
-def _dropout_mask(ops: Any, shape: Sequence[int], drop: float | None) -> Array:
-    ones = np.ones(shape, np.float32)
-    return sb.dropout(ones, min(drop, 1), seed=next_seed()) if drop and drop > 0 else ones
-
-
 def _scatter_add(ops: Any, table: HostArray, indices: HostArray, values: HostArray) -> HostArray:
     sb.scatter_add(table, indices, values)
     return table
@@ -88,7 +58,8 @@ def _own_loss(
 ) -> tuple[float, HostArray]:
     """spaCy reports a sum or mean of the gradient's squares, which NumPy would add up."""
     _, d_scores = get_loss(*args, **kwargs)
-    return float(reduce(sb.multiply(d_scores, d_scores))), d_scores
+    gradient = on_device(d_scores)
+    return float(reduce(sb.multiply(gradient, gradient))), d_scores
 
 
 def _sum_of_squares(loss: Any, gradients: Sequence[HostArray]) -> Any:
@@ -126,7 +97,7 @@ def _gemm(
 def _initialize(
     original: Callable[..., Layer], model: Layer, X: Any = None, Y: Any = None
 ) -> Layer:
-    if _forward_of(model) is model._func:
+    if forward_of(model) not in FORWARDS.values():
         return original(model, X, Y)
     ops, model.ops = model.ops, _InitialOps()
     try:
@@ -136,9 +107,6 @@ def _initialize(
 
 
 def install() -> None:
-    patch(Model, __call__=lambda model, X, is_train: _forward_of(model)(model, X, is_train))
-    patch(Model, begin_update=lambda model, X: model(X, True))
-    patch(Model, predict=lambda model, X: model(X, False)[0])
     wrap(Model, "initialize", _initialize)
     wrap(TextCategorizer, "get_loss", partial(_own_loss, sb.mean))
     wrap(SpanCategorizer, "get_loss", partial(_own_loss, sb.sum))
@@ -150,6 +118,6 @@ def install() -> None:
     ):
         wrap(kind, name, lambda method, *args: method(*map(_as_scores, args)))
     patch(SequenceCategoricalCrossentropy, _get_loss_from_grad=_sum_of_squares)
-    patch(Ops, get_dropout_mask=_dropout_mask)
+    patch(Ops, get_dropout_mask=lambda ops, shape, drop: dropout_mask(shape, drop).numpy())
     patch(NumpyOps, scatter_add=_scatter_add, gemm=_gemm)
     patch(thinc.initializers, numpy=_INITIAL_NUMPY)

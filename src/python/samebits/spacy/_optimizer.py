@@ -1,121 +1,142 @@
 """Runs Thinc's Adam and SGD, with their clipping, decay and averages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from thinc.api import Model, Optimizer
 
 import samebits as sb
 
-from .._call import ALL_AXES, Batch, Out, Ref, Tensors
+from .._call import Batch, Out, Ref, Tensors, run
 from .._context import CONTEXT
-from .._library import lib
+from .._library import function, lib
 from .._patching import patch, wrap
+from ..array import Array, DeviceArray, astype
 from ..errors import NotCoveredError
-from ._layers import HostArray, Layer
+from ._parameters import Key, Layer, gradient, parameter, resident
+from ._values import HostArray, empty, upload
 
 
 class Parameter(NamedTuple):
-    key: Any
-    weights: Any
-    gradient: Any
+    key: Key
+    weights: Array
+    gradient: Array
 
 
-def _number(x: float) -> HostArray:
-    return np.array(x, np.float32)
+def _number(x: float, dtype: type = np.float32) -> DeviceArray:
+    return upload(np.array(x, dtype))
 
 
-def _clipping_factors(limit: float, parameters: list[Parameter]) -> list[float | None]:
-    norms = np.empty(len(parameters), np.float32)
+def _state(optimizer: Optimizer, name: str, key: Key, shape: tuple[int, ...]) -> Array:
+    """Returns a moment or an average, which starts at zero."""
+    if key not in getattr(optimizer, name):
+        getattr(optimizer, name)[key] = np.zeros(shape, np.float32)
+    return resident(optimizer, name, key).operand()
+
+
+def _clip(limit: float, gradients: list[Array]) -> None:
+    """Scales each gradient whose own norm reaches the limit. The factor is a quotient of
+    doubles, rounded to float32."""
+    squares = empty(len(gradients))
+    run("sb_squared_norms", squares, Tensors(gradients), len(gradients))
+    norms, bound = astype(sb.sqrt(squares), np.float64), _number(limit, np.float64)
+    quotients, factors = DeviceArray.empty(norms.shape, np.float64), empty(len(gradients))
+    run("sb_divide", quotients, bound, norms)
+    run("sb_where", factors, norms >= bound, astype(quotients, np.float32), _number(1))
     with CONTEXT.lock, Batch() as batch:
-        for i, parameter in enumerate(parameters):
-            batch.run("sb_norm", Out(norms[i, ...]), parameter.gradient, ALL_AXES)
-    return [limit / norm if norm >= limit else None for norm in norms.tolist()]
+        for i, x in enumerate(gradients):
+            batch.run("sb_multiply", Out(x), Out(x), function("sb_select")(factors.tensor[0], 0, i))
 
 
-def _adam(batch: Batch, optimizer: Optimizer, parameters: list[Parameter], settings: Ref) -> None:
-    def moments(kept: dict[Any, Any], group: list[Parameter]) -> Tensors:
-        for p in group:
-            if p.key not in kept:
-                kept[p.key] = np.zeros(p.weights.size, np.float32)
-        return Tensors([Out(kept[p.key].reshape(p.weights.shape)) for p in group])
+def _adam(optimizer: Optimizer, parameters: list[Parameter], settings: Ref) -> None:
+    def moments(name: str, group: list[Parameter]) -> Tensors:
+        flat = [_state(optimizer, name, p.key, (p.weights.size,)) for p in group]
+        return Tensors([Out(x.reshape(p.weights.shape)) for x, p in zip(flat, group, strict=True)])
 
     for step, alike in groupby(parameters, lambda p: optimizer.nr_update[p.key]):
         group = list(alike)
         weights = Tensors([Out(p.weights) for p in group])
-        first, second = moments(optimizer.mom1, group), moments(optimizer.mom2, group)
-        gradients = Tensors([Out(p.gradient) for p in group])
-        batch.run("sb_adam_many", weights, first, second, gradients, len(group), settings, step)
+        first, second = moments("mom1", group), moments("mom2", group)
+        gradients = Tensors([p.gradient for p in group])
+        run("sb_adam_many", weights, first, second, gradients, len(group), settings, step)
 
 
-def _average(batch: Batch, averages: dict[Any, Any], step: int, p: Parameter) -> None:
-    if p.key not in averages:
-        averages[p.key] = np.zeros_like(p.weights)
-    average, kept = Out(averages[p.key]), min((1 + step) / (10 + step), 0.9999)
-    batch.run("sb_subtract", Out(p.gradient), Out(p.weights), average)
-    batch.run("sb_fma", average, _number(1 - kept), Out(p.gradient), average)
+def _descend(parameters: list[Parameter], rate: float, decay: float) -> None:
+    factor = _number(-rate)
+    with CONTEXT.lock, Batch() as batch:
+        for p in parameters:
+            weights = Out(p.weights)
+            batch.run("sb_fma", weights, factor, p.gradient, weights)
+            batch.run("sb_scale", weights, weights, 1 - rate * decay)
+
+
+def _average(optimizer: Optimizer, parameters: list[Parameter]) -> None:
+    """Moves the averages toward the weights, with the gradients as working memory."""
+    averages = [Out(_state(optimizer, "averages", p.key, p.weights.shape)) for p in parameters]
+    steps = [optimizer.nr_update[p.key] for p in parameters]
+    shares = {step: _number(1 - min((1 + step) / (10 + step), 0.9999)) for step in set(steps)}
+    with CONTEXT.lock, Batch() as batch:
+        for p, average, step in zip(parameters, averages, steps, strict=True):
+            batch.run("sb_subtract", Out(p.gradient), Out(p.weights), average)
+            batch.run("sb_fma", average, shares[step], Out(p.gradient), average)
 
 
 def _update_all(optimizer: Optimizer, parameters: list[Parameter], lr_scale: float = 1.0) -> None:
-    """Updates all parameters in place, with two synchronisations."""
+    """Updates the weights in place, and leaves anything in the gradients."""
     if optimizer.use_radam or (optimizer.b2 > 0 and optimizer.b1 <= 0):
         raise NotCoveredError("samebits covers Thinc's Adam and SGD, and not this optimiser")
     parameters = [p for p in parameters if len(p.gradient)]
+    if not parameters:
+        return
     rate = lr_scale * optimizer.learn_rate
     decay = optimizer.L2 if optimizer.L2_is_weight_decay else 0
     for p in parameters:
         optimizer.nr_update[p.key] += 1
         if decay != optimizer.L2:
-            p.gradient[...] = sb.fma(_number(optimizer.L2), p.weights, p.gradient)
-    factors = _clipping_factors(optimizer.grad_clip, parameters) if optimizer.grad_clip else []
-    with CONTEXT.lock, Batch() as batch:
-        for p, factor in zip(parameters, factors, strict=False):
-            if factor is not None:
-                batch.run("sb_scale", Out(p.gradient), Out(p.gradient), factor)
-        if optimizer.b2 > 0:
-            numbers = rate, optimizer.b1, optimizer.b2, optimizer.eps, decay
-            _adam(
-                batch, optimizer, parameters, Ref("sb_adam_settings", *numbers, lib.SB_ADAM_THINC)
-            )
-        else:
-            for p in parameters:
-                weights = Out(p.weights)
-                batch.run("sb_fma", weights, _number(-rate), Out(p.gradient), weights)
-                batch.run("sb_scale", weights, weights, 1 - rate * decay)
-        if optimizer.averages is not None:
-            for p in parameters:
-                _average(batch, optimizer.averages, optimizer.nr_update[p.key], p)
-    for p in parameters:
-        p.gradient.fill(0)
+            run("sb_fma", Out(p.gradient), _number(optimizer.L2), p.weights, Out(p.gradient))
+    if optimizer.grad_clip:
+        _clip(optimizer.grad_clip, [p.gradient for p in parameters])
+    if optimizer.b2 > 0:
+        numbers = rate, optimizer.b1, optimizer.b2, optimizer.eps, decay
+        _adam(optimizer, parameters, Ref("sb_adam_settings", *numbers, lib.SB_ADAM_THINC))
+    else:
+        _descend(parameters, rate, decay)
+    if optimizer.averages is not None:
+        _average(optimizer, parameters)
 
 
 def _update(
     self: Optimizer,
-    key: Sequence[str | int],
+    key: Key,
     weights: HostArray,
     gradient: HostArray,
     *,
     lr_scale: float = 1.0,
 ) -> tuple[HostArray, ...]:
-    _update_all(self, [Parameter(key, weights, gradient)], lr_scale)
+    with CONTEXT.lock:
+        _update_all(self, [Parameter(key, weights, gradient)], lr_scale)
+    gradient.fill(0)
     return weights, gradient
 
 
 def _finish_update(original: Callable[..., None], model: Layer, optimizer: Optimizer) -> None:
     """Updates all of a model's parameters at once, unless it shares some or wraps another's."""
-    parameters = [
-        Parameter((node.id, name), node.get_param(name), node.get_grad(name))
-        for node in model.walk()
-        for name in filter(node.has_grad, node.param_names)
-    ]
-    are_distinct = len({id(p.weights) for p in parameters}) == len(parameters)
-    has_shims = any(node.shims for node in model.walk())
-    if type(optimizer) is Optimizer and are_distinct and not has_shims:
-        _update_all(optimizer, parameters)
-    else:
-        original(model, optimizer)
+    nodes = list(model.walk())
+    if type(optimizer) is Optimizer and not any(n.shims or n._params.proxy for n in nodes):
+        with CONTEXT.lock:
+            trained = [(node, name) for node in nodes for name in node.grad_names]
+            weights = [parameter(*entry).operand() for entry in trained]
+            if len(set(map(id, weights))) == len(weights):
+                keys = [(node.id, name) for node, name in trained]
+                gradients = [gradient(*entry) for entry in trained]
+                operands = [x.operand() for x in gradients]
+                _update_all(optimizer, list(map(Parameter, keys, weights, operands)))
+                for x in gradients:
+                    x.clear()
+                return
+    original(model, optimizer)
 
 
 def install() -> None:

@@ -3,8 +3,9 @@ moves are right."""
 
 import ctypes
 import gc
+import math
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from spacy.ml.parser_model import ParserStepModel
@@ -13,24 +14,18 @@ from thinc.api import set_dropout_rate
 
 import samebits as sb
 
-from .._call import IGNORE_NOTHING, Batch, Out, random_source, run
+from .._call import IGNORE_NOTHING, Batch, run
 from .._context import CONTEXT
-from ..array import DeviceArray
+from .._library import function, lib
+from ..array import DeviceArray, choice
 from ..errors import NotCoveredError
-from ._layers import (
-    HostArray,
-    Layer,
-    Result,
-    add_gradients,
-    empty,
-    like,
-    next_seed,
-    parameter,
-    replaces,
-)
-
-# spaCy uses this rate, whatever the config says.
-HIDDEN_DROPOUT = 0.1
+from ._dispatch import call
+from ._forecast import SLOT_COUNTS, Forecaster
+from ._layers import Result, replaces
+from ._ops import next_seed
+from ._parameters import Layer, add_gradients, parameter
+from ._scoring import Network
+from ._values import HostArray, concatenate, empty, like, on_device, upload, zeros
 
 
 class RightMoves(NamedTuple):
@@ -42,23 +37,32 @@ class RightMoves(NamedTuple):
 
 
 @replaces("spacy.ml._precomputable_affine")
-def _features(model: Layer, tokens: HostArray, is_train: bool) -> Result:
+def _features(model: Layer, tokens: DeviceArray, is_train: bool) -> Result:
     """Returns what each token adds in each of a state's slots. Row 0 is for an empty slot."""
     weight = parameter(model, "W")
-    rows = weight.reshape(-1, weight.shape[-1])
+    inputs, outputs = weight.shape[-1], math.prod(weight.shape[:-1])
     table = empty(len(tokens) + 1, *weight.shape[:-1])
-    table[0] = parameter(model, "pad")[0]
-    run("sb_linear", Out(table[1:].reshape(len(tokens), len(rows))), tokens, rows, None)
+    run("sb_copy", table[:1], parameter(model, "pad").operand())
+    y = table[1:].reshape(len(tokens), outputs)
+    run("sb_linear", y, tokens, weight.operand().reshape(outputs, inputs), None)
 
-    def backward(d_table: HostArray) -> HostArray:
+    def backward(d_table: DeviceArray) -> DeviceArray:
         # As in spaCy, where an empty slot is token -1, the weights take it for the last token.
-        x, dy = np.concatenate([tokens[-1:], tokens]), d_table.reshape(len(table), len(rows))
+        x, dy = concatenate([tokens[-1:], tokens]), d_table.reshape(len(d_table), outputs)
+        rows = weight.operand().reshape(outputs, inputs)
         dx, d_weight = like(x), like(rows)
-        run("sb_linear_backward", Out(dx), Out(d_weight), None, dy, x, rows)
+        run("sb_linear_backward", dx, d_weight, None, dy, x, rows)
         add_gradients(model, W=d_weight.reshape(weight.shape), pad=d_table[:1])
         return dx[1:]
 
     return table, backward
+
+
+def _scorer(network: Network) -> Network | Forecaster:
+    """spaCy needs a step's scores for the next step. A CPU has them at once, and a GPU does not."""
+    with CONTEXT.lock:
+        is_gpu = function("sb_context_schedule")(CONTEXT.handle) == lib.SB_SCHEDULE_GPU
+    return Forecaster(network) if is_gpu and network.slots in SLOT_COUNTS else network
 
 
 class Steps:
@@ -68,83 +72,63 @@ class Steps:
         tok2vec, self.lower, self.upper = model.layers
         if not model.attrs["has_upper"] or self.lower.get_dim("nP") < 2:
             raise NotCoveredError("samebits needs use_upper = true, and maxout_pieces of 2 or more")
-        tokens, self.tokens_backward = tok2vec(docs, is_train)
-        table, self.table_backward = self.lower(tokens, is_train)
-        self.table_shape = _, self.slots, self.width, self.pieces = table.shape
-        self.table = sb.to_device(table.swapaxes(2, 3)).reshape(-1, self.pieces, self.width)
-        self.bias = sb.to_device(parameter(self.lower, "b").T)
-        self.weights = [sb.to_device(parameter(self.upper, name)) for name in ("W", "b")]
+        tokens, self.tokens_backward = call(tok2vec, docs, is_train)
+        table, self.table_backward = call(self.lower, tokens, is_train)
+        self.table_shape = _, slots, width, pieces = table.shape
+        arrays = [
+            table.swapaxes(2, 3).reshape(-1, pieces, width),
+            on_device(parameter(self.lower, "b").operand()).T.copy(),
+            *(on_device(parameter(self.upper, name).operand()).copy() for name in ("W", "b")),
+        ]
+        self.network = Network(arrays, slots, next_seed() if is_train else None)
+        self.scorer = _scorer(self.network)
         self.unseen_moves = sorted(model.attrs["unseen_classes"])
-        self.seed = next_seed() if is_train else None
         self.rows = 0
-        self.buffers: tuple[DeviceArray, DeviceArray, DeviceArray] | None = None  # of the last step
-        self.history: list[tuple[Any, Any, RightMoves]] = []
-
-    def _hidden(
-        self, batch: Batch, keys: HostArray, first_row: int
-    ) -> tuple[DeviceArray, DeviceArray]:
-        if self.buffers is None or len(self.buffers[0]) != len(keys):
-            self.buffers = (
-                DeviceArray.empty((len(keys), self.pieces, self.width)),
-                DeviceArray.empty((len(keys), self.width)),
-                DeviceArray.empty((len(keys), self.width), np.int32),
-            )
-        wide, hidden, indices = self.buffers
-        batch.run("sb_gather_add", wide, self.table, keys, IGNORE_NOTHING)
-        batch.run("sb_add", wide, wide, self.bias)
-        batch.run("sb_maxout", hidden, indices, wide, 1)
-        self._drop(batch, hidden, first_row)
-        return hidden, indices
-
-    def _drop(self, batch: Batch, x: DeviceArray, first_row: int) -> None:
-        if self.seed is not None:
-            source = random_source(self.seed, 0, first_row * self.width)
-            batch.run("sb_dropout", x, x, HIDDEN_DROPOUT, source)
+        self.history: list[tuple[HostArray, HostArray, RightMoves]] = []
 
     def begin_update(self, states: Any) -> Result:
         tokens = ParserStepModel.get_token_ids(
-            SimpleNamespace(state2vec=SimpleNamespace(nF=self.slots)), states
+            SimpleNamespace(state2vec=SimpleNamespace(nF=self.network.slots)), states
         )
-        keys = (tokens.clip(-1) + 1) * self.slots + np.arange(self.slots, dtype=np.int32)
-        scores = empty(len(keys), *self.weights[1].shape)
-        with CONTEXT.lock, Batch() as batch:
-            hidden, _ = self._hidden(batch, keys, self.rows)
-            batch.run("sb_linear", Out(scores), hidden, *self.weights)
-        self.rows += len(keys)
+        scores = self.scorer.score(states, tokens, self.rows)
+        self.rows += len(tokens)
         if self.unseen_moves:
-            scores[:, self.unseen_moves] = sb.min(scores)
-        return scores, lambda moves: self.history.append((keys, scores, moves))
+            # NumPy may choose either zero, which neither the best move nor a softmax can tell.
+            scores[:, self.unseen_moves] = scores.min()
+        return scores, lambda moves: self.history.append((tokens, scores, moves))
 
-    def _score_gradient(self) -> HostArray:
+    def _score_gradient(self) -> DeviceArray:
         """Returns the softmax over all moves, less the softmax over the right ones."""
-        scores = np.concatenate([scores for _, scores, _ in self.history])
-        right = np.concatenate([moves.mask for _, _, moves in self.history])
-        gradient = np.asarray(
-            sb.subtract(sb.softmax(scores), sb.softmax(np.where(right, scores, -np.inf)))
-        )
+        scores = upload(np.concatenate([scores for _, scores, _ in self.history]))
+        right = upload(np.concatenate([moves.mask for _, _, moves in self.history]))
+        right_scores = choice("sb_where", right, scores, upload(np.array(-np.inf, np.float32)))
+        gradient: Any = sb.softmax(scores) - sb.softmax(right_scores)
         _, losses, name = self.history[0][2]
         if losses is not None:
-            losses[name] = losses.get(name, 0.0) + float(sb.dot(gradient.ravel(), gradient.ravel()))
-        gradient[:, self.unseen_moves] = 0
-        return gradient
+            flat = gradient.reshape(-1)
+            losses[name] = losses.get(name, 0.0) + float(sb.dot(flat, flat))
+        if self.unseen_moves:
+            is_unseen = upload(np.isin(np.arange(self.network.moves), self.unseen_moves))
+            run("sb_where", gradient, is_unseen, zeros(), gradient)
+        return cast(DeviceArray, gradient)
 
     def finish_steps(self, golds: Any) -> None:
         if not all(isinstance(moves, RightMoves) for _, _, moves in self.history):
             raise NotCoveredError("samebits does not cover beam search or rehearsal")
-        keys = np.concatenate([keys for keys, _, _ in self.history])
-        d_scores = self._score_gradient()
-        d_weight, d_upper_bias = map(like, self.weights)
-        d_table, d_bias = like(self.table), like(self.bias)
+        network, d_scores = self.network, self._score_gradient()
+        keys = upload(network.keys(np.concatenate([tokens for tokens, _, _ in self.history])))
+        d_weight, d_upper_bias = map(like, network.upper)
+        d_table, d_bias = like(network.table), like(network.bias)
+        d_hidden, d_wide = empty(len(keys), network.width), empty(len(keys), *d_bias.shape)
         with CONTEXT.lock, Batch() as batch:
-            hidden, indices = self._hidden(batch, keys, 0)
-            d_hidden = DeviceArray.empty(hidden.shape)
-            d_wide = DeviceArray.empty((len(keys), self.pieces, self.width))
-            outputs = d_hidden, Out(d_weight), Out(d_upper_bias)
-            batch.run("sb_linear_backward", *outputs, d_scores, hidden, self.weights[0])
-            self._drop(batch, d_hidden, 0)
+            hidden, indices = network.hidden(batch, keys)
+            network.drop(batch, hidden, 0)
+            outputs = d_hidden, d_weight, d_upper_bias
+            batch.run("sb_linear_backward", *outputs, d_scores, hidden, network.upper[0])
+            network.drop(batch, d_hidden, 0)
             batch.run("sb_maxout_backward", d_wide, d_hidden, indices, 1)
-            batch.run("sb_sum", Out(d_bias), d_wide, 0)
-            batch.run("sb_gather_add_backward", Out(d_table), d_wide, keys, IGNORE_NOTHING)
+            batch.run("sb_sum", d_bias, d_wide, 0)
+            batch.run("sb_gather_add_backward", d_table, d_wide, keys, IGNORE_NOTHING)
         add_gradients(self.upper, W=d_weight, b=d_upper_bias)
         add_gradients(self.lower, b=d_bias.T)
         self.tokens_backward(self.table_backward(d_table.swapaxes(1, 2).reshape(self.table_shape)))

@@ -4,6 +4,7 @@ spaCy's optimiser is called for each component in turn, so a step ends only with
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ from thinc.api import Model, Padded, Ragged, to_numpy
 from ..._nested import leaves
 from ..._patching import patch, wrap
 from ...spacy import digest, enable
+from ...spacy._parameters import peek, peek_gradient, peek_parameter
+from ...spacy._values import on_host
 from ..process.generators import describe
 from ..process.reporter import (
     IS_STOCK,
@@ -50,11 +53,15 @@ def _contents(values: object) -> Iterator[object]:
 
 
 def _hash(values: object) -> str:
-    return hash_of(_contents(values))
+    return hash_of(_contents(on_host(values)))
 
 
-def _own(layer: Any, has: str, get: str) -> list[Any]:
-    return [getattr(layer, get)(name) for name in layer.param_names if getattr(layer, has)(name)]
+def _weights(layer: Any) -> list[Any]:
+    return [peek_parameter(layer, name) for name in layer.param_names if layer.has_param(name)]
+
+
+def _gradients(layer: Any) -> list[Any]:
+    return [peek_gradient(layer, name) for name in layer.grad_names]
 
 
 def _predictions(doc: Doc) -> str:
@@ -210,14 +217,14 @@ class Follower:
         step, layers = self.step, [layer for layer in model.walk() if layer.param_names]
         if not self.has_started:
             step.start, self.has_started = digest(self.nlp)[: tally.HASH_DIGITS], True
-        gradients = [_hash(_own(layer, "has_grad", "get_grad")) for layer in layers]
+        gradients = [_hash(_gradients(layer)) for layer in layers]
         original(model, optimizer)
-        weights = [_hash(_own(layer, "has_param", "get_param")) for layer in layers]
+        weights = [_hash(_weights(layer)) for layer in layers]
         step.gradients = hash_of([step.gradients, *gradients])
         step.weights = hash_of([step.weights, *weights])
         if averages := getattr(optimizer, "averages", None):
             keys = [(layer.id, name) for layer in layers for name in layer.param_names]
-            tally.add(step, "state", "the averages", [_hash([averages.get(key) for key in keys])])
+            tally.add(step, "state", "the averages", [_hash([peek(averages, key) for key in keys])])
         step.settings = {
             word: str(getattr(optimizer, key, None)) for key, word in _SETTINGS.items()
         }
@@ -232,15 +239,15 @@ class Follower:
         if layer.layers or not is_train or layer.id not in self.paths or "listener" in layer.name:
             return original(layer, X, is_train)
         state = str([describe()["generators"], layer.attrs.get("dropout_rate")])
-        inputs = hash_of([state, _hash([X, _own(layer, "has_param", "get_param")])])
+        inputs = hash_of([state, _hash([X, _weights(layer)])])
         path, source = self.paths[layer.id], source_line()
         y, backward = original(layer, X, is_train)
         self.step.ops.append(Op(layer.name, inputs, _hash(y), path, source))
 
         def recorded_backward(dy: Any) -> Any:
-            before = hash_of([inputs, _hash([dy, _own(layer, "has_grad", "get_grad")])])
+            before = hash_of([inputs, _hash([dy, _gradients(layer)])])
             dx = backward(dy)
-            after = _hash([dx, _own(layer, "has_grad", "get_grad")])
+            after = _hash([dx, _gradients(layer)])
             self.step.ops.append(
                 Op(layer.name, before, after, f"the backward pass of {path}", source)
             )
@@ -262,6 +269,8 @@ def install() -> None:
     wrap(Language, "from_disk", follower.load)
     for name in ("predict", "begin_update"):
         wrap(Model, name, follower.run_model)
+    if "samebits.spacy._dispatch" in sys.modules:
+        wrap(sys.modules["samebits.spacy._dispatch"], "begin_update", follower.run_model)
     patch(Language, __del__=finaliser(follower.retire))
     if LEVEL:
         wrap(Model, "finish_update", follower.finish_update)
