@@ -59,6 +59,7 @@ D_FUNCTION f64 d_digamma(f64 x) {
 // Sums (q + k)^-s over k for q above zero, by nine terms and the Euler-Maclaurin formula.
 OUT_OF_LINE f64 zeta_of_positive(f64 s, f64 q) {
     f64 total = D(0.0f), term = D(0.0f), x = q;
+    IN_ORDER
     NO_UNROLL
     for (int k = 0; k < 10; k++) {
         total = d_add(total, term);
@@ -68,6 +69,7 @@ OUT_OF_LINE f64 zeta_of_positive(f64 s, f64 q) {
     if (d_is_zero(term))
         return total;
     f64 tail = d_add(d_div(x, d_sub(s, D(1.0f))), D(0.5f)), factor = d_div(s, x);
+    IN_ORDER
     NO_UNROLL
     for (int k = 0; k < (int)(sizeof BERNOULLI_RATIOS / sizeof(u64)); k++) {
         tail = d_fma(factor, d_from_bits(BERNOULLI_RATIOS[k]), tail);
