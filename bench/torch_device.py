@@ -24,7 +24,7 @@ from timing import Array, Options, must_agree, report, time_one, time_steps
 import samebits
 import samebits.torch
 
-ROUNDS, TOLERANCE = 7, 2e-3
+ROUNDS, TOLERANCE, BFLOAT16_TOLERANCE = 7, 2e-3, 5e-2
 SKIPPED = 77  # the exit status that the scripts count as a skip
 SMALL_WORK = torch_small_work.ON_THE_DEVICE | torch_small_work.ON_THE_CPU
 T = TypeVar("T")
@@ -35,11 +35,13 @@ class Side:
 
     step: torch_work.Step
     device: str
+    is_baseline: bool
 
     @classmethod
     def open(cls, threads: int | None) -> None:
         """With `threads`, this is the baseline's side."""
         cls.device = os.environ["BENCH_DEVICE"]
+        cls.is_baseline = threads is not None
         if threads is None:
             samebits.torch.enable(cuda=True)
         else:
@@ -49,6 +51,8 @@ class Side:
     @classmethod
     def start(cls, name: str) -> list[Array]:
         work = SMALL_WORK[name].work if name in SMALL_WORK else torch_work.WORK.get(name)
+        if cls.is_baseline:
+            work = torch_work.IN_FLOAT32.get(name, work)
         cls.step = (work or shapes_of_the_sweep()[name])(cls.device)
         return [y.detach().cpu().numpy() for y in cls.step()]
 
@@ -92,8 +96,9 @@ def compare(options: Options, names: list[str]) -> list[float]:
             return ours.submit(work, *arguments).result(), theirs.submit(work, *arguments).result()
 
         for name in names:
+            tolerance = BFLOAT16_TOLERANCE if name in torch_work.IN_FLOAT32 else TOLERANCE
             for found, expected in zip(*on_both(Side.start, name), strict=True):
-                must_agree(name, found, expected, TOLERANCE)
+                must_agree(name, found, expected, tolerance)
             pairs = [on_both(Side.seconds, name) for _ in range(ROUNDS)]
             ratios.append(report(options, f"device: {name}", "PyTorch", pairs))
             if name in torch_work.MODELS and kind == "cpu":

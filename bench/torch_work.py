@@ -6,6 +6,7 @@ first step's results are nearly the same on both sides.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -120,7 +121,7 @@ def transformer(sequences: int, device: str) -> Step:
     return with_adamw(model, device, lambda: F.cross_entropy(model(x), labels), clips=False)
 
 
-def generate(device: str) -> Step:
+def generating(device: str, dtype: torch.dtype, **settings: bool) -> Callable[[], Any]:
     """Generates 32 tokens after 16, with a model with the sizes of SmolLM2-135M."""
     from transformers import LlamaConfig, LlamaForCausalLM
 
@@ -135,8 +136,22 @@ def generate(device: str) -> Step:
     )
     model, prompt = LlamaForCausalLM(config).eval(), indices(device, 49152, 1, 16)
     fill_weights(model, device)
-    settings = {"min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False, "pad_token_id": 0}
-    return lambda: [model.generate(prompt, **settings)[:, :20]]
+    # As in a loaded checkpoint, the buffers of the rotary embedding stay in float32.
+    for weight in model.parameters():
+        weight.data = weight.data.to(dtype)
+    lengths = {"min_new_tokens": 32, "max_new_tokens": 32}
+    return lambda: model.generate(prompt, do_sample=False, pad_token_id=0, **lengths, **settings)
+
+
+def generate(device: str) -> Step:
+    run = generating(device, torch.float32)
+    return lambda: [run()[:, :20]]
+
+
+def generate_logits(dtype: torch.dtype, device: str) -> Step:
+    """Another type may choose other tokens, so the step returns the logits of the first."""
+    run = generating(device, dtype, return_dict_in_generate=True, output_logits=True)
+    return lambda: [run().logits[0]]
 
 
 def narrow_layers() -> nn.Module:
@@ -242,8 +257,11 @@ MODELS: dict[str, Work] = {
     "transformer step": partial(transformer, 32),
     "short transformer": partial(transformer, 2),
     "generate": generate,
+    "generate in bfloat16": partial(generate_logits, torch.bfloat16),
     "64-wide step": narrow_network,
 }
+# For these models the baseline does the same work in float32.
+IN_FLOAT32: dict[str, Work] = {"generate in bfloat16": partial(generate_logits, torch.float32)}
 # A step of these takes minutes on a CPU.
 GPU_MODELS: dict[str, Work] = {
     "BERT-base step": bert_base,
