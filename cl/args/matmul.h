@@ -30,21 +30,21 @@ typedef struct epilogue_args {
     i32 unused;
 } epilogue_args;
 
-// Says how matmul_blocks walks its operands, which may be packed.
+// Says how matmul_blocks walks its operands. matmul_column takes only `tiles`, of one vector each.
 typedef struct blocks_args {
-    i64 a_tile_stride, b_panel_stride;
+    i64 a_tile_stride;  // A may be packed
     i32 tiles, panels;  // down and across one work-item's block
     i32 has_dense_rows; // C has dense rows, and the bias is one dense row
-    i32 unused;
+    i32 stores_columns; // if INDIRECT: C is better stored column by column
 } blocks_args;
 
 typedef struct gemm_args {
     launch_plan plan;
     tensor_arg c, a, b, bias;
     tensor_arg a_rows, a_columns; // if INDIRECT: the offset of each row and each column of A
-    tensor_arg b_rows, b_columns; // GPU schedule, optional: the offset of each row and column of B
-    tensor_arg c_columns;         // GPU schedule, optional: the offset of each column of C
-    tensor_arg bound;             // optional, with `needed`: see skip.h
+    tensor_arg b_rows, b_columns; // optional: the offset of each row and each column of B
+    tensor_arg c_lines; // optional: the offset of each column of C on a GPU, or row on a CPU
+    tensor_arg bound;   // optional, with `needed`: see skip.h
     i64 m, n, k;
     matmul_sizes needed;
     i64 slice_depth; // k is cut into slices of this depth, and each goes to a C of its own
@@ -59,9 +59,9 @@ typedef struct gemm_args {
 typedef struct matmul_slices_args {
     launch_plan plan;
     tensor_arg c, bias;
-    tensor_arg sums;      // [slices, batch * m, n]
-    tensor_arg carry;     // optional: the total of earlier slices
-    tensor_arg c_columns; // GPU schedule, optional: the offset of each column of C
+    tensor_arg sums;    // [slices, batch * m, n]
+    tensor_arg carry;   // optional: the total of earlier slices
+    tensor_arg c_lines; // as in gemm_args
     tensor_arg bound;
     matmul_sizes needed; // with k in slices
     i64 m, slices;

@@ -37,12 +37,6 @@ RARE_PATH void stage(real *to, int pitch, global const a_element *from, long lin
     }
 }
 
-#if CASTS_TO_VECTORS
-#define load_staged(p) (*(const unaligned_vreal *)(p))
-#else
-#define load_staged v_load_private
-#endif
-
 // Adds one block of matmul's order. Rows past `height` repeat the last, and a panel of one vector
 // repeats that.
 INLINE void add_staged_tile(tile *total, bool first, const real *rows, int height,

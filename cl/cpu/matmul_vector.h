@@ -54,30 +54,31 @@ INLINE vreal add_column(vreal sum, vreal column, global const real *b) {
     return v_fma(column, (vreal)(b[0]), sum);
 }
 
-// C has one column, of which a work-item takes one vector, so lanes run across the rows of A. Rows
-// past the last repeat it.
-KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
-                     TENSOR(const real, b), TENSOR(const bias_element, bias)) {
-    block mine = my_block(args, SB_LANES, 1, false);
-    global const real *b = DATA(b) + mine.batch * args.b_strides.batch + mine.k;
+// Returns the products of up to SB_LANES rows of A with the vector b. The lanes run across the
+// rows, and those past `rows` repeat the last.
+INLINE vreal multiply_rows(global const a_element *a, long pitch, int rows, global const real *b,
+                           long depth) {
     global const a_element *row[SB_LANES];
     UNROLL
     for (int r = 0; r < SB_LANES; r++)
-        row[r] = DATA(a) + mine.batch * args.a_strides.batch +
-                 smaller(mine.row + r, args.m - 1) * args.a_strides.row + mine.k;
-    // Short rows end before the processor has learnt to fetch them, so the next work-item's are
-    // fetched. Long ones would leave the L2 cache before their turn.
-    const long ahead = args.k <= LONGEST_FETCHED_ROW ? SB_LANES * args.a_strides.row : AHEAD;
+        row[r] = a + smaller(r, rows - 1) * pitch;
+    // Short rows end before the processor has learnt to fetch them, so the next ones are fetched,
+    // in the order of their addresses if they have no gaps. Long ones would leave the L2 cache
+    // before their turn.
+    const bool is_short = depth <= LONGEST_FETCHED_ROW, is_dense = is_short && depth == pitch;
+    global const a_element *ahead = a + (is_short ? SB_LANES * pitch : AHEAD);
+    const long k_ahead = is_dense ? SB_LANES : 1,
+               row_ahead = is_dense ? K_PER_LANE * SB_LANES : pitch;
     vreal total = V(0.0f);
     IN_ORDER
-    for (long start = 0; start < mine.depth; start += K_BLOCK) {
-        long k = start, end = smaller(start + K_BLOCK, mine.depth);
+    for (long start = 0; start < depth; start += K_BLOCK) {
+        long k = start, end = smaller(start + K_BLOCK, depth);
         vreal sum = V(0.0f);
         for (; k + K_PER_LANE * SB_LANES <= end; k += K_PER_LANE * SB_LANES) {
             vreal square[SB_LANES];
             UNROLL
             for (int r = 0; r < SB_LANES; r++) {
-                PREFETCH(row[r] + k + ahead);
+                PREFETCH(ahead + k * k_ahead + r * row_ahead);
                 PREFETCH_NEAR(row[r] + k + 4 * K_PER_LANE * LINE);
                 square[r] = v_load((global const real *)(row[r] + k));
             }
@@ -87,36 +88,51 @@ KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_elemen
                 sum = add_column(sum, square[r], b + k + K_PER_LANE * r);
         }
         for (; k < end; k++)
-            sum = v_fma(load_strided_span(row[0] + k, args.a_strides.row, mine.rows), (vreal)(b[k]),
-                        sum);
+            sum = v_fma(load_strided_span(a + k, pitch, rows), (vreal)(b[k]), sum);
         total = v_add(total, sum);
     }
+    return total;
+}
+
+// C has one column, of which a work-item takes args.blocks.tiles vectors.
+KERNEL matmul_column(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
+                     TENSOR(const real, b), TENSOR(const bias_element, bias)) {
+    const block mine = my_block(args, (long)args.blocks.tiles * SB_LANES, 1, false);
+    global const a_element *a = DATA(a) + mine.batch * args.a_strides.batch + mine.k;
+    global const real *b = DATA(b) + mine.batch * args.b_strides.batch + mine.k;
     // The column is stored as if it were a row, so that the lanes run along it.
     epilogue e = EPILOGUE(mine.batch, mine.slice);
     e.column_stride = e.row_stride;
     e.bias_column_stride = e.bias_row_stride;
-    finish_span(&e, 0, mine.row, mine.rows, total);
+    const long pitch = args.a_strides.row, end = mine.row + mine.rows;
+    for (long i = mine.row; i < end; i += SB_LANES) {
+        const int rows = (int)smaller(SB_LANES, end - i);
+        finish_span(&e, 0, i, rows, multiply_rows(a + i * pitch, pitch, rows, b, mine.depth));
+    }
 }
 
 #ifdef TINY_DEPTH
 // B is [TINY_DEPTH, n], with n within one vector, and stays in registers while the rows of A pass.
+// The grid is [batch, m].
 KERNEL matmul_by_tiny(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element, a),
                       TENSOR(const real, b), TENSOR(const bias_element, bias)) {
-    const block mine = my_block(args, TINY_BLOCK_ROWS, SB_LANES, false);
-    global const a_element *a =
-        DATA(a) + mine.batch * args.a_strides.batch + mine.row * args.a_strides.row;
-    vreal b[TINY_DEPTH];
-    UNROLL
-    for (int k = 0; k < TINY_DEPTH; k++)
-        b[k] =
-            load_span(DATA(b) + mine.batch * args.b_strides.batch + k * args.b_strides.row, args.n);
-    const epilogue e = EPILOGUE(mine.batch, 0);
-    for (long i = mine.row; i < mine.row + mine.rows; i++, a += args.a_strides.row) {
-        vreal sum = V(0.0f);
+    const patch mine = my_patch(args.plan);
+    const long n = args.n;
+    FOR_EACH_ROW (batch, mine) {
+        global const a_element *a =
+            DATA(a) + batch * args.a_strides.batch + mine.column * args.a_strides.row;
+        vreal b[TINY_DEPTH];
         UNROLL
         for (int k = 0; k < TINY_DEPTH; k++)
-            sum = v_fma((vreal)(load_one(a + k)), b[k], sum);
-        finish_span(&e, i, 0, args.n, v_add(V(0.0f), sum));
+            b[k] = load_span(DATA(b) + batch * args.b_strides.batch + k * args.b_strides.row, n);
+        const epilogue e = EPILOGUE(batch, 0);
+        for (long i = mine.column; i < mine.column_end; i++, a += args.a_strides.row) {
+            vreal sum = V(0.0f);
+            UNROLL
+            for (int k = 0; k < TINY_DEPTH; k++)
+                sum = v_fma((vreal)(load_one(a + k)), b[k], sum);
+            finish_span(&e, i, 0, n, v_add(V(0.0f), sum));
+        }
     }
 }
 #endif

@@ -1,6 +1,6 @@
 // The register tile of every matmul on a CPU. It holds TILE_ROWS rows by one panel of two vectors.
 // For each k it loads those two vectors of B, and broadcasts one element of A for each row. The
-// variant gives TILE_ROWS, INDIRECT and optionally B_IN_PLACE.
+// variant gives TILE_ROWS, INDIRECT and optionally B_IN_PLACE or B_IS_STAGED.
 #pragma once
 
 #include "../lib/memory.h"
@@ -8,6 +8,15 @@
 typedef struct {
     vreal part[TILE_ROWS][2];
 } tile;
+
+// These move a vector in private memory: see v_load.
+#if CASTS_TO_VECTORS
+#define load_staged(p) (*(const unaligned_vreal *)(p))
+#define store_staged(p, x) (*(unaligned_vreal *)(p) = (x))
+#else
+#define load_staged v_load_private
+#define store_staged v_store_private
+#endif
 
 // A tile's rows of A lie `row` apart, and their values of k lie `step` apart. Rows past `count`
 // repeat the last one, so that edges need no other code.
@@ -29,13 +38,20 @@ typedef struct {
 #endif
 
 // Only the first `columns` of a panel exist, and its values of k lie `step` apart. It is packed,
-// with zeros in the other columns, unless the variant has B_IN_PLACE.
+// with B_IS_STAGED in private memory, unless the variant has B_IN_PLACE.
+#ifdef B_IS_STAGED
+typedef const real *panel_pointer;
+#define load_panel load_staged
+#else
+typedef global const real *panel_pointer;
+#define load_panel v_load
+#endif
 typedef struct {
-    global const real *first;
+    panel_pointer first;
     long step, columns;
 } panel_of_b;
 
-INLINE panel_of_b packed_panel(global const real *first, long columns) {
+INLINE panel_of_b packed_panel(panel_pointer first, long columns) {
     panel_of_b b = {first, PANEL, columns};
     return b;
 }
@@ -48,7 +64,8 @@ INLINE void multiply_step(tile *sum, const real *factors, panel_of_b b, long k, 
     vreal left = vectors == 2 ? v_load(row) : load_span(row, b.columns),
           right = vectors == 2 ? load_span(row + SB_LANES, b.columns - SB_LANES) : left;
 #else
-    vreal left = v_load(b.first + k * PANEL), right = v_load(b.first + k * PANEL + SB_LANES);
+    vreal left = load_panel(b.first + k * PANEL),
+          right = load_panel(b.first + k * PANEL + SB_LANES);
 #endif
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
@@ -158,7 +175,7 @@ INLINE void add_staged_block(tile *total, bool first, const real *staged, panel_
 }
 
 // Multiplies the dense rows a[rows, depth] by one packed panel. The depth must be above zero.
-INLINE void tile_matmul(tile *total, global const real *a, int rows, global const real *panel,
+INLINE void tile_matmul(tile *total, global const real *a, int rows, panel_pointer panel,
                         long depth, long columns) {
     IN_ORDER
     for (long k = 0; k < depth; k += K_BLOCK) {

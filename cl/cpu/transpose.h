@@ -3,21 +3,44 @@
 
 #include "../lib/memory.h"
 
+// A step parts two vectors into their even and their odd pieces. x86 is quickest if the first two
+// steps take elements within each group of four, and the others take whole groups.
+#if SB_LANES == 16 && defined(__AVX512F__)
+// LLVM would merge the steps into shuffles that each need a table of indices, and run out of
+// registers for those.
+INLINE vreal opaque(vreal x) {
+    __asm__("" : "+v"(x));
+    return x;
+}
+#define WITHIN_GROUP(first) (first), (first) + 2, (first) + 16, (first) + 18
+#define WHOLE_GROUP(first) (first), (first) + 1, (first) + 2, (first) + 3
+#define SHUFFLED(a, b, group, first, step)                                                         \
+    __builtin_shufflevector(a, b, group(first), group((first) + (step)),                           \
+                            group((first) + 2 * (step)), group((first) + 3 * (step)))
+#define PIECES(a, b, within, odd)                                                                  \
+    opaque((within) ? SHUFFLED(a, b, WITHIN_GROUP, odd, 4)                                         \
+                    : SHUFFLED(a, b, WHOLE_GROUP, 4 * (odd), 8))
+#define even_pieces(a, b, within) PIECES(a, b, within, 0)
+#define odd_pieces(a, b, within) PIECES(a, b, within, 1)
+#elif SB_LANES == 8
+#define even_pieces(a, b, within)                                                                  \
+    ((within) ? (vreal)(a.s02, b.s02, a.s46, b.s46) : (vreal)(a.lo, b.lo))
+#define odd_pieces(a, b, within)                                                                   \
+    ((within) ? (vreal)(a.s13, b.s13, a.s57, b.s57) : (vreal)(a.hi, b.hi))
+#else
+#define even_pieces(a, b, within) v_evens(a, b)
+#define odd_pieces(a, b, within) v_odds(a, b)
+#endif
+
 INLINE void transpose_vectors(vreal *rows) {
     UNROLL
-    for (int left = SB_LANES; left > 1; left /= 2) {
+    for (int done = 1; done < SB_LANES; done *= 2) {
         vreal next[SB_LANES];
         UNROLL
         for (int i = 0; i < SB_LANES / 2; i++) {
-            vreal a = rows[2 * i], b = rows[2 * i + 1];
-#if SB_LANES == 8
-            // AVX is quickest with two steps within the halves and one across them.
-            next[i] = left > 2 ? (vreal)(a.s02, b.s02, a.s46, b.s46) : (vreal)(a.lo, b.lo);
-            next[i + 4] = left > 2 ? (vreal)(a.s13, b.s13, a.s57, b.s57) : (vreal)(a.hi, b.hi);
-#else
-            next[i] = v_evens(a, b);
-            next[i + SB_LANES / 2] = v_odds(a, b);
-#endif
+            const vreal a = rows[2 * i], b = rows[2 * i + 1];
+            next[i] = even_pieces(a, b, done < 4);
+            next[i + SB_LANES / 2] = odd_pieces(a, b, done < 4);
         }
         UNROLL
         for (int i = 0; i < SB_LANES; i++)

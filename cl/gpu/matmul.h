@@ -34,7 +34,7 @@ KERNEL matmul_tiles(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element
                     TENSOR(const b_element, b), TENSOR(const bias_element, bias),
                     TENSOR(const int, a_rows), TENSOR(const int, a_columns),
                     TENSOR(const int, b_rows), TENSOR(const int, b_columns),
-                    TENSOR(const int, c_columns), TENSOR(const real, bound)) {
+                    TENSOR(const int, c_lines), TENSOR(const real, bound)) {
     local real4 stage[STAGE_VEC4S];
     block mine = my_block(args, A_LINES, B_LINES, SKIPS);
     // A skipped group still passes the barriers, with nothing to load or store.
@@ -63,7 +63,7 @@ KERNEL matmul_tiles(gemm_args args, TENSOR(c_element, c), TENSOR(const a_element
         if (my_tile_column(j) >= columns)
             continue;
         long column = mine.column + my_tile_column(j);
-        column = C_ACCESS & ACCESS_TABLES ? DATA(c_columns)[column] : column;
+        column = C_ACCESS & ACCESS_TABLES ? DATA(c_lines)[column] : column;
         UNROLL
         for (int i = 0; i < ITEM_ROWS; i++) {
             const int row = my_tile_row(i);

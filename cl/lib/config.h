@@ -9,13 +9,12 @@
 #define K_BLOCK 256 // A matmul adds its terms in blocks of this many, which is part of its order.
 
 // On a CPU, these sizes say how much one work-item takes.
-#define PANEL (2 * SB_LANES)  // columns of a register tile
-#define BLOCK_TILES 16        // register tiles down a block of a matmul
-#define BLOCK_PANELS 16       // register tiles across a block of a matmul
-#define STRIP_VECTORS 128     // vectors of columns in a scatter-add
-#define ROW_STRIP_VECTORS 128 // vectors of columns in a matmul with one row
-#define TINY_BLOCK_ROWS 512   // rows in a matmul by a tiny matrix
-#define LINE 16               // elements in a cache line
+#define PANEL (2 * SB_LANES)                          // columns of a register tile
+#define BLOCK_TILES(lanes) ((lanes) == 8 ? 512 : 256) // register tiles in a block of a matmul
+#define BLOCK_PANELS 8                                // at most this many of them lie side by side
+#define STRIP_VECTORS 128                             // vectors of columns in a scatter-add
+#define ROW_STRIP_VECTORS 128                         // vectors of columns in a matmul with one row
+#define LINE 16                                       // elements in a cache line
 
 // cpu/rows.h explains these values of ROW_LAYOUT.
 #define LANES_ALONG 0

@@ -43,7 +43,7 @@ INLINE vreal add_slices(vreal total, global const real *first, long step, long s
 // Adds the sums of the slices of k in order, and applies the epilogue. The grid is [batch * m, n].
 KERNEL matmul_slices(matmul_slices_args args, TENSOR(c_element, c),
                      TENSOR(const bias_element, bias), TENSOR(const real, sums),
-                     TENSOR(const real, carry), TENSOR(const int, c_columns),
+                     TENSOR(const real, carry), TENSOR(const int, c_lines),
                      TENSOR(const real, bound)) {
     patch mine = my_patch(args.plan);
     long n = args.plan.columns, rows = args.m, slices = args.slices;
@@ -57,12 +57,12 @@ KERNEL matmul_slices(matmul_slices_args args, TENSOR(c_element, c),
         if (row.inner >= rows)
             continue;
         const epilogue e = EPILOGUE(row.outer, 0);
+        const long c_row = !SB_GPU && PRESENT(c_lines) ? DATA(c_lines)[row.inner] : row.inner;
         FOR_EACH_SPAN (j, mine) {
             long at = i * n + j, count = n - j;
             vreal t = PRESENT(carry) ? load_span(DATA(carry) + at, count) : V(0.0f);
             t = add_slices(t, DATA(sums) + at, args.plan.rows * n, slices, count);
-            finish_span(&e, row.inner, SB_GPU && PRESENT(c_columns) ? DATA(c_columns)[j] : j, count,
-                        t);
+            finish_span(&e, c_row, SB_GPU && PRESENT(c_lines) ? DATA(c_lines)[j] : j, count, t);
         }
     }
 }

@@ -53,11 +53,6 @@ static bool has_groups_last(const layer *l) {
     return sb_suits_lanes(l->groups, sb_larger(l->inputs, l->outputs));
 }
 
-// Returns whether the matmul can take y and dy as planes. Otherwise they are copied, channels last.
-static bool stays_planar(const sb_call *call, const layer *l) {
-    return sb_takes_all_tables(call) && !has_groups_last(l);
-}
-
 // Returns the layout in which the matmul takes a result that does not stay planar.
 static const int *pixel_major(const layer *l) {
     return has_groups_last(l) ? groups_last : channels_last;
@@ -135,10 +130,7 @@ typedef struct indirect {
 
 static indirect transposed(indirect x) {
     return (indirect){.matrices = sb_transpose(x.matrices, 1, 2),
-                      .tables = {.rows = x.tables.columns,
-                                 .columns = x.tables.rows,
-                                 .closer_axis = 3 - x.tables.closer_axis,
-                                 .is_vec4_aligned = x.tables.is_vec4_aligned}};
+                      .tables = sb_transposed_tables(x.tables)};
 }
 
 // Returns whether the patches are the pixels of planes of whole vec4s, as in most 1 x 1 layers.
@@ -324,7 +316,7 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
     bool along_rows =
         l->groups == 1 && p->stride[1] == 1 && sb_suits_lanes(p->count[1], weights.shape[2]);
     // A table's offsets have 32 bits.
-    if (!along_rows && stays_planar(call, l) && sb_element_count(image) <= INT32_MAX) {
+    if (!along_rows && !has_groups_last(l) && sb_element_count(image) <= INT32_MAX) {
         convolve_into_planes(call, image, p, weights, bias);
         return;
     }
@@ -346,7 +338,7 @@ static void weight_gradient(sb_call *call, const layer *l, sb_tensor d_weight) {
         sb_run_depthwise_weight_gradient(call, as_depthwise(image_of(l->y, l), &p, d_weight));
         return;
     }
-    const bool in_planes = stays_planar(call, l);
+    const bool in_planes = !has_groups_last(l);
     const patches dy = single_pixels(
         padded(call, image_of(l->y, l), no_zeros, no_zeros, in_planes ? planar : pixel_major(l)));
     sb_tensor dense = sb_dense_output(call, d_weight);

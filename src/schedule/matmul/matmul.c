@@ -26,15 +26,15 @@ bool sb_suits_lanes(int64_t batch, int64_t columns) {
     return batch >= MIN_LANES && columns <= MAX_LANE_COLUMNS;
 }
 
-bool sb_takes_all_tables(const sb_call *call) {
-    return sb_target_of(call)->gpu;
+static const sb_tensor *c_lines_of(const sb_matmul_args *op) {
+    return sb_is_present(op->c_tables.rows) ? &op->c_tables.rows : &op->c_tables.columns;
 }
 
 static bool takes_lanes(const sb_matmul_args *op) {
     return sb_suits_lanes(op->c.shape[0], op->c.shape[2]) && op->a.strides[0] == 1 &&
            (op->b.strides[0] == 0 || op->b.strides[0] == 1) && op->a.dtype == SB_FLOAT32 &&
            op->b.dtype == SB_FLOAT32 && !sb_is_present(op->skip.bound) && op->jumps.count == 0 &&
-           !sb_is_present(op->b_tables.rows);
+           !sb_is_present(op->b_tables.rows) && !sb_is_present(*c_lines_of(op));
 }
 
 static int64_t lane_rows(const sb_matmul_args *op) {
@@ -67,7 +67,7 @@ static void launch_slices(sb_call *call, const sb_matmul_args *op, int64_t slice
                             .a_columns = {&op->a_tables.columns},
                             .b_rows = {&op->b_tables.rows},
                             .b_columns = {&op->b_tables.columns},
-                            .c_columns = {&op->c_tables.columns},
+                            .c_lines = {c_lines_of(op)},
                             .bound = {&op->skip.bound},
                             .needed = op->skip.needed,
                             .m = op->c.shape[1],
@@ -92,7 +92,7 @@ static void add_slices(sb_call *call, const sb_matmul_args *op, sb_tensor sums, 
     skip.needed.k = sb_blocks_of(skip.needed.k, K_BLOCK);
     const sb_task task = SB_TASK(
         matmul_slices, .c = {&op->c}, .bias = {&op->bias}, .sums = {&sums}, .carry = {&carry},
-        .c_columns = {&op->c_tables.columns}, .bound = {&skip.bound}, .needed = skip.needed,
+        .c_lines = {c_lines_of(op)}, .bound = {&skip.bound}, .needed = skip.needed,
         .m = op->c.shape[1], .slices = slices, .jumps = op->jumps, .epilogue = epilogue_of(op, 0));
     sb_launch_grid(call, sb_with_jumps(task, op),
                    (sb_grid){op->c.shape[0] * op->c.shape[1], op->c.shape[2], slices + 4});
@@ -147,6 +147,9 @@ static void run_in_slices(sb_call *call, const sb_matmul_args *op) {
 // Computing the transpose of C gives the same bits, because the factors of an FMA commute.
 static bool is_better_transposed(const sb_call *call, const sb_matmul_args *op) {
     const int64_t *size = op->c.shape;
+    // A CPU's tile reads A through tables, where each element is loaded alone in any case.
+    if (sb_is_present(op->b_tables.rows))
+        return !sb_target_of(call)->gpu;
     if (sb_has_tables(op) || takes_lanes(op))
         return false;
     // Kernels store along rows, which beside a vector matters little.
@@ -161,6 +164,10 @@ static bool is_better_transposed(const sb_call *call, const sb_matmul_args *op) 
 static sb_matmul_args transposed(sb_matmul_args op) {
     const matmul_sizes needed = op.skip.needed;
     const sb_tensor a = op.a;
+    const sb_offset_tables a_tables = op.a_tables;
+    op.a_tables = sb_transposed_tables(op.b_tables);
+    op.b_tables = sb_transposed_tables(a_tables);
+    op.c_tables = sb_transposed_tables(op.c_tables);
     op.c = sb_transpose(op.c, 1, 2);
     op.a = sb_transpose(op.b, 1, 2);
     op.b = sb_transpose(a, 1, 2);

@@ -18,21 +18,25 @@ typedef struct sb_offset_tables {
     bool is_vec4_aligned; // along that axis, the elements lie in aligned runs of four
 } sb_offset_tables;
 
+static inline sb_offset_tables sb_transposed_tables(sb_offset_tables x) {
+    return (sb_offset_tables){.rows = x.columns,
+                              .columns = x.rows,
+                              .closer_axis = 3 - x.closer_axis,
+                              .is_vec4_aligned = x.is_vec4_aligned};
+}
+
 // Describes c = alpha a b + beta c + bias, where a and b have the leading dimensions of c. The
 // optional bias broadcasts to c, and may have a leading dimension only where c has just one.
 typedef struct sb_matmul_args {
     sb_tensor c, a, b, bias;
     float alpha, beta;
-    sb_offset_tables a_tables;
-    // These two need sb_takes_all_tables. C has only a table of columns, which counts in its stride
-    // of 1, and then the bias must be the same along each row.
-    sb_offset_tables b_tables, c_tables;
+    // C may have a table only if B has them. It is one of columns, which counts in C's stride of 1,
+    // and then the bias must be the same along each row.
+    sb_offset_tables a_tables, b_tables, c_tables;
     sb_matmul_skip skip;
     batch_jumps jumps; // only sb_run_gemm sets these
 } sb_matmul_args;
 void sb_run_gemm(sb_call *call, sb_matmul_args op);
-// Returns whether B and C may have tables too. Where they may, that is quicker than copying them.
-bool sb_takes_all_tables(const sb_call *call);
 // Returns whether so many matmuls with so few columns are quicker side by side. For that, a and b
 // must be float32, a dense along the batch, and b dense along it or the same throughout.
 bool sb_suits_lanes(int64_t batch, int64_t columns);
