@@ -1,4 +1,4 @@
-// Arguments of sort.cl and sort_select.cl.
+// Arguments of sort.cl, sort_select.cl and sort_search.cl.
 #pragma once
 
 #include "types.h"
@@ -42,3 +42,19 @@ typedef struct select_args {
     i32 row_bits; // GPU schedule: a chunk takes 2^row_bits slots
     i32 unused;
 } select_args;
+
+// indices[i] gets the index of the key that a stable sort of keys[i, n] puts at ranks[i].
+typedef struct rank_args {
+    launch_plan plan;
+    tensor_arg indices, keys, ranks;
+    i32 n, key_bits;
+} rank_args;
+
+// The grid is values[rows, columns], and each of its rows has a row of sorted[rows, length].
+typedef struct search_args {
+    launch_plan plan;
+    tensor_arg indices, sorted, values;
+    i32 length;
+    u32 type; // a TYPE_ constant
+    i32 passes_equals, unused;
+} search_args;

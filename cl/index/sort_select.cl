@@ -1,6 +1,7 @@
 // Stable sorts of short rows, and selection of the first few keys of long ones, as select_args
 // describes. A GPU's group sorts several chunks in local memory. A CPU's work-item takes whole
-// chunks, and either ranks their keys or inserts them one by one.
+// chunks, and either ranks their keys or inserts them one by one. It also finds the key of one
+// rank.
 #include "../args/sort.h"
 #include "../lib/grid.h"
 
@@ -139,6 +140,55 @@ KERNEL insert_keys(select_args args, TENSOR(int, kept_indices), TENSOR(uint, kep
         for (int rank = 0; rank < args.keep; rank++) {
             const ulong entry = rank < count ? kept[rank] : ~0UL;
             KEEP(number * args.keep + rank, (uint)(entry >> 32), c, (long)(uint)entry);
+        }
+    }
+}
+
+INLINE vu32 keys_at(global const real *keys, int start, int n) {
+    return v_bits(load_padded(keys + start, n - start, v_from_bits((vu32)(LAST_KEY))));
+}
+
+INLINE uint sum_of_lanes(vu32 counts) {
+    uint lanes[SB_LANES], sum = 0;
+    v_store_private(lanes, counts);
+    for (int lane = 0; lane < SB_LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
+// Finds the key of a rank from its highest bits down. A pass counts the keys below three
+// candidates, which settles two bits. The grid is [rows, 1].
+KERNEL find_rank(rank_args args, TENSOR(int, indices), TENSOR(const real, keys),
+                 TENSOR(const uint, ranks)) {
+    patch mine = my_patch(args.plan);
+    const int n = args.n;
+    FOR_EACH_ROW (row, mine) {
+        global const real *keys = DATA(keys) + row * n;
+        const uint rank = DATA(ranks)[row];
+        uint key = 0, below = 0;
+        for (int shift = args.key_bits - 2; shift >= 0; shift -= 2) {
+            const uint settled = key;
+            vu32 counts[3] = {(vu32)(0), (vu32)(0), (vu32)(0)};
+            for (int i = 0; i < n; i += SB_LANES) {
+                const vu32 some = keys_at(keys, i, n);
+                UNROLL
+                for (uint c = 0; c < 3; c++)
+                    counts[c] = some < (settled | (c + 1) << shift) ? counts[c] + 1 : counts[c];
+            }
+            UNROLL
+            for (uint c = 0; c < 3; c++) {
+                const uint count = sum_of_lanes(counts[c]);
+                key = count <= rank ? settled | (c + 1) << shift : key;
+                below = count <= rank ? count : below;
+            }
+        }
+        // Equal keys keep their order, so they have the ranks from `below` on.
+        for (int i = 0; i < n && below <= rank; i += SB_LANES) {
+            if (!v_any(keys_at(keys, i, n) == key))
+                continue;
+            for (int j = i; j < smaller(n, i + SB_LANES); j++)
+                if (((global const uint *)keys)[j] == key && below++ == rank)
+                    DATA(indices)[row] = j;
         }
     }
 }

@@ -3,7 +3,7 @@
 // the distribution.
 #define SCALAR_PROGRAM
 #include "../args/float64.h"
-#include "../args/samplers.h"
+#include "../args/random.h"
 #include "../lib/float64/gamma.h"
 #include "../lib/grid.h"
 #include "../lib/typed.h"

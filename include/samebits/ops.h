@@ -12,13 +12,22 @@
 #include <samebits/tensor.h>
 
 // ---- Copy and cast ----
-// In both ops, x broadcasts to the shape of y, and y may be x.
+// In sb_copy and sb_cast, x broadcasts to the shape of y, and y may be x.
 
 // Copies the bits of x, which has the type of y.
 SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x);
 // Converts between any two types (docs/types.md). A conversion to a float rounds once, to nearest
 // even, and gives the quiet NaN for any NaN. A float becomes an integer toward zero. Integers wrap.
 SB_API sb_status sb_cast(sb_context *context, sb_tensor y, sb_tensor x);
+
+// These two take a few launches for many tensors.
+
+// Works as sb_copy on ys[0] and xs[0], then on ys[1] and xs[1], and so on.
+SB_API sb_status sb_copy_many(sb_context *context, const sb_tensor *ys, const sb_tensor *xs,
+                              int count);
+// Joins the parts along the axis. They have the type of y, and its shape along the other axes.
+SB_API sb_status sb_concatenate(sb_context *context, sb_tensor y, const sb_tensor *parts, int count,
+                                int axis);
 
 // ---- Fill ----
 
@@ -103,6 +112,16 @@ SB_API sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_
 // Keeps the k largest, or the k smallest, in sorted order. k is the outputs' size along the axis.
 SB_API sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
                           bool smallest);
+// Picks from each line the element that an ascending sb_sort puts at its rank. The outputs have the
+// size 1 along the axis, and the ranks broadcast to them. One out of range counts as the last, and
+// the next sb_finish or sb_read reports it.
+SB_API sb_status sb_order_statistic(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                                    sb_tensor ranks, int axis);
+// places[rows, m] gets the index in sorted[rows, n] before which each of values[rows, m] belongs:
+// before its equals, or after them. Both zeros are equal. The binary search rounds its middle down,
+// and moves up where either number is NaN.
+SB_API sb_status sb_search_sorted(sb_context *context, sb_tensor places, sb_tensor sorted,
+                                  sb_tensor values, bool after_equals);
 // For sb_sort and sb_top_k alike, this scatter-adds dy into +0, at the indices in `places`.
 SB_API sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,
                                   int axis);

@@ -1,10 +1,10 @@
-// Sorting and top-k along an axis.
+// Sorting, top-k and order statistics along an axis.
 #include "schedule/index/sort.h"
 #include "ops/index/indexing.h"
 #include "ops/index/indices.h"
+#include "ops/index/offsets.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
-#include "schedule/index/sort.h"
 #include "schedule/layout.h"
 
 typedef enum sort_extent { WHOLE, TOP_K } sort_extent;
@@ -64,13 +64,28 @@ static void check_part(sb_call *call, const char *name, sb_tensor part, sb_tenso
     sb_check_shape(call, name, part, x.rank, x.shape);
 }
 
+// Returns the axis counted from the first.
+static int check_operands(sb_call *call, sb_tensor y, sb_tensor places, sb_tensor x, int axis) {
+    sb_check(call, "x", x, x.dtype, SB_IN);
+    sb_check(call, "y", y, x.dtype, SB_OUT | SB_OPTIONAL);
+    sb_check_indices(call, "places", places, SB_OUT | SB_OPTIONAL);
+    return sb_check_axis(call, "x", x, axis);
+}
+
+// Writes the indices, and the elements of x that they name. x and the indices have the axis last.
+static void write_results(sb_call *call, sb_tensor y, sb_tensor places, int axis, sb_tensor x,
+                          sb_tensor indices) {
+    const int last = x.rank - 1;
+    if (sb_is_present(places))
+        sb_run_copy(call, sb_transpose(places, axis, last), indices);
+    if (sb_is_present(y))
+        sb_run_gather_along(call, sb_transpose(y, axis, last), x, indices, last, 0);
+}
+
 static sb_status sort(sb_context *context, sort_extent extent, sb_tensor y, sb_tensor places,
                       sb_tensor x, int axis, bool descending) {
     sb_call call = sb_call_begin(context, extent == WHOLE ? "sb_sort" : "sb_top_k");
-    sb_check(&call, "x", x, x.dtype, SB_IN);
-    sb_check(&call, "y", y, x.dtype, SB_OUT | SB_OPTIONAL);
-    sb_check_indices(&call, "places", places, SB_OUT | SB_OPTIONAL);
-    axis = sb_check_axis(&call, "x", x, axis);
+    axis = check_operands(&call, y, places, x, axis);
     sb_tensor result = extent == WHOLE ? x : sb_is_present(y) ? y : places;
     check_part(&call, sb_is_present(y) ? "y" : "places", result, x, axis);
     sb_check_shape(&call, "y", y, result.rank, result.shape);
@@ -84,10 +99,7 @@ static sb_status sort(sb_context *context, sort_extent extent, sb_tensor y, sb_t
     sb_tensor indices =
         sb_reshape(sorted_indices(&call, sb_rows_view(x), descending, result.shape[last]),
                    result.rank, result.shape);
-    if (sb_is_present(places))
-        sb_run_copy(&call, sb_transpose(places, axis, last), indices);
-    if (sb_is_present(y))
-        sb_run_gather_along(&call, sb_transpose(y, axis, last), x, indices, last, 0);
+    write_results(&call, y, places, axis, x, indices);
     return sb_call_end(&call);
 }
 
@@ -99,6 +111,43 @@ sb_status sb_sort(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor 
 sb_status sb_top_k(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x, int axis,
                    bool smallest) {
     return sort(context, TOP_K, y, places, x, axis, !smallest);
+}
+
+// Returns the index of the element that a sort of each row of dense x[rows, n] puts at the int32
+// ranks[rows, 1], as int32 of that shape.
+static sb_tensor indices_at_ranks(sb_call *call, sb_tensor x, sb_tensor ranks) {
+    const int key_bits = 8 * (int)sb_element_size(x.dtype);
+    if (key_bits <= 32 && sb_finds_ranks(call, x.shape[1]))
+        return sb_run_find_rank(call, keys_of(call, x, false), key_bits, ranks);
+    const sb_tensor indices = sb_scratch(call, SB_INT32, 2, ranks.shape);
+    sb_run_gather_along(call, indices, sorted_indices(call, x, false, x.shape[1]), ranks, 1, 0);
+    return indices;
+}
+
+sb_status sb_order_statistic(sb_context *context, sb_tensor y, sb_tensor places, sb_tensor x,
+                             sb_tensor ranks, int axis) {
+    sb_call call = sb_call_begin(context, "sb_order_statistic");
+    axis = check_operands(&call, y, places, x, axis);
+    sb_check_indices(&call, "ranks", ranks, SB_IN);
+    check_part(&call, "x", x, x, axis);
+    sb_tensor result = x;
+    result.shape[axis] = 1;
+    sb_check_shape(&call, "y", y, result.rank, result.shape);
+    sb_check_shape(&call, "places", places, result.rank, result.shape);
+    ranks = sb_check_broadcast(&call, "ranks", ranks, result.rank, result.shape);
+    sb_require_cause(&call, SB_CAUSE_SHAPE, x.shape[axis] > 0, "x is empty along axis %d", axis);
+    if (!sb_call_ok(&call) || sb_element_count(x) == 0)
+        return sb_call_end(&call);
+
+    const int last = x.rank - 1;
+    x = sb_dense_input(&call, sb_transpose(x, axis, last));
+    // Lists of one offset have no order to break, so this only checks the range.
+    ranks = sb_offsets_input(&call, sb_rows_input(&call, sb_transpose(ranks, axis, last)),
+                             x.shape[last] - 1);
+    result = sb_transpose(result, axis, last);
+    const sb_tensor indices = indices_at_ranks(&call, sb_rows_view(x), ranks);
+    write_results(&call, y, places, axis, x, sb_reshape(indices, result.rank, result.shape));
+    return sb_call_end(&call);
 }
 
 sb_status sb_sort_backward(sb_context *context, sb_tensor dx, sb_tensor dy, sb_tensor places,

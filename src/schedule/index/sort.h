@@ -15,3 +15,8 @@ sb_tensor sb_run_wide_sort(sb_call *call, sb_tensor keys, uint64_t ceiling);
 // [rows, keep], or SB_NONE where sb_run_sort is as quick. The keys are int32, or float32 whose
 // order a `flip` of all ones reverses.
 sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t keep);
+// Returns whether sb_run_find_rank takes rows of n keys, and is quicker than sorting them.
+bool sb_finds_ranks(const sb_call *call, int64_t n);
+// Returns the index of the key that a stable sort of each row of int32 keys[rows, n] puts at
+// ranks[rows, 1], as int32 scratch of that shape. The keys have at most that many bits.
+sb_tensor sb_run_find_rank(sb_call *call, sb_tensor keys, int key_bits, sb_tensor ranks);

@@ -5,6 +5,8 @@
 enum {
     LONGEST_CPU_CHUNK = 1 << 16,
     LEAST_GAIN = 4, // by which a round must shorten the rows
+    SHORTEST_COUNTED_ROW = 33,
+    COUNTING_PASSES = 16,
 };
 
 static int64_t iterations_per_key(int64_t keep) {
@@ -78,5 +80,28 @@ sb_tensor sb_run_select(sb_call *call, sb_tensor keys, uint32_t flip, int64_t ke
         indices = kept;
         n = chunks * keep;
     }
+    return indices;
+}
+
+// Each pass has a loop over the row's vectors, and a few over the lanes. One more finds the index.
+static int64_t counting_iterations(const sb_call *call, int64_t n) {
+    const int64_t lanes = sb_target_of(call)->lanes, vectors = sb_blocks_of(n, lanes);
+    return COUNTING_PASSES * (4 * vectors + 5 * lanes + 4) + vectors * (2 * lanes + 1);
+}
+
+bool sb_finds_ranks(const sb_call *call, int64_t n) {
+    return !sb_target_of(call)->gpu && n >= SHORTEST_COUNTED_ROW &&
+           2 * counting_iterations(call, n) <= sb_iteration_budget(call);
+}
+
+sb_tensor sb_run_find_rank(sb_call *call, sb_tensor keys, int key_bits, sb_tensor ranks) {
+    const sb_tensor indices = sb_scratch(call, SB_INT32, 2, ranks.shape);
+    const int64_t n = keys.shape[1];
+    // The grid allows for a loop over the lanes in every iteration, which this kernel lacks.
+    const int64_t iterations = counting_iterations(call, n) / (sb_target_of(call)->lanes + 1);
+    sb_launch_grid(call,
+                   SB_TASK(find_rank, .indices = {&indices}, .keys = {&keys}, .ranks = {&ranks},
+                           .n = (int32_t)n, .key_bits = key_bits),
+                   (sb_grid){.rows = keys.shape[0], .columns = 1, .iterations = iterations + 1});
     return indices;
 }
