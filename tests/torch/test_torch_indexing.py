@@ -6,10 +6,11 @@ import torch.nn.functional as F
 from torch import nn
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils._pytree import tree_map
 from torch.utils.checkpoint import checkpoint
 
 import samebits.torch
-from samebits.torch._gate import pytorchs_kernels
+from samebits.torch._gate import host, pytorchs_kernels
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 samebits.torch.enable(cuda=True)
@@ -67,6 +68,83 @@ def test_values_are_pytorchs(name, place):
             expected = EXPRESSIONS[name](*operands("cpu", dtype))
         found = EXPRESSIONS[name](*operands(place, dtype))
         torch.testing.assert_close(found, expected, rtol=0, atol=0, check_device=False)
+
+
+def with_special_values(x):
+    """Floats get both zeros, both infinities, a NaN and a subnormal."""
+    if x.is_floating_point():
+        subnormal = torch.finfo(x.dtype).smallest_normal / 4
+        specials = [[-0.0, torch.inf, torch.nan], [subnormal, -torch.inf, 0.0]]
+        x[1:3, :, 2] = torch.tensor(specials, dtype=x.dtype, device="cpu")
+    return x
+
+
+def into_outputs(x):
+    outputs = [x.new_empty(0) for _ in range(5)]
+    torch.split_with_sizes_copy(x, [1, 0, 2, 1, 1], -1, out=outputs)
+    return outputs
+
+
+def copied_lists(x):
+    targets = [x.new_zeros(3, 5) for _ in range(8)]
+    torch._foreach_copy_(targets[:4], [x[0], x[1, 0], x[2].flip(0), x[3, 0, 0]])
+    torch._foreach_copy_(targets[4:], [targets[0], targets[4], x[0].int(), targets[5]])
+    return targets
+
+
+def search_all(x):
+    rows, order = x.sort(stable=True)
+    return [
+        torch.searchsorted(rows, x, right=True, out_int32=True),
+        torch.searchsorted(x, x.flip(0), sorter=order),
+        torch.bucketize(x, rows[1, 1]),
+        torch.bucketize(1.5, rows[1, 1]),
+    ]
+
+
+def sparse_parts(x):
+    coo, csr, csc = x.to_sparse(), x.to_sparse_csr(), x.to_sparse_csc()
+    return [
+        coo,
+        csr,
+        csc,
+        coo.to_sparse_csc(),
+        csc.to_sparse_csr(),
+        csr.to_sparse(),
+        x.to_sparse(1),
+    ]
+
+
+# The device composes these of other ops.
+COMPOSED = {
+    "many parts": lambda x: [torch.stack([x[i % 4] for i in range(300)], 1), torch.cat([x] * 5, 1)],
+    "many buffers": lambda x: torch.cat([x[: i % 3].clone() for i in range(200)]),
+    "pieces": lambda x: [*torch.unbind_copy(x, 2), *into_outputs(x)],
+    "lists": copied_lists,
+    "search": search_all,
+    "many candidates": lambda x: torch.isin(x, torch.cat([x[1].flatten()] * 5)),
+    "unique": lambda x: x[..., 3:].clamp(0, 1).unique(dim=1, return_inverse=True),
+    "unique rows": lambda x: x[0].repeat(3, 1).unique(dim=0, return_inverse=True),
+    "runs": lambda x: x.clamp(0, 1).unique_consecutive(True, True),
+    "signs": lambda x: [x.signbit(), x.nan_to_num(), x.nan_to_num(1, 1e39), x.heaviside(x[0])],
+    "bits": lambda x: [*x.frexp(), x.nextafter(x[1]), x.nextafter(-x)],
+    "median": lambda x: [*x.repeat(1, 1, 9).median(-1), *x.flatten().nanmedian(0)],
+    "sparse": lambda x: sparse_parts(x[1].clamp(min=0)),
+    "complex": lambda x: [(z := x.cfloat()).roll(1), z[:, [2, 0]], z.masked_fill(z == 2, 1j)],
+    "unsigned": lambda x: torch.cat([y := (x > 0).int().view(torch.uint32), y]),
+}
+
+
+@pytest.mark.parametrize("name", COMPOSED)
+def test_composed_ops_give_pytorchs_values_without_the_host(name, monkeypatch):
+    monkeypatch.setattr(host, "run_on_copies", lambda op, *_, **__: pytest.fail(f"{op} on host"))
+    for dtype in TYPES[:3] if name == "bits" else TYPES:
+        with pytorchs_kernels():
+            expected = COMPOSED[name](with_special_values(operands("cpu", dtype)[0]))
+        found = COMPOSED[name](with_special_values(operands("cuda", dtype)[0]))
+        with pytorchs_kernels():
+            found = tree_map(torch.Tensor.cpu, found)
+            torch.testing.assert_close(found, expected, rtol=0, atol=0, equal_nan=True)
 
 
 @PLACES

@@ -30,6 +30,18 @@ SB_ATEN_HANDLER(copy_, self, src, non_blocking) {
     sb_aten_return(call, y);
 }
 
+// PyTorch's single copies take the lists that convert, or in which a source may meet its target.
+SB_ATEN_HANDLER(_foreach_copy_, self, src, non_blocking) {
+    const sb_tensor *ys = args->self.tensors, *xs = args->src.tensors;
+    const int count = args->self.count;
+    bool is_plain = call->is_on_device && count > 0 && args->src.count == count;
+    for (int i = 0; i < count && is_plain; i++)
+        is_plain = ys[i].dtype == xs[i].dtype && !sb_aten_may_overlap(xs[i], ys[i]);
+    if (!is_plain)
+        sb_aten_leave_to_pytorch(call);
+    SB_ATEN_RUN(call, sb_copy_many, ys, xs, count);
+}
+
 // A broadcast view may be filled, so each element is written once.
 SB_ATEN_HANDLER(fill_, self, value) {
     const sb_tensor y = sb_aten_without_repeats(args->self.tensor);

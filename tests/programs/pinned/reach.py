@@ -21,9 +21,9 @@ from . import torch_digests
 
 # The library's ops with one of these words in their names do not round.
 EXACT_WORDS = set(
-    """abs all any arange argmax argmin cast ceil clamp copy equal fill gather greater indices
-    less logical max maximum min minimum negate offsets round sort top truncate where
-    write""".split()  # noqa: SIM905
+    """abs all any arange argmax argmin cast ceil clamp concatenate copy equal fill gather greater
+    indices less logical max maximum min minimum negate offsets order round sort sorted top truncate
+    where write""".split()  # noqa: SIM905
 )
 
 unreached, joined = set(), defaultdict(set)

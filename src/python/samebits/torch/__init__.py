@@ -9,7 +9,7 @@ import torch
 
 from ._device import sparse
 from ._digests import Trace, digest
-from ._gate import registration
+from ._gate import host, registration
 from ._gate.build import library
 from ._handlers import attention, recurrent_layer
 from ._micro_batches import micro_batches
@@ -62,6 +62,7 @@ def _install() -> None:
     execution.start_autograd()
     recurrent_layer.define_ops()
     registration.install(ROWS)
+    host.install(ROWS)
     sparse.register()
     for subject in (
         _attention,

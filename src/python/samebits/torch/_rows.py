@@ -17,7 +17,7 @@ class Takes(Flag):
     AS_GIVEN = auto()
     # Floats of two types are an error, as they are in PyTorch.
     ONE_TYPE = auto()
-    # Calls without floats too, on the device. Without this they run on the host, and a handler sees
+    # Calls without floats too, on the device. Without this they are left over, and a handler sees
     # them only if PyTorch's result has floats, as the square root of integers does.
     INTEGERS = auto()
     # Calls without floats on the cpu as well, where PyTorch's result is not the same everywhere.
@@ -37,7 +37,7 @@ class Takes(Flag):
 
 class Runner(Enum):
     C = auto()  # the handler of that name in src/torch/handlers
-    PYTORCH = auto()  # PyTorch's kernel, which for tensors on the device may run on the host
+    PYTORCH = auto()  # PyTorch's kernel; on the device it calls other ops, or runs on the host
     PARTS = auto()  # PyTorch's kernel, which only calls other ops, and the gate sees each
 
 
@@ -52,6 +52,14 @@ class Composite(NamedTuple):
     serves_vmap: bool = False  # for an op that PyTorch can neither map nor loop over
 
 
+class Leftover(NamedTuple):
+    """Gets on the device the calls that PyTorch's kernel gets on the cpu: those with integers
+    alone, and those that a handler in C leaves. Their tensors have the library's types."""
+
+    function: Handler
+    takes_sparse: bool = False
+
+
 class Op(NamedTuple):
     """Says who runs an op for some operands.
 
@@ -61,7 +69,7 @@ class Op(NamedTuple):
     """
 
     name: str
-    runner: Runner | Composite | Handler
+    runner: Runner | Composite | Leftover | Handler
     takes: Takes = Takes.FLOATS
 
     @property

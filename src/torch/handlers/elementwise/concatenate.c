@@ -44,8 +44,10 @@ static bool continues(sb_tensor x, sb_tensor next) {
 
 static void copy_parts(sb_aten_call *call, sb_tensor y, const sb_tensor *parts, int count,
                        int axis) {
-    int64_t start = 0;
-    for (int next = 0; next < count && sb_aten_ok(call);) {
+    sb_tensor *pieces = sb_aten_allocate(call, (size_t)count, sizeof *pieces);
+    int piece_count = 0;
+    bool converts = false;
+    for (int next = 0; next < count && pieces;) {
         sb_tensor x = parts[next++];
         for (; next < count && continues(x, parts[next]); next++) {
             x.shape[0] += parts[next].shape[0];
@@ -53,9 +55,14 @@ static void copy_parts(sb_aten_call *call, sb_tensor y, const sb_tensor *parts, 
         }
         if (sb_element_count(x) == 0)
             continue;
-        sb_aten_copy(call, sb_slice(y, axis, start, x.shape[axis]), x);
-        start += x.shape[axis];
+        pieces[piece_count++] = x;
+        converts |= x.dtype != y.dtype;
     }
+    if (piece_count > 0 && !converts)
+        SB_ATEN_RUN(call, sb_concatenate, y, pieces, piece_count, axis);
+    int64_t start = 0;
+    for (int i = 0; converts && i < piece_count; start += pieces[i++].shape[axis])
+        sb_aten_copy(call, sb_slice(y, axis, start, pieces[i].shape[axis]), pieces[i]);
 }
 
 sb_tensor sb_aten_concatenate(sb_aten_call *call, const sb_tensor *parts, int count, int64_t dim) {

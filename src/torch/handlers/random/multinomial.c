@@ -4,21 +4,20 @@
 
 #include <math.h>
 
-// Up to these sizes, comparing each sample with every class is quicker than a binary search.
-enum { FEW_SAMPLES = 4, FEW_COMPARISONS = 1 << 18 };
-
 // Returns whether each row of weights[rows, classes] is finite, not negative, and not all zero.
 static bool are_valid(sb_aten_call *call, sb_tensor weights) {
     const int64_t rows = weights.shape[0];
     const sb_tensor found = sb_aten_new(call, SB_FLOAT32, SB_SHAPE(2, rows));
     SB_ATEN_RUN(call, sb_min, sb_select(found, 0, 0), weights, 1);
     SB_ATEN_RUN(call, sb_max, sb_select(found, 0, 1), weights, 1);
-    float *extremes = sb_aten_allocate(call, 2 * (size_t)rows, sizeof *extremes);
-    SB_ATEN_RUN(call, sb_read, extremes, 2 * (size_t)rows * sizeof *extremes, found);
-    bool valid = extremes != NULL;
-    for (int64_t row = 0; valid && row < rows; row++)
-        valid = extremes[row] >= 0 && extremes[rows + row] > 0 && isfinite(extremes[rows + row]);
-    return valid;
+    struct {
+        float lowest, lowest_maximum, highest;
+    } ends = {0};
+    const sb_tensor of_all = sb_aten_new(call, SB_FLOAT32, SB_SHAPE(3));
+    SB_ATEN_RUN(call, sb_min, sb_slice(of_all, 0, 0, 2), found, 1);
+    SB_ATEN_RUN(call, sb_max, sb_select(of_all, 0, 2), sb_select(found, 0, 1), 0);
+    SB_ATEN_RUN(call, sb_read, &ends, sizeof ends, of_all);
+    return ends.lowest >= 0 && ends.lowest_maximum > 0 && isfinite(ends.highest);
 }
 
 static int64_t fewest_nonzeros(sb_aten_call *call, sb_tensor weights) {
@@ -31,30 +30,6 @@ static int64_t fewest_nonzeros(sb_aten_call *call, sb_tensor weights) {
     return fewest;
 }
 
-// These two give y[rows, samples] the number of rising ends[rows, classes] that do not exceed each
-// of points[rows, samples]. The last end exceeds every point.
-static void search_linearly(sb_aten_call *call, sb_tensor y, sb_tensor ends, sb_tensor points) {
-    const sb_tensor is_passed =
-        sb_aten_new(call, SB_BOOL, SB_SHAPE(y.shape[0], y.shape[1], ends.shape[1]));
-    SB_ATEN_RUN(call, sb_less_equal, is_passed, sb_insert_axis(ends, 1), sb_insert_axis(points, 2));
-    SB_ATEN_RUN(call, sb_sum, y, is_passed, 2);
-}
-
-static void search_by_halves(sb_aten_call *call, sb_tensor y, sb_tensor ends, sb_tensor points) {
-    const sb_tensor probes = sb_aten_new_shaped(call, SB_INT64, y);
-    const sb_tensor found = sb_aten_new_shaped(call, SB_INT64, y);
-    const sb_tensor is_passed = sb_aten_new_shaped(call, SB_BOOL, y);
-    // Until the last step, y is the index of an end that is passed, or -1.
-    SB_ATEN_RUN(call, sb_fill_int64, y, -1);
-    for (int64_t candidates = ends.shape[1]; candidates > 1; candidates -= candidates / 2) {
-        SB_ATEN_RUN(call, sb_add, probes, y, sb_aten_integer(call, SB_INT64, candidates / 2));
-        SB_ATEN_RUN(call, sb_gather_along, found, ends, probes, 1, 0);
-        SB_ATEN_RUN(call, sb_less_equal, is_passed, found, points);
-        SB_ATEN_RUN(call, sb_where, y, is_passed, probes, y);
-    }
-    SB_ATEN_RUN(call, sb_add, y, y, sb_aten_integer(call, SB_INT64, 1));
-}
-
 static void sample_with_replacement(sb_aten_call *call, sb_tensor y, sb_tensor weights) {
     const int64_t count = sb_element_count(y), classes = weights.shape[1];
     int64_t *integers = sb_aten_allocate(call, (size_t)count, sizeof *integers);
@@ -65,10 +40,7 @@ static void sample_with_replacement(sb_aten_call *call, sb_tensor y, sb_tensor w
     SB_ATEN_RUN(call, sb_write, points, integers, (size_t)count * sizeof *integers);
     SB_ATEN_RUN(call, sb_cumulative_weights, ends, weights);
     SB_ATEN_RUN(call, sb_floor_remainder, points, points, sb_slice(ends, 1, classes - 1, 1));
-    if (y.shape[1] <= FEW_SAMPLES || count <= FEW_COMPARISONS / classes)
-        search_linearly(call, y, ends, points);
-    else
-        search_by_halves(call, y, ends, points);
+    SB_ATEN_RUN(call, sb_search_sorted, y, ends, points, true);
 }
 
 // Weights in float64, as those of WeightedRandomSampler are, are rounded to float32.

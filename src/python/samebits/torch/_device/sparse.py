@@ -1,5 +1,5 @@
-"""Gives the device the ops that only keep the books of sparse tensors. Any other that is exact
-runs on the host."""
+"""Gives the device the ops that only keep the books of sparse tensors. Any other that is exact,
+and has no handler, runs on the host."""
 
 import torch
 

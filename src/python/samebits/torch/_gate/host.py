@@ -1,5 +1,7 @@
-"""Runs an op that has no kernel for the device on copies of its tensors, which waits for it."""
+"""Runs the calls on the device that the gate leaves over. Most ops have a function for those. For
+the rest, and for PyTorch's own errors, its kernel runs on copies of the tensors, which waits."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -7,7 +9,42 @@ from torch import Tensor
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_map
 
+from .._calls import TYPES
 from .._device import NAME, is_on_device, runtime
+from .._rows import Leftover, Op
+from .many_axes import MOST_AXES
+from .precision import tensors_in
+
+_leftovers: dict[str, Leftover] = {}  # by the op's full name
+
+
+def install(table: Sequence[Op]) -> None:
+    _leftovers.update((row.full_name, row.runner) for row in table if type(row.runner) is Leftover)
+
+
+def _takes(leftover: Leftover, x: Tensor) -> bool:
+    """A function may add an axis."""
+    has_layout = x.layout is torch.strided or leftover.takes_sparse
+    return has_layout and x.dtype in TYPES and x.dim() < MOST_AXES
+
+
+def _run_leftover(op: "OpOverload[..., Any]", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Returns NotImplemented unless the op has a function, and that takes the call."""
+    name = op._schema.name
+    leftover = _leftovers.get(name.removesuffix("_"))
+    if not (leftover and all(_takes(leftover, x) for x in tensors_in([*args, *kwargs.values()]))):
+        return NotImplemented
+    outs = [p.name for p in op._schema.arguments if p.kwarg_only and p.is_write]
+    results = leftover.function(*args, **{key: x for key, x in kwargs.items() if key not in outs})
+    targets = args[:1] if name.endswith("_") else [kwargs[key] for key in outs]
+    if results is NotImplemented or not targets:
+        return results
+    pairs = list(zip(targets, tensors_in([results]), strict=True))
+    # PyTorch's kernel decides on a cast.
+    if any(to.dtype is not y.dtype or not (outs or to.shape == y.shape) for to, y in pairs):
+        return NotImplemented
+    stored = tuple(to.resize_(y.shape).copy_(y) for to, y in pairs)
+    return stored if len(stored) > 1 else stored[0]
 
 
 def _as_type(dtype: torch.dtype, number: float) -> Tensor:
@@ -16,13 +53,15 @@ def _as_type(dtype: torch.dtype, number: float) -> Tensor:
     return torch.scalar_tensor(number, dtype=widest, device="cpu").to(dtype)
 
 
-def run_on_host(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
+def run_on_copies(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
     """The op meets the gate again on the cpu, so this lets through nothing that it would refuse."""
     originals: dict[int, Any] = {}
+    # A random sample of integers overwrites its operand, which need not be read.
+    is_drawn = op._schema.name in ("aten::random_", "aten::randperm")
 
     def down(x: Any) -> Any:
         if is_on_device(x):
-            copy = x.cpu()
+            copy = torch.empty_like(x, device="cpu") if is_drawn else x.cpu()
             originals[id(copy)] = x
             return copy
         return torch.device("cpu") if isinstance(x, torch.device) else x
@@ -51,3 +90,9 @@ def run_on_host(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
         if parameter.alias_info and parameter.alias_info.is_write:
             tree_map(write_back, given[parameter.name])
     return tree_map(up, results)
+
+
+def run_on_host(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
+    """Answers the gate's request of that name, on the device if it can."""
+    y = _run_leftover(op, args, kwargs)
+    return run_on_copies(op, *args, **kwargs) if y is NotImplemented else y

@@ -8,6 +8,11 @@ from .._calls import TYPES
 _SAME_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
+def as_integers(x: Tensor) -> Tensor:
+    """Returns a view of the bits."""
+    return x.view(_SAME_SIZE[x.itemsize])
+
+
 def _parts(z: Tensor) -> tuple[Tensor, Tensor]:
     """Returns the real and the imaginary part. That of a conjugate view is a negated one."""
     if not z.is_complex():
@@ -31,7 +36,7 @@ def copy_other(x: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
         target, source = (torch._neg_view(t) if t.is_neg() else t for t in (x, src))
         target.copy_(source if x.is_neg() == src.is_neg() else source.neg())
     elif x.dtype is src.dtype:
-        x.view(_SAME_SIZE[x.itemsize]).copy_(src.view(_SAME_SIZE[x.itemsize]))
+        as_integers(x).copy_(as_integers(src))
     else:
         # Only the host converts a type that the library lacks.
         assert not {x.dtype, src.dtype} <= TYPES.keys()

@@ -43,7 +43,8 @@ def embedding_bag(
     used = bags < count
     if padding_idx is not None:
         used &= indices != padding_idx % len(weight)
-    (kept,) = used.nonzero(as_tuple=True)
+    # Leaving positions out waits for their number.
+    kept = used.nonzero()[:, 0] if include_last_offset or padding_idx is not None else positions
     rows, bags = torch.embedding(weight, indices[kept], -1, scale_grad_by_freq, sparse), bags[kept]
     if per_sample_weights is not None:
         rows = rows * per_sample_weights[kept, None]

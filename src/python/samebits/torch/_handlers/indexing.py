@@ -56,5 +56,5 @@ def masked_index_put_accumulate(
         return x.clone()
     pairs = zip(indices, x.shape, strict=False)
     inside = [index if index is None else index.clamp(-size, size - 1) for index, size in pairs]
-    y: Tensor = torch.ops.aten.index_put(x, inside, torch.where(mask, values, 0), True)
+    y: Tensor = torch.ops.aten.index_put(x, inside, torch.where(mask, values, False), True)
     return y

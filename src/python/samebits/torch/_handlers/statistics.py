@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ..._call import Out
 from ...errors import ArgumentError
-from .._calls import compute, new_tensor, require
+from .._calls import compute, new_tensor, require, run
 
 ValuesAndIndices = tuple[Tensor, Tensor]
 
@@ -17,44 +18,50 @@ def _with_an_axis(x: Tensor) -> Tensor:
     return x if x.dim() else x[None]
 
 
-def _sorted_lines(x: Tensor, dim: int) -> ValuesAndIndices:
-    """Sorts along the axis, which becomes the last."""
+def _lines(x: Tensor, dim: int) -> Tensor:
+    """Makes the axis the last."""
     lines = _with_an_axis(x).movedim(dim, -1)
     if not lines.shape[-1]:
         raise IndexError(f"axis {dim} of the shape {list(x.shape)} is empty")
-    values, indices = lines.sort()  # Ours is always stable, and ONNX has no op for asking so.
-    return values, indices
+    return lines
 
 
-def _picked(
-    ordered: ValuesAndIndices, ranks: Tensor, x: Tensor, dim: int, keepdim: bool
-) -> ValuesAndIndices:
-    """Takes from each sorted line the element of its rank, as the result of a reduction of x."""
-    picks = (y.gather(-1, ranks) for y in ordered)
+def _as_reduction(picks: Sequence[Tensor], x: Tensor, dim: int, keepdim: bool) -> ValuesAndIndices:
+    """Shapes one value and index of each line as the results of a reduction of x."""
     values, indices = (y.movedim(-1, dim) if keepdim and x.dim() else y.squeeze(-1) for y in picks)
     return values, indices
 
 
+def _at_ranks(lines: Tensor, ranks: Tensor) -> ValuesAndIndices:
+    """Takes from each line the element that a stable sort would put at its rank."""
+    shape = *lines.shape[:-1], 1
+    values, indices = lines.new_empty(shape), ranks.new_empty(shape)
+    run("sb_order_statistic", Out(values), Out(indices), lines, ranks, -1)
+    return values, indices
+
+
 def kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> ValuesAndIndices:
-    values, indices = _sorted_lines(x, dim)
-    require(1 <= k <= values.shape[-1], f"k is {k}, and the axis has {values.shape[-1]} elements")
-    return _picked((values, indices), torch.full_like(indices[..., :1], k - 1), x, dim, keepdim)
+    lines = _lines(x, dim)
+    require(1 <= k <= lines.shape[-1], f"k is {k}, and the axis has {lines.shape[-1]} elements")
+    rank = torch.full((), k - 1, device=x.device)
+    return _as_reduction(_at_ranks(lines, rank), x, dim, keepdim)
 
 
 def _median(
     x: Tensor, dim: int | None, keepdim: bool, *, ignores_nan: bool
 ) -> Tensor | ValuesAndIndices:
     """Takes the lower of two. NaNs sort last, and unless they are ignored the first one wins."""
+    require(x.dtype is not torch.bool, "bools have no median")
     if dim is None and not x.numel():
-        return x.new_full((), torch.nan)
+        return x.new_full((), torch.nan) if x.is_floating_point() else NotImplemented
     if dim is None:
         return _median(x.flatten(), 0, False, ignores_nan=ignores_nan)[0]
-    values, indices = _sorted_lines(x, dim)
-    numbers = (values == values).sum(-1, True)
+    lines = _lines(x, dim)
+    numbers = (lines == lines).sum(-1, True)
     ranks = (numbers - 1).clamp(min=0) // 2
     if not ignores_nan:
-        ranks = torch.where(numbers < values.shape[-1], numbers, ranks)
-    return _picked((values, indices), ranks, x, dim, keepdim)
+        ranks = torch.where(numbers < lines.shape[-1], numbers, ranks)
+    return _as_reduction(_at_ranks(lines, ranks), x, dim, keepdim)
 
 
 def median(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | ValuesAndIndices:
@@ -79,9 +86,10 @@ def _quantile(
     """PyTorch's own finds the ranks in float32 or in float64, by its version."""
     shares = torch.as_tensor(q, dtype=torch.float64, device=x.device)
     require(x.is_floating_point() and shares.dim() < 2, "quantiles need floats, and a vector for q")
-    require((shares >= 0) & (shares <= 1), "q must be from 0 to 1")
+    require((q >= 0) & (q <= 1), "q must be from 0 to 1")
     require(interpolation in (*_ROUNDINGS, "linear", "midpoint"), f"{interpolation!r} is unknown")
-    ordered, _ = _sorted_lines(x.flatten() if dim is None else x, dim or 0)
+    # Our sort is always stable, and ONNX has no op for asking so.
+    ordered, _ = _lines(x.flatten() if dim is None else x, dim or 0).sort()
     numbers, last = (ordered == ordered).sum(-1, True), ordered.shape[-1] - 1
     ranks = shares.view(-1) * (numbers - 1).clamp(min=0)
     ranks = ranks if ignores_nan else torch.where(numbers > last, ranks, last)
@@ -126,10 +134,11 @@ def _latest(holds: Tensor, dim: int) -> Tensor:
 
 def mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> ValuesAndIndices:
     """Finds the smallest of the most frequent values, and its last index."""
-    values, indices = _sorted_lines(x, dim)
+    values, indices = _lines(x, dim).sort()
     starts = _latest(values != values.roll(1, -1), -1)
     lengths = torch.arange(starts.shape[-1], device=x.device) - starts
-    return _picked((values, indices), lengths.argmax(-1, True), x, dim, keepdim)
+    ranks = lengths.argmax(-1, True)
+    return _as_reduction([y.gather(-1, ranks) for y in (values, indices)], x, dim, keepdim)
 
 
 def _running_extreme(name: str, x: Tensor, dim: int) -> ValuesAndIndices:

@@ -1,4 +1,4 @@
-"""Takes sparse tensors apart into their entries, puts them together, and converts them."""
+"""Takes sparse tensors apart into their entries, puts them together, and makes them dense."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..._calls import compute, new_tensor, require
-from ..._gate import pytorchs_kernels, sparse_indices
+from ..._gate import sparse_indices
 from ..._refusals import Unsupported
 
 
@@ -62,19 +62,21 @@ def new_coo(shape: Sequence[int], indices: Tensor, values: Tensor, is_coalesced:
     return y
 
 
+def new_compressed(
+    shape: Sequence[int], offsets: Tensor, plain: Tensor, values: Tensor, layout: torch.layout
+) -> Tensor:
+    y: Tensor = torch.ops.aten.sparse_compressed_tensor.comp_plain_value_size(
+        offsets, plain, values, shape, dtype=values.dtype, layout=layout, device=values.device
+    )
+    return y
+
+
 def with_values(x: Tensor, values: Tensor) -> Tensor:
     """Returns a tensor with these values, and a copy of the indices of x."""
     if x.is_sparse:
         return new_coo(x.shape, x._indices().clone(), values, x.is_coalesced())
-    y: Tensor = torch.ops.aten.sparse_compressed_tensor.comp_plain_value_size(
-        *(part.clone() for part in sparse_indices.compressed_parts(x)),
-        values.contiguous(),
-        x.shape,
-        dtype=values.dtype,
-        layout=x.layout,
-        device=values.device,
-    )
-    return y
+    offsets, plain = (part.clone() for part in sparse_indices.compressed_parts(x))
+    return new_compressed(x.shape, offsets, plain, values.contiguous(), x.layout)
 
 
 def as_coo(x: Tensor) -> Tensor:
@@ -161,25 +163,3 @@ def sparse_mask_projection(x: Tensor, mask: Tensor, accumulate_matches: bool = F
     counts = look_up(ones, x._indices())[0].view(len(values), *[1] * x.dense_dim())
     kept = torch.where(counts > 0, values, 0)
     return with_values(x, kept * counts if accumulate_matches else kept)
-
-
-def indices_from_coo_to_csr(x: Tensor, size: int, *, out_int32: bool = False) -> Tensor:
-    rows = torch.atleast_1d(x.cpu())
-    sparse_indices.check_range(rows, size)
-    sparse_indices.check_sorted(rows)
-    with pytorchs_kernels():
-        offsets = torch._convert_indices_from_coo_to_csr(rows, size, out_int32=out_int32)
-    return offsets.to(x.device)
-
-
-def indices_from_csr_to_coo(
-    crow_indices: Tensor, col_indices: Tensor, *, out_int32: bool = False, transpose: bool = False
-) -> Tensor:
-    offsets, columns = crow_indices.cpu(), torch.atleast_1d(col_indices.cpu())
-    require(offsets.shape[:-1] == columns.shape[:-1], "the indices must have the same batches")
-    sparse_indices.check_offsets(offsets, columns.shape[-1])
-    with pytorchs_kernels():
-        indices = torch._convert_indices_from_csr_to_coo(
-            offsets, columns, out_int32=out_int32, transpose=transpose
-        )
-    return indices.to(crow_indices.device)
