@@ -1,4 +1,4 @@
-// Arguments of interpolation.cl. All tensors are dense.
+// Arguments of interpolation.cl. All tensors but dy are dense.
 #pragma once
 
 #include "types.h"
@@ -24,16 +24,19 @@ typedef struct resample_args {
 } resample_args;
 
 typedef struct sampled_axis {
-    i32 inputs, outputs, taps, unused;
+    i32 inputs, outputs, taps;
+    i32 tap;    // the one whose share is computed
+    i64 stride; // of dy
 } sampled_axis;
 
 // An axis that the tensors lack has one input, one output and one tap.
-typedef struct shares_args {
+typedef struct share_args {
     launch_plan plan;
-    tensor_arg shares; // [all taps, planes, inputs of each axis]
-    tensor_arg dy;     // [planes, outputs of each axis]
+    tensor_arg dx; // [batch, channels, inputs of each axis]
+    tensor_arg dy; // [batch, channels, outputs of each axis]; a row spans under 2^31 elements
     tensor_arg depth_starts, row_starts, column_starts;
     tensor_arg depth_weights, row_weights, column_weights;
-    i64 planes;
+    i64 channels, batch_stride, channel_stride;
     sampled_axis depth, row, column;
-} shares_args;
+    i64 adds; // whether the share is added to dx, or replaces it
+} share_args;

@@ -115,7 +115,7 @@ KERNEL resample(resample_args args, TENSOR(real, y), TENSOR(const real, x),
     }
 }
 
-// Returns the part of dy that belongs to one tap along one axis.
+// Returns the part of dy that belongs to the tap of one axis.
 INLINE vreal share_of(vreal dy, vreal weight, int tap, int taps) {
     const vreal weighted = v_mul(dy, weight);
     return taps == NEAREST_TAPS              ? dy
@@ -125,51 +125,38 @@ INLINE vreal share_of(vreal dy, vreal weight, int tap, int taps) {
 
 // The outputs whose tap reads one input of the depth or of the rows.
 typedef struct {
-    int tap, first, end;
+    int first, end;
 } run;
 
-INLINE run run_of(global const real *starts, sampled_axis axis, long tap, long input) {
-    global const real *start = starts + tap * (axis.inputs + 1) + input;
+INLINE run run_of(global const real *starts, sampled_axis axis, long input) {
+    global const real *start = starts + (long)axis.tap * (axis.inputs + 1) + input;
     const bool is_missing = axis.inputs == 1 && axis.outputs == 1;
-    const run found = {(int)tap, is_missing ? 0 : (int)real_bits(start[0]),
+    const run found = {is_missing ? 0 : (int)real_bits(start[0]),
                        is_missing ? 1 : (int)real_bits(start[1])};
     return found;
 }
 
-// Does what split_index does, for a count of taps, which is a power of two.
-INLINE index_pair split_taps(long i, int taps) {
-    const index_pair pair = {i >> (31 - (int)clz((uint)taps)), i & (taps - 1)};
-    return pair;
-}
+#define WEIGHTS(axis) (DATA(axis##_weights) + (long)axis.tap * axis.outputs)
+#define WEIGHT(axis, output) (vreal)(PRESENT(axis##_weights) ? WEIGHTS(axis)[output] : REAL(1.0f))
 
-#define WEIGHT(axis, found, output)                                                                \
-    (vreal)(PRESENT(axis##_weights)                                                                \
-                ? DATA(axis##_weights)[(long)(found).tap * args.axis.outputs + (output)]           \
-                : REAL(1.0f))
-
-// Each lane adds the box of outputs whose taps read its input, in row-major order. The grid is
-// [planes * depth * rows * all taps, columns], so the taps of a row follow each other in the cache.
-KERNEL gather_shares(shares_args args, TENSOR(real, shares), TENSOR(const real, dy),
-                     TENSOR(const real, depth_starts), TENSOR(const real, row_starts),
-                     TENSOR(const real, column_starts), TENSOR(const real, depth_weights),
-                     TENSOR(const real, row_weights), TENSOR(const real, column_weights)) {
+// Computes the share of one combination of taps. Each lane adds the box of outputs whose taps read
+// its input, in row-major order. The grid is [batch * channels * depth * rows, columns].
+KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const real, dy),
+                    TENSOR(const real, depth_starts), TENSOR(const real, row_starts),
+                    TENSOR(const real, column_starts), TENSOR(const real, depth_weights),
+                    TENSOR(const real, row_weights), TENSOR(const real, column_weights)) {
     const patch mine = my_patch(args.plan);
     const sampled_axis depth = args.depth, row = args.row, column = args.column;
+    global const real *starts = DATA(column_starts) + (long)column.tap * (column.inputs + 1);
     FOR_EACH_ROW (i, mine) {
-        const index_pair line = split_taps(i, depth.taps * row.taps * column.taps);
-        const index_pair column_tap = split_taps(line.inner, column.taps);
-        const index_pair row_tap = split_taps(column_tap.outer, row.taps);
-        const index_pair in_sheet = split_index(line.outer, row.inputs);
+        const index_pair in_sheet = split_index(i, row.inputs);
         const index_pair in_plane = split_index(in_sheet.outer, depth.inputs);
-        const run deep = run_of(DATA(depth_starts), depth, row_tap.outer, in_plane.inner);
-        const run down = run_of(DATA(row_starts), row, row_tap.inner, in_sheet.inner);
-        global const real *starts = DATA(column_starts) + column_tap.inner * (column.inputs + 1);
-        global const real *weights = DATA(column_weights) + column_tap.inner * column.outputs;
+        const index_pair in_image = split_index(in_plane.outer, args.channels);
+        const run deep = run_of(DATA(depth_starts), depth, in_plane.inner);
+        const run down = run_of(DATA(row_starts), row, in_sheet.inner);
         global const real *plane =
-            DATA(dy) + in_plane.outer * depth.outputs * row.outputs * column.outputs;
-        global real *to =
-            DATA(shares) +
-            (line.inner * args.planes * depth.inputs * row.inputs + line.outer) * column.inputs;
+            DATA(dy) + in_image.outer * args.batch_stride + in_image.inner * args.channel_stride;
+        global real *to = DATA(dx) + i * column.inputs;
         FOR_EACH_SPAN (j, mine) {
             const long count = column.inputs - j;
             const vi32 first = load_indices(starts + j, count),
@@ -179,21 +166,22 @@ KERNEL gather_shares(shares_args args, TENSOR(real, shares), TENSOR(const real, 
             for (int d = deep.first; d < deep.end; d++) {
                 IN_ORDER
                 for (int r = down.first; r < down.end; r++) {
-                    global const real *dy = plane + ((long)d * row.outputs + r) * column.outputs;
-                    const vreal of_depth = WEIGHT(depth, deep, d), of_row = WEIGHT(row, down, r);
+                    global const real *dy = plane + d * depth.stride + r * row.stride;
+                    const vreal of_depth = WEIGHT(depth, d), of_row = WEIGHT(row, r);
                     IN_ORDER
                     for (vi32 c = first; v_any(c < end); c += 1) {
                         const vi32 at = c < end ? c : (vi32)(0);
-                        vreal term = share_of(gather(dy, at), of_depth, deep.tap, depth.taps);
-                        term = share_of(term, of_row, down.tap, row.taps);
+                        vreal term = gather(dy, at * (int)column.stride);
+                        term = share_of(term, of_depth, depth.tap, depth.taps);
+                        term = share_of(term, of_row, row.tap, row.taps);
                         if (column.taps != NEAREST_TAPS)
-                            term = share_of(term, gather(weights, at), (int)column_tap.inner,
+                            term = share_of(term, gather(WEIGHTS(column), at), column.tap,
                                             column.taps);
                         sum = v_select(c < end, v_add(sum, term), sum);
                     }
                 }
             }
-            store_result(to + j, count, sum);
+            store_result(to + j, count, args.adds ? v_add(load_span(to + j, count), sum) : sum);
         }
     }
 }

@@ -193,6 +193,19 @@ def test_interpolation_has_one_result_however_it_is_run(mode):
     assert_equal(graph(X.float()), wanted)
 
 
+@pytest.mark.parametrize("mode", ["nearest", "linear", "bilinear", "trilinear", "bicubic"])
+def test_the_gradient_of_interpolation_needs_little_memory(mode):
+    sizes = {"linear": [1024], "trilinear": [4, 16, 16]}.get(mode, [32, 32])
+    x = torch.ones(2, 32, *sizes, device="samebits", requires_grad=True)
+    # x has a second use, and the gradient of y is not dense.
+    loss = F.interpolate(x, scale_factor=2, mode=mode).sum() + x.sum()
+    torch.accelerator.empty_cache()
+    torch.accelerator.reset_peak_memory_stats()
+    before = torch.accelerator.memory_allocated()
+    loss.backward()
+    assert x.nbytes <= torch.accelerator.max_memory_allocated() - before <= 3 * x.nbytes
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_native_channel_shuffle(device):
     assert_equal(torch.native_channel_shuffle(X.to(device), 2), UNMODIFIED["shuffled"])

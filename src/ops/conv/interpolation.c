@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <samebits/scalar.h>
+#include <stdlib.h>
 
 enum { MAX_AXIS_SIZE = 1 << 30, SEARCH_ITERATIONS = 32 };
 
@@ -176,28 +177,54 @@ static int64_t longest_run(const axis_tables *t) {
                       (int64_t)((double)t->sizes.taps / step + (beyond > 0 ? beyond : 0)) + 2);
 }
 
-// Computes dense shares[combinations of taps, the shape of x], whose sum is the gradient.
-static void gather_shares(sb_call *call, sb_tensor shares, sb_tensor dy,
-                          const sb_interpolation *options) {
+// Holds what the shares of one gradient have in common. Axes that dy lacks come first.
+typedef struct gradient {
+    sb_tensor dy;
+    axis_tables axes[SB_MAX_SPATIAL_AXES];
+    int64_t iterations;
+} gradient;
+
+static int64_t combination_count(const sb_interpolation *options, int rank) {
+    int64_t count = 1;
+    for (int d = 2; d < rank; d++)
+        count *= taps_of(options);
+    return count;
+}
+
+// dy keeps its strides where it can, since it is often many times larger than x.
+static gradient prepare_gradient(sb_call *call, sb_tensor x, sb_tensor dy,
+                                 const sb_interpolation *options) {
     const axis_tables missing = {.sizes = {.inputs = 1, .outputs = 1, .taps = NEAREST_TAPS},
                                  .step = 1};
-    axis_tables t[SB_MAX_SPATIAL_AXES] = {missing, missing, missing};
-    int64_t iterations = 2;
+    const int last = dy.rank - 1;
+    const bool rows_fit = llabs(dy.strides[last]) <= INT32_MAX / sb_larger(dy.shape[last], 1);
+    gradient g = {.dy = rows_fit ? dy : sb_dense_input(call, dy),
+                  .axes = {missing, missing, missing},
+                  .iterations = 2};
     for (int d = 2; d < dy.rank; d++) {
-        axis_tables *axis = &t[SB_MAX_SPATIAL_AXES - dy.rank + d];
-        *axis = find_taps(call, options, d - 2, shares.shape[1 + d], dy.shape[d], true);
-        iterations *= sb_larger(longest_run(axis), 1);
+        axis_tables *axis = &g.axes[SB_MAX_SPATIAL_AXES - dy.rank + d];
+        *axis = find_taps(call, options, d - 2, x.shape[d], dy.shape[d], true);
+        axis->sizes.stride = g.dy.strides[d];
+        g.iterations *= sb_larger(longest_run(axis), 1);
     }
-    dy = sb_dense_input(call, dy);
+    return g;
+}
+
+// Writes one share to dense dx, or adds it.
+static void gather_share(sb_call *call, sb_tensor dx, gradient *g, int64_t combination, bool adds) {
+    axis_tables *t = g->axes;
+    for (int d = SB_MAX_SPATIAL_AXES - 1; d >= 0; combination /= t[d--].sizes.taps)
+        t[d].sizes.tap = (int32_t)(combination % t[d].sizes.taps);
     const int64_t columns = t[2].sizes.inputs;
     sb_launch_grid(call,
-                   SB_TASK(gather_shares, .shares = {&shares}, .dy = {&dy},
+                   SB_TASK(gather_share, .dx = {&dx}, .dy = {&g->dy},
                            .depth_starts = {&t[0].starts}, .row_starts = {&t[1].starts},
                            .column_starts = {&t[2].starts}, .depth_weights = {&t[0].weights},
                            .row_weights = {&t[1].weights}, .column_weights = {&t[2].weights},
-                           .planes = dy.shape[0] * dy.shape[1], .depth = t[0].sizes,
-                           .row = t[1].sizes, .column = t[2].sizes),
-                   (sb_grid){sb_element_count(shares) / columns, columns, iterations});
+                           .channels = dx.shape[1], .batch_stride = g->dy.strides[0],
+                           .channel_stride = g->dy.strides[1], .depth = t[0].sizes,
+                           .row = t[1].sizes, .column = t[2].sizes, .adds = adds),
+                   (sb_grid){sb_element_count(dx) / columns, columns, g->iterations});
 }
 
 sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
@@ -210,24 +237,40 @@ sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor d
     check_shapes(&call, dy, x);
     if (!check_options(&call, how))
         return sb_call_end(&call);
-    sb_tensor all_shares = sb_insert_axis(x, 0);
-    for (int d = 2; d < x.rank; d++)
-        all_shares.shape[0] *= taps_of(how);
-    if (returns_shares)
+    const int64_t count = combination_count(how, x.rank);
+    if (returns_shares) {
+        sb_tensor all_shares = dx;
+        all_shares.shape[0] = count;
         sb_check_shape(&call, "dx", dx, all_shares.rank, all_shares.shape);
+    }
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    if (returns_shares || all_shares.shape[0] == 1) {
-        const sb_tensor shares = returns_shares ? dx : all_shares,
-                        dense = sb_dense_output(&call, shares);
-        gather_shares(&call, dense, dy, how);
-        sb_commit_output(&call, shares, dense);
+    const sb_tensor dense = sb_dense_output(&call, dx);
+    gradient g = prepare_gradient(&call, x, dy, how);
+    for (int64_t combination = count - 1; combination >= 0 && sb_call_ok(&call); combination--)
+        gather_share(&call, returns_shares ? sb_select(dense, 0, combination) : dense, &g,
+                     combination, !returns_shares && combination < count - 1);
+    sb_commit_output(&call, dx, dense);
+    return sb_call_end(&call);
+}
+
+sb_status sb_interpolate_backward_share(sb_context *context, sb_tensor share, sb_tensor dy,
+                                        int64_t combination, const sb_interpolation *how) {
+    sb_call call = sb_call_begin(context, "sb_interpolate_backward_share");
+    sb_check(&call, "share", share, SB_FLOAT32, SB_OUT);
+    sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
+    check_shapes(&call, dy, share);
+    if (!check_options(&call, how))
         return sb_call_end(&call);
-    }
-    const sb_tensor shares = sb_scratch(&call, SB_FLOAT32, all_shares.rank, all_shares.shape);
-    gather_shares(&call, shares, dy, how);
-    sb_tensor sum = sb_select(shares, 0, all_shares.shape[0] - 1);
-    for (int64_t tap = all_shares.shape[0] - 2; tap >= 0; tap--, sum = dx)
-        sb_map(&call, SB_MAP(map_add), SB_TENSORS(dx, sum, sb_select(shares, 0, tap)));
+    const int64_t count = combination_count(how, share.rank);
+    sb_require(&call, combination >= 0 && combination < count,
+               "the combination of taps is %" PRId64 ", and must be from 0 to %" PRId64,
+               combination, count - 1);
+    if (!sb_call_ok(&call))
+        return sb_call_end(&call);
+    const sb_tensor dense = sb_dense_output(&call, share);
+    gradient g = prepare_gradient(&call, share, dy, how);
+    gather_share(&call, dense, &g, combination, false);
+    sb_commit_output(&call, share, dense);
     return sb_call_end(&call);
 }

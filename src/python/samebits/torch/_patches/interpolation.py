@@ -2,8 +2,10 @@
 
 Their gradient has a share for each combination of taps. Where the input has another use too,
 autograd must add the shares to that use's gradient one by one, and PyTorch's formula would add
-their sum. Also, under torch.use_deterministic_algorithms, F.interpolate would run Python formulas
-of its own for tensors on the device, and not for those on the cpu.
+their sum. Each share has a node of its own in the graph, so that only one is in memory at a time.
+
+Also, under torch.use_deterministic_algorithms, F.interpolate would run Python formulas of its own
+for tensors on the device, and not for those on the cpu.
 """
 
 import itertools
@@ -58,28 +60,54 @@ def _is_subclass(x: Tensor) -> bool:
     return torch._C._dispatch_keys(x).has(DispatchKey.Python)
 
 
-class _Interpolation(torch.autograd.Function):
-    """Takes the input once for each combination of taps, from the last."""
+class _Share(torch.autograd.Function):
+    """Returns a stand-in for the output, through which one combination of taps gets dy."""
 
     @staticmethod
-    def forward(ctx: Any, op: Callable[..., Tensor], how: Resizing, *copies: Tensor) -> Tensor:
-        ctx.how, ctx.shape = how, (len(copies), *how.input_size)
-        return op(copies[0], how.output_size, how.align_corners, *how.scales)
+    def forward(ctx: Any, x: Tensor, how: Resizing, combination: int, stand_in: Tensor) -> Tensor:
+        ctx.how, ctx.combination = how, combination
+        ctx.set_materialize_grads(False)
+        return stand_in
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor | None) -> tuple[Tensor | None, ...]:
+        if dy is None:
+            return None, None, None, None
+        share = new_tensor(dy, *ctx.how.input_size)
+        compute("sb_interpolate_backward_share", share, dy, ctx.combination, ctx.how.options())
+        return share, None, None, None
+
+
+class _Interpolation(torch.autograd.Function):
+    """Takes the input once for each combination of taps, from the last, and then the output of
+    each _Share. The gradient goes to the former only if it must be computed op by op."""
+
+    @staticmethod
+    def forward(ctx: Any, op: Callable[..., Tensor], how: Resizing, *inputs: Tensor) -> Tensor:
+        ctx.how, ctx.count = how, len(inputs) // 2
+        return op(inputs[0], how.output_size, how.align_corners, *how.scales)
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        unused = [None] * ctx.count
         is_traced = _is_subclass(dy) or torch._C._len_torch_dispatch_stack() > 0
         is_batched = not torch._C._has_storage(dy)
-        if torch.is_grad_enabled() or is_traced or is_batched or _is_transformed():
-            with torch.enable_grad():
-                zeros = torch.zeros(ctx.shape, dtype=dy.dtype, device=dy.device, requires_grad=True)
-                copies = zeros.unbind()
-                y = _op_by_op(copies, ctx.how)
-            shares = torch.autograd.grad(y, copies, dy, create_graph=torch.is_grad_enabled())
-        else:
-            stacked = new_tensor(dy, *ctx.shape)
-            shares = compute("sb_interpolate_backward", stacked, dy, ctx.how.options()).unbind()
-        return None, None, *reversed(shares)
+        if not (torch.is_grad_enabled() or is_traced or is_batched or _is_transformed()):
+            return None, None, *unused, *[dy] * ctx.count
+        with torch.enable_grad():
+            shape = ctx.count, *ctx.how.input_size
+            zeros = torch.zeros(shape, dtype=dy.dtype, device=dy.device, requires_grad=True)
+            copies = zeros.unbind()
+            y = _op_by_op(copies, ctx.how)
+        shares = torch.autograd.grad(y, copies, dy, create_graph=torch.is_grad_enabled())
+        return None, None, *reversed(shares), *unused
+
+
+def _share_nodes(copies: Sequence[Tensor], how: Resizing) -> list[Tensor]:
+    """Autograd runs the newest node first, so it adds the shares from the last."""
+    with _disable_current_modes():
+        stand_in = new_tensor(copies[0]).expand(*how.input_size[:2], *how.output_size)
+        return [_Share.apply(x, how, i, stand_in) for i, x in enumerate(copies)]
 
 
 def _with_shares(
@@ -98,7 +126,8 @@ def _with_shares(
     copies = [x.float()] * TAPS[how.mode] ** len(output_size)
     if _is_transformed():
         return _op_by_op(copies, how).to(x.dtype)
-    y: Tensor = _Interpolation.apply(overload(f"aten::{name}"), how, *copies)
+    op = overload(f"aten::{name}")
+    y: Tensor = _Interpolation.apply(op, how, *copies, *_share_nodes(copies, how))
     return y.to(x.dtype)
 
 
