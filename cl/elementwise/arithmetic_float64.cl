@@ -8,10 +8,19 @@
 #include "../lib/float64/elementary.h"
 #include "../lib/float64/elements.h"
 
+// A variant for large tensors knows whether its inputs are narrower than float64.
+INLINE f64 truncated_remainder(f64 a, f64 b, typed_scalars s) {
+#if SB_DOUBLES && defined(FIXED_TYPES)
+    if (type_size(OPERAND_TYPE(s, 1)) < 8 && type_size(OPERAND_TYPE(s, 2)) < 8)
+        return d_fmod_of_float32(a, b);
+#endif
+    return d_fmod(a, b);
+}
+
 // An operation ignores the operands that it does not have, and F64_CONVERT returns a.
 // clang-format off
-INLINE f64 d_arithmetic(u32 operation, f64 a, f64 b, f64 c) {
-    switch (operation) {
+INLINE f64 d_arithmetic(f64 a, f64 b, f64 c, typed_scalars s) {
+    switch (s.operation) {
     case F64_ADD: return d_add(a, b);
     case F64_SUBTRACT: return d_sub(a, b);
     case F64_MULTIPLY: return d_mul(a, b);
@@ -29,14 +38,14 @@ INLINE f64 d_arithmetic(u32 operation, f64 a, f64 b, f64 c) {
     case F64_TANH_BACKWARD: return d_mul(a, d_fma(d_negate(b), b, D(1.0f)));
     case F64_SIGMOID_BACKWARD: return d_mul(a, d_fma(d_negate(b), b, b));
     case F64_HYPOT: return d_hypot(a, b);
-    case F64_TRUNCATED_REMAINDER: return d_fmod(a, b);
-    case F64_FLOOR_REMAINDER: return d_floor_remainder(a, b);
-    case F64_FLOOR_DIVIDE: return d_floor_divide(a, b);
+    case F64_TRUNCATED_REMAINDER: return truncated_remainder(a, b, s);
+    case F64_FLOOR_REMAINDER: return d_floor_remainder(truncated_remainder(a, b, s), b);
+    case F64_FLOOR_DIVIDE: return d_floor_divide(truncated_remainder(a, b, s), a, b);
     default: return a;
     }
 }
 // clang-format on
 
 MAP map_float64_arithmetic(element y, element a, element b, element c, typed_scalars s) {
-    d_store(y, d_arithmetic(s.operation, d_load(a), d_load(b), d_load(c)));
+    d_store(y, d_arithmetic(d_load(a), d_load(b), d_load(c), s));
 }

@@ -196,18 +196,34 @@ D_FUNCTION f64 d_fmod(f64 a, f64 b) {
     return d_from_bits(d_sign(a) | (rest == 0 ? 0 : round64(rest, y.scale)));
 }
 
+// Returns what d_fmod does, for operands that are float32 values, and vectorises. Their quotient is
+// below 2^277. Each step subtracts the nearest multiple of b * 2^power, which leaves no more digits
+// than a float32 has, so it is exact however the quotient's estimate was rounded.
+INLINE f64 d_fmod_of_float32(f64 a, f64 b) {
+    enum { STEP_BITS = 48, STEPS = 6 };
+    const f64 size = d_abs(b), inverse = d_div(D(1.0f), size);
+    f64 rest = d_abs(a);
+    D_UNROLL
+    for (int power = (STEPS - 1) * STEP_BITS; power >= 0; power -= STEP_BITS) {
+        const f64 shifted = d_fma(rest, d_mul(inverse, d_power_of_two(-power)), D_ROUNDER);
+        rest = d_fma(d_sub(D_ROUNDER, shifted), d_mul(size, d_power_of_two(power)), rest);
+    }
+    rest = d_abs(d_less(rest, D(0.0f)) ? d_add(rest, size) : rest);
+    return d_less(d_abs(a), size) ? a : d_flipped(rest, d_sign(a));
+}
+
 INLINE bool d_wraps_around(f64 rest, f64 b) {
     return !d_is_zero(rest) & (d_sign(rest) != d_sign(b));
 }
 
-// The next two functions round the quotient down, as Python's operators do.
-INLINE f64 d_floor_remainder(f64 a, f64 b) {
-    const f64 rest = d_fmod(a, b);
+// The next two functions round the quotient down, as Python's operators do. `rest` is the
+// remainder of the division toward zero.
+INLINE f64 d_floor_remainder(f64 rest, f64 b) {
     return d_wraps_around(rest, b) ? d_add(rest, b) : rest;
 }
 
-INLINE f64 d_floor_divide(f64 a, f64 b) {
-    const f64 rest = d_fmod(a, b), near = d_div(d_sub(a, rest), b), below = d_floor(near);
+INLINE f64 d_floor_divide(f64 rest, f64 a, f64 b) {
+    const f64 near = d_div(d_sub(a, rest), b), below = d_floor(near);
     const f64 whole = d_less(D(0.5f), d_sub(near, below)) ? d_add(below, D(1.0f)) : below;
     const f64 y = d_wraps_around(rest, b) ? d_sub(whole, D(1.0f)) : whole;
     return d_is_zero(b) ? d_div(a, b) : d_is_zero(y) ? d_from_bits(d_sign(a) ^ d_sign(b)) : y;

@@ -11,22 +11,26 @@ INLINE bool is_pole(f64 x) {
     return !d_less(D(0.0f), x) & d_is_whole(x);
 }
 
+#define STIRLING_FROM 8
+
 // From 8 on this uses Stirling's series. Below, gamma(x + 1) = x gamma(x) leads into [1.5, 2.5].
+// The two share one logarithm and the loop has a fixed length, so that the function vectorises.
 D_FUNCTION f64 lgamma_of_abs(f64 x) {
-    if (!d_less(x, D(8.0f))) {
-        const f64 z = d_div(D(1.0f), x);
-        const f64 rest =
-            d_fma(POLYNOMIAL(STIRLING_REST, d_mul(z, z)), z, d_sub(LOG_ROOT_2_PI, D(0.5f)));
-        return d_fma(d_sub(x, D(0.5f)), d_sub(d_log(x), D(1.0f)), rest);
-    }
+    const bool is_small = d_less(x, d_from_int(STIRLING_FROM));
     const f64 shifted = d_add(x, D_ROUNDER), t = d_sub(x, d_sub(shifted, D_ROUNDER));
-    const i32 n = (i32)d_rounded_int(shifted);
+    const i32 n = is_small ? (i32)d_rounded_int(shifted) : 1;
     f64 factors = n == 0 ? d_fma(x, x, x) : n == 1 ? x : D(1.0f);
-    IN_ORDER
-    for (i32 k = 2; k < n; k++)
-        factors = d_mul(factors, d_add(t, d_from_int(k)));
+    D_UNROLL
+    for (i32 k = 2; k < STIRLING_FROM; k++)
+        factors = k < n ? d_mul(factors, d_add(t, d_from_int(k))) : factors;
     const f64 of_factors = d_log(factors);
-    return d_fma(POLYNOMIAL(LGAMMA_RATIO, t), t, n < 2 ? d_sub(D(0.0f), of_factors) : of_factors);
+    if (is_small)
+        return d_fma(POLYNOMIAL(LGAMMA_RATIO, t), t,
+                     n < 2 ? d_sub(D(0.0f), of_factors) : of_factors);
+    const f64 z = d_div(D(1.0f), x);
+    const f64 rest =
+        d_fma(POLYNOMIAL(STIRLING_REST, d_mul(z, z)), z, d_sub(LOG_ROOT_2_PI, D(0.5f)));
+    return d_fma(d_sub(x, D(0.5f)), d_sub(of_factors, D(1.0f)), rest);
 }
 
 INLINE f64 d_lgamma(f64 x) {

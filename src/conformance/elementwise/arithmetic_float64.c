@@ -67,6 +67,8 @@ static const sb_case cases[] = {
     {F64_OP(binary, floor_remainder, FLOOR_REMAINDER), {2, 37}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL},
     {F64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SUBNORMAL},
     {F64_OP(binary, hypot, HYPOT), {2, 37}, SB_FLOAT32, SB_SPECIAL, SB_FLOAT16},
+    // With so many elements, a CPU takes the remainder of float32 without a loop.
+    {F64_OP(binary, floor_remainder, FLOOR_REMAINDER), {128, 128}, SB_FLOAT32 | ANY_BITS, SB_SPECIAL | SB_LARGE},
 };
 // clang-format on
 FAMILY(arithmetic_float64, cases);

@@ -63,6 +63,7 @@ static const sb_case cases[] = {
     USUAL(binary, legendre_p, LEGENDRE_P),
     USUAL(ternary, beta_sample_slope, BETA_SAMPLE_SLOPE),
     {&multivariate, {19, 3}, 0, SB_LARGE},
+    {F64_OP(unary, lgamma, LGAMMA), {128, 128}, SB_FLOAT32, FLAGS}, // a CPU vectorises this one
 };
 // clang-format on
 FAMILY(special, cases);
