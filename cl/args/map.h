@@ -3,9 +3,13 @@
 
 #include "types.h"
 
-// Holds a size, a stride or an index for each of the dimensions [block, plane, row, column].
+#define MAP_OUTER_AXES 4
+
+// Holds a size, a stride or an index for each of the dimensions [block, plane, row, column], and
+// for those outside the block, from the innermost. Only a variant with HAS_OUTER_AXES reads those.
 typedef struct map_axes {
     i64 block, plane, row, column;
+    i64 outer[MAP_OUTER_AXES];
 } map_axes;
 
 #define MAP_MAX_OPERANDS 8
@@ -18,8 +22,9 @@ typedef struct map_args {
 } map_args;
 
 // With MAP_VEC4S set to one of these, a GPU's work-item takes four aligned neighbouring elements.
-#define VEC4S_FLAT 1    // every operand is one dense row
-#define VEC4S_IN_ROWS 2 // each is dense along the rows, or repeats one element there
+#define VEC4S_FLAT 1      // every operand is one dense row
+#define VEC4S_IN_ROWS 2   // each is dense along the rows, or repeats one element there
+#define VEC4S_WITH_REST 3 // as VEC4S_IN_ROWS, for a single row that ends within a vec4
 
 // FIXED_STRIDES has each operand's stride along a row, with that of y in the lowest bits.
 #define BITS_A_STRIDE 2

@@ -3,7 +3,7 @@
 // GPU.
 //     MAP map_affine(span y, span x, affine_scalars s) { put(y, ...get(x)...); }
 // The build wraps it in the kernel of map_kernel.h, and sb_map launches that. There are up to eight
-// operands of one shape [block, plane, row, column], each with its own strides.
+// operands of one shape [..., block, plane, row, column], each with its own strides.
 #pragma once
 
 #include "../args/map.h"
@@ -58,15 +58,30 @@ INLINE void put(span y, vreal x) {
     put_bits(y, v_canonical(x));
 }
 
-// Returns the indices of the first element in row i of the grid [blocks * planes * rows, columns].
+// Returns the indices of the first element in row i of the grid, whose rows are all other axes.
 INLINE map_axes row_indices(long i, map_axes sizes) {
     index_pair in_plane = split_index(i, sizes.row);
     index_pair in_block = split_index(in_plane.outer, sizes.plane);
     map_axes at = {in_block.outer, in_block.inner, in_plane.inner, 0};
+#ifdef HAS_OUTER_AXES
+    index_pair rest = split_index(at.block, sizes.block);
+    at.block = rest.inner;
+    UNROLL
+    for (int d = 0; d < MAP_OUTER_AXES; d++) {
+        rest = split_index(rest.outer, sizes.outer[d]);
+        at.outer[d] = rest.inner;
+    }
+#endif
     return at;
 }
 
 INLINE long element_offset(map_axes strides, map_axes at, long column) {
-    return at.block * strides.block + at.plane * strides.plane + at.row * strides.row +
-           column * strides.column;
+    long offset = at.block * strides.block + at.plane * strides.plane + at.row * strides.row +
+                  column * strides.column;
+#ifdef HAS_OUTER_AXES
+    UNROLL
+    for (int d = 0; d < MAP_OUTER_AXES; d++)
+        offset += at.outer[d] * strides.outer[d];
+#endif
+    return offset;
 }

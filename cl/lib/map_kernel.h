@@ -1,5 +1,5 @@
-// The kernel around a MAP function. The grid is [blocks * planes * rows, columns]. A work-item
-// takes a patch of it on a CPU, and one element on a GPU. A variant may define one of
+// The kernel around a MAP function. The grid is [all other axes, columns]. A work-item takes a
+// patch of it on a CPU, and one element on a GPU. A variant may define HAS_OUTER_AXES, and one of
 //     FIXED_STRIDES  the operands' strides along a row, as constants
 //     MAP_VEC4S      a GPU's work-item takes four neighbouring elements: see args/map.h
 //     NARROW_GRID    a GPU's work-item takes several elements of a row, the grid's width apart
@@ -22,6 +22,15 @@
 #define BUFFER_OF(x, t) TENSOR(x##_element, x)
 #define ADDRESS_OF(x, t) (DATA(x) + element_offset(args.strides[t], at, j))
 
+#if MAP_VEC4S == VEC4S_WITH_REST
+#define ELEMENTS_LEFT ((int)smaller(args.sizes.column - j, 4))
+#define LOAD_DENSE(address) load_vec4(address, 1, ELEMENTS_LEFT)
+#define STORE_DENSE(address, values) store_vec4(address, 1, ELEMENTS_LEFT, values)
+#else
+#define LOAD_DENSE load_aligned
+#define STORE_DENSE store_aligned
+#endif
+
 #if MAP_VEC4S == VEC4S_FLAT
 #define LOAD(x, t)                                                                                 \
     elements x##_address = ELEMENTS(DATA(x) + j);                                                  \
@@ -29,14 +38,14 @@
 #else
 #define LOAD(x, t)                                                                                 \
     elements x##_address = ELEMENTS(ADDRESS_OF(x, t));                                             \
-    vec4 x##_values = args.strides[t].column ? load_aligned(x##_address)                           \
+    vec4 x##_values = args.strides[t].column ? LOAD_DENSE(x##_address)                             \
                                              : vec4_of((real4)(load_element(x##_address)));
 #endif
 #define NOT_SET(x, t) bool x##_is_set = false;
 #define PART_OF(x, t) ((span){&x##_values.part[part], &x##_is_set})
 #define STORE(x, t)                                                                                \
     if (x##_is_set)                                                                                \
-        store_aligned(x##_address, x##_values);
+        STORE_DENSE(x##_address, x##_values);
 
 #ifdef FIXED_STRIDES
 #define STRIDE(t) ((FIXED_STRIDES >> BITS_A_STRIDE * t) & ((1 << BITS_A_STRIDE) - 1))

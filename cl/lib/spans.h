@@ -16,10 +16,13 @@ INLINE vreal v_odds(vreal a, vreal b) {
 #else
 #if SB_LANES == 4
 #define LANE_INDEX ((int4)(0, 1, 2, 3))
+#define v_reversed(x) ((x).s3210)
 #elif SB_LANES == 8
 #define LANE_INDEX ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
+#define v_reversed(x) ((x).s76543210)
 #else
 #define LANE_INDEX ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define v_reversed(x) ((x).sfedcba9876543210)
 #endif
 #define v_load_private(p) PASTE(vload, SB_LANES)(0, p)
 #define v_store_private(p, x) PASTE(vstore, SB_LANES)(x, 0, p)
@@ -74,6 +77,8 @@ RARE_PATH vreal load_lanes(global const real *p, long stride, long count, vreal 
     // The second load ends at the last element that is needed, so it reads nothing past the end.
     if (stride == 2 && count >= SB_LANES)
         return (vreal)(v_load(p).even, v_load(p + SB_LANES - 1).odd);
+    if (stride == -1 && count >= SB_LANES)
+        return v_reversed(v_load(p - (SB_LANES - 1)));
 #endif
     NO_UNROLL
     for (int lane = 0; lane < (int)smaller(count, SB_LANES); lane++)

@@ -1,4 +1,4 @@
-// The kernel around a typed MAP function: see typed_map.h. The grid is [blocks * planes * rows,
+// The kernel around a typed MAP function: see typed_map.h. The grid is [all other axes,
 // columns], and a work-item takes a patch of it, one element at a time. The build appends this file
 // to every program that has such a function, and defines TYPED_MAP_FUNCTION and the macros that
 // map_kernel.h lists.

@@ -1,5 +1,5 @@
-// Launches a MAP function. It reduces the operands to the four dimensions of the kernel, and then
-// picks the grid and the variant that suit their strides.
+// Launches a MAP function. It merges the operands' dimensions where it can, and then picks the grid
+// and the variant that suit their strides.
 #include "schedule/elementwise/map.h"
 #include "schedule/grid.h"
 #include "schedule/layout.h"
@@ -17,7 +17,8 @@ enum {
     ELEMENTS_PER_UNIT = 1 << 13, // so many fill a compute unit even with a narrow grid
 };
 // The kernel has these dimensions, from the densest outward.
-enum { COLUMN, ROW, PLANE, BLOCK, KERNEL_RANK };
+enum { COLUMN, ROW, PLANE, BLOCK, OUTER };
+_Static_assert(OUTER + MAP_OUTER_AXES == SB_MAX_RANK, "one launch takes every dimension");
 
 typedef struct dimension {
     int64_t size, strides[OPERANDS];
@@ -84,7 +85,15 @@ static int operand_count(const map_plan *plan) {
 }
 
 static int64_t plane_count(const map_plan *plan) {
-    return plan->dims[BLOCK].size * plan->dims[PLANE].size;
+    int64_t count = 1;
+    for (int d = PLANE; d < SB_MAX_RANK; d++)
+        count *= plan->dims[d].size;
+    return count;
+}
+
+// Most tensors merge into four dimensions, and their variant saves the divisions for the others.
+static sb_task for_rank(const map_plan *plan, sb_task task) {
+    return plan->dims[OUTER].size > 1 ? sb_with_define(task, "HAS_OUTER_AXES", 1) : task;
 }
 
 static map_args args_of(const map_plan *plan) {
@@ -103,13 +112,18 @@ static map_args args_of(const map_plan *plan) {
     for (int t = 0; t < operand_count(plan); t++)
         args.strides[t] = (map_axes){dims[BLOCK].strides[t], dims[PLANE].strides[t],
                                      dims[ROW].strides[t], dims[COLUMN].strides[t]};
+    for (int d = 0; d < MAP_OUTER_AXES && dims[OUTER].size > 1; d++) {
+        args.sizes.outer[d] = dims[OUTER + d].size;
+        for (int t = 0; t < operand_count(plan); t++)
+            args.strides[t].outer[d] = dims[OUTER + d].strides[t];
+    }
     return args;
 }
 
 static void launch_rows(sb_call *call, const map_plan *plan, sb_task task, int64_t columns) {
     const map_args args = args_of(plan);
     task.args = &args;
-    sb_launch_grid(call, task,
+    sb_launch_grid(call, for_rank(plan, task),
                    (sb_grid){.rows = plane_count(plan) * plan->dims[ROW].size,
                              .columns = columns,
                              .iterations = plan->iterations});
@@ -121,7 +135,7 @@ static bool find_transposition(dimension *dims, int64_t edge) {
     const dimension *column = &dims[COLUMN];
     if (edge == 1 || column->strides[0] != 1 || column->strides[1] == 1 || column->size < edge)
         return false;
-    for (int d = ROW; d < KERNEL_RANK; d++) {
+    for (int d = ROW; d < SB_MAX_RANK; d++) {
         if (dims[d].strides[1] != 1 || dims[d].size < edge)
             continue;
         dimension dense = dims[d];
@@ -138,13 +152,13 @@ static void launch_transposition(sb_call *call, const map_plan *plan) {
     if (sb_target_of(call)->gpu) {
         int64_t across = sb_blocks_of(columns, GPU_SQUARE);
         sb_launch(
-            call, (sb_task){{SB_KERNEL(copy_squares)}, .args = &args},
+            call, for_rank(plan, (sb_task){{SB_KERNEL(copy_squares)}, .args = &args}),
             (sb_range){.groups = plane_count(plan) * sb_blocks_of(rows, GPU_SQUARE) * across,
                        .iterations = 2 * GPU_SQUARE * GPU_SQUARE / sb_target_of(call)->group_size,
                        .plan = {.columns = across}});
         return;
     }
-    sb_launch_grid(call, (sb_task){{SB_KERNEL(copy_transposed)}, .args = &args},
+    sb_launch_grid(call, for_rank(plan, (sb_task){{SB_KERNEL(copy_transposed)}, .args = &args}),
                    (sb_grid){.rows = plane_count(plan) * sb_blocks_of(rows, lanes),
                              .columns = columns,
                              .iterations = 4 * lanes,
@@ -162,25 +176,15 @@ static int vec4s_of(const sb_call *call, const map_plan *plan) {
     for (int t = 0; t < operand_count(plan); t++) {
         int64_t stride = dims[COLUMN].strides[t];
         bool aligned = sb_is_aligned(call, &plan->operands.tensors[t]);
-        for (int d = ROW; d < KERNEL_RANK; d++)
+        for (int d = ROW; d < SB_MAX_RANK; d++)
             aligned = aligned && dims[d].strides[t] % 4 == 0;
         if (stride != 0 && !(stride == 1 && aligned))
             return 0;
         flat = flat && stride == 1;
     }
+    if (dims[COLUMN].size % 4)
+        return VEC4S_WITH_REST;
     return flat ? VEC4S_FLAT : VEC4S_IN_ROWS;
-}
-
-// The last elements of a single row, which fill no vec4, take a launch of their own.
-static void launch_vec4s(sb_call *call, map_plan plan, int vec4s) {
-    dimension *column = &plan.dims[COLUMN];
-    int64_t rest = column->size % 4;
-    column->size -= rest;
-    launch_rows(call, &plan, sb_with_define(plan.task, "MAP_VEC4S", vec4s), column->size / 4);
-    for (int t = 0; t < operand_count(&plan); t++)
-        plan.operands.tensors[t].offset += column->size * column->strides[t];
-    column->size = rest;
-    launch_rows(call, &plan, plan.task, rest);
 }
 
 // Without vec4s, a GPU's work-item spends more on finding its row than on moving one element. In a
@@ -287,7 +291,8 @@ static void launch(sb_call *call, map_plan *plan) {
                                                            : 1))
         launch_transposition(call, plan);
     else if (vec4s)
-        launch_vec4s(call, *plan, vec4s);
+        launch_rows(call, plan, sb_with_define(plan->task, "MAP_VEC4S", vec4s),
+                    sb_blocks_of(plan->dims[COLUMN].size, 4));
     else if (suits_narrow_grid(call, plan))
         launch_narrow_grid(call, *plan);
     else if (can_join_rows(call, plan))
@@ -305,20 +310,6 @@ void sb_map_looping(sb_call *call, sb_task task, const sb_map_operands *operands
     map_plan plan = {.task = task, .operands = *operands, .iterations = iterations};
     simplify(plan.dims, operands->tensors, operand_count(&plan));
     launch(call, &plan);
-
-    // Dimensions beyond the kernel's four, which are rare, take a launch for each further index.
-    int64_t launches = 1;
-    for (int d = KERNEL_RANK; d < SB_MAX_RANK; d++)
-        launches *= plan.dims[d].size;
-    for (int64_t index = 1; index < launches; index++) {
-        plan.operands = *operands;
-        int64_t rest = index;
-        for (int d = KERNEL_RANK; d < SB_MAX_RANK; rest /= plan.dims[d++].size)
-            for (int t = 0; t < operand_count(&plan); t++)
-                plan.operands.tensors[t].offset +=
-                    rest % plan.dims[d].size * plan.dims[d].strides[t];
-        launch(call, &plan);
-    }
 }
 
 void sb_map(sb_call *call, sb_task task, const sb_map_operands *operands) {

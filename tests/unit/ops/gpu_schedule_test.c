@@ -25,6 +25,18 @@ Test(gpu_schedule, a_deep_first_slice_keeps_the_order) {
     check_matmul(12, 12, 270000);
 }
 
+Test(gpu_schedule, a_copy_takes_one_launch_whatever_its_axes) {
+    sb_tensor x, y;
+    OK(sb_tensor_create(context, &x, SB_FLOAT32, SB_SHAPE(3, 3, 3, 3, 3, 3, 3, 3)));
+    OK(sb_tensor_create(context, &y, SB_FLOAT32, x.rank, x.shape));
+    shim.launches = 0;
+    OK(sb_fill(context, x, 1)); // The last vec4 is not full.
+    for (int d = 0; d < x.rank; d += 2)
+        x = sb_transpose(x, d, d + 1);
+    OK(sb_copy(context, y, x));
+    cr_expect_eq(shim.launches, 2);
+}
+
 Test(gpu_schedule, heads_that_are_transposed_take_one_launch) {
     sb_tensor x, scores;
     OK(sb_tensor_create(context, &x, SB_FLOAT32, SB_SHAPE(3, 20, 5, 8)));
