@@ -1,4 +1,4 @@
-// Arguments of interpolation.cl. All tensors but dy are dense.
+// Arguments of interpolation.cl and padding.cl. Tensors are dense unless they come with strides.
 #pragma once
 
 #include "types.h"
@@ -40,3 +40,27 @@ typedef struct share_args {
     sampled_axis depth, row, column;
     i64 adds; // whether the share is added to dx, or replaces it
 } share_args;
+
+// `before` outputs lie in front of the first input, and a negative number crops. An axis that the
+// tensors lack has one input and one output.
+typedef struct padded_axis {
+    i64 inputs, outputs, before;
+} padded_axis;
+
+typedef struct padding_args {
+    launch_plan plan;
+    tensor_arg y; // [planes, outputs of each axis]
+    tensor_arg x; // [planes, inputs of each axis]
+    padded_axis depth, row, column;
+    u32 types; // of both
+    u32 repeats_edge;
+} padding_args;
+
+typedef struct unpadding_args {
+    launch_plan plan;
+    tensor_arg dx; // [outer, inputs, inner]
+    tensor_arg dy; // [outer, outputs, inner]
+    padded_axis axis;
+    u32 types; // of both
+    u32 repeats_edge;
+} unpadding_args;

@@ -1,32 +1,19 @@
-// Padding by reflection or repetition, as copies and sums of views.
+// Padding by reflection or repetition, with cl/conv/padding.cl.
 #include "ops/compose.h"
 #include "ops/conv/geometry.h"
-#include "schedule/elementwise/copy.h"
+#include "schedule/elementwise/float64.h"
+#include "schedule/elementwise/typed_map.h"
+#include "schedule/grid.h"
+#include "schedule/layout.h"
 
-// Along each axis, y has three zones: the padding before x, x itself, and the padding after it.
-enum { BEFORE, WITHIN, AFTER, ZONES };
+enum { UNPADDING_ITERATIONS = 12 }; // for an input that up to three outputs copy
 
-// The outputs of one zone. From `first` on, they read the inputs source, source + step and so on.
-typedef struct strip {
-    int64_t first, count, source, step;
-} strip;
-
-static strip strip_of(int zone, sb_tensor y, sb_tensor x, int axis, const sb_padding *padding) {
-    const int64_t n = x.shape[axis], before = padding->before[axis - 2], size = y.shape[axis];
-    const int64_t bounds[] = {0, sb_clamped(before, 0, size), sb_clamped(before + n, 0, size),
-                              size};
-    const int64_t first = bounds[zone], count = bounds[zone + 1] - first, index = first - before;
-    const int64_t edge = zone == BEFORE ? 0 : n - 1;
-    const int64_t step = zone == WITHIN ? 1 : padding->repeats_edge ? 0 : -1;
-    return (strip){
-        .first = first, .count = count, .source = edge + step * (index - edge), .step = step};
-}
-
-static sb_tensor sources_of(sb_tensor x, int axis, strip s) {
-    x.offset += s.source * x.strides[axis];
-    x.strides[axis] *= s.step;
-    x.shape[axis] = s.count;
-    return x;
+// Describes axis d of the tensors. They lack it if it is one of the first two.
+static padded_axis axis_of(sb_tensor y, sb_tensor x, int d, const sb_padding *padding) {
+    if (d < 2)
+        return (padded_axis){.inputs = 1, .outputs = 1};
+    return (padded_axis){
+        .inputs = x.shape[d], .outputs = y.shape[d], .before = padding->before[d - 2]};
 }
 
 static bool check_padding(sb_call *call, sb_tensor y, sb_tensor x, const sb_padding *padding) {
@@ -49,38 +36,41 @@ sb_status sb_pad(sb_context *context, sb_tensor y, sb_tensor x, const sb_padding
     sb_call call = sb_call_begin(context, "sb_pad");
     sb_check(&call, "x", x, x.dtype, SB_IN);
     sb_check(&call, "y", y, x.dtype, SB_OUT);
-    if (!check_padding(&call, y, x, padding))
+    if (!check_padding(&call, y, x, padding) || sb_element_count(y) == 0)
         return sb_call_end(&call);
-    // Each combination of zones is a box, which is one copy.
-    int boxes = 1;
-    for (int d = 2; d < x.rank; d++)
-        boxes *= ZONES;
-    for (int box = 0; box < boxes; box++) {
-        sb_tensor to = y, from = x;
-        for (int d = 2, zones = box; d < x.rank; d++, zones /= ZONES) {
-            const strip s = strip_of(zones % ZONES, y, x, d, padding);
-            to = sb_slice(to, d, s.first, s.count);
-            from = sources_of(from, d, s);
-        }
-        sb_run_copy(&call, to, from);
-    }
+    const sb_tensor result = sb_dense_output(&call, y);
+    x = sb_dense_input(&call, x);
+    const int last = x.rank - 1;
+    const sb_task task =
+        SB_TASK(pad_rows, .y = {&result}, .x = {&x}, .depth = axis_of(y, x, last - 2, padding),
+                .row = axis_of(y, x, last - 1, padding), .column = axis_of(y, x, last, padding),
+                .types = x.dtype, .repeats_edge = padding->repeats_edge);
+    sb_launch_grid(
+        &call, sb_for_types(&call, task, x.dtype, 0, sb_element_count(y)),
+        (sb_grid){.rows = sb_element_count(y) / y.shape[last], .columns = y.shape[last]});
+    sb_commit_output(&call, y, result);
     return sb_call_end(&call);
 }
 
-// Undoes the padding of one axis, which is the only one along which dx and dy differ.
-static void unpad_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int axis,
+// Undoes the padding of axis d, which is the only one along which dense dx and dy differ.
+static void unpad_axis(sb_call *call, sb_tensor dx, sb_tensor dy, int d,
                        const sb_padding *padding) {
-    sb_run_fill(call, dx, 0);
-    for (int zone = BEFORE; zone < ZONES; zone++) {
-        strip s = strip_of(zone, dy, dx, axis, padding);
-        // Outputs that share a source are added one after another.
-        const int64_t end = s.first + s.count;
-        s.count = s.step == 0 ? 1 : s.count;
-        for (; s.first < end && sb_call_ok(call); s.first += s.count) {
-            const sb_tensor sums = sources_of(dx, axis, s);
-            SB_STEP(call, sb_add, sums, sums, sb_slice(dy, axis, s.first, s.count));
-        }
-    }
+    const padded_axis axis = axis_of(dy, dx, d, padding);
+    int64_t inner = 1;
+    for (int later = d + 1; later < dx.rank; later++)
+        inner *= dx.shape[later];
+    const int64_t columns = inner == 1 ? axis.inputs : inner;
+    const int64_t margins = sb_clamped(axis.before, 0, axis.outputs) +
+                            sb_clamped(axis.outputs - axis.before - axis.inputs, 0, axis.outputs);
+    sb_task task = SB_TASK(unpad_axis, .dx = {&dx}, .dy = {&dy}, .axis = axis, .types = dx.dtype,
+                           .repeats_edge = padding->repeats_edge);
+    task = sb_with_define(task, "IS_LAST_AXIS", inner == 1);
+    task = dx.dtype == SB_FLOAT64 ? sb_in_float64(call, task) : task;
+    sb_launch_grid(
+        call, sb_for_types(call, task, dx.dtype, 0, sb_element_count(dx)),
+        (sb_grid){.rows = sb_element_count(dx) / columns,
+                  .columns = columns,
+                  .iterations = UNPADDING_ITERATIONS + (padding->repeats_edge ? 3 * margins : 0)});
 }
 
 sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
@@ -88,14 +78,17 @@ sb_status sb_pad_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
     sb_call call = sb_call_begin(context, "sb_pad_backward");
     sb_check(&call, "dx", dx, sb_working_type(dy), SB_OUT);
     sb_check(&call, "dy", dy, sb_working_type(dy), SB_IN);
-    if (!check_padding(&call, dy, dx, padding))
+    if (!check_padding(&call, dy, dx, padding) || sb_element_count(dx) == 0)
         return sb_call_end(&call);
-    for (int d = dx.rank - 1; d >= 2; d--) {
+    dy = sb_dense_input(&call, dy);
+    for (int d = dx.rank - 1; d >= 2 && sb_call_ok(&call); d--) {
         sb_tensor unpadded = dy;
         unpadded.shape[d] = dx.shape[d];
-        unpadded = d == 2 ? dx : sb_scratch(&call, dx.dtype, dx.rank, unpadded.shape);
+        unpadded = d == 2 ? sb_dense_output(&call, dx)
+                          : sb_scratch(&call, dx.dtype, dx.rank, unpadded.shape);
         unpad_axis(&call, unpadded, dy, d, padding);
         dy = unpadded;
     }
+    sb_commit_output(&call, dx, dy);
     return sb_call_end(&call);
 }
