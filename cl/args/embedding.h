@@ -10,6 +10,13 @@ typedef struct gather_args {
     i64 indices_per_row; // add_gathered_rows only
 } gather_args;
 
+typedef struct addressed_rows_args {
+    launch_plan plan;
+    tensor_arg rows;      // [n, width]
+    tensor_arg x;         // has an offset of 0, and its rows are dense
+    tensor_arg addresses; // [n]: of a row in x, or negative for a row of zeros
+} addressed_rows_args;
+
 // The index at position i adds row (first_position + i) / repeat.
 typedef struct scatter_source {
     u32 first_position, repeat;

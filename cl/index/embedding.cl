@@ -24,6 +24,23 @@ KERNEL gather_rows(gather_args args, TENSOR(real, rows), TENSOR(const real, tabl
     }
 }
 
+#define ROWS_AHEAD 16
+
+// The grid is [n, width].
+KERNEL gather_addressed_rows(addressed_rows_args args, TENSOR(real, rows), TENSOR(const real, x),
+                             TENSOR(const long, addresses)) {
+    patch mine = my_patch(args.plan);
+    long width = args.plan.columns;
+    FOR_EACH_ROW (i, mine) {
+        const long address = DATA(addresses)[i];
+        FOR_EACH_SPAN (j, mine) {
+            PREFETCH(DATA(x) + DATA(addresses)[smaller(i + ROWS_AHEAD, mine.row_end - 1)] + j);
+            store_span(DATA(rows) + i * width + j, width - j,
+                       address < 0 ? V(0.0f) : load_span(DATA(x) + address + j, width - j));
+        }
+    }
+}
+
 // The grid is [n, width], and indices is [n, indices_per_row].
 KERNEL add_gathered_rows(gather_args args, TENSOR(real, rows), TENSOR(const real, table),
                          TENSOR(const int, indices)) {

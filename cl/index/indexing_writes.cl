@@ -88,12 +88,44 @@ KERNEL write_in_order(index_write_args args, TENSOR(uchar, x), TENSOR(const ucha
     }
 }
 
+#if HAS_DENSE_LINES
+#define STEP(tensor) 1
+#else
+#define STEP(tensor) args.tensor##_strides.n
+#endif
 #define IN_LINE(tensor, type, k)                                                                   \
     ELEMENT(tensor, type,                                                                          \
-            i *args.tensor##_strides.outer + (k)*args.tensor##_strides.n +                         \
-                j * args.tensor##_strides.inner)
+            i *args.tensor##_strides.outer + (k)*STEP(tensor) + j * args.tensor##_strides.inner)
+#define INDEX_AT(k) load_integer(IN_LINE(indices, OPERAND_TYPE(args, 1), k))
 
-// The grid is [outer, inner]. Lines along n are independent, so no address is needed.
+INLINE void move_element(element chosen, element value, uint operation) {
+    if (operation == WRITE_TO_VALUES)
+        store_bits(value, load_bits(chosen));
+    else if (operation != WRITE_REPLACE)
+        store_bits(chosen,
+                   combined_bits(operation, load_bits(chosen), load_bits(value), chosen.type));
+    else
+        store_bits(chosen, load_bits(value));
+}
+
+// Does what move_element does and returns true, or does nothing where a sum of float32 is a NaN.
+// The next element may wait for this sum, and a branch, unlike a selection, does not delay it.
+INLINE bool moved_plainly(element chosen, element value, uint operation) {
+    if (operation != WRITE_ADD || chosen.type != TYPE_FLOAT32) {
+        move_element(chosen, value, operation);
+        return true;
+    }
+    const real sum = v_add(v_from_bits(load_bits(chosen)), v_from_bits(load_bits(value)));
+    if (v_is_nan(sum))
+        return false;
+    store_bits(chosen, v_bits(sum));
+    return true;
+}
+
+#define INDICES_AHEAD 32
+
+// The grid is [outer, inner]. Lines along n are independent, so no address is needed. The innermost
+// loop leaves all that is unusual to the one around it.
 KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
                     TENSOR(const uchar, indices), TENSOR(int, fault)) {
     patch mine = my_patch(args.plan);
@@ -102,25 +134,29 @@ KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
         FOR_EACH_SPAN (j, mine) {
             IN_ORDER
             for (long k = 0; k < args.n; k++) {
-                const long given = load_integer(IN_LINE(indices, OPERAND_TYPE(args, 1), k));
-                const long index = given < 0 && args.from_end ? given + args.limit : given;
+                IN_ORDER
+                for (; k < args.n && (ulong)INDEX_AT(k) < (ulong)args.limit; k++) {
+#if HAS_LONG_LINES
+                    const long later = INDEX_AT(smaller(k + INDICES_AHEAD, args.n - 1));
+                    PREFETCH_NEAR(x_buffer + IN_LINE(x, X_TYPE, later).index * type_size(X_TYPE));
+#endif
+                    if (!moved_plainly(IN_LINE(x, X_TYPE, INDEX_AT(k)), IN_LINE(values, X_TYPE, k),
+                                       operation))
+                        break;
+                }
+                if (k == args.n)
+                    break;
+                const long given = INDEX_AT(k);
                 const element value = IN_LINE(values, X_TYPE, k);
-                if ((ulong)index >= (ulong)args.limit) {
-                    report_fault(DATA(fault), args.op,
-                                 args.from_end ? FAULT_SIGNED_INDEX : FAULT_INDEX, given,
-                                 args.limit, (i * args.n + k) * args.plan.columns + j);
-                    if (operation == WRITE_TO_VALUES)
-                        store_bits(value, 0);
+                const long index = given < 0 && args.from_end ? given + args.limit : given;
+                if ((ulong)index < (ulong)args.limit) {
+                    move_element(IN_LINE(x, X_TYPE, index), value, operation);
                     continue;
                 }
-                const element chosen = IN_LINE(x, X_TYPE, index);
+                report_fault(DATA(fault), args.op, args.from_end ? FAULT_SIGNED_INDEX : FAULT_INDEX,
+                             given, args.limit, (i * args.n + k) * args.plan.columns + j);
                 if (operation == WRITE_TO_VALUES)
-                    store_bits(value, load_bits(chosen));
-                else if (operation != WRITE_REPLACE)
-                    store_bits(chosen, combined_bits(operation, load_bits(chosen), load_bits(value),
-                                                     X_TYPE));
-                else
-                    store_bits(chosen, load_bits(value));
+                    store_bits(value, 0);
             }
         }
     }

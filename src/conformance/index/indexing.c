@@ -164,6 +164,7 @@ static const sb_case cases[] = {
     {&along_rows, {2, 5, 9}, SB_FLOAT32},
     {&along_rows, {2, 5, 9}, SB_FLOAT64, SB_SPECIAL},
     {&along_rows, {2, 3, 7}, SB_INT16},
+    {&along_rows, {2, 33000, 8200}, SB_FLOAT32, SB_SPECIAL | SB_LARGE}, // a CPU prefetches
     {&down_columns, {9, 3, 4}, SB_FLOAT32, SB_TIES},
     {&down_columns, {9, 3, 4}, SB_FLOAT64},
 };

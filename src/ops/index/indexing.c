@@ -3,6 +3,7 @@
 #include "ops/index/indices.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/typed_map.h"
+#include "schedule/index/embedding.h"
 #include "schedule/index/indexing.h"
 #include "schedule/layout.h"
 
@@ -110,13 +111,23 @@ static selection select_along(sb_call *call, sb_tensor x, sb_tensor indices, int
 }
 
 static void read_selection(sb_call *call, sb_tensor y, sb_tensor x, selection chosen) {
-    for (int d = 0; d < chosen.row_rank; d++)
-        chosen.addresses = sb_insert_axis(chosen.addresses, -1);
-    if (sb_element_count(x) == 0)
+    if (!sb_call_ok(call))
+        return;
+    const int first = chosen.view.rank - chosen.row_rank;
+    const sb_tensor row = sb_strided(chosen.view, 0, chosen.row_rank, chosen.view.shape + first,
+                                     chosen.view.strides + first);
+    const int64_t count = sb_element_count(chosen.addresses), width = sb_element_count(row);
+    if (sb_element_count(x) == 0) {
         sb_run_fill(call, y, 0);
-    else
+    } else if (width > 1 && sb_element_size(y.dtype) == sizeof(float) && sb_is_dense(row) &&
+               sb_is_dense(y)) {
+        sb_run_gather_at(call, sb_reshape(y, SB_SHAPE(count, width)), row, chosen.addresses);
+    } else {
+        for (int d = 0; d < chosen.row_rank; d++)
+            chosen.addresses = sb_insert_axis(chosen.addresses, -1);
         sb_map_typed(call, SB_MAP_WITH(map_gather, 0),
                      SB_TENSORS(y, chosen.view, chosen.addresses));
+    }
 }
 
 // Returns WRITE_REPLACE, which is 0, unless exactly one of the COMBINING flags is set.

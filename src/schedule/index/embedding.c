@@ -11,6 +11,12 @@ void sb_run_gather(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor ind
                    (sb_grid){.rows = sb_element_count(indices), .columns = sb_row_width(table)});
 }
 
+void sb_run_gather_at(sb_call *call, sb_tensor rows, sb_tensor x, sb_tensor addresses) {
+    sb_launch_grid(
+        call, SB_TASK(gather_addressed_rows, .rows = {&rows}, .x = {&x}, .addresses = {&addresses}),
+        (sb_grid){.rows = rows.shape[0], .columns = rows.shape[1]});
+}
+
 void sb_run_gather_add(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor indices,
                        int64_t ignore) {
     sb_launch_grid(call,

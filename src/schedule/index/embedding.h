@@ -6,6 +6,9 @@
 
 void sb_run_gather(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor indices,
                    int64_t ignore);
+// Copies the dense rows of 32-bit elements that start at int64 addresses[n] in x, to rows[n,
+// width].
+void sb_run_gather_at(sb_call *call, sb_tensor rows, sb_tensor x, sb_tensor addresses);
 // Each row is the sum of the table's rows at one row of indices[rows, k].
 void sb_run_gather_add(sb_call *call, sb_tensor rows, sb_tensor table, sb_tensor indices,
                        int64_t ignore);

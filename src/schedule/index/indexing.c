@@ -10,6 +10,7 @@ enum {
     WIDEST_STRIP = 1024,
     ITERATIONS_PER_ELEMENT = 2,
     MOST_LINES_ACROSS = 8,
+    CACHED_LINE = 1 << 15, // elements; in a longer line of x, the kernel prefetches
 };
 
 sb_tensor sb_addresses_of(sb_call *call, sb_tensor x) {
@@ -122,12 +123,17 @@ bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indice
         ITERATIONS_PER_ELEMENT * n > sb_iteration_budget(call))
         return false;
     const uint32_t types = sb_types_of(SB_TENSORS(x, indices), 2);
-    const sb_task task =
+    sb_task task =
         SB_TASK(follow_lines, .x = {&x}, .values = {&values}, .indices = {&indices},
                 .fault = {&call->context->fault}, .x_strides = strides_of(&x),
                 .values_strides = strides_of(&values), .indices_strides = strides_of(&indices),
                 .n = n, .limit = limit, .types = types, .operation = operation,
                 .op = sb_expect_fault(call), .from_end = from_end);
+    const bool has_dense_lines = sb_is_worth_a_variant(call, sb_element_count(indices)) &&
+                                 x.strides[1] == 1 && values.strides[1] == 1 &&
+                                 indices.strides[1] == 1;
+    task = sb_with_define(task, "HAS_DENSE_LINES", has_dense_lines);
+    task = sb_with_define(task, "HAS_LONG_LINES", has_dense_lines && limit > CACHED_LINE);
     sb_launch_grid(call,
                    sb_for_types(call, with_arithmetic(call, task, x.dtype, operation), types,
                                 operation, sb_element_count(indices)),
