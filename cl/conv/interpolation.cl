@@ -167,6 +167,8 @@ KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const real, dy),
                 IN_ORDER
                 for (int r = down.first; r < down.end; r++) {
                     global const real *dy = plane + d * depth.stride + r * row.stride;
+                    PREFETCH(dy + first_lane(first) * column.stride + AHEAD);
+                    PREFETCH(dy + first_lane(first) * column.stride + AHEAD + SB_LANES);
                     const vreal of_depth = WEIGHT(depth, d), of_row = WEIGHT(row, r);
                     IN_ORDER
                     for (vi32 c = first; v_any(c < end); c += 1) {

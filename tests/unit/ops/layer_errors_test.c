@@ -29,6 +29,9 @@ Test(layer_errors, vision) {
     NAMES(sb_batch_norm(context, FLOATS(2, 3), FLOATS(2, 3), SB_NONE, SB_NONE,
                         &(sb_batch_norm_options){.frozen = true}),
           "running_mean");
+    NAMES(sb_interpolate_backward_share(context, FLOATS(1, 4, 2, 2), x, 4,
+                                        &(sb_interpolation){.mode = SB_LINEAR}),
+          "must be from 0 to 3");
 }
 
 Test(layer_errors, text) {
