@@ -18,8 +18,10 @@ void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid) {
     int64_t vector_iterations = sb_larger(grid.iterations, 4) * (scalar ? 1 : lanes + 1);
     int64_t vectors = 1, rows = 1;
     if (!target->gpu) {
-        int64_t patch = sb_clamped(PATCH_VECTORS / sb_larger(grid.iterations / 4, 1), 1,
-                                   sb_iteration_budget(call) / vector_iterations);
+        const int64_t wanted = grid.patch_vectors
+                                   ? grid.patch_vectors
+                                   : PATCH_VECTORS / sb_larger(grid.iterations / 4, 1);
+        int64_t patch = sb_clamped(wanted, 1, sb_iteration_budget(call) / vector_iterations);
         int64_t widest =
             grid.patch_columns ? sb_smaller(grid.patch_columns, grid.columns) : grid.columns;
         vectors = sb_smaller(sb_blocks_of(widest, lanes), patch);

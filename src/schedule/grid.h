@@ -7,6 +7,7 @@ typedef struct sb_grid {
     int64_t rows, columns;
     int64_t iterations;    // for one vector; 0 means a few
     int64_t patch_columns; // the widest patch on a CPU; 0 means the usual
+    int64_t patch_vectors; // the most in a patch on a CPU; 0 means what suits the iterations
 } sb_grid;
 void sb_launch_grid(sb_call *call, sb_task task, sb_grid grid);
 

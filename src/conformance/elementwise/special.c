@@ -17,7 +17,8 @@ static void describe(sb_problem *p) {
     const int operation = p->spec->op->variant;
     // The inputs of these operations are shapes and samples of gamma and beta distributions.
     const bool takes_shapes = operation >= F64_GAMMAINC && operation <= F64_BETA_SAMPLE_SLOPE;
-    declare_float64_map(p, takes_shapes ? SB_VALUES_POSITIVE : SB_VALUES_WIDE);
+    const bool is_positive = takes_shapes || !(p->spec->flags & SB_SPECIAL);
+    declare_float64_map(p, is_positive ? SB_VALUES_POSITIVE : SB_VALUES_WIDE);
     if (operation == F64_POLYGAMMA || operation == F64_ZETA)
         p->operands[A].adjusted = often_whole;
     else if (takes_shapes && op_of(p)->binary)
@@ -63,7 +64,9 @@ static const sb_case cases[] = {
     USUAL(binary, legendre_p, LEGENDRE_P),
     USUAL(ternary, beta_sample_slope, BETA_SAMPLE_SLOPE),
     {&multivariate, {19, 3}, 0, SB_LARGE},
-    {F64_OP(unary, lgamma, LGAMMA), {128, 128}, SB_FLOAT32, FLAGS}, // a CPU vectorises this one
+    // A CPU vectorises so many elements, and takes a shortcut where none is negative.
+    {F64_OP(unary, lgamma, LGAMMA), {128, 128}, SB_FLOAT32, FLAGS},
+    {F64_OP(unary, lgamma, LGAMMA), {128, 128}, SB_FLOAT32, SB_LARGE},
 };
 // clang-format on
 FAMILY(special, cases);

@@ -15,6 +15,11 @@ enum {
     NARROW_GRID_ITERATIONS = 4,
     SHORTEST_NARROWED_ROW = 32,
     ELEMENTS_PER_UNIT = 1 << 13, // so many fill a compute unit even with a narrow grid
+    // A CPU's work-item takes this many elements of a typed kernel with few loop iterations, and
+    // always a multiple of what its vectorised loop takes at once.
+    TYPED_PATCH = 8192,
+    PLAIN_ITERATIONS = 32,
+    TYPED_PATCH_STEP = 32,
 };
 // The kernel has these dimensions, from the densest outward.
 enum { COLUMN, ROW, PLANE, BLOCK, OUTER };
@@ -120,13 +125,22 @@ static map_args args_of(const map_plan *plan) {
     return args;
 }
 
+// A typed kernel's vector is one element, but the compiler vectorises the loop over them.
+static int64_t patch_vectors(const map_plan *plan) {
+    if (!plan->task.variant.kernel->program->scalar)
+        return 0;
+    const int64_t elements = TYPED_PATCH / sb_blocks_of(plan->iterations + 1, PLAIN_ITERATIONS);
+    return sb_blocks_of(elements, TYPED_PATCH_STEP) * TYPED_PATCH_STEP;
+}
+
 static void launch_rows(sb_call *call, const map_plan *plan, sb_task task, int64_t columns) {
     const map_args args = args_of(plan);
     task.args = &args;
     sb_launch_grid(call, for_rank(plan, task),
                    (sb_grid){.rows = plane_count(plan) * plan->dims[ROW].size,
                              .columns = columns,
-                             .iterations = plan->iterations});
+                             .iterations = plan->iterations,
+                             .patch_vectors = patch_vectors(plan)});
 }
 
 // Returns whether a copy transposes squares of at least that edge. If it does, this moves the
