@@ -97,3 +97,20 @@ def on_intel():
         "SAMEBITS_DEVICE": "intel",
         "SAMEBITS_SCHEDULE": "gpu",
     }
+
+
+@pytest.fixture
+def on_emulated_gpu(tmp_path):
+    """Returns variables for a machine with the emulated GPU and PoCL, on which no device is named.
+    Its programs can import bench/idle_gpu.py."""
+    (vendors := tmp_path / "vendors").mkdir()
+    for icd in (ICDS[0], BUILD / "emulated_gpu" / "driver.icd"):
+        (vendors / icd.name).symlink_to(icd)
+    (compiler,) = DEPS.glob("debian/nvidia/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4")
+    return {
+        "OCL_ICD_VENDORS": f"{vendors}/",
+        "EMULATED_GPU_COMPILER": str(compiler.resolve()),
+        "EMULATED_GPU_CACHE": str(BUILD / "emulated_gpu" / "ptx"),
+        "SAMEBITS_DEVICE": "",
+        "PYTHONPATH": f"{os.environ['PYTHONPATH']}:{ROOT / 'bench'}",
+    }

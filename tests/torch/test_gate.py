@@ -1,20 +1,24 @@
 """The table of ops, and the gate that follows it."""
 
 import inspect
+import json
 import multiprocessing
 import re
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
 import torch.nn.functional as F
 import torch.utils.flop_counter
 import torchvision
+from processes import ROOT, printed
 
 import samebits.torch
 from samebits._library import NATIVE
+from samebits._run.traces.records import DEVICE, Reader
 from samebits.torch._gate import pytorchs_kernels
 from samebits.torch._rows import COMPLEX, EVERYTHING, OTHER_TYPES, PARTS, SPARSE, C, Composite
 from samebits.torch._table import ROWS
@@ -94,6 +98,47 @@ def test_a_forked_process_gets_the_same_results_and_errors():
     expected = results(), refusal()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert (pool.apply(results), pool.apply(refusal)) == expected
+
+
+@pytest.fixture(scope="module")
+def on_one_cpu():
+    """Returns the digest of each task of placement.py on a machine without a GPU."""
+    with pytest.MonkeyPatch.context() as patches:
+        patches.syspath_prepend(ROOT / "bench")
+        import placement
+    tasks = "cpu", "fork", "traced", "step"
+    digests = {task: placement.outcome(task)["digest"] for task in tasks}
+    return digests | {"spawn": digests["fork"]}
+
+
+def check_users_of_gpu(users, digests, launcher=(), **variables):
+    """`users` has the tasks in their order, and for each the processes that may reach the GPU."""
+    found = json.loads(*printed(*launcher, "placement.py", *users, **variables))
+    assert {task: found[task]["users"] for task in users} == users
+    assert all(found[task]["digest"] == digests.get(task, digests["cpu"]) for task in users)
+
+
+def test_beside_a_gpu_the_cpu_computes_its_own_tensors(on_emulated_gpu, on_one_cpu):
+    users = {"cpu": [], "fork": [], "traced": ["main"], "bad_index": [], "cuda": ["main"]}
+    check_users_of_gpu(users | {"cpu again": []}, on_one_cpu, **on_emulated_gpu)
+
+
+def test_a_named_gpu_computes_a_script_until_it_says_cuda(on_emulated_gpu, on_one_cpu):
+    users = {"cpu": ["main"], "fork": [], "spawn": [], "cuda": ["main"], "cpu again": []}
+    check_users_of_gpu(users, on_one_cpu, **on_emulated_gpu | {"SAMEBITS_DEVICE": "gpu"})
+
+
+def test_a_gpu_alone_computes_everything(on_emulated_gpu, on_one_cpu):
+    Path(on_emulated_gpu["OCL_ICD_VENDORS"], "pocl.icd").unlink()
+    users = {"cpu": ["main"], "fork": ["other"]}
+    check_users_of_gpu(users, on_one_cpu, **on_emulated_gpu, SAMEBITS_CPU_DRIVER="")
+
+
+def test_a_trace_does_not_name_a_gpu_that_was_not_used(on_emulated_gpu, on_one_cpu, tmp_path):
+    launcher = "-m", "samebits", "run", f"--trace={tmp_path / 'trace'}"
+    check_users_of_gpu({"step": []}, on_one_cpu, launcher, **on_emulated_gpu)
+    name = next(Reader(tmp_path / "trace").steps(0)).about[DEVICE]
+    assert "(CPU)" in name and "(GPU)" not in name
 
 
 def test_a_thread_meets_the_gate():

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from ._call import Out, Ref, Tensors, run
 from ._context import CONTEXT
 from ._library import NATIVE, address_of
+from ._placement import PLACEMENT
 from .errors import Error
 
 
@@ -47,7 +48,8 @@ def _helper_of(process: int) -> _Helper:
         variables["SAMEBITS_DEVICE"] = CONTEXT.selector
     ours, theirs = socket.socketpair()
     with theirs:
-        command, pipe = [sys.executable, "-m", __name__, str(theirs.fileno())], subprocess.PIPE
+        place, pipe = "cpu" if PLACEMENT.wants_cpu() else "device", subprocess.PIPE
+        command = [sys.executable, "-m", __name__, str(theirs.fileno()), place]
         helper = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, env=os.environ | variables, pass_fds=[theirs.fileno()]
         )
@@ -104,6 +106,7 @@ def _serve_handlers(channel: socket.socket) -> None:
 
 
 def _serve() -> None:
+    CONTEXT.prefers_cpu = sys.argv[2] == "cpu"
     channel = socket.socket(fileno=int(sys.argv[1]))
     threading.Thread(target=_serve_handlers, args=[channel], daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

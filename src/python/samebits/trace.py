@@ -9,6 +9,7 @@ from ._call import Batch
 from ._context import CONTEXT
 from ._library import ffi, lib, new
 from ._nested import leaves
+from ._placement import PLACEMENT
 from ._storage import TYPE_CODES
 from .array import Array, DeviceArray
 from .errors import DTypeError
@@ -54,7 +55,9 @@ class Trace:
         opened, level = new("sb_trace *"), lib.SB_TRACE_OPS if ops else lib.SB_TRACE_STEPS
         with CONTEXT.lock, Batch() as batch:
             batch.call("sb_trace_open", opened, batch.handle, os.fsencode(path), level)
-        self._handle = opened[0]
+        self._handle, self._has_ops = opened[0], ops
+        if ops:
+            PLACEMENT.count_op_traces(1)
 
     def _call(self, name: str, *arguments: Any) -> None:
         with CONTEXT.lock, Batch() as batch:
@@ -101,6 +104,8 @@ class Trace:
     def close(self) -> None:
         """Marks the file as complete."""
         handle, self._handle = self._handle, ffi.NULL
+        if handle and self._has_ops:
+            PLACEMENT.count_op_traces(-1)
         with CONTEXT.lock, Batch() as batch:
             batch.call("sb_trace_close", handle)
 

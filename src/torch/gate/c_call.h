@@ -80,8 +80,8 @@ class CCall : sb_aten_host {
     }
 
     sb_aten_outcome run() {
-        if (const ContextLock lock; lock.is_held)
-            return sb_aten_run(context, &request_, this, &failure);
+        if (const ContextLock lock(request_.is_on_device); lock.held)
+            return sb_aten_run(lock.held, &request_, this, &failure);
         const int64_t socket = call_service("samebits_gate::helper_socket", {})[0].toInt();
         return sb_aten_run_remotely(static_cast<int>(socket), &request_, this, &failure);
     }

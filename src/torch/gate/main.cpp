@@ -143,7 +143,13 @@ SB_API void sb_gate_set_device_generator(c10::GeneratorImpl *generator) {
 
 // OpenCL does not survive a fork, so a child must not even release a buffer.
 SB_API void sb_gate_forget_context() {
-    is_forked |= context.exchange(nullptr) != nullptr;
+    is_forked |= context || context_for_cpu;
+    context = context_for_cpu = nullptr;
+}
+
+// Makes the next op on the cpu ask Python for its context.
+SB_API void sb_gate_forget_placement() {
+    context_for_cpu = nullptr;
 }
 
 // Finds the buffer of a tensor's storage; an empty one has none. Hold the context's lock.

@@ -16,8 +16,9 @@ constexpr c10::DeviceType device_type = c10::DeviceType::PrivateUse1;
 const c10::Device the_device(device_type, 0);
 const c10::DispatchKeySet dispatch_keys(c10::DispatchKey::PrivateUse1);
 
-// Holds the process's one context from the first op on, and nothing in a forked child.
-inline std::atomic<sb_context *> context;
+// These compute on the device's tensors and on the cpu's, and may be one. Each is set by its first
+// op, and is NULL in a forked child.
+inline std::atomic<sb_context *> context, context_for_cpu;
 inline bool is_forked;
 
 using Block = sb_aten_block;

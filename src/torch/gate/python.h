@@ -54,22 +54,22 @@ inline void call_python(const c10::OperatorHandle &op, const char *reason, Stack
     op.redispatchBoxed(c10::DispatchKeySet(python_key), stack);
 }
 
-// Holds the context's lock, with the context open. This thread may have Python's global lock, which
-// the holder may need, so only Python waits. In a forked child nothing is held.
+// Holds the contexts' lock, with the context for a call's tensors open. This thread may have
+// Python's global lock, which the holder may need, so only Python waits.
 struct ContextLock {
-    bool is_held = false;
+    sb_context *held = nullptr; // stays NULL in a forked child
 
-    ContextLock() {
-        while (!context || !sb_python_try_lock()) {
-            const int64_t opened = call_service("samebits_gate::wait_for_context", {})[0].toInt();
-            context = reinterpret_cast<sb_context *>(opened);
-            if (!opened)
+    explicit ContextLock(bool is_on_device) {
+        std::atomic<sb_context *> &known = is_on_device ? context : context_for_cpu;
+        while (!(held = known) || !sb_python_try_lock()) {
+            const Stack opened = call_service("samebits_gate::wait_for_context", {is_on_device});
+            known = held = reinterpret_cast<sb_context *>(opened[0].toInt());
+            if (!held)
                 return;
         }
-        is_held = true;
     }
     ~ContextLock() {
-        if (is_held)
+        if (held)
             sb_python_unlock();
     }
 };

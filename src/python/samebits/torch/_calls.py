@@ -2,7 +2,7 @@
 on the device it only enqueues."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -10,10 +10,11 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import is_fake
 
 from .._call import Batch, Out, Ref, Tensors
-from .._context import CONTEXT
+from .._context import CONTEXT, Context
 from .._helper import run_in_helper
 from .._library import address_of, lib
 from .._nested import leaves
+from .._placement import PLACEMENT
 from .._storage import BFLOAT16, TYPE_CODES, describe
 from ..errors import ArgumentError, Cause, Error
 from ._device import NAME, is_on_device
@@ -67,8 +68,8 @@ def _two_devices() -> Error:
 class TensorBatch(Batch):
     """Takes tensors too. Going through NumPy would be slower, and forbid resizing them."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._on_device: bool | None = None  # as the first tensor is
         self._temporaries: list[Tensor] = []
 
@@ -89,7 +90,7 @@ class TensorBatch(Batch):
         if status == lib.SB_ERROR_ARGUMENT and not writable:
             # It straddles another input, or is not aligned.
             tensor, status = self._try_borrowing(argument.clone(), False)
-        CONTEXT.check(status)
+        self.context.check(status)
         return tensor[0]
 
     def _uploaded(self, x: Tensor) -> Tensor:
@@ -107,7 +108,7 @@ class TensorBatch(Batch):
         tensor.offset = x.storage_offset()
         # The buffer is the struct's first member.
         context, buffer = address_of(self.handle), address_of(tensor)
-        CONTEXT.check(library().sb_gate_buffer(context, buffer, x._cdata))
+        self.context.check(library().sb_gate_buffer(context, buffer, x._cdata))
         return tensor[0]
 
     def _try_borrowing(self, x: Tensor, writable: bool) -> tuple[Any, int]:
@@ -139,12 +140,28 @@ def unusual_type(arguments: Sequence[object]) -> torch.dtype | None:
     return max(others, key=lambda dtype: dtype.is_floating_point * dtype.itemsize, default=None)
 
 
+def _first_tensor(arguments: Iterable[object]) -> Tensor | None:
+    for argument in arguments:
+        if isinstance(argument, Tensor):
+            return argument
+        # Out is a tuple of its array, and Tensors one of a list.
+        parts = argument.members if type(argument) is Ref else argument
+        if isinstance(parts, tuple | list) and (found := _first_tensor(parts)) is not None:
+            return found
+    return None
+
+
+def context_of(x: Tensor | None) -> Context:
+    """Returns the context that computes on tensors like x. Hold the lock."""
+    return PLACEMENT.context_for(x is not None and not x.is_cpu)
+
+
 def run(name: str, *arguments: object) -> None:
     """Runs an op of the library. Its outputs are marked with `Out`."""
     try:
         if CONTEXT.is_forked:
             return run_in_helper(name, *map(_with_arrays, arguments))
-        with CONTEXT.lock, TensorBatch() as batch:
+        with CONTEXT.lock, TensorBatch(context_of(_first_tensor(arguments))) as batch:
             batch.run(name, *arguments)
     except Error as error:
         # The library knows which of its ops take which types.

@@ -14,7 +14,7 @@ from .._context import CONTEXT
 from .._library import function
 from .._patching import patch
 from ..errors import ArgumentError
-from ._calls import TensorBatch
+from ._calls import TensorBatch, context_of
 from ._handlers.collectives import exchanged, gathered, sliced
 from ._seeds import next_seed, seeded_with
 
@@ -25,12 +25,12 @@ class _PartialSum(Handle):
     """Is the library's pairwise sum of rows like that one, from the term number `first` on."""
 
     def __init__(self, like: Tensor, first: int) -> None:
-        self._like = like
-        super().__init__("sb_partial_sum", len(like), first)
+        with CONTEXT.lock:
+            self._like, self._context = like, context_of(like)
+        super().__init__("sb_partial_sum", len(like), first, context=self._context)
 
-    @staticmethod
-    def _call(name: str, *arguments: object) -> None:
-        with CONTEXT.lock, TensorBatch() as batch:
+    def _call(self, name: str, *arguments: object) -> None:
+        with CONTEXT.lock, TensorBatch(self._context) as batch:
             batch.call(name, *arguments)
 
     def add(self, row: Tensor, terms: int = 1) -> None:
@@ -41,7 +41,7 @@ class _PartialSum(Handle):
         for index, row in enumerate(rows):
             with CONTEXT.lock:
                 piece = function("sb_partial_sum_piece")(self.slot[0], index)
-                self._call("sb_copy", CONTEXT.handle, Out(row), piece.sum)
+                self._call("sb_copy", self._context.handle, Out(row), piece.sum)
         return rows
 
     def total(self) -> Tensor:
@@ -65,7 +65,7 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Te
     group, sizes = dist.group.WORLD, [_piece_sizes(share) for share in shares]
     assert group is not None
     rows = own.pieces(len(sizes[dist.get_rank()]))
-    received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group).to(like.device)
+    received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group)
     of_slice = _PartialSum(received[0], 0)
     for row, terms in zip(received, chain(*sizes), strict=True):
         of_slice.add(row, terms)

@@ -102,8 +102,8 @@ def run(arguments: list[str]) -> int:
     if options.device is not None:
         os.environ["SAMEBITS_DEVICE"] = options.device
     if not options.stock:
-        header.about[DEVICE] = find_device()
-        say([f"device: {header.about[DEVICE]}"])
+        header.about[DEVICE], *notes = find_device()
+        say([f"device: {header.about[DEVICE]}", *notes])
     is_traced = bool(expected or trace or options.steps)
     open_trace = (lambda: Writer(trace.open("wb"), header)) if trace else None
     with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,7 @@ import torch
 from ..._context import CONTEXT
 from ..._helper import socket_to_helper
 from ..._library import NATIVE, address_of
+from ..._placement import PLACEMENT
 from ...errors import ArgumentError
 from .._device import NAME
 from .._refusals import Unsupported, refusal
@@ -67,12 +68,12 @@ def _prepare(name: str, form: str) -> None:
             _prepared.add((name, form))
 
 
-def _wait_for_context() -> int:
+def _wait_for_context(is_on_device: bool) -> int:
     """Returns the address of the open context once it is free, or 0 in a forked process."""
     if CONTEXT.is_forked:
         return 0
     with CONTEXT.lock:
-        return address_of(CONTEXT.handle)
+        return address_of(PLACEMENT.context_for(is_on_device).handle)
 
 
 def _refuse_cast(result: torch.dtype, target: torch.dtype) -> None:
@@ -82,7 +83,7 @@ def _refuse_cast(result: torch.dtype, target: torch.dtype) -> None:
 def _define_services() -> None:
     services: dict[str, Handler] = {
         "prepare(str name, str overload) -> ()": _prepare,
-        "wait_for_context() -> int": _wait_for_context,
+        "wait_for_context(bool is_on_device) -> int": _wait_for_context,
         "helper_socket() -> int": socket_to_helper,
         "refuse_cast(ScalarType result, ScalarType target) -> ()": _refuse_cast,
         "check_sparse(Tensor x) -> ()": sparse_indices.check,
@@ -199,6 +200,7 @@ def install(table: Sequence[Op]) -> None:
     _keep_rms_norm_whole()
     gate.sb_gate_install()
     os.register_at_fork(after_in_child=gate.sb_gate_forget_context)
+    PLACEMENT.on_change = gate.sb_gate_forget_placement
     with overriding():
         for row in table:
             if isinstance(row.runner, Composite):

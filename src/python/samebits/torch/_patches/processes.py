@@ -2,8 +2,11 @@
 
 import multiprocessing.process
 from collections.abc import Callable
+from typing import Any
 
+from ..._context import CONTEXT
 from ..._patching import patch, wrap
+from ..._placement import PLACEMENT
 
 
 class _CallOnArrival:
@@ -16,6 +19,14 @@ class _CallOnArrival:
         return self.call, ()
 
 
+def _bootstrap(original: Callable[..., int], process: object, *args: Any, **kwargs: Any) -> int:
+    """Runs in the child. A worker of a DataLoader, PyTorch's or torchdata's, keeps off the GPU."""
+    target = getattr(process, "_target", None)
+    CONTEXT.prefers_cpu |= getattr(target, "__name__", "") == "_worker_loop"
+    PLACEMENT.on_change()
+    return original(process, *args, **kwargs)
+
+
 def install(first_call: Callable[[], Callable[[], None]]) -> None:
     """A forked child inherits everything. Any other gets its Process as a pickle, and with it
     the call that `first_call` returns."""
@@ -25,3 +36,4 @@ def install(first_call: Callable[[], Callable[[], None]]) -> None:
         original(process)
 
     wrap(multiprocessing.process.BaseProcess, "start", start)
+    wrap(multiprocessing.process.BaseProcess, "_bootstrap", _bootstrap)
