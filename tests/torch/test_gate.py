@@ -20,7 +20,16 @@ import samebits.torch
 from samebits._library import NATIVE
 from samebits._run.traces.records import DEVICE, Reader
 from samebits.torch._gate import pytorchs_kernels
-from samebits.torch._rows import COMPLEX, EVERYTHING, OTHER_TYPES, PARTS, SPARSE, C, Composite
+from samebits.torch._rows import (
+    COMPLEX,
+    EVERYTHING,
+    OTHER_TYPES,
+    PARTS,
+    SPARSE,
+    C,
+    Composite,
+    Leftover,
+)
 from samebits.torch._table import ROWS
 
 samebits.torch.enable(cuda=True)
@@ -37,7 +46,7 @@ def overloads_of(name):
 
 def test_an_op_has_one_runner_for_each_kind_of_operand():
     kinds = Counter(
-        (row.name, kind)
+        (row.name, kind, isinstance(row.runner, Leftover))
         for row in ROWS
         if row.runner is not PARTS  # An op on lists may have a handler and also run in parts.
         for kind in [kind for kind in KINDS if kind in row.takes] or [None]

@@ -46,7 +46,7 @@ OF_INTEGERS = {
 def test_integers_are_reduced_on_the_device(name, dtype, monkeypatch):
     torch.manual_seed(60)
     x = torch.randint(-1, 3, (3, 4, 5)).to(dtype)
-    monkeypatch.setattr(requests, "run_on_host", lambda op, *_, **__: pytest.fail(f"{op} on host"))
+    monkeypatch.setattr(requests, "run_leftover", lambda op, *_, **__: pytest.fail(f"{op} on host"))
     assert_as_pytorch(OF_INTEGERS[name], [x], "cuda")
 
 

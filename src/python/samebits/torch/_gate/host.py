@@ -28,7 +28,7 @@ def _takes(leftover: Leftover, x: Tensor) -> bool:
     return has_layout and x.dtype in TYPES and x.dim() < MOST_AXES
 
 
-def _run_leftover(op: "OpOverload[..., Any]", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+def _run_function(op: "OpOverload[..., Any]", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """Returns NotImplemented unless the op has a function, and that takes the call."""
     name = op._schema.name
     leftover = _leftovers.get(name.removesuffix("_"))
@@ -92,7 +92,6 @@ def run_on_copies(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
     return tree_map(up, results)
 
 
-def run_on_host(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
-    """Answers the gate's request of that name, on the device if it can."""
-    y = _run_leftover(op, args, kwargs)
+def run_leftover(op: "OpOverload[..., Any]", *args: Any, **kwargs: Any) -> Any:
+    y = _run_function(op, args, kwargs)
     return run_on_copies(op, *args, **kwargs) if y is NotImplemented else y

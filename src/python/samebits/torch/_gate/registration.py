@@ -178,7 +178,7 @@ def _keep_whole_on_the_device() -> None:
         if whole_name.startswith("aten::"):
             name, _, form = whole_name.partition(".")
             op = overload(name, form)
-            implementations().impl(op, partial(requests.run_on_host, op), "PrivateUse1")
+            implementations().impl(op, partial(requests.run_leftover, op), "PrivateUse1")
 
 
 def install(table: Sequence[Op]) -> None:

@@ -16,7 +16,7 @@ from .._refusals import Unsupported, UnsupportedType, refusal
 from .._rows import COMPLEX, EVERYTHING, EXACT, OTHER_TYPES, SPARSE, Handler, Op
 from . import as_in_the_program
 from .build import library
-from .host import run_on_host as run_on_host
+from .host import run_leftover as run_leftover
 from .many_axes import with_fewer_axes
 from .precision import has_floats, in_one_precision, tensors_in
 
@@ -117,7 +117,7 @@ class Kernel:
         if request == b"many axes":
             return self._run(with_fewer_axes(self.op, self.is_exact), args, kwargs)
         if request == b"on the host":
-            return run_on_host(self.op, *args, **kwargs)
+            return run_leftover(self.op, *args, **kwargs)
         operands = *args, *kwargs.values()
         if request != b"refuse":
             _raise_failure(operands, is_refusal=request == b"unsupported")
@@ -136,7 +136,7 @@ class Kernel:
         if isinstance(out, Tensor):
             handler = self._following(out, handler, [*args, *options.values()], options)
         results = handler(*args, **options)
-        return run_on_host(self.op, *args, **kwargs) if results is NotImplemented else results
+        return run_leftover(self.op, *args, **kwargs) if results is NotImplemented else results
 
     def _following(
         self, out: Tensor, handler: Handler, operands: list[object], options: dict[str, object]
