@@ -82,6 +82,7 @@ void sb_context_close(sb_context *context) {
     // In a forked child the driver's threads are gone, and releasing anything could hang.
     if (!context || sb_has_forked(context))
         return;
+    sb_workers_release(context);
     sb_commands_release(context);
     sb_forget_borrowed(context);
     sb_forget_returned(context);

@@ -8,6 +8,7 @@
 #include "runtime/device/device.h"
 #include "runtime/device/target.h"
 #include "runtime/kernels/queue.h"
+#include "runtime/kernels/workers.h"
 #include "runtime/memory/pool.h"
 
 // A region is host memory that the caller has lent, with the buffer through which kernels see it.
@@ -67,6 +68,7 @@ struct sb_context {
     uint64_t tuning_changes;   // each one releases the variants
     uint64_t injected_options; // as they were for the probe
     bool declares_built_ins;   // see cl/lib/built_ins.h
+    sb_workers *workers;       // NULL until a kernel is compiled for which they could serve
 
     sb_commands commands;
     sb_pool pool;

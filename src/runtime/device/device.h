@@ -47,5 +47,7 @@ cl_uint sb_vendor_of(cl_device_id device);
 
 // Fails if PoCL has no folder in which it could compile a kernel.
 sb_status sb_check_pocl_cache(sb_error *error);
+// Returns true the first time that it is asked about this program with PoCL's present cache.
+bool sb_is_new_to_pocl(uint64_t program_hash);
 // Gives PoCL a temporary folder if it cannot write to its usual one. Call it before PoCL starts.
 void sb_offer_pocl_a_cache(void);

@@ -4,6 +4,8 @@
 #include "runtime/device/device.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,16 +34,33 @@ static int try_writing(const char *folder) {
     return error_number;
 }
 
+static void find_cache(char folder[SB_MAX_PATH]) {
+    if (!sb_cache_path(folder, "POCL_CACHE_DIR", "pocl/kcache", ""))
+        snprintf(folder, SB_MAX_PATH, "/tmp/pocl/kcache/");
+}
+
 sb_status sb_check_pocl_cache(sb_error *error) {
     char folder[SB_MAX_PATH];
-    if (!sb_cache_path(folder, "POCL_CACHE_DIR", "pocl/kcache", ""))
-        snprintf(folder, sizeof folder, "/tmp/pocl/kcache/");
+    find_cache(folder);
     int error_number = try_writing(folder);
     return error_number == 0 ? SB_OK
                              : sb_error_set(error, SB_ERROR_FILE,
                                             "PoCL cannot write to its kernel cache %.600s: %s. Set "
                                             "POCL_CACHE_DIR to a folder that it can write to",
                                             folder, strerror(error_number));
+}
+
+// PoCL does not tell what its cache holds. An empty file in there notes each program, so the notes
+// go when the cache is deleted.
+bool sb_is_new_to_pocl(uint64_t program_hash) {
+    char folder[SB_MAX_PATH], path[SB_MAX_PATH + 32];
+    find_cache(folder);
+    snprintf(path, sizeof path, "%ssamebits/%016" PRIx64, folder, program_hash);
+    sb_make_folders(path);
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0)
+        close(file);
+    return file >= 0;
 }
 
 // PoCL runs the code that it finds in its cache, so the folder must be this user's alone.

@@ -189,10 +189,12 @@ static sb_status probe_until_exact(sb_context *context) {
 static sb_status apply_tuning(sb_context *context, const sb_tuning *tuning) {
     context->injected_options = sb_injected_options();
     cl_device_fp_config floats = 0;
-    int forced = SB_ARITHMETIC_NATIVE, allows_direct_calls = true;
+    int forced = SB_ARITHMETIC_NATIVE, allows_direct_calls = true, allows_workers = true;
     SB_TRY(choose_sizes(context, tuning, &floats));
     SB_TRY(read_choice(context, &allows_direct_calls, "SAMEBITS_DIRECT_CALLS", switch_names));
     context->target.allows_direct_calls = allows_direct_calls;
+    SB_TRY(read_choice(context, &allows_workers, "SAMEBITS_COMPILE_WORKERS", switch_names));
+    context->target.allows_workers = allows_workers;
     SB_TRY(read_choice(context, &forced, "SAMEBITS_ARITHMETIC", arithmetic_names));
     if (forced != SB_ARITHMETIC_NATIVE)
         use_arithmetic(context, (sb_arithmetic)forced, "forced by SAMEBITS_ARITHMETIC", "");

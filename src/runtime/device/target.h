@@ -13,6 +13,7 @@ typedef struct sb_target {
     bool soft_by_need; // software floating point that the probe chose, and not SAMEBITS_ARITHMETIC
     bool gpu;          // the schedule
     bool allows_direct_calls; // by SAMEBITS_DIRECT_CALLS
+    bool allows_workers;      // by SAMEBITS_COMPILE_WORKERS
     int lanes;                // elements in a vector
     int group_size;           // the default: 1, 4, 16, 64 or 256
     int tile_rows, tile_depth;

@@ -40,17 +40,28 @@ uint64_t sb_injected_options(void) {
     return hash;
 }
 
+static void write_key(char key[MAX_KEY], const sb_context *context, const sb_program *source,
+                      const char *options) {
+    const sb_device_info *device = &context->device;
+    snprintf(key, MAX_KEY,
+             "samebits-kernel 1\nplatform %s\ndevice %s\ndriver %s\nsource %s\noptions %s\n"
+             "injected %016" PRIx64 "\n",
+             device->platform, device->name, device->driver, source->digest, options,
+             context->injected_options);
+}
+
+uint64_t sb_binary_hash(const sb_context *context, const sb_program *source, const char *options) {
+    char key[MAX_KEY];
+    write_key(key, context, source, options);
+    return checksum(key, strlen(key));
+}
+
 static bool find_cache_file(cache_file *file, const sb_context *context, const sb_program *source,
                             const char *options) {
     const char *folder = getenv("SAMEBITS_CACHE");
     if (folder && strcmp(folder, "off") == 0)
         return false;
-    const sb_device_info *device = &context->device;
-    snprintf(file->key, sizeof file->key,
-             "samebits-kernel 1\nplatform %s\ndevice %s\ndriver %s\nsource %s\noptions %s\n"
-             "injected %016" PRIx64 "\n",
-             device->platform, device->name, device->driver, source->digest, options,
-             context->injected_options);
+    write_key(file->key, context, source, options);
     char name[32];
     snprintf(name, sizeof name, "%016" PRIx64 ".kernel", checksum(file->key, strlen(file->key)));
     return sb_cache_path(file->path, "SAMEBITS_CACHE", "samebits/kernels", name);
@@ -98,7 +109,7 @@ sb_binary sb_binary_load(const sb_context *context, const sb_program *source, co
 
 // A binary from PoCL holds the kernel compiled for any size of launch. Unless PoCL also runs that
 // form, asking for the binary doubles the time to compile, so PoCL's own cache has to serve.
-static bool is_cheap_to_fetch(const sb_context *context) {
+bool sb_binary_is_cheap_to_fetch(const sb_context *context) {
     const char *specialises = getenv("POCL_WORK_GROUP_SPECIALIZATION");
     return context->driver != SB_DRIVER_POCL || (specialises && strcmp(specialises, "0") == 0);
 }
@@ -107,7 +118,8 @@ void sb_binary_store(const sb_context *context, const sb_program *source, const 
                      cl_program program) {
     cache_file file;
     sb_binary binary = {0};
-    if (!is_cheap_to_fetch(context) || !find_cache_file(&file, context, source, options) ||
+    if (!sb_binary_is_cheap_to_fetch(context) ||
+        !find_cache_file(&file, context, source, options) ||
         sb_binary_of(&binary, program) != CL_SUCCESS)
         return;
     char *contents = binary.size > 0 ? malloc(MAX_KEY + MAX_CHECK + binary.size) : NULL;

@@ -98,7 +98,7 @@ int64_t sb_run_directly(sb_call *call, const sb_kernel_launch *launch, sb_argume
     sb_commands *commands = &call->context->commands;
     sb_built_variant *variant = launch->variant;
     if (!call->context->calls_directly || variant->direct.is_missing || !is_small(launch) ||
-        !sb_stack_fits_kernels()) {
+        !sb_stack_fits_kernels() || sb_workers_are_busy(call->context)) {
         commands->latest_large = commands->total + 1;
         return launch->groups;
     }

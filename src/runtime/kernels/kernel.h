@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 enum { SB_MAX_KERNEL_TENSORS = 12, SB_MAX_ARGS_SIZE = 768, SB_MAX_DEFINES = 8 };
+enum { SB_MAX_OPTIONS = 1280 }; // characters of a build's options
 
 // A define of this name also limits a work-item's registers, where the driver can.
 #define SB_MOST_REGISTERS "MOST_REGISTERS"

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 1280 };
-
 static sb_status report_build_failure(sb_context *context, cl_program program, const char *name,
                                       cl_int code) {
     size_t size = 0;
@@ -30,12 +28,12 @@ static sb_status report_build_failure(sb_context *context, cl_program program, c
     return SB_ERROR_OPENCL;
 }
 
-static void write_options(char options[MAX_OPTIONS], const sb_context *context,
+static void write_options(char options[SB_MAX_OPTIONS], const sb_context *context,
                           const sb_variant *variant) {
     const sb_target *target = &context->target;
     const sb_kernel *kernel = variant->kernel;
     int used = snprintf(
-        options, MAX_OPTIONS,
+        options, SB_MAX_OPTIONS,
         "-cl-std=CL1.2 -w -DBUILD_%s -DSB_ARGS_SIZE=%zu -DSB_SCALARS_SIZE=%zu -DSB_KIND=%d "
         "-DSB_GPU=%d -DSB_LANES=%d -DGROUP_SIZE=%d%s%s%s%s%s",
         kernel->name, kernel->args_size, kernel->scalars_size, (int)target->arithmetic, target->gpu,
@@ -48,18 +46,19 @@ static void write_options(char options[MAX_OPTIONS], const sb_context *context,
         // The options are part of the cache's key, and the direct entry's text is not.
         sb_builds_direct_entries(context) ? " -DSB_DIRECT_ENTRY_VERSION=1" : "");
     for (int i = 0; i < variant->define_count; i++)
-        used += snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -D%.40s=%d",
+        used += snprintf(options + used, (size_t)(SB_MAX_OPTIONS - used), " -D%.40s=%d",
                          variant->defines[i].name, variant->defines[i].value);
     for (int i = 0; i < variant->define_count && context->driver == SB_DRIVER_NVIDIA; i++)
         if (strcmp(variant->defines[i].name, SB_MOST_REGISTERS) == 0)
-            used += snprintf(options + used, (size_t)(MAX_OPTIONS - used),
+            used += snprintf(options + used, (size_t)(SB_MAX_OPTIONS - used),
                              " -cl-nv-maxrregcount=%d", variant->defines[i].value);
     for (int t = 0; t < kernel->tensor_count; t++)
         if (variant->halves >> t & 1)
-            used += snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -D%.30s=half_bits",
+            used += snprintf(options + used, (size_t)(SB_MAX_OPTIONS - used), " -D%.30s=half_bits",
                              kernel->tensor_types[t]);
     if (variant->half_type)
-        snprintf(options + used, (size_t)(MAX_OPTIONS - used), " -DSB_HALF=%d", variant->half_type);
+        snprintf(options + used, (size_t)(SB_MAX_OPTIONS - used), " -DSB_HALF=%d",
+                 variant->half_type);
 }
 
 // NVIDIA's binaries are PTX text, which can be searched for instructions that change results.
@@ -132,7 +131,7 @@ static sb_status check_that_a_build_is_safe(sb_context *context) {
 static sb_status build(sb_context *context, cl_program *program, const sb_variant *variant) {
     const sb_kernel *kernel = variant->kernel;
     bool may_cache = kernel != SB_KERNEL(probe);
-    char options[MAX_OPTIONS];
+    char options[SB_MAX_OPTIONS];
     write_options(options, context, variant);
     *program = may_cache ? load(context, kernel->program, options) : NULL;
     if (*program)
@@ -150,8 +149,10 @@ static sb_status build(sb_context *context, cl_program *program, const sb_varian
         return *program ? report_build_failure(context, *program, kernel->name, code)
                         : sb_error_opencl(&context->error, "clCreateProgramWithSource", code);
     sb_status status = check_ptx(context, *program, kernel->name);
-    if (status == SB_OK && may_cache)
+    if (status == SB_OK && may_cache) {
         sb_binary_store(context, kernel->program, options, *program);
+        sb_workers_compile(context, kernel, options);
+    }
     return status;
 }
 

@@ -27,6 +27,9 @@ cl_int sb_binary_of(sb_binary *binary, cl_program program);
 sb_binary sb_binary_load(const sb_context *context, const sb_program *source, const char *options);
 void sb_binary_store(const sb_context *context, const sb_program *source, const char *options,
                      cl_program program);
+bool sb_binary_is_cheap_to_fetch(const sb_context *context);
+// Returns a hash of all that decides the binary.
+uint64_t sb_binary_hash(const sb_context *context, const sb_program *source, const char *options);
 // Returns a hash of the environment variables through which drivers take further build options.
 uint64_t sb_injected_options(void);
 
