@@ -57,6 +57,17 @@ SB_API sb_status sb_context_open(sb_context **context, const char *device, sb_er
 // Creates a context on the caller's in-order queue, and holds a reference to it.
 SB_API sb_status sb_context_adopt(sb_context **context, cl_command_queue queue, sb_error *error);
 
+// Opens a context that can use the tensors of `first`, and has a queue of its own. Another thread
+// can then copy or compute while `first` goes on. Before one context uses a tensor that the other
+// has used, order them with sb_finish or with a mark.
+SB_API sb_status sb_context_open_beside(sb_context **context, const sb_context *first,
+                                        sb_error *error);
+// Marks the end of the work enqueued so far, without waiting. Pass the mark once to
+// sb_context_await.
+SB_API sb_status sb_context_mark(sb_context *context, cl_event *mark);
+// Waits for the work before another context's mark, and releases the mark.
+SB_API sb_status sb_context_await(sb_context *context, cl_event mark);
+
 // Waits for the queue, and frees every tensor that the context created. Accepts NULL.
 SB_API void sb_context_close(sb_context *context);
 

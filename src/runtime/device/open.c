@@ -5,16 +5,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static sb_status open_on_new_queue(sb_context **context, cl_context handle, cl_device_id id,
+                                   sb_error *error) {
+    cl_int code = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(handle, id, 0, &code);
+    if (code != CL_SUCCESS)
+        return sb_error_opencl(error, "clCreateCommandQueue", code);
+    const sb_status status = sb_context_adopt(context, queue, error);
+    clReleaseCommandQueue(queue);
+    return status;
+}
+
+sb_status sb_context_open_beside(sb_context **context, const sb_context *first, sb_error *error) {
+    if (!context || !first)
+        return sb_error_set(error, SB_ERROR_ARGUMENT,
+                            "sb_context_open_beside: an argument is NULL");
+    *context = NULL;
+    if (sb_has_forked(first))
+        return sb_error_set(error, SB_ERROR_UNSUPPORTED,
+                            "sb_context_open_beside: the first context was opened before a fork");
+    return open_on_new_queue(context, first->handle, first->device.id, error);
+}
+
 static sb_status open_one(sb_context **context, cl_device_id id, sb_error *error) {
     cl_int code = CL_SUCCESS;
     cl_context handle = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
     if (code != CL_SUCCESS)
         return sb_error_opencl(error, "clCreateContext", code);
-    cl_command_queue queue = clCreateCommandQueue(handle, id, 0, &code);
-    sb_status status = code == CL_SUCCESS ? sb_context_adopt(context, queue, error)
-                                          : sb_error_opencl(error, "clCreateCommandQueue", code);
-    if (code == CL_SUCCESS)
-        clReleaseCommandQueue(queue);
+    sb_status status = open_on_new_queue(context, handle, id, error);
     clReleaseContext(handle);
     if (status == SB_OK)
         (*context)->commands.is_private = true;

@@ -52,6 +52,28 @@ Test(runtime, works_on_the_callers_queue_and_buffers) {
     clReleaseContext(theirs);
 }
 
+Test(runtime, a_context_beside_another_sees_the_work_before_a_mark) {
+    sb_context *beside = NULL;
+    cr_expect_eq(sb_context_open_beside(&beside, NULL, NULL), SB_ERROR_ARGUMENT);
+    cr_assert_eq(sb_context_open_beside(&beside, context, NULL), SB_OK);
+    // This is too much work for a direct call, so it is still in the queue.
+    enum { COUNT = 1 << 22, DOUBLINGS = 10 };
+    const sb_tensor x = empty_floats(SB_SHAPE(COUNT));
+    OK(sb_fill(context, x, 1));
+    for (int i = 0; i < DOUBLINGS; i++)
+        OK(sb_scale(context, x, x, 2));
+    cl_event mark = NULL;
+    REFUSED(sb_context_mark(context, NULL), SB_ERROR_ARGUMENT, "NULL");
+    REFUSED(sb_context_await(context, mark), SB_ERROR_ARGUMENT, "NULL");
+    OK(sb_context_mark(context, &mark));
+    cr_assert_eq(sb_context_await(beside, mark), SB_OK);
+    float last = 0;
+    const sb_tensor end = sb_tensor_wrap(x.buffer, COUNT - 1, SB_FLOAT32, SB_SHAPE(1));
+    cr_assert_eq(sb_read(beside, &last, sizeof last, end), SB_OK);
+    cr_expect_eq(last, 1 << DOUBLINGS);
+    sb_context_close(beside);
+}
+
 Test(runtime, errors_name_the_op_the_operand_and_the_values) {
     sb_tensor a = random_floats(SB_SHAPE(2, 3)), b = random_floats(SB_SHAPE(4, 5)),
               c = empty_floats(SB_SHAPE(2, 5)), labels = ints_of((int32_t[]){0, 1}, SB_SHAPE(2));
