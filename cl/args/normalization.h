@@ -56,3 +56,16 @@ typedef struct batch_norm_backward_args {
     batch_norm_rule rule;
     i64 is_frozen;
 } batch_norm_backward_args;
+
+typedef struct group_norm_args {
+    launch_plan plan;
+    tensor_arg y, dx, d_weight, d_bias; // optional
+    tensor_arg x, dy;
+    tensor_arg sums_gz, sums_g; // [batch, channels], optional
+    tensor_arg weight, bias;    // optional
+    tensor_arg means, inverses; // [batch, groups]
+    i64 batch, channels, plane;
+    i64 planes;     // of a group
+    real_arg count; // of a group's elements in one sample
+    real_arg epsilon;
+} group_norm_args;

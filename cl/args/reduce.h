@@ -21,8 +21,9 @@ typedef struct reduce_args {
     tensor_arg indices;                  // extremes, optional: the index along n of each result
     tensor_arg x_indices;                // extremes, in later passes: the indices that x came with
     statistic_strides statistics;
-    i32 flip;   // extremes: all ones for the minimum
-    i32 leaves; // sum_column_teams: those of one work-item, a power of two
+    i64 row_stride; // of x, in reduce_short.cl and reduce_strided.cl
+    i32 flip;       // extremes: all ones for the minimum
+    i32 leaves;     // of columns: those of one work-item, a power of two
 } reduce_args;
 
 // In a typed pass over x[outer, n, inner], chunk c has up to `length` terms along n: those at

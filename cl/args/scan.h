@@ -7,7 +7,7 @@
 typedef struct scan_args {
     launch_plan plan;
     tensor_arg y, x;
-    i64 n, chunks, chunk_length;
-    i64 step;        // along n: inner, or its negative
-    i64 lane_stride; // 1, unless short rows are taken as the columns
+    i64 n; // for packed rows, the count of all elements
+    i64 chunks, chunk_length;
+    i64 is_backward;
 } scan_args;

@@ -20,7 +20,8 @@
 #define LANES_ALONG 0
 #define LANES_ACROSS 1
 #define LANES_TRANSPOSED 2
-#define SHORT_ROW 64 // Longer rows are not worth transposing.
+#define SHORT_ROW 64        // Longer rows are not worth transposing.
+#define MOST_ROW_VECTORS 16 // in a row of reduce_short.cl; no fewer than a vector has lanes
 
 #define GPU_SQUARE 32   // A GPU's group transposes a square with this edge.
 #define MEMBER_LEVELS 7 // A GPU takes a row in at most 2^7 parts.
@@ -51,8 +52,10 @@
 #define RANKED_VECTORS 16  // On a CPU, rows up to this length have all their keys compared.
 #define SELECT_MOST 256    // On a CPU, an insertion sort keeps at most this many keys.
 
-// A scan takes leaves of 8 vectors, and up to 2^levels of those in one work-item.
+// A scan takes leaves of 8 vectors or the variant's fewer, and up to 2^levels in one work-item.
+#ifndef SCAN_LEAF
 #define SCAN_LEAF 8
+#endif
 #define SCAN_LEVELS(gpu) ((gpu) ? 4 : 20)
 
 #define LIST_BUFFERS 96 // The smallest limit on a kernel's arguments allows no more.
@@ -63,7 +66,9 @@
 
 #define FLOAT64_LANES 8 // This width applies where the device's own doubles are used.
 #define FLOAT64_TILE_ROWS(lanes) ((lanes) > 1 ? 6 : 1)
-#define TREE_CHUNK 16 // A work-item of reduce_float64.cl takes this many terms.
+#define TREE_CHUNK 16       // A work-item of reduce_float64.cl takes this many terms.
+#define TREE_ROW_CHUNK 8192 // One of reduce_float64_rows.cl reduces this many,
+#define TREE_ROW_LEVELS 24  // or scans up to 2^24.
 
 // The parameter TERMS says what a sum adds up.
 #define TERMS_PLAIN 0              // x

@@ -46,11 +46,33 @@ KERNEL sum_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_sums)
     }
 }
 
+#if !SB_GPU
+// Along a row, returns the v_order of the largest element in each lane, from most of the row. Like
+// ADD_STREAMED, it reads straight from memory and leaves the cursor on the rest.
+INLINE vi32 streamed_max(row_cursor *row, global const x_element *x, int flip) {
+    if (!IS_ALONG || row->at.n <= STREAMED)
+        return (vi32)(ORDER_NONE);
+    bit_range even = range_of(v_load(x + row->at.first)), odd = even;
+    for (; row->at.n > STREAMED; row->at.first += STREAMED, row->at.n -= STREAMED) {
+        _Pragma("unroll 4") for (int i = 0; i < STREAMED; i += 2 * SB_LANES) {
+            even = range_with(even, v_load(x + row->at.first + i));
+            odd = range_with(odd, v_load(x + row->at.first + i + SB_LANES));
+        }
+    }
+    return v_larger(v_order(range_extreme(even, flip), flip),
+                    v_order(range_extreme(odd, flip), flip));
+}
+#endif
+
 KERNEL extreme_rows(reduce_args args, TENSOR(y_element, y), TENSOR(real, indices),
                     TENSOR(const x_element, x), TENSOR(const real, x_indices)) {
     held x;
     FOR_EACH_TEAM_ROW (row) {
         vi32 largest = (vi32)(ORDER_NONE), minus_index = (vi32)(ORDER_NONE);
+#if !SB_GPU
+        if (!PRESENT(indices))
+            largest = streamed_max(&row, DATA(x), args.flip);
+#endif
         // Each lane keeps the first index of its own largest element, negated so that the
         // team can find the lowest as a maximum.
         FOR_EACH_PART (row) {

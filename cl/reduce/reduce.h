@@ -4,6 +4,10 @@
 #include "../args/reduce.h"
 #include "../lib/memory.h"
 
+INLINE vreal squared_deviation(vreal x, vreal mean) {
+    return v_mul(v_sub(x, mean), v_sub(x, mean));
+}
+
 #ifdef TERMS
 #define HAS_PLAIN_SUMS (TERMS == TERMS_NORMALISED || TERMS == TERMS_FACTORS)
 #define HAS_FACTORS (TERMS == TERMS_PRODUCTS || HAS_PLAIN_SUMS)
@@ -11,7 +15,7 @@
 
 INLINE vreal term_of(vreal x, vreal factor, vreal mean, vreal inverse) {
     if (TERMS == TERMS_SQUARED_DEVIATIONS)
-        return v_mul(v_sub(x, mean), v_sub(x, mean));
+        return squared_deviation(x, mean);
     if (TERMS == TERMS_NORMALISED)
         return v_mul(x, v_mul(v_sub(factor, mean), inverse));
     if (TERMS == TERMS_FACTORS)

@@ -1,24 +1,42 @@
 // One pass of a float32 reduction of x[outer, n, inner] along n. Each aligned chunk, a power of two
 // long, becomes one element of y[outer, chunks, inner]. The grid is [outer * chunks, inner], and a
-// chunk is one leaf of COLUMN_CHUNK rows, except in sum_column_teams.
+// work-item takes args.leaves leaves of COLUMN_CHUNK rows for each result.
 #include "../lib/bit_range.h"
 #include "../lib/columns.h"
 #include "../lib/grid.h"
 #include "reduce.h"
+
+#if SB_GPU
+#define SUM_LEVELS COLUMN_LEVELS
+#include "../gpu/sums.h"
+#else
+#define IS_ALONG 0
+#include "../cpu/sums.h"
+#endif
+
+// A variant for large tensors may know their few columns.
+#ifndef INNER
+#define INNER args.plan.columns
+#endif
+// Where there are many columns, a variant knows that a chunk is one leaf.
+#ifndef LEAVES
+#define LEAVES args.leaves
+#endif
 
 typedef struct {
     long outer, start, first; // `first` is outer * n + start
     int length;
 } column_chunk;
 
-INLINE column_chunk leaf_at(long outer, long start, long n) {
-    column_chunk leaf = {outer, start, outer * n + start, (int)smaller(COLUMN_CHUNK, n - start)};
-    return leaf;
+// Returns up to `length` rows from `start` on.
+INLINE column_chunk rows_at(long outer, long start, long length, long n) {
+    column_chunk rows = {outer, start, outer * n + start, (int)smaller(length, n - start)};
+    return rows;
 }
 
-INLINE column_chunk chunk_at(long index, row_shape shape) {
+INLINE column_chunk chunk_at(long index, int leaves, row_shape shape) {
     index_pair at = split_index(index, shape.chunks);
-    return leaf_at(at.outer, at.inner * COLUMN_CHUNK, shape.n);
+    return rows_at(at.outer, at.inner * leaves * COLUMN_CHUNK, leaves * COLUMN_CHUNK, shape.n);
 }
 
 // Fills terms[] and plain[] from `rows` rows of a leaf, for `count` columns from j on. Rows past
@@ -46,23 +64,33 @@ KERNEL sum_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, plain_su
                    TENSOR(const x_element, x), TENSOR(const factors_element, factors),
                    TENSOR(const real, means), TENSOR(const real, inverses)) {
     patch mine = my_patch(args.plan);
-    const long inner = args.plan.columns;
+    const long inner = INNER;
     FOR_EACH_ROW (i, mine) {
-        column_chunk chunk = chunk_at(i, args.shape);
+        const column_chunk chunk = chunk_at(i, LEAVES, args.shape);
         FOR_EACH_SPAN (j, mine) {
-            vreal terms[COLUMN_CHUNK], plain[COLUMN_CHUNK];
-            LOAD_LEAF(chunk, chunk.length, j, inner - j)
-            store_result(DATA(y) + i * inner + j, inner - j, column_sum(terms));
+            row_sum sum, plain_sum;
+            begin_sum(&sum);
+            begin_sum(&plain_sum);
+            IN_ORDER
+            for (int done = 0; done < chunk.length; done += COLUMN_CHUNK) {
+                const column_chunk leaf =
+                    rows_at(chunk.outer, chunk.start + done, COLUMN_CHUNK, args.shape.n);
+                vreal terms[COLUMN_CHUNK], plain[COLUMN_CHUNK];
+                if (leaf.length == COLUMN_CHUNK) {
+                    LOAD_LEAF(leaf, COLUMN_CHUNK, j, inner - j)
+                } else {
+                    LOAD_LEAF(leaf, leaf.length, j, inner - j)
+                }
+                add_leaves(&sum, column_sum(terms), 0);
+                if (HAS_PLAIN_SUMS)
+                    add_leaves(&plain_sum, column_sum(plain), 0);
+            }
+            store_result(DATA(y) + i * inner + j, inner - j, end_sum(&sum));
             if (HAS_PLAIN_SUMS && PRESENT(plain_sums))
-                store_result(DATA(plain_sums) + i * inner + j, inner - j, column_sum(plain));
+                store_result(DATA(plain_sums) + i * inner + j, inner - j, end_sum(&plain_sum));
         }
     }
 }
-
-#if SB_GPU
-#define SUM_LEVELS COLUMN_LEVELS
-#include "../gpu/sums.h"
-#endif
 
 // On a GPU a team shares a chunk, and each member adds args.leaves leaves of it. A group's teams
 // are interleaved, so that neighbouring work-items read neighbouring columns.
@@ -73,7 +101,7 @@ KERNEL sum_column_teams(reduce_args args, TENSOR(y_element, y), TENSOR(real, pla
     local uint words[2 * GROUP_SIZE], plain_words[2 * GROUP_SIZE];
     const int members = 1 << (int)args.plan.team_bits, teams = GROUP_SIZE >> args.plan.team_bits;
     const int team = index_in_group() & (teams - 1), member = index_in_group() / teams;
-    const long inner = args.plan.columns, result = group_index(args.plan) * teams + team;
+    const long inner = INNER, result = group_index(args.plan) * teams + team;
     const index_pair cell = split_index(result, inner);
     const index_pair chunk = split_index(cell.outer, args.shape.chunks);
     const bool has_result = cell.outer < args.plan.rows;
@@ -83,7 +111,7 @@ KERNEL sum_column_teams(reduce_args args, TENSOR(y_element, y), TENSOR(real, pla
     begin_sum(&plain_sum);
     IN_ORDER
     for (; has_result && sum.parts < args.leaves && start < args.shape.n; start += COLUMN_CHUNK) {
-        const column_chunk leaf = leaf_at(chunk.outer, start, args.shape.n);
+        const column_chunk leaf = rows_at(chunk.outer, start, COLUMN_CHUNK, args.shape.n);
         real terms[COLUMN_CHUNK], plain[COLUMN_CHUNK];
         LOAD_LEAF(leaf, leaf.length, cell.inner, 1)
         add_total(&sum, column_sum(terms));
@@ -106,15 +134,17 @@ KERNEL sum_column_teams(reduce_args args, TENSOR(y_element, y), TENSOR(real, pla
 KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, indices),
                        TENSOR(const x_element, x), TENSOR(const real, x_indices)) {
     patch mine = my_patch(args.plan);
-    long inner = args.plan.columns;
+    long inner = INNER;
     FOR_EACH_ROW (i, mine) {
-        column_chunk chunk = chunk_at(i, args.shape);
+        column_chunk chunk = chunk_at(i, LEAVES, args.shape);
         FOR_EACH_SPAN (j, mine) {
             long at = chunk.first * inner + j;
             if (!SB_GPU && !PRESENT(indices)) {
                 bit_range range = range_of(load_span(DATA(x) + at, inner - j));
-                for (int r = 1; r < chunk.length; r++)
+                _Pragma("unroll 4") for (int r = 1; r < chunk.length; r++) {
+                    PREFETCH(DATA(x) + at + r * inner + 8 * LINE);
                     range = range_with(range, load_span(DATA(x) + at + r * inner, inner - j));
+                }
                 store_span(DATA(y) + i * inner + j, inner - j, range_extreme(range, args.flip));
                 continue;
             }

@@ -65,7 +65,7 @@ KERNEL reduce_tree_chunks(tree_args args, TENSOR(f64, y), TENSOR(const uchar, x)
             D_UNROLL
             for (int k = 0; k < TREE_CHUNK - 1; k++)
                 terms[TREE_CHUNK + k] = combine(terms[2 * k], terms[2 * k + 1], operation);
-            DATA(y)[i * INNER + j] = terms[2 * TREE_CHUNK - 2];
+            DATA(y)[i * INNER + j] = d_canonical(terms[2 * TREE_CHUNK - 2]);
         }
     }
 }

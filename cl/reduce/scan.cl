@@ -10,6 +10,13 @@
 #include "../lib/grid.h"
 
 #define SLOT_ELEMENTS (IS_ALONG ? SB_LANES : 1)
+// A variant for large tensors may know their few columns, and the direction.
+#ifndef INNER
+#define INNER args.plan.columns
+#endif
+#ifndef BACKWARD
+#define BACKWARD args.is_backward
+#endif
 
 #if IS_ALONG && SB_LANES == 4
 #define REVERSED(x) (x).s3210
@@ -38,17 +45,17 @@ INLINE vreal scan_lanes(vreal x) {
     return x;
 }
 
-INLINE vreal load_slot(global const x_element *p, long step, long lane_stride, long count) {
+INLINE vreal load_slot(global const x_element *p, long step, long count) {
     if (IS_ALONG && step < 0 && count >= SB_LANES)
         return REVERSED(v_load(p - (SB_LANES - 1)));
-    return load_strided_span(p, IS_ALONG ? step : lane_stride, count);
+    return load_strided_span(p, IS_ALONG ? step : 1, count);
 }
 
-INLINE void store_slot(global real *p, long step, long lane_stride, long count, vreal x) {
+INLINE void store_slot(global real *p, long step, long count, vreal x) {
     if (IS_ALONG && step < 0 && count >= SB_LANES)
         v_store(p - (SB_LANES - 1), REVERSED(x));
     else
-        store_strided_span(p, IS_ALONG ? step : lane_stride, count, x);
+        store_strided_span(p, IS_ALONG ? step : 1, count, x);
 }
 
 #if SB_GPU
@@ -77,7 +84,7 @@ INLINE void add_totals(vreal *slots, vreal *pending, int leaf) {
 
 KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) {
     patch mine = my_patch(args.plan);
-    const long inner = args.plan.columns, step = args.step;
+    const long inner = INNER, step = BACKWARD ? -inner : inner;
     FOR_EACH_ROW (i, mine) {
         index_pair at = split_index(i, args.chunks);
         const long start = at.inner * args.chunk_length;
@@ -86,17 +93,16 @@ KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) 
             vreal pending[SCAN_LEVELS(SB_GPU) + 1], slots[SCAN_LEAF];
             IN_ORDER
             for (int leaf = 0, done = 0; done < length; leaf++, done += SCAN_LEAF * SLOT_ELEMENTS) {
-                const long first =
-                    at.outer * args.n * inner + (start + done) * step + j * args.lane_stride;
+                const long first = at.outer * args.n * inner + (start + done) * step + j;
 #define OFFSET(k) (first + (k)*SLOT_ELEMENTS * step)
 #define LEFT(k) (length - done - (k)*SLOT_ELEMENTS)
 #define COUNT(k) (IS_ALONG ? LEFT(k) : inner - j)
                 UNROLL
                 for (int k = 0; k < SCAN_LEAF; k++) {
                     PREFETCH(DATA(x) + OFFSET(k + 2 * SCAN_LEAF));
-                    slots[k] = LEFT(k) > 0 ? scan_lanes(load_slot(DATA(x) + OFFSET(k), step,
-                                                                  args.lane_stride, COUNT(k)))
-                                           : V(0.0f);
+                    slots[k] = LEFT(k) > 0
+                                   ? scan_lanes(load_slot(DATA(x) + OFFSET(k), step, COUNT(k)))
+                                   : V(0.0f);
                 }
                 UNROLL
                 for (int size = 1; size < SCAN_LEAF; size *= 2) {
@@ -109,9 +115,35 @@ KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) 
                 UNROLL
                 for (int k = 0; k < SCAN_LEAF; k++)
                     if (LEFT(k) > 0)
-                        store_slot(DATA(y) + OFFSET(k), step, args.lane_stride, COUNT(k),
-                                   v_canonical(slots[k]));
+                        store_slot(DATA(y) + OFFSET(k), step, COUNT(k), v_canonical(slots[k]));
             }
         }
+    }
+}
+
+// Rows of the variant's ROW_LENGTH, which is at most the lanes, lie several in a vector. They run
+// from their ends if BACKWARD is set. The tensors start at their first elements, and the grid is
+// [vectors, 1].
+KERNEL scan_packed_rows(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) {
+    const patch mine = my_patch(args.plan);
+    const int used = SB_LANES / ROW_LENGTH * ROW_LENGTH;
+    const vi32 in_row = LANE_INDEX % ROW_LENGTH;
+    FOR_EACH_ROW (i, mine) {
+        const long left = args.n - i * used;
+        PREFETCH(DATA(x) + i * used + AHEAD);
+        vreal sums = load_span(DATA(x) + i * used, left);
+        UNROLL
+        for (int size = 1; size < ROW_LENGTH; size *= 2) {
+            vreal totals = sums;
+            UNROLL
+            for (int lane = 0; lane < used; lane++) {
+                const int at = lane % ROW_LENGTH, done = BACKWARD ? ROW_LENGTH - 1 - at : at;
+                const int distance = done & size ? done % size + 1 : 0;
+                totals[lane] = sums[BACKWARD ? lane + distance : lane - distance];
+            }
+            const vi32 done = BACKWARD ? ROW_LENGTH - 1 - in_row : in_row;
+            sums = v_select((done & size) != 0, v_add(totals, sums), sums);
+        }
+        store_result(DATA(y) + i * used, smaller(left, used), sums);
     }
 }

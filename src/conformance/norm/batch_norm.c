@@ -13,6 +13,7 @@ static const sb_case cases[] = {
     {&batch_norm, {1, 12, 1}, 0, SB_SPECIAL},
     {&batch_norm, {19, 8, 784}, 0, SB_LARGE},
     {&batch_norm, {40, 19, 1}, 0, SB_LARGE},
+    {&batch_norm, {9, 41, 49}, 0, SB_LARGE},
     {&batch_norm, {3, 5, 100}, 0, SB_LARGE, SB_FLOAT16, 1 << RUNNING_MEAN | 1 << RUNNING_VARIANCE},
     {&saving, {2, 3, 9}},
     {&saving, {1, 12, 1}, BARE, SB_SPECIAL},

@@ -12,6 +12,10 @@ static const sb_case cases[] = {
     {&group_norm, {0, 2, 4, 2}},
     {&saving, {3, 3, 7, 2}},
     {&saving, {2, 2, 0, 2}},
+    {&group_norm, {2, 2, 9, 2}, 0, SB_SPECIAL},
+    {&saving, {3, 2, 256, 2}, 0, SB_LARGE},
+    {&saving, {3, 3, 301, 2}, 0, SB_LARGE},
+    {&saving, {2, 2, 40, 2}, NO_WEIGHT, SB_LARGE, SB_BFLOAT16, 1 << MEAN | 1 << INVERSE},
     {&saving, {3, 3, 7, 2}, 0, SB_LARGE, SB_BFLOAT16, 1 << MEAN | 1 << INVERSE},
 };
 FAMILY(group_norm, cases);

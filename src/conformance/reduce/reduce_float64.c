@@ -137,5 +137,10 @@ static const sb_case cases[] = {
     {LINES("float_scans", OF_ANY_FLOAT), {2, 19, 3}, SB_FLOAT32, SB_LARGE},
     {LINES("float_scans", OF_ANY_FLOAT), {2, 67, 1}, SB_FLOAT32, SB_LARGE, SB_BFLOAT16},
     {LINES("float_products", ONLY(PRODUCT) | ONLY(PRODUCTS)), {25, 700, 1}, SB_FLOAT32, SB_LARGE},
+    {LINES("float64_rows", ONLY(SUM) | ONLY(SUMS)), {2, 8300, 1}, SB_FLOAT64, SB_LARGE},
+    {LINES("float_products", ONLY(PRODUCT) | ONLY(PRODUCTS)),
+     {330, 50, 1},
+     SB_FLOAT32,
+     SB_LARGE | SB_SPECIAL},
 };
 FAMILY(reduce_float64, cases);

@@ -1,4 +1,5 @@
 // Group normalisation: layer normalisation of each group, and then each channel's weight and bias.
+#include "schedule/norm/group_norm.h"
 #include "ops/conv/geometry.h"
 #include "ops/norm/normalization.h"
 #include "schedule/elementwise/copy.h"
@@ -49,11 +50,16 @@ static sb_status forward(sb_context *context, const request *r, sb_tensor y, sb_
     const layout l = check_layer(&call, r, x, weight, SB_OUT);
     if (!sb_check_norm_forward(&call, y, x, bias, SB_NORM_CHANNELS))
         return sb_call_end(&call);
+    x = by_channel(sb_dense_input(&call, x), l);
+    const sb_groups groups = {.x = x, .weight = weight, .count = l.groups, .epsilon = r->epsilon};
+    if (sb_fuses_group_norm(&call, &groups)) {
+        sb_launch_group_norm(&call, y, r->statistics, &groups, bias);
+        return sb_call_end(&call);
+    }
     const bool is_affine = sb_is_present(weight) || sb_is_present(bias);
     const sb_tensor dense = sb_dense_output(&call, y);
     const sb_tensor z = is_affine ? sb_float32_output(&call, dense) : dense;
-    sb_run_normalize(&call, by_group(z, l), r->statistics, by_group(sb_dense_input(&call, x), l),
-                     r->epsilon);
+    sb_run_normalize(&call, by_group(z, l), r->statistics, by_group(x, l), r->epsilon);
     if (is_affine)
         sb_norm_scale_then_shift(&call, by_channel(dense, l), by_channel(z, l),
                                  sb_as_column(weight), sb_as_column(bias));
@@ -101,6 +107,11 @@ static sb_status backward(sb_context *context, const request *r, sb_norm_gradien
         return sb_call_end(&call);
     x = by_channel(sb_dense_input(&call, x), l);
     dy = by_channel(sb_dense_input(&call, dy), l);
+    const sb_groups groups = {.x = x, .weight = weight, .count = l.groups, .epsilon = r->epsilon};
+    if (sb_fuses_group_norm(&call, &groups)) {
+        sb_launch_group_norm_backward(&call, d, dy, &groups, r->statistics);
+        return sb_call_end(&call);
+    }
     const sb_tensor dense = sb_dense_output(&call, d.x);
     sb_tensor dz = dy;
     if (sb_is_present(weight) && sb_is_present(d.x)) {

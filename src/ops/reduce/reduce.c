@@ -99,10 +99,12 @@ sb_tensor sb_float64_sum(sb_call *call, sb_tensor a, sb_tensor b) {
 }
 
 // Each of the next three reductions gets x and the factors as dense [outer, n, inner], and any y.
+// A plain float32 sum may instead get a strided x[outer, n].
 
 static void sum_in_float32(sb_call *call, const reduction *r, sb_tensor y, sb_tensor x,
                            sb_reduction shape) {
-    sb_terms terms = {.x = x, .factors = r->result == NORM ? x : r->factors};
+    sb_terms terms = {
+        .x = x, .factors = r->result == NORM ? x : r->factors, .has_strided_rows = !sb_is_dense(x)};
     if (r->result == VARIANCE) {
         terms.means = sb_per_row(call, shape);
         terms.strides = (statistic_strides){.outer = shape.inner, .inner = 1};
@@ -123,12 +125,16 @@ static sb_tensor float64_divided(sb_call *call, sb_tensor sums, int64_t count) {
 
 static void reduce_in_float64(sb_call *call, const reduction *r, sb_tensor y, sb_tensor x,
                               sb_reduction shape) {
+    if (r->result == VALUES) {
+        sb_run_tree_into(call, y, x, shape,
+                         r->operation == REDUCE_PRODUCT ? F64_MULTIPLY : F64_ADD);
+        return;
+    }
     if (r->result == VARIANCE)
         x = sb_float64_apply(call, F64_SUBTRACT, x,
                              float64_divided(call, sb_float64_sum(call, x, SB_NONE), shape.n));
     const sb_tensor factors = r->result == NORM || r->result == VARIANCE ? x : r->factors;
-    sb_tensor totals = r->operation == REDUCE_PRODUCT ? sb_run_tree(call, x, shape, F64_MULTIPLY)
-                                                      : sb_float64_sum(call, x, factors);
+    sb_tensor totals = sb_float64_sum(call, x, factors);
     if (r->result == MEAN || r->result == VARIANCE)
         totals = float64_divided(call, totals, sb_larger(shape.n - r->correction, 0));
     if (r->result == NORM)
@@ -203,6 +209,12 @@ static int sort_axes(sb_tensor *y, sb_tensor *x, sb_tensor *factors, int axis) {
     return axis;
 }
 
+// Returns whether the reduction runs along the last axis of an x that needs no dense copy.
+static bool has_strided_rows(const sb_call *call, sb_tensor x, sb_reduction shape) {
+    return !sb_is_dense(x) && shape.inner == 1 && x.shape[x.rank - 1] == shape.n &&
+           sb_sums_strided_rows(call, sb_rows_view(x));
+}
+
 static sb_status reduce(sb_context *context, sb_tensor y, sb_tensor x, int axis, reduction r) {
     const sb_reduce_path path = path_of(&r, y, x);
     sb_call call = path == SB_PATH_FLOAT32 ? sb_call_begin_with_halves(context, r.op)
@@ -213,10 +225,14 @@ static sb_status reduce(sb_context *context, sb_tensor y, sb_tensor x, int axis,
     if (axis != SB_ALL_AXES && !sb_is_dense(x))
         axis = sort_axes(&y, &x, &r.factors, axis);
     const sb_reduction shape = sb_check_reduction(&call, y, x, "x", axis);
-    x = sb_reshape(sb_dense_input(&call, x), SB_SHAPE(shape.outer, shape.n, shape.inner));
+    const bool is_float32_sum = path == SB_PATH_FLOAT32 && r.operation == REDUCE_SUM;
+    if (is_float32_sum && r.result <= MEAN && has_strided_rows(&call, x, shape))
+        x = sb_rows_view(x);
+    else
+        x = sb_reshape(sb_dense_input(&call, x), SB_SHAPE(shape.outer, shape.n, shape.inner));
     if (r.result == DOT)
         r.factors = sb_reshape(sb_dense_input(&call, r.factors), 3, x.shape);
-    if (path == SB_PATH_FLOAT32 && r.operation == REDUCE_SUM)
+    if (is_float32_sum)
         sum_in_float32(&call, &r, y, x, shape);
     else if (path == SB_PATH_FLOAT64)
         reduce_in_float64(&call, &r, y, x, shape);

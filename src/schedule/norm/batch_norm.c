@@ -31,20 +31,13 @@ static sb_tensor per_plane(sb_call *call, sb_tensor x) {
     return sb_scratch(call, SB_FLOAT32, 2, x.shape);
 }
 
-// Returns dense float32 [channels] for an optional output.
-static sb_tensor per_channel(sb_call *call, sb_tensor output, sb_tensor x) {
-    return sb_is_present(output) ? sb_float32_output(call, output)
-                                 : sb_scratch(call, SB_FLOAT32, 1, x.shape + 1);
-}
-
 bool sb_launch_batch_norm(sb_call *call, sb_tensor y, sb_norm_statistics statistics, sb_tensor x,
                           sb_tensor weight, sb_tensor bias,
                           const sb_batch_norm_settings *settings) {
     if (!suits_teams(call, x))
         return false;
     const sb_tensor dense = sb_dense_output(call, y);
-    const sb_tensor means = per_channel(call, statistics.mean, x),
-                    inverses = per_channel(call, statistics.inverse, x);
+    const sb_norm_statistics s = sb_statistics_output(call, statistics, x.shape[1]);
     const sb_tensor running_mean = sb_dense_input(call, settings->running_mean),
                     running_variance = sb_dense_input(call, settings->running_variance);
     const sb_tensor sums = per_plane(call, x), squares = per_plane(call, x);
@@ -52,8 +45,8 @@ bool sb_launch_batch_norm(sb_call *call, sb_tensor y, sb_norm_statistics statist
     bias = sb_dense_input(call, bias);
     batch_norm_args args = {.y = {&dense},
                             .x = {&x},
-                            .means = {&means},
-                            .inverses = {&inverses},
+                            .means = {&s.mean},
+                            .inverses = {&s.inverse},
                             .weight = {&weight},
                             .bias = {&bias},
                             .running_mean = {&running_mean},
@@ -73,8 +66,7 @@ bool sb_launch_batch_norm(sb_call *call, sb_tensor y, sb_norm_statistics statist
     sb_launch_rows(call, deviate, planes);
     sb_launch_rows(call, normalize, planes);
     sb_commit_output(call, y, dense);
-    sb_commit_output(call, statistics.mean, means);
-    sb_commit_output(call, statistics.inverse, inverses);
+    sb_commit_statistics(call, statistics, s);
     sb_commit_output(call, settings->running_mean, running_mean);
     sb_commit_output(call, settings->running_variance, running_variance);
     return true;
@@ -85,20 +77,18 @@ bool sb_launch_batch_norm_backward(sb_call *call, sb_norm_gradients d, sb_tensor
                                    bool is_frozen) {
     if (!suits_teams(call, x))
         return false;
-    const sb_tensor dx = sb_dense_output(call, d.x), d_weight = sb_dense_output(call, d.weight),
-                    d_bias = sb_dense_output(call, d.bias);
-    const sb_tensor means = sb_float32_input(call, statistics.mean),
-                    inverses = sb_float32_input(call, statistics.inverse);
+    const sb_norm_gradients dense = sb_gradients_output(call, d);
+    const sb_norm_statistics s = sb_statistics_input(call, statistics);
     const sb_tensor sums_gz = per_plane(call, x), sums_g = per_plane(call, x);
     weight = sb_dense_input(call, weight);
-    const batch_norm_backward_args args = {.dx = {&dx},
-                                           .d_weight = {&d_weight},
-                                           .d_bias = {&d_bias},
+    const batch_norm_backward_args args = {.dx = {&dense.x},
+                                           .d_weight = {&dense.weight},
+                                           .d_bias = {&dense.bias},
                                            .dy = {&dy},
                                            .x = {&x},
                                            .weight = {&weight},
-                                           .means = {&means},
-                                           .inverses = {&inverses},
+                                           .means = {&s.mean},
+                                           .inverses = {&s.inverse},
                                            .sums_gz = {&sums_gz},
                                            .sums_g = {&sums_g},
                                            .rule = rule_of(x),
@@ -107,8 +97,6 @@ bool sb_launch_batch_norm_backward(sb_call *call, sb_norm_gradients d, sb_tensor
                   finish = {{SB_KERNEL(batch_norm_gradients)}, .args = &args};
     if (!sb_launch_rows(call, sum, planes_of(x)) || !sb_launch_rows(call, finish, planes_of(x)))
         return false;
-    sb_commit_output(call, d.x, dx);
-    sb_commit_output(call, d.weight, d_weight);
-    sb_commit_output(call, d.bias, d_bias);
+    sb_commit_gradients(call, d, dense);
     return true;
 }

@@ -11,8 +11,11 @@ typedef struct sb_terms {
     // and otherwise the strides locate them.
     sb_tensor means, inverses;
     statistic_strides strides;
-    bool sums_factors; // The terms are the factors alone.
+    bool sums_factors;     // The terms are the factors alone.
+    bool has_strided_rows; // The terms are x[outer, n] alone, which sb_sums_strided_rows accepts.
 } sb_terms;
+// Returns whether a sum reads the view x[rows, n] in place as fast as it would read a dense copy.
+bool sb_sums_strided_rows(const sb_call *call, sb_tensor x);
 // Returns the terms with which one more sum continues both results of sb_run_sum_of_terms.
 sb_terms sb_terms_of_sums(sb_tensor sums, sb_tensor plain_sums);
 // Sums the terms. If they have inverses or sums_factors, the optional float32 plain_sums gets the
@@ -36,6 +39,9 @@ void sb_run_typed_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction sha
 
 // Reduces any floats with F64_ADD or F64_MULTIPLY. Returns float64 scratch [outer, 1, inner].
 sb_tensor sb_run_tree(sb_call *call, sb_tensor x, sb_reduction shape, uint32_t operation);
+// Does the same, and rounds the results into y, which has any strides and any float type.
+void sb_run_tree_into(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
+                      uint32_t operation);
 // Reduces each prefix of x with F64_ADD, F64_MULTIPLY or F64_LOGADDEXP, into a dense y of x's type.
 void sb_run_tree_scan(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction shape,
                       uint32_t operation);

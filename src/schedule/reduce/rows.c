@@ -8,6 +8,8 @@ enum {
     HELD_SCALARS = 512,
     ITERATIONS_PER_SLOT = 24, // over all of a kernel's passes
     ITEM_SLOTS = 4096,
+    LONGEST_CHUNK_SLOTS = 1 << 16,
+    ROWS_THAT_EVEN_OUT = 8, // for each core
     // GPU schedule
     FEWEST_VEC4S = 2,
     MOST_VEC4S = 8,
@@ -109,7 +111,7 @@ static rows_plan plan_on_gpu(sb_call *call, sb_task task, const sb_rows *rows, l
 static rows_plan plan_rows(sb_call *call, sb_task task, const sb_rows *rows, int64_t chunks) {
     const launch_plan plan = {.rows = rows->shape.outer * chunks * rows->shape.inner,
                               .columns = chunks > 1 ? rows->chunk_length : rows->shape.n};
-    if (plan.columns > LONGEST_ROW)
+    if (plan.columns > LONGEST_ROW && !rows->chunk_length)
         return (rows_plan){.fits = false};
     return sb_target_of(call)->gpu ? plan_on_gpu(call, task, rows, plan)
                                    : plan_on_cpu(call, task, rows, plan);
@@ -155,8 +157,15 @@ int64_t sb_row_chunk_length(const sb_call *call) {
 
 int64_t sb_chunk_length_for(const sb_call *call, sb_reduction shape) {
     const sb_target *target = sb_target_of(call);
-    const int64_t in_parts = (int64_t)LONG_CHUNK_PARTS * 4 * FEWEST_VEC4S * target->group_size;
-    const bool takes_whole_rows =
-        target->gpu && shape.n <= in_parts && shape.outer >= target->compute_units;
-    return sb_larger(sb_row_chunk_length(call), takes_whole_rows ? in_parts : 0);
+    const int64_t units = target->compute_units;
+    const int64_t longest = target->gpu
+                                ? (int64_t)LONG_CHUNK_PARTS * 4 * FEWEST_VEC4S * target->group_size
+                                : (int64_t)LONGEST_CHUNK_SLOTS * target->lanes;
+    const bool is_shared_evenly =
+        target->gpu ? shape.outer >= units
+                    : (shape.outer % units == 0 || shape.outer >= ROWS_THAT_EVEN_OUT * units) &&
+                          sb_iteration_budget(call) / ITERATIONS_PER_SLOT >
+                              (int64_t)2 * LONGEST_CHUNK_SLOTS;
+    return sb_larger(sb_row_chunk_length(call),
+                     is_shared_evenly && shape.n <= longest ? longest : 0);
 }

@@ -16,7 +16,8 @@ bool sb_launch_rows(sb_call *call, sb_task task, sb_rows rows);
 bool sb_rows_fit(sb_call *call, sb_task task, sb_rows rows);
 // Returns a length of chunk, a power of two, that sb_launch_chunks takes.
 int64_t sb_row_chunk_length(const sb_call *call);
-// Returns such a length for these rows. It is longer where whole rows fill a GPU, to save a pass.
+// Returns such a length for these rows. It is longer where whole rows fill the device, to save a
+// pass.
 int64_t sb_chunk_length_for(const sb_call *call, sb_reduction shape);
 // Launches a kernel on rows that are cut into such chunks. It fails if a driver's groups are tiny.
 void sb_launch_chunks(sb_call *call, sb_task task, sb_rows rows);
