@@ -32,12 +32,13 @@ INLINE void finish_vectors(const epilogue *e, long i, long j, const tile *total,
 INLINE void finish_columns(const epilogue *e, const tile *totals, int tiles, int i, int count,
                            int columns) {
     for (int j = 0; j < columns; j += SB_LANES) {
-        const vreal *first =
-            (const vreal *)(totals + (uint)j / PANEL * tiles) + 2 * i + (j & SB_LANES ? 1 : 0);
+        const tile *panel = totals + (uint)j / PANEL * tiles;
         vreal square[SB_LANES];
         UNROLL
-        for (int q = 0; q < SB_LANES; q++)
-            square[q] = first[2 * smaller(q, count - 1)];
+        for (int q = 0; q < SB_LANES; q++) {
+            const index_pair row = split_index(i + smaller(q, count - 1), TILE_ROWS);
+            square[q] = panel[row.outer].part[row.inner][j & SB_LANES ? 1 : 0];
+        }
         transpose_vectors(square);
         NO_UNROLL
         for (int q = 0; q < smaller(SB_LANES, columns - j); q++) {
