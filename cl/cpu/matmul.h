@@ -56,7 +56,7 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
     tile totals[BLOCK_TILES(SB_LANES)]; // [panels, tiles]
     const long tile_stride = args.blocks.a_tile_stride;
     block mine = my_block(args, args.blocks.tiles * TILE_ROWS, args.blocks.panels * PANEL, SKIPS);
-    const int rows = (int)mine.rows, columns = (int)mine.columns;
+    const long rows = mine.rows, columns = mine.columns;
     global const real *a = DATA(a) + mine.batch * args.a_strides.batch +
                            mine.row / TILE_ROWS * tile_stride + mine.k * args.a_strides.column;
     global const b_element *b = DATA(b) + mine.batch * args.b_strides.batch +
@@ -81,7 +81,7 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
                                    .has_tables = INDIRECT && PRESENT(b_rows),
                                    .rows = DATA(b_rows) + mine.k + k,
                                    .columns = DATA(b_columns) + mine.column};
-        stage_panels(staged_b, &source, depth, columns);
+        stage_panels(staged_b, &source, depth, (int)columns);
 #endif
         for (int t = 0; t * TILE_ROWS < rows; t++) {
             int height = (int)smaller(TILE_ROWS, rows - t * TILE_ROWS);
@@ -145,8 +145,8 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
             while (stores_columns && last && stored_rows < rows &&
                    smaller(stored_rows + SB_LANES, rows) <= finished) {
                 const bool has_table = PRESENT(c_lines);
-                const even_run run =
-                    run_at(has_table, DATA(c_lines) + mine.row, e.row_stride, stored_rows, rows);
+                const even_run run = run_at(has_table, DATA(c_lines) + mine.row, e.row_stride,
+                                            stored_rows, (int)rows);
                 epilogue across = e;
                 across.c += (has_table ? 0 : mine.row * e.row_stride) + run.offset +
                             mine.column * e.column_stride;
@@ -156,7 +156,8 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
                 across.column_stride = run.step;
                 across.bias_row_stride = e.bias_column_stride;
                 across.bias_column_stride = e.bias_row_stride;
-                finish_columns(&across, totals, args.blocks.tiles, stored_rows, run.count, columns);
+                finish_columns(&across, totals, args.blocks.tiles, stored_rows, run.count,
+                               (int)columns);
                 stored_rows += run.count;
             }
         }
