@@ -18,6 +18,9 @@ typedef struct lstm_args {
     tensor_arg hidden, cell; // [T + 1, B, H]: the state before each step and after the last
     tensor_arg order;        // [T, B], optional: negative where a row idles, as it does to the end
     tensor_arg weights;      // in the layout that the kernel states
+    // CPU schedule, optional: with x[T, B, inputs], the kernel projects the input itself
+    tensor_arg x, input_weights, bias;
+    i64 inputs;
     lstm_extent extent;
 } lstm_args;
 

@@ -1,10 +1,11 @@
-// The LSTM. The matmuls that do not depend on the step before run once for the whole sequence, as
-// linear layers. cl/sequence/lstm.cl has the recurrence.
+// The LSTM. The gradients that do not depend on the step after are those of linear layers over the
+// whole sequence. cl/sequence/lstm.cl has the recurrence.
 #include "schedule/sequence/lstm.h"
 #include "ops/index/indices.h"
 #include "ops/matmul/linear.h"
 #include "ops/sequence/recurrent.h"
 #include "schedule/elementwise/copy.h"
+#include "schedule/layout.h"
 #include "schedule/matmul/matmul.h"
 
 static lstm_extent extent_of(const sb_recurrence *r) {
@@ -20,13 +21,15 @@ static sb_tensor sum_of_biases(sb_call *call, const sb_rnn_weights *weights) {
 }
 
 void sb_run_lstm(sb_call *call, const sb_recurrence *r) {
-    sb_run_linear(call, r->states.gates, r->x, r->weights.input, sum_of_biases(call, &r->weights));
+    const sb_projection input = {.x = sb_rows_input(call, r->x),
+                                 .weight = r->weights.input,
+                                 .bias = sum_of_biases(call, &r->weights)};
     const lstm_args args = {.gates = {&r->states.gates},
                             .hidden = {&r->states.hidden},
                             .cell = {&r->states.cell},
                             .order = {&r->order},
                             .extent = extent_of(r)};
-    sb_run_lstm_steps(call, args, r->weights.hidden);
+    sb_run_lstm_steps(call, args, r->weights.hidden, input);
 }
 
 void sb_run_lstm_backward(sb_call *call, const sb_recurrence *r, const sb_rnn_flow *d_inputs,

@@ -11,12 +11,12 @@ typedef struct steps_plan {
     sb_range range;
 } steps_plan;
 
-// A step's matmuls have a depth of 4 * units in all, forward and backward.
-static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size) {
+// A step's matmuls have a depth of 4 * (units + inputs) in all, forward and backward.
+static steps_plan plan_on_cpu(const sb_call *call, lstm_extent size, int64_t inputs) {
     int64_t width = sb_panel_width(call), cores = sb_target_of(call)->compute_units;
     int64_t down = sb_blocks_of(size.batch, sb_tile_rows(call)),
             across = sb_blocks_of(size.units, width);
-    int64_t tile_iterations = sb_tile_iterations(4 * size.units) + CELL_ITERATIONS;
+    int64_t tile_iterations = sb_tile_iterations(4 * (size.units + inputs)) + CELL_ITERATIONS;
     int64_t affordable = sb_larger(sb_iteration_budget(call) / tile_iterations, 1);
     // Units are shared out only where rows cannot fill the cores and a step outweighs a launch.
     int64_t panels = sb_smaller(
@@ -54,10 +54,46 @@ static bool allows_vec4(const sb_call *call, int64_t units, const sb_tensor *a,
     return units % 4 == 0 && sb_is_aligned(call, a) && sb_is_aligned(call, b);
 }
 
-void sb_run_lstm_steps(sb_call *call, lstm_args args, sb_tensor weight) {
+static bool has_whole_rows(const steps_plan *plan) {
+    return plan->range.plan.patch_columns >= plan->range.plan.columns;
+}
+
+// Projecting the input step by step saves a pass over the gates. It needs full tiles for each core,
+// and both matrices of weights must stay in the cache.
+static bool projects_in_steps(const sb_call *call, lstm_extent size, int64_t inputs) {
+    const sb_target *target = sb_target_of(call);
+    const int64_t weight_bytes = 4 * size.units * (size.units + inputs) * (int64_t)sizeof(float);
+    if (target->gpu || inputs == 0 || weight_bytes > target->cache_bytes / 2 ||
+        size.batch < sb_tile_rows(call) * target->compute_units)
+        return false;
+    const steps_plan plan = plan_on_cpu(call, size, inputs);
+    return has_whole_rows(&plan) && plan.range.iterations <= sb_iteration_budget(call);
+}
+
+// Packs the transposes of weight[batch, columns, k].
+static sb_tensor packed_transpose(sb_call *call, sb_tensor weight) {
+    return sb_pack_panels(call, sb_transpose(weight, 1, 2), sb_panel_width(call));
+}
+
+void sb_run_lstm_steps(sb_call *call, lstm_args args, sb_tensor weight, sb_projection input) {
     const lstm_extent size = args.extent;
     if (!sb_call_ok(call) || size.steps * size.batch * size.units == 0)
         return;
+    if (projects_in_steps(call, size, input.x.shape[1])) {
+        args.inputs = input.x.shape[1];
+        input = (sb_projection){.x = sb_dense_input(call, input.x),
+                                .weight = packed_transpose(call, sb_insert_axis(input.weight, 0)),
+                                .bias = sb_dense_input(call, input.bias)};
+        args.x.tensor = &input.x;
+        args.input_weights.tensor = &input.weight;
+        args.bias.tensor = &input.bias;
+    } else {
+        sb_run_gemm(call, (sb_matmul_args){.c = sb_rows_view(*args.gates.tensor),
+                                           .a = input.x,
+                                           .b = sb_transpose(input.weight, 0, 1),
+                                           .bias = input.bias,
+                                           .alpha = 1});
+    }
     // This view is [gate, unit, k].
     sb_tensor by_gate = sb_strided(
         weight, 0, SB_SHAPE(4, size.units, size.units),
@@ -73,10 +109,11 @@ void sb_run_lstm_steps(sb_call *call, lstm_args args, sb_tensor weight) {
     } else {
         task.variant.kernel = SB_KERNEL(lstm_forward_steps);
         task = sb_with_cpu_tile(task, (int)sb_tile_rows(call), false);
+        plan = plan_on_cpu(call, size, args.inputs);
         // Packing keeps one copy of a broadcast matrix, and the kernel needs four.
         by_gate = by_gate.strides[0] == 0 ? sb_dense_input(call, by_gate) : by_gate;
-        weight = sb_pack_panels(call, sb_transpose(by_gate, 1, 2), sb_panel_width(call));
-        plan = plan_on_cpu(call, size);
+        weight =
+            packed_transpose(call, has_whole_rows(&plan) ? sb_insert_axis(weight, 0) : by_gate);
     }
     args.weights.tensor = &weight;
     for (int64_t first = 0; first < size.steps; first += plan.steps) {
@@ -102,7 +139,7 @@ void sb_run_lstm_steps_backward(sb_call *call, lstm_backward_args args, sb_tenso
         task.variant.kernel = SB_KERNEL(lstm_backward_steps);
         task = sb_with_cpu_tile(task, (int)sb_tile_rows(call), false);
         weight = sb_pack_panels(call, sb_insert_axis(weight, 0), sb_panel_width(call));
-        plan = plan_on_cpu(call, size);
+        plan = plan_on_cpu(call, size, 0);
     }
     args.weights.tensor = &weight;
     for (int64_t end = size.steps; end > 0; end -= plan.steps) {
