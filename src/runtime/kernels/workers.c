@@ -39,7 +39,9 @@ typedef struct worker {
 } worker;
 
 struct sb_workers {
+    sb_workers *next; // in the registry
     char program[SB_MAX_PATH];
+    cl_command_queue queue;
     const char *pocl_library, *device_name;
     atomic_bool are_usable;
     atomic_int unfinished_jobs;
@@ -49,6 +51,13 @@ struct sb_workers {
     bool is_closing;
     worker each[WORKERS];
 };
+
+// Lists the workers of all contexts, so that a program which closes none still leaves no process.
+static struct {
+    pthread_mutex_t lock;
+    sb_workers *first;
+    _Atomic pid_t owner; // 0 until the first entry
+} registry = {PTHREAD_MUTEX_INITIALIZER};
 
 // ---- A worker's thread runs the functions below. ----
 
@@ -153,9 +162,13 @@ static bool is_running(const worker *w) {
     return w->state == IDLE || w->state == BUSY;
 }
 
-// Returns false if no thread could be started for the job.
+// Returns false if no thread will take the job.
 static bool add_job(sb_workers *all, job *j) {
     pthread_mutex_lock(&all->lock);
+    if (all->is_closing) {
+        pthread_mutex_unlock(&all->lock);
+        return false;
+    }
     int running = 0;
     for (const worker *w = all->each; w < all->each + WORKERS; w++)
         running += is_running(w);
@@ -175,6 +188,44 @@ static bool add_job(sb_workers *all, job *j) {
     }
     pthread_mutex_unlock(&all->lock);
     return running > 0;
+}
+
+// The workers finish their jobs first. A second call does nothing.
+static void end_workers(sb_workers *all) {
+    bool has_thread[WORKERS];
+    pthread_mutex_lock(&all->lock);
+    for (int i = 0; i < WORKERS; i++)
+        has_thread[i] = !all->is_closing && all->each[i].state != UNUSED;
+    all->is_closing = true;
+    pthread_cond_broadcast(&all->has_news);
+    pthread_mutex_unlock(&all->lock);
+    for (int i = 0; i < WORKERS; i++)
+        if (has_thread[i])
+            pthread_join(all->each[i].thread, NULL);
+}
+
+// A forked child has neither the threads nor the workers. Launches that were held back must end
+// before the exit destroys PoCL's compiler.
+static void end_workers_at_exit(void) {
+    if (registry.owner != getpid())
+        return;
+    pthread_mutex_lock(&registry.lock);
+    for (sb_workers *all = registry.first; all; all = all->next) {
+        const bool holds_queue = all->unfinished_jobs > 0;
+        end_workers(all);
+        if (holds_queue)
+            clFinish(all->queue);
+    }
+    pthread_mutex_unlock(&registry.lock);
+}
+
+static void add_to_registry(sb_workers *all) {
+    pthread_mutex_lock(&registry.lock);
+    if (registry.owner == 0 && atexit(end_workers_at_exit) == 0)
+        registry.owner = getpid();
+    all->next = registry.first;
+    registry.first = all;
+    pthread_mutex_unlock(&registry.lock);
 }
 
 // The program is installed in a folder beside the shared library. A static link has none.
@@ -199,7 +250,9 @@ static sb_workers *create(const sb_context *context) {
     Dl_info driver = {0};
     all->are_usable = find_program(all->program) && dladdr(*(void **)context->device.id, &driver);
     all->pocl_library = driver.dli_fname;
+    all->queue = context->queue;
     all->device_name = context->device.name;
+    add_to_registry(all);
     return all;
 }
 
@@ -240,16 +293,13 @@ void sb_workers_release(sb_context *context) {
     sb_workers *all = context->workers;
     if (!all)
         return;
-    bool has_thread[WORKERS];
-    pthread_mutex_lock(&all->lock);
-    all->is_closing = true;
-    for (int i = 0; i < WORKERS; i++)
-        has_thread[i] = all->each[i].state != UNUSED;
-    pthread_cond_broadcast(&all->has_news);
-    pthread_mutex_unlock(&all->lock);
-    for (int i = 0; i < WORKERS; i++)
-        if (has_thread[i])
-            pthread_join(all->each[i].thread, NULL);
+    pthread_mutex_lock(&registry.lock);
+    sb_workers **link = &registry.first;
+    while (*link != all)
+        link = &(*link)->next;
+    *link = all->next;
+    pthread_mutex_unlock(&registry.lock);
+    end_workers(all);
     pthread_cond_destroy(&all->has_news);
     pthread_mutex_destroy(&all->lock);
     free(all);
