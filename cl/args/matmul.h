@@ -47,6 +47,7 @@ typedef struct gemm_args {
     tensor_arg bound;   // optional, with `needed`: see skip.h
     i64 m, n, k;
     matmul_sizes needed;
+    i64 staircase;   // GPU schedule, in one slice: 0, or a KEYS_ARE_ constant of skip.h
     i64 slice_depth; // k is cut into slices of this depth, and each goes to a C of its own
     i64 lead_depth;  // GPU schedule: the first slice is deeper by this multiple of K_BLOCK
     matrix_strides a_strides, b_strides;

@@ -87,6 +87,15 @@ INLINE block my_block(gemm_args args, long rows, long columns, bool skips) {
     mine.columns = smaller(columns, (skips ? args.needed.n : args.n) - mine.column);
     mine.depth = smaller(args.slice_depth + (matrix.inner > 0 ? 0 : lead),
                          (skips ? args.needed.k : args.k) - mine.k);
+#if SB_GPU
+    // A tile's rows lie within one step of the staircase.
+    const long step = mine.row / K_BLOCK * K_BLOCK, staircase = skips ? args.staircase : 0;
+    mine.columns = staircase == KEYS_ARE_N ? smaller(mine.columns, step + K_BLOCK - mine.column)
+                                           : mine.columns;
+    mine.depth = staircase == KEYS_ARE_K ? smaller(mine.depth, step + K_BLOCK) : mine.depth;
+    mine.k += staircase == KEYS_ARE_M ? step : 0;
+    mine.depth -= staircase == KEYS_ARE_M ? step : 0;
+#endif
     return mine;
 }
 

@@ -8,15 +8,11 @@
 #if defined(ROW_LAYOUT) || defined(ROW_VEC4S)
 #include "softmax.h"
 
-KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x),
-                    TENSOR(const real, bound)) {
+KERNEL softmax_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_element, x)) {
     held h;
     FOR_EACH_TEAM_ROW (row) {
-        LIMIT_ROW(row);
-        softmax_row s = {.x = DATA(x), .y = DATA(y), .causal = args.causal};
-        find_maximum_and_total(&s, &h, &h, row,
-                               args.allows_empty_rows ? v_order(V(-0x1.fffffep127f), 0)
-                                                      : (vi32)(ORDER_NONE));
+        softmax_row s = {.x = DATA(x), .y = DATA(y)};
+        find_maximum_and_total(&s, &h, &h, row, (vi32)(ORDER_NONE));
         vreal inverse = inverse_total(&s);
         FOR_EACH_PART (row) {
             hold_terms(&h, &s, row);
@@ -58,11 +54,9 @@ KERNEL logsumexp_rows(softmax_args args, TENSOR(y_element, y), TENSOR(const x_el
 
 // The variant's LOGARITHM is 1 for the gradient of log-softmax, and 0 for that of softmax.
 KERNEL softmax_rows_backward(softmax_backward_args args, TENSOR(dx_element, dx),
-                             TENSOR(const dy_element, dy), TENSOR(const y_element, y),
-                             TENSOR(const real, bound)) {
+                             TENSOR(const dy_element, dy), TENSOR(const y_element, y)) {
     held dy, y;
     FOR_EACH_TEAM_ROW (row) {
-        LIMIT_ROW(row);
         row_sum sum;
         begin_sum(&sum);
         FOR_EACH_PART (row) {

@@ -1,4 +1,5 @@
-// What softmax and cross-entropy share: a row's maximum, and the sum of its exponentials.
+// What softmax, cross-entropy and attention share: a row's maximum, and the sum of its
+// exponentials. With ADJUSTS_SCORES, the includer has defined score_rule and adjust_scores.
 #pragma once
 
 #include "../args/softmax.h"
@@ -8,18 +9,17 @@
 typedef struct {
     global const x_element *x;
     global const y_element *y; // what the kernel will write, for prefetching
-    causal_rule causal;
     vreal maximum, total;
+#ifdef ADJUSTS_SCORES
+    score_rule rule;
+#endif
 } softmax_row;
 
 INLINE void hold_scores(held *scores, const softmax_row *s, row_cursor row) {
     HOLD(*scores, s->x, row);
-    if (s->causal.queries == 0)
-        return;
-    vi32 query = v_signed(row_numbers(row) % (uint)s->causal.queries) + s->causal.first_query;
-    FOR_EACH_SLOT (k, row)
-        scores->slot[k] =
-            v_select(slot_indices(row, k) > query, v_negate(V_INFINITY), scores->slot[k]);
+#ifdef ADJUSTS_SCORES
+    adjust_scores(scores, &s->rule, row);
+#endif
 }
 
 // `terms` may be `scores`.

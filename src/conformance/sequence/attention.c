@@ -163,6 +163,10 @@ static const sb_case cases[] = {
     {&attention, {2, 2, 300, 290, 3, 2}, CAUSAL | MASKED | KEY_MASK | MASK_GRADIENT, SB_LARGE},
     {&attention, {1, 1, 300, 300, 3, 2}, CAUSAL | DROPOUT | INFINITE_VALUE, SB_TIES | SB_LARGE},
     {&attention, {1, 1, 270, 40, 4, 4}, GROUPED | MASKED | MASK_GRADIENT, SB_LARGE, SB_BFLOAT16},
+    {&attention, {1, 2, 3, 68, 2, 2}, MASKED | DROPOUT},
+    {&attention, {1, 1, 260, 530, 2, 3}, CAUSAL | DROPOUT | GROUPED, SB_LARGE},
+    {&attention, {1, 1, 530, 270, 3, 2}, CAUSAL | MASKED, SB_LARGE, SB_FLOAT16},
+    {&attention, {1, 1, 2, 70000, 2, 2}, MASKED | DROPOUT, SB_LARGE},
 };
 
 FAMILY(attention, cases);

@@ -4,10 +4,11 @@
 #include "ops/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/reduce/reduce.h"
+#include "schedule/sequence/attention.h"
 
 #include <samebits/scalar.h>
 
-// With this scale at most, scores stay finite wherever the bound of cl/args/skip.h holds.
+// With this scale at most, scores stay finite wherever bound_of_operands allows skipping.
 #define MAX_SKIPPING_SCALE 0x1p30F
 
 static const char *const names[] = {"q", "k", "v", "mask", NULL, "dq", "dk", "dv", "d_mask"};
@@ -55,36 +56,16 @@ static void check_attention(sb_call *call, const sb_attention_work *a) {
         sb_check_words(call, a->options.source, sb_element_count(weights));
 }
 
-// Returns x without the repeats that strides of 0 make.
-static sb_tensor without_broadcast(sb_tensor x) {
-    for (int d = 0; d < x.rank; d++)
-        x.shape[d] = x.strides[d] == 0 ? sb_smaller(x.shape[d], 1) : x.shape[d];
-    return x;
-}
-
-// Returns the largest of the mask's elements and of each operand's sum of squares, on the device. A
-// weight that the causal mask hides is +0, so its terms change a sum only if they are not finite,
-// by bringing a NaN. The kernels therefore skip them only if this bound is small.
+// Returns a flag on the device, which is 0 unless an operand is extreme. A weight that the causal
+// mask hides is +0, so its terms change a sum only if they are not finite, by bringing a NaN. With
+// operands of at most 2^24 every product stays finite, and the kernels may skip those terms.
 static sb_tensor bound_of_operands(sb_call *call, const sb_attention_work *a) {
-    enum { PARTS = Y + 1 };
-    sb_tensor parts = sb_scratch(call, SB_FLOAT32, SB_SHAPE(PARTS)),
-              bound = sb_scratch(call, SB_FLOAT32, 0, NULL);
-    sb_run_fill(call, parts, 0);
-    for (int i = 0; i < PARTS; i++) {
-        if (sb_element_count(a->tensors[i]) == 0 || (i == Y && !a->backward))
-            continue;
-        uint64_t mark = sb_scratch_mark(call);
-        sb_tensor x = sb_dense_input(call, without_broadcast(a->tensors[i])),
-                  part = sb_select(parts, 0, i);
-        const sb_reduction all = {1, sb_element_count(x), 1};
-        if (i == MASK)
-            sb_run_extreme(call, part, SB_NONE, x, all, REDUCE_MAXIMUM);
-        else
-            sb_run_sum(call, part, x, x, all);
-        sb_scratch_release(call, mark);
-    }
-    sb_run_extreme(call, bound, SB_NONE, parts, (sb_reduction){1, PARTS, 1}, REDUCE_MAXIMUM);
-    return bound;
+    const sb_tensor flag = sb_scratch(call, SB_FLOAT32, 0, NULL);
+    sb_run_fill(call, flag, 0);
+    for (int i = Q; i <= (a->backward ? Y : MASK); i++)
+        if (sb_is_present(a->tensors[i]))
+            sb_mark_large(call, flag, a->tensors[i], i == MASK);
+    return flag;
 }
 
 // Splits the heads of x[..., heads, rows, columns] into [shared heads, group]. An operand that is

@@ -15,7 +15,8 @@ typedef struct sb_attention_work {
     sb_tensor bound; // optional: see cl/args/skip.h
 } sb_attention_work;
 
-// Queries go in blocks of this many, which is one block of k for the matmuls that sum over them.
+// Queries go all at once, or in blocks of this many, which is one block of k for the matmuls that
+// sum over them.
 enum { SB_QUERY_BLOCK = K_BLOCK };
 
 // Returns a dense tensor without a buffer, in the shape of the weights: [..., queries, keys].

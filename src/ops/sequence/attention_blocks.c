@@ -1,6 +1,7 @@
 // Computes attention from matmuls and softmax, a block of queries at a time, so that memory grows
-// only linearly with the length. Heads go in parts whose weights fit a cache, or a GPU's memory.
-// The backward pass computes the weights again.
+// only linearly with the length. A GPU takes all queries as one block while it has room for that.
+// Heads go in parts whose weights fit a cache, or a share of a GPU's memory. The backward pass
+// computes the weights again.
 #include "ops/elementwise/arithmetic.h"
 #include "ops/index/indices.h"
 #include "ops/linalg/matrix.h"
@@ -8,10 +9,10 @@
 #include "ops/random/random.h"
 #include "ops/sequence/attention.h"
 #include "schedule/elementwise/copy.h"
-#include "schedule/grid.h"
 #include "schedule/index/indexing.h"
+#include "schedule/layout.h"
 #include "schedule/matmul/matmul.h"
-#include "schedule/reduce/rows.h"
+#include "schedule/sequence/attention.h"
 
 // A block is the queries from `first` on, in every head of a part.
 typedef struct block {
@@ -57,68 +58,79 @@ static void fill_hidden(sb_call *call, const block *b, sb_tensor weights, uint32
                             sb_insert_axis(queries, 1)));
 }
 
-// A hidden score is never computed, since -infinity would take its place whatever it was.
-static sb_tensor compute_weights(sb_call *call, block *b) {
-    const sb_attention_work *a = b->work;
-    sb_tensor weights = like_weights(call, b), scores = visible_part(b, weights);
-    if (sb_element_count(weights) == 0)
-        return weights;
-    sb_run_gemm(call, (sb_matmul_args){.c = scores,
-                                       .a = rows_of(b, Q),
-                                       .b = visible_part(b, sb_transposed(a->tensors[K])),
-                                       .alpha = a->options.scale});
-    if (sb_is_present(a->tensors[MASK]))
-        sb_map(call, SB_MAP(map_add),
-               SB_TENSORS(scores, scores, visible_part(b, rows_of(b, MASK))));
-    const sb_tensor rows = as_rows(b, weights);
-    const causal_rule causal = {(int32_t)b->first, a->options.causal ? (int32_t)b->queries : 0};
-    if (!sb_launch_rows(call,
-                        SB_TASK(softmax_rows, .y = {&rows}, .x = {&rows}, .bound = {&b->bound},
-                                .needed = b->visible, .causal = causal, .allows_empty_rows = true),
-                        (sb_rows){{rows.shape[0], b->keys, 1}})) {
-        fill_hidden(call, b, weights, SB_MINUS_INFINITY);
-        sb_run_softmax_in_steps(call, rows, rows, SB_EMPTY_ROWS_ZERO);
-        b->bound = SB_NONE;
-    }
-    return weights;
+static sb_random first_word_of(const block *b) {
+    sb_random source = b->work->options.source;
+    source.offset += (uint64_t)(b->first * b->keys);
+    return source;
 }
 
-// Replaces the gradient of the weights by that of the scores.
-static void softmax_backward(sb_call *call, const block *b, sb_tensor gradient, sb_tensor weights) {
-    if (sb_element_count(weights) == 0)
-        return;
-    gradient = as_rows(b, gradient);
-    weights = as_rows(b, weights);
-    const sb_task task = SB_TASK(softmax_rows_backward, .dx = {&gradient}, .dy = {&gradient},
-                                 .y = {&weights}, .bound = {&b->bound}, .needed = b->visible);
-    if (sb_launch_rows(call, sb_with_define(task, "LOGARITHM", false),
-                       (sb_rows){{weights.shape[0], b->keys, 1}}))
-        return;
-    if (sb_is_present(b->bound))
-        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
-                     "the driver's work-groups are too small for so many keys");
-    sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, SB_PLAIN_SOFTMAX);
-}
-
-// Returns y, or x without dropout. The random words follow the row-major order of all weights.
-static sb_tensor with_dropout(sb_call *call, const block *b, sb_tensor y, sb_tensor x) {
-    const sb_attention_options *options = &b->work->options;
-    if (sb_is_zero(options->dropout))
-        return x;
+// The random words follow the row-major order of all weights.
+static void drop(sb_call *call, const block *b, sb_tensor x) {
     const int64_t all_queries = b->work->queries;
     sb_random_rows layout = {b->keys, b->queries, all_queries * b->keys, b->bound, b->visible};
     if (b->queries == all_queries && !sb_is_present(b->bound))
         layout = (sb_random_rows){sb_element_count(x), .run = 1};
-    sb_random source = options->source;
-    source.offset += (uint64_t)(b->first * b->keys);
-    sb_run_dropout(call, y, x, options->dropout, source, layout);
-    return y;
+    if (sb_is_present(x) && !sb_is_zero(b->work->options.dropout))
+        sb_run_dropout(call, x, x, b->work->options.dropout, first_word_of(b), layout);
 }
 
-// Says which of a matmul's sizes, m, n or k, counts the keys.
-typedef enum key_axis { KEYS_ARE_M, KEYS_ARE_N, KEYS_ARE_K } key_axis;
+static void add_mask(sb_call *call, const block *b, sb_tensor scores, sb_tensor mask) {
+    scores = visible_part(b, scores);
+    if (sb_is_present(mask))
+        sb_map(call, SB_MAP(map_add), SB_TENSORS(scores, scores, visible_part(b, mask)));
+}
 
-static void multiply(sb_call *call, const block *b, key_axis axis, sb_matmul_args op) {
+// Does what the pass would have done, an op at a time, on whole rows.
+static void run_pass_in_steps(sb_call *call, block *b, const sb_weights_pass *pass) {
+    if (sb_is_present(pass->gradient) && sb_is_present(b->bound))
+        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
+                     "the driver's work-groups are too small for so many keys");
+    b->bound = SB_NONE;
+    const sb_tensor weights = as_rows(b, pass->scores);
+    add_mask(call, b, pass->scores, pass->mask);
+    fill_hidden(call, b, pass->scores, SB_MINUS_INFINITY);
+    sb_run_softmax_in_steps(call, weights, weights, SB_EMPTY_ROWS_ZERO);
+    if (sb_is_present(pass->gradient)) {
+        const sb_tensor gradient = as_rows(b, pass->gradient);
+        if (pass->drops)
+            drop(call, b, pass->gradient);
+        sb_run_softmax_backward_in_steps(call, gradient, gradient, weights, SB_PLAIN_SOFTMAX);
+    }
+    if (pass->drops)
+        drop(call, b, pass->scores);
+}
+
+// Replaces the scores by the weights after dropout, and the optional gradient of those weights by
+// that of the scores.
+static void weigh(sb_call *call, block *b, sb_tensor scores, sb_tensor gradient) {
+    if (sb_element_count(scores) == 0)
+        return;
+    const sb_attention_options *options = &b->work->options;
+    sb_weights_pass pass = {.scores = scores,
+                            .gradient = gradient,
+                            .mask = rows_of(b, MASK),
+                            .bound = b->bound,
+                            .first_query = b->first,
+                            .is_causal = options->causal,
+                            .drops = !sb_is_zero(options->dropout) &&
+                                     sb_pass_takes_dropout(call, b->keys, first_word_of(b)),
+                            .dropout = sb_dropout_rule(options->dropout),
+                            .source = first_word_of(b),
+                            .head_words = b->work->queries * b->keys};
+    if (sb_is_present(pass.mask) && !sb_pass_takes_mask(call, pass.mask)) {
+        add_mask(call, b, scores, pass.mask);
+        pass.mask = SB_NONE;
+    }
+    if (!pass.drops)
+        drop(call, b, gradient);
+    if (!sb_launch_weights_pass(call, &pass))
+        run_pass_in_steps(call, b, &pass);
+    if (!pass.drops)
+        drop(call, b, scores);
+}
+
+// The axis says which of the matmul's sizes counts the keys.
+static void multiply(sb_call *call, const block *b, int axis, sb_matmul_args op) {
     if (!sb_is_present(op.c))
         return;
     int last = op.c.rank - 1;
@@ -126,7 +138,21 @@ static void multiply(sb_call *call, const block *b, key_axis axis, sb_matmul_arg
     op.skip.needed = (matmul_sizes){.m = axis == KEYS_ARE_M ? b->visible : op.c.shape[last - 1],
                                     .n = axis == KEYS_ARE_N ? b->visible : op.c.shape[last],
                                     .k = axis == KEYS_ARE_K ? b->visible : op.a.shape[last]};
+    op.skip.staircase = sb_is_present(b->bound) && b->queries > SB_QUERY_BLOCK ? axis : 0;
     sb_run_gemm(call, op);
+}
+
+// A hidden score is never computed, since -infinity would take its place whatever it was.
+static sb_tensor compute_scores(sb_call *call, block b) {
+    const sb_tensor scores = like_weights(call, &b);
+    if (b.queries <= SB_QUERY_BLOCK)
+        b.bound = SB_NONE;
+    multiply(call, &b, KEYS_ARE_N,
+             (sb_matmul_args){.c = visible_part(&b, scores),
+                              .a = rows_of(&b, Q),
+                              .b = visible_part(&b, sb_transposed(b.work->tensors[K])),
+                              .alpha = b.work->options.scale});
+    return scores;
 }
 
 static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores) {
@@ -144,22 +170,20 @@ static void add_mask_gradient(sb_call *call, const block *b, sb_tensor d_scores)
 // into_dk and into_dv have their outputs and scales, and get their factors here.
 static void run_block(sb_call *call, block b, sb_matmul_args into_dk, sb_matmul_args into_dv) {
     const sb_attention_work *a = b.work;
-    const sb_tensor *t = a->tensors, weights = compute_weights(call, &b), y = rows_of(&b, Y);
+    const sb_tensor *t = a->tensors, weights = compute_scores(call, b), y = rows_of(&b, Y);
     if (!a->backward) {
+        weigh(call, &b, weights, SB_NONE);
         multiply(call, &b, KEYS_ARE_K,
-                 (sb_matmul_args){
-                     .c = y, .a = with_dropout(call, &b, weights, weights), .b = t[V], .alpha = 1});
+                 (sb_matmul_args){.c = y, .a = weights, .b = t[V], .alpha = 1});
         return;
     }
-    // This scratch first holds the weights after dropout, and at last the gradient of the scores.
     const sb_tensor d_weights = like_weights(call, &b);
-    into_dv.a = sb_transposed(with_dropout(call, &b, d_weights, weights));
-    into_dv.b = y;
-    multiply(call, &b, KEYS_ARE_M, into_dv);
-
     multiply(call, &b, KEYS_ARE_N,
              (sb_matmul_args){.c = d_weights, .a = y, .b = sb_transposed(t[V]), .alpha = 1});
-    softmax_backward(call, &b, with_dropout(call, &b, d_weights, d_weights), weights);
+    weigh(call, &b, weights, d_weights);
+    into_dv.a = sb_transposed(weights);
+    into_dv.b = y;
+    multiply(call, &b, KEYS_ARE_M, into_dv);
     multiply(call, &b, KEYS_ARE_K,
              (sb_matmul_args){
                  .c = rows_of(&b, DQ), .a = d_weights, .b = t[K], .alpha = a->options.scale});
@@ -178,27 +202,42 @@ static sb_matmul_args accumulator(sb_call *call, sb_tensor gradient) {
     return (sb_matmul_args){.c = total, .alpha = 1, .beta = 1};
 }
 
+static int64_t queries_in_a_block(const sb_call *call, const sb_attention_work *a) {
+    const int last = a->tensors[Q].rank - 1;
+    const int64_t widest = sb_larger(a->tensors[K].shape[last], a->tensors[V].shape[last]);
+    return sb_takes_all_queries(call, a->queries, a->keys, widest)
+               ? sb_larger(a->queries, SB_QUERY_BLOCK)
+               : SB_QUERY_BLOCK;
+}
+
+// Returns how many keys that many queries see, in whole blocks.
+static int64_t keys_visible_to(const sb_attention_work *a, int64_t queries) {
+    const int64_t blocks = sb_larger(sb_blocks_of(queries, SB_QUERY_BLOCK), 1);
+    return a->options.causal ? sb_smaller(a->keys, blocks * SB_QUERY_BLOCK) : a->keys;
+}
+
 static void run_part(sb_call *call, const sb_attention_work *a) {
     const sb_tensor *t = a->tensors;
-    const int64_t queries = a->queries, keys = a->keys;
+    const int64_t queries = a->queries, keys = a->keys, step = queries_in_a_block(call, a);
     uint64_t part_mark = sb_scratch_mark(call);
-    bool accumulates = queries > SB_QUERY_BLOCK || sb_is_present(a->bound);
+    // Keys that no query sees may be skipped, and must still get gradients.
+    bool accumulates =
+        queries > step || (sb_is_present(a->bound) && keys_visible_to(a, queries) < keys);
     sb_matmul_args into_dk = {.c = t[DK], .alpha = a->options.scale},
                    into_dv = {.c = t[DV], .alpha = 1};
     if (accumulates) {
         into_dk = accumulator(call, t[DK]);
         into_dv = accumulator(call, t[DV]);
     }
-    for (int64_t first = 0; (first == 0 || first < queries) && sb_call_ok(call);
-         first += SB_QUERY_BLOCK) {
-        int64_t visible = a->options.causal ? sb_smaller(keys, first + SB_QUERY_BLOCK) : keys;
+    for (int64_t first = 0; (first == 0 || first < queries) && sb_call_ok(call); first += step) {
+        const int64_t count = sb_smaller(step, queries - first);
         uint64_t mark = sb_scratch_mark(call);
         const block b = {.work = a,
                          .first = first,
-                         .queries = sb_smaller(SB_QUERY_BLOCK, queries - first),
+                         .queries = count,
                          .keys = keys,
-                         .visible = visible,
-                         .bound = visible < keys ? a->bound : SB_NONE};
+                         .visible = keys_visible_to(a, first + count),
+                         .bound = keys_visible_to(a, first + 1) < keys ? a->bound : SB_NONE};
         run_block(call, b, into_dk, into_dv);
         sb_scratch_release(call, mark);
     }
@@ -233,9 +272,9 @@ static void run_in_parts(sb_call *call, const sb_attention_work *a, int axis, in
 void sb_run_attention(sb_call *call, const sb_attention_work *a) {
     if (!sb_call_ok(call))
         return;
-    const int64_t area = sb_smaller(a->queries, SB_QUERY_BLOCK) * a->keys;
+    const int64_t step = queries_in_a_block(call, a), area = sb_smaller(a->queries, step) * a->keys;
     // The mask's gradient adds up in row-major order, so one head must end before the next begins.
-    bool one_by_one = sb_is_present(a->tensors[D_MASK]) && a->queries > SB_QUERY_BLOCK;
+    bool one_by_one = sb_is_present(a->tensors[D_MASK]) && a->queries > step;
     run_in_parts(call, a, 0,
-                 one_by_one ? 1 : sb_larger(sb_part_elements(call) / sb_larger(area, 1), 1));
+                 one_by_one ? 1 : sb_larger(sb_weights_at_a_time(call) / sb_larger(area, 1), 1));
 }

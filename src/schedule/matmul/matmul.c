@@ -70,6 +70,7 @@ static void launch_slices(sb_call *call, const sb_matmul_args *op, int64_t slice
                             .c_lines = {c_lines_of(op)},
                             .bound = {&op->skip.bound},
                             .needed = op->skip.needed,
+                            .staircase = op->skip.staircase,
                             .m = op->c.shape[1],
                             .n = op->c.shape[2],
                             .k = op->a.shape[2],
@@ -150,7 +151,7 @@ static bool is_better_transposed(const sb_call *call, const sb_matmul_args *op) 
     // A CPU's tile reads A through tables, where each element is loaded alone in any case.
     if (sb_is_present(op->b_tables.rows))
         return !sb_target_of(call)->gpu;
-    if (sb_has_tables(op) || takes_lanes(op))
+    if (sb_has_tables(op) || takes_lanes(op) || op->skip.staircase)
         return false;
     // Kernels store along rows, which beside a vector matters little.
     if ((size[1] == 1) == (size[2] == 1))
@@ -182,6 +183,8 @@ static sb_matmul_args transposed(sb_matmul_args op) {
 static bool needs_slices(const sb_call *call, const sb_matmul_args *op) {
     const sb_target *target = sb_target_of(call);
     int64_t k = op->a.shape[2];
+    if (op->skip.staircase)
+        return false;
     if (sb_tile_iterations(k) > sb_iteration_budget(call))
         return true;
     if (takes_lanes(op))

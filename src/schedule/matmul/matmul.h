@@ -8,6 +8,8 @@
 typedef struct sb_matmul_skip {
     sb_tensor bound; // without it, nothing is left out
     matmul_sizes needed;
+    // On a GPU this may be a KEYS_ARE_ constant. One work-item must then afford all of k.
+    int staircase;
 } sb_matmul_skip;
 
 // These optional tables replace the last two strides of a float32 operand of rank 3, which are 0.

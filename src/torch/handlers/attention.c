@@ -1,6 +1,7 @@
 // Handles attention and its gradients, for query[..., queries, width], key[..., keys, width] and
 // value[..., keys, out]. Unlike PyTorch's kernels, these take any rank, grouped heads, and a mask
-// that broadcasts or holds bools. All results are row-major.
+// that broadcasts or holds bools. The result is row-major. The gradients of the query, the key and
+// the value lie as those do, which spares a copy where heads were transposed.
 #include "torch/tensors.h"
 
 #include <math.h>
@@ -84,8 +85,8 @@ SB_ATEN_HANDLER(_scaled_dot_product_efficient_attention_backward, grad_out_, que
     sb_tensor gradients[INPUTS] = {0};
     for (int i = 0; i < INPUTS; i++)
         if (args->grad_input_mask.integers[i] && sb_is_present(inputs[i]))
-            gradients[i] = sb_aten_new_shaped(
-                call, i == MASK ? options.mask.dtype : inputs[i].dtype, inputs[i]);
+            gradients[i] = i == MASK ? sb_aten_new_shaped(call, options.mask.dtype, inputs[i])
+                                     : sb_aten_new_like(call, inputs[i].dtype, inputs[i]);
     SB_ATEN_RUN(call, sb_masked_attention_backward, gradients[Q], gradients[K], gradients[V],
                 gradients[MASK], args->grad_out_.tensor, inputs[Q], inputs[K], inputs[V], &options);
     for (int i = 0; i < INPUTS; i++)
