@@ -212,6 +212,15 @@ def test_adam_takes_more_parameters_than_one_batch_holds():
         stale.sum().backward()
 
 
+def test_a_factorisation_checks_for_errors_where_it_is_asked_to():
+    a = torch.stack([torch.eye(3), torch.diag(torch.tensor([1.0, 0, 1]))])
+    for factor in (torch.linalg.cholesky_ex, torch.linalg.lu_factor_ex, torch.linalg.inv_ex):
+        assert factor(a).info.tolist() == [0, 2]
+        assert factor(a[0], check_errors=True).info == 0
+        with pytest.raises(torch.linalg.LinAlgError, match=r"Batch element 1\): the [a-z ]+ 2 is"):
+            factor(a, check_errors=True)
+
+
 def test_results_behave_like_stock_tensors():
     turned = X.transpose(0, 2)
     assert (turned * 2).stride() == turned.stride()
