@@ -17,6 +17,7 @@ import samebits as sb
 from .._call import IGNORE_NOTHING, Batch, run
 from .._context import CONTEXT
 from .._library import function, lib
+from .._placement import PLACEMENT
 from ..array import DeviceArray, choice
 from ..errors import NotCoveredError
 from ._dispatch import call
@@ -26,6 +27,9 @@ from ._ops import next_seed
 from ._parameters import Layer, add_gradients, parameter
 from ._scoring import Network
 from ._values import HostArray, concatenate, empty, like, on_device, upload, zeros
+
+# A larger table, as of a large batch in prediction, takes longer to copy than its steps to wait.
+LARGEST_COPIED_TABLE = 8 << 20  # elements
 
 
 class RightMoves(NamedTuple):
@@ -59,10 +63,20 @@ def _features(model: Layer, tokens: DeviceArray, is_train: bool) -> Result:
 
 
 def _scorer(network: Network) -> Network | Forecaster:
-    """spaCy needs a step's scores for the next step. A CPU has them at once, and a GPU does not."""
+    """spaCy needs each step's scores for the next step, and waiting for a GPU so often is slow.
+    The parser's states cannot be foreseen, so a CPU's device scores them, if there is one."""
     with CONTEXT.lock:
         is_gpu = function("sb_context_schedule")(CONTEXT.handle) == lib.SB_SCHEDULE_GPU
-    return Forecaster(network) if is_gpu and network.slots in SLOT_COUNTS else network
+        # A trace of the library's ops must list the same ones on every device.
+        if not is_gpu or PLACEMENT.op_traces:
+            return network
+        if network.slots in SLOT_COUNTS:
+            return Forecaster(network)
+        if network.table.size > LARGEST_COPIED_TABLE:
+            return network
+        PLACEMENT.context_for(is_on_device=True)
+        context = PLACEMENT.context_for(is_on_device=False)
+    return network if context is CONTEXT else network.copy_for(context)
 
 
 class Steps:
