@@ -131,6 +131,11 @@ class Batch:
         return tensor[0]
 
     def _convert(self, argument: Any) -> Any:
+        # The usual arguments come first, as a small op takes less time than their conversion.
+        if isinstance(argument, View):
+            return argument.tensor[0]
+        if type(argument) in (int, float):
+            return argument
         if type(argument) is Out:
             return self._operand(argument.array, True)
         return self._operand(argument, False)

@@ -45,7 +45,8 @@ class DeviceArray(View):
     @classmethod
     def empty(cls, shape: Shape, dtype: DTypeLike = np.float32) -> "DeviceArray":
         """Returns an array whose contents are undefined."""
-        return cls(Allocation(np.dtype(dtype), tuple(shape)), np.dtype(dtype))
+        dtype = np.dtype(dtype)
+        return cls(Allocation(dtype, tuple(shape)), dtype)
 
     @property
     def ndim(self) -> int:

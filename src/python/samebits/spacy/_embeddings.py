@@ -31,7 +31,11 @@ def _column_mask(model: Layer, width: int, is_train: bool) -> DeviceArray | None
 
 
 def _masked(x: Any, mask: DeviceArray | None) -> Any:
-    return x if mask is None else x * mask
+    if mask is None:
+        return x
+    y = like(x)
+    run("sb_multiply", y, x, mask)
+    return y
 
 
 def _lengths(docs: Sequence[Doc]) -> HostArray:

@@ -1,6 +1,7 @@
 """Gives Thinc's structural layers the few functions of `Ops` that they need for device arrays."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any
 
@@ -91,14 +92,17 @@ class DeviceOps(NumpyOps):  # type: ignore[misc]
         texts = [x for x in X if x.size]
         if not texts:
             return empty(*X[0].shape)
-        lengths = np.array([len(x) for x in texts])
-        if (whole := common_whole(texts)) is not None:
-            starts = np.array([x.start for x in texts])
+        whole, counts = common_whole(texts), [len(x) for x in texts]
+        in_turn = list(accumulate(counts, initial=0))
+        if whole is None:
+            whole, starts = concatenate(texts), in_turn[:-1]
         else:
-            whole, starts = concatenate(texts), _padded_starts(lengths, 0)
-        indices = np.full(lengths.sum() + pad * (len(texts) + 1), NO_ROW)
-        indices[_runs(_padded_starts(lengths, pad), lengths)] = _runs(starts, lengths)
-        return whole if np.array_equal(indices, np.arange(len(whole))) else rows_at(whole, indices)
+            starts = [x.start for x in texts]
+        if not pad and [*starts, len(whole)] == in_turn:
+            return whole
+        indices, lengths = np.full(in_turn[-1] + pad * (len(texts) + 1), NO_ROW), np.array(counts)
+        indices[_runs(_padded_starts(lengths, pad), lengths)] = _runs(np.array(starts), lengths)
+        return rows_at(whole, indices)
 
     def unflatten(self, X: Any, lengths: HostArray, pad: int = 0) -> Any:
         starts = _padded_starts(lengths, pad)

@@ -53,7 +53,9 @@ def _clip(limit: float, gradients: list[Array]) -> None:
 def _adam(optimizer: Optimizer, parameters: list[Parameter], settings: Ref) -> None:
     def moments(name: str, group: list[Parameter]) -> Tensors:
         flat = [_state(optimizer, name, p.key, (p.weights.size,)) for p in group]
-        return Tensors([Out(x.reshape(p.weights.shape)) for x, p in zip(flat, group, strict=True)])
+        shapes = [p.weights.shape for p in group]
+        shaped = [x if x.shape == to else x.reshape(to) for x, to in zip(flat, shapes, strict=True)]
+        return Tensors(list(map(Out, shaped)))
 
     for step, alike in groupby(parameters, lambda p: optimizer.nr_update[p.key]):
         group = list(alike)

@@ -69,6 +69,8 @@ class Resident:
         """Returns the array for an op. To write to it, hold the context's lock from this call
         on."""
         with CONTEXT.lock:
+            if isinstance(self._array, DeviceArray):
+                return self._array
             if self._array is None:
                 self._box[0] = zeros(*self.shape)
             elif _is_private(self, "_array") and _has_plain_memory(self._array):
