@@ -58,7 +58,8 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
         added = NULL;
     char all[2048];
     snprintf(all, sizeof all, "%s %s", options ? options : "", added ? added : "");
-    lacks_ptx_option = getenv("SHIM_PTX_OPTION") && !strstr(all, getenv("SHIM_PTX_OPTION"));
+    const char *ptx_option = getenv("SHIM_PTX_OPTION");
+    lacks_ptx_option = ptx_option && !strstr(all, ptx_option);
     // The real device below cannot assemble PTX.
     char *flag = strstr(all, "-DSB_INLINE_PTX");
     if (flag && getenv("SHIM_PTX"))
