@@ -8,7 +8,8 @@
 // One side of a copy. Its offset and strides count words.
 typedef struct copy_side {
     i64 offset, strides[COPY_AXES];
-    i64 buffer; // an index into the kernel's BUFFER_LIST
+    u32 buffer; // an index into the kernel's BUFFER_LIST
+    u32 type;   // a TYPE_ constant; where the two sides' differ, a word is an element
 } copy_side;
 
 // An entry copies `count` words, as [outer, middle, inner]. Chunks are numbered through the list.

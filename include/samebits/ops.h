@@ -20,12 +20,12 @@ SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x);
 // even, and gives the quiet NaN for any NaN. A float becomes an integer toward zero. Integers wrap.
 SB_API sb_status sb_cast(sb_context *context, sb_tensor y, sb_tensor x);
 
-// These two take a few launches for many tensors.
+// These two take a few launches for many tensors. Where two types differ, they convert as sb_cast.
 
 // Works as sb_copy on ys[0] and xs[0], then on ys[1] and xs[1], and so on.
 SB_API sb_status sb_copy_many(sb_context *context, const sb_tensor *ys, const sb_tensor *xs,
                               int count);
-// Joins the parts along the axis. They have the type of y, and its shape along the other axes.
+// Joins the parts along the axis. They have the shape of y along the other axes.
 SB_API sb_status sb_concatenate(sb_context *context, sb_tensor y, const sb_tensor *parts, int count,
                                 int axis);
 

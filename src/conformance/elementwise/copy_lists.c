@@ -1,14 +1,17 @@
 // Joins the parts of x[outer, n, inner] along n in reverse order, and copies them back. The sizes
 // are those and the length of a part, of which the last may be shorter. The option is the type.
-#include "conformance/reference.h"
+// The variant WIDENS joins into float64, which holds every value of a narrower float.
+#include "conformance/numbers.h"
 
 enum { JOINED, RESTORED, X };
+enum { KEEPS_TYPE, WIDENS };
 
 static void describe(sb_problem *p) {
     const sb_dtype dtype = (sb_dtype)p->spec->option;
-    sb_declare(p, "joined", SB_OUTPUT, dtype, 3, p->spec->size);
+    const bool widens = p->spec->op->variant == WIDENS;
+    sb_declare(p, "joined", SB_OUTPUT, widens ? SB_FLOAT64 : dtype, 3, p->spec->size);
     sb_declare(p, "restored", SB_OUTPUT, dtype, 3, p->spec->size);
-    sb_declare_typed(p, "x", dtype, SB_VALUES_ANY, 3, p->spec->size);
+    sb_declare_typed(p, "x", dtype, widens ? SB_VALUES_WIDE : SB_VALUES_ANY, 3, p->spec->size);
 }
 
 static int64_t part_count(const sb_problem *p) {
@@ -43,12 +46,16 @@ static void reference(sb_problem *p) {
     for (int64_t i = 0; i < p->operands[X].count; i++) {
         const int64_t j = i / inner % n, start = j - j % p->spec->size[3];
         const int64_t moved_start = n - start - length_at(p, start);
-        set_bits(p, JOINED, i + (moved_start - start) * inner, bits_at(p, X, i));
-        set_bits(p, RESTORED, i, bits_at(p, X, i));
+        const bool widens = p->spec->op->variant == WIDENS;
+        const long double x = widens ? number_at(p, X, i) : 0;
+        set_bits(p, JOINED, i + (moved_start - start) * inner,
+                 widens ? encoded(x, format_of(SB_FLOAT64)) : bits_at(p, X, i));
+        set_bits(p, RESTORED, i, widens ? encoded(x, format_of(type_of(p, X))) : bits_at(p, X, i));
     }
 }
 
-static const sb_case_op join = {"concatenate", describe, run, reference};
+static const sb_case_op join = {"concatenate", describe, run, reference, KEEPS_TYPE};
+static const sb_case_op widen = {"concatenate_widening", describe, run, reference, WIDENS};
 
 static const sb_case cases[] = {
     {&join, {3, 5, 2, 3}, SB_FLOAT32},
@@ -57,5 +64,6 @@ static const sb_case cases[] = {
     {&join, {2, 0, 3, 2}, SB_INT64},
     {&join, {1, 260, 1, 1}, SB_FLOAT16, SB_LARGE},
     {&join, {1, 13, 777, 3}, SB_INT64, SB_LARGE},
+    {&widen, {1, 9, 5, 2}, SB_BFLOAT16, SB_SPECIAL},
 };
 FAMILY(copy_lists, cases);

@@ -184,7 +184,7 @@ static const sb_case cases[] = {
     {&typed, {2, 1100, 1}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
     {&typed, {30, 77, 2}, SB_INT64, SB_LARGE},
     {&statistic, {2, 9, 2}, SB_FLOAT32, SB_TIES},
-    {&statistic, {3, 37, 1}, SB_FLOAT32, SB_SPECIAL},
+    {&statistic, {3, 87, 1}, SB_FLOAT32, SB_SPECIAL},
     {&statistic, {20, 133, 2}, SB_FLOAT16, SB_TIES | SB_LARGE},
     {&statistic, {2, 41, 1}, SB_INT64, SB_LARGE},
     {&search, {2, 9, 19}, SB_FLOAT32, SB_TIES},

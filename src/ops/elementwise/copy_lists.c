@@ -5,10 +5,9 @@
 
 // Checks an entry of a list against the call's operands, which it does not join. Returns where it
 // lies.
-static sb_operand check_entry(sb_call *call, const char *name, sb_tensor x, sb_dtype dtype,
-                              int flags) {
+static sb_operand check_entry(sb_call *call, const char *name, sb_tensor x, int flags) {
     const int before = call->operand_count;
-    sb_check(call, name, x, dtype, flags);
+    sb_check(call, name, x, x.dtype, flags);
     call->operand_count = before;
     return sb_call_ok(call) ? call->operands[before] : (sb_operand){0};
 }
@@ -24,7 +23,7 @@ sb_status sb_concatenate(sb_context *context, sb_tensor y, const sb_tensor *part
     for (int i = 0; i < count && sb_call_ok(&call) && length <= y.shape[axis]; i++) {
         sb_tensor expected = y;
         expected.shape[axis] = parts[i].shape[axis];
-        check_entry(&call, "a part", parts[i], y.dtype, SB_IN);
+        check_entry(&call, "a part", parts[i], SB_IN);
         sb_check_shape(&call, "a part", parts[i], expected.rank, expected.shape);
         length += sb_call_ok(&call) ? parts[i].shape[axis] : 0;
     }
@@ -93,9 +92,9 @@ static bool check_copies(sb_call *call, const sb_tensor *ys, const sb_tensor *xs
         return false;
     }
     for (int i = 0; i < count && sb_call_ok(call); i++) {
-        extents[i] = extent_of(check_entry(call, "an entry of ys", ys[i], ys[i].dtype, SB_OUT));
+        extents[i] = extent_of(check_entry(call, "an entry of ys", ys[i], SB_OUT));
         extents[(size_t)count + (size_t)i] =
-            extent_of(check_entry(call, "an entry of xs", xs[i], ys[i].dtype, SB_IN));
+            extent_of(check_entry(call, "an entry of xs", xs[i], SB_IN));
         sb_check_broadcast(call, "an entry of xs", xs[i], ys[i].rank, ys[i].shape);
     }
     const bool is_any_order = sb_call_ok(call) && are_independent(extents, 2 * (size_t)count);
@@ -116,6 +115,6 @@ sb_status sb_copy_many(sb_context *context, const sb_tensor *ys, const sb_tensor
     }
     sb_status status = sb_call_end(&call);
     for (int i = 0; i < count && status == SB_OK; i++)
-        status = sb_copy(context, ys[i], xs[i]);
+        status = (ys[i].dtype == xs[i].dtype ? sb_copy : sb_cast)(context, ys[i], xs[i]);
     return status;
 }

@@ -10,6 +10,7 @@ enum {
     GPU_ITEM_WORDS = 4,
     // A CPU launches cheaply, so a copy of more elements takes the kernel that has vectors.
     CPU_CHUNK = 2048,
+    CPU_MOST_CONVERTED = 64,
     // On a GPU, a transposing copy of more elements takes the kernel that moves squares.
     GPU_MOST_TRANSPOSED = 1 << 20,
     ITERATIONS_PER_WORD = 4,
@@ -77,13 +78,14 @@ static void order_axes(sb_tensor *y, sb_tensor *x) {
 
 static int64_t most_elements(const sb_call *call, const copy_entry *entry) {
     if (!sb_target_of(call)->gpu)
-        return CPU_CHUNK;
+        return entry->to.type == entry->from.type ? CPU_CHUNK : CPU_MOST_CONVERTED;
     return llabs(entry->from.strides[2]) > 1 ? GPU_MOST_TRANSPOSED : INT32_MAX;
 }
 
 static void empty(sb_copies *copies) {
     copies->count = copies->buffers.count = 0;
     copies->chunks = 0;
+    copies->converts = false;
 }
 
 void sb_begin_copies(sb_copies *copies, int count) {
@@ -95,22 +97,24 @@ void sb_add_copy(sb_call *call, sb_copies *copies, sb_tensor y, sb_tensor x) {
     const int64_t elements = sb_element_count(y);
     if (!sb_call_ok(call) || elements == 0)
         return;
-    copy_entry entry = {.to = {.offset = y.offset},
-                        .from = {.offset = x.offset},
+    const bool converts = y.dtype != x.dtype;
+    copy_entry entry = {.to = {.offset = y.offset, .type = y.dtype},
+                        .from = {.offset = x.offset, .type = x.dtype},
                         .count = (uint32_t)elements,
                         .word_bytes = (uint32_t)sb_element_size(y.dtype)};
     if (!copies->are_few)
         order_axes(&y, &x);
     if (copies->are_few || !describe(&entry, &y, &x) || elements > most_elements(call, &entry)) {
-        sb_run_copy(call, y, x);
+        (converts ? sb_run_cast : sb_run_copy)(call, y, x);
         return;
     }
-    if (!call->meets_host_memory)
+    if (!converts && !call->meets_host_memory)
         widen(&entry);
     if (copies->count == SB_COPIES_A_LAUNCH || copies->buffers.count + 2 > LIST_BUFFERS)
         sb_finish_copies(call, copies);
-    entry.to.buffer = sb_buffer_index(&copies->buffers, y.buffer);
-    entry.from.buffer = sb_buffer_index(&copies->buffers, x.buffer);
+    entry.to.buffer = (uint32_t)sb_buffer_index(&copies->buffers, y.buffer);
+    entry.from.buffer = (uint32_t)sb_buffer_index(&copies->buffers, x.buffer);
+    copies->converts |= converts;
     entry.first_chunk = copies->chunks;
     copies->chunks += sb_blocks_of(entry.count, chunk_length(call));
     copies->entries[copies->count++] = entry;
@@ -122,11 +126,10 @@ void sb_finish_copies(sb_call *call, sb_copies *copies) {
     const int64_t length = chunk_length(call);
     const sb_tensor table = sb_table_on_device(
         call, copies->entries, copies->count * (int64_t)(sizeof(copy_entry) / sizeof(int64_t)));
-    const sb_task task =
-        sb_with_buffers(call,
-                        SB_TASK(copy_list, .entries = {&table}, .entry_count = copies->count,
-                                .chunk_length = (int32_t)length),
-                        &copies->buffers);
+    sb_task task = SB_TASK(copy_list, .entries = {&table}, .entry_count = copies->count,
+                           .chunk_length = (int32_t)length);
+    task =
+        sb_with_buffers(call, sb_with_define(task, "CONVERTS", copies->converts), &copies->buffers);
     const int64_t words = sb_blocks_of(length, sb_group_size(call, task));
     sb_launch(call, task,
               (sb_range){.groups = copies->chunks,

@@ -4,8 +4,8 @@
 
 enum {
     LONGEST_CPU_CHUNK = 1 << 16,
-    LEAST_GAIN = 4, // by which a round must shorten the rows
-    SHORTEST_COUNTED_ROW = 33,
+    LEAST_GAIN = 4,            // by which a round must shorten the rows
+    SHORTEST_COUNTED_ROW = 80, // A shorter row is sorted sooner.
     COUNTING_PASSES = 16,
 };
 

@@ -30,13 +30,16 @@ SB_ATEN_HANDLER(copy_, self, src, non_blocking) {
     sb_aten_return(call, y);
 }
 
-// PyTorch's single copies take the lists that convert, or in which a source may meet its target.
+// Single copies take the lists in which a source may meet its target, or goes by way of float32.
 SB_ATEN_HANDLER(_foreach_copy_, self, src, non_blocking) {
     const sb_tensor *ys = args->self.tensors, *xs = args->src.tensors;
     const int count = args->self.count;
     bool is_plain = call->is_on_device && count > 0 && args->src.count == count;
-    for (int i = 0; i < count && is_plain; i++)
-        is_plain = ys[i].dtype == xs[i].dtype && !sb_aten_may_overlap(xs[i], ys[i]);
+    for (int i = 0; i < count && is_plain; i++) {
+        const sb_dtype to = ys[i].dtype, from = xs[i].dtype;
+        is_plain = (!sb_aten_is_half(to) || from == to || from == SB_FLOAT32) &&
+                   !sb_aten_may_overlap(xs[i], ys[i]);
+    }
     if (!is_plain)
         sb_aten_leave_to_pytorch(call);
     SB_ATEN_RUN(call, sb_copy_many, ys, xs, count);

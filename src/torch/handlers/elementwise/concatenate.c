@@ -46,7 +46,6 @@ static void copy_parts(sb_aten_call *call, sb_tensor y, const sb_tensor *parts, 
                        int axis) {
     sb_tensor *pieces = sb_aten_allocate(call, (size_t)count, sizeof *pieces);
     int piece_count = 0;
-    bool converts = false;
     for (int next = 0; next < count && pieces;) {
         sb_tensor x = parts[next++];
         for (; next < count && continues(x, parts[next]); next++) {
@@ -55,14 +54,12 @@ static void copy_parts(sb_aten_call *call, sb_tensor y, const sb_tensor *parts, 
         }
         if (sb_element_count(x) == 0)
             continue;
-        pieces[piece_count++] = x;
-        converts |= x.dtype != y.dtype;
+        // PyTorch goes to a 16-bit float by way of float32.
+        const bool widens = sb_aten_is_half(y.dtype) && x.dtype != y.dtype;
+        pieces[piece_count++] = widens ? sb_aten_cast(call, x, SB_FLOAT32) : x;
     }
-    if (piece_count > 0 && !converts)
+    if (piece_count > 0)
         SB_ATEN_RUN(call, sb_concatenate, y, pieces, piece_count, axis);
-    int64_t start = 0;
-    for (int i = 0; converts && i < piece_count; start += pieces[i++].shape[axis])
-        sb_aten_copy(call, sb_slice(y, axis, start, pieces[i].shape[axis]), pieces[i]);
 }
 
 sb_tensor sb_aten_concatenate(sb_aten_call *call, const sb_tensor *parts, int count, int64_t dim) {

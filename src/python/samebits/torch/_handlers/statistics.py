@@ -58,7 +58,7 @@ def _median(
         return _median(x.flatten(), 0, False, ignores_nan=ignores_nan)[0]
     lines = _lines(x, dim)
     numbers = (lines == lines).sum(-1, True)
-    ranks = (numbers - 1).clamp(min=0) // 2
+    ranks = (numbers - 1).clamp(min=0) >> 1
     if not ignores_nan:
         ranks = torch.where(numbers < lines.shape[-1], numbers, ranks)
     return _as_reduction(_at_ranks(lines, ranks), x, dim, keepdim)
