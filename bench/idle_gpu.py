@@ -1,7 +1,8 @@
 """Reads what a program asks of the emulated GPU of tests/nvidia.
 
 `scripts/lib/check with_idle_gpu COMMAND` makes that GPU pose as an H100 and run no kernel, so that
-a large model's step takes only the host's time. Results then read as zeros. Under `with_nvidia` it
+a large model's step takes only the host's time. Results then read as zeros, but a single bool
+as true. Under `with_nvidia` it
 computes, and keeps the same log.
 """
 

@@ -57,8 +57,10 @@ def language_model(name: str, batch: int, length: int) -> tuple[nn.Module, Loss]
 def image_model(name: str, batch: int) -> tuple[nn.Module, Loss]:
     from torchvision.models import get_model
 
+    # Some initial weights are sampled until they lie within bounds, which takes real values.
+    with torch.device("meta"):
+        model = get_model(name).to_empty(device="cuda")
     with torch.device("cuda"):
-        model = get_model(name)
         images, labels = torch.zeros(batch, 3, 224, 224), torch.zeros(batch, dtype=torch.long)
     return model, lambda: nn.functional.cross_entropy(model(images), labels)
 

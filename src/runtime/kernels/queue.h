@@ -22,7 +22,7 @@ typedef struct sb_commands {
     size_t staged_bytes;
     uint64_t total;
     uint64_t latest_large; // the number of the latest launch that was no case for a direct call
-    bool is_private;        // Nobody but the library has the queue.
+    bool is_private;       // Nobody but the library has the queue.
     int64_t unflushed, unflushed_work; // the commands since the last flush, and their work
     int64_t flushed_since_wait;
     // Once a command has failed, results cannot be trusted, and every call returns this.

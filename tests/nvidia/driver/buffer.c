@@ -134,8 +134,10 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocking,
                           size_t size, void *to, cl_uint waits, const cl_event *wait_list,
                           cl_event *event) {
     log_request((log_entry){"download", size});
+    // A single byte is a bool, by which a program mostly asks whether its input is the usual one.
+    const transfer made_up = {to, NULL, size, .pattern = {size == 1}, .pattern_size = 1};
     if (((buffer *)from)->is_stale)
-        return enqueue_transfer((transfer){to, NULL, size, .pattern_size = 1}, blocking, event);
+        return enqueue_transfer(made_up, blocking, event);
     return enqueue_transfer((transfer){to, span_of(from, offset, size), size, {from}}, blocking,
                             event);
 }
