@@ -12,6 +12,7 @@ from torch import nn, optim
 from torch.autograd import gradcheck, gradgradcheck
 
 import samebits.torch
+from samebits.torch._patches import joined_lists
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:PyTorch drew")
 
@@ -143,6 +144,57 @@ EXPECTED = {name: function(x.clone()) for name, (function, x) in (EXACT | CLOSE)
 def device(request):
     samebits.torch.enable()
     return request.param
+
+
+def after_steps(kind, options):
+    """One weight misses a step, one is transposed, one has 16 bits and one has no axes."""
+    torch.manual_seed(0)
+    shapes = [(3, 5), (7,), (2, 2, 2), (4,), (9,), (), (6, 2), (5,), (3,), (8,), (2,), (11,)]
+    weights = [torch.randn(shape, device="cuda") for shape in shapes]
+    weights[0], weights[1] = weights[0].T, weights[1].bfloat16()
+    weights = [nn.Parameter(x) for x in weights]
+    optimizer = kind(weights, lr=0.1, **options)
+    averages = [x.detach().clone() for x in weights]
+    for step in range(3):
+        for x in weights:
+            x.grad = None if step == 1 and x is weights[3] else x.detach().sin()
+        nn.utils.clip_grad_value_(weights[4:], 0.7)
+        optimizer.step()
+        with torch.no_grad():
+            torch._foreach_lerp_(averages, weights, 0.3)
+    states = [x for state in optimizer.state.values() for x in state.values()]
+    return [*weights, *(x.grad for x in weights), *averages, *states]
+
+
+@pytest.mark.parametrize("foreach", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (optim.SGD, {"momentum": 0.9, "nesterov": True}),
+        (optim.Adam, {"amsgrad": True, "weight_decay": 0.1}),
+        (optim.RMSprop, {"centered": True, "momentum": 0.5}),
+        *((kind, {}) for kind in (optim.Adadelta, optim.Adagrad, optim.Adamax, optim.ASGD)),
+        *((kind, {}) for kind in (optim.NAdam, optim.RAdam, optim.Rprop)),
+    ],
+)
+def test_the_joined_lists_of_a_gpu_give_the_same_bits(kind, options, foreach, monkeypatch):
+    samebits.torch.enable()
+    options, joins, join = {**options, "foreach": foreach}, [], joined_lists._join
+    alone = after_steps(kind, options)
+    monkeypatch.setattr(joined_lists, "_is_gpu", lambda: True)
+    monkeypatch.setattr(joined_lists, "MOST_IN_A_JOIN", 60)
+    monkeypatch.setattr(joined_lists, "_join", lambda x: joins.append(len(x)) or join(x))
+    torch.testing.assert_close(after_steps(kind, options), alone, rtol=0, atol=0)
+    assert len(joins) > 3 * 4  # Clipping and the averages make four in a step.
+
+
+def test_tensors_that_share_memory_are_not_joined(monkeypatch):
+    samebits.torch.enable()
+    monkeypatch.setattr(joined_lists, "_is_gpu", lambda: True)
+    x = torch.zeros(3, device="cuda")
+    with torch.no_grad():
+        torch._foreach_lerp_([x[:] for _ in range(4)], [torch.ones_like(x) for _ in range(4)], 0.5)
+    assert x.tolist() == [15 / 16] * 3
 
 
 def results_of(cases, name, device):

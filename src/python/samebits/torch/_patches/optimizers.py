@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..._patching import wrap
 from .._handlers.optimizers import prepare_step
+from . import joined_lists
 
 # With any of these, PyTorch's own steps run, op by op. So they do in float64.
 _RARE_OPTIONS = "amsgrad", "maximize", "capturable", "differentiable", "has_complex"
@@ -87,3 +88,4 @@ def _adam(stock: Callable[..., None], *lists: Sequence[Tensor], **options: Any) 
 def install() -> None:
     # torch.optim hides its modules.
     wrap(importlib.import_module("torch.optim.adam"), "adam", _adam)
+    joined_lists.install()
