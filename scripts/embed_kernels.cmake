@@ -77,7 +77,7 @@ function(describe_kernel program kind name parameters)
   string(APPEND header "extern const sb_kernel sb_kernel_${name};\ntypedef ${args} sb_args_${name};\n")
   list(TRANSFORM tensors APPEND _buffer OUTPUT_VARIABLE passed)
   list(TRANSFORM passed PREPEND "global void *" OUTPUT_VARIABLE declared)
-  # See cl/optim/optimizer.cl.
+  # See cl/lib/buffer_list.h.
   set(has_list false)
   if(parameters MATCHES "BUFFER_LIST")
     set(has_list true)

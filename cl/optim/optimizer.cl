@@ -2,10 +2,11 @@
 // of each operand. The other kernels take a list of dense tensors, cut into chunks, and a group
 // takes a chunk.
 //
-// OpenCL 1.2 has no table of pointers, so a list's buffers are all arguments, and a table says
-// which of them a tensor is in. The variant's LIST_HALVES has a bit for each 16-bit operand.
+// The variant's LIST_HALVES has a bit for each 16-bit operand.
 #include "../args/optimizer.h"
 #include "../lib/map.h"
+
+#include "../lib/buffer_list.h"
 
 // Without decay, an infinite weight must not turn its gradient into NaN.
 INLINE vreal with_decay(vreal g, vreal weight, vreal decay) {
@@ -38,27 +39,6 @@ MAP map_adam(span weight, span first, span second, span gradient, adam_scalars s
 
 MAP map_sgd(span weight, span velocity, span gradient, sgd_scalars s) {
     sgd_step(weight, velocity, gradient, s);
-}
-
-// The buffers are declared as twelve rows of eight.
-#define BUFFER_ROW(each, i)                                                                        \
-    each(i, 0), each(i, 1), each(i, 2), each(i, 3), each(i, 4), each(i, 5), each(i, 6), each(i, 7)
-#define ALL_ROWS(row, each)                                                                        \
-    row(each, 0), row(each, 1), row(each, 2), row(each, 3), row(each, 4), row(each, 5),            \
-        row(each, 6), row(each, 7), row(each, 8), row(each, 9), row(each, 10), row(each, 11)
-#define DECLARED(i, j) global uchar *buffer_##i##_##j
-#define NAMED(i, j) buffer_##i##_##j
-#define BUFFER_LIST ALL_ROWS(BUFFER_ROW, DECLARED)
-#define BUFFER_LIST_NAMES ALL_ROWS(BUFFER_ROW, NAMED)
-
-// An array would lie on a GPU's stack. Two steps keep the conditions shallow.
-#define PICK(i, j) (found = index % 8 == (j) ? NAMED(i, j) : found)
-#define PICK_IN_ROW(each, i) (index / 8 == (i) ? (BUFFER_ROW(each, i)) : found)
-
-INLINE global uchar *buffer_at(uint index, BUFFER_LIST) {
-    global uchar *found = buffer_0_0;
-    (void)(ALL_ROWS(PICK_IN_ROW, PICK));
-    return found;
 }
 
 #define HAS_HALVES(t) ((LIST_HALVES >> (t)) & 1)

@@ -1,5 +1,6 @@
 // Launches the kernels of cl/optim/optimizer.cl that take many tensors at once.
 #include "schedule/optim/optimizer_lists.h"
+#include "schedule/buffer_list.h"
 #include "schedule/reduce/rows.h"
 
 #include <stdlib.h>
@@ -14,31 +15,19 @@ enum {
 // A batch holds the entries of one launch. They have the same types, and lie in few enough buffers.
 typedef struct batch {
     list_entry entries[MAX_ENTRIES];
-    cl_mem buffers[LIST_BUFFERS];
-    int entry_count, buffer_count;
+    sb_buffer_list buffers;
+    int entry_count;
     int64_t chunks;
     sb_tensor table;
     list_args args;
 } batch;
-
-// Returns the index of the buffer in the batch, to which it may add it, or -1 if there is no room.
-static int buffer_index(batch *b, cl_mem buffer) {
-    int index = 0;
-    while (index < b->buffer_count && b->buffers[index] != buffer)
-        index++;
-    if (index == LIST_BUFFERS)
-        return -1;
-    b->buffers[index] = buffer;
-    b->buffer_count += index == b->buffer_count;
-    return index;
-}
 
 static bool add_entry(batch *b, const sb_tensor_list *list, int i, int64_t chunk_length) {
     list_entry entry = {.first_chunk = b->chunks, .count = sb_element_count(list->operands[0][i])};
     for (int t = 0; t < list->operand_count; t++) {
         const sb_tensor *x = &list->operands[t][i];
         entry.offsets[t] = x->offset;
-        entry.buffers[t] = buffer_index(b, x->buffer);
+        entry.buffers[t] = sb_buffer_index(&b->buffers, x->buffer);
         if (entry.buffers[t] < 0 || x->dtype != list->operands[t][i - b->entry_count].dtype)
             return false;
     }
@@ -50,13 +39,11 @@ static bool add_entry(batch *b, const sb_tensor_list *list, int i, int64_t chunk
 // Fills the batch from entry `first` on, uploads its table, and returns the task for it.
 static sb_task prepare(sb_call *call, batch *b, sb_task task, const sb_tensor_list *list, int first,
                        int64_t chunk_length) {
-    b->entry_count = b->buffer_count = 0;
+    b->entry_count = b->buffers.count = 0;
     b->chunks = 0;
     for (int i = first; i < list->count && b->entry_count < MAX_ENTRIES; i++)
         if (!add_entry(b, list, i, chunk_length))
             break;
-    for (int index = b->buffer_count; index < LIST_BUFFERS; index++)
-        b->buffers[index] = call->context->fault.buffer;
     int64_t words = b->entry_count * (int64_t)(sizeof(list_entry) / sizeof(int64_t));
     b->table = sb_table_on_device(call, b->entries, words);
     b->args = (list_args){
@@ -69,8 +56,7 @@ static sb_task prepare(sb_call *call, batch *b, sb_task task, const sb_tensor_li
         task.variant.half_type = sb_is_half(dtype) ? (int)dtype : task.variant.half_type;
     }
     task.args = &b->args;
-    task.buffer_list = b->buffers;
-    return sb_with_define(task, "LIST_HALVES", halves);
+    return sb_with_define(sb_with_buffers(call, task, &b->buffers), "LIST_HALVES", halves);
 }
 
 void sb_update_list(sb_call *call, sb_task task, sb_tensor_list list, sb_tensor shared) {
