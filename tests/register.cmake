@@ -127,7 +127,7 @@ function(add_pytest_files folder packages)
   endforeach()
 endfunction()
 
-set(with_torch install.peers install.other_versions install.intel build.torch_device)
+set(with_torch install.peers install.other_versions install.intel install.nvidia build.torch_device)
 add_pytest_files(compat test NEEDS build install.pytest LABELS compat ${default_tier})
 add_pytest_files(python test NEEDS build install.pytest LABELS python ${default_tier})
 add_pytest_files(packaging test NEEDS build install.pytest install.packaging LABELS packaging ${ci_tier})
