@@ -94,6 +94,13 @@ if(is_top_level)
   set_target_properties(samebits-python PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/..")
 endif()
 
+# The shared library starts this program to compile kernels on other cores, if it is installed.
+if(is_top_level)
+  add_executable(compile-worker src/compile_worker/main.c)
+  target_include_directories(compile-worker PRIVATE src cl ${OpenCL_INCLUDE_DIR})
+  target_link_libraries(compile-worker PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(SAMEBITS_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS C)

@@ -35,7 +35,7 @@ add_custom_target(declarations DEPENDS ${generated}/declarations.h)
 add_dependencies(samebits declarations)
 install(FILES ${generated}/declarations.h DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits)
 
-install(TARGETS samebits-python DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits)
+install(TARGETS samebits-python compile-worker DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits)
 # PyTorch's gate is compiled from these at first use.
 install(DIRECTORY src/torch/gate DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits/torch)
 install(FILES src/torch/interface.h DESTINATION ${CMAKE_INSTALL_LIBDIR}/samebits/torch)
