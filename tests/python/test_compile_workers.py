@@ -10,7 +10,8 @@ from processes import shell
 
 from samebits._library import NATIVE_FOLDER, shared_object_path
 
-# The forked child holds copies of the workers' sockets until they have ended.
+# The forked child holds copies of the workers' sockets until they have ended. The last op is still
+# compiling when the program ends.
 PROGRAM = """
 import os, time
 import numpy as np, samebits as sb
@@ -23,9 +24,10 @@ if os.fork() == 0:
 print("result", np.asarray(y).tolist())
 while any(os.path.exists(f"/proc/{pid}") for pid in open("workers").read().split()):
     time.sleep(0.05)
+sb.subtract(x, y)
 """
 # Nothing could go on while the probe and the copy of NumPy's array compile.
-WAITED_FOR, ALL = 2, 4
+WAITED_FOR, ALL = 2, 5
 REAL_WORKER = f'exec {NATIVE_FOLDER}/compile-worker "$@"'
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no workers")
@@ -53,7 +55,9 @@ def run(folder: Path, **variables: str) -> tuple[int, int]:
         **variables,
     )
     assert "result [0.0, 2.0, 6.0, 12.0]" in output
-    return len((folder / "workers").read_text().split()), output.count("Built a specialized")
+    workers = (folder / "workers").read_text().split()
+    assert not any(Path("/proc", pid).exists() for pid in workers)
+    return len(workers), output.count("Built a specialized")
 
 
 def test_workers_compile_the_kernels_of_device_arrays_and_a_second_run_needs_none(tmp_path):
