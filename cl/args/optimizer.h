@@ -14,7 +14,7 @@ typedef struct list_args {
     launch_plan plan;
     row_shape shape;    // of the kernel that sums
     tensor_arg entries; // list_entry[entry_count]
-    tensor_arg shared;  // the factor, or the sums of the chunks
+    tensor_arg shared;  // the factor, the flag, or the sums of the chunks
     i64 entry_count, chunk_length;
 } list_args;
 

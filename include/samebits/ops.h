@@ -453,6 +453,9 @@ SB_API sb_status sb_squared_norms(sb_context *context, sb_tensor y, const sb_ten
 // Multiplies each tensor in place by a factor of rank 0.
 SB_API sb_status sb_multiply_many(sb_context *context, const sb_tensor *tensors, int count,
                                   sb_tensor factor);
+// Sets the float32 `found`, of rank 0, to 1 if any element is infinite or NaN, and else leaves it.
+SB_API sb_status sb_mark_non_finite(sb_context *context, sb_tensor found, const sb_tensor *tensors,
+                                    int count);
 
 // ---- Digest ----
 

@@ -147,6 +147,31 @@ static void clip_reference(sb_problem *p) {
         x[i] = stored(x[i] * *floats(p, FACTOR));
 }
 
+// These cases look for what is not finite, in all pieces at once and then in each row's two.
+enum { SEARCHED, FOUND };
+
+static void describe_mark(sb_problem *p) {
+    sb_declare_input(p, "x", SB_VALUES_WIDE, 2, p->spec->size);
+    sb_declare(p, "found", SB_IN_OUT, SB_FLOAT32, SB_SHAPE(p->spec->size[0] + 1));
+}
+
+static sb_status run_mark(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    sb_tensor *pieces = pieces_of(t, p, 1);
+    const int rows = (int)p->spec->size[0];
+    sb_status status = sb_mark_non_finite(context, sb_select(t[FOUND], 0, rows), pieces, 2 * rows);
+    for (ptrdiff_t row = 0; row < rows && status == SB_OK; row++)
+        status = sb_mark_non_finite(context, sb_select(t[FOUND], 0, row), pieces + 2 * row, 2);
+    free(pieces);
+    return status;
+}
+
+static void mark_reference(sb_problem *p) {
+    for (int64_t i = 0; i < p->operands[SEARCHED].count; i++)
+        if (!isfinite(floats(p, SEARCHED)[i]))
+            floats(p, FOUND)[i / p->spec->size[1]] = floats(p, FOUND)[p->spec->size[0]] = 1;
+}
+
+static const sb_case_op mark = {"mark_non_finite", describe_mark, run_mark, mark_reference};
 static const sb_case_op clip = {"squared_norms", describe_clip, run_clip, clip_reference};
 static const sb_case_op adam = {"adam", describe, run, reference, SB_ADAM_PYTORCH};
 static const sb_case_op adamw = {"adamw", describe, run, reference, SB_ADAMW};
@@ -181,5 +206,8 @@ static const sb_case cases[] = {
     {&clip, {300, 9}, 0, SB_SPECIAL | SB_LARGE},
     {&clip, {2, 140000}, 0, SB_LARGE},
     {&clip, {3, 370}, 0, SB_LARGE, SB_FLOAT16, 1 << SQUARES},
+    {&mark, {3, 37}},
+    {&mark, {24, 3}, 0, SB_SPECIAL},
+    {&mark, {24, 3}, 0, SB_SPECIAL | SB_LARGE, SB_FLOAT16, 1 << FOUND},
 };
 FAMILY(optimizer, cases);

@@ -108,3 +108,28 @@ sb_status sb_multiply_many(sb_context *context, const sb_tensor *tensors, int co
         status = sb_multiply(context, tensors[i], tensors[i], factor);
     return status;
 }
+
+static void mark_non_finite(sb_call *call, sb_tensor found, const sb_tensor *tensors, int count) {
+    const sb_tensor_list list = {.operands = {tensors}, .operand_count = 1, .count = count};
+    sb_update_list(call, SB_MAP(mark_non_finite_list), list, found);
+}
+
+sb_status sb_mark_non_finite(sb_context *context, sb_tensor found, const sb_tensor *tensors,
+                             int count) {
+    static const char *const names[] = {"tensors"};
+    const sb_tensor_list list = {.operands = {tensors}, .operand_count = 1, .count = count};
+    sb_call call = sb_call_begin_with_halves(context, "sb_mark_non_finite");
+    sb_check_floats(&call, "found", found, SB_OUT, 0, NULL);
+    sb_require_cause(&call, SB_CAUSE_DTYPE, found.dtype == SB_FLOAT32,
+                     "found is %s, and must be float32", sb_dtype_name(found.dtype));
+    const bool is_one_launch = sb_check_list(&call, names, list, 0);
+    if (is_one_launch)
+        mark_non_finite(&call, found, tensors, count);
+    for (int i = 0; !is_one_launch && i < count && sb_call_ok(&call); i++) {
+        const uint64_t mark = sb_scratch_mark(&call);
+        const sb_tensor dense = sb_dense_input(&call, tensors[i]);
+        mark_non_finite(&call, found, &dense, sb_element_count(dense) > 0);
+        sb_scratch_release(&call, mark);
+    }
+    return sb_call_end(&call);
+}

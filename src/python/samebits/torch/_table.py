@@ -238,6 +238,7 @@ ROWS = [
     Op("_foreach_norm", PARTS),
     Op("_foreach_mul_", C, AS_GIVEN),
     Op("_foreach_mul_", PARTS),
+    Op("samebits::mark_non_finite_", C, AS_GIVEN),
     Op("samebits::adam_", C, AS_GIVEN),
     Op("_fused_adam_", optimizers.fused_adam, AS_GIVEN),
     Op("_fused_adamw_", optimizers.fused_adamw, AS_GIVEN),

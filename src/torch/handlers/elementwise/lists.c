@@ -1,6 +1,6 @@
 // Handles the ops on lists that the library runs in a few launches for all tensors: the two that
-// clip gradients, and Adam. The first two give the bits of the single ops, and leave to those any
-// list that is not float32.
+// clip gradients, GradScaler's search, and Adam. The first two give the bits of the single ops, and
+// leave to those any list that is not float32.
 #include "torch/handlers/elementwise/operands.h"
 
 static bool is_float32(const sb_aten_value *list) {
@@ -34,6 +34,12 @@ SB_ATEN_HANDLER(_foreach_mul_, self, scalar, scalars, other) {
     for (int i = 0; i < args->self.count; i++)
         factor = sb_aten_unaliased(call, factor, args->self.tensors[i]);
     SB_ATEN_RUN(call, sb_multiply_many, args->self.tensors, args->self.count, factor);
+}
+
+// The op is samebits::mark_non_finite_.
+SB_ATEN_HANDLER(mark_non_finite_, found, tensors) {
+    SB_ATEN_RUN(call, sb_mark_non_finite, args->found.tensor, args->tensors.tensors,
+                args->tensors.count);
 }
 
 // The op is samebits::adam_, and `step` counts from 1.

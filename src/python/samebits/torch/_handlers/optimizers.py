@@ -10,13 +10,22 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._gate.many_axes import MOST_AXES
+
 Tensors = Sequence[Tensor]
+
+_library = torch.library.Library("samebits", "FRAGMENT")
+_library.define("mark_non_finite_(Tensor(a!) found, Tensor[] tensors) -> ()")
 
 
 def unscale(x: Tensors, found_inf: Tensor, inv_scale: Tensor) -> None:
-    """A product with zero is NaN for exactly what is not finite."""
-    marks = torch.stack([(gradient * 0).sum().float() for gradient in x])
-    found_inf.masked_fill_(marks.isnan().any(), 1)
+    def searchable(gradient: Tensor) -> Tensor:
+        """Leaves a float64 tensor as its product with zero, which is NaN where it is not finite."""
+        gradient = torch.view_as_real(gradient) if gradient.is_complex() else gradient
+        gradient = gradient.flatten() if gradient.dim() > MOST_AXES else gradient
+        return (gradient * 0).float() if gradient.dtype is torch.float64 else gradient
+
+    torch.ops.samebits.mark_non_finite_.default(found_inf.view(()), list(map(searchable, x)))
     torch._foreach_mul_(list(x), inv_scale.view(()))
 
 
