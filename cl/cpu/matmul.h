@@ -27,8 +27,21 @@ INLINE void finish_vectors(const epilogue *e, long i, long j, const tile *total,
     }
 }
 
-// Finishes a run of rows from row i of the block on, column by column. `e` stands at the run's
-// first element, and takes C as its transpose. A panel has `tiles` totals.
+// Returns the epilogue of the transposed C, from row i and column j of C on. That row starts a run,
+// which lies `offset` elements into C.
+INLINE epilogue transposed_from(const epilogue *e, long i, long j, long offset, long step) {
+    epilogue across = *e;
+    across.c += offset + j * e->column_stride;
+    across.bias += i * e->bias_row_stride + j * e->bias_column_stride;
+    across.row_stride = e->column_stride;
+    across.column_stride = step;
+    across.bias_row_stride = e->bias_column_stride;
+    across.bias_column_stride = e->bias_row_stride;
+    return across;
+}
+
+// Finishes a run of rows from row i of the block on, column by column, with the epilogue of
+// transposed_from. A panel has `tiles` totals.
 INLINE void finish_columns(const epilogue *e, const tile *totals, int tiles, int i, int count,
                            int columns) {
     for (int j = 0; j < columns; j += SB_LANES) {
@@ -147,15 +160,9 @@ KERNEL matmul_blocks(gemm_args args, TENSOR(c_element, c), TENSOR(const real, a)
                 const bool has_table = PRESENT(c_lines);
                 const even_run run = run_at(has_table, DATA(c_lines) + mine.row, e.row_stride,
                                             stored_rows, (int)rows);
-                epilogue across = e;
-                across.c += (has_table ? 0 : mine.row * e.row_stride) + run.offset +
-                            mine.column * e.column_stride;
-                across.bias += (mine.row + stored_rows) * e.bias_row_stride +
-                               mine.column * e.bias_column_stride;
-                across.row_stride = e.column_stride;
-                across.column_stride = run.step;
-                across.bias_row_stride = e.bias_column_stride;
-                across.bias_column_stride = e.bias_row_stride;
+                const long offset = (has_table ? 0 : mine.row * e.row_stride) + run.offset;
+                const epilogue across =
+                    transposed_from(&e, mine.row + stored_rows, mine.column, offset, run.step);
                 finish_columns(&across, totals, args.blocks.tiles, stored_rows, run.count,
                                (int)columns);
                 stored_rows += run.count;

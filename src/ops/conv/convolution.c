@@ -67,6 +67,12 @@ static sb_tensor in_memory_order(sb_tensor image, const layout order) {
     return ordered;
 }
 
+// Returns whether the matmul takes y, dy or dx as planes. One that has its channels last stays so.
+static bool stays_planar(const layer *l, sb_tensor image) {
+    return !has_groups_last(l) &&
+           (sb_is_dense(image) || !sb_is_dense(in_memory_order(image, channels_last)));
+}
+
 // Returns a dense float32 image with that shape and layout. It is the image itself, if that is
 // allowed and already has the layout, and otherwise scratch.
 static sb_tensor laid_out(sb_call *call, sb_tensor image, const layout order, bool may_be_itself) {
@@ -316,7 +322,7 @@ static void convolve(sb_call *call, const layer *l, sb_tensor image, const patch
     bool along_rows =
         l->groups == 1 && p->stride[1] == 1 && sb_suits_lanes(p->count[1], weights.shape[2]);
     // A table's offsets have 32 bits.
-    if (!along_rows && !has_groups_last(l) && sb_element_count(image) <= INT32_MAX) {
+    if (!along_rows && stays_planar(l, image) && sb_element_count(image) <= INT32_MAX) {
         convolve_into_planes(call, image, p, weights, bias);
         return;
     }
@@ -338,7 +344,7 @@ static void weight_gradient(sb_call *call, const layer *l, sb_tensor d_weight) {
         sb_run_depthwise_weight_gradient(call, as_depthwise(image_of(l->y, l), &p, d_weight));
         return;
     }
-    const bool in_planes = !has_groups_last(l);
+    const bool in_planes = stays_planar(l, image_of(l->y, l));
     const patches dy = single_pixels(
         padded(call, image_of(l->y, l), no_zeros, no_zeros, in_planes ? planar : pixel_major(l)));
     sb_tensor dense = sb_dense_output(call, d_weight);

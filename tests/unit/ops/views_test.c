@@ -111,3 +111,28 @@ Test(views, a_partial_sum_has_the_bits_of_sum) {
     REFUSED(sb_partial_sum_add(sum, ours, 16), SB_ERROR_ARGUMENT, "not an aligned power of two");
     sb_partial_sum_destroy(sum);
 }
+
+static sb_tensor with_channels_last(sb_tensor planes) {
+    const int64_t *size = planes.shape;
+    const sb_tensor pixels = empty_floats(SB_SHAPE(size[0], size[2], size[3], size[1]));
+    const sb_tensor copy = sb_transpose(sb_transpose(pixels, 1, 3), 2, 3);
+    OK(sb_copy(context, copy, planes));
+    return copy;
+}
+
+Test(views, a_convolution_with_its_channels_last_has_the_bits_of_one_in_planes) {
+    const sb_convolution_options options = {.padding = {1, 1}};
+    const sb_tensor x = random_floats(SB_SHAPE(2, 6, 5, 7)),
+                    dy = random_floats(SB_SHAPE(2, 9, 5, 7));
+    const sb_tensor weight = random_floats(SB_SHAPE(9, 6, 3, 3));
+    const sb_tensor y[] = {empty_floats(4, dy.shape), with_channels_last(dy)};
+    const sb_tensor dx[] = {empty_floats(4, x.shape), with_channels_last(x)};
+    const sb_tensor d_weight[] = {empty_floats(4, weight.shape), empty_floats(4, weight.shape)};
+    for (int last = 0; last < 2; last++) {
+        OK(sb_convolution(context, y[last], x, weight, SB_NONE, &options));
+        OK(sb_convolution_backward(context, dx[last], d_weight[last], SB_NONE,
+                                   last ? with_channels_last(dy) : dy, x, weight, &options));
+    }
+    cr_expect(same_bits(y[1], y[0]) && same_bits(dx[1], dx[0]));
+    cr_expect(same_bits(d_weight[1], d_weight[0]));
+}
