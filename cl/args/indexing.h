@@ -1,4 +1,4 @@
-// Arguments of indexing.cl and indexing_writes.cl.
+// Arguments of indexing.cl, indexing_order.cl and indexing_writes.cl.
 #pragma once
 
 #include "types.h"
@@ -39,6 +39,16 @@ typedef struct index_write_args {
     u32 types;     // of x
     u32 operation; // a WRITE_ constant
 } index_write_args;
+
+#define ORDER_TEAM 32 // work-items that share a key, or all of a smaller group
+
+typedef struct order_args {
+    launch_plan plan;
+    tensor_arg order;  // [n]: where each key was
+    tensor_arg sorted; // [n], optional
+    tensor_arg keys;   // [n]: int32, or int64 in a variant with HAS_WIDE_KEYS
+    i64 n;
+} order_args;
 
 typedef struct line_strides {
     i64 outer, n, inner;

@@ -88,6 +88,8 @@ KERNEL write_in_order(index_write_args args, TENSOR(uchar, x), TENSOR(const ucha
     }
 }
 
+#endif
+
 #if HAS_DENSE_LINES
 #define STEP(tensor) 1
 #else
@@ -161,5 +163,3 @@ KERNEL follow_lines(lines_args args, TENSOR(uchar, x), TENSOR(uchar, values),
         }
     }
 }
-
-#endif

@@ -2,15 +2,14 @@
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"
 #include "schedule/index/embedding.h"
-#include "schedule/index/sort.h"
+#include "schedule/index/indexing_order.h"
 #include "schedule/layout.h"
 
 enum { MAX_OWNERS = 64 };
 
 static void add_sorted_runs(sb_call *call, scatter_args args) {
     uint64_t mark = sb_scratch_mark(call);
-    sb_sorted sorted =
-        sb_run_sort(call, *args.indices.tensor, SB_NONE, (uint32_t)args.bounds.limit);
+    sb_sorted sorted = sb_order_writes(call, *args.indices.tensor, (uint64_t)args.bounds.limit);
     args.indices.tensor = &sorted.keys;
     args.positions.tensor = &sorted.payload;
     // All runs together make n iterations a column, so the usual estimate holds on average; the

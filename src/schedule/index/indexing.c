@@ -3,13 +3,15 @@
 #include "schedule/elementwise/float64.h"
 #include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
-#include "schedule/index/sort.h"
+#include "schedule/index/indexing_order.h"
 
 enum {
     NARROWEST_STRIP = 64, // columns of one work-item on a CPU: no two then share many cache lines
     WIDEST_STRIP = 1024,
     ITERATIONS_PER_ELEMENT = 2,
     MOST_LINES_ACROSS = 8,
+    SHORT_LINE = 8,
+    LINES_PER_UNIT = 32,
     CACHED_LINE = 1 << 15, // elements; in a longer line of x, the kernel prefetches
 };
 
@@ -52,7 +54,7 @@ static void write_sorted_runs(sb_call *call, index_write_args args, int64_t widt
     int64_t lowest = 0, highest = 0;
     sb_extent(x, &lowest, &highest);
     sb_tensor order =
-        sb_run_wide_sort(call, *args.addresses.tensor, (uint64_t)(x->offset + highest + 1));
+        sb_order_writes(call, *args.addresses.tensor, (uint64_t)(x->offset + highest + 1)).payload;
     args.order.tensor = &order;
     const sb_task task = {{SB_KERNEL(write_sorted_runs)}, .args = &args};
     sb_launch_grid(call, with_arithmetic(call, task, x->dtype, args.operation),
@@ -109,6 +111,18 @@ static line_strides strides_of(const sb_tensor *x) {
     return (line_strides){.outer = x->strides[0], .n = x->strides[1], .inner = x->strides[2]};
 }
 
+// A CPU had better go through lines that lie side by side in the order of their addresses. A GPU
+// saves the sort of a write where lines are short, or are many and do not share their indices.
+static bool suits_lines(const sb_call *call, const sb_tensor *indices, uint32_t operation) {
+    const sb_target *target = sb_target_of(call);
+    const int64_t outer = indices->shape[0], n = indices->shape[1], inner = indices->shape[2];
+    if (!target->gpu)
+        return inner <= MOST_LINES_ACROSS;
+    const bool are_many = outer * inner >= (int64_t)LINES_PER_UNIT * target->compute_units;
+    return operation != WRITE_TO_VALUES &&
+           (n <= SHORT_LINE || (are_many && (inner == 1 || indices->strides[2] != 0)));
+}
+
 bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indices, int axis,
                   uint32_t operation, bool from_end) {
     if (!sb_call_ok(call))
@@ -117,10 +131,9 @@ bool sb_run_lines(sb_call *call, sb_tensor x, sb_tensor values, sb_tensor indice
     x = as_lines(sb_strided(x, 0, x.rank, indices.shape, x.strides), axis);
     values = as_lines(values, axis);
     indices = as_lines(indices, axis);
-    // Lines that lie side by side are better gone through in the order of their addresses.
-    if (sb_target_of(call)->gpu || x.flaw || values.flaw || indices.flaw || limit == 0 ||
-        indices.shape[2] > MOST_LINES_ACROSS ||
-        ITERATIONS_PER_ELEMENT * n > sb_iteration_budget(call))
+    if (x.flaw || values.flaw || indices.flaw || limit == 0 ||
+        ITERATIONS_PER_ELEMENT * n > sb_iteration_budget(call) ||
+        !suits_lines(call, &indices, operation))
         return false;
     const uint32_t types = sb_types_of(SB_TENSORS(x, indices), 2);
     sb_task task =

@@ -25,6 +25,24 @@ Test(gpu_schedule, a_deep_first_slice_keeps_the_order) {
     check_matmul(12, 12, 270000);
 }
 
+Test(gpu_schedule, few_writes_at_indices_take_few_launches) {
+    sb_tensor table, rows, indices;
+    OK(sb_tensor_create(context, &table, SB_FLOAT32, SB_SHAPE(5000, 4)));
+    OK(sb_tensor_create(context, &rows, SB_FLOAT32, SB_SHAPE(90, 4)));
+    OK(sb_tensor_create(context, &indices, SB_INT64, SB_SHAPE(90)));
+    OK(sb_fill(context, rows, 1));
+    OK(sb_fill_int64(context, indices, 3));
+    shim.launches = 0;
+    OK(sb_embedding_backward(context, table, rows, indices, SB_IGNORE_NOTHING));
+    cr_expect_eq(shim.launches, 4);
+    shim.launches = 0;
+    OK(sb_index_put(context, table, &indices, 1, rows, SB_INDEX_ADD));
+    cr_expect_eq(shim.launches, 3);
+    shim.launches = 0;
+    OK(sb_scatter_along(context, table, sb_insert_axis(indices, 1), sb_slice(rows, 1, 0, 1), 1, 0));
+    cr_expect_eq(shim.launches, 1);
+}
+
 Test(gpu_schedule, a_copy_takes_one_launch_whatever_its_axes) {
     sb_tensor x, y;
     OK(sb_tensor_create(context, &x, SB_FLOAT32, SB_SHAPE(3, 3, 3, 3, 3, 3, 3, 3)));
