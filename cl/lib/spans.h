@@ -77,8 +77,6 @@ RARE_PATH vreal load_lanes(global const real *p, long stride, long count, vreal 
     // The second load ends at the last element that is needed, so it reads nothing past the end.
     if (stride == 2 && count >= SB_LANES)
         return (vreal)(v_load(p).even, v_load(p + SB_LANES - 1).odd);
-    if (stride == -1 && count >= SB_LANES)
-        return v_reversed(v_load(p - (SB_LANES - 1)));
 #endif
     NO_UNROLL
     for (int lane = 0; lane < (int)smaller(count, SB_LANES); lane++)
@@ -95,11 +93,17 @@ RARE_PATH void store_lanes(global real *p, long stride, long count, vreal x) {
 }
 
 // load_few and store_few move fewer than SB_LANES neighbouring elements. They use the masked
-// instructions of x86 where they can, which OpenCL C cannot express.
+// instructions of x86 where they can, which OpenCL C cannot express. load_few_backward starts at p
+// and goes down.
 #if SB_LANES == 16 && defined(__AVX512F__)
 #define LANE_MASK(count) ((ushort)((1U << ((count) < 0 ? 0 : (count))) - 1))
 INLINE vreal load_few(global const real *p, int count, vreal rest) {
     return __builtin_ia32_loadups512_mask((const real *)(size_t)p, rest, LANE_MASK(count));
+}
+INLINE vreal load_few_backward(global const real *p, int count) {
+    const vreal top = __builtin_ia32_loadups512_mask((const real *)(size_t)(p - (SB_LANES - 1)),
+                                                     V(0.0f), ~LANE_MASK(SB_LANES - count));
+    return v_reversed(top);
 }
 INLINE void store_few(global real *p, int count, vreal x) {
     __builtin_ia32_storeups512_mask((real *)(size_t)p, x, LANE_MASK(count));
@@ -108,6 +112,11 @@ INLINE void store_few(global real *p, int count, vreal x) {
 INLINE vreal load_few(global const real *p, int count, vreal rest) {
     vi32 mask = LANE_INDEX < count;
     return v_select(mask, __builtin_ia32_maskloadps256((const vreal *)(size_t)p, mask), rest);
+}
+INLINE vreal load_few_backward(global const real *p, int count) {
+    const vreal top = __builtin_ia32_maskloadps256((const vreal *)(size_t)(p - (SB_LANES - 1)),
+                                                   LANE_INDEX >= SB_LANES - count);
+    return v_reversed(top);
 }
 // A masked store of AVX2 is slow on AMD's processors, so each bit of the count stores a piece.
 INLINE void store_few(global real *p, int count, vreal x) {
@@ -123,6 +132,7 @@ INLINE void store_few(global real *p, int count, vreal x) {
 }
 #else
 #define load_few(p, count, rest) load_lanes(p, 1, count, rest)
+#define load_few_backward(p, count) load_lanes(p, -1, count, V(0.0f))
 #define store_few(p, count, x) store_lanes(p, 1, count, x)
 #endif
 
@@ -151,6 +161,11 @@ INLINE void store_span(global real *p, long count, vreal x) {
 INLINE vreal load_strided_span(global const real *p, long stride, long count) {
     if (SB_LANES == 1 || stride == 1)
         return load_span(p, count);
+#if SB_LANES > 1
+    if (stride == -1)
+        return count >= SB_LANES ? v_reversed(v_load(p - (SB_LANES - 1)))
+                                 : load_few_backward(p, (int)count);
+#endif
     return stride == 0 ? (vreal)(*p) : load_lanes(p, stride, count, V(0.0f));
 }
 

@@ -363,6 +363,7 @@
 {"copy/9x67/special", "8ae8d5bcb24141e0"},
 {"copy/70/option1/subnormal", "b742053b80aaf96d"},
 {"copy/2x3x2x3x2x5/option14", "3c6cbb7e4b3ee9c9"},
+{"copy_flipped/3x37", "5a8cbdac7eef576a"},
 {"copy_typed/3x37/option5", "f8c4028d9aeb5dc6"},
 {"copy_typed/3x37/option6", "c3cc447a59197c03"},
 {"copy_typed/1x1/option7", "56a2293a0a384481"},

@@ -17,6 +17,17 @@ static void reference(sb_problem *p) {
         memcpy(floats(p, Y) + i, floats(p, A) + broadcast_index(p, A, i), sizeof(scalar));
 }
 
+static sb_status run_flipped(sb_context *context, const sb_tensor *t, const sb_problem *p) {
+    (void)p;
+    return sb_copy(context, t[Y], sb_flip(t[A], 1));
+}
+
+static void reference_flipped(sb_problem *p) {
+    const int64_t width = p->spec->size[1];
+    for (int64_t i = 0; i < p->operands[Y].count; i++)
+        memcpy(floats(p, Y) + i, floats(p, A) + i + width - 1 - 2 * (i % width), sizeof(scalar));
+}
+
 // ---- The other types. The sizes are rows and columns, and the option is the type. ----
 
 enum { X = Y + 1, REPEATED, ROW };
@@ -44,11 +55,13 @@ static void reference_typed(sb_problem *p) {
 }
 
 static const sb_case_op copy = {"copy", describe, run, reference};
+static const sb_case_op flipped = {"copy_flipped", describe, run_flipped, reference_flipped};
 static const sb_case_op typed = {"copy_typed", describe_typed, run_typed, reference_typed};
 
 static const sb_case cases[] = {
     BASIC(&copy),
     {&copy, {2, 3, 2, 3, 2, 5}, 6 | BROADCAST},
+    {&flipped, {3, 37}},
     {&typed, {3, 37}, SB_BOOL},
     {&typed, {3, 37}, SB_UINT8},
     {&typed, {1, 1}, SB_INT8},

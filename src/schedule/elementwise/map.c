@@ -277,15 +277,16 @@ static void launch_joined_rows(sb_call *call, map_plan rest) {
     sb_scratch_release(call, mark);
 }
 
-// Returns whether rows are strided and would leave most of a vector empty, as the edges of
-// reflection padding do. Dense rows do not count: they load at once, and a typed variant may rely
-// on their strides.
+// Returns whether rows are strided and would leave most of a vector empty, as those of a pixel
+// shuffle do. Dense rows do not count, nor inputs that run backward: they load at once, and a typed
+// variant may rely on the strides of dense ones.
 static bool is_narrow_and_strided(const sb_call *call, const map_plan *plan) {
     const dimension *column = &plan->dims[COLUMN];
     const int64_t lanes = sb_target_of(call)->lanes;
     bool is_strided = false;
     for (int t = 0; t < operand_count(plan); t++)
-        is_strided = is_strided || (column->strides[t] != 0 && column->strides[t] != 1);
+        is_strided =
+            is_strided || llabs(column->strides[t]) > 1 || (t == 0 && column->strides[t] < 0);
     return is_strided && 4 * column->size <= lanes && plan->dims[ROW].size >= lanes;
 }
 
