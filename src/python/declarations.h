@@ -3,6 +3,7 @@
 
 typedef struct _cl_command_queue *cl_command_queue;
 typedef struct _cl_device_id *cl_device_id;
+typedef struct _cl_event *cl_event;
 typedef struct _cl_mem *cl_mem;
 
 #include <samebits/samebits.h>

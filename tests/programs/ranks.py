@@ -4,6 +4,7 @@ Usage: ranks.py TASK..."""
 import json
 import os
 import sys
+from datetime import timedelta
 from functools import wraps
 
 import pytest
@@ -193,6 +194,88 @@ def traffic():
     return (bytes_written() - before) / x.nbytes
 
 
+def meet(name):
+    """Waits for all ranks without a collective, which would wait for earlier ones."""
+    store = dist.distributed_c10d._get_default_store()
+    store.set(f"{name} {RANK}", "")
+    store.wait([f"{name} {rank}" for rank in range(RANKS)], timedelta(minutes=5))
+
+
+def overlap():
+    """Rank 1 starts its backward pass only when those of the others have reached the input."""
+    torch.manual_seed(3)
+    layers = nn.Sequential(*(nn.Linear(4, 4) for _ in range(3))).cuda()
+    model = DistributedDataParallel(layers, bucket_cap_mb=1e-5)
+    x = torch.randn(RANKS, 2, 4)[RANK].cuda().requires_grad_()
+    digests = []
+    # The first pass has one bucket, and the second agrees on the others.
+    for is_held in (False, False, True):
+        model.zero_grad()
+        loss = model(x).sum()
+        if is_held and RANK == 1:
+            meet("overlap")
+        elif is_held:
+            x.register_hook(lambda _: meet("overlap"))
+        loss.backward()
+        digests.append(samebits.torch.digest([p.grad for p in model.parameters()]))
+    return len(set(digests)) == 1
+
+
+def unawaited():
+    """An op gets the results of collectives that nobody has waited for."""
+    terms = shared_terms("cpu")
+    own, whole, shrunk = (terms[RANK].cuda() for _ in range(3))
+    part, every = own.new_empty(5), terms.cuda().zero_()
+    if RANK == 1:
+        meet("unawaited")
+    work = dist.all_reduce(whole[:1], async_op=True)
+    dist.all_reduce(whole[1:], async_op=True)
+    dist.reduce_scatter_tensor(part, own.flatten(), async_op=True)
+    dist.all_gather_into_tensor(every, own, async_op=True)
+    dist.reduce(shrunk, 0, async_op=True)
+    own.zero_()
+    if RANK != 1:
+        assert not work.is_completed()
+        with pytest.raises(samebits.Error, match="timed out"):
+            work.wait(timedelta(milliseconds=1))
+        meet("unawaited")
+    shrunk.untyped_storage().resize_(0)
+    # Padding has its handler in Python, and a copy in C.
+    require_equal(F.pad(every, (0, 0), "reflect").cpu(), terms)
+    require_equal([whole.cpu(), part.cpu()], [terms.sum(0), terms.sum(0)[RANK]])
+    return work.is_completed() and work.wait(timedelta(seconds=1))
+
+
+def times_out():
+    """Rank 1 never joins these collectives."""
+    group, x = dist.new_group(), torch.ones(2, 3).cuda()
+    if RANK == 0:
+        dist.distributed_c10d._set_pg_timeout(timedelta(milliseconds=100), group)
+        work = dist.all_reduce(x, group=group, async_op=True)
+        with pytest.raises(RuntimeError, match="Timed out"):
+            x.cpu()
+        with pytest.raises(RuntimeError, match="Timed out"):
+            work.wait()
+    meet("times out")
+    return True
+
+
+def bus():
+    """What the sum of a gradient moves to and from the emulated GPU, in its own size."""
+    import idle_gpu
+
+    ones, sizes = torch.ones(1 << 14), []
+    for async_op in (True, True, False):
+        gradient = ones.cuda()
+        with idle_gpu.logged() as log:
+            dist.all_reduce(gradient, async_op=async_op)
+            torch.cuda.synchronize()
+        require_equal(gradient.cpu(), RANKS * ones)
+        sizes += [log.bytes_of(way) / ones.nbytes for way in ("download", "upload")]
+    # The first sum opens contexts.
+    return sizes[2:]
+
+
 def dies():
     if RANK == 1:
         os._exit(0)
@@ -205,6 +288,7 @@ TASKS = {
     "on the cpu": lambda: plain("cpu"),
     **{task.__name__: task for task in (in_parts, collectives, traffic, dies)},
     **{task.__name__: task for task in (functional, messages, corners)},
+    **{task.__name__: task for task in (overlap, unawaited, times_out, bus)},
 }
 sys.stdout.write(json.dumps({name: TASKS[name]() for name in sys.argv[1:]}) + "\n")
 dist.destroy_process_group()

@@ -36,13 +36,27 @@ def mixed_python(on_intel, tmp_path):
 
 def test_three_ranks_give_one_digest_whatever_their_buckets_and_devices(mixed_python, recorded):
     forms = "plain", "small buckets", "on the cpu"
-    checks = "functional", "messages", "corners"
+    checks = "functional", "messages", "corners", "overlap", "unawaited", "times_out"
     tasks = *forms, *checks, "in_parts", "collectives", "traffic"
     for found in torchrun(3, *mixed_python, "ranks.py", *tasks):
         assert all(found[check] for check in checks)
         assert [found[form] for form in forms] == [recorded["three-ranks"]] * 3
         assert found["in_parts"] == recorded["micro-batches"] and all(found["collectives"])
         assert found["traffic"] == pytest.approx(2 * 2 / 3, rel=0.01)
+
+
+def test_a_gradient_crosses_the_bus_once_each_way(on_emulated_gpu, tmp_path):
+    """Rank 1 has only the GPU, which then adds too."""
+    (script := tmp_path / "rank").write_text(
+        '#!/bin/sh\n[ "$RANK" != 1 ] || OCL_ICD_VENDORS=$OCL_ICD_VENDORS/driver.icd\n'
+        'exec python3 "$@"\n'
+    )
+    script.chmod(0o755)
+    job = "--no-python", script, "ranks.py", "bus", "unawaited"
+    ranks = torchrun(3, *job, **on_emulated_gpu)
+    assert all(found["unawaited"] for found in ranks)
+    ratios = sorted(found["bus"] for found in ranks)
+    assert ratios == [pytest.approx([1, up] * 2, abs=0.01) for up in (1, 1, 2 * 2 / 3)]
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 4])

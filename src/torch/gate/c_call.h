@@ -80,6 +80,9 @@ class CCall : sb_aten_host {
     }
 
     sb_aten_outcome run() {
+        if (const OwnContexts own = own_contexts; own.for_cpu)
+            return sb_aten_run(request_.is_on_device ? own.for_device : own.for_cpu, &request_,
+                               this, &failure);
         if (const ContextLock lock(request_.is_on_device); lock.held)
             return sb_aten_run(lock.held, &request_, this, &failure);
         const int64_t socket = call_service("samebits_gate::helper_socket", {})[0].toInt();
@@ -106,6 +109,7 @@ class CCall : sb_aten_host {
             out_ = &out.toTensor();
             if (out_->numel() > 0)
                 require_memory(*out_);
+            await_collectives(*out_, block_of(out_->storage()));
         }
     }
 
@@ -220,12 +224,15 @@ class CCall : sb_aten_host {
             return;
         if (out_ && !x.is_cpu() && block_of(x.storage()) == block_of(out_->storage()))
             out_ = nullptr;
-        if (!x.is_cpu())
-            argument.tensor.storage.block = block_of(x.storage());
-        else if (access == SB_ATEN_WRITTEN)
+        if (!x.is_cpu()) {
+            Block *block = block_of(x.storage());
+            await_collectives(x, block);
+            argument.tensor.storage.block = block;
+        } else if (access == SB_ATEN_WRITTEN) {
             argument.tensor.storage.data = x.storage().mutable_data();
-        else
+        } else {
             argument.tensor.storage.data = const_cast<void *>(x.storage().data());
+        }
     }
 
     static c10::IValue number_in(const at::Tensor &wrapped) {

@@ -2,7 +2,7 @@
 // and the ops that make a tensor or a view of one.
 #pragma once
 
-#include "memory.h"
+#include "python.h"
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
@@ -56,6 +56,8 @@ struct Guard final : c10::impl::NoOpDeviceGuardImpl<device_type> {
 
 // Keeps the contents.
 void resize_storage(const c10::Storage &storage, size_t bytes) {
+    if (const Block *block = block_of(storage); block && block->awaited)
+        await_collectives(bytes_of(storage, 0, storage.nbytes()), block);
     const c10::Storage resized = new_storage(bytes);
     if (const size_t kept = std::min(bytes, storage.nbytes()))
         bytes_of(resized, 0, kept).copy_(bytes_of(storage, 0, kept));

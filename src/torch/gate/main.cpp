@@ -152,6 +152,19 @@ SB_API void sb_gate_forget_placement() {
     context_for_cpu = nullptr;
 }
 
+// From now on, this thread's ops run as a handler's do, on these contexts. It may call only ops
+// whose handlers are in C, as those in Python take the program's contexts.
+SB_API void sb_gate_use_own_contexts(sb_context *for_device, sb_context *for_cpu) {
+    own_contexts = {.for_device = for_device, .for_cpu = for_cpu};
+    caller = Caller::handler;
+}
+
+// Changes the number of results that collectives owe a tensor's storage.
+SB_API void sb_gate_count_awaited(const c10::TensorImpl *x, int change) {
+    if (Block *block = block_of(x->storage()))
+        block->awaited += change;
+}
+
 // Finds the buffer of a tensor's storage; an empty one has none. Hold the context's lock.
 SB_API sb_status sb_gate_buffer(sb_context *opened, cl_mem *buffer, const c10::TensorImpl *x) {
     context = opened;

@@ -21,13 +21,22 @@ const c10::DispatchKeySet dispatch_keys(c10::DispatchKey::PrivateUse1);
 inline std::atomic<sb_context *> context, context_for_cpu;
 inline bool is_forked;
 
-using Block = sb_aten_block;
+// The thread of the collectives has contexts of its own, and takes no lock for them.
+struct OwnContexts {
+    sb_context *for_device, *for_cpu;
+};
+inline thread_local OwnContexts own_contexts;
+
+struct Block : sb_aten_block {
+    std::atomic<int> awaited{0}; // counts the results that collectives still owe this storage
+    sb_context *const owner = own_contexts.for_device; // of the buffer, if not the program's
+};
 
 // Tensors die on any thread, which the library allows.
 inline void free_block(void *opaque) {
     const std::unique_ptr<Block> block(static_cast<Block *>(opaque));
     if (block->buffer && context)
-        sb_memory_release(context, block->buffer);
+        sb_memory_release(block->owner ? block->owner : context.load(), block->buffer);
 }
 
 // Returns NULL for an empty storage.
@@ -44,7 +53,7 @@ struct Allocator final : c10::Allocator {
         if (bytes == 0)
             return {nullptr, the_device};
         const uintptr_t address = next.fetch_add((bytes / alignment + 1) * alignment);
-        return {reinterpret_cast<void *>(address), new Block{bytes}, free_block, the_device};
+        return {reinterpret_cast<void *>(address), new Block{{bytes}}, free_block, the_device};
     }
     void copy_data(void *, const void *, size_t) const override {
         TORCH_CHECK(false, "samebits does not copy storages lazily");

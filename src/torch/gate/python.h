@@ -39,6 +39,12 @@ inline Stack call_service(const char *name, Stack stack) {
     return stack;
 }
 
+// Call it before a tensor on the device is read or written.
+inline void await_collectives(const at::Tensor &x, const Block *block) {
+    if (block && block->awaited)
+        call_service("samebits_gate::deliver_into", {x});
+}
+
 inline void prepare_python(const c10::OperatorHandle &op) {
     call_service("samebits_gate::prepare", {op.schema().name(), op.schema().overload_name()});
 }

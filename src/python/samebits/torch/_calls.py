@@ -17,6 +17,7 @@ from .._nested import leaves
 from .._placement import PLACEMENT
 from .._storage import BFLOAT16, TYPE_CODES, describe
 from ..errors import ArgumentError, Cause, Error
+from ._background import deliver_into
 from ._device import NAME, is_on_device
 from ._gate.build import library
 from ._refusals import Unsupported, UnsupportedType
@@ -104,6 +105,7 @@ class TensorBatch(Batch):
     def _in_buffer(self, x: Tensor) -> Any:
         if x.is_neg():
             raise Unsupported("for a negated view")
+        deliver_into(x)
         tensor = describe(TYPES[x.dtype], x.shape, x.stride())
         tensor.offset = x.storage_offset()
         # The buffer is the struct's first member.

@@ -14,8 +14,9 @@ from .._context import CONTEXT
 from .._library import function
 from .._patching import patch
 from ..errors import ArgumentError
+from ._background import deliver_of_group
 from ._calls import TensorBatch, context_of
-from ._handlers.collectives import exchanged, gathered, sliced
+from ._handlers.collectives import exchanged, gathered, place_of_sums, sliced
 from ._seeds import next_seed, seeded_with
 
 Part = TypeVar("Part")
@@ -64,8 +65,9 @@ def _total_over_ranks(own: _PartialSum, shares: list[range], like: Tensor) -> Te
     """Each rank finishes the tree for one slice of the elements."""
     group, sizes = dist.group.WORLD, [_piece_sizes(share) for share in shares]
     assert group is not None
-    rows = own.pieces(len(sizes[dist.get_rank()]))
-    received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group)
+    deliver_of_group(group)
+    rows, place = own.pieces(len(sizes[dist.get_rank()])).cpu(), place_of_sums(like)
+    received = exchanged(sliced(rows, len(shares)), list(map(len, sizes)), group).to(place)
     of_slice = _PartialSum(received[0], 0)
     for row, terms in zip(received, chain(*sizes), strict=True):
         of_slice.add(row, terms)

@@ -6,7 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -21,7 +21,7 @@ from ..._context import CONTEXT
 from ..._nested import leaves
 from ..._patching import patch, wrap
 from ...errors import Error
-from ...torch import enable
+from ...torch import _background, enable
 from ...torch._digests import local_part
 from ...torch._gate import zero_allocations
 from ..process import machine
@@ -111,10 +111,12 @@ class Follower:
         module's tensors wait for the next call of a model."""
         if not (self.live.has(module) or self.recent.has(module)):
             return
-        may_compute = _may_compute()
+        # The program may hold the lock while it waits for the thread of the collectives.
+        may_lock = not _background.is_this_thread()
+        may_compute = may_lock and _may_compute()
         is_recorded = REPORTER.is_recording and get_worker_info() is None
         try:
-            with self._hashing():
+            with self._hashing() if may_lock else nullcontext():
                 self.recent.retire(module, to_host=may_compute)
                 self.live.retire(module, is_recorded)
                 if may_compute:

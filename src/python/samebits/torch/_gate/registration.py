@@ -16,6 +16,7 @@ from ..._helper import socket_to_helper
 from ..._library import NATIVE, address_of
 from ..._placement import PLACEMENT
 from ...errors import ArgumentError
+from .._background import deliver_into
 from .._device import NAME
 from .._refusals import Unsupported, refusal
 from .._rows import COMPLEX, OTHER_TYPES, PARTS, SPARSE, C, Composite, Handler, Op, Takes
@@ -85,6 +86,7 @@ def _define_services() -> None:
         "prepare(str name, str overload) -> ()": _prepare,
         "wait_for_context(bool is_on_device) -> int": _wait_for_context,
         "helper_socket() -> int": socket_to_helper,
+        "deliver_into(Tensor x) -> ()": deliver_into,
         "refuse_cast(ScalarType result, ScalarType target) -> ()": _refuse_cast,
         "check_sparse(Tensor x) -> ()": sparse_indices.check,
     }

@@ -2,10 +2,11 @@
 
 A sum over the ranks is the pairwise one in their order. Each rank adds one slice of the elements,
 so the bits do not depend on how tensors are bucketed, and the traffic is that of a ring. A
-collective has ended when its call returns, so no result depends on when a program waits for it.
+CPU's device adds if there is one, so that a tensor on a GPU crosses the bus once each way.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,6 +14,10 @@ import torch.distributed as dist
 from torch import ScriptObject, Tensor
 from torch.utils._pytree import tree_map_only
 
+from ..._context import CONTEXT
+from ..._placement import PLACEMENT
+from .. import _background
+from .._background.job import Exchange
 from .._calls import require
 from .._gate import pytorchs_kernels
 from .._gate.precision import has_floats, tensors_in
@@ -28,17 +33,30 @@ _REDUCTIONS = {
     "MIN": "amin",
     "MAX": "amax",
 }
+_CPU = torch.device("cpu")
 
 
 def _as_bytes(x: Tensor) -> Tensor:
     return x.reshape(-1).view(torch.uint8)
 
 
+def place_of_sums(x: Tensor) -> torch.device:
+    """Returns the cpu, unless the GPU would compute there too. A trace of ops must be the same on
+    every machine, and so always gets the cpu."""
+    if x.is_cpu or CONTEXT.is_cpu or PLACEMENT.op_traces:
+        return _CPU
+    with CONTEXT.lock:
+        return x.device if PLACEMENT.context_for(False) is CONTEXT else _CPU
+
+
 def sliced(rows: Tensor, ranks: int) -> Tensor:
-    """Returns rows[count, n] as [ranks, count, width] on the cpu, filled up with zeros."""
+    """Returns rows[count, n] as [ranks, count, width], filled up with zeros."""
     width = -(-rows.shape[1] // ranks)
-    padded = torch.constant_pad_nd(rows.cpu(), (0, ranks * width - rows.shape[1]))
-    return padded.view(len(rows), ranks, width).transpose(0, 1)
+    padded = rows
+    if ranks * width > rows.shape[1]:
+        padded = rows.new_zeros(len(rows), ranks * width)
+        padded[:, : rows.shape[1]].copy_(rows)
+    return padded.reshape(len(rows), ranks, width).transpose(0, 1)
 
 
 def exchanged(slices: Tensor, counts: Sequence[int], group: "dist.ProcessGroup") -> Tensor:
@@ -68,10 +86,33 @@ def _returned(op: Overload, outputs: object, work: "dist.Work") -> object:
     return (outputs, work.boxed()) if len(op._schema.returns) == 2 else work.boxed()
 
 
-def _finished(op: Overload, outputs: object) -> object:
+def _ended_work(outputs: object) -> "dist.Work":
     future: torch.futures.Future[list[Tensor]] = torch.futures.Future()
     future.set_result(list(tensors_in([outputs])))
-    return _returned(op, outputs, torch._C._distributed_c10d._create_work_from_future(future))
+    return torch._C._distributed_c10d._create_work_from_future(future)
+
+
+def _finished(op: Overload, outputs: object) -> object:
+    return _returned(op, outputs, _ended_work(outputs))
+
+
+def _exchange(
+    op: Overload,
+    outputs: object,
+    exchanges: Sequence[Exchange],
+    group: "dist.ProcessGroup",
+    options: Sequence[object],
+) -> object:
+    """Runs in the background if it can, unless `async_op`, the only bool of the options, is false.
+    The future has ended either way, so its callbacks run at once and in the program's order."""
+    work = _ended_work(outputs)
+    if all(option is not False for option in options) and _background.can_run(exchanges):
+        _background.start(exchanges, group, work)
+    else:
+        _background.deliver_of_group(group)
+        for exchange in exchanges:
+            exchange.run()
+    return _returned(op, outputs, work)
 
 
 def _on_the_cpu(args: Sequence[object]) -> Any:
@@ -86,6 +127,9 @@ def _copy_back(outputs: object, copies: object) -> None:
 
 def start(op: Overload, *args: object) -> Any:
     """Starts Gloo's own op on the cpu. By itself this serves the ops that write no tensor."""
+    # An op's first object is its group.
+    if boxed := [x for x in args if isinstance(x, ScriptObject)]:
+        _background.deliver_of_group(dist.ProcessGroup.unbox(boxed[0]))
     copies = _on_the_cpu(args)
     with pytorchs_kernels():
         return op(*copies)
@@ -128,11 +172,11 @@ def all_gather(
     *options: object,
 ) -> object:
     """Fills one tensor from all ranks. As with NCCL and unlike with Gloo, it may have any shape."""
-    group = dist.ProcessGroup.unbox(process_group)
+    group, exchanges = dist.ProcessGroup.unbox(process_group), []
     for y, x in zip(tensors_in([outputs]), tensors_in([inputs]), strict=True):
         _require_parts(y, x, group.size())
-        y.copy_(gathered(x, group).view(y.shape))
-    return _finished(op, outputs)
+        exchanges.append(Exchange(y, x, _CPU, partial(gathered, group=group)))
+    return _exchange(op, outputs, exchanges, group, options)
 
 
 def all_gather_list(
@@ -144,6 +188,7 @@ def all_gather_list(
 ) -> object:
     """As with NCCL and unlike with Gloo, the ranks' tensors may differ in size."""
     group = dist.ProcessGroup.unbox(process_group)
+    _background.deliver_of_group(group)
     for outputs, x in zip(output_tensors, input_tensors, strict=True):
         require(len(outputs) == group.size(), f"the list needs {group.size()} tensors")
         require(all(y.dtype is x.dtype for y in outputs), f"the list must hold {x.dtype}")
@@ -162,31 +207,46 @@ def _require_dense_reals(tensors: object) -> None:
             raise Unsupported("for complex numbers" if x.is_complex() else "for sparse tensors")
 
 
-def _scaled(slices: Tensor, reduce_op: Any, device: torch.device) -> Tensor:
-    if not hasattr(dist.ReduceOp, "unbox"):
-        raise Unsupported("with PREMUL_SUM in this version of PyTorch")
-    factor = dist.ReduceOp.unbox(reduce_op).factor
-    return slices.to(device) * (factor.to(device) if isinstance(factor, Tensor) else factor)
+class _Reduction:
+    """Combines the ranks' terms, on the device of the tensor that it is given."""
 
+    def __init__(self, process_group: ScriptObject, reduce_op: Any) -> None:
+        name = dist.ReduceOp.RedOpType(reduce_op.op()).name
+        if name not in _REDUCTIONS:
+            raise Unsupported(f"with the reduction {name}")
+        if name == "PREMUL_SUM" and not hasattr(dist.ReduceOp, "unbox"):
+            raise Unsupported("with PREMUL_SUM in this version of PyTorch")
+        self.group = dist.ProcessGroup.unbox(process_group)
+        self._combine = getattr(torch, _REDUCTIONS[name])
+        factor = dist.ReduceOp.unbox(reduce_op).factor if name == "PREMUL_SUM" else None
+        self._factor = factor.to("cpu", copy=True) if isinstance(factor, Tensor) else factor
 
-def _reduced_slice(
-    slices: Tensor, group: "dist.ProcessGroup", reduce_op: Any, device: torch.device
-) -> Tensor:
-    """Each rank has slices[ranks, 1, width], and gets the result for its own slice."""
-    name = dist.ReduceOp.RedOpType(reduce_op.op()).name
-    if name not in _REDUCTIONS:
-        raise Unsupported(f"with the reduction {name}")
-    if name == "PREMUL_SUM":
-        slices = _scaled(slices, reduce_op, device)
-    terms = exchanged(slices, [1] * group.size(), group).to(device)
-    result: Tensor = getattr(torch, _REDUCTIONS[name])(terms, 0)
-    return result
+    def _others_to(self, device: torch.device, rows: Tensor, own: Tensor | None = None) -> Tensor:
+        """Moves rows[ranks, ...], but for this rank's. That is `own`, or else undefined."""
+        if rows.device == device:
+            return rows
+        moved, rank = rows.new_empty(rows.shape, device=device), self.group.rank()
+        for others in (slice(rank), slice(rank + 1, None)):
+            moved[others].copy_(rows[others])
+        if own is not None:
+            moved[rank].copy_(own)
+        return moved
 
+    def _own_slice(self, slices: Tensor) -> Tensor:
+        """Each rank has slices[ranks, 1, width], and gets the result for its own slice."""
+        if (factor := self._factor) is not None:
+            slices = slices * (factor.to(slices.device) if isinstance(factor, Tensor) else factor)
+        received = exchanged(self._others_to(_CPU, slices), [1] * len(slices), self.group)
+        terms = self._others_to(slices.device, received, slices[self.group.rank(), 0])
+        result: Tensor = self._combine(terms, 0)
+        return result
 
-def _reduced(x: Tensor, group: "dist.ProcessGroup", reduce_op: ScriptObject) -> Tensor:
-    _require_dense_reals(x)
-    own = _reduced_slice(sliced(x.reshape(1, x.numel()), group.size()), group, reduce_op, x.device)
-    return gathered(own, group).view(-1)[: x.numel()].view(x.shape)
+    def scattered(self, x: Tensor) -> Tensor:
+        return self._own_slice(x.reshape(self.group.size(), 1, x.numel() // self.group.size()))
+
+    def whole(self, x: Tensor) -> Tensor:
+        own = self._own_slice(sliced(x.reshape(1, x.numel()), self.group.size()))
+        return self._others_to(x.device, gathered(own, self.group), own).view(-1)[: x.numel()]
 
 
 def all_reduce(
@@ -198,9 +258,10 @@ def all_reduce(
 ) -> object:
     if not has_floats(tensors):
         return move(op, tensors, process_group, reduce_op, *options)
-    for x in tensors:
-        x.copy_(_reduced(x, dist.ProcessGroup.unbox(process_group), reduce_op))
-    return _finished(op, tensors)
+    _require_dense_reals(tensors)
+    reduction = _Reduction(process_group, reduce_op)
+    exchanges = [Exchange(x, x, place_of_sums(x), reduction.whole) for x in tensors]
+    return _exchange(op, tensors, exchanges, reduction.group, options)
 
 
 def reduce(
@@ -213,13 +274,15 @@ def reduce(
 ) -> object:
     if not has_floats(tensors):
         return move(op, tensors, process_group, reduce_op, root_rank, *options)
-    group = dist.ProcessGroup.unbox(process_group)
+    _require_dense_reals(tensors)
+    reduction = _Reduction(process_group, reduce_op)
+    group = reduction.group
     require(0 <= root_rank < group.size(), f"the group has no rank {root_rank}")
-    for x in tensors:
-        result = _reduced(x, group, reduce_op)
-        if group.rank() == root_rank:
-            x.copy_(result)
-    return _finished(op, tensors)
+    is_root = group.rank() == root_rank
+    exchanges = [
+        Exchange(x if is_root else None, x, place_of_sums(x), reduction.whole) for x in tensors
+    ]
+    return _exchange(op, tensors, exchanges, group, options)
 
 
 def reduce_scatter(
@@ -234,11 +297,10 @@ def reduce_scatter(
     if not has_floats([outputs, inputs]):
         return move(op, outputs, inputs, process_group, reduce_op, *options)
     _require_dense_reals([outputs, inputs])
-    group = dist.ProcessGroup.unbox(process_group)
+    reduction, exchanges = _Reduction(process_group, reduce_op), []
     wholes: Sequence[Tensor | list[Tensor]] = [inputs] if isinstance(inputs, Tensor) else inputs
     for y, x in zip(tensors_in([outputs]), wholes, strict=True):
         whole = x if isinstance(x, Tensor) else torch.stack(x)
-        _require_parts(whole, y, group.size())
-        slices = whole.reshape(group.size(), 1, y.numel())
-        y.copy_(_reduced_slice(slices, group, reduce_op, y.device).view(y.shape))
-    return _finished(op, outputs)
+        _require_parts(whole, y, reduction.group.size())
+        exchanges.append(Exchange(y, whole, place_of_sums(whole), reduction.scattered))
+    return _exchange(op, outputs, exchanges, reduction.group, options)

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -13,10 +14,13 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ..._context import CONTEXT
 from ..._patching import patch, wrap
+from .. import _background
 from .._device import NAME, runtime
 from .._device.runtime.selection import means_device
 from . import dtensor
 from .factories import mapped
+
+_FOREVER = timedelta(0)
 
 
 @cache
@@ -55,6 +59,25 @@ def _barrier(original: Callable[..., object], group: object, *args: Any, **kwarg
     return original(group, *args, **kwargs)
 
 
+def _is_completed(original: Callable[[object], bool], work: object) -> bool:
+    """To PyTorch a collective in the background has ended, as its future has with NCCL."""
+    return _background.has_run(work) and original(work)
+
+
+def _wait(original: Callable[..., bool], work: "dist.Work", timeout: Any = _FOREVER) -> bool:
+    seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+    _background.wait_for(work, seconds or None)
+    # The work of a future takes no timeout.
+    return original(work) if work.is_completed() else original(work, timeout)
+
+
+def _destroy(original: Callable[..., None], *args: object, **kwargs: object) -> None:
+    try:
+        _background.deliver_all()
+    finally:
+        original(*args, **kwargs)
+
+
 def _start_data_parallel(
     original: Callable[..., None], model: DistributedDataParallel, *args: object, **kwargs: object
 ) -> None:
@@ -83,6 +106,9 @@ def install() -> None:
     # Scripts choose their backend by this, and must choose alike in every build of PyTorch.
     patch(dist, is_nccl_available=lambda: torch.cuda.is_available())
     wrap(dist.ProcessGroup, "barrier", _barrier)
+    wrap(dist.Work, "is_completed", _is_completed)
+    wrap(dist.Work, "wait", _wait)
+    wrap(dist, "destroy_process_group", _destroy)
     wrap(DistributedDataParallel, "__init__", _start_data_parallel)
     wrap(dist.device_mesh.DeviceMesh, "__init__", _start_mesh)
     # The writer of checkpoints imports this by name, and downloads only tensors of that type.

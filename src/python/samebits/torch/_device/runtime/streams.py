@@ -11,6 +11,7 @@ import torch
 
 from .... import _context
 from ....errors import ArgumentError
+from ..._background import deliver_all
 from .selection import DEVICE, Device, checked_index, needs_cuda
 
 
@@ -129,6 +130,7 @@ def default_stream(device: Device = None) -> Stream:
 
 def synchronize(device: Device = None) -> None:
     checked_index(device)
+    deliver_all()
     _context.synchronize()
 
 
