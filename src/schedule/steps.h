@@ -3,6 +3,9 @@
 
 #include "runtime/kernels/launch.h"
 
+// On a CPU, a step with this many loop iterations is worth a launch of its own.
+enum { SB_CPU_STEP_ITERATIONS = 1 << 19 };
+
 // Independent problems each go through the steps in order. A step has independent tasks.
 typedef struct sb_steps {
     int64_t problems, steps, tasks;

@@ -169,8 +169,12 @@ static const sb_case cases[] = {
     {OP("inverse_fft", INVERSE), {2, 15, 1}, SB_FLOAT64},
     {OP("real_fft", OF_REAL), {2, 7, 1}, SB_FLOAT32, 0, SB_BFLOAT16},
     {OP("real_fft", OF_REAL), {43, 400, 1}, SB_FLOAT32, SB_LARGE},
+    {OP("real_fft", OF_REAL), {2, 32, 1}, SB_FLOAT32, SB_TIES},
+    {OP("real_fft", OF_REAL), {9, 16, 1}, SB_FLOAT32, SB_SPECIAL | SB_LARGE},
+    {OP("real_fft", OF_REAL), {1, 2048, 1}, SB_FLOAT32, SB_LARGE},
     {OP("inverse_real_fft", TO_REAL), {1, 10, 2}, SB_FLOAT32},
     {OP("inverse_real_fft", TO_REAL), {1, 71, 1}, SB_FLOAT32, SB_LARGE},
+    {OP("inverse_real_fft", TO_REAL), {75, 18, 1}, SB_FLOAT32, SB_LARGE},
     {&arithmetic, {19}},
     {&arithmetic, {19}, 0, SB_SPECIAL},
 };

@@ -101,5 +101,6 @@ static const sb_case cases[] = {
     {&ctc, {3, 8, 2, 3}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
     {&ctc, {2, 2, 1, 0}, SB_FLOAT64, SB_LARGE},
     {&ctc, {25, 3, 4, 11}, SB_FLOAT64, SB_LARGE},
+    {&ctc, {3, 4, 44, 130}, SB_FLOAT64, SB_LARGE},
 };
 FAMILY(ctc, cases);

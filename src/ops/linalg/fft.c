@@ -2,20 +2,35 @@
 // convolution with a chirp. An inverse transform conjugates both its input and its output.
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
-#include "schedule/elementwise/typed_map.h"
 #include "schedule/grid.h"
+#include "schedule/steps.h"
 
 #include <samebits/signal.h>
 
-enum { MAX_LENGTH = 1 << 26, MOVE_ITERATIONS = 4 * FLOAT64_LANES + 8, TABLE_ITERATIONS = 32 };
+enum {
+    MAX_LENGTH = 1 << 26,
+    MOST_STAGES = 48, // A size up to 2^27 has at most 17 passes, and a convolution takes two sets.
+    TABLE_ITERATIONS = 64,
+    SLOTS_PER_CORE = 4, // few, so that a core's slot stays in its cache from strip to strip
+};
 
+// Holds what the transforms of one length share. See fft_args.
 typedef struct transform {
-    int64_t length, size;    // they differ where it is a convolution with a chirp
-    sb_tensor roots;         // [size, 2]
-    sb_tensor chirp, filter; // of that convolution
-    sb_tensor work[2];       // the first holds the lines, and a pass swaps the two
-    int64_t strips;
+    int64_t length, size; // they differ where it is a convolution with a chirp
+    sb_tensor roots, places, chirp, filter;
 } transform;
+
+// y and x are dense [outer, count, inner, parts], and the divisor of y is optional.
+typedef struct signals {
+    sb_tensor y, x, divisor;
+    bool conjugates_y, conjugates_x;
+} signals;
+
+typedef struct stage_list {
+    int64_t words[MOST_STAGES][STAGE_WORDS];
+    int64_t count, passes, largest_radix;
+    int64_t source, buffers; // the buffer that holds the lines now, and how many are used
+} stage_list;
 
 // Returns the next radix: fours first, and then rising primes. Returns 0 if none is small enough.
 static int64_t next_radix(int64_t rest) {
@@ -34,50 +49,106 @@ static int64_t working_size(int64_t length) {
     return rest == 1 ? length : size;
 }
 
-static sb_tensor table_of(sb_call *call, uint32_t stage, int64_t size) {
-    const sb_tensor table = sb_scratch(call, SB_FLOAT64, SB_SHAPE(size, 2));
-    const sb_task task = SB_TASK(fft_tables, .to = {&table}, .size = size, .stage = stage);
-    sb_launch_grid(call, sb_in_float64(call, task), (sb_grid){1, size, TABLE_ITERATIONS});
-    return table;
+static void add_stage(stage_list *list, int64_t kind, int64_t radix, int64_t done, bool in_place) {
+    const int64_t words[] = {[STAGE_KIND] = kind,
+                             [STAGE_RADIX] = radix,
+                             [STAGE_DONE] = done,
+                             [STAGE_SOURCE] = list->source};
+    memcpy(list->words[list->count++], words, sizeof words);
+    list->passes += kind == FFT_PASS;
+    list->largest_radix = sb_larger(list->largest_radix, radix);
+    list->source ^= !in_place;
+    list->buffers = sb_larger(list->buffers, list->source + 1);
 }
 
-static void run_passes(sb_call *call, transform *t) {
-    for (int64_t done = 1, radix = 0; done < t->size; done *= radix) {
-        radix = next_radix(t->size / done);
-        const sb_tensor from = t->work[0], to = t->work[1];
-        sb_task task = SB_TASK(fft_pass, .to = {&to}, .from = {&from}, .table = {&t->roots},
-                               .size = t->size, .radix = radix, .done = done);
-        sb_grid grid = {t->strips, t->size, radix + 1};
-        if (radix == 4 && sb_float64_lanes(call) > 1) {
-            task.variant.kernel = SB_KERNEL(fft_pass_of_four);
-            grid = (sb_grid){t->strips, t->size / 4, 4 * grid.iterations};
-        }
-        sb_launch_grid(call, sb_in_float64(call, task), grid);
-        t->work[0] = to;
-        t->work[1] = from;
+static void add_passes(sb_call *call, stage_list *list, int64_t size) {
+    for (int64_t done = 1, radix = 0; done < size; done *= radix) {
+        radix = next_radix(size / done);
+        add_stage(list, FFT_PASS, radix, done, radix <= LARGEST_BUTTERFLY(sb_float64_lanes(call)));
     }
 }
 
-// Launches a stage that loads, filters or stores. args.data is [outer, count, inner, parts].
-static void move(sb_call *call, const transform *t, fft_args args) {
-    const sb_tensor *data = args.data.tensor;
-    args.to.tensor = &t->work[0];
-    args.size = t->size;
-    args.length = args.length ? args.length : t->length;
-    args.lines = data->shape[0] * data->shape[2];
-    args.count = data->shape[1];
-    args.inner = data->shape[2];
-    args.parts = data->shape[3];
-    args.types = data->dtype;
-    const sb_task task = sb_for_types(call, (sb_task){{SB_KERNEL(fft_move)}, .args = &args},
-                                      args.types, 0, sb_element_count(*data));
-    sb_launch_grid(
-        call, sb_in_float64(call, task),
-        (sb_grid){t->strips, args.stage == FFT_STORE ? args.count : t->size, MOVE_ITERATIONS});
+static stage_list stages_of(sb_call *call, int64_t size, bool convolves) {
+    stage_list list = {0};
+    add_stage(&list, FFT_LOAD, 1, 1, true);
+    add_passes(call, &list, size);
+    if (convolves) {
+        add_stage(&list, FFT_FILTER, 1, 1, false);
+        add_passes(call, &list, size);
+    }
+    add_stage(&list, FFT_STORE, 1, 1, true);
+    return list;
+}
+
+static sb_tensor on_device(sb_call *call, const stage_list *list) {
+    return sb_table_on_device(call, list->words, list->count * STAGE_WORDS);
+}
+
+static sb_tensor table_of(sb_call *call, fft_table_args args) {
+    const sb_tensor table = sb_scratch(call, SB_FLOAT64, SB_SHAPE(args.size, 2));
+    args.table.tensor = &table;
+    sb_launch_grid(call, sb_in_float64(call, (sb_task){{SB_KERNEL(fft_tables)}, .args = &args}),
+                   (sb_grid){1, args.size, TABLE_ITERATIONS});
+    return table;
+}
+
+// Returns whether the passes may take the second half of a real signal's spectra from the first.
+// The roots of a power of two are symmetric, and so are all sums, but for the signs of zeros. Those
+// cannot reach the first half of the result: there, each sum has a term that is not -0, except
+// at the two ends, which take no mirrored term. Terms no wider than float32 never underflow to a
+// zero.
+static bool may_halve(sb_call *call, const transform *t, const signals *s) {
+    const bool is_power_of_two = t->length >= 4 && (t->length & (t->length - 1)) == 0;
+    return LARGEST_BUTTERFLY(sb_float64_lanes(call)) >= 4 && is_power_of_two &&
+           s->x.shape[3] == 1 && s->x.dtype != SB_FLOAT64 && s->y.shape[1] < t->length;
+}
+
+static void run_stages(sb_call *call, const transform *t, signals s) {
+    if (!sb_call_ok(call))
+        return;
+    const sb_target *target = sb_target_of(call);
+    const stage_list list = stages_of(call, t->size, sb_is_present(t->filter));
+    const int64_t lanes = sb_float64_lanes(call), lines = s.x.shape[0] * s.x.shape[2];
+    const int64_t strips = sb_blocks_of(lines, lanes), run = sb_smaller(FFT_RUN(lanes), t->size);
+    const int64_t most_slots =
+        target->gpu ? strips : sb_smaller(strips, (int64_t)SLOTS_PER_CORE * target->compute_units);
+    const int64_t slots = sb_clamped(sb_part_elements(call) / (2 * t->size * lanes), 1, most_slots);
+    const sb_tensor work =
+        sb_scratch(call, SB_FLOAT64, SB_SHAPE(slots, list.buffers, t->size, 2, lanes));
+    const sb_tensor stages = on_device(call, &list);
+    fft_args args = {.y = {&s.y},
+                     .x = {&s.x},
+                     .work = {&work},
+                     .stages = {&stages},
+                     .roots = {&t->roots},
+                     .places = {&t->places},
+                     .chirp = {&t->chirp},
+                     .filter = {&t->filter},
+                     .divisor = {&s.divisor},
+                     .size = t->size,
+                     .length = t->length,
+                     .lines = lines,
+                     .inner = s.x.shape[2],
+                     .y_count = s.y.shape[1],
+                     .y_parts = s.y.shape[3],
+                     .x_count = s.x.shape[1],
+                     .x_parts = s.x.shape[3],
+                     .stage_count = list.count,
+                     .buffers = list.buffers,
+                     .turns = sb_blocks_of(strips, slots),
+                     .y_type = s.y.dtype,
+                     .x_type = s.x.dtype,
+                     .conjugates_y = s.conjugates_y,
+                     .conjugates_x = s.conjugates_x,
+                     .is_halved = may_halve(call, t, &s)};
+    // An element takes a pass's terms, or the lanes of its two parts.
+    sb_launch_steps(call, (sb_task){{SB_KERNEL(fft_steps)}, .args = &args}, &args.range,
+                    (sb_steps){slots, args.turns * list.count, sb_blocks_of(t->size, run),
+                               (run + 1) * (list.largest_radix + 2 * lanes + 4)});
 }
 
 // Returns the spectrum of the chirp's conjugate, wrapped around a circle and divided by its size.
-static sb_tensor filter_of(sb_call *call, transform *t) {
+static sb_tensor filter_of(sb_call *call, const transform *t) {
     const sb_tensor circle = sb_scratch(call, SB_FLOAT64, SB_SHAPE(1, t->size, 1, 2));
     const sb_tensor line = sb_reshape(circle, SB_SHAPE(t->size, 2));
     const sb_tensor divisor = sb_float64_constant(call, t->size);
@@ -85,47 +156,30 @@ static sb_tensor filter_of(sb_call *call, transform *t) {
     sb_run_copy(call, sb_slice(line, 0, 0, t->length), t->chirp);
     sb_run_copy(call, sb_slice(sb_flip(line, 0), 0, 0, t->length - 1),
                 sb_slice(t->chirp, 0, 1, t->length - 1));
-    t->strips = 1;
-    move(call, t,
-         (fft_args){.stage = FFT_LOAD, .data = {&circle}, .length = t->size, .conjugates = true});
-    run_passes(call, t);
-    move(call, t, (fft_args){.stage = FFT_STORE, .data = {&circle}, .divisor = {&divisor}});
+    run_stages(call, &(transform){t->size, t->size, t->roots, t->places},
+               (signals){.y = circle, .x = circle, .divisor = divisor, .conjugates_x = true});
     return line;
 }
 
-// y and x are dense [outer, count, inner, parts]. Lines go in parts that stay in the cache.
 static void run_transform(sb_call *call, sb_tensor y, sb_tensor x, bool inverse,
                           sb_tensor divisor) {
+    if (!sb_call_ok(call))
+        return;
     transform t = {.length = sb_larger(x.shape[1], y.shape[1])};
     t.size = working_size(t.length);
-    const int64_t lanes = sb_float64_lanes(call),
-                  strips = sb_blocks_of(x.shape[0] * x.shape[2], lanes);
-    const int64_t part = sb_clamped(sb_part_elements(call) / (2 * t.size * lanes), 1, strips);
-    for (int i = 0; i < 2; i++)
-        t.work[i] = sb_scratch(call, SB_FLOAT64, SB_SHAPE(part, t.size, 2, lanes));
-    t.roots = table_of(call, FFT_ROOTS, t.size);
+    const stage_list list = stages_of(call, t.size, false);
+    const sb_tensor stages = on_device(call, &list);
+    t.places = sb_scratch(call, SB_INT32, 1, &t.size);
+    t.roots = table_of(call, (fft_table_args){.places = {&t.places},
+                                              .stages = {&stages},
+                                              .size = t.size,
+                                              .passes = list.passes});
     if (t.size != t.length) {
-        t.chirp = table_of(call, FFT_CHIRP, t.length);
+        t.chirp = table_of(call, (fft_table_args){.size = t.length});
         t.filter = filter_of(call, &t);
     }
-    for (int64_t first = 0; first < strips && sb_call_ok(call); first += part) {
-        t.strips = sb_smaller(part, strips - first);
-        fft_args args = {.stage = FFT_LOAD,
-                         .data = {&x},
-                         .table = {&t.chirp},
-                         .first_line = first * lanes,
-                         .conjugates = inverse};
-        move(call, &t, args);
-        run_passes(call, &t);
-        if (t.size != t.length) {
-            move(call, &t, (fft_args){.stage = FFT_FILTER, .data = {&x}, .table = {&t.filter}});
-            run_passes(call, &t);
-        }
-        args.stage = FFT_STORE;
-        args.data.tensor = &y;
-        args.divisor.tensor = &divisor;
-        move(call, &t, args);
-    }
+    run_stages(call, &t,
+               (signals){y, x, divisor, .conjugates_y = inverse, .conjugates_x = inverse});
 }
 
 static sb_tensor as_lines(sb_tensor dense, int axis) {
