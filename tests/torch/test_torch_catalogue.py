@@ -1,5 +1,6 @@
 """Runs PyTorch's own samples on samebits. Each must agree with stock, gradients included, or be
 refused; and on the device it must give the cpu's bits. So must the variants of torch_variants.py.
+On the device no sample may go through the host, except as support/detours.py lists.
 
 tests/data/torch_coverage.txt has the verdict on each op, and RECORD_COVERAGE=1 writes it anew. ONLY
 is a pattern for the names to run.
@@ -9,9 +10,11 @@ import math
 import os
 import re
 import warnings
+from functools import partial
 
 import pytest
 import torch
+from detours import refusing_detours
 from processes import ROOT
 from torch_samples import is_float32, spread, stock_catalogue
 from torch_variants import variants_of
@@ -26,8 +29,8 @@ RECORD = ROOT / "tests" / "data" / "torch_coverage.txt"
 DRAWS = r"""empty|^rand(n|n_like|_like)$|^normal|uniform|bernoulli|dropout(\dd)?$|with_train
     |^exponential|multinomial
     |cauchy|geometric|log_normal|rrelu|_lowrank"""
-# Complex, sparse and unsigned tensors; and indices that must stay on the cpu.
-NOT_ON_THE_DEVICE = "^chalf$|sparse|hash_tensor|tensor_split"
+# Complex and sparse operands; and indices that must stay on the cpu.
+NOT_ON_THE_DEVICE = "^chalf$|^sparse|tensor_split"
 TOLERANCES = {torch.float32: 5e-4, torch.int64: 5e-4, torch.float64: 1e-7, torch.bfloat16: 0.06}
 DEVICE_SAMPLES = 3
 # Where PyTorch defines no result at NaN or infinity, or ours is the better one.
@@ -127,6 +130,19 @@ def test_the_two_zeros_are_not_the_same_bits():
         assert_same_bits([torch.tensor([1.0, 0.0])], [torch.tensor([1.0, -0.0])])
 
 
+@pytest.mark.parametrize(
+    ("name", "detour", "message"),
+    [
+        ("add", lambda x: x.sum().item(), "reads 8 bytes"),
+        ("nonzero", lambda x: x.cpu(), "reads 40 bytes"),
+        ("add", lambda x: x.to(torch.uint32).roll(1).eq(1), "on the host"),
+    ],
+)
+def test_a_detour_shows(name, detour, message):
+    with pytest.raises(AssertionError, match=message), refusing_detours(name):
+        detour(torch.arange(5, device="samebits"))
+
+
 def outcome_unless_refused(sample):
     try:
         torch.manual_seed(0)
@@ -156,7 +172,7 @@ def verdict_on(name, sample, calls, on_device):
             assert_same_bits(ours, [y.to(x.dtype) for x, y in wide])
     if on_device:
         torch.manual_seed(0)
-        assert_same_bits(sample.outcome("samebits"), ours)
+        assert_same_bits(sample.outcome("samebits", watch=partial(refusing_detours, name)), ours)
     return "draws" if is_random(name, sample) else "agrees"
 
 

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -43,9 +44,14 @@ class Sample:
     with_gradients: bool = True
     stock: list = None
 
-    def outcome(self, device="cpu", widens=False):
-        """The results, and then the gradients."""
-        function, args, kwargs = tree_map(lambda x: copied(x, widens, device), self.call)
+    def outcome(self, device="cpu", widens=False, watch=nullcontext):
+        """The results, and then the gradients. They are computed inside the context `watch()`."""
+        call = tree_map(lambda x: copied(x, widens, device), self.call)
+        with watch():
+            results = self._computed(*call)
+        return [y.detach().cpu().resolve_conj() for y in results]
+
+    def _computed(self, function, args, kwargs):
         owned = list(function.parameters()) if isinstance(function, torch.nn.Module) else []
         inputs = [x for x in tree_leaves((args, kwargs, owned)) if getattr(x, "requires_grad", 0)]
         results = function(*args, **kwargs)
@@ -55,7 +61,7 @@ class Sample:
         if tracked and inputs and self.with_gradients:
             upstream = [(torch.arange(y.numel()) % 3 - 1).view(y.shape).to(y) for y in tracked]
             results += torch.autograd.grad(tracked, inputs, upstream, materialize_grads=True)
-        return [y.detach().cpu().resolve_conj() for y in results]
+        return results
 
     def run_stock(self):
         """Some ops lack a gradient for some samples."""
