@@ -14,9 +14,12 @@ typedef struct {
     int waiting_count;
 } run_sum;
 
-INLINE void begin_runs(run_sum *s) {
-    begin_sum(&s->sum);
-    s->waiting_count = 0;
+INLINE void begin_runs(run_sum *sums, const int count) {
+    UNROLL
+    for (int which = 0; which < count; which++) {
+        begin_sum(&sums[which].sum);
+        sums[which].waiting_count = 0;
+    }
 }
 
 // Puts a vector of terms that many places behind those that are waiting.

@@ -6,9 +6,6 @@
 #include "normalization.h"
 
 #define FIRST_CHANNEL(row) (split_index(row, args.channels / args.planes).inner * args.planes)
-#define FOR_EACH_VECTOR(i, length)                                                                 \
-    NO_UNROLL                                                                                      \
-    for (int i = 0; i < (length); i += SB_LANES)
 #define Z_AT(i, left) normalized(load_span(x + (i), left), mean, inverse)
 #define G_AT(i, left) v_mul(load_span(dy + (i), left), weight)
 // The first sum is that of g * z, and the second that of g.
@@ -25,11 +22,11 @@ KERNEL group_norm_rows(group_norm_args args, TENSOR(y_element, y), TENSOR(real, 
         global const x_element *x = DATA(x) + row * n;
         global y_element *y = DATA(y) + row * n;
         run_sum sum[1];
-        begin_runs(sum);
+        begin_runs(sum, 1);
 #define VALUE(which, i, left) load_span(x + (i), left)
         ADD_RUN(sum, 1, n, VALUE)
         const vreal mean = v_div(end_runs(sum), (vreal)(args.count));
-        begin_runs(sum);
+        begin_runs(sum, 1);
 #define SQUARE(which, i, left) (PREFETCH(y + (i)), squared_deviation(VALUE(0, i, left), mean))
         ADD_RUN(sum, 1, n, SQUARE)
         const vreal inverse = rstd_of(end_runs(sum), (vreal)(args.count), (vreal)(args.epsilon));
@@ -38,7 +35,8 @@ KERNEL group_norm_rows(group_norm_args args, TENSOR(y_element, y), TENSOR(real, 
         long channel = FIRST_CHANNEL(row);
         for (int p = 0; PRESENT(y) && p < args.planes; p++, channel++, x += plane, y += plane) {
             const vreal weight = OF_CHANNEL(weight, V(1.0f)), bias = OF_CHANNEL(bias, V_MINUS_ZERO);
-            FOR_EACH_VECTOR(i, plane) {
+            NO_UNROLL
+            for (int i = 0; i < plane; i += SB_LANES) {
                 PREFETCH(x + n + i);
                 store_result(y + i, plane - i, v_add(v_mul(Z_AT(i, plane - i), weight), bias));
             }
@@ -64,7 +62,7 @@ KERNEL group_norm_rows_backward(group_norm_args args, TENSOR(dx_element, dx), TE
     global dx_element *dx = DATA(dx) + first;                                                      \
     const vreal weight = OF_CHANNEL(weight, V(1.0f))
         run_sum sums[2];
-        FOR_EACH_SUM(which, 2) begin_runs(sums + which);
+        begin_runs(sums, 2);
         IN_ORDER
         for (int p = 0; p < args.planes; p++) {
             ENTER_PLANE(p);
@@ -74,7 +72,7 @@ KERNEL group_norm_rows_backward(group_norm_args args, TENSOR(dx_element, dx), TE
             if (PRESENT(sums_gz)) {
                 const vreal weight = V(1.0f);
                 run_sum of_plane[2];
-                FOR_EACH_SUM(which, 2) begin_runs(of_plane + which);
+                begin_runs(of_plane, 2);
                 ADD_RUN(of_plane, 2, plane, GRADIENT_TERM)
                 store_span(DATA(sums_gz) + row * args.planes + p, 1, end_runs(of_plane));
                 store_span(DATA(sums_g) + row * args.planes + p, 1, end_runs(of_plane + 1));
@@ -84,7 +82,8 @@ KERNEL group_norm_rows_backward(group_norm_args args, TENSOR(dx_element, dx), TE
                     mean_g = v_div(end_runs(sums + 1), (vreal)(args.count));
         for (int p = 0; p < args.planes; p++) {
             ENTER_PLANE(p);
-            FOR_EACH_VECTOR(i, plane) {
+            NO_UNROLL
+            for (int i = 0; i < plane; i += SB_LANES) {
                 PREFETCH(x + n + i);
                 PREFETCH(dy + n + i);
                 const int left = plane - i;
@@ -110,7 +109,7 @@ KERNEL group_norm_channels(group_norm_args args, TENSOR(d_weight_element, d_weig
         global const x_element *x = DATA(x) + channel * args.plane;
         global const dy_element *dy = DATA(dy) + channel * args.plane;
         run_sum sums[2];
-        FOR_EACH_SUM(which, 2) begin_runs(sums + which);
+        begin_runs(sums, 2);
         IN_ORDER
         for (long row = channel / args.planes; row < args.batch * groups; row += groups) {
             const vreal mean = (vreal)(DATA(means)[row]), inverse = (vreal)(DATA(inverses)[row]);

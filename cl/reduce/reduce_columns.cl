@@ -18,9 +18,13 @@
 #ifndef INNER
 #define INNER args.plan.columns
 #endif
-// Where there are many columns, a variant knows that a chunk is one leaf.
-#ifndef LEAVES
+// Where there are many columns, a variant knows that a chunk is one leaf, and a CPU prefetches
+// along the rows. Otherwise it prefetches the next chunk.
+#ifdef LEAVES
+#define COLUMNS_AHEAD (8 * LINE)
+#else
 #define LEAVES args.leaves
+#define COLUMNS_AHEAD (LEAVES * COLUMN_CHUNK * inner)
 #endif
 
 typedef struct {
@@ -51,7 +55,7 @@ INLINE column_chunk chunk_at(long index, int leaves, row_shape shape) {
         const long lanes = (count), at = ((leaf).first + source) * inner + (j);                    \
         const long statistic =                                                                     \
             (leaf).outer * step.outer + ((leaf).start + source) * step.n + (j)*step.inner;         \
-        PREFETCH(DATA(x) + at + 8 * LINE);                                                         \
+        PREFETCH(DATA(x) + at + COLUMNS_AHEAD);                                                    \
         const vreal x = load_span(DATA(x) + at, lanes);                                            \
         const vreal term = term_of(x, HAS_FACTORS ? load_span(DATA(factors) + at, lanes) : x,      \
                                    HAS_MEANS ? STATISTIC(means) : x,                               \
@@ -142,7 +146,7 @@ KERNEL extreme_columns(reduce_args args, TENSOR(y_element, y), TENSOR(real, indi
             if (!SB_GPU && !PRESENT(indices)) {
                 bit_range range = range_of(load_span(DATA(x) + at, inner - j));
                 _Pragma("unroll 4") for (int r = 1; r < chunk.length; r++) {
-                    PREFETCH(DATA(x) + at + r * inner + 8 * LINE);
+                    PREFETCH(DATA(x) + at + r * inner + COLUMNS_AHEAD);
                     range = range_with(range, load_span(DATA(x) + at + r * inner, inner - j));
                 }
                 store_span(DATA(y) + i * inner + j, inner - j, range_extreme(range, args.flip));

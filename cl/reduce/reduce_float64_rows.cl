@@ -28,17 +28,19 @@ INLINE f64_lanes combine(f64_lanes a, f64_lanes b) {
 
 // Loads a leaf of which `count` terms exist, and fills it up with neutral ones.
 INLINE void load_leaf(f64_lanes *leaf, global const term *x, long count) {
-    term padded[LEAF_TERMS];
-    if (count < LEAF_TERMS)
-        for (int i = 0; i < LEAF_TERMS; i++)
-            padded[i] = i < count ? x[i] : (term)NEUTRAL.s0;
-    UNROLL
-    for (int k = 0; k < LEAF_VECTORS; k++) {
-        PREFETCH(x + k * D_LANES + AHEAD);
-        leaf[k] = __builtin_convertvector(count < LEAF_TERMS ? ((const term_lanes *)padded)[k]
-                                                             : ((global const term_lanes *)x)[k],
-                                          f64_lanes);
+    if (count >= LEAF_TERMS) {
+        UNROLL
+        for (int k = 0; k < LEAF_VECTORS; k++) {
+            leaf[k] = __builtin_convertvector(((global const term_lanes *)x)[k], f64_lanes);
+        }
+        return;
     }
+    f64 padded[LEAF_TERMS];
+    for (int i = 0; i < LEAF_TERMS; i++)
+        padded[i] = i < count ? (f64)x[i] : NEUTRAL.s0;
+    UNROLL
+    for (int k = 0; k < LEAF_VECTORS; k++)
+        leaf[k] = ((const f64_lanes *)padded)[k];
 }
 
 INLINE void store_leaf(global term *y, const f64_lanes *leaf, long count) {

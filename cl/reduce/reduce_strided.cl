@@ -13,7 +13,7 @@ KERNEL sum_strided_rows(reduce_args args, TENSOR(y_element, y), TENSOR(const x_e
         const int length = (int)smaller(args.shape.n - start, CHUNK_LENGTH);
         global const x_element *x = DATA(x) + at.outer * args.row_stride + start * FIXED_STRIDES;
         run_sum sum[1];
-        begin_runs(sum);
+        begin_runs(sum, 1);
 #define TERM(which, k, left) load_strided_span(x + (k)*FIXED_STRIDES, FIXED_STRIDES, left)
         ADD_RUN(sum, 1, length, TERM)
         store_result(DATA(y) + i, 1, end_runs(sum));

@@ -18,30 +18,38 @@
 #define BACKWARD args.is_backward
 #endif
 
-#if IS_ALONG && SB_LANES == 4
-#define REVERSED(x) (x).s3210
-#define LAST_LANE(x) (x).s3333
-#define FOR_EACH_LEVEL(each) each(1, s0022) each(2, s1111)
-#elif IS_ALONG && SB_LANES == 8
-#define REVERSED(x) (x).s76543210
-#define LAST_LANE(x) (x).s77777777
-#define FOR_EACH_LEVEL(each) each(1, s00224466) each(2, s11115555) each(4, s33333333)
-#elif IS_ALONG && SB_LANES == 16
-#define REVERSED(x) (x).sfedcba9876543210
-#define LAST_LANE(x) (x).sffffffffffffffff
-#define FOR_EACH_LEVEL(each)                                                                       \
-    each(1, s0022446688aaccee) each(2, s111155559999dddd) each(4, s33333333bbbbbbbb)               \
-        each(8, s7777777777777777)
+// Where the lanes run along n, a vector may have whole rows of the variant's COLUMNS, a power of
+// two. The kernel then sees x as [outer, n * COLUMNS, 1], and runs only forward.
+#ifndef COLUMNS
+#define COLUMNS 1
+#endif
+
+#if IS_ALONG
+// Returns x with each lane taken from lane `source`, an expression of `lane`.
+#define DEFINE_SHUFFLE(name, source)                                                               \
+    INLINE vreal name(vreal x, const int size) {                                                   \
+        vreal shuffled = x;                                                                        \
+        UNROLL                                                                                     \
+        for (int lane = 0; lane < SB_LANES; lane++)                                                \
+            shuffled[lane] = x[source];                                                            \
+        return shuffled;                                                                           \
+    }
+DEFINE_SHUFFLE(reversed, size - 1 - lane)
+// Gives each block of 2 * size lanes the last row of its lower half.
+DEFINE_SHUFFLE(lower_totals, (lane & -2 * size) + size - COLUMNS + lane % COLUMNS)
+#define REVERSED(x) reversed(x, SB_LANES)
+#define LAST_ROW(x) lower_totals(x, SB_LANES)
 #else
 #define REVERSED(x) (x)
-#define LAST_LANE(x) (x)
-#define FOR_EACH_LEVEL(each)
+#define LAST_ROW(x) (x)
 #endif
 
 INLINE vreal scan_lanes(vreal x) {
-#define ADD_LOWER_HALF(half_size, totals)                                                          \
-    x = v_select((LANE_INDEX & half_size) != 0, v_add(x.totals, x), x);
-    FOR_EACH_LEVEL(ADD_LOWER_HALF)
+#if IS_ALONG
+    UNROLL
+    for (int size = COLUMNS; size < SB_LANES; size *= 2)
+        x = v_select((LANE_INDEX & size) != 0, v_add(lower_totals(x, size), x), x);
+#endif
     return x;
 }
 
@@ -77,7 +85,7 @@ INLINE void add_totals(vreal *slots, vreal *pending, int leaf) {
         for (int k = 0; k < SCAN_LEAF && in_use; k++)
             slots[k] = v_add(pending[level], slots[k]);
         if (carries && !in_use)
-            pending[level] = LAST_LANE(slots[SCAN_LEAF - 1]);
+            pending[level] = LAST_ROW(slots[SCAN_LEAF - 1]);
         carries = carries && in_use;
     }
 }
@@ -109,7 +117,7 @@ KERNEL scan_floats(scan_args args, TENSOR(real, y), TENSOR(const x_element, x)) 
                     UNROLL
                     for (int k = 0; k < SCAN_LEAF; k++)
                         if (k & size)
-                            slots[k] = v_add(LAST_LANE(slots[(k & -size) - 1]), slots[k]);
+                            slots[k] = v_add(LAST_ROW(slots[(k & -size) - 1]), slots[k]);
                 }
                 add_totals(slots, pending, leaf);
                 UNROLL

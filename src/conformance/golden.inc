@@ -1275,6 +1275,7 @@
 {"cumulative_sum/1x300x1", "969fab0060ea6e25"},
 {"cumulative_sum/5501x3x1", "d4f5895636942ccb"},
 {"cumulative_sum/1x3x5501", "2fb28b1242c7f0b1"},
+{"cumulative_sum/3x3001x2", "b5eb4f91c7783b9a"},
 {"cumulative_sum/2x700x19", "fcc6eedd510458bd"},
 {"cumulative_sum/1x9000x1", "132f978fb34255a7"},
 {"cumulative_sum/2x150x1/bfloat16-0", "8e5e910e9838a902"},

@@ -35,6 +35,7 @@ static const sb_case cases[] = {
     {&cumulative, {1, 300, 1}},
     {&cumulative, {5501, 3, 1}, 0, SB_LARGE},
     {&cumulative, {1, 3, 5501}, 0, SB_LARGE},
+    {&cumulative, {3, 3001, 2}, 0, SB_LARGE},
     {&cumulative, {2, 700, 19}, 0, SB_LARGE},
     {&cumulative, {1, 9000, 1}, 0, SB_LARGE},
     {&cumulative, {2, 150, 1}, 0, SB_LARGE, SB_BFLOAT16},

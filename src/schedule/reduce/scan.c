@@ -45,27 +45,34 @@ void sb_run_cumulative_sum(sb_call *call, sb_tensor y, sb_tensor x, sb_reduction
     y = direction == SB_SCAN_BACKWARD ? sb_flip(y, 1) : y;
     x = direction == SB_SCAN_BACKWARD ? sb_flip(x, 1) : x;
 
-    bool is_along = shape.inner == 1 && target->lanes > 1;
+    const bool packs_columns = is_large && direction == SB_SCAN_FORWARD &&
+                               shape.inner < target->lanes &&
+                               (shape.inner & (shape.inner - 1)) == 0;
+    const int64_t columns = packs_columns ? shape.inner : 1;
+    const sb_reduction seen = {shape.outer, shape.n * columns, shape.inner / columns};
+    bool is_along = seen.inner == 1 && target->lanes > 1;
     int64_t slot = is_along ? target->lanes : 1, slots = SCAN_LEAF << SCAN_LEVELS(target->gpu);
     while (slots * ITERATIONS_PER_SLOT * (target->lanes + 1) > sb_iteration_budget(call))
         slots /= 2;
-    int64_t length = slots * slot, chunks = sb_blocks_of(shape.n, length);
-    sb_task task = SB_TASK(scan_floats, .y = {&y}, .x = {&x}, .n = shape.n, .chunks = chunks,
+    int64_t length = slots * slot, chunks = sb_blocks_of(seen.n, length);
+    sb_task task = SB_TASK(scan_floats, .y = {&y}, .x = {&x}, .n = seen.n, .chunks = chunks,
                            .chunk_length = length, .is_backward = direction == SB_SCAN_BACKWARD);
-    task = sb_for_narrow_columns(call, task, shape);
+    task = sb_for_narrow_columns(call, task, seen);
     if (is_large)
         task = sb_with_define(task, "BACKWARD", direction == SB_SCAN_BACKWARD);
+    if (columns > 1)
+        task = sb_with_define(task, "COLUMNS", (int)columns);
     // A leaf of short lines would be mostly empty.
-    if (is_large && 2 * sb_blocks_of(shape.n, slot) <= SCAN_LEAF)
+    if (is_large && 2 * sb_blocks_of(seen.n, slot) <= SCAN_LEAF)
         task = sb_with_define(task, "SCAN_LEAF", SCAN_LEAF / 2);
     sb_launch_grid(
         call, sb_with_define(task, "IS_ALONG", is_along),
         (sb_grid){.rows = shape.outer * chunks,
-                  .columns = shape.inner,
+                  .columns = seen.inner,
                   .iterations = ITERATIONS_PER_SLOT *
-                                sb_clamped(sb_blocks_of(shape.n, slot), SCAN_LEAF, slots)});
+                                sb_clamped(sb_blocks_of(seen.n, slot), SCAN_LEAF, slots)});
 
-    for (int64_t half = length; half < shape.n; half *= 2) {
+    for (int64_t half = length / columns; half < shape.n; half *= 2) {
         int64_t blocks = shape.n / (2 * half), covered = blocks * 2 * half;
         add_lower_halves(call, y, half, 0, blocks, half);
         add_lower_halves(call, y, half, covered, 1, sb_larger(shape.n - covered - half, 0));
