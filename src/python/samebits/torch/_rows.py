@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, Flag, auto
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 
 class Takes(Flag):
@@ -42,6 +42,8 @@ class Runner(Enum):
 
 
 Handler = Callable[..., object]
+# A handler of an exact op returns this, whatever the type of its results, to pass the call on.
+LEFT_TO_PYTORCH: NoReturn = NotImplemented
 
 
 class Composite(NamedTuple):

@@ -1,7 +1,7 @@
 """Composes from the device's ops those that only move or compare values, or compute with integers.
 
 On the cpu PyTorch's kernels run these, and each handler gives their results. One that returns
-NotImplemented leaves the call to that kernel, mostly so that it raises its own error.
+LEFT_TO_PYTORCH leaves the call to that kernel, mostly so that it raises its own error.
 """
 
 from . import floats, integers, lists, moves, other_types, search

@@ -1,12 +1,12 @@
 """Handles the ops that test or take apart a float, by comparisons and on its bits."""
 
 import math
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from ..._calls import require, require_float
+from ..._rows import LEFT_TO_PYTORCH
 from ..copies import as_integers
 
 
@@ -22,7 +22,7 @@ def isneginf(x: Tensor) -> Tensor:
     return x == -math.inf
 
 
-def count_nonzero(x: Tensor, dim: Sequence[int] | int | None = None) -> Tensor:
+def count_nonzero(x: Tensor, dim: list[int] | int | None = None) -> Tensor:
     return x.bool().sum(dim)
 
 
@@ -52,7 +52,7 @@ def _rounded(number: float, dtype: torch.dtype) -> float:
 def nextafter(x: Tensor, other: Tensor) -> Tensor:
     dtype = torch.result_type(x, other)
     if not dtype.is_floating_point:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     x, other = x.to(dtype), other.to(dtype)
     # A zero first takes the sign of the side to which it moves.
     bits = as_integers(torch.where(x == 0, x.copysign(other), x))

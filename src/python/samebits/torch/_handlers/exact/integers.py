@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..._calls import require
+from ..._rows import LEFT_TO_PYTORCH
 
 MOST_PRODUCTS = 1 << 22  # that a matrix multiplication holds at once, unless its result is larger
 # Euclid's algorithm is slowest for Fibonacci's numbers, which grow by the golden ratio.
@@ -80,13 +81,13 @@ def addr(x: Tensor, vec1: Tensor, vec2: Tensor, *, beta: float = 1, alpha: float
     if x.dtype is product.dtype is torch.bool:
         beta, alpha = bool(beta), bool(alpha)
     elif not (isinstance(beta, int) and isinstance(alpha, int)):
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     return x.expand(product.shape) * beta + product * alpha
 
 
 def addcmul(x: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     if not x.dtype is tensor1.dtype is tensor2.dtype is not torch.bool:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     return x + tensor1 * tensor2 * int(value)
 
 
@@ -121,11 +122,11 @@ def _are_bools(*operands: object) -> bool:
 
 
 def clamp_min(x: Tensor, min: Tensor | float) -> Tensor:
-    return x | min if _are_bools(x, min) else NotImplemented
+    return x | min if _are_bools(x, min) else LEFT_TO_PYTORCH
 
 
 def clamp_max(x: Tensor, max: Tensor | float) -> Tensor:
-    return x & max if _are_bools(x, max) else NotImplemented
+    return x & max if _are_bools(x, max) else LEFT_TO_PYTORCH
 
 
 def _reduced_bools(
@@ -140,7 +141,7 @@ def _reduced_bools(
 ) -> Tensor:
     extreme = {"sum": "amax", "amax": "amax", "prod": "amin", "amin": "amin"}.get(reduce)
     if not (extreme and _are_bools(x, source)):
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     return write(x.byte(), dim, index, source.byte(), extreme, include_self=include_self).bool()
 
 
@@ -169,7 +170,7 @@ def _avg_pool(
 ) -> Tensor:
     """Adds the two halves of each int64 as float64, which holds their sums exactly."""
     if x.dtype is not torch.int64:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     pool = getattr(torch.ops.aten, f"avg_pool{axes}d")
 
     def pooled(terms: Tensor, divisor: int | None = 1) -> Tensor:
@@ -192,7 +193,7 @@ def gcd(x: Tensor, other: Tensor) -> Tensor:
     """Takes as many steps as any two numbers of the type can need, so it does not wait."""
     dtype = torch.result_type(x, other)
     if dtype.is_floating_point or dtype is torch.bool:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     a, b = x.to(dtype).abs(), other.to(dtype).abs()
     for _ in range(math.ceil(STEPS_A_BIT * torch.iinfo(dtype).bits) + 2):
         is_done = a == 0
@@ -202,7 +203,7 @@ def gcd(x: Tensor, other: Tensor) -> Tensor:
 
 def lcm(x: Tensor, other: Tensor) -> Tensor:
     if (divisor := gcd(x, other)) is NotImplemented:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     # As in C, a narrow type computes in int32.
     wide = torch.promote_types(divisor.dtype, torch.int32)
     a, b, c = (y.to(divisor.dtype).to(wide) for y in (x, other, divisor))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ..._calls import compute, require
+from ..._rows import LEFT_TO_PYTORCH
 
 
 def roll(x: Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> Tensor:
@@ -37,7 +38,7 @@ def im2col(
     stride: Sequence[int],
 ) -> Tensor:
     if x.dim() not in (3, 4) or min(*kernel_size, *dilation, *x.shape[-3:]) < 1 or min(padding) < 0:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     down, across = padding
     windows = torch.constant_pad_nd(x, (across, across, down, down)) if down or across else x
     for size, spacing, step in zip(kernel_size, dilation, stride, strict=True):
@@ -54,7 +55,7 @@ def take(x: Tensor, index: Tensor) -> Tensor:
 def index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     """Takes the tensor without axes, which the handler in C leaves."""
     if x.dim() or index.numel() != 1:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     return x[None].index_select(dim, index).view(())
 
 
@@ -102,7 +103,7 @@ def masked_scatter_backward(dy: Tensor, mask: Tensor, sizes: Sequence[int]) -> T
 def repeat_interleave(repeats: Tensor, *, output_size: int | None = None) -> Tensor:
     """A negative count gives a bad offset, which the next wait reports."""
     if repeats.dim() != 1 or repeats.dtype not in (torch.int32, torch.int64):
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     if not len(repeats):
         return torch.empty_like(repeats)
     offsets = torch.constant_pad_nd(repeats.cumsum(0), (1, 0))

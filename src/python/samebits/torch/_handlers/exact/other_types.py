@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map
 
 from ..._calls import TYPES
-from ..._rows import Handler
+from ..._rows import LEFT_TO_PYTORCH, Handler
 from ..copies import as_integers
 
 
@@ -20,15 +20,18 @@ def _common_type(name: str, values: list[Any]) -> torch.dtype:
     return types[0] if name == "masked_fill" else reduce(torch.promote_types, types)
 
 
+def _as_tensor(x: Tensor | complex, dtype: torch.dtype) -> Tensor:
+    return x.to(dtype) if isinstance(x, Tensor) else torch.tensor(x, dtype=dtype, device="cpu")
+
+
 def _move(name: str, positions: tuple[int, ...], *args: Any, **kwargs: Any) -> Tensor:
     dtype = _common_type(name, tree_leaves([args[i] for i in positions]))
     if dtype in TYPES:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
 
     def moved(part_of: Callable[[Tensor], Tensor]) -> Tensor:
         def part(x: Tensor | complex) -> Tensor:
-            is_tensor = isinstance(x, Tensor)
-            return part_of(x.to(dtype) if is_tensor else torch.tensor(x, dtype=dtype, device="cpu"))
+            return part_of(_as_tensor(x, dtype))
 
         parts = [tree_map(part, x) if i in positions else x for i, x in enumerate(args)]
         y: Tensor = getattr(torch.ops.aten, name)(*parts, **kwargs)
@@ -47,8 +50,8 @@ def moving(name: str, *positions: int) -> Handler:
 
 def eq(x: Tensor, other: Tensor | complex) -> Tensor:
     dtype = torch.result_type(x, other)
-    b = other if isinstance(other, Tensor) else torch.tensor(other, dtype=dtype, device="cpu")
-    return (torch.view_as_real(x.to(dtype)) == torch.view_as_real(b.to(x.device, dtype))).all(-1)
+    a, b = _as_tensor(x, dtype), _as_tensor(other, dtype)
+    return (a.real == b.real) & (a.imag == b.imag)
 
 
 def ne(x: Tensor, other: Tensor | complex) -> Tensor:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..._calls import compute, require
+from ..._rows import LEFT_TO_PYTORCH
 from .floats import signbit
 
 Unique = tuple[Tensor, Tensor, Tensor]  # the values, the inverse and the counts
@@ -122,7 +123,7 @@ def unique_dim(
 ) -> Unique:
     # With a NaN or a -0, the result shows the steps of PyTorch's own sort.
     if x.is_floating_point() and ((x != x) | (signbit(x) & (x == 0))).any():
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     items = _items_along(x, dim)
     order = _lexical_order(items[..., None].flatten(1))
     values, runs, counts = _runs(items[order])

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..._calls import TYPES, require
 from ..._gate import sparse_indices
+from ..._rows import LEFT_TO_PYTORCH
 from .layouts import indices_of, is_dense, is_plain_matrix, new_compressed, new_coo, values_of
 
 
@@ -42,14 +43,14 @@ def to_sparse(
 ) -> Tensor:
     layout = layout or torch.sparse_coo
     if x.dtype not in TYPES or blocksize or layout is x.layout:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     if is_dense(x) and layout is torch.sparse_coo:
         count = x.dim() - (dense_dim or 0) if sparse_dim is None else sparse_dim
-        return _dense_to_coo(x, count) if min(x.dim(), 1) <= count <= x.dim() else NotImplemented
+        return _dense_to_coo(x, count) if min(x.dim(), 1) <= count <= x.dim() else LEFT_TO_PYTORCH
     is_matrix = x.dim() == 2 if is_dense(x) else is_plain_matrix(x) and dense_dim is None
     is_plain = layout in (torch.sparse_coo, torch.sparse_csr, torch.sparse_csc)
     if not (is_matrix and is_plain) or dense_dim or sparse_dim is not None:
-        return NotImplemented
+        return LEFT_TO_PYTORCH
     if is_dense(x):
         return _compressed(_dense_to_coo(x, 2), layout)
     sparse_indices.check(x)
