@@ -2,7 +2,7 @@
 //
 // A sweep pairs each two rows once, in the rounds of a round-robin tournament, and a step has
 // `count` rounds: one, or all. The first tasks rotate their pairs, and record the angles in floats,
-// which is [2, count, 2, pairs]. The others repeat the rotations of the step before on a strip
+// which is [2, count, 2, pairs]. The others repeat the rotations of the step before on strips
 // of b. ints[s] notes that sweep s rotated a pair.
 #define FIXED_OPERATION F64_HYPOT // inlines the functions, so that the angles are vectorised
 #include "factorization.h"
@@ -123,23 +123,32 @@ INLINE void repeat_round(operands m, global const f64 *angles, long round, globa
     }
 }
 
-INLINE void jacobi(operands m, long step, long task, long pairs_per_task) {
-    const long pairs = pairs_of(m), strip = task - blocks_of(pairs, pairs_per_task);
-    step -= strip >= 0;
+INLINE global f64 *angles_of(operands m, long step, long round_in_step) {
+    return m.floats + ((step & 1) * m.count + round_in_step) * 2 * pairs_of(m);
+}
+
+INLINE void jacobi(operands m, long step, long task, long tasks, long pairs_per_task) {
+    const long pairs = pairs_of(m), rotating_tasks = blocks_of(pairs, pairs_per_task);
+    const bool repeats = task >= rotating_tasks;
+    step -= repeats;
     if (step < 0)
         return;
     const index_pair at = split_index(step * m.count, rounds_of(m));
     if (at.outer == JACOBI_SWEEPS || (at.outer > 0 && m.ints[at.outer - 1] == 0))
         return;
-    const long first = task * pairs_per_task, end = smaller(first + pairs_per_task, pairs);
-    for (long r = 0; r < m.count; r++) {
-        global f64 *angles = m.floats + ((step & 1) * m.count + r) * 2 * pairs;
-        if (strip >= 0)
-            repeat_round(m, angles, at.inner + r, m.b + strip * STRIP);
-        for (long p = first; p < end; p += RUN)
-            if (rotate_run(m, angles, at.inner + r, p, RUN == 1 ? 1 : smaller(RUN, end - p)))
-                m.ints[at.outer] = 1;
+    if (repeats) {
+        for (long j = (task - rotating_tasks) * STRIP; j < m.rows;
+             j += (tasks - rotating_tasks) * STRIP)
+            for (long r = 0; r < m.count; r++)
+                repeat_round(m, angles_of(m, step, r), at.inner + r, m.b + j);
+        return;
     }
+    const long first = task * pairs_per_task, end = smaller(first + pairs_per_task, pairs);
+    for (long r = 0; r < m.count; r++)
+        for (long p = first; p < end; p += RUN)
+            if (rotate_run(m, angles_of(m, step, r), at.inner + r, p,
+                           RUN == 1 ? 1 : smaller(RUN, end - p)))
+                m.ints[at.outer] = 1;
 }
 
 INLINE void measure_row(operands m, long i) {
@@ -173,7 +182,7 @@ KERNEL jacobi_steps(factorization_args args, TENSOR(f64, a), TENSOR(f64, b), TEN
     FOR_EACH_TASK (problem, step, task, mine) {
         const operands m = OPERANDS_OF(problem);
         if (args.algorithm == LINALG_JACOBI)
-            jacobi(m, step, task, args.pairs_per_task);
+            jacobi(m, step, task, args.range.tasks, args.pairs_per_task);
         else if (args.algorithm == LINALG_MEASURE)
             measure_row(m, task);
         else if (args.algorithm == LINALG_SORT)

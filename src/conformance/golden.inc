@@ -702,6 +702,7 @@
 {"qr/1x9x27x1/option1", "9c5e002cc080878e"},
 {"symmetric_eigen/1x3/option1", "ebf03e5c5727c88d"},
 {"symmetric_eigen/2x12/option10", "c40859583ef3c6df"},
+{"symmetric_eigen/1x19/option1", "430b7feb934c1343"},
 {"svd/1x2x3/option1", "b999c2390f3d4ce6"},
 {"svd/4x3x3/option10/special", "a770bbd35cfb7f91"},
 {"full_svd/3x4x3/option10/ties", "76f8e07d705a077e"},

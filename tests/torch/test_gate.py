@@ -150,6 +150,13 @@ def test_a_trace_does_not_name_a_gpu_that_was_not_used(on_emulated_gpu, on_one_c
     assert "(CPU)" in name and "(GPU)" not in name
 
 
+def test_a_gpu_takes_many_dependent_steps_in_a_launch(on_emulated_gpu):
+    found = json.loads(*printed("dependent_steps.py", **on_emulated_gpu, EMULATED_GPU_IDLE="1"))
+    most_launches = {"svd": 200, "solve": 30, "fft": 4, "ctc": 30}
+    assert all(0 < found[op]["launches"] <= most for op, most in most_launches.items()), found
+    assert not any(counts["waits"] for counts in found.values()), found
+
+
 def test_a_thread_meets_the_gate():
     with ThreadPoolExecutor(1) as pool, pytest.raises(samebits.NotCoveredError, match="airy_ai"):
         pool.submit(torch.special.airy_ai, torch.ones(2)).result()

@@ -197,6 +197,7 @@ static const sb_case cases[] = {
     {OP("qr", QR), {1, 9, 27, 1}, SB_FLOAT32, SB_LARGE},
     {OP("symmetric_eigen", EIGEN), {1, 3}, SB_FLOAT32},
     {OP("symmetric_eigen", EIGEN), {2, 12}, SB_FLOAT64, SB_LARGE},
+    {OP("symmetric_eigen", EIGEN), {1, 19}, SB_FLOAT32, SB_LARGE},
     {OP("svd", SVD), {1, 2, 3}, SB_FLOAT32},
     {OP("svd", SVD), {4, 3, 3}, SB_FLOAT64, SB_SPECIAL | SB_LARGE},
     {OP("full_svd", FULL_SVD), {3, 4, 3}, SB_FLOAT64, SB_TIES | SB_LARGE},

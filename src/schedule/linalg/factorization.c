@@ -11,6 +11,7 @@ enum {
     // Rows of this many elements get one vector more, so that a column is spread over a cache's
     // sets.
     SKEWED_PITCH = 64,
+    REPEATING_TASKS_PER_CORE = 4, // PoCL would give some of more to the core that has the sweep.
 };
 
 // ---- Working matrices ----
@@ -227,12 +228,12 @@ static void run_sweeps(sb_call *call, sb_tensor a, sb_tensor rotations) {
     const bool in_sweeps = !sb_target_of(call)->gpu &&
                            pairs * pair_iterations < SB_CPU_STEP_ITERATIONS &&
                            rounds * (pairs + 1) * pair_iterations <= sb_iteration_budget(call) / 2;
-    const int64_t count = in_sweeps ? rounds : 1;
+    const int64_t units = sb_target_of(call)->compute_units, count = in_sweeps ? rounds : 1;
     const int64_t pairs_per_task =
-        in_sweeps ? pairs
-                  : sb_clamped(pairs / sb_target_of(call)->compute_units, 1, JACOBI_RUN(lanes));
+        in_sweeps ? pairs : sb_clamped(pairs / units, 1, JACOBI_RUN(lanes));
+    const int64_t strips = sb_is_present(rotations) ? sb_blocks_of(n, strip_columns(call)) : 0;
     const int64_t repeating_tasks =
-        sb_is_present(rotations) ? sb_blocks_of(n, strip_columns(call)) : 0;
+        in_sweeps ? sb_smaller(strips, REPEATING_TASKS_PER_CORE * units) : strips;
     const sb_tensor angles = sb_scratch(call, SB_FLOAT64, SB_SHAPE(batch, 2 * count, 2 * pairs));
     const sb_tensor has_rotated = int32_zeros(call, SB_SHAPE(batch, JACOBI_SWEEPS));
     run(call,
@@ -240,7 +241,7 @@ static void run_sweeps(sb_call *call, sb_tensor a, sb_tensor rotations) {
                   .ints = {&has_rotated}, .count = count, .pairs_per_task = pairs_per_task),
         (sb_steps){1, JACOBI_SWEEPS * rounds / count + 1,
                    sb_blocks_of(pairs, pairs_per_task) + repeating_tasks,
-                   count * (sb_larger(pairs_per_task * pair_iterations, 2 * pairs) + 4)});
+                   count * (sb_larger(pairs_per_task * pair_iterations, 2 * pairs) + 8)});
 }
 
 // lengths[batch, 2 n] has the lengths of the rows, and gets them in their new order after those.
