@@ -75,7 +75,9 @@ class _Share(torch.autograd.Function):
             return None, None, None, None
         share = new_tensor(dy, *ctx.how.input_size)
         compute("sb_interpolate_backward_share", share, dy, ctx.combination, ctx.how.options())
-        return share, None, None, None
+        # Autograd adds in place only to a tensor whose storage Python has never seen.
+        is_first = ctx.combination == TAPS[ctx.how.mode] ** len(ctx.how.output_size) - 1
+        return share.clone() if is_first else share, None, None, None
 
 
 class _Interpolation(torch.autograd.Function):
