@@ -10,7 +10,7 @@ from thinc.api import NumpyOps
 
 from .._call import random_source, run
 from ..array import DeviceArray
-from ._values import HostArray, Rows, common_whole, concatenate, empty, upload
+from ._values import HostArray, common_whole, concatenate, empty, split, upload
 
 # As an index of `rows_at`, this gives a row of zeros.
 NO_ROW = -1
@@ -89,10 +89,10 @@ class DeviceOps(NumpyOps):  # type: ignore[misc]
     def flatten(self, X: Sequence[Any], pad: int = 0) -> Any:
         if not _has_device_array(X):
             return super().flatten(X, pad=pad)
-        texts = [x for x in X if x.size]
+        texts = [x for x in X if 0 not in x.shape]
         if not texts:
             return empty(*X[0].shape)
-        whole, counts = common_whole(texts), [len(x) for x in texts]
+        whole, counts = common_whole(texts), [x.shape[0] for x in texts]
         in_turn = list(accumulate(counts, initial=0))
         if whole is None:
             whole, starts = concatenate(texts), in_turn[:-1]
@@ -108,7 +108,7 @@ class DeviceOps(NumpyOps):  # type: ignore[misc]
         starts = _padded_starts(lengths, pad)
         if not isinstance(X, DeviceArray) or (starts + lengths > len(X)).any():
             return super().unflatten(np.asarray(X), lengths, pad)
-        return [Rows(X, *text) for text in zip(starts.tolist(), lengths.tolist(), strict=True)]
+        return split(X, starts.tolist(), lengths.tolist())
 
     def reduce_first(self, X: DeviceArray, lengths: HostArray) -> tuple[DeviceArray, HostArray]:
         _, bounds = super().reduce_first(_row_numbers(X), lengths)

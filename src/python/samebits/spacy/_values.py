@@ -4,7 +4,7 @@ Inside a model every float32 array is a device array, which no layer changes in 
 such as ids and lengths, stay on the host.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from spacy.tokens import Doc
 from thinc.api import Padded, Ragged
 
 from .._call import Address, run
@@ -25,9 +26,9 @@ class Rows(DeviceArray):
     """Is a view of one text's rows in the array of its batch, so that joining the texts again does
     not take a launch for each."""
 
-    def __init__(self, whole: DeviceArray, start: int, count: int) -> None:
-        self.whole, self.start = whole, start
-        self.memory, self.dtype, self.shape = whole.memory, whole.dtype, (count, *whole.shape[1:])
+    def __init__(self, whole: DeviceArray, start: int, shape: tuple[int, ...]) -> None:
+        self.whole, self.start, self.shape = whole, start, shape
+        self.memory, self.dtype = whole.memory, whole.dtype
 
     @cached_property
     def tensor(self) -> Any:
@@ -36,6 +37,11 @@ class Rows(DeviceArray):
     def __reduce__(self) -> tuple[Any, ...]:
         """A listener keeps its last inputs, and unmodified spaCy must be able to unpickle them."""
         return np.array, (self.numpy(),)
+
+
+def split(whole: DeviceArray, starts: Iterable[int], lengths: Iterable[int]) -> list[Rows]:
+    row = whole.shape[1:]
+    return [Rows(whole, start, (n, *row)) for start, n in zip(starts, lengths, strict=False)]
 
 
 def empty(*shape: int) -> DeviceArray:
@@ -92,7 +98,7 @@ def _mapped(move: Callable[[Any], Any], x: Any) -> Any:
     if isinstance(x, Padded):
         return replace(x, data=move(x.data))
     if type(x) in (list, tuple):
-        items = [move(item) for item in x]
+        items = [item if type(item) is Doc else move(item) for item in x]
         return x if all(a is b for a, b in zip(items, x, strict=True)) else type(x)(items)
     return x
 
@@ -108,8 +114,7 @@ def on_device(x: Any) -> Any:
     is_texts = type(x) is list and all(_is_host_float(item) and item.ndim for item in x)
     if is_texts and len({item.shape[1:] for item in x}) == 1:
         whole, lengths = upload(np.concatenate(x)), [len(item) for item in x]
-        starts = accumulate(lengths, initial=0)
-        return [Rows(whole, start, n) for start, n in zip(starts, lengths, strict=False)]
+        return split(whole, accumulate(lengths, initial=0), lengths)
     return _mapped(on_device, x)
 
 
@@ -119,5 +124,5 @@ def on_host(x: Any) -> Any:
         return x.numpy()
     if type(x) is list and (whole := common_whole(x)) is not None:
         host = whole.numpy()
-        return [host[rows.start : rows.start + len(rows)] for rows in x]
+        return [host[rows.start : rows.start + rows.shape[0]] for rows in x]
     return _mapped(on_host, x)
