@@ -136,6 +136,11 @@ static void launch_columns(sb_call *call, const sb_pass *p, sb_task task) {
 }
 
 static void launch_teams(sb_call *call, const sb_pass *p, sb_task task) {
+    // The pass was planned before it had its outputs, whose type may have changed the variant.
+    if (sb_group_size(call, task) < 1 << p->team_bits)
+        sb_call_fail(call, SB_ERROR_UNSUPPORTED,
+                     "the driver runs %s only in groups that are too small",
+                     task.variant.kernel->name);
     const int64_t terms = p->leaves * (COLUMN_CHUNK + COLUMN_LEVELS) + COLUMN_TEAM;
     sb_launch(call, task,
               (sb_range){.items = members_of(p),
