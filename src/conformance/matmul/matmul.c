@@ -12,7 +12,7 @@ enum {
     MEDIUM_TILE = 64, // whatever the shape, it takes the tile of that class
     LARGE_TILE = 128,
     SWAP_BATCHES = 256,  // the op sees the two batch dimensions swapped, so that they do not merge
-    SPLIT_BATCHES = 512, // it sees each as two, of which one has length 2, and all four reversed
+    SPLIT_BATCHES = 512, // it also splits each of even length in two, so that no two merge
 };
 #define ALPHA 0.7F
 #define BETA (-1.3F)
@@ -36,15 +36,16 @@ static void describe_matmul(sb_problem *p) {
 }
 
 static sb_tensor with_batches_of(int option, sb_tensor x) {
-    if (!(option & SPLIT_BATCHES) || x.rank == 2)
+    if (!(option & SPLIT_BATCHES) || x.rank < 4)
         return sb_transpose(x, 0, option & SWAP_BATCHES ? 1 : 0);
     x = sb_transpose(x, 0, 1);
     for (int axis = 0; axis < 4; axis += 2) {
         x = sb_insert_axis(x, axis);
-        x.shape[axis] = 2;
-        x.shape[axis + 1] /= 2;
+        const int64_t parts = x.shape[axis + 1] % 2 == 0 ? 2 : 1;
+        x.shape[axis] = parts;
+        x.shape[axis + 1] /= parts;
         x.strides[axis] = x.strides[axis + 1];
-        x.strides[axis + 1] *= 2;
+        x.strides[axis + 1] *= parts;
     }
     return x;
 }
