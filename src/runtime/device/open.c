@@ -34,7 +34,7 @@ static sb_status open_one(sb_context **context, cl_device_id id, sb_error *error
         return sb_error_opencl(error, "clCreateContext", code);
     sb_status status = open_on_new_queue(context, handle, id, error);
     clReleaseContext(handle);
-    if (status == SB_OK)
+    if (*context)
         (*context)->commands.is_private = true;
     if (status == SB_OK && (status = sb_direct_calls_enable(*context)) != SB_OK) {
         sb_error_set(error, status, "%s", sb_context_error(*context));
