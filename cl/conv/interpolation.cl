@@ -141,7 +141,7 @@ INLINE run run_of(global const real *starts, sampled_axis axis, long input) {
 
 // Computes the share of one combination of taps. Each lane adds the box of outputs whose taps read
 // its input, in row-major order. The grid is [batch * channels * depth * rows, columns].
-KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const real, dy),
+KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const dy_element, dy),
                     TENSOR(const real, depth_starts), TENSOR(const real, row_starts),
                     TENSOR(const real, column_starts), TENSOR(const real, depth_weights),
                     TENSOR(const real, row_weights), TENSOR(const real, column_weights)) {
@@ -154,7 +154,7 @@ KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const real, dy),
         const index_pair in_image = split_index(in_plane.outer, args.channels);
         const run deep = run_of(DATA(depth_starts), depth, in_plane.inner);
         const run down = run_of(DATA(row_starts), row, in_sheet.inner);
-        global const real *plane =
+        global const dy_element *plane =
             DATA(dy) + in_image.outer * args.batch_stride + in_image.inner * args.channel_stride;
         global real *to = DATA(dx) + i * column.inputs;
         FOR_EACH_SPAN (j, mine) {
@@ -166,14 +166,14 @@ KERNEL gather_share(share_args args, TENSOR(real, dx), TENSOR(const real, dy),
             for (int d = deep.first; d < deep.end; d++) {
                 IN_ORDER
                 for (int r = down.first; r < down.end; r++) {
-                    global const real *dy = plane + d * depth.stride + r * row.stride;
+                    global const dy_element *dy = plane + d * depth.stride + r * row.stride;
                     PREFETCH(dy + first_lane(first) * column.stride + AHEAD);
                     PREFETCH(dy + first_lane(first) * column.stride + AHEAD + SB_LANES);
                     const vreal of_depth = WEIGHT(depth, d), of_row = WEIGHT(row, r);
                     IN_ORDER
                     for (vi32 c = first; v_any(c < end); c += 1) {
                         const vi32 at = c < end ? c : (vi32)(0);
-                        vreal term = gather(dy, at * (int)column.stride);
+                        vreal term = GATHER_FLOATS(dy, at * (int)column.stride);
                         term = share_of(term, of_depth, depth.tap, depth.taps);
                         term = share_of(term, of_row, row.tap, row.taps);
                         if (column.taps != NEAREST_TAPS)

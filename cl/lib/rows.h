@@ -73,6 +73,3 @@ INLINE vi32 part_max(row_cursor row, const held *h, vi32 largest, int flip) {
     return v_larger(largest, v_order(range_extreme(range, flip), flip));
 #endif
 }
-
-// Shortens the row if the kernel may skip the rest of it: see args/skip.h.
-#define LIMIT_ROW(row) ((row).at.n = SKIPS ? (int)smaller((row).at.n, args.needed) : (row).at.n)

@@ -198,6 +198,7 @@ SB_API sb_status sb_interpolate(sb_context *context, sb_tensor y, sb_tensor x,
                                 const sb_interpolation *how);
 // dx may have one more axis, in front, with an entry for each combination of taps. It then gets
 // their shares of the gradient separately, for a caller that adds other gradients in between.
+// dx and dy may have 16-bit floats.
 SB_API sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                          const sb_interpolation *how);
 // Computes one of those shares alone, with the shape of x. The combinations of taps count from 0,

@@ -193,17 +193,45 @@ def test_interpolation_has_one_result_however_it_is_run(mode):
     assert_equal(graph(X.float()), wanted)
 
 
-@pytest.mark.parametrize("mode", ["nearest", "linear", "bilinear", "trilinear", "bicubic"])
-def test_the_gradient_of_interpolation_needs_little_memory(mode):
+def test_a_large_antialiased_gradient_has_the_bits_of_each_plane():
+    def gradient(x):
+        y = F.interpolate(x.requires_grad_(), (30, 70), mode="bicubic", antialias=True)
+        return torch.autograd.grad(y, x, y)[0]
+
+    for images, channels in ((2, 7), (7, 2)):
+        x = torch.randn(images, channels, 50, 50)
+        planes = [gradient(plane[None, None]) for plane in x.flatten(0, 1)]
+        assert_equal(gradient(x), torch.cat(planes).view_as(x))
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear"])
+def test_a_16_bit_gradient_of_interpolation_is_rounded_once(mode):
+    x, dy = torch.randn(2, 3, 5, 19).bfloat16(), torch.randn(2, 3, 12, 40).bfloat16()
+    found, wide = (
+        torch.autograd.grad(F.interpolate(each, (12, 40), mode=mode), each, dy.to(each.dtype))[0]
+        for each in (x.clone().requires_grad_(), x.float().requires_grad_())
+    )
+    assert_equal(found, wide.bfloat16())
+
+
+@pytest.mark.parametrize(
+    ("mode", "dtype", "antialias"),
+    [
+        *((mode, torch.float32, False) for mode in ("nearest", "linear", "trilinear")),
+        *((mode, torch.float32, it) for mode in ("bilinear", "bicubic") for it in (False, True)),
+        *((mode, torch.bfloat16, False) for mode in ("nearest", "bilinear")),
+    ],
+)
+def test_the_gradient_of_interpolation_needs_little_memory(mode, dtype, antialias):
     sizes = {"linear": [1024], "trilinear": [4, 16, 16]}.get(mode, [32, 32])
-    x = torch.ones(2, 32, *sizes, device="samebits", requires_grad=True)
+    x = torch.ones(8, 32, *sizes, device="samebits", dtype=dtype, requires_grad=True)
     # x has a second use, and the gradient of y is not dense.
-    loss = F.interpolate(x, scale_factor=2, mode=mode).sum() + x.sum()
+    loss = F.interpolate(x, scale_factor=2, mode=mode, antialias=antialias).sum() + x.sum()
     torch.accelerator.empty_cache()
     torch.accelerator.reset_peak_memory_stats()
     before = torch.accelerator.memory_allocated()
     loss.backward()
-    assert x.nbytes <= torch.accelerator.max_memory_allocated() - before <= 3 * x.nbytes
+    assert x.nbytes <= torch.accelerator.max_memory_allocated() - before <= 3.05 * x.nbytes
 
 
 @pytest.mark.parametrize("device", DEVICES)

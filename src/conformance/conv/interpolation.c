@@ -213,5 +213,6 @@ static const sb_case cases[] = {
     {&of_bytes, {1, 3, 5}, 4},
     {&of_bytes, {1, 2, 6}, 5},
     {&interpolate, {6, 40, 70}, 2, SB_LARGE},
+    {&interpolate, {2, 3, 19}, 2, 0, SB_BFLOAT16, 1 << X | 1 << Y | 1 << WEIGHTS},
 };
 FAMILY(interpolation, cases);

@@ -229,7 +229,7 @@ static void gather_share(sb_call *call, sb_tensor dx, gradient *g, int64_t combi
 
 sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor dy,
                                   const sb_interpolation *how) {
-    sb_call call = sb_call_begin(context, "sb_interpolate_backward");
+    sb_call call = sb_call_begin_with_halves(context, "sb_interpolate_backward");
     sb_check(&call, "dx", dx, SB_FLOAT32, SB_OUT);
     sb_check(&call, "dy", dy, SB_FLOAT32, SB_IN);
     const bool returns_shares = dx.rank == dy.rank + 1 && dx.shape[0] > 0;
@@ -245,7 +245,7 @@ sb_status sb_interpolate_backward(sb_context *context, sb_tensor dx, sb_tensor d
     }
     if (!sb_call_ok(&call))
         return sb_call_end(&call);
-    const sb_tensor dense = sb_dense_output(&call, dx);
+    const sb_tensor dense = sb_float32_output(&call, dx);
     gradient g = prepare_gradient(&call, x, dy, how);
     for (int64_t combination = count - 1; combination >= 0 && sb_call_ok(&call); combination--)
         gather_share(&call, returns_shares ? sb_select(dense, 0, combination) : dense, &g,

@@ -168,9 +168,9 @@ sb_status sb_grid_sample_backward(sb_context *context, sb_tensor dx, sb_tensor d
     return sb_call_end(&call);
 }
 
-void sb_blend_each_axis(sb_call *call, bool backward, sb_tensor to, sb_tensor from,
-                        sb_axis_filter *filter, const void *options) {
-    for (int i = 2; i < to.rank && sb_call_ok(call) && sb_element_count(to) > 0; i++) {
+static void blend_planes(sb_call *call, bool backward, sb_tensor to, sb_tensor from,
+                         sb_axis_filter *filter, const void *options) {
+    for (int i = 2; i < to.rank && sb_call_ok(call); i++) {
         const int d = backward ? i : to.rank + 1 - i;
         const int64_t before = from.shape[d], after = to.shape[d];
         sb_taps t =
@@ -184,8 +184,31 @@ void sb_blend_each_axis(sb_call *call, bool backward, sb_tensor to, sb_tensor fr
                                              : sb_blend(call, lines, t));
         from = sb_transpose(sb_reshape(from, axis_last.rank, axis_last.shape), d, -1);
     }
-    if (sb_element_count(to) > 0)
-        sb_run_copy(call, to, from);
+    sb_run_copy(call, to, from);
+}
+
+// A gradient's terms take many times its memory, so a large one goes a few planes at a time.
+void sb_blend_each_axis(sb_call *call, bool backward, sb_tensor to, sb_tensor from,
+                        sb_axis_filter *filter, const void *options) {
+    enum { MOST_PARTS = 32, FEWEST_IN_A_PART = 1 << 13 };
+    if (!sb_call_ok(call) || sb_element_count(to) == 0)
+        return;
+    const int64_t images = to.shape[0], channels = to.shape[1];
+    const int64_t parts =
+        backward ? sb_clamped(sb_element_count(to) / FEWEST_IN_A_PART, 1, MOST_PARTS) : 1;
+    const int64_t planes = sb_blocks_of(images * channels, parts);
+    const int64_t image_step = sb_larger(planes / channels, 1);
+    for (int64_t image = 0; image < images; image += image_step)
+        for (int64_t channel = 0; channel < channels; channel += planes) {
+            sb_tensor part[] = {to, from};
+            for (size_t i = 0; i < SB_COUNT_OF(part); i++) {
+                part[i] = sb_slice(part[i], 0, image, sb_smaller(image_step, images - image));
+                part[i] = sb_slice(part[i], 1, channel, sb_smaller(planes, channels - channel));
+            }
+            const uint64_t mark = sb_scratch_mark(call);
+            blend_planes(call, backward, part[0], part[1], filter, options);
+            sb_scratch_release(call, mark);
+        }
 }
 
 // Returns the antialiasing filter of one axis, whose weights add up to 1 for each output.

@@ -51,6 +51,11 @@ def _op_by_op(copies: Sequence[Tensor], how: Resizing) -> Tensor:
     return values[0]
 
 
+def _combinations(how: Resizing) -> int:
+    count: int = TAPS[how.mode] ** len(how.output_size)
+    return count
+
+
 def _is_transformed() -> bool:
     has_tangents = torch.autograd.forward_ad._current_level >= 0
     return has_tangents or torch._C._are_functorch_transforms_active()
@@ -76,33 +81,45 @@ class _Share(torch.autograd.Function):
         share = new_tensor(dy, *ctx.how.input_size)
         compute("sb_interpolate_backward_share", share, dy, ctx.combination, ctx.how.options())
         # Autograd adds in place only to a tensor whose storage Python has never seen.
-        is_first = ctx.combination == TAPS[ctx.how.mode] ** len(ctx.how.output_size) - 1
+        is_first = ctx.combination == _combinations(ctx.how) - 1
         return share.clone() if is_first else share, None, None, None
 
 
 class _Interpolation(torch.autograd.Function):
     """Takes the input once for each combination of taps, from the last, and then the output of
-    each _Share. The gradient goes to the former only if it must be computed op by op."""
+    each _Share. The gradient goes to the former only if it must be computed op by op. A 16-bit
+    input has no _Share, since its float32 copy has no other use."""
 
     @staticmethod
-    def forward(ctx: Any, op: Callable[..., Tensor], how: Resizing, *inputs: Tensor) -> Tensor:
-        ctx.how, ctx.count = how, len(inputs) // 2
-        return op(inputs[0], how.output_size, how.align_corners, *how.scales)
+    def forward(
+        ctx: Any, op: Callable[..., Tensor], how: Resizing, dtype: torch.dtype, *inputs: Tensor
+    ) -> Tensor:
+        ctx.how, ctx.count = how, _combinations(how)
+        return op(inputs[0], how.output_size, how.align_corners, *how.scales).to(dtype)
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-        unused = [None] * ctx.count
+        options, unused = [None] * 3, [None] * ctx.count
+        has_shares = dy.dtype is torch.float32
         is_traced = _is_subclass(dy) or torch._C._len_torch_dispatch_stack() > 0
         is_batched = not torch._C._has_storage(dy)
         if not (torch.is_grad_enabled() or is_traced or is_batched or _is_transformed()):
-            return None, None, *unused, *[dy] * ctx.count
+            if has_shares:
+                return *options, *unused, *[dy] * ctx.count
+            dx = new_tensor(dy, *ctx.how.input_size, dtype=torch.float32)
+            return (
+                *options,
+                compute("sb_interpolate_backward", dx, dy, ctx.how.options()),
+                *unused[1:],
+            )
+        dy = dy.float()
         with torch.enable_grad():
             shape = ctx.count, *ctx.how.input_size
             zeros = torch.zeros(shape, dtype=dy.dtype, device=dy.device, requires_grad=True)
             copies = zeros.unbind()
             y = _op_by_op(copies, ctx.how)
         shares = torch.autograd.grad(y, copies, dy, create_graph=torch.is_grad_enabled())
-        return None, None, *reversed(shares), *unused
+        return *options, *reversed(shares), *(unused if has_shares else ())
 
 
 def _share_nodes(copies: Sequence[Tensor], how: Resizing) -> list[Tensor]:
@@ -125,12 +142,13 @@ def _with_shares(
     if not (is_differentiated and has_shares):
         return original(x, output_size, align_corners, *scales)
     how = Resizing(_MODES[name], x.shape, output_size, scales, align_corners)
-    copies = [x.float()] * TAPS[how.mode] ** len(output_size)
+    copies = [x.float()] * _combinations(how)
     if _is_transformed():
         return _op_by_op(copies, how).to(x.dtype)
     op = overload(f"aten::{name}")
-    y: Tensor = _Interpolation.apply(op, how, *copies, *_share_nodes(copies, how))
-    return y.to(x.dtype)
+    shares = _share_nodes(copies, how) if x.dtype is torch.float32 else []
+    y: Tensor = _Interpolation.apply(op, how, x.dtype, *copies, *shares)
+    return y
 
 
 def _linear(x: Tensor, *options: object) -> Tensor:

@@ -18,6 +18,8 @@ from ..._context import device_info
 from ..._patching import wrap
 from .._device import NAME
 
+aten = torch.ops.aten
+
 # A larger tensor keeps a GPU busy alone, and copying it would cost more than its launches.
 MOST_IN_A_TENSOR = 1 << 22
 MOST_IN_A_JOIN = 1 << 25
@@ -93,13 +95,13 @@ def _joins(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 
 def _join(tensors: Sequence[Tensor]) -> Tensor:
-    joined: Tensor = torch._C._nn.flatten_dense_tensors(tensors) if tensors[0].dim() else tensors[0]
+    joined: Tensor = aten.flatten_dense_tensors.default(tensors) if tensors[0].dim() else tensors[0]
     return joined
 
 
 def _copy_back(tensors: Sequence[Tensor], joined: Tensor) -> None:
     if joined.dim():
-        torch._foreach_copy_(list(tensors), torch._C._nn.unflatten_dense_tensors(joined, tensors))
+        torch._foreach_copy_(list(tensors), aten.unflatten_dense_tensors.default(joined, tensors))
     else:
         torch._foreach_copy_(list(tensors[1:]), [joined] * (len(tensors) - 1))
 
@@ -107,7 +109,9 @@ def _copy_back(tensors: Sequence[Tensor], joined: Tensor) -> None:
 def _run_joined(
     read_only: Collection[int], stock: Callable[..., Any], /, *args: Any, **options: Any
 ) -> Any:
-    lists = {i: x for i, x in enumerate(args) if isinstance(x, list | tuple) and x}
+    lists: dict[int, Sequence[Any]] = {
+        i: x for i, x in enumerate(args) if isinstance(x, list | tuple) and x
+    }
     if (
         not _starts_on_a_gpu(lists.get(0))
         or _is_watched()
