@@ -69,6 +69,7 @@
 {"interpolate_bytes/1x3x5/option4", "a0fa818f1a05f1ec"},
 {"interpolate_bytes/1x2x6/option5", "503446b1e24baa46"},
 {"interpolate/6x40x70/option2", "f79188c2b921ef1b"},
+{"interpolate/2x3x19/option2/bfloat16-23", "3b822ee1fe89a187"},
 {"pad/2x19", "4ae3880036033811"},
 {"pad/1x1x2x1", "a7331e0976a39993"},
 {"pad/2x3x5/option1/special", "e4b0c915d9a19a6d"},
