@@ -37,12 +37,12 @@ INLINE vreal gather(global const real *p, vi32 indices) {
 // This gathers from a tensor that may hold 16-bit floats.
 #ifdef SB_HALF
 INLINE vreal gather_halves(global const half_bits *p, vi32 indices) {
-    int each[SB_LANES];
+    uint each[SB_LANES];
     uint bits[SB_LANES];
-    v_store_private(each, indices);
+    v_store_private(each, v_unsigned(indices));
     UNROLL
     for (int lane = 0; lane < SB_LANES; lane++)
-        bits[lane] = p[each[lane]];
+        bits[lane] = p[(int)each[lane]];
     return v_widened(v_load_private(bits));
 }
 #define GATHER_FLOATS(p, indices)                                                                  \
