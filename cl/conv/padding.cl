@@ -76,7 +76,7 @@ KERNEL unpad_axis(unpadding_args args, TENSOR(uchar, dx), TENSOR(const uchar, dy
     const padded_axis axis = args.axis;
     const long inner = IS_LAST_AXIS ? 1 : args.plan.columns;
     const long column = IS_LAST_AXIS ? 0 : mine.column;
-    const long width = IS_LAST_AXIS ? 1 : mine.column_end - mine.column;
+    const long width = IS_LAST_AXIS || SB_GPU ? 1 : mine.column_end - mine.column;
     FOR_EACH_ROW (i, mine) {
         const index_pair at = split_index(i, IS_LAST_AXIS ? 1 : axis.inputs);
         const long first = IS_LAST_AXIS ? mine.column : at.inner;
@@ -90,6 +90,7 @@ KERNEL unpad_axis(unpadding_args args, TENSOR(uchar, dx), TENSOR(const uchar, dy
             const long a = bound_in_margin(first, axis, is_after, args.repeats_edge);
             const long b = bound_in_margin(end, axis, is_after, args.repeats_edge);
             IN_ORDER
+            NO_UNROLL
             for (long output = smaller(a, b); output < larger(a, b); output++)
                 ADD_RUN(to + source_of(output, axis, args.repeats_edge) * inner,
                         from + output * inner, width);

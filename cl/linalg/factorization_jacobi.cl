@@ -7,6 +7,7 @@
 #define FIXED_OPERATION F64_HYPOT // inlines the functions, so that the angles are vectorised
 #include "factorization.h"
 
+#include "../lib/flag.h"
 #include "../lib/float64/elementary.h"
 
 #define RUN JACOBI_RUN(D_LANES)
@@ -148,7 +149,7 @@ INLINE void jacobi(operands m, long step, long task, long tasks, long pairs_per_
         for (long p = first; p < end; p += RUN)
             if (rotate_run(m, angles_of(m, step, r), at.inner + r, p,
                            RUN == 1 ? 1 : smaller(RUN, end - p)))
-                m.ints[at.outer] = 1;
+                raise_flag(m.ints + at.outer, 1);
 }
 
 INLINE void measure_row(operands m, long i) {

@@ -7,6 +7,7 @@
 #include "../lib/map.h"
 
 #include "../lib/buffer_list.h"
+#include "../lib/flag.h"
 
 // Without decay, an infinite weight must not turn its gradient into NaN.
 INLINE vreal with_decay(vreal g, vreal weight, vreal decay) {
@@ -93,14 +94,14 @@ KERNEL multiply_list(list_args args, TENSOR(const long, entries), TENSOR(const r
         put(OPERAND(0), v_mul(get(OPERAND(0)), factor));
 }
 
-// Items that race to the flag all store the same value. Lanes past a span's end hold zero.
+// Lanes past a span's end hold zero.
 KERNEL mark_non_finite_list(list_args args, TENSOR(const long, entries), TENSOR(real, shared),
                             BUFFER_LIST) {
     vi32 largest = 0;
     FOR_EACH_LISTED_SPAN (1)
         largest = v_larger(largest, v_magnitude(get(OPERAND(0))));
     if (v_any(largest >= (i32)INFINITY_BITS))
-        *DATA(shared) = first_lane(V(1.0f));
+        raise_flag(DATA(shared), (int)ONE_BITS);
 }
 
 #if defined(ROW_LAYOUT) || defined(ROW_VEC4S)

@@ -2,10 +2,10 @@
 // a row once, as lib/rows.h describes. In a variant, ADDS_MASK and DROPS say whether the mask and
 // dropout are part of that, and ALIGNED_WORDS whether each row starts at a block of the stream.
 #include "../args/softmax.h"
+#include "../lib/flag.h"
 #include "../lib/grid.h"
 
-// Sets the flag if operand[rows, columns] has an element that is large or NaN. Items that race to
-// the flag all store the same value.
+// Sets the flag if operand[rows, columns] has an element that is large or NaN.
 KERNEL mark_large(mark_large_args args, TENSOR(real, flag),
                   TENSOR(const operand_element, operand)) {
     const patch mine = my_patch(args.plan);
@@ -21,7 +21,7 @@ KERNEL mark_large(mark_large_args args, TENSOR(real, flag),
         }
     }
     if (v_any(largest > v_magnitude(V(0x1p24f))))
-        *DATA(flag) = first_lane(V(1.0f));
+        raise_flag(DATA(flag), (int)ONE_BITS);
 }
 
 #ifdef ADDS_MASK
@@ -30,8 +30,9 @@ KERNEL mark_large(mark_large_args args, TENSOR(real, flag),
 
 // Says what becomes of a row's products before the softmax.
 typedef struct {
-    global const mask_element *mask;  // the row's own
-    uint first_query, causal_queries; // the second is 0 where every key is seen
+    global const mask_element *mask; // the row's own
+    bool is_causal;
+    vi32 query; // the row's own, in each lane
 } score_rule;
 
 INLINE void adjust_scores(held *scores, const score_rule *rule, row_cursor row) {
@@ -39,12 +40,11 @@ INLINE void adjust_scores(held *scores, const score_rule *rule, row_cursor row) 
     FOR_EACH_SLOT (k, row)
         scores->slot[k] = v_canonical(v_add(scores->slot[k], COLUMN_VALUES(rule->mask, row, k)));
 #endif
-    if (rule->causal_queries == 0)
+    if (!rule->is_causal)
         return;
-    const vi32 query = v_signed(row_numbers(row) % rule->causal_queries + rule->first_query);
     FOR_EACH_SLOT (k, row)
         scores->slot[k] =
-            v_select(slot_indices(row, k) > query, v_negate(V_INFINITY), scores->slot[k]);
+            v_select(slot_indices(row, k) > rule->query, v_negate(V_INFINITY), scores->slot[k]);
 }
 
 #define ADJUSTS_SCORES
@@ -54,23 +54,37 @@ typedef real x_element, y_element;
 // A row that is all -infinity gives +0, as the lowest finite number takes the place of its maximum.
 #define LOWEST_MAXIMUM v_order(V(-0x1.fffffep127f), 0)
 
+// A launch has fewer than 2^32 rows, and a GPU divides far more quickly in 32 bits.
+INLINE index_pair split_row(long number, long size) {
+    const uint outer = (uint)number / (uint)size;
+    const index_pair pair = {outer, number - outer * size};
+    return pair;
+}
+
 // Starts a row: finds its mask, and shortens it if the hidden keys may be skipped. Returns the
 // index in the stream of its first word.
 INLINE ulong begin_row(softmax_row *s, row_cursor *row, attention_args args,
                        global const mask_element *mask, bool skips) {
-    const index_pair at = split_index(row->number, args.queries);
+    const index_pair at = split_row(row->number, args.queries);
 #if ADDS_MASK
-    const index_pair in_block = split_index(at.outer, args.mask_sizes.row);
-    const index_pair in_all = split_index(in_block.outer, args.mask_sizes.plane);
+    const index_pair in_block = split_row(at.outer, args.mask_sizes.row);
+    const index_pair in_all = split_row(in_block.outer, args.mask_sizes.plane);
     s->rule.mask = mask + in_all.outer * args.mask_strides.block +
                    in_all.inner * args.mask_strides.plane + in_block.inner * args.mask_strides.row +
                    at.inner * args.mask_strides.column;
 #endif
-    s->rule.first_query = (uint)args.first_query;
-    s->rule.causal_queries = args.is_causal ? (uint)args.queries : 0;
+    s->rule.is_causal = args.is_causal;
+    // Only on a CPU can the lanes hold several rows.
+    const vu32 in_block_of_queries =
+        SB_LANES > 1 ? row_numbers(*row) % (uint)args.queries : (vu32)((uint)at.inner);
+    s->rule.query = v_signed(in_block_of_queries) + (int)args.first_query;
     const long visible = ((args.first_query + at.inner) / K_BLOCK + 1) * K_BLOCK;
     row->at.n = skips ? (int)smaller(row->at.n, visible) : row->at.n;
     return args.offset + (ulong)(at.outer * args.head_words + at.inner * args.shape.n);
+}
+
+INLINE uint chosen(uint mask, uint if_set, uint otherwise) {
+    return (if_set & mask) | (otherwise & ~mask);
 }
 
 // Returns the words of the four slots from k on.
@@ -79,17 +93,16 @@ INLINE philox_block words_of_slots(ulong seed, ulong stream, ulong first_word, r
     const ulong word = first_word + (ulong)first_lane(slot_indices(row, k));
     philox_block words = stream_words(seed, stream, word / 4);
 #if !ALIGNED_WORDS
-    // Only a GPU has this variant. It shifts by two words and by one, with constant indices.
+    // Only a GPU has this variant. A choice between elements of an array would put it in memory.
     const philox_block next = stream_words(seed, stream, word / 4 + 1);
-    const uint both[7] = {words.word[0], words.word[1], words.word[2], words.word[3],
-                          next.word[0],  next.word[1],  next.word[2]};
-    uint shifted[5];
-    UNROLL
-    for (int i = 0; i < 5; i++)
-        shifted[i] = word & 2 ? both[i + 2] : both[i];
+    const uint by_two = 0U - ((uint)word >> 1 & 1U), by_one = 0U - ((uint)word & 1U);
+    const uint shifted[5] = {
+        chosen(by_two, words.word[2], words.word[0]), chosen(by_two, words.word[3], words.word[1]),
+        chosen(by_two, next.word[0], words.word[2]), chosen(by_two, next.word[1], words.word[3]),
+        chosen(by_two, next.word[2], next.word[0])};
     UNROLL
     for (int i = 0; i < 4; i++)
-        words.word[i] = word & 1 ? shifted[i + 1] : shifted[i];
+        words.word[i] = chosen(by_one, shifted[i + 1], shifted[i]);
 #endif
     return words;
 }

@@ -52,7 +52,7 @@ def test_a_second_rounding_and_an_unreached_handler_show():
     assert plain == recorded["add"]
     assert with_alpha != recorded["add/alpha"] and "raises" not in with_alpha
     assert "unreached Python add" not in unreached
-    for name in ("C sum", "Python linalg_qr"):
+    for name in ("C sum", "Python upsample_bicubic2d"):
         assert f"unreached {name}" in unreached
 
 

@@ -11,6 +11,7 @@ enum {
     MASK_GRADIENT = 32,
     KEY_MASK = 64,        // all queries share the mask too
     INFINITE_VALUE = 128, // in the last key, which even a causal mask cannot keep out of a sum
+    WHOLE_BLOCKS = 256,   // dropout starts at the first word of a block of its stream
 };
 enum { Q, K, V, MASK, Y, DY, DQ, DK, DV, D_MASK };
 
@@ -47,7 +48,7 @@ static sb_attention_options options_of(const sb_problem *p) {
                                   .has_scale = option & SCALED,
                                   .scale = 0.75F,
                                   .dropout = option & DROPOUT ? 0.25F : 0,
-                                  .source = {5, 6, 7}};
+                                  .source = {5, 6, p->spec->option & WHOLE_BLOCKS ? 8 : 7}};
 }
 
 static sb_status run(sb_context *context, const sb_tensor *t, const sb_problem *p) {
@@ -163,10 +164,11 @@ static const sb_case cases[] = {
     {&attention, {2, 2, 300, 290, 3, 2}, CAUSAL | MASKED | KEY_MASK | MASK_GRADIENT, SB_LARGE},
     {&attention, {1, 1, 300, 300, 3, 2}, CAUSAL | DROPOUT | INFINITE_VALUE, SB_TIES | SB_LARGE},
     {&attention, {1, 1, 270, 40, 4, 4}, GROUPED | MASKED | MASK_GRADIENT, SB_LARGE, SB_BFLOAT16},
-    {&attention, {1, 2, 3, 68, 2, 2}, MASKED | DROPOUT},
+    {&attention, {1, 2, 3, 68, 2, 2}, MASKED | DROPOUT | WHOLE_BLOCKS},
     {&attention, {1, 1, 260, 530, 2, 3}, CAUSAL | DROPOUT | GROUPED, SB_LARGE},
     {&attention, {1, 1, 530, 270, 3, 2}, CAUSAL | MASKED, SB_LARGE, SB_FLOAT16},
-    {&attention, {1, 1, 2, 70000, 2, 2}, MASKED | DROPOUT, SB_LARGE},
+    {&attention, {1, 1, 2, 70000, 2, 2}, MASKED | DROPOUT | WHOLE_BLOCKS, SB_LARGE},
+    {&attention, {1, 2, 520, 520, 3, 2}, CAUSAL | DROPOUT | WHOLE_BLOCKS, SB_LARGE},
 };
 
 FAMILY(attention, cases);

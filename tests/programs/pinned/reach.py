@@ -53,6 +53,7 @@ class Watching(TorchDispatchMode):
         name = op._schema.name.removeprefix("aten::")
         name = name if name in C_HANDLERS else name.removesuffix("_")
         unreached.discard(f"C {name}")
+        unreached.discard(f"C {INNER_OPS.get(name)}")
         if len(rounding_ops) > 1:
             joined[name.removesuffix("_") + kind_of(args)] |= rounding_ops
         return result
@@ -81,6 +82,8 @@ def plant_a_second_rounding():
     ROWS[:] = [row for row in ROWS if row.name not in ("add", "add_")] + [Op("add", add)]
 
 
+# A dispatch mode cannot see the ops that only another handler calls.
+INNER_OPS = {"_amp_foreach_non_finite_check_and_unscale": "samebits::mark_non_finite_"}
 C_HANDLERS = {row.name for row in ROWS if row.runner is C}
 
 
