@@ -135,7 +135,7 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocking,
                           cl_event *event) {
     log_request((log_entry){"download", size});
     // A single byte is a bool, by which a program mostly asks whether its input is the usual one.
-    const transfer made_up = {to, NULL, size, .pattern = {size == 1}, .pattern_size = 1};
+    const transfer made_up = {to, NULL, size, .pattern = {(char)(size == 1)}, .pattern_size = 1};
     if (((buffer *)from)->is_stale)
         return enqueue_transfer(made_up, blocking, event);
     return enqueue_transfer((transfer){to, span_of(from, offset, size), size, {from}}, blocking,

@@ -12,7 +12,7 @@ from .._calls import compute, new_tensor, run
 Results = tuple[Tensor, ...]
 
 
-class _NotFactoredError(Error, torch.linalg.LinAlgError):
+class _NotFactoredError(Error, torch.linalg.LinAlgError):  # type: ignore[misc]
     """Reports a failed factorisation to a caller who gave `check_errors`."""
 
 
