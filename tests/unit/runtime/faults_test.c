@@ -12,8 +12,8 @@ TestSuite(faults, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 #define FLUSHING "export SHIM_OPTIONS=-cl-denorms-are-zero; "
 
 Test(faults, a_reversed_sum_is_caught) {
-    expect_command(SHIM "SHIM_FIND='(chunk.first + source)' "
-                        "SHIM_REPLACE='(chunk.first + chunk.length - 1 - source)' "
+    expect_command(SHIM "SHIM_FIND='((leaf).first + source)' "
+                        "SHIM_REPLACE='((leaf).first + (rows) - 1 - source)' "
                         "samebits verify --quick --only sum",
                    1, "sum/2x35x11/option2 (dense layout): y[");
 }
