@@ -25,7 +25,7 @@ KERNEL matrix_move(matrix_move_args args, TENSOR(f64, work), TENSOR(uchar, data)
                     ELEMENT(data, args.type, at.outer * args.batch_stride + i * args.row_stride);
 #if D_LANES > 1
                 if (args.type == TYPE_FLOAT32 && args.column_stride == 1 && count >= D_LANES) {
-                    global float *dense = (global float *)row.buffer + row.index + j;
+                    global real *dense = (global real *)row.buffer + row.index + j;
                     if (args.stores)
                         *(global f32_lanes *)dense = narrowed_lanes(LANES_AT(own));
                     else

@@ -227,7 +227,7 @@ INLINE void find_element(f64_lanes *parts, pass_run p, transfer t, long k) {
 #if D_LANES > 1
 // Dense float32 lines move in squares, which have a vector of each line. These two functions take
 // a constant number of parts, and return the first element that they have left.
-INLINE long load_squares(pass_run p, transfer t, global const float *x, const long *starts,
+INLINE long load_squares(pass_run p, transfer t, global const real *x, const long *starts,
                          const int parts) {
     long k = p.first;
     for (; k + D_LANES / parts <= smaller(p.end, t.count); k += D_LANES / parts) {
@@ -244,7 +244,7 @@ INLINE long load_squares(pass_run p, transfer t, global const float *x, const lo
     return k;
 }
 
-INLINE long store_squares(pass_run p, transfer t, global float *y, const long *starts,
+INLINE long store_squares(pass_run p, transfer t, global real *y, const long *starts,
                           const int parts) {
     long k = p.first;
     for (; k + D_LANES / parts <= smaller(p.end, t.count); k += D_LANES / parts) {
@@ -269,7 +269,7 @@ INLINE long store_squares(pass_run p, transfer t, global float *y, const long *s
 INLINE void load_run(pass_run p, transfer t, element x, const long *starts) {
     long k = p.first;
 #if D_LANES > 1
-    global const float *dense = (global const float *)x.buffer + x.index;
+    global const real *dense = (global const real *)x.buffer + x.index;
     if (x.type == TYPE_FLOAT32 && t.stride == t.parts)
         k = t.parts == 1 ? load_squares(p, t, dense, starts, 1)
                          : load_squares(p, t, dense, starts, 2);
@@ -292,7 +292,7 @@ INLINE void load_run(pass_run p, transfer t, element x, const long *starts) {
 INLINE void store_run(pass_run p, transfer t, element y, const long *starts) {
     long k = p.first;
 #if D_LANES > 1
-    global float *dense = (global float *)y.buffer + y.index;
+    global real *dense = (global real *)y.buffer + y.index;
     if (y.type == TYPE_FLOAT32 && t.stride == t.parts)
         k = t.parts == 1 ? store_squares(p, t, dense, starts, 1)
                          : store_squares(p, t, dense, starts, 2);

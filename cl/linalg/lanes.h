@@ -7,14 +7,13 @@
 #define EACH_LANE(x) ((f64_lanes)(x))
 
 #if D_LANES > 1
-typedef float8 __attribute__((aligned(4))) f32_lanes;
 #define LANE_NUMBERS ((long8)(0, 1, 2, 3, 4, 5, 6, 7))
 // Unlike a change of the sign's bit, this becomes part of an fma's instruction.
 #define negated_lanes(x) (-(x))
 #define widened_lanes(x) __builtin_convertvector(x, f64_lanes)
 
 INLINE f32_lanes narrowed_lanes(f64_lanes x) {
-    const int8 bits = as_int8(__builtin_convertvector(x, float8));
+    const int8 bits = as_int8(__builtin_convertvector(x, f32_lanes));
     return as_float8((bits & (int)MAGNITUDE_BITS) > (int)INFINITY_BITS ? (int8)(NAN_BITS) : bits);
 }
 
@@ -51,8 +50,8 @@ INLINE f64 lane_of(f64_lanes x, long lane) {
 INLINE f64_lanes gather_lanes(element x, const long *offsets) {
 #if D_LANES > 1
     if (x.type == TYPE_FLOAT32) {
-        global const float *first = (global const float *)x.buffer + x.index;
-        float narrow[D_LANES];
+        global const real *first = (global const real *)x.buffer + x.index;
+        real narrow[D_LANES];
         D_UNROLL
         for (int lane = 0; lane < D_LANES; lane++)
             narrow[lane] = first[offsets[lane]];
@@ -72,8 +71,8 @@ INLINE f64_lanes gather_lanes(element x, const long *offsets) {
 INLINE void scatter_lanes(element y, const long *offsets, long count, f64_lanes x) {
 #if D_LANES > 1
     if (y.type == TYPE_FLOAT32) {
-        global float *first = (global float *)y.buffer + y.index;
-        float narrow[D_LANES];
+        global real *first = (global real *)y.buffer + y.index;
+        real narrow[D_LANES];
         *(f32_lanes *)narrow = narrowed_lanes(x);
         D_UNROLL
         for (int lane = 0; lane < D_LANES; lane++)

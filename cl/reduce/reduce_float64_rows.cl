@@ -18,7 +18,7 @@ typedef f64 term;
 typedef f64_lanes term_lanes;
 #else
 typedef real term;
-typedef float8 __attribute__((aligned(4))) term_lanes;
+typedef f32_lanes term_lanes;
 #endif
 #define TERMS_OF(name) ((global term *)name##_buffer + args.name)
 

@@ -42,6 +42,11 @@ int64_t sb_part_elements(const sb_call *call) {
     return target->gpu ? GPU_PART_ELEMENTS : (int64_t)CPU_PART_ELEMENTS * target->compute_units;
 }
 
+int64_t sb_tasks_at_a_time(const sb_call *call, int per_core) {
+    const sb_target *target = sb_target_of(call);
+    return target->gpu ? INT64_MAX : (int64_t)per_core * target->compute_units;
+}
+
 bool sb_is_worth_a_variant(const sb_call *call, int64_t elements) {
     return !sb_target_of(call)->gpu && elements >= ELEMENTS_WORTH_A_VARIANT;
 }

@@ -35,6 +35,7 @@ typedef f64 f64_lanes;
 #else
 // A vector holds FLOAT64_LANES doubles.
 typedef double8 __attribute__((aligned(8))) f64_lanes;
+typedef float8 __attribute__((aligned(4))) f32_lanes; // for loading and storing those as float32
 #define D_LANES FLOAT64_LANES
 #endif
 #else

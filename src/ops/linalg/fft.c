@@ -106,12 +106,10 @@ static bool may_halve(sb_call *call, const transform *t, const signals *s) {
 static void run_stages(sb_call *call, const transform *t, signals s) {
     if (!sb_call_ok(call))
         return;
-    const sb_target *target = sb_target_of(call);
     const stage_list list = stages_of(call, t->size, sb_is_present(t->filter));
     const int64_t lanes = sb_float64_lanes(call), lines = s.x.shape[0] * s.x.shape[2];
     const int64_t strips = sb_blocks_of(lines, lanes), run = sb_smaller(FFT_RUN(lanes), t->size);
-    const int64_t most_slots =
-        target->gpu ? strips : sb_smaller(strips, (int64_t)SLOTS_PER_CORE * target->compute_units);
+    const int64_t most_slots = sb_smaller(strips, sb_tasks_at_a_time(call, SLOTS_PER_CORE));
     const int64_t slots = sb_clamped(sb_part_elements(call) / (2 * t->size * lanes), 1, most_slots);
     const sb_tensor work =
         sb_scratch(call, SB_FLOAT64, SB_SHAPE(slots, list.buffers, t->size, 2, lanes));

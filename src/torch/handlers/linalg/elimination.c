@@ -60,7 +60,9 @@ SB_ATEN_HANDLER(triangular_solve, self, A, upper, transpose, unitriangular) {
     sb_aten_return(call,
                    solve_triangular(call, sb_aten_transposed_if(transpose, a), b,
                                     args->upper.integer != transpose, args->unitriangular.integer));
-    sb_aten_return(call, sb_aten_clone(call, a));
+    const sb_tensor copy = sb_aten_new_shaped(call, a.dtype, a);
+    sb_aten_copy(call, copy, a);
+    sb_aten_return(call, copy);
 }
 
 static sb_tensor cholesky_solve(sb_aten_call *call, sb_tensor factor, sb_tensor b, bool upper) {

@@ -30,12 +30,15 @@ def _empty_results(
 
 
 def _empty_gradients(*args: Any, scale: float | None = None) -> Gradients:
-    inputs, are_needed = args[1:5], args[_FLAGS]
+    query, key, value, mask = args[1:5]
+    gradients: list[Tensor | None] = [torch.empty_like(x) for x in (query, key, value)]
+    if mask is None:
+        gradients.append(None)
+    else:
+        dtype = mask.dtype if mask.is_floating_point() else torch.float32
+        gradients.append(mask.new_empty(mask.shape, dtype=dtype))
     return tuple(
-        x.new_empty(x.shape, dtype=x.dtype if x.is_floating_point() else torch.float32)
-        if is_needed and x is not None
-        else None
-        for x, is_needed in zip(inputs, are_needed, strict=True)
+        x if is_needed else None for x, is_needed in zip(gradients, args[_FLAGS], strict=True)
     )
 
 
@@ -76,7 +79,10 @@ def _differentiable_gradients(
     below = keys & torch._C._after_autograd_keyset
     if not torch.is_grad_enabled() and not has_tangent(*operands):
         gradients: Gradients = _BACKWARD.redispatch(below, *args, scale=scale)
-        return gradients
+        if not torch._C._len_torch_dispatch_stack():
+            return gradients
+        # A captured graph may run through the formula, so its views must not rest on our layout.
+        return tuple(None if x is None else x.contiguous() for x in gradients)
     formulas = _gradients_by_formula(*args, scale=scale)
     with torch._C._AutoDispatchBelowAutograd():
         gradients = _BACKWARD.redispatch(below, *args, scale=scale)
