@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import idle_gpu
 import torch
-import torch_work
 from torch import Tensor, nn
 from torch_work import Step
 
