@@ -1,5 +1,6 @@
 // Copies many tensors at once, or joins them along an axis.
 #include "schedule/elementwise/copy_lists.h"
+#include "runtime/memory/extents.h"
 
 #include <stdlib.h>
 
@@ -38,46 +39,16 @@ sb_status sb_concatenate(sb_context *context, sb_tensor y, const sb_tensor *part
     return sb_call_end(&call);
 }
 
-// An extent is the bytes of a buffer from an operand's lowest element to its highest.
-typedef struct extent {
-    uintptr_t root;
-    int64_t start, end;
-    bool is_written;
-} extent;
-
-static extent extent_of(sb_operand x) {
+static sb_byte_range extent_of(sb_operand x) {
     int64_t lowest = 0, highest = 0;
     if (!x.root)
-        return (extent){0};
+        return (sb_byte_range){0};
     sb_extent(&x.tensor, &lowest, &highest);
     const int64_t size = (int64_t)sb_element_size(x.tensor.dtype);
-    return (extent){.root = (uintptr_t)x.root,
-                    .start = (x.root_offset + lowest) * size,
-                    .end = (x.root_offset + highest + 1) * size,
-                    .is_written = x.flags & SB_OUT};
-}
-
-static int by_start(const void *left, const void *right) {
-    const extent *a = left, *b = right;
-    if (a->root != b->root)
-        return a->root < b->root ? -1 : 1;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-// Returns whether the extents that are written meet no other.
-static bool are_independent(extent *extents, size_t count) {
-    qsort(extents, count, sizeof *extents, by_start);
-    int64_t end = 0, written_end = 0; // of the earlier extents in the same buffer
-    for (size_t i = 0; i < count; i++) {
-        const extent *next = &extents[i];
-        if (i > 0 && next->root != extents[i - 1].root)
-            end = written_end = 0;
-        if (next->start < (next->is_written ? end : written_end))
-            return false;
-        end = sb_larger(end, next->end);
-        written_end = next->is_written ? next->end : written_end;
-    }
-    return true;
+    return (sb_byte_range){.root = (uintptr_t)x.root,
+                           .start = (x.root_offset + lowest) * size,
+                           .end = (x.root_offset + highest + 1) * size,
+                           .is_written = x.flags & SB_OUT};
 }
 
 // Checks every entry, and returns whether the copies may run in any order.
@@ -86,7 +57,7 @@ static bool check_copies(sb_call *call, const sb_tensor *ys, const sb_tensor *xs
     sb_require(call, (ys && xs) || count == 0, "a list is NULL");
     if (!sb_call_ok(call) || count <= 0)
         return false;
-    extent *extents = malloc(2 * (size_t)count * sizeof *extents);
+    sb_byte_range *extents = malloc(2 * (size_t)count * sizeof *extents);
     if (!extents) {
         sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
         return false;
@@ -97,7 +68,7 @@ static bool check_copies(sb_call *call, const sb_tensor *ys, const sb_tensor *xs
             extent_of(check_entry(call, "an entry of xs", xs[i], SB_IN));
         sb_check_broadcast(call, "an entry of xs", xs[i], ys[i].rank, ys[i].shape);
     }
-    const bool is_any_order = sb_call_ok(call) && are_independent(extents, 2 * (size_t)count);
+    const bool is_any_order = sb_call_ok(call) && sb_are_independent(extents, 2 * (size_t)count);
     free(extents);
     return is_any_order;
 }

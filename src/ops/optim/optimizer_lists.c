@@ -1,35 +1,15 @@
 // Ops over many tensors, and their checks. Each stands for the single op on one entry after
 // another, and runs as that where one launch would not do the same.
 #include "ops/optim/optimizer_lists.h"
+#include "runtime/memory/extents.h"
 #include "schedule/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-// An extent is the bytes of a buffer that a dense operand takes.
-typedef struct extent {
-    uintptr_t root;
-    int64_t start, end;
-} extent;
-
-static int by_start(const void *left, const void *right) {
-    const extent *a = left, *b = right;
-    if (a->root != b->root)
-        return a->root < b->root ? -1 : 1;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-static bool are_disjoint(extent *extents, size_t count) {
-    qsort(extents, count, sizeof *extents, by_start);
-    for (size_t i = 1; i < count; i++)
-        if (extents[i].root == extents[i - 1].root && extents[i].start < extents[i - 1].end)
-            return false;
-    return true;
-}
-
 // Checks entry i against the call's other operands. Returns whether it is dense, and not empty.
 static bool check_entry(sb_call *call, const char *const *names, const sb_tensor_list *list, int i,
-                        int outputs, extent *extents) {
+                        int outputs, sb_byte_range *extents) {
     char numbered[LIST_OPERANDS][40];
     const int before = call->operand_count;
     const sb_tensor *first = &list->operands[0][i];
@@ -43,9 +23,11 @@ static bool check_entry(sb_call *call, const char *const *names, const sb_tensor
             break;
         const sb_operand *checked = &call->operands[before + t];
         int64_t start = checked->root_offset * (int64_t)sb_element_size(x.dtype);
-        extents[t] = (extent){.root = (uintptr_t)checked->root,
-                              .start = start,
-                              .end = start + (int64_t)sb_byte_count(x)};
+        // Even inputs that share memory go one entry after another.
+        extents[t] = (sb_byte_range){.root = (uintptr_t)checked->root,
+                                     .start = start,
+                                     .end = start + (int64_t)sb_byte_count(x),
+                                     .is_written = true};
         is_dense = is_dense && sb_is_dense(x);
     }
     call->operand_count = before;
@@ -59,7 +41,7 @@ bool sb_check_list(sb_call *call, const char *const *names, sb_tensor_list list,
     if (!sb_call_ok(call) || list.count == 0)
         return false;
     size_t count = (size_t)list.count * (size_t)list.operand_count;
-    extent *extents = malloc(count * sizeof *extents);
+    sb_byte_range *extents = malloc(count * sizeof *extents);
     if (!extents) {
         sb_call_fail(call, SB_ERROR_MEMORY, "out of host memory");
         return false;
@@ -70,7 +52,7 @@ bool sb_check_list(sb_call *call, const char *const *names, sb_tensor_list list,
         is_one_launch &= check_entry(call, names, &list, i, outputs,
                                      extents + (size_t)i * (size_t)list.operand_count);
     is_one_launch =
-        is_one_launch && sb_call_ok(call) && (outputs == 0 || are_disjoint(extents, count));
+        is_one_launch && sb_call_ok(call) && (outputs == 0 || sb_are_independent(extents, count));
     free(extents);
     call->operand_count = 0;
     return is_one_launch;
