@@ -231,7 +231,9 @@ def test_the_gradient_of_interpolation_needs_little_memory(mode, dtype, antialia
     torch.accelerator.reset_peak_memory_stats()
     before = torch.accelerator.memory_allocated()
     loss.backward()
-    assert x.nbytes <= torch.accelerator.max_memory_allocated() - before <= 3.05 * x.nbytes
+    # The float32 sums and the 16-bit result make three times the input, beside the tables of taps.
+    tables = 0 if dtype is torch.float32 else 16 << 10
+    assert x.nbytes <= torch.accelerator.max_memory_allocated() - before <= 3 * x.nbytes + tables
 
 
 @pytest.mark.parametrize("device", DEVICES)
