@@ -1,4 +1,4 @@
-"""Finds and reads the data sets of docs/speed.md, in the folder that SAMEBITS_DATA names."""
+"""Reads the data sets of docs/reference/speed.md, in the folder that SAMEBITS_DATA names."""
 
 import csv
 import json

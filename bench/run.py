@@ -34,7 +34,7 @@ def main() -> None:
         if data:
             task_on_data(options, name, Path(data))
         else:
-            print(f"SKIPPED: {name} needs SAMEBITS_DATA (docs/speed.md)", file=sys.stderr)
+            print(f"SKIPPED: {name} needs SAMEBITS_DATA (docs/reference/speed.md)", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-"""Turns the lines of `scripts/bench --json`, on standard input, into the tables of docs/speed.md
-and its chart of single ops."""
+"""Turns the lines of `scripts/bench --json`, on standard input, into the tables of
+docs/reference/speed.md and its chart of single ops."""
 
 import json
 import math
@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs" / "reference"
 Row = dict[str, Any]
 
 LIBRARIES = ("OpenBLAS", "CLBlast", "cuBLAS", "rocBLAS", "PyTorch", "spaCy")
@@ -95,7 +95,7 @@ def main() -> None:
     for mark, text in sections(rows).items():
         page, found = re.subn(rf"(?s)(?<=<!-- {mark} -->\n).*?(?=\n<!-- end -->)", text, page)
         if not found:
-            sys.exit(f"docs/speed.md has no mark for {mark}")
+            sys.exit(f"docs/reference/speed.md has no mark for {mark}")
     (DOCS / "speed.md").write_text(page)
     (DOCS / "speed.svg").write_text(chart(rows))
 

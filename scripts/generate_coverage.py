@@ -1,4 +1,4 @@
-"""Prints docs/coverage.md, from the verdicts in tests/data/torch_coverage.txt."""
+"""Prints docs/reference/coverage.md, from the verdicts in tests/data/torch_coverage.txt."""
 
 import textwrap
 from pathlib import Path

@@ -51,7 +51,7 @@ def c_page() -> Iterator[str]:
     yield "# C reference"
     yield (
         f"{NOTICE} headers. `<samebits/samebits.h>` includes all but `mpi.h`.\n"
-        "[The library's page](library.md) is the introduction."
+        "[The library's page](../guides/c.md) is the introduction."
     )
     yield ", ".join(f"[{name}.h](#{name}h)" for name in names)
     for name in names:
@@ -107,8 +107,8 @@ def public_names(module: str) -> list[str]:
 def python_page() -> Iterator[str]:
     yield "# Python reference"
     yield (
-        f"{NOTICE} docstrings. The pages on [Python](python.md),\n"
-        "[PyTorch](pytorch.md) and [spaCy](spacy.md) are the introductions."
+        f"{NOTICE} docstrings. The pages on [Python](../guides/numpy.md),\n"
+        "[PyTorch](../guides/pytorch.md) and [spaCy](../guides/spacy.md) are the introductions."
     )
     for module in MODULES:
         yield f"## {module}"

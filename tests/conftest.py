@@ -1,4 +1,4 @@
-"""The defaults, fixtures and process isolation of the Python tests. See docs/testing.md."""
+"""The defaults, fixtures and process isolation of the Python tests. See docs/contributing.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-# Registers the tests with CTest. docs/testing.md lists the labels.
+# Registers the tests with CTest. docs/contributing.md lists the labels.
 
 # A test of one tier also belongs to the larger tiers.
 set(default_tier default ci all)

@@ -1,5 +1,5 @@
 // Elementary functions in float32. Each kernel is a MAP function (lib/map.h): its operands have one
-// shape, and a call takes one span of each. docs/numerics.md and docs/formulas.md state the
+// shape, and a call takes one span of each. docs/reference/numerics.md states the
 // roundings.
 #include "../lib/log1p.h"
 #include "../lib/map.h"

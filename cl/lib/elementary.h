@@ -1,5 +1,5 @@
 // These are the elementary functions in float32. Every operation and constant is part of the
-// numerical contract. The error bounds hold over all 2^32 inputs (docs/numerics.md), and
+// numerical contract. The error bounds hold over all 2^32 inputs (docs/reference/numerics.md), and
 // scripts/fit_coefficients.py shows where the polynomials come from.
 #pragma once
 

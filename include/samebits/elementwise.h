@@ -1,7 +1,6 @@
 // Element-wise ops. The output comes first, and the inputs broadcast to its shape. An input may be
-// the very same view as the output. docs/elementwise.md says which types may be mixed in one call,
-// and docs/formulas.md states each rounding. Wherever an op takes float32, it also takes 16-bit
-// floats.
+// the very same view as the output. docs/reference/numerics.md says which types may be mixed in one
+// call, and states each rounding. Wherever an op takes float32, it also takes 16-bit floats.
 #ifndef SAMEBITS_ELEMENTWISE_H
 #define SAMEBITS_ELEMENTWISE_H
 
@@ -250,7 +249,8 @@ SB_API sb_status sb_clamp_backward(sb_context *context, sb_tensor dx, sb_tensor 
                                    float low, float high);
 
 // ---- Activations in float64 ----
-// These two ops are here to check gradients, and are slow. docs/float64.md has their formulas.
+// These two ops are here to check gradients, and are slow. docs/reference/numerics.md has their
+// formulas.
 
 typedef enum sb_activation_kind {
     SB_SILU,

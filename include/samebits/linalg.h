@@ -1,4 +1,4 @@
-// Factorisations and solves. docs/float64.md gives their orders.
+// Factorisations and solves. docs/reference/numerics.md gives their orders.
 //
 // Operands may each have any float type. An op computes in float64, and rounds as it stores. All of
 // its operands have the same leading dimensions, written "...". Pivots and failures are SB_INT32 or

@@ -1,7 +1,8 @@
-// Declares the core ops. docs/numerics.md gives the order of each one's arithmetic in full.
+// Declares the core ops. docs/reference/numerics.md gives the order of each one's arithmetic in
+// full.
 //
 // Outputs come first, and the caller provides them. Tensors are SB_FLOAT32 unless a comment says
-// otherwise, and may have any strides; docs/types.md says where other float types are accepted. An
+// otherwise, and may have any strides; that page says where other float types are accepted. An
 // output may share no memory with another operand, except where a comment allows it to be the very
 // same view. In every header, a parameter named `places` holds indices, and indices, labels and
 // lengths are SB_INT32 or SB_INT64.
@@ -16,8 +17,9 @@
 
 // Copies the bits of x, which has the type of y.
 SB_API sb_status sb_copy(sb_context *context, sb_tensor y, sb_tensor x);
-// Converts between any two types (docs/types.md). A conversion to a float rounds once, to nearest
-// even, and gives the quiet NaN for any NaN. A float becomes an integer toward zero. Integers wrap.
+// Converts between any two types (docs/reference/numerics.md). A conversion to a float rounds once,
+// to nearest even, and gives the quiet NaN for any NaN. A float becomes an integer toward zero.
+// Integers wrap.
 SB_API sb_status sb_cast(sb_context *context, sb_tensor y, sb_tensor x);
 
 // These two take a few launches for many tensors. Where two types differ, they convert as sb_cast.

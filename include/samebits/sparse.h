@@ -1,5 +1,5 @@
-// Declares the ops on irregular data: sparse matrices, segments and groups. docs/sparse.md gives
-// their orders.
+// Declares the ops on irregular data: sparse matrices, segments and groups.
+// docs/reference/numerics.md gives their orders.
 //
 // Indices and offsets are SB_INT32 or SB_INT64, and stay on the device. Offsets must not fall, and
 // must lie from 0 to the length of the axis that they divide. A bad index or offset is never

@@ -1,4 +1,4 @@
-// Declares norms, distances, moments and histograms. docs/compound.md gives their orders.
+// Declares norms, distances, moments and histograms. docs/reference/numerics.md gives their orders.
 //
 // Float operands may have any float type. An op computes in float64 if its first output is float64,
 // and else in float32. A reduction's y has the shape of x with the axis dropped, or kept with size

@@ -1,5 +1,5 @@
 // A trace holds digests of a run's inputs, settings and tensors, for `samebits diff` to compare
-// with those of another run. docs/formats.md describes the file.
+// with those of another run. docs/reference/formats.md describes the file.
 #ifndef SAMEBITS_TRACE_H
 #define SAMEBITS_TRACE_H
 

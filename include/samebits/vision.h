@@ -11,7 +11,8 @@ typedef struct sb_convolution_options {
     int32_t stride[2], padding[2], dilation[2], groups;
 } sb_convolution_options;
 
-// Convolution and pooling also take float64 for all their floats, slowly: see docs/float64.md.
+// Convolution and pooling also take float64 for all their floats, slowly: see
+// docs/reference/numerics.md.
 
 // Returns the size of the output along one axis of a convolution or pooling, or 0 if no window
 // fits. shapes.h has whole shapes.

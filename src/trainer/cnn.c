@@ -1,5 +1,5 @@
 // --model cnn follows spaCy's ensemble text classifier: hashed embeddings, a maxout window encoder
-// and attention pooling, beside a bag of words. docs/training.md gives the layers.
+// and attention pooling, beside a bag of words. docs/guides/trainer.md gives the layers.
 #include "common/text.h"
 #include "trainer/layers.h"
 

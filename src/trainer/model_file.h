@@ -1,4 +1,5 @@
-// Reads and writes what models and checkpoints have in common. docs/formats.md describes both.
+// Reads and writes what models and checkpoints have in common. docs/reference/formats.md describes
+// both.
 #pragma once
 
 #include "common/tensor_file.h"

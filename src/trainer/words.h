@@ -1,4 +1,5 @@
-// Cuts text into words. Models store words, so this is part of their format: docs/training.md.
+// Cuts text into words. Models store words, so this is part of their format:
+// docs/guides/trainer.md.
 #pragma once
 
 #include "trainer/string_set.h"

@@ -26,17 +26,18 @@ def test_nothing_is_stale():
 def test_an_edit_of_a_generated_file_is_found_and_undone(tmp_path):
     for folder in ("scripts", "include", "src", "docs", "tests/data"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    page = tmp_path / "docs" / "coverage.md"
+    page = tmp_path / "docs" / "reference" / "coverage.md"
     original = page.read_text()
     page.write_text("edited")
     status, output = regenerate(tmp_path, "--check")
-    assert status == 1 and "docs/coverage.md is stale" in output and page.read_text() == "edited"
+    assert status == 1 and "coverage.md is stale" in output and page.read_text() == "edited"
     status, output = regenerate(tmp_path)
-    assert status == 0 and "wrote docs/coverage.md" in output and page.read_text() == original
+    assert status == 0 and "wrote docs/reference/coverage.md" in output
+    assert page.read_text() == original
 
 
 def test_the_reference_has_every_function():
-    page = (ROOT / "docs" / "c-reference.md").read_text()
+    page = (ROOT / "docs" / "reference" / "c.md").read_text()
     api = (ROOT / "tests" / "data" / "api.txt").read_text()
     names = set(re.findall(r"^SB_API .*?(sb_\w+)\(", api, re.M))
     assert names and not names - set(re.findall(r"sb_\w+", page))

@@ -90,7 +90,7 @@ def test_at_the_level_of_ops_the_module_and_the_line_are_named():
 def follow_the_tutorial(elsewhere):
     """What is to be the GPU's run is another implementation's. Returns the commands."""
     text = "".join(
-        re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+        re.findall(r"```console\n(.*?)```", (ROOT / "docs/getting-started.md").read_text(), re.S)
     )
     parts = re.findall(r"\$ (\w+=\w+ )?samebits (.*)\n([^$]*)", text)
     for assignment, command, shown in parts:

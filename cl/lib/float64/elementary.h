@@ -1,5 +1,6 @@
 // These are the elementary functions in float64. Every operation is part of the numerical contract,
-// and docs/float64.md has the error bounds. They select and do not branch, so that they vectorise.
+// and docs/reference/numerics.md has the error bounds. They select and do not branch, so that they
+// vectorise.
 #pragma once
 
 #include "constants.h"

@@ -1,5 +1,6 @@
 // Convolution in float64 along any number of axes, as one matrix multiplication for each tap. It
-// serves to check gradients, and is not meant to be quick. docs/float64.md has the order.
+// serves to check gradients, and is not meant to be quick. docs/reference/numerics.md has the
+// order.
 #include "ops/compose.h"
 #include "ops/conv/convolution.h"
 #include "schedule/elementwise/copy.h"

@@ -1,7 +1,8 @@
 // Max and average pooling along one, two or three axes.
 //
 // All the ops share one check and one geometry. Those for three axes have kernels of their own, as
-// they take more kinds of window, and add up an average in another order: see docs/layers.md.
+// they take more kinds of window, and add up an average in another order: see
+// docs/reference/numerics.md.
 #include "schedule/conv/pooling.h"
 #include "ops/compose.h"
 #include "ops/conv/geometry.h"

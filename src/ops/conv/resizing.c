@@ -1,4 +1,5 @@
-// Resizing with a filter whose weights are computed in float64. docs/layers.md has the order.
+// Resizing with a filter whose weights are computed in float64. docs/reference/numerics.md has the
+// order.
 #include "ops/compose.h"
 #include "ops/conv/geometry.h"
 #include "ops/conv/resampling.h"

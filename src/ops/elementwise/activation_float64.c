@@ -1,4 +1,5 @@
-// Activations and their gradients in float64, as formulas of other ops. See docs/float64.md.
+// Activations and their gradients in float64, as formulas of other ops. See
+// docs/reference/numerics.md.
 #include "ops/compose.h"
 
 #define SQRT_HALF 0x1.6a09e667f3bcdp-1

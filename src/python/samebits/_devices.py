@@ -12,7 +12,7 @@ _MOST_DEVICES = 256
 
 
 def _prepare_drivers() -> None:
-    """Binds each of PoCL's threads to a core, if the process has all cores. See docs/speed.md."""
+    """Binds each of PoCL's threads to a core, if the process has all cores."""
     limited = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & os.environ.keys()
     if not limited and len(os.sched_getaffinity(0)) == os.cpu_count():
         os.environ.setdefault("POCL_AFFINITY", "1")

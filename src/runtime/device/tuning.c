@@ -1,5 +1,5 @@
-// Reads and writes the tuning file of docs/formats.md. A file is used only if it is, byte for byte,
-// what this library would write for its values on this device and driver.
+// Reads and writes the tuning file of docs/reference/formats.md. A file is used only if it is, byte
+// for byte, what this library would write for its values on this device and driver.
 #include "io/files.h"
 #include "kernels.h"
 #include "runtime/device/context.h"

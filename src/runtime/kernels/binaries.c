@@ -1,5 +1,5 @@
-// Keeps compiled kernels on disk, as docs/formats.md describes. The cache only saves time, so
-// whatever goes wrong with it leads to a build from source.
+// Keeps compiled kernels on disk, as docs/reference/formats.md describes. The cache only saves
+// time, so whatever goes wrong with it leads to a build from source.
 #include "io/files.h"
 #include "runtime/kernels/program.h"
 

@@ -1,5 +1,5 @@
 // An OpenCL 1.2 driver for a GPU that is not there. NVIDIA's own compiler builds its programs, and
-// an interpreter runs their PTX. docs/platforms.md lists its environment variables.
+// an interpreter runs their PTX. docs/reference/platforms.md lists its environment variables.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120

@@ -70,7 +70,7 @@ static const double edges[] = {0.0,
                                -INFINITY,
                                NAN};
 
-// The bounds are those of docs/float64.md.
+// The bounds are those of docs/reference/numerics.md.
 static const struct {
     const char *name;
     sb_status (*op)(sb_context *, sb_tensor, sb_tensor);

@@ -1,4 +1,4 @@
-"""Puts spaCy's training and prediction on samebits. See docs/spacy.md."""
+"""Puts spaCy's training and prediction on samebits. See docs/guides/spacy.md."""
 
 import hashlib
 import traceback

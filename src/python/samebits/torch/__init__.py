@@ -1,4 +1,4 @@
-"""Puts a PyTorch program's floating-point arithmetic on samebits. See docs/pytorch.md."""
+"""Puts a PyTorch program's floating-point arithmetic on samebits. See docs/guides/pytorch.md."""
 
 import threading
 import warnings

@@ -38,5 +38,5 @@ def refusal(op: object, reason: Unsupported | str = "") -> NotCoveredError:
     subject = f"{op} {reason}".rstrip()
     return NotCoveredError(
         f"samebits does not cover {subject}, so its bits could differ between machines."
-        f"{users_line()} {advice}: docs/pytorch.md lists them."
+        f"{users_line()} {advice}: docs/guides/pytorch.md lists them."
     )

@@ -1,4 +1,4 @@
-"""Reads and writes traces of formats 2 and 3, which are gzipped JSON Lines. See docs/formats.md."""
+"""Reads and writes traces of formats 2 and 3: gzipped JSON Lines. See docs/reference/formats.md."""
 
 import gzip
 import json

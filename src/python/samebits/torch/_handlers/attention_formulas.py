@@ -1,6 +1,6 @@
 """Spells attention and its gradients out in ops that have all their derivatives.
 
-The steps are those of the library, as docs/layers.md gives them, so the result has its bits. All
+The steps are the library's, as in docs/reference/numerics.md, so the result has its bits. All
 weights [..., queries, keys] are in memory at once.
 """
 

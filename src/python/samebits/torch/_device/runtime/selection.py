@@ -22,7 +22,7 @@ def needs_cuda(subject: str) -> NotCoveredError:
     """Returns the error for a part of CUDA's interface that has no counterpart on the device."""
     return NotCoveredError(
         f"samebits does not cover {subject}, which needs CUDA itself. Requests for CUDA lead to "
-        "an OpenCL device: docs/pytorch.md says what works there."
+        "an OpenCL device: docs/guides/pytorch.md says what works there."
     )
 
 

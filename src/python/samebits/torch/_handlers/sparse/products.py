@@ -1,4 +1,4 @@
-"""Multiplies sparse matrices. docs/sparse.md gives the orders.
+"""Multiplies sparse matrices. docs/reference/numerics.md gives the orders.
 
 The library checks each index as it follows it, so a product with a dense operand need not wait for
 the device to do that.

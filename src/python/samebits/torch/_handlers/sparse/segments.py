@@ -1,4 +1,4 @@
-"""Reduces the segments of an axis. docs/sparse.md gives the orders."""
+"""Reduces the segments of an axis. docs/reference/numerics.md gives the orders."""
 
 import math
 
