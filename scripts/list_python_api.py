@@ -66,6 +66,8 @@ def module_lines(module_name: str) -> Iterator[str]:
     yield f"{module_name} is a module"
     if hasattr(module, "__path__") and importlib.util.find_spec(f"{module_name}.__main__"):
         yield f"{module_name} runs with python -m"
+    if hasattr(module, "__version__"):  # Its value changes with each release.
+        yield f"{module_name}.__version__ is a {type(module.__version__).__name__}"
     public = {f"{module_name}.{key}": getattr(module, key) for key in module.__all__}
     for name, value in public.items():
         if inspect.isclass(value) and issubclass(value, Enum):

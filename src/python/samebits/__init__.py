@@ -6,7 +6,7 @@
 import importlib
 from types import ModuleType
 
-from . import _numpy_threads  # noqa: F401
+from . import _library, _numpy_threads  # noqa: F401
 from ._context import device_info, memory_info, synchronize, trim_memory, use_device
 from .array import DeviceArray, astype, matmul, to_device
 from .axes import (
@@ -119,6 +119,9 @@ __all__ = [
     "sum", "synchronize", "take", "take_along_axis", "tanh", "to_device", "top_k", "trim_memory",
     "truncated_divide", "uniform", "use_device", "var", "where",
 ]  # fmt: skip
+
+# This is SB_VERSION of the C library. Asking for it loads no driver.
+__version__: str = _library.decoded(_library.function("sb_version")())
 
 
 def __getattr__(name: str) -> ModuleType:
