@@ -13,6 +13,8 @@ int command_verify(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_tune(int argc, char **argv);
+// Replaces this process with the command of that name in the Python package.
+int command_in_python(int argc, char **argv);
 
 // These are the exit statuses of verify, diff and run --expect.
 enum { EXIT_EQUAL = 0, EXIT_DIFFERENT = 1, EXIT_COULD_NOT_RUN = 2 };

@@ -39,6 +39,11 @@ static int dispatch(int argc, char **argv) {
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(argv[0], commands[i].name) == 0) {
             out_of_memory_status = commands[i].failure_status;
+            // Python, and the program that `run` starts, must inherit an unchanged environment.
+            if (commands[i].run != command_run && commands[i].run != command_in_python) {
+                pin_driver_threads();
+                compile_each_kernel_once();
+            }
             return commands[i].run(argc, argv);
         }
     }
@@ -74,11 +79,6 @@ int main(int argc, char **argv) {
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;
-    }
-    // The program that `run` starts must inherit an unchanged environment.
-    if (strcmp(argv[1], "run") != 0) {
-        pin_driver_threads();
-        compile_each_kernel_once();
     }
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {

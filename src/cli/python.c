@@ -46,14 +46,18 @@ int run_in_python(FILE *output, const char *const *arguments) {
     return EXIT_COULD_NOT_RUN;
 }
 
+int command_in_python(int argc, char **argv) {
+    (void)argc;
+    return exec_python((const char *const *)argv);
+}
+
 // The launcher waits for these signals, so they are blocked before any of its threads exists.
 int command_run(int argc, char **argv) {
-    (void)argc;
     static const int awaited[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(awaited); i++)
         sigaddset(&signals, awaited[i]);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    return exec_python((const char *const *)argv);
+    return command_in_python(argc, argv);
 }

@@ -1,20 +1,27 @@
-"""The samebits command. `run` lives in Python, and the other subcommands in the C program."""
+"""The samebits command. Some subcommands live in Python, and the others in the C program."""
 
 import os
 import signal
 import sys
 
 from ._driver import offer_installed_driver
-from ._library import prefix
+from ._run import commands
+from ._run.launcher.terminal import say
 
 
 def main() -> None:
     offer_installed_driver()
-    # The C program hands `run` to this variable's Python, and parts of `diff` too.
+    # The C program hands the commands that live in Python to this variable's interpreter.
     python = os.environ.setdefault("SAMEBITS_PYTHON", sys.executable)
-    if sys.argv[1:2] == ["run"] and python == sys.executable:
-        from ._run import commands
-
+    command = sys.argv[1] if sys.argv[1:] else None
+    try:
+        from ._library import prefix
+    except (ImportError, OSError) as error:  # The C program would not start either.
+        if command == "doctor":
+            commands.main()
+        say([str(error), "`samebits doctor` checks the installation, and names the remedy"])
+        sys.exit(commands.COULD_NOT_RUN)
+    if command in commands.COMMANDS and python == sys.executable:
         commands.main()
     # Python ignores these signals, and the C program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -1,45 +1,68 @@
-"""The commands that live in Python. `__main__.py` and src/cli/python.c start them."""
+"""Starts the commands that live in Python, for `__main__.py` and src/cli/python.c.
+
+Only the chosen command's module is imported. `doctor` must start where the C library does not load,
+so this module may not need it.
+"""
 
 import os
 import signal
 import sys
-import traceback
-from pathlib import Path
+from importlib import import_module
 from typing import NoReturn
 
 from .._numpy_threads import AWAITED_SIGNALS
-from ..errors import Error
-from . import conversion
-from .launcher import launch
-from .launcher.terminal import printable, say
-from .traces import comparison
-from .traces.records import Reader
+from .launcher.terminal import say
+
+COULD_NOT_RUN = 2
+
+# Each command has a module, and a function there that takes the arguments and returns the status.
+COMMANDS = {
+    "run": ("samebits._run.launcher.launch", "run"),
+    "show": ("samebits._run.show", "main"),
+    "doctor": ("samebits._doctor", "main"),
+}
+# The C program's `diff` calls these, with whichever arguments and options it passes on.
+_PARTS_OF_DIFF = {
+    "diff": ("samebits._run.diff", "main"),
+    "tensors": ("samebits._run.conversion", "print_tensors"),
+}
 
 
-def _run(arguments: list[str]) -> int:
-    # A file that took the number of a closed standard stream would get what is printed to that.
+def _occupy_closed_streams() -> None:
+    """A file that took the number of a closed standard stream would get what is printed to that."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
-    # The launcher waits for these signals, so all its threads must block them.
-    signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
+
+
+def _set_up_signals(command: str) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    return launch.run(arguments)
+    if command == "run":
+        # The launcher waits for these signals, so all its threads must block them.
+        signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
+    elif command in COMMANDS:
+        # A reader such as `head` may leave early, which ends a C program without a message too.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def _diff(paths: list[str]) -> int:
-    status, lines = comparison.diff(*(Reader(Path(path)) for path in paths))
-    print(*map(printable, lines), sep="\n", flush=True)
-    return status
+def _report(error: Exception) -> None:
+    """Prints a message for a failure that we foresee, and a traceback for any other."""
+    errors = sys.modules.get("samebits.errors")  # It is absent if the C library did not load.
+    if isinstance(error, OSError | MemoryError) or (errors and isinstance(error, errors.Error)):
+        say([str(error) or "out of memory"])
+    else:
+        sys.excepthook(type(error), error, error.__traceback__)
 
 
 def main() -> NoReturn:
-    commands = {"run": _run, "diff": _diff, "tensors": conversion.print_tensors}
+    command, *arguments = sys.argv[1:]
+    module, function = (COMMANDS | _PARTS_OF_DIFF)[command]
     try:
-        sys.exit(commands[sys.argv[1]](sys.argv[2:]))
-    except (Error, OSError, MemoryError) as error:
-        say([str(error) or "out of memory"])
-        sys.exit(comparison.COULD_NOT_RUN)
-    except Exception:  # Python's own status, 1, would say that something differs
-        traceback.print_exc()
-        sys.exit(comparison.COULD_NOT_RUN)
+        _occupy_closed_streams()
+        _set_up_signals(command)
+        sys.exit(getattr(import_module(module), function)(arguments))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except Exception as error:  # Python's own status, 1, would say that something differs.
+        _report(error)
+        sys.exit(COULD_NOT_RUN)
