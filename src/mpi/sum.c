@@ -1,6 +1,10 @@
 // Sums over MPI ranks in the pairwise order. Each rank owns a slice of the elements. It receives
 // that slice of every rank's pieces, finishes the pairwise tree on its device, and shares the
 // result. MPI only moves bytes.
+//
+// A piece is one of the largest aligned subtrees of a rank's terms. With B bytes in a term, N ranks
+// and p pieces, a rank sends (p + 1) B (N - 1) / N bytes. With k terms on a rank, p is at most
+// 2 log2(k) + 1. It is 1 when every rank has the same power of two, which equals a ring all-reduce.
 #include "status.h"
 
 #include <inttypes.h>

@@ -1,5 +1,13 @@
 // --model cnn follows spaCy's ensemble text classifier: hashed embeddings, a maxout window encoder
-// and attention pooling, beside a bag of words. docs/guides/trainer.md gives the layers.
+// and attention pooling, beside a bag of words. It is TextCatEnsemble.v2, in which a block is a
+// maxout of three pieces, layer norm and dropout.
+//
+// 1. A word, its first character, its last three and its shape each get a hashed embedding, and a
+//    block mixes them. An id is the first 64 bits of the feature's SHA-256, so there is no
+//    vocabulary.
+// 2. Each layer adds a block over the word and its two neighbours.
+// 3. Parametric attention pools the text, and one more block is added.
+// 4. A linear layer reads that vector, and the class scores of a hashed bag of words.
 #include "common/text.h"
 #include "trainer/layers.h"
 

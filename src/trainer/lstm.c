@@ -1,5 +1,6 @@
 // --model lstm is an embedding, an LSTM, and a linear layer on its last state. The parameters have
-// PyTorch's names, shapes and initial distributions.
+// PyTorch's names, shapes and initial distributions. Dropout acts on the embeddings, between
+// layers, and on the last state.
 #include "trainer/layers.h"
 
 typedef struct counted_word {

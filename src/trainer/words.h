@@ -1,5 +1,8 @@
-// Cuts text into words. Models store words, so this is part of their format:
-// docs/guides/trainer.md.
+// Cuts text into words. Models store words, so this is part of their format.
+//
+// Text is normalised (NFKC) and case-folded. A word is a run of letters, digits and marks, with
+// apostrophes inside it. In Han, kana, Thai, Lao, Khmer and Myanmar each character is a word.
+// Everything else separates words.
 #pragma once
 
 #include "trainer/string_set.h"
