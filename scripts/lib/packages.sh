@@ -7,7 +7,7 @@ local_root=$deps/root
 {
     build_packages=(gcc libc6-dev make cmake ocl-icd-opencl-dev pocl-opencl-icd
         libcsv-dev libjansson-dev nettle-dev libutf8proc-dev)
-    test_packages=(libcriterion-dev libmpfr-dev libclblast-dev)
+    test_packages=(libcriterion-dev libmpfr-dev libclblast-dev g++)
     # The digests of tests/data/programs.txt hold for these versions.
     peer_requirements=(torch==2.16.0 spacy==3.8.21 thinc==8.3.14 safetensors numpy cffi pytest pytest-xdist expecttest
         transformers==5.27.1 accelerate==1.16.0 peft==0.22.0 lightning==2.6.6 torchvision==0.29.2
