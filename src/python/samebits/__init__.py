@@ -6,103 +6,114 @@
 import importlib
 from types import ModuleType
 
-from . import _library, _numpy_threads  # noqa: F401
-from ._context import device_info, memory_info, synchronize, trim_memory, use_device
-from .array import DeviceArray, astype, matmul, to_device
-from .axes import (
-    all,
-    any,
-    argmax,
-    argmin,
-    argsort,
-    cumprod,
-    cumsum,
-    dot,
-    log_softmax,
-    max,
-    mean,
-    min,
-    norm,
-    prod,
-    softmax,
-    sort,
-    sum,
-    top_k,
-    var,
-)
-from .elementwise import (
-    abs,
-    add,
-    bitwise_and,
-    bitwise_not,
-    bitwise_or,
-    bitwise_xor,
-    cos,
-    divide,
-    elu,
-    equal,
-    erf,
-    exp,
-    expm1,
-    floor_divide,
-    fma,
-    fmod,
-    gelu,
-    gelu_tanh,
-    greater,
-    greater_equal,
-    left_shift,
-    less,
-    less_equal,
-    log,
-    log1p,
-    log2,
-    log10,
-    logical_and,
-    logical_not,
-    logical_or,
-    logical_xor,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    power,
-    relu,
-    remainder,
-    right_shift,
-    sigmoid,
-    silu,
-    sin,
-    sqrt,
-    subtract,
-    tanh,
-    truncated_divide,
-    where,
-)
-from .errors import (
-    ArgumentError,
-    BadIndexError,
-    Cause,
-    DeviceMemoryError,
-    DTypeError,
-    Error,
-    NotCoveredError,
-)
-from .indexing import index, index_put, put_along_axis, take_along_axis
-from .layers import (
-    attention,
-    convolution,
-    cross_entropy,
-    digest,
-    layer_norm,
-    linear,
-    rms_norm,
-    scatter_add,
-    take,
-)
-from .random import dropout, integers, normal, permutation, uniform
-from .trace import Trace
+from . import _numpy_threads  # noqa: F401
+
+# `samebits doctor` must start where the C library does not load, as without an OpenCL loader. There
+# the package imports, and `__getattr__` raises the error at the first use of a public name.
+try:
+    from . import _library
+except OSError:
+    pass
+else:
+    from ._context import device_info, memory_info, synchronize, trim_memory, use_device
+    from .array import DeviceArray, astype, matmul, to_device
+    from .axes import (
+        all,
+        any,
+        argmax,
+        argmin,
+        argsort,
+        cumprod,
+        cumsum,
+        dot,
+        log_softmax,
+        max,
+        mean,
+        min,
+        norm,
+        prod,
+        softmax,
+        sort,
+        sum,
+        top_k,
+        var,
+    )
+    from .elementwise import (
+        abs,
+        add,
+        bitwise_and,
+        bitwise_not,
+        bitwise_or,
+        bitwise_xor,
+        cos,
+        divide,
+        elu,
+        equal,
+        erf,
+        exp,
+        expm1,
+        floor_divide,
+        fma,
+        fmod,
+        gelu,
+        gelu_tanh,
+        greater,
+        greater_equal,
+        left_shift,
+        less,
+        less_equal,
+        log,
+        log1p,
+        log2,
+        log10,
+        logical_and,
+        logical_not,
+        logical_or,
+        logical_xor,
+        maximum,
+        minimum,
+        multiply,
+        negative,
+        not_equal,
+        power,
+        relu,
+        remainder,
+        right_shift,
+        sigmoid,
+        silu,
+        sin,
+        sqrt,
+        subtract,
+        tanh,
+        truncated_divide,
+        where,
+    )
+    from .errors import (
+        ArgumentError,
+        BadIndexError,
+        Cause,
+        DeviceMemoryError,
+        DTypeError,
+        Error,
+        NotCoveredError,
+    )
+    from .indexing import index, index_put, put_along_axis, take_along_axis
+    from .layers import (
+        attention,
+        convolution,
+        cross_entropy,
+        digest,
+        layer_norm,
+        linear,
+        rms_norm,
+        scatter_add,
+        take,
+    )
+    from .random import dropout, integers, normal, permutation, uniform
+    from .trace import Trace
+
+    # This is SB_VERSION of the C library. Asking for it loads no driver.
+    __version__: str = _library.decoded(_library.function("sb_version")())
 
 __all__ = [
     "ArgumentError", "BadIndexError", "Cause", "DTypeError", "DeviceArray", "DeviceMemoryError",
@@ -120,11 +131,10 @@ __all__ = [
     "truncated_divide", "uniform", "use_device", "var", "where",
 ]  # fmt: skip
 
-# This is SB_VERSION of the C library. Asking for it loads no driver.
-__version__: str = _library.decoded(_library.function("sb_version")())
-
 
 def __getattr__(name: str) -> ModuleType:
     if name in ("torch", "spacy"):
         return importlib.import_module(f".{name}", __name__)
+    if name in __all__:
+        importlib.import_module("._library", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
