@@ -67,9 +67,11 @@ def parsed(module: str) -> ast.Module:
 
 def definition(package: str, module: str, name: str) -> ast.FunctionDef | ast.ClassDef:
     """Finds a name in the source text, so that this script needs neither PyTorch nor spaCy."""
-    for node in parsed(module).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
-            return node
+    tree = parsed(module)
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement.name == name:
+            return statement
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
             return definition(package, f"{package}.{node.module}", name)
     sys.exit(f"{module} does not define {name}")
