@@ -1,5 +1,7 @@
 #include "common/options.h"
 
+#include "common/suggestion.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -23,16 +25,19 @@ static const char *choice_at(const char *choices, int index, size_t *length) {
     return choices;
 }
 
-static bool parse_choice(const option *o, const char *text) {
+bool parse_choice(int *index, const char *subject, const char *text, const char *choices) {
     size_t length = 0;
     const char *choice = NULL;
-    for (int i = 0; (choice = choice_at(o->hint, i, &length)); i++) {
+    for (int i = 0; (choice = choice_at(choices, i, &length)); i++) {
         if (strlen(text) == length && strncmp(text, choice, length) == 0) {
-            *(int *)o->value = i;
+            *index = i;
             return true;
         }
     }
-    return fail("--%s is \"%s\", and must be one of %s", o->name, text, o->hint);
+    char *hint = suggestion(text, choices);
+    note("%s is \"%s\", and must be one of %s%s", subject, text, choices, hint);
+    free(hint);
+    return false;
 }
 
 bool parse_option_value(const option *o, const char *text) {
@@ -45,8 +50,11 @@ bool parse_option_value(const option *o, const char *text) {
     case OPTION_TEXT:
         *(const char **)o->value = text;
         return *text || fail("--%s is empty", o->name);
-    case OPTION_CHOICE:
-        return parse_choice(o, text);
+    case OPTION_CHOICE: {
+        char subject[64];
+        snprintf(subject, sizeof subject, "--%s", o->name);
+        return parse_choice(o->value, subject, text, o->hint);
+    }
     case OPTION_COUNT:
         if (!parse_unsigned(&whole, text) || whole < (uint64_t)o->lowest ||
             whole > (uint64_t)o->highest)
@@ -106,17 +114,38 @@ char *option_value_text(const option *o) {
     }
 }
 
+// src/cli/completion reads this layout, which is also that of Python's argparse.
 static void print_help(const command_line *line) {
-    printf("usage: samebits %s\n\n%s\n\n", line->usage, line->description);
+    enum { HELP_COLUMN = 28, LEAST_GAP = 2 };
+    printf("usage: samebits %s\n\n%s\n\noptions:\n", line->usage, line->description);
+    printf("%-*sshow this help message and exit\n", HELP_COLUMN, "  -h, --help");
     for (size_t i = 0; i < line->option_count; i++) {
         const option *o = &line->options[i];
-        int width = printf("  --%s %s", o->name, o->hint ? o->hint : "");
-        printf("%*s%s", width < 28 ? 28 - width : 1, "", o->help);
+        const int width = printf("  --%s%s%s", o->name, o->hint ? " " : "", o->hint ? o->hint : "");
+        if (width + LEAST_GAP > HELP_COLUMN)
+            printf("\n%*s%s", HELP_COLUMN, "", o->help);
+        else
+            printf("%*s%s", HELP_COLUMN - width, "", o->help);
         if (o->initial)
             printf(" (default: %s)", o->initial);
         printf("\n");
     }
-    printf("%sexample:\n  samebits %s\n", line->option_count ? "\n" : "", line->example);
+    printf("\nexample:\n  samebits %s\n", line->example);
+}
+
+static void report_unknown_option(const command_line *line, const char *command, const char *word) {
+    buffer known = {0};
+    buffer_printf(&known, "--help");
+    for (size_t i = 0; i < line->option_count; i++)
+        buffer_printf(&known, "|--%s", line->options[i].name);
+    char *name = copy_text(word, strcspn(word, "=")), *hint = suggestion(name, known.bytes);
+    if (*hint)
+        note("%s has no option %s%s", command, name, hint);
+    else
+        note("%s has no option %s; see samebits help %s", command, name, command);
+    free(hint);
+    free(name);
+    buffer_free(&known);
 }
 
 // Takes --name, --name VALUE or --name=VALUE at argv[*at], and leaves *at on its last word.
@@ -135,7 +164,8 @@ static bool take_option(const command_line *line, int argc, char **argv, int *at
             return fail("--%s needs a value", o->name);
         return parse_option_value(o, equals ? equals + 1 : argv[++*at]);
     }
-    return fail("%s has no option %s; see samebits %s --help", argv[0], word, argv[0]);
+    report_unknown_option(line, argv[0], word);
+    return false;
 }
 
 int parse_command_line(const command_line *line, int argc, char **argv) {

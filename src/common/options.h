@@ -21,7 +21,7 @@ typedef struct option {
     const char *name; // without the dashes
     option_type type;
     void *value;
-    const char *hint;    // stands for the value in the help
+    const char *hint;    // stands for the value in the help, and guides the shell's completion
     const char *initial; // parsed like a user's value
     const char *help;
     int64_t lowest, highest;
@@ -43,11 +43,13 @@ enum { KEEP_GOING = -1, EXIT_USAGE = 2 };
 // argv[0] is the command's name. Returns KEEP_GOING, or the exit status after help or an error.
 int parse_command_line(const command_line *line, int argc, char **argv);
 
+// Finds `text` among choices such as "a|b|c". `subject` names it in the message if it is not there.
+bool parse_choice(int *index, const char *subject, const char *text, const char *choices);
 bool parse_option_value(const option *o, const char *text);
 // Returns the one spelling of the value that parse_option_value reads back exactly. Free it.
 char *option_value_text(const option *o);
 
 // clang-format off
-#define DEVICE_OPTION(variable) {"device", OPTION_TEXT, &(variable), "D", NULL, \
-    "index or part of a name (default: SAMEBITS_DEVICE, else the best)"}
+#define DEVICE_OPTION(variable) {"device", OPTION_TEXT, &(variable), "cpu|gpu|INDEX|NAME", NULL, \
+    "the device; part of a name is enough (default: SAMEBITS_DEVICE, else the best)"}
 // clang-format on
