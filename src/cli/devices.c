@@ -1,5 +1,6 @@
 // samebits devices lists and probes the OpenCL devices.
 #include "cli/commands.h"
+#include "common/progress.h"
 
 static void print_device(size_t index, const sb_device_info *device, const json_t *about) {
     const char *arithmetic = text_member(about, "arithmetic");
@@ -37,6 +38,7 @@ int command_devices(int argc, char **argv) {
     int status = parse_command_line(&line, argc, argv);
     if (status != KEEP_GOING)
         return status;
+    start_progress();
     size_t count = 0;
     sb_device_info *devices = list_devices(&count);
     if (!devices)

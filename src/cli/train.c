@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/progress.h"
 #include "trainer/output_files.h"
 #include "trainer/trainer.h"
 
@@ -47,14 +48,18 @@ static bool is_first_rank(const trainer *t) {
     return t->settings->ranks.rank == 0;
 }
 
-// On a terminal one line is redrawn; in a log there is a line now and then.
-static void show_progress(const trainer *t, double *last_shown) {
-    bool terminal = isatty(STDERR_FILENO);
-    if (!is_first_rank(t) || seconds_now() - *last_shown < (terminal ? 0.1 : 5))
+// A terminal has the status line, and a log gets a line now and then.
+static void report_step(const trainer *t, double *last_logged) {
+    static const char format[] = "step %" PRId64 "/%" PRId64 "  loss %.4f%s";
+    if (!is_first_rank(t))
         return;
-    *last_shown = seconds_now();
-    fprintf(stderr, "step %" PRId64 "/%" PRId64 "  loss %.4f%s", t->steps, trainer_last_step(t),
-            t->epoch.loss / (double)t->epoch.rows, terminal ? "\x1b[K\r" : "\n");
+    const double loss = t->epoch.loss / (double)t->epoch.rows;
+    show_progress(format, t->steps, trainer_last_step(t), loss, "");
+    if (seconds_now() - *last_logged < 5)
+        return;
+    *last_logged = seconds_now();
+    if (!isatty(STDERR_FILENO))
+        fprintf(stderr, format, t->steps, trainer_last_step(t), loss, "\n");
 }
 
 static void print_tally(const trainer *t, const char *prefix, const tally *sums) {
@@ -64,8 +69,6 @@ static void print_tally(const trainer *t, const char *prefix, const tally *sums)
 }
 
 static void print_epoch(const trainer *t, const tally *valid) {
-    if (isatty(STDERR_FILENO))
-        fputs("\x1b[K", stderr);
     printf("epoch %" PRId64 "  step %" PRId64, (t->steps - 1) / trainer_steps_per_epoch(t) + 1,
            t->steps);
     print_tally(t, "", &t->epoch);
@@ -100,18 +103,19 @@ static bool save_progress(const trainer *t) {
 
 static bool run_steps(trainer *t) {
     int64_t every = t->settings->checkpoint_every;
-    double last_shown = -60;
+    double last_logged = -60;
     while (!is_done(t) && !must_stop()) {
         row_list batch;
         if (!trainer_next_batch(t, &batch) || !trainer_step(t, batch, &t->epoch))
             return false;
-        show_progress(t, &last_shown);
+        report_step(t, &last_logged);
         if ((t->steps % trainer_steps_per_epoch(t) == 0 || t->steps == trainer_last_step(t)) &&
             !report_epoch(t))
             return false;
         if (is_first_rank(t) && every && t->steps % every == 0 && !is_done(t) && !save_progress(t))
             return false;
     }
+    clear_progress();
     if (!is_first_rank(t))
         return is_done(t);
     if (t->settings->out && !save_progress(t))

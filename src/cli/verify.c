@@ -1,17 +1,25 @@
 // samebits verify checks devices against the golden digests. It builds the JSON report first, and
 // prints the table from that.
 #include "cli/commands.h"
+#include "common/progress.h"
 #include "conformance/harness.h"
-
-#include <unistd.h>
 
 enum { PROBLEMS_SHOWN = 10 };
 
 static const char *const verdict_names[] = {"equal", "different", "could not run"};
 
+// These cases need few kernels, and still meet subnormals, special values, division, fused
+// multiply-adds and the orders of sums.
+static const char *const brief_cases[] = {"divide/70/option1/subnormal",
+                                          "exp/9x67/special",
+                                          "sum/3x75x1",
+                                          "matmul/7x17x15",
+                                          "softmax/2x77x1",
+                                          "adam/3x37x2"};
+
 typedef struct verify_options {
     const char *device, *only;
-    bool as_json, quick;
+    bool as_json, quick, brief;
 } verify_options;
 
 // A difference outweighs a failure to run.
@@ -19,10 +27,20 @@ static sb_verdict worse(sb_verdict a, sb_verdict b) {
     return a == SB_DIFFERENT || b == SB_EQUAL ? a : b;
 }
 
+static bool is_brief(const sb_case *spec) {
+    sb_problem problem;
+    sb_problem_describe(&problem, spec);
+    for (size_t i = 0; i < COUNT_OF(brief_cases); i++)
+        if (strcmp(problem.name, brief_cases[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool is_chosen(const verify_options *options, const sb_family *family, const sb_case *spec) {
     bool named = !options->only || strcmp(options->only, family->name) == 0 ||
                  strcmp(options->only, spec->op->name) == 0;
-    return named && !(options->quick && (spec->flags & SB_LARGE));
+    return named && !(options->quick && (spec->flags & SB_LARGE)) &&
+           (!options->brief || is_brief(spec));
 }
 
 static size_t count_chosen(const verify_options *options, const sb_family *family) {
@@ -42,21 +60,20 @@ static size_t count_all_chosen(const verify_options *options) {
 // There is an outcome for each chosen case. Only those that are equal so far are replaced.
 static void run_cases(sb_outcome *outcome, sb_context *context, sb_layout layout,
                       const verify_options *options) {
-    const bool shows_progress = isatty(STDERR_FILENO);
+    const size_t count = count_all_chosen(options);
+    size_t number = 0;
     for (const sb_family *const *family = sb_families; *family; family++) {
         for (size_t i = 0; i < (*family)->count; i++) {
             const sb_case *spec = &(*family)->cases[i];
             if (!is_chosen(options, *family, spec))
                 continue;
-            if (shows_progress)
-                fprintf(stderr, "checking %s\x1b[K\r", (*family)->name);
+            show_progress("pass %d of 2, case %zu of %zu: %s", layout == SB_LAYOUT_DENSE ? 1 : 2,
+                          ++number, count, (*family)->name);
             if (outcome->verdict == SB_EQUAL)
                 *outcome = sb_verify_case(context, spec, layout);
             outcome++;
         }
     }
-    if (shows_progress)
-        fputs("\x1b[K", stderr);
 }
 
 static sb_verdict report_family(json_t *device, const sb_outcome *outcome, const sb_family *family,
@@ -209,6 +226,7 @@ int command_verify(int argc, char **argv) {
         {"json", OPTION_FLAG, &o.as_json, NULL, NULL,
          "print a report that samebits diff can compare"},
         {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only"},
+        {"brief", OPTION_FLAG, &o.brief, NULL, NULL, "a few small cases, which take seconds"},
         {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
     };
     const command_line line = {
@@ -223,17 +241,22 @@ int command_verify(int argc, char **argv) {
         return status;
     if (count_all_chosen(&o) == 0) {
         note("--only is \"%s\", and no family or op %shas that name", o.only,
-             o.quick ? "with small cases " : "");
+             o.brief   ? "of --brief "
+             : o.quick ? "with small cases "
+                       : "");
         return EXIT_USAGE;
     }
 
     json_t *devices = checked(json_array());
+    start_progress();
     sb_verdict verdict = verify_devices(devices, &o);
+    clear_progress();
     if (o.as_json) {
-        json_t *report = checked(json_pack(
-            "{ss si si ss sb ss sO}", "format", VERIFY_FORMAT, "format_version",
-            VERIFY_FORMAT_VERSION, "numerics_version", sb_numerics_version(), "library_version",
-            sb_version(), "quick", o.quick, "verdict", verdict_names[verdict], "devices", devices));
+        json_t *report =
+            checked(json_pack("{ss si si ss sb ss sO}", "format", VERIFY_FORMAT, "format_version",
+                              VERIFY_FORMAT_VERSION, "numerics_version", sb_numerics_version(),
+                              "library_version", sb_version(), "quick", o.quick || o.brief,
+                              "verdict", verdict_names[verdict], "devices", devices));
         print_json(report);
         json_decref(report);
     } else if (json_array_size(devices) > 0) {

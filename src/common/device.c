@@ -1,6 +1,8 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
 #include "common/device.h"
 
+#include "common/progress.h"
+
 #include <sched.h>
 #include <unistd.h>
 
@@ -34,6 +36,7 @@ sb_device_info *list_devices(size_t *count) {
 }
 
 sb_context *open_device(const char *selector) {
+    start_progress();
     sb_context *context = NULL;
     sb_error error;
     if (sb_context_open(&context, selector, &error) != SB_OK)

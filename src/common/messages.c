@@ -1,5 +1,7 @@
 #include "common/messages.h"
 
+#include "common/progress.h"
+
 #include <utf8proc.h>
 
 static bool steers_terminal(int32_t c) {
@@ -35,6 +37,7 @@ void print_line(FILE *stream, const char *format, ...) {
 }
 
 void note(const char *format, ...) {
+    clear_progress();
     va_list arguments;
     va_start(arguments, format);
     print_safely(stderr, "samebits: ", format, arguments);

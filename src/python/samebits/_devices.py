@@ -4,6 +4,7 @@ import os
 import warnings
 from typing import Any
 
+from . import _progress
 from ._driver import offer_installed_driver
 from ._library import c_type, decoded, ffi, function, lib, new
 from .errors import Error, of_status
@@ -29,6 +30,7 @@ def created(name: str, *arguments: object) -> Any:
 
 def open_device(selector: str | None) -> Any:
     _prepare_drivers()
+    _progress.start()
     return created("sb_context_open", ffi.NULL if selector is None else selector.encode())
 
 

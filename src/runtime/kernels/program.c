@@ -2,7 +2,9 @@
 #include "runtime/kernels/program.h"
 
 #include "kernels.h"
+#include "runtime/progress.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +101,13 @@ static cl_program load(sb_context *context, const sb_program *source, const char
     return code == CL_SUCCESS ? program : NULL;
 }
 
+static void report_compilation(const sb_kernel *kernel) {
+    static atomic_int count;
+    char text[SB_MAX_PROGRESS_TEXT];
+    snprintf(text, sizeof text, "compiling kernel %d: %s", ++count, kernel->name);
+    sb_report_progress(SB_TOPIC_COMPILER, text);
+}
+
 // Returns the driver's code. *program is set even if the build fails, for its log.
 static cl_int compile(sb_context *context, cl_program *program, const sb_kernel *kernel,
                       const char *options) {
@@ -137,6 +146,7 @@ static sb_status build(sb_context *context, cl_program *program, const sb_varian
     if (*program)
         return check_ptx(context, *program, kernel->name);
 
+    report_compilation(kernel);
     cl_int code = compile(context, program, kernel, options);
     if (code == CL_BUILD_PROGRAM_FAILURE && context->declares_built_ins) {
         // This may be a version of PoCL whose headers are arranged in another way, or whose
@@ -145,14 +155,18 @@ static sb_status build(sb_context *context, cl_program *program, const sb_varian
         clReleaseProgram(*program);
         return build(context, program, variant);
     }
-    if (code != CL_SUCCESS)
-        return *program ? report_build_failure(context, *program, kernel->name, code)
-                        : sb_error_opencl(&context->error, "clCreateProgramWithSource", code);
-    sb_status status = check_ptx(context, *program, kernel->name);
+    sb_status status = SB_OK;
+    if (code == CL_SUCCESS)
+        status = check_ptx(context, *program, kernel->name);
+    else if (*program)
+        status = report_build_failure(context, *program, kernel->name, code);
+    else
+        status = sb_error_opencl(&context->error, "clCreateProgramWithSource", code);
     if (status == SB_OK && may_cache) {
         sb_binary_store(context, kernel->program, options, *program);
         sb_workers_compile(context, kernel, options);
     }
+    sb_report_progress(SB_TOPIC_COMPILER, "");
     return status;
 }
 

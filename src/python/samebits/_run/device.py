@@ -3,6 +3,7 @@
 import os
 import sys
 
+from .. import _progress
 from .._context import CONTEXT, Context
 from .._devices import has_cpu_beside_gpu
 from .._placement import PLACEMENT
@@ -35,6 +36,7 @@ def _lines_on_device() -> list[str]:
 def find_device() -> list[str]:
     """Returns the device's name, and then any notes. It opens the device in a child, so that the
     launcher holds none of a GPU's memory. Call it before any thread starts."""
+    _progress.start()
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         status = 1
@@ -50,6 +52,9 @@ def find_device() -> list[str]:
     os.close(writer)
     with open(reader, encoding="utf-8") as pipe:
         text = pipe.read()
+    _progress.clear()
     if os.waitpid(child, 0)[1]:
-        raise Error(text or "the OpenCL driver crashed while the device was opened")
+        raise Error(
+            text or "the OpenCL driver crashed while the device was opened; run samebits doctor"
+        )
     return text.split("\n")
