@@ -2,7 +2,7 @@
 
 tests/data/released.txt names each released state of a record by its git blob, so regenerating the
 record cannot change what it is compared with. Only an upgrade step in CHANGELOG.md allows a change;
-see docs/promises.md. Exits with 77, which scripts/test counts as skipped, if a record has
+see docs/contributing.md. Exits with 77, which scripts/test counts as skipped, if a record has
 changed and there is no git history to compare it with.
 """
 

@@ -1,6 +1,7 @@
 """Prints the Python package's public API, a fact a line. Usage: list_python_api.py [MODULE...]
 
 A new name or a new optional argument only adds lines. Any other change also takes one away.
+Type annotations, and the attributes that a constructor sets, are not recorded.
 """
 
 import importlib

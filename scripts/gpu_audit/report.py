@@ -1,4 +1,14 @@
-"""Judges spills, and prints the figures of the hot kernels."""
+"""Judges spills, and prints these figures for each variant in tests/data/hot_kernels.txt.
+
+`group` counts the work-items of a group, and `lanes` those that share an instruction. `registers`
+counts a work-item's 32-bit registers, or on Intel the 32-byte registers of all its lanes together.
+`spilled` is the bytes of a work-item's private memory that are not in registers.
+
+The next columns count instructions in the machine code, however often they run. Loads and stores
+include local memory, and an FMA on gfx90a may do two at once. `FMA in k loop` is the share of FMAs
+in the longest and the shortest iteration of a matmul's main loop. The shortest skips every load
+that has a condition.
+"""
 
 from collections.abc import Sequence
 

@@ -21,20 +21,53 @@ using_pocl() {
 set_up_pocl5() { need_conda pocl5 'pocl=5.0'; }
 on_pocl5() { OCL_ICD_VENDORS=$deps/conda/pocl5/etc/OpenCL/vendors/pocl.icd "$build/samebits" "$@"; }
 
+# PoCL 7.1 miscompiles the branches after a loop with barriers that may run zero times. Give such a
+# loop a constant number of iterations, or let it run at least once.
 pocl7_icd=$deps/conda/pocl7/etc/OpenCL/vendors/pocl.icd
 set_up_pocl7() { need_conda pocl7 'pocl=7.1'; }
 on_pocl7() { OCL_ICD_VENDORS=$pocl7_icd "$build/samebits" "$@"; }
 
+# Intel's runtime reorders a scalar sum that lacks IN_ORDER, but only on some CPUs, so that is left
+# to the audit. It does not load into a process that already has Debian's C++ library, such as
+# Python with NumPy, unless the one from its own folder is in LD_PRELOAD.
 intel_icd=$deps/conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd
 set_up_intel() { need_conda intel intel-opencl-rt; }
 on_intel() { OCL_ICD_VENDORS=$intel_icd "$build/samebits" "$@"; }
 
+# Rusticl 22.3 has these faults, which kernels must avoid:
+# - llvmpipe leaves all loops after 65,535 iterations in total. Give the launch an honest estimate.
+# - It miscompares a negative int that is widened to long with a constant. Keep such counts int.
+# - It gives -0 for the +0 in a choice between the constants -1 and +0, even as integers. Choose
+#   between the products instead.
+# - It misreads a private struct whose initialiser is all constants, and not all zero. Use macros
+#   or run-time values.
+# - It misreads a struct through a pointer to another type. Use an array of the members.
+# - It does not count the padding at the end of a struct. The build refuses padding in cl/args.
+# - It ends an outer loop early if an inner `while` searches for a set bit. Use clz.
+# - It gives smaller(size, count - i * size) the value of the next i if count is an int. Use a long.
+# - It crashes on a loop hint before a `do`. Use BEFORE_DO.
+# - It inlines every call, and takes minutes over a kernel with many float64 functions. Use
+#   sb_for_float64_operation.
 set_up_rusticl() { need_packages mesa-opencl-icd; }
 on_rusticl() { RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=$(debian_icd rusticl) "$build/samebits" "$@"; }
 
 # Fails on any finding. Oclgrind keeps the state of a released buffer for the next one, so the shim
 # keeps buffers alive. It computes optimised vector code wrongly, and its check for uninitialised
-# values crashes on vector shuffles: with SAMEBITS_LANES set, both are left out.
+# values crashes on vector shuffles: with SAMEBITS_LANES set, both are left out. It takes all that
+# lies beyond a partial write for uninitialised, so the shim widens writes, and an uninitialised
+# read from a buffer that an upload has partly filled goes unseen.
+#
+# Oclgrind 21.10 also has these faults, which kernels must avoid:
+# - It cannot check the `freeze` that LLVM emits for a / beside a %. Use split_index.
+# - It crashes on shuffles with undefined lanes. Compute with vec4, and not with float4.
+# - It lacks the funnel shift that LLVM makes of a << n joined with b >> (32 - n). Split the bits
+#   in another way.
+# - It lacks the saturating subtraction that LLVM makes of a < b ? b - a : 0. Use `smaller`.
+# - It takes the wrong branch of a switch that LLVM has narrowed to four bits. Use type_kind, and
+#   not a chain of comparisons of a type.
+# - It fails on some structs that are passed or returned by value. Pass their members.
+# - It reports the store of a vector that was made from scalars as uninitialised. Use STORE_VECTOR.
+# - Like NVIDIA's compiler, it ignores -w and prints a count of warnings.
 set_up_oclgrind() { need_packages oclgrind; }
 on_oclgrind() {
     local log status=0 checks=(--check-api --data-races --uniform-writes)
@@ -56,6 +89,7 @@ on_oclgrind() {
 }
 
 # The emulated GPU interprets the PTX of NVIDIA's compiler. with_nvidia COMMAND... runs any program there.
+# The compiler comes from Debian's non-free component, so it is only unpacked, and never shipped.
 nvidia_compiler() { realpath -e "$deps"/debian/nvidia/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4; }
 set_up_nvidia() { need_unpacked nvidia non-free libnvidia-nvvm4; }
 with_nvidia() {

@@ -1,4 +1,4 @@
-# The emulated GPU of docs/reference/platforms.md: an OpenCL driver, and the PTX interpreter under it.
+# The emulated GPU that driver/driver.h describes: an OpenCL driver, and the PTX interpreter under it.
 file(GLOB interpreter_sources CONFIGURE_DEPENDS ptx/*.c)
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 add_library(emulated_gpu MODULE support.c ${interpreter_sources} ${driver_sources})

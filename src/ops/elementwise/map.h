@@ -1,4 +1,15 @@
 // The one entry of the element-wise ops. It checks the operands, and picks a kernel by type.
+//
+// An op names only the kernels that it has:
+// - For float32, write a MAP function. If it has parameters that are not tensors, add a struct
+//   NAME_scalars to cl/args/elementwise.h, and write the op as sb_affine is written.
+// - For float64, add F64_NAME to its run in cl/args/float64.h: for arithmetic, before
+//   F64_TRUNCATED_REMAINDER. Add its case to cl/elementwise/arithmetic_float64.cl, or for a
+//   function to cl/lib/float64/operations.h. Its reference goes into arithmetic_float64.c,
+//   elementary_float64.c or special.c of src/conformance/elementwise.
+// - For integers, bools or the bits of any type, write a typed MAP function like map_select. Only
+//   that kind of kernel keeps the bits of a NaN in every float type. Its reference is an
+//   sb_case_op, like that of copy_typed.
 #pragma once
 
 #include "schedule/elementwise/map.h"

@@ -1,5 +1,24 @@
 // An OpenCL 1.2 driver for a GPU that is not there. NVIDIA's own compiler builds its programs, and
-// an interpreter runs their PTX. docs/reference/platforms.md lists its environment variables.
+// an interpreter runs their PTX for sm_86, a warp at a time. To run a program on it:
+//
+//     scripts/test nvidia -R emulator      # builds it, and unpacks the compiler
+//     scripts/lib/check with_nvidia build/samebits verify
+//
+// As on the GPU, work-item numbers and the global offset have 32 bits, arithmetic gives the one NaN
+// 0x7fffffff, buffers are copies, and a program's binary is its PTX. ptx/ptx.h and queue.c say
+// where it is stricter. It does not run NVIDIA's assembler, or two warps at once. The compiler's
+// entry point is undocumented, and the options that a real driver adds are reconstructed.
+//
+// Each of its environment variables starts with EMULATED_GPU_:
+//
+//     COMPILER, CACHE  name NVIDIA's library and a folder for its PTX; with_nvidia sets both
+//     VENDOR           amd or intel reports that vendor's names and limits, with NVIDIA's compiler
+//     EDGE_GROUPS=N    runs only the first and the last N work-groups of each launch, which makes
+//                      a launch of billions of work-items quick
+//     IDLE             poses as an H100, and runs no kernel but the probes; results read as zeros,
+//                      and a single bool as true
+//     LOG=FILE         gets a line for each context, launch, flush, wait and transfer
+//     RECORD=FOLDER    gets the source, options, kernels and group sizes of all that is launched
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
