@@ -33,7 +33,6 @@ def report(
     baseline: str,
     pairs: Sequence[tuple[float, float]],
     unit: str = "ms",
-    **more: float,
 ) -> float:
     """A pair is a round's cost on each side, in seconds or in `unit`. Returns the ratio."""
     ratios = [theirs / ours for ours, theirs in pairs]
@@ -43,7 +42,7 @@ def report(
     if options.as_json:
         row = {"name": name, "baseline": baseline, "ratio": ratio, "spread": [low, high]}
         costs = {"cost": ours, "baseline_cost": theirs, "unit": unit}
-        print(json.dumps(row | costs | more), flush=True)
+        print(json.dumps(row | costs), flush=True)
     else:
         figures = f"{ratio:6.2f}x ({low:.2f} to {high:.2f})  {ours:.4g} against {theirs:.4g} {unit}"
         print(f"{name:30} {baseline:16} {figures}", flush=True)

@@ -24,13 +24,10 @@ Work = Callable[[], list[sb.DeviceArray]]
 
 @dataclass
 class Case:
-    """Each side returns its results. `moved` is the bytes that the op must move, and `flop` its
-    arithmetic."""
+    """Each side returns its results."""
 
     ours: Work
     baseline: Callable[[], list[Tensor]]
-    moved: int = 0
-    flop: int = 0
     tolerance: float = 1e-4
 
 
@@ -89,5 +86,5 @@ def run_cases(options: Options, cases: Iterable[Named], rounds: int = ROUNDS) ->
         check(name, case)
         sides = (case.ours, sb.synchronize), (case.baseline, getattr(torch, DEVICE).synchronize)
         pairs = [(time_one(*sides[0]), time_one(*sides[1])) for _ in range(rounds)]
-        ratios[name] = report(options, name, "PyTorch", pairs, bytes=case.moved, flop=case.flop)
+        ratios[name] = report(options, name, "PyTorch", pairs)
     return ratios

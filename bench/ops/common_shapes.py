@@ -20,10 +20,10 @@ def reduction(name: str, axis: int | None = None) -> Case:
     if name == "dot":
         b, tb = operand(8192, 8192, seed=1)
         dot = op("sb_dot", y, x, b, ALL_AXES)
-        return Case(dot, lambda: [tx.view(-1) @ tb.view(-1)], 8 * x.size, tolerance=0.02)
+        return Case(dot, lambda: [tx.view(-1) @ tb.view(-1)], tolerance=0.02)
     baseline = torch.sum if name == "sum" else torch.linalg.vector_norm
     ours = op(f"sb_{name}", y, x, ALL_AXES if axis is None else axis)
-    return Case(ours, lambda: [baseline(tx, dim=axis, out=ty)], 4 * x.size, tolerance=0.02)
+    return Case(ours, lambda: [baseline(tx, dim=axis, out=ty)], tolerance=0.02)
 
 
 def scatter(kind: str) -> Case:
@@ -32,20 +32,20 @@ def scatter(kind: str) -> Case:
     host = np.random.default_rng(0).choice(5000, 200_000, p=weights / weights.sum())
     indices, t_indices = on_both(host)
     ours = op("sb_scatter_add", table, indices, rows, IGNORE_NOTHING)
-    return Case(ours, lambda: [t_table.index_add_(0, t_indices, t_rows)], 4 * rows.size)
+    return Case(ours, lambda: [t_table.index_add_(0, t_indices, t_rows)])
 
 
 def elementwise(name: str) -> Case:
     (x, tx), (y, ty) = operand(4096, 1024), operand(4096, 1024)
     axis = [-1] if name == "softmax" else []
     baseline = partial(getattr(torch, name), tx, *axis, out=ty)
-    return Case(op(f"sb_{name}", y, x, *axis), lambda: [baseline()], 8 * x.size)
+    return Case(op(f"sb_{name}", y, x, *axis), lambda: [baseline()])
 
 
 def layer_norm() -> Case:
     (x, tx), (y, _), (w, tw) = operand(4096, 1024), operand(4096, 1024), operand(1024)
     ours = op("sb_layer_norm", y, x, w, w, 1e-5)
-    return Case(ours, lambda: [F.layer_norm(tx, (1024,), tw, tw)], 8 * x.size)
+    return Case(ours, lambda: [F.layer_norm(tx, (1024,), tw, tw)])
 
 
 def adam() -> Case:
@@ -53,13 +53,13 @@ def adam() -> Case:
     moments = [sb.to_device(np.zeros(w.shape, np.float32)) for _ in range(2)]
     optimizer = torch.optim.Adam([tw], fused=True)
     ours = op("sb_adam", w, *moments, g, Ref("sb_adam_settings", 1e-3, 0.9, 0.999, 1e-8), 1)
-    return Case(ours, lambda: [optimizer.step() or tw], 28 * w.size)
+    return Case(ours, lambda: [optimizer.step() or tw])
 
 
 def random_samples(name: str) -> Case:
     y, ty = operand(1 << 22)
     ours = op(f"sb_random_{name}", y, 0, 1, random_source(1))
-    return Case(ours, lambda: [getattr(ty, f"{name}_")(0, 1)], 4 * y.size, tolerance=0.01)
+    return Case(ours, lambda: [getattr(ty, f"{name}_")(0, 1)], tolerance=0.01)
 
 
 def cases() -> Iterator[Named]:

@@ -1,9 +1,7 @@
 """The cases of ops that have a backward pass, which each side runs after the forward one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from math import prod
 
 import numpy as np
 import torch
@@ -33,17 +31,14 @@ def both_passes(forward: Work, backward: Work, baseline: Function, theirs: list[
     return Case(lambda: forward() + backward(), with_gradients, tolerance=1e-3)
 
 
-def layer(
-    name: str, shapes: list[Shape], baseline: Function, *options: object, flop: int = 0
-) -> Case:
+def layer(name: str, shapes: list[Shape], baseline: Function, *options: object) -> Case:
     """`shapes` are those of the three inputs, and then of the output."""
     (*inputs, dy), theirs = operands(*shapes)
     y, *gradients = copies(dy, *inputs)
     # The third input is a bias, which no backward pass reads, except in attention.
     read = inputs if name == "attention" else inputs[:2]
     backward = op(f"sb_{name}_backward", *gradients, dy, *read, *options, outputs=3)
-    case = both_passes(op(f"sb_{name}", y, *inputs, *options), backward, baseline, theirs)
-    return replace(case, flop=flop)
+    return both_passes(op(f"sb_{name}", y, *inputs, *options), backward, baseline, theirs)
 
 
 def convolution(shape: Shape, filters: int, window: int, stride: int = 1, groups: int = 1) -> Case:
@@ -53,20 +48,18 @@ def convolution(shape: Shape, filters: int, window: int, stride: int = 1, groups
     options = Ref("sb_convolution_options", (stride, stride), (padding, padding), (1, 1), groups)
     convolve = F.conv2d if len(sizes) == 2 else F.conv1d
     baseline = partial(convolve, stride=stride, padding=padding, groups=groups)
-    flop = 6 * prod(output) * prod(weight[1:])
-    return layer("convolution", [shape, weight, (filters,), output], baseline, options, flop=flop)
+    return layer("convolution", [shape, weight, (filters,), output], baseline, options)
 
 
 def attention(shape: Shape, causal: bool = False) -> Case:
     options = Ref("sb_attention_options", None, causal)
     baseline = partial(F.scaled_dot_product_attention, is_causal=causal)
-    flop = (7 if causal else 14) * prod(shape) * shape[-2]
-    return layer("attention", [shape] * 4, baseline, options, flop=flop)
+    return layer("attention", [shape] * 4, baseline, options)
 
 
 def linear(rows: int, inputs: int, outputs: int) -> Case:
     shapes: list[Shape] = [(rows, inputs), (outputs, inputs), (outputs,), (rows, outputs)]
-    return layer("linear", shapes, F.linear, flop=6 * rows * inputs * outputs)
+    return layer("linear", shapes, F.linear)
 
 
 def batch_norm(shape: Shape) -> Case:
