@@ -6,6 +6,9 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..._library import decoded, function
@@ -23,6 +26,7 @@ from ..traces.records import (
     End,
     Header,
     Reader,
+    Texts,
     Writer,
     check_target,
 )
@@ -68,10 +72,9 @@ def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> int:
     return status
 
 
-def _header(options: argparse.Namespace, expected: Reader | None) -> Header:
+def _header(options: argparse.Namespace, expected: Reader | None, about: Texts) -> Header:
     default_level = expected.header.level if expected else "ops" if options.stock else "steps"
-    about = {
-        COMMAND: options.shown,
+    about = about | {
         SEED: str(options.seed),
         "the version of samebits": decoded(function("sb_version")()),
     }
@@ -85,8 +88,22 @@ def _die_of(number: int) -> None:
     signal.raise_signal(number)
 
 
-def run(arguments: list[str]) -> int:
-    options = parse(arguments)
+@dataclass
+class Run:
+    """Is a run in progress. Whoever runs the program sets `outcome`, and later reads `status`."""
+
+    folder: str
+    level: str | None
+    collector: Collector
+    outcome: Outcome = Outcome(1)  # noqa: RUF009
+    status: int = COULD_NOT_RUN
+
+
+@contextmanager
+def collecting(
+    options: argparse.Namespace, about: Texts, find_device: Callable[[], list[str]]
+) -> Iterator[Run]:
+    """Collects a program's results, and then gives the verdict. A live kernel uses it too."""
     trace, expected = options.trace, Reader(options.expect) if options.expect else None
     if expected:
         require_no_crash(expected)
@@ -94,13 +111,11 @@ def run(arguments: list[str]) -> int:
             raise Error("--trace would overwrite the trace of --expect")
     if trace:
         check_target(trace)
-    header = _header(options, expected)
+    header = _header(options, expected, about)
     comparison = Comparison(header, expected) if expected else None
     # What this interpreter printed at its start must not follow the program's output.
     if sys.stdout:
         sys.stdout.flush()
-    if options.device is not None:
-        os.environ["SAMEBITS_DEVICE"] = options.device
     if not options.stock:
         header.about[DEVICE], *notes = find_device()
         say([f"device: {header.about[DEVICE]}", *notes])
@@ -110,11 +125,19 @@ def run(arguments: list[str]) -> int:
         Path(folder, MARKER).write_bytes(b"\0")
         collector = Collector(folder, open_trace, comparison, options.steps)
         threading.Thread(target=collector.serve_forever, daemon=True).start()
-        level = header.level if is_traced else None
-        variables = environment.of_program(folder, level, options)
-        outcome = run_to_its_end(options.program, variables, folder, collector.on_error)
+        yield (current := Run(folder, header.level if is_traced else None, collector))
         collector.lock.acquire()  # for good, as a process may outlive the program
-        status = _conclude(collector, outcome, is_traced)
-    if status < 0:
-        _die_of(-status)
-    return status
+        current.status = _conclude(collector, current.outcome, is_traced)
+
+
+def run(arguments: list[str]) -> int:
+    options = parse(arguments)
+    if options.device is not None:
+        os.environ["SAMEBITS_DEVICE"] = options.device
+    with collecting(options, {COMMAND: options.shown}, find_device) as current:
+        variables = environment.of_program(current.folder, current.level, options)
+        fail = current.collector.on_error
+        current.outcome = run_to_its_end(options.program, variables, current.folder, fail)
+    if current.status < 0:
+        _die_of(-current.status)
+    return current.status

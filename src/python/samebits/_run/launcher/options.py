@@ -11,6 +11,12 @@ from pathlib import Path
 from ..traces.records import LEVELS, is_a_trace
 from ..traces.redaction import redacted
 
+# The working folder leaves sys.path, where a user's files would hide the modules that IPython needs.
+_RUN_NOTEBOOK = """import sys
+sys.path[:] = filter(None, sys.path)
+from samebits._run.notebook.runner import main
+main()"""
+
 
 def _integer_in(lowest: int, end: int) -> Callable[[str], int]:
     def number(text: str) -> int:
@@ -30,7 +36,7 @@ def _misplaced_trace(words: list[str]) -> str | None:
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "samebits run",
-        "%(prog)s [OPTIONS] SCRIPT | -m MODULE | COMMAND [ARGUMENTS]",
+        "%(prog)s [OPTIONS] SCRIPT | NOTEBOOK | -m MODULE | COMMAND [ARGUMENTS]",
         "Runs a PyTorch or spaCy program so that it gives the same bits everywhere, and prints\n"
         "the digest of its weights, or of its results.",
         "example:\n  samebits run --expect gpu.trace train.py --epochs 3",
@@ -66,7 +72,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     if options.stock and options.padding_invariant:
         parser.error("--stock replaces no arithmetic, so it takes no --padding-invariant")
     options.shown = redacted(words[words[0] == sys.executable :])
-    if words[0].endswith(".py") or (os.path.isfile(words[0]) and not shutil.which(words[0])):
+    if words[0].lower().endswith(".ipynb"):
+        words = [sys.executable, "-c", _RUN_NOTEBOOK, *words]
+    elif words[0].endswith(".py") or (os.path.isfile(words[0]) and not shutil.which(words[0])):
         words = [sys.executable, *words]
     options.program = words
     return options

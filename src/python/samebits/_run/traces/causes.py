@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from .records import COMMAND, DEVICE, SCRIPT, SEED, Op, Step, Texts
+from .records import COMMAND, DEVICE, SCRIPT, SEED, UNPINNED, Op, Step, Texts
 
 # The first of these results that differs is reported.
 RESULTS = {
@@ -157,6 +157,12 @@ def _likely_library(input_name: str, versions: Texts) -> str:
     return ""
 
 
+def _unpinned(a: Step, b: Step) -> str:
+    """Two runs that left the same thing unpinned can differ in it too."""
+    unpinned = (a.about.get(UNPINNED) or b.about.get(UNPINNED, ""))[:MAX_VALUE_LENGTH]
+    return f"the likely cause is a live kernel, which did not pin {unpinned}" * bool(unpinned)
+
+
 def notes(a: Texts, b: Texts) -> list[str]:
     """Lists the differences of two members `about`, except the device, which has its own line."""
     return [f"note: {line}" for line in contrasts({n: a[n] for n in a if n != DEVICE}, b)]
@@ -188,6 +194,8 @@ def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | 
     has_other_program = {COMMAND, SCRIPT, SEED} & {*_differing_keys(a.about, b.about)}
     if versions and not (causes or op or hints or has_other_program or is_input):
         lines.insert(0, versions.pop(0))
+    if not causes and not is_arithmetic:
+        lines.append(_unpinned(a, b))
     if is_input and not causes:
         lines.append(_likely_library(part, a.versions))
     elif not causes and not op and result in ("start", "loss", "gradients", "weights"):

@@ -20,6 +20,7 @@ MAX_LINE_BYTES, MAX_OPS, MAX_RANKS = 1 << 28, 1_000_000, 4096
 FINISHED, STOPPED, FAILED = "finished", "stopped", "failed"
 # These are keys of the member `about`.
 COMMAND, DEVICE, SCRIPT, SEED = "the command", "the device", "the script's checksum", "--seed"
+UNPINNED = "not pinned"  # what a live kernel had settled before samebits started
 
 Texts = dict[str, str]
 
