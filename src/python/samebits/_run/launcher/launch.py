@@ -30,7 +30,7 @@ from ..traces.records import (
     Writer,
     check_target,
 )
-from . import environment
+from . import environment, progress
 from .collector import Collector
 from .options import parse
 from .program import Outcome, run_to_its_end
@@ -135,9 +135,10 @@ def run(arguments: list[str]) -> int:
     if options.device is not None:
         os.environ["SAMEBITS_DEVICE"] = options.device
     with collecting(options, {COMMAND: options.shown}, find_device) as current:
-        variables = environment.of_program(current.folder, current.level, options)
         fail = current.collector.on_error
-        current.outcome = run_to_its_end(options.program, variables, current.folder, fail)
+        with progress.of_steps(current.collector):
+            variables = environment.of_program(current.folder, current.level, options)
+            current.outcome = run_to_its_end(options.program, variables, current.folder, fail)
     if current.status < 0:
         _die_of(-current.status)
     return current.status
