@@ -1,6 +1,11 @@
 """Counts what one step of a large model asks of a GPU's driver, and times the host's share.
 
 Run it as `scripts/bench "counts[: FILTER]"`, which provides the idle GPU of idle_gpu.py.
+
+A GPU idles if the host cannot enqueue work as fast as it is done. The host's time here includes
+Python and PyTorch, but none of a real driver's cost. The remaining waits are other libraries':
+GradScaler reads its flag, and transformers asks whether sequences are packed. Thin launches remain
+for the gradients of small weights, whose partial sums must be added in order.
 """
 
 import argparse

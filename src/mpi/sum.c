@@ -2,6 +2,10 @@
 // that slice of every rank's pieces, finishes the pairwise tree on its device, and shares the
 // result. MPI only moves bytes.
 //
+// A piece is one of the largest aligned subtrees within a rank's terms. With k terms a rank has at
+// most 2 log2(k) + 1 pieces, and only one if every rank has the same power of two. With p pieces of
+// B bytes and N ranks, it sends (p + 1) B (N - 1) / N bytes, which for p = 1 is what a ring sends.
+//
 // A piece is one of the largest aligned subtrees of a rank's terms. With B bytes in a term, N ranks
 // and p pieces, a rank sends (p + 1) B (N - 1) / N bytes. With k terms on a rank, p is at most
 // 2 log2(k) + 1. It is 1 when every rank has the same power of two, which equals a ring all-reduce.

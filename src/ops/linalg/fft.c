@@ -1,5 +1,7 @@
 // The FFT, as passes of cl/linalg/fft.cl. A length with a large prime factor takes Bluestein's
 // convolution with a chirp. An inverse transform conjugates both its input and its output.
+//
+// A CPU's lanes run across signals, so a single long transform uses only one of them, and is slow.
 #include "schedule/elementwise/copy.h"
 #include "schedule/elementwise/float64.h"
 #include "schedule/grid.h"

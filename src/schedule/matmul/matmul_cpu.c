@@ -1,4 +1,7 @@
 // Launches matmuls under the CPU schedule, with cl/cpu/matmul.h or cl/cpu/matmul_vector.h.
+//
+// In a matrix times a vector, each row's terms form one chain, which lanes cannot share. So a core
+// reads a vector's worth of rows at once and transposes them, and mostly waits for those loads.
 #include "schedule/grid.h"
 #include "schedule/layout.h"
 #include "schedule/matmul/matmul_schedules.h"

@@ -1,4 +1,7 @@
 // Runs float32 sums and extremes in passes, and chooses the kernel of each.
+//
+// Along a row, the pairwise order costs a CPU two shuffles for each addition of vectors. So a sum
+// of data that is already in the cache is slower than one in a free order.
 #include "schedule/reduce/reduce.h"
 #include "schedule/elementwise/copy.h"
 #include "schedule/grid.h"

@@ -1,4 +1,7 @@
-"""Replaces the arithmetic that spaCy does around its layers: initialisers, losses and sorts."""
+"""Replaces the arithmetic that spaCy does around its layers: initialisers, losses and sorts.
+
+The element-wise arithmetic of a loss's gradient stays in NumPy, since IEEE 754 defines it exactly.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
