@@ -1,5 +1,6 @@
 // The samebits program finds the subcommand, and makes sure that its output was written.
 #include "cli/commands.h"
+#include "common/status_line.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -80,6 +81,9 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
+    // The Python package starts its status line in this way.
+    if (strcmp(argv[1], "__status-line") == 0)
+        return serve_status_line();
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         note("cannot write to standard output");
