@@ -7,6 +7,7 @@ list(FILTER cli_sources EXCLUDE REGEX "/(main|ranks_without_mpi)\\.c$")
 add_library(samebits_common STATIC ${cli_sources})
 target_link_libraries(samebits_common
   PUBLIC samebits_conformance deps::csv deps::jansson deps::utf8proc)
+include(completion/scripts.cmake)
 add_library(samebits_commands INTERFACE)
 target_sources(samebits_commands INTERFACE ${PROJECT_SOURCE_DIR}/src/trainer/ranks_without_mpi.c)
 target_link_libraries(samebits_commands INTERFACE samebits_common)
