@@ -6,6 +6,8 @@
 #include "common/options.h"
 
 // argv[0] is the subcommand's name, and the result is the exit status.
+typedef int (*command_function)(int argc, char **argv);
+int command_completion(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_train(int argc, char **argv);
 int command_predict(int argc, char **argv);
@@ -15,6 +17,15 @@ int command_run(int argc, char **argv);
 int command_tune(int argc, char **argv);
 // Replaces this process with the command of that name in the Python package.
 int command_in_python(int argc, char **argv);
+
+// Prints what the last of the words after `samebits` can become, for a shell. `dispatch` runs the
+// command that its first argument names.
+int print_candidates(command_function dispatch, int count, char **words);
+
+// Returns the names of the families and ops that have cases, with | between them. Free it.
+char *case_names(void);
+// In a help text, this stands for one of those names.
+#define CASE_NAME_HINT "FAMILY|OP"
 
 // These are the exit statuses of verify, diff and run --expect.
 enum { EXIT_EQUAL = 0, EXIT_DIFFERENT = 1, EXIT_COULD_NOT_RUN = 2 };
