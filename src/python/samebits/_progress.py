@@ -36,7 +36,7 @@ def start() -> None:
     library, and the processes that start from now on, find it through the environment."""
     if is_on() or not os.isatty(2):
         return
-    with suppress(ImportError, OSError):  # No work may fail for want of a status line.
+    with suppress(Exception):  # No work may fail for want of a status line.
         from ._library import prefix
 
         ours, theirs = socket.socketpair()

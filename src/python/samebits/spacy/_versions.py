@@ -1,4 +1,4 @@
-"""Lists the versions of spaCy and Thinc whose insides this package knows, and refuses others."""
+"""Refuses the versions of spaCy and Thinc whose insides this package does not know."""
 
 from typing import Any, NoReturn
 
@@ -7,20 +7,12 @@ import thinc
 from thinc.api import Model, Optimizer
 
 from .._patching import patch
+from .._versions import reason_to_refuse_spacy
 from ..errors import NotCoveredError
-
-SUPPORTED = {"spaCy": (spacy, ("3.8",)), "Thinc": (thinc, ("8.3", "10.0"))}
 
 
 def reason_to_refuse() -> str | None:
-    for name, (module, series) in SUPPORTED.items():
-        if ".".join(module.__version__.split(".")[:2]) not in series:
-            return (
-                f"samebits cannot promise the same bits for this {name}: it supports "
-                f"{' and '.join(series)}, and this is {module.__version__}. "
-                f"Run pip install '{name.lower()}=={series[-1]}.*'"
-            )
-    return None
+    return reason_to_refuse_spacy(spacy.__version__, thinc.__version__)
 
 
 def refuse_arithmetic(reason: str) -> None:

@@ -5,9 +5,7 @@ import fcntl
 import hashlib
 import logging
 import os
-import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,22 +15,23 @@ from pathlib import Path
 
 import torch
 
+from ... import _compiler, _progress
+from ..._cache import cache_folder, warning_about_cache
 from ..._library import NATIVE, NATIVE_FOLDER, prefix, shared_object_path
+from ..._versions import TORCH_RANGE
 from ...errors import Error
 
 SOURCE = NATIVE_FOLDER / "torch" / "gate" / "main.cpp"
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def _command() -> list[str]:
-    """All but the output."""
+def _arguments() -> list[str]:
+    """Returns the compiler's arguments, apart from the output."""
     # This import is slow, and warns that there is no CUDA. Only the first use needs it.
     logging.getLogger("torch.utils.cpp_extension").addFilter(lambda line: "CUDA" not in line.msg)
     from torch.utils.cpp_extension import include_paths, library_paths
 
     return [
-        *shlex.split(os.environ.get("CXX", "c++")),
-        *("-std=c++20", "-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-w"),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
         *(f"-I{folder}" for folder in (prefix() / "include", *include_paths())),
         str(SOURCE),
@@ -44,17 +43,13 @@ def _command() -> list[str]:
 def _compile(target: Path) -> None:
     """The file ends in the checksum of what comes before, which the loader ignores."""
     print(f"samebits: building its device for PyTorch {torch.__version__}", file=sys.stderr)
-    try:
-        done = subprocess.run([*_command(), "-o", target], capture_output=True, text=True)
-    except FileNotFoundError as error:
-        raise Error(
-            f"samebits needs a C++ compiler for PyTorch, and there is no {error.filename}; "
-            "install g++, or set CXX"
-        ) from None
+    with _progress.showing(_progress.Topic.COMPILER, "compiling the device for PyTorch"):
+        done = _compiler.build([*_arguments(), "-o", str(target)])
     if done.returncode:
+        _compiler.check()
         raise Error(
             f"the device did not compile for PyTorch {torch.__version__}; it is known to for "
-            f"2.11 to 2.16. The compiler said:\n{done.stderr[-3000:]}"
+            f"{TORCH_RANGE}. The compiler said:\n{done.stderr[-3000:]}"
         )
     content = target.read_bytes()
     target.write_bytes(content + hashlib.sha256(content).digest())
@@ -67,15 +62,6 @@ def _is_whole(path: Path) -> bool:
     except OSError:
         return False
     return hashlib.sha256(content[:-CHECKSUM_BYTES]).digest() == content[-CHECKSUM_BYTES:]
-
-
-def _cache_folder() -> Path | None:
-    if chosen := os.environ.get("SAMEBITS_CACHE"):
-        return None if chosen == "off" else Path(chosen)
-    with suppress(RuntimeError):  # The user may have no home.
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        return caches / "samebits" / "kernels"
-    return None
 
 
 def _keep(built: Path, kept: Path) -> None:
@@ -100,7 +86,7 @@ def _one_process_at_a_time(folder: Path) -> Iterator[None]:
 
 def find_or_compile(name: str, scratch: Path) -> Path:
     """From the cache, or compiled anew. It stays in `scratch` if the cache cannot take it."""
-    folder, built = _cache_folder(), scratch / name
+    folder, built = cache_folder(), scratch / name
     if folder is None:
         _compile(built)
         return built
@@ -113,11 +99,7 @@ def find_or_compile(name: str, scratch: Path) -> Path:
         try:
             _keep(built, folder / name)
         except OSError as error:
-            print(
-                f"samebits: cannot write to {folder} ({error.strerror}), so each process builds "
-                "the device anew; set SAMEBITS_CACHE to another folder",
-                file=sys.stderr,
-            )
+            print(f"samebits: {warning_about_cache(folder, error)}", file=sys.stderr)
             return built
     return folder / name
 

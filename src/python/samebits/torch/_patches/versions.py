@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..._patching import patch
+from ..._versions import NEWEST_TORCH, OLDEST_TORCH, series_of, warning_about_torch
 from .._gate.precision import tensors_in
 from .._gate.registration import around_autograd, overload
 from .._rows import Handler
@@ -19,7 +20,6 @@ from .gradients import OWN_GRADIENTS, Gradients
 Bound: TypeAlias = Tensor | float | None
 
 MEAN = 1  # as PyTorch numbers the reductions of a loss
-OLDEST, NEWEST = (2, 11), (2, 16)
 
 # Each of these takes the gradients of an op's results, and then its arguments.
 
@@ -189,16 +189,12 @@ def _truncated_normal(
 
 
 def install() -> None:
-    version = tuple(map(int, torch.__version__.split(".")[:2]))
-    if not OLDEST <= version <= NEWEST:
-        warnings.warn(
-            f"PyTorch {torch.__version__} gives the same bits on every machine, but they can "
-            "differ from those of the versions 2.11 to 2.16",
-            stacklevel=3,
-        )
-    if version < OLDEST:
+    if warning := warning_about_torch(torch.__version__):
+        warnings.warn(warning, stacklevel=3)
+    version = series_of(torch.__version__)
+    if version < OLDEST_TORCH:
         return
-    for name in (*OWN_GRADIENTS, *(_GRADIENTS if version < NEWEST else ())):
+    for name in (*OWN_GRADIENTS, *(_GRADIENTS if version < NEWEST_TORCH else ())):
         around_autograd(name, partial(_run, name))
-    if version < NEWEST:
+    if version < NEWEST_TORCH:
         patch(torch.nn.init, _no_grad_trunc_normal_=_truncated_normal)
