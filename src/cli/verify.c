@@ -2,6 +2,7 @@
 // prints the table from that.
 #include "cli/commands.h"
 #include "common/progress.h"
+#include "common/suggestion.h"
 #include "conformance/harness.h"
 
 enum { PROBLEMS_SHOWN = 10 };
@@ -218,16 +219,28 @@ static sb_verdict verify_devices(json_t *devices, const verify_options *options)
     return verdict;
 }
 
+static void report_no_cases(const verify_options *options) {
+    if (count_all_chosen(&(verify_options){.only = options->only}) > 0) {
+        note("--only is \"%s\", and no family or op %s has that name", options->only,
+             options->brief ? "of --brief" : "with small cases");
+        return;
+    }
+    char *names = case_names(), *hint = suggestion(options->only, names);
+    note("--only is \"%s\", and no family or op has that name%s", options->only, hint);
+    free(hint);
+    free(names);
+}
+
 int command_verify(int argc, char **argv) {
     verify_options o = {0};
     const option options[] = {
-        {"device", OPTION_TEXT, &o.device, "D|all", NULL,
-         "index, part of a name, or all (default: SAMEBITS_DEVICE, else the best)"},
+        {"device", OPTION_TEXT, &o.device, "cpu|gpu|all|INDEX|NAME", NULL,
+         "the device; part of a name is enough (default: SAMEBITS_DEVICE, else the best)"},
         {"json", OPTION_FLAG, &o.as_json, NULL, NULL,
          "print a report that samebits diff can compare"},
-        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "small cases only"},
-        {"brief", OPTION_FLAG, &o.brief, NULL, NULL, "a few small cases, which take seconds"},
-        {"only", OPTION_TEXT, &o.only, "NAME", NULL, "one family or op"},
+        {"quick", OPTION_FLAG, &o.quick, NULL, NULL, "check the small cases only"},
+        {"brief", OPTION_FLAG, &o.brief, NULL, NULL, "check a few small cases, which take seconds"},
+        {"only", OPTION_TEXT, &o.only, CASE_NAME_HINT, NULL, "check one family of ops, or one op"},
     };
     const command_line line = {
         .usage = "verify [OPTIONS]",
@@ -240,10 +253,7 @@ int command_verify(int argc, char **argv) {
     if (status != KEEP_GOING)
         return status;
     if (count_all_chosen(&o) == 0) {
-        note("--only is \"%s\", and no family or op %shas that name", o.only,
-             o.brief   ? "of --brief "
-             : o.quick ? "with small cases "
-                       : "");
+        report_no_cases(&o);
         return EXIT_USAGE;
     }
 
