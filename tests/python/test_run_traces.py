@@ -52,8 +52,8 @@ def written(name, steps, end=FINISHED, digest="d"):
 
 
 def verdict(a, b):
-    status, lines = diff(a, b)
-    return status, "\n".join(lines)
+    found = diff(a, b)
+    return found.status, "\n".join(found.lines)
 
 
 def test_the_stored_trace_opens_whole():
@@ -163,7 +163,7 @@ def test_a_version_is_the_headline_only_where_nothing_else_explains():
         step = Step("s", weights="1", settings={"the rate": "1"}, about={"the device": "CPU"})
         other = replace(step, weights="2", versions={"torch": "2"}, about={"the device": "GPU"})
         first = written("a", [replace(step, versions={"torch": "1"})])
-        return diff(written("b", [replace(other, **changes)]), first)[1]
+        return diff(written("b", [replace(other, **changes)]), first).lines
 
     version = "another version of a library: torch 2 against 1"
     assert lines()[1] == f"step 1: {version}" and lines()[-1] == "devices: GPU against CPU"

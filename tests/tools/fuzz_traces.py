@@ -22,7 +22,7 @@ def compare(data):
     PATH.write_bytes(data if data.startswith(b"\x1f\x8b") else gzip.compress(data, 0))
     with suppress(Error):
         trace = Reader(PATH)
-        assert diff(trace, trace)[0] == 0
+        assert diff(trace, trace).status == 0
         diff(trace, SOUND)
         diff(SOUND, trace)
 

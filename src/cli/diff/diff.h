@@ -1,7 +1,7 @@
 // Declares the parts of samebits diff: loading a file, and a comparison for each kind of file.
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/diff/verdict.h"
 #include "common/files.h"
 #include "common/tensor_file.h"
 
@@ -22,7 +22,7 @@ bool parse_npy(compared_file *file);
 // Has Python load a .npz file or one of torch.save, and replaces the contents with its tensors.
 bool convert_in_python(compared_file *file);
 
-// Each comparison prints its findings, and returns the exit status.
+// Each comparison adds its findings to the verdict, and returns the exit status.
 int diff_traces(compared_file files[2]);
 int diff_folders(compared_file folders[2]);
 int diff_reports(compared_file files[2]);
@@ -47,11 +47,17 @@ typedef struct tensor_counts {
     size_t different, total;
 } tensor_counts;
 
-// Prints a line for each tensor that differs.
-tensor_counts compare_tensor_sets(const tensor_set sets[2]);
+// Reports each tensor that differs. `file` is the sets' name within two folders, or NULL.
+tensor_counts compare_tensor_sets(const tensor_set sets[2], const char *file);
 
-// Prints the line that names the cause.
-void print_cause(bool data_differs, bool settings_differ);
-// Prints a line for each key of two objects of strings, among those that start with `prefix`, whose
-// values differ. Returns their number.
-size_t print_differing_values(const char *what, const char *prefix, json_t *first, json_t *second);
+// Names the cause, from what the two files record.
+void report_cause(bool data_differs, bool settings_differ);
+
+typedef struct value_group {
+    const char *name;       // in the verdict's settings
+    const char *line_start; // of the line for a value that differs
+    const char *key_prefix; // only keys that start with it belong to the group
+} value_group;
+
+// Lists the values of two objects of strings side by side. Returns how many differ.
+size_t report_values(value_group group, json_t *first, json_t *second);

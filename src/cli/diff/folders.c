@@ -104,20 +104,24 @@ static int compare_tensor_files(const compared_file folders[2], const char *name
         for (size_t i = 0; ok && i < json_array_size(shards[side]); i++)
             ok = tensor_set_load(&sets[side], folders[side].name,
                                  json_string_value(json_array_get(shards[side], i)));
-    const tensor_counts counts = ok ? compare_tensor_sets(sets) : (tensor_counts){0};
+    const tensor_counts counts = ok ? compare_tensor_sets(sets, name) : (tensor_counts){0};
     if (counts.different)
-        print_line(stdout, "%s: those are %zu of its %zu tensors", name, counts.different,
-                   counts.total);
+        verdict_line("%s: those are %zu of its %zu tensors", name, counts.different, counts.total);
     tensor_set_free(&sets[0]);
     tensor_set_free(&sets[1]);
     return !ok ? EXIT_COULD_NOT_RUN : counts.different ? EXIT_DIFFERENT : EXIT_EQUAL;
 }
 
+// Takes over the detail. A note is a difference that does not count.
+static void report_file(const char *name, bool is_note, json_t *detail) {
+    verdict_line("%s%s: %s", is_note ? "note, " : "", name, json_string_value(detail));
+    verdict_difference(is_note ? "note" : "file", name, NULL, detail);
+}
+
 static bool differs(const compared_file folders[2], const char *name, json_t *shards[2]) {
     const bool is_note = ends_with_any(name, note_suffixes, COUNT_OF(note_suffixes));
-    const char *prefix = is_note ? "note, " : "";
     if (!shards[0] || !shards[1]) {
-        print_line(stdout, "%s%s: only in %s", prefix, name, folders[!shards[0]].name);
+        report_file(name, is_note, shown("only in %s", folders[!shards[0]].name));
         return !is_note;
     }
     if (json_equal(shards[0], shards[1]) && have_equal_bytes(folders, name))
@@ -126,7 +130,7 @@ static bool differs(const compared_file folders[2], const char *name, json_t *sh
                            ? compare_tensor_files(folders, name, shards)
                            : EXIT_COULD_NOT_RUN;
     if (status == EXIT_COULD_NOT_RUN)
-        print_line(stdout, "%s%s: its bytes differ", prefix, name);
+        report_file(name, is_note, shown("its bytes differ"));
     return !is_note && status != EXIT_EQUAL;
 }
 
@@ -152,10 +156,14 @@ static int compare(const compared_file folders[2], json_t *lists[2]) {
         note("neither folder has a file of tensors");
         return EXIT_COULD_NOT_RUN;
     }
-    if (different)
-        printf("different: %zu of %zu files\n", different, compared);
-    else
-        printf("equal: %zu files\n", compared);
+    if (different) {
+        verdict_line("different: %zu of %zu files", different, compared);
+        verdict_set("headline",
+                    shown("The folders differ in %zu of %zu files", different, compared));
+    } else {
+        verdict_line("equal: %zu files", compared);
+        verdict_set("headline", shown("The folders are equal"));
+    }
     return different ? EXIT_DIFFERENT : EXIT_EQUAL;
 }
 

@@ -36,18 +36,51 @@ static int compare_devices(const json_t *a, const json_t *b) {
            *digest = NULL;
     const char *name = NULL;
     size_t common = 0, different = 0;
-    print_line(stdout, "%s (driver %s) against %s (driver %s)", text_at(a, "name"),
-               text_at(a, "driver"), text_at(b, "name"), text_at(b, "driver"));
+    verdict_line("%s (driver %s) against %s (driver %s)", text_at(a, "name"), text_at(a, "driver"),
+                 text_at(b, "name"), text_at(b, "driver"));
     json_object_foreach (cases, name, digest) {
         const json_t *other = json_object_get(others, name);
         common += other != NULL;
-        if (other && !json_equal(digest, other) && different++ == 0)
-            print_line(stdout, "  first case that differs: %s, %s against %s", name,
-                       text_at(cases, name), text_at(others, name));
+        if (!other || json_equal(digest, other))
+            continue;
+        if (different++ == 0)
+            verdict_line("  first case that differs: %s, %s against %s", name, text_at(cases, name),
+                         text_at(others, name));
+        verdict_difference("case", name, shown_pair(text_at(cases, name), text_at(others, name)),
+                           shown("%s against %s", text_at(a, "name"), text_at(b, "name")));
     }
-    printf("  %zu cases differ, %zu are equal, %zu are in one report only\n", different,
-           common - different, json_object_size(cases) + json_object_size(others) - 2 * common);
+    verdict_line("  %zu cases differ, %zu are equal, %zu are in one report only", different,
+                 common - different,
+                 json_object_size(cases) + json_object_size(others) - 2 * common);
     return different ? EXIT_DIFFERENT : common ? EXIT_EQUAL : EXIT_COULD_NOT_RUN;
+}
+
+// Returns whether the versions of the numerics differ.
+static bool report_numerics(json_t *const reports[2]) {
+    json_t *settings[2];
+    for (int i = 0; i < 2; i++) {
+        const json_int_t version =
+            json_integer_value(json_object_get(reports[i], "numerics_version"));
+        settings[i] = checked(json_pack("{so}", "numerics", shown("%lld", version)));
+    }
+    const size_t count =
+        report_values((value_group){"settings", "setting", ""}, settings[0], settings[1]);
+    json_decref(settings[0]);
+    json_decref(settings[1]);
+    return count > 0;
+}
+
+// Lists the first device of one report beside the first of the other, and so on.
+static void report_devices(const json_t *first, const json_t *second) {
+    static const char *const keys[] = {"name",     "platform",   "driver",
+                                       "schedule", "arithmetic", "verdict"};
+    for (size_t i = 0; i < json_array_size(first) || i < json_array_size(second); i++) {
+        char *group = format_text("device %zu", i);
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            verdict_setting(group, keys[k], text_member(json_array_get(first, i), keys[k]),
+                            text_member(json_array_get(second, i), keys[k]));
+        free(group);
+    }
 }
 
 static int compare(json_t *const reports[2]) {
@@ -57,23 +90,23 @@ static int compare(json_t *const reports[2]) {
     for (size_t i = 0; i < json_array_size(first); i++)
         for (size_t j = 0; j < json_array_size(second); j++)
             outcomes[compare_devices(json_array_get(first, i), json_array_get(second, j))]++;
-    json_int_t numerics[2];
-    for (int i = 0; i < 2; i++)
-        numerics[i] = json_integer_value(json_object_get(reports[i], "numerics_version"));
-    if (numerics[0] != numerics[1])
-        printf("setting numerics: %lld against %lld\n", numerics[0], numerics[1]);
-    if (outcomes[EXIT_DIFFERENT] || numerics[0] != numerics[1]) {
-        printf("different\ncause: %s\n",
-               numerics[0] != numerics[1]
-                   ? "settings"
-                   : "arithmetic; the problems in the reports say which device is wrong");
+    const bool numerics_differ = report_numerics(reports);
+    report_devices(first, second);
+    if (outcomes[EXIT_DIFFERENT] || numerics_differ) {
+        verdict_line("different");
+        verdict_set("headline", shown("The reports differ"));
+        if (numerics_differ)
+            verdict_cause("settings", NULL);
+        else
+            verdict_cause("arithmetic", "the problems in the reports say which device is wrong");
         return EXIT_DIFFERENT;
     }
     if (outcomes[EXIT_COULD_NOT_RUN]) {
         note("two of the devices have no case in common");
         return EXIT_COULD_NOT_RUN;
     }
-    printf("equal\n");
+    verdict_line("equal");
+    verdict_set("headline", shown("The reports are equal"));
     return EXIT_EQUAL;
 }
 

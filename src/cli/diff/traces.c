@@ -1,6 +1,8 @@
 // Reads and compares traces. Names and values stay escaped as they are in the file.
 #include "cli/diff/diff.h"
 
+enum { MAX_LISTED_RECORDS = 1000 };
+
 // The kinds up to STEP are compared in order, and the others are collected or checked.
 typedef enum { INPUT, UPLOAD, TENSOR, OP, STEP, SETTING, ABOUT, END, FORMAT, KINDS } record_kind;
 static const char *const kind_names[] = {
@@ -89,19 +91,40 @@ static const record *next_record(trace *from, bool with_ops) {
 
 typedef struct findings {
     size_t equal;
-    bool differs, data_differs, paths_differ;
+    const record *first; // that differs, or that the other trace does not have
+    bool data_differs, paths_differ;
     bool op_differs; // after all that came before it was equal
 } findings;
 
-static void print_divergence(const record *a, const record *b, compared_file files[2]) {
+static void report_divergence(const record *a, const record *b, compared_file files[2]) {
     const record *some = a ? a : b;
+    json_t *line = NULL;
     if (a && b)
-        print_line(stdout, "the runs part in step %s: %s has %s %s where %s has %s %s", a->step,
-                   files[0].name, kind_names[a->kind], a->kind == STEP ? a->value : a->name,
-                   files[1].name, kind_names[b->kind], b->kind == STEP ? b->value : b->name);
+        line = shown("the runs part in step %s: %s has %s %s where %s has %s %s", a->step,
+                     files[0].name, kind_names[a->kind], a->kind == STEP ? a->value : a->name,
+                     files[1].name, kind_names[b->kind], b->kind == STEP ? b->value : b->name);
     else if (some)
-        print_line(stdout, "%s ends where %s goes on, in step %s", files[a != NULL].name,
-                   files[a == NULL].name, some->step);
+        line = shown("%s ends where %s goes on, in step %s", files[a != NULL].name,
+                     files[a == NULL].name, some->step);
+    verdict_line("%s", json_string_value(line));
+    verdict_append("details", line);
+}
+
+static bool are_of_one_name(const record *a, const record *b) {
+    return a && b && a->kind == b->kind && strcmp(a->name, b->name) == 0;
+}
+
+// Lists the records from a and b to the end of their step that differ, as far as they line up.
+static void list_rest_of_step(const record *a, const record *b, trace traces[2], bool with_ops) {
+    for (size_t count = 0;
+         are_of_one_name(a, b) && a->kind != STEP && count < MAX_LISTED_RECORDS;) {
+        if (strcmp(a->value, b->value) != 0) {
+            verdict_difference(kind_names[a->kind], a->name, shown_pair(a->value, b->value), NULL);
+            count++;
+        }
+        a = next_record(&traces[0], with_ops);
+        b = next_record(&traces[1], with_ops);
+    }
 }
 
 // Reports the first input that differs, if one comes first, and the first result that differs.
@@ -113,48 +136,67 @@ static findings compare_records(trace traces[2], compared_file files[2]) {
         const record *a = next_record(&traces[0], with_ops), *b = next_record(&traces[1], with_ops);
         if (!a && !b)
             return found;
-        if (!a || !b || a->kind != b->kind || strcmp(a->name, b->name) != 0 ||
-            (a->kind == STEP && strcmp(a->value, b->value) != 0)) {
-            print_divergence(a, b, files);
-            found.differs = found.paths_differ = true;
+        if (!are_of_one_name(a, b) || (a->kind == STEP && strcmp(a->value, b->value) != 0)) {
+            report_divergence(a, b, files);
+            found.first = found.first ? found.first : a ? a : b;
+            found.paths_differ = true;
             return found;
         }
         bool is_data = a->kind == INPUT || a->kind == UPLOAD;
         if (strcmp(a->value, b->value) == 0) {
             found.equal += a->kind != STEP;
         } else if (!is_data || !found.data_differs) {
-            print_line(stdout, "first %s that differs: step %s, %s %s",
-                       is_data ? "input" : "result", a->step, kind_names[a->kind], a->name);
-            print_line(stdout, "  %s in %s", a->value, files[0].name);
-            print_line(stdout, "  %s in %s", b->value, files[1].name);
-            found.differs = true;
+            json_t *line =
+                shown("first %s that differs: step %s, %s %s", is_data ? "input" : "result",
+                      a->step, kind_names[a->kind], a->name);
+            verdict_line("%s", json_string_value(line));
+            verdict_append("details", line);
+            verdict_line("  %s in %s", a->value, files[0].name);
+            verdict_line("  %s in %s", b->value, files[1].name);
+            found.first = found.first ? found.first : a;
             found.data_differs |= is_data;
             found.op_differs = a->kind == OP;
-            if (!is_data)
+            if (!is_data) {
+                list_rest_of_step(a, b, traces, with_ops);
                 return found;
+            }
+            verdict_difference(kind_names[a->kind], a->name, shown_pair(a->value, b->value), NULL);
         }
     }
 }
 
+static void report_first_step(const record *first) {
+    if (!first) {
+        verdict_set("headline", shown("The results are equal, but the settings differ"));
+        return;
+    }
+    const json_int_t step = strtoll(first->step, NULL, 10);
+    verdict_set("step", json_integer(step));
+    verdict_set("headline", shown("The runs part in step %lld", step));
+}
+
 static int compare(trace traces[2], compared_file files[2]) {
-    print_differing_values("note, other", "", traces[0].about, traces[1].about);
-    bool settings_differ =
-        print_differing_values("setting", "", traces[0].settings, traces[1].settings) > 0;
+    verdict_set("devices", shown_pair(text_member(traces[0].about, "device"),
+                                      text_member(traces[1].about, "device")));
+    report_values((value_group){"about", "note, other", ""}, traces[0].about, traces[1].about);
+    bool settings_differ = report_values((value_group){"settings", "setting", ""},
+                                         traces[0].settings, traces[1].settings) > 0;
     findings found = compare_records(traces, files);
-    if (!found.differs && !settings_differ) {
-        printf("equal: %zu tensors\n", found.equal);
+    if (!found.first && !settings_differ) {
+        verdict_line("equal: %zu tensors", found.equal);
+        verdict_set("headline", shown("The runs are equal"));
         return EXIT_EQUAL;
     }
-    printf("different: %zu tensors are equal%s\n", found.equal,
-           found.differs ? " up to there" : ", which is all of them");
+    verdict_line("different: %zu tensors are equal%s", found.equal,
+                 found.first ? " up to there" : ", which is all of them");
+    report_first_step(found.first);
     if (found.paths_differ && !found.data_differs && !settings_differ)
-        printf("cause: the programs, or settings that they do not record\n");
+        verdict_cause("the programs, or settings that they do not record", NULL);
     else if (found.op_differs && !found.data_differs && !settings_differ)
-        printf(
-            "cause: arithmetic, unless the program gave that op a number that it did not record; "
-            "run samebits verify on both devices\n");
+        verdict_cause("arithmetic, unless the program gave that op a number that it did not record",
+                      "run samebits verify on both devices");
     else
-        print_cause(found.data_differs, settings_differ);
+        report_cause(found.data_differs, settings_differ);
     return EXIT_DIFFERENT;
 }
 

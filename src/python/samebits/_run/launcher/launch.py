@@ -15,7 +15,9 @@ from ..._library import decoded, function
 from ...errors import Error
 from ..device import find_device
 from ..process.channel import MARKER
-from ..traces.comparison import COULD_NOT_RUN, Comparison, require_no_crash
+from ..reports.files import ReportFiles
+from ..reports.json_form import to_json
+from ..traces.comparison import THIS_RUN, Comparison, require_no_crash
 from ..traces.records import (
     COMMAND,
     DEVICE,
@@ -30,12 +32,14 @@ from ..traces.records import (
     Writer,
     check_target,
 )
+from ..traces.verdict import COULD_NOT_RUN, Verdict, could_not_run
 from . import environment, progress
 from .collector import Collector
 from .options import parse
 from .program import Outcome, run_to_its_end
 from .terminal import say
 
+INTERRUPTED = "the run was interrupted"
 NO_RESULT = "the program made no optimiser step, called no model and saved no tensor"
 
 
@@ -45,7 +49,13 @@ def _lines_of_digests(digests: dict[str, str]) -> list[str]:
     return [f"digest {digest}" for digest in set(digests.values())]
 
 
-def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> int:
+def _failure(message: str, status: int = COULD_NOT_RUN) -> tuple[int, str]:
+    say([message])
+    return status, message
+
+
+def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> tuple[int, Verdict | str]:
+    """Returns the exit status, and the verdict of a check or the reason why it has none."""
     status, comparison = outcome.status, collector.comparison
     has_succeeded = status == 0 and not collector.error
     # A run that was stopped at a difference is sound up to there.
@@ -55,21 +65,20 @@ def _conclude(collector: Collector, outcome: Outcome, is_traced: bool) -> int:
     end = End(kind, collector.digests, collector.machine)
     collector.finish_trace(end, has_succeeded)
     if collector.error:
-        say([collector.error])
-        return COULD_NOT_RUN
+        return _failure(collector.error)
     if has_succeeded and not collector.counts and not end.digests:
-        say([f"{NO_RESULT}, so " + ("nothing was traced" if is_traced else "there is no digest")])
-        return COULD_NOT_RUN if is_traced else 0
+        if is_traced:
+            return _failure(f"{NO_RESULT}, so nothing was traced")
+        return _failure(f"{NO_RESULT}, so there is no digest", status=0)
     if comparison and kind == FAILED and not outcome.is_interrupted:
         failure = f"status {status}" if status > 0 else f"signal {-status}"
-        say([f"the program failed with {failure}, so it could not be compared"])
-        return COULD_NOT_RUN
-    if comparison and kind != FAILED:
-        status, lines = comparison.verdict(end, collector.closings)
-        say(lines)
+        return _failure(f"the program failed with {failure}, so it could not be compared")
+    verdict = comparison.verdict(end, collector.closings) if comparison and kind != FAILED else None
+    if verdict:
+        say(verdict.lines)
     if kind != FAILED or collector.has_trained:
         say(_lines_of_digests(end.digests))
-    return status
+    return (verdict.status, verdict) if verdict else (status, INTERRUPTED)
 
 
 def _header(options: argparse.Namespace, expected: Reader | None, about: Texts) -> Header:
@@ -97,13 +106,13 @@ class Run:
     collector: Collector
     outcome: Outcome = Outcome(1)  # noqa: RUF009
     status: int = COULD_NOT_RUN
+    verdict: Verdict | str = INTERRUPTED  # or the reason why there is none
 
 
 @contextmanager
-def collecting(
+def _collecting(
     options: argparse.Namespace, about: Texts, find_device: Callable[[], list[str]]
 ) -> Iterator[Run]:
-    """Collects a program's results, and then gives the verdict. A live kernel uses it too."""
     trace, expected = options.trace, Reader(options.expect) if options.expect else None
     if expected:
         require_no_crash(expected)
@@ -127,11 +136,48 @@ def collecting(
         threading.Thread(target=collector.serve_forever, daemon=True).start()
         yield (current := Run(folder, header.level if is_traced else None, collector))
         collector.lock.acquire()  # for good, as a process may outlive the program
-        current.status = _conclude(collector, current.outcome, is_traced)
+        current.status, current.verdict = _conclude(collector, current.outcome, is_traced)
+
+
+@contextmanager
+def collecting(
+    options: argparse.Namespace, about: Texts, find_device: Callable[[], list[str]]
+) -> Iterator[Run]:
+    """Collects a program's results, and then gives the verdict. A live kernel uses it too."""
+    files, names = ReportFiles(options.html, options.summary), [THIS_RUN, str(options.expect)]
+
+    def report(outcome: Verdict | str) -> int:
+        verdict = files.write(
+            could_not_run(names, outcome) if isinstance(outcome, str) else outcome
+        )
+        if options.json:
+            print(to_json(verdict), flush=True)
+        return verdict.status
+
+    try:
+        files.claim(names, [*filter(None, (options.expect, options.trace)), *options.files])
+        with _collecting(options, about, find_device) as current:
+            yield current
+    except BaseException as error:
+        report(str(error) or type(error).__name__)
+        raise
+    if options.expect:
+        reported = report(current.verdict)
+        current.status = current.status or reported
+
+
+def _keep_standard_output() -> None:
+    """Leaves standard output to the JSON. The program gets standard error in its place."""
+    if sys.stdout:
+        sys.stdout.flush()
+    sys.stdout = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
 
 
 def run(arguments: list[str]) -> int:
     options = parse(arguments)
+    if options.json:
+        _keep_standard_output()
     if options.device is not None:
         os.environ["SAMEBITS_DEVICE"] = options.device
     with collecting(options, {COMMAND: options.shown}, find_device) as current:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
+from ..._command_line import Parser
 from ..traces.records import LEVELS, is_a_trace
 from ..traces.redaction import redacted
 
-# The working folder leaves sys.path, where a user's files would hide the modules that IPython needs.
+# The working folder leaves sys.path, as a user's files there would hide modules that IPython needs.
 _RUN_NOTEBOOK = """import sys
 sys.path[:] = filter(None, sys.path)
 from samebits._run.notebook.runner import main
@@ -34,28 +35,36 @@ def _misplaced_trace(words: list[str]) -> str | None:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "samebits run",
-        "%(prog)s [OPTIONS] SCRIPT | NOTEBOOK | -m MODULE | COMMAND [ARGUMENTS]",
+    parser = Parser(
+        "run [OPTIONS] SCRIPT | NOTEBOOK | -m MODULE | COMMAND [ARGUMENTS]",
         "Runs a PyTorch or spaCy program so that it gives the same bits everywhere, and prints\n"
         "the digest of its weights, or of its results.",
-        "example:\n  samebits run --expect gpu.trace train.py --epochs 3",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+        "run --expect gpu.trace train.py --epochs 3",
     )
     add = parser.add_argument
-    add("--device", metavar="D", help="cpu, gpu, an index, or part of a name")
+    add(
+        "--device",
+        metavar="cpu|gpu|INDEX|NAME",
+        help="a kind of device, an index, or part of a name",
+    )
     seeds = _integer_in(0, 2**32)
     add("--seed", type=seeds, default=0, metavar="N", help="for what is left unseeded; default: 0")
     add("--trace", type=Path, metavar="FILE", help="records what the program produces")
     add("--trace-level", choices=LEVELS, help="default: steps, or with --stock ops")
     add("--expect", type=Path, metavar="FILE", help="stops with status 1 where this trace differs")
+    add(
+        "--json",
+        action="store_true",
+        help="prints the verdict as JSON, and the program's output to stderr",
+    )
+    add("--html", type=Path, metavar="FILE", help="writes the verdict as a web page")
+    add("--summary", type=Path, metavar="FILE", help="appends the verdict as Markdown")
     add("--steps", type=_integer_in(1, 2**63), metavar="N", help="stops after N optimiser steps")
     add("--padding-invariant", action="store_true", help="keeps left padding from changing bits")
     add("--stock", action="store_true", help="traces, and replaces no arithmetic")
     add("-m", dest="module", nargs=argparse.REMAINDER, help="runs a module, as Python does")
     add("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    options = parser.parse_args(arguments)
+    options: argparse.Namespace = parser.parse_args(arguments)
     has_separator = options.program[:1] == ["--"] and not options.module
     words = options.program[has_separator:]
     if not options.module and not words:
@@ -67,10 +76,14 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             f"--expect {trace} stands after the program's name, so nothing would be checked. Put "
             "it before the name, or if it is the program's own option, put -- before the name"
         )
+    for name in ("json", "html", "summary"):
+        if getattr(options, name) and not options.expect:
+            parser.error(f"--{name} reports the verdict of a check, so it needs --expect")
     if options.stock and options.device is not None:
         parser.error("--stock uses no OpenCL device, so it takes no --device")
     if options.stock and options.padding_invariant:
         parser.error("--stock replaces no arithmetic, so it takes no --padding-invariant")
+    options.files = [Path(word) for word in words if os.path.isfile(word)]
     options.shown = redacted(words[words[0] == sys.executable :])
     if words[0].lower().endswith(".ipynb"):
         words = [sys.executable, "-c", _RUN_NOTEBOOK, *words]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 from .records import COMMAND, DEVICE, SCRIPT, SEED, UNPINNED, Op, Step, Texts
@@ -31,22 +32,34 @@ OF_FLOATS = {
 UNSEEDED = "none"  # only in format 2
 MAX_LINES_OF_A_KIND, MAX_VALUE_LENGTH = 3, 200
 VERIFY = "the arithmetic is at fault: run samebits verify on both devices, and report this"
+RECORD_OPS = "to find the op, record both runs with --trace-level ops"
 VARIES = "this op's arithmetic varies; without --stock, samebits run replaces it"
 
 
 class Finding(NamedTuple):
     stage: int  # the index of the result in RESULTS
     lines: list[str]
+    is_explained: bool  # by a setting, a seed or an op
+
+
+_results_of = attrgetter(*RESULTS)
+
+
+def differing_results(a: Step, b: Step) -> list[str]:
+    """Returns the names of the results that differ. A start or a batch counts only if both steps
+    have one: only one run may have resumed, and format 2 cannot hash every batch."""
+    ones, others = _results_of(a), _results_of(b)
+    if ones == others:
+        return []
+    return [
+        name
+        for name, one, other in zip(RESULTS, ones, others, strict=True)
+        if one != other and (name not in ("start", "batch") or (one and other))
+    ]
 
 
 def differing_result(a: Step, b: Step) -> str | None:
-    """Returns the name of the first result that differs. A start or a batch counts only if both
-    steps have one: only one run may have resumed, and format 2 cannot hash every batch."""
-    for name in RESULTS:
-        one, other = getattr(a, name), getattr(b, name)
-        if one != other and (name not in ("start", "batch") or (one and other)):
-            return name
-    return None
+    return next(iter(differing_results(a, b)), None)
 
 
 def _differing_keys(a: Texts, b: Texts) -> list[str]:
@@ -92,6 +105,8 @@ def _generator_causes(a: Step, b: Step, names: list[str]) -> Iterator[str]:
 
 def differing_generators(a: Step, b: Step) -> list[str]:
     """Returns their names, with PyTorch's first, as it is the last loaded and the most used."""
+    if a.generators == b.generators:
+        return []
     names = reversed(a.generators | b.generators)
     return [name for name in names if a.generators.get(name) != b.generators.get(name)]
 
@@ -202,7 +217,7 @@ def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | 
         lines.append(
             "no recorded op explains it: look for NumPy's arithmetic, other threads, or a file"
             if a.ops and b.ops
-            else "to find the op, record both runs with --trace-level ops"
+            else RECORD_OPS
         )
     lines += [*(f"note: {line}" for line in versions), *notes(a.about, b.about)]
-    return Finding(list(RESULTS).index(result), list(filter(None, lines)))
+    return Finding(list(RESULTS).index(result), list(filter(None, lines)), bool(causes or op))

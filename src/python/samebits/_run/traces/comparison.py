@@ -6,19 +6,37 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...errors import Error
-from .causes import RESULTS, differing_generators, explain, notes
+from . import evidence
+from .causes import (
+    RECORD_OPS,
+    RESULTS,
+    VARIES,
+    VERIFY,
+    differing_generators,
+    differing_result,
+    explain,
+    notes,
+)
 from .records import DEVICE, FAILED, FINISHED, End, Header, Reader, Step, in_format_2
 from .resumption import as_resumed, steps_before
+from .verdict import COULD_NOT_RUN as COULD_NOT_RUN
+from .verdict import DIFFERENT as DIFFERENT
+from .verdict import EQUAL as EQUAL
+from .verdict import Curve, Verdict
 
-EQUAL, DIFFERENT, COULD_NOT_RUN = 0, 1, 2
+KIND, THIS_RUN = "run traces", "this run"
 
 
 class Difference(NamedTuple):
+    """The members up to `rank` order the differences, of which the first is reported."""
+
     step: int
     is_after_the_step: bool
     stage: int
     rank: int
     lines: list[str]
+    pair: tuple[Step, Step] | None = None  # whose results differ
+    is_explained: bool = True
 
 
 class _Rank:
@@ -26,6 +44,8 @@ class _Rank:
         self.skipped, self.steps = skipped, islice(steps, skipped, None)
         self.number = skipped  # of the last step that was compared
         self.harmless: list[str] = []
+        self.pair: tuple[Step, Step] | None = None  # the last steps that were compared
+        self.losses: list[str] = []  # of the run's steps, also of those that were not compared
         self.has_later_steps = False  # than the trace, which was stopped
 
 
@@ -38,7 +58,7 @@ def require_no_crash(trace: Reader) -> None:
 
 
 class Comparison:
-    def __init__(self, header: Header, trace: Reader, subject: str = "this run") -> None:
+    def __init__(self, header: Header, trace: Reader, subject: str = THIS_RUN) -> None:
         if header.stock != trace.header.stock:
             raise Error(f"only one of {subject} and {trace.path} has --stock, so they must differ")
         self.header, self.trace, self.subject = header, trace, subject
@@ -60,16 +80,34 @@ class Comparison:
         lines = [line, *notes(self.header.about, self.trace.header.about)]
         self.differences.append(Difference(step, is_after, len(RESULTS), rank, lines))
 
+    def _with_headers(self, step: Step, expected: Step) -> tuple[Step, Step]:
+        return (
+            replace(step, about=self.header.about | step.about),
+            replace(expected, about=self.trace.header.about | expected.about),
+        )
+
     def _are_equal(self, step: Step, expected: Step, rank: _Rank) -> bool:
-        step = replace(step, about=self.header.about | step.about)
-        expected = replace(expected, about=self.trace.header.about | expected.about)
-        for devices, record in zip(self._devices, (step, expected), strict=True):
-            if DEVICE in record.about:
-                devices[record.about[DEVICE]] = None
-        finding = explain(step, expected, rank.harmless, self.header.stock)
+        if not rank.pair or (step.about, expected.about) != (
+            rank.pair[0].about,
+            rank.pair[1].about,
+        ):
+            for devices, record in zip(
+                self._devices, self._with_headers(step, expected), strict=True
+            ):
+                if DEVICE in record.about:
+                    devices[record.about[DEVICE]] = None
+        # A closing record has none of the optimiser's settings, so a report prefers a step's.
+        if not (step.is_closing and rank.pair):
+            rank.pair = step, expected
+        finding = None
+        if differing_result(step, expected):
+            pair = self._with_headers(step, expected)
+            finding = explain(*pair, rank.harmless, self.header.stock)
         if finding:
             location = rank.number, step.is_closing, finding.stage, step.rank
-            self.differences.append(Difference(*location, finding.lines))
+            self.differences.append(
+                Difference(*location, finding.lines, pair, finding.is_explained)
+            )
         rank.harmless = differing_generators(step, expected)
         return not finding
 
@@ -80,6 +118,7 @@ class Comparison:
             self.ranks[step.rank] = _Rank(self._steps(step.rank), self.steps_before(step))
         step, rank = self._comparable(step), self.ranks[step.rank]
         rank.number += 1
+        rank.losses.append(step.loss)
         expected = next(rank.steps, None)
         if expected is None:
             self._note(rank.number, step.rank, f"{self.subject} has it, and the other has not")
@@ -108,44 +147,88 @@ class Comparison:
             where = "in a name, in a buffer, or by a change after the last step"
             self._note(rank.number, number, f"the final digests differ, {where}", is_after=True)
 
-    def _line_of_devices(self) -> list[str]:
+    def _names_of_devices(self) -> list[str | None]:
         headers = self.header, self.trace.header
-        names = [
-            " and ".join(devices) or header.about.get(DEVICE, "one that was not recorded")
+        return [
+            " and ".join(devices) or header.about.get(DEVICE)
             for devices, header in zip(self._devices, headers, strict=True)
         ]
-        return [] if self.header.stock else ["devices: {} against {}".format(*names)]
 
-    def _lines_of_equality(self, end: End, pair: str) -> list[str]:
-        rank = max(self.ranks.values(), key=lambda rank: rank.number)
+    def _outline(self, status: int, headline: str, number: int) -> Verdict:
+        """Returns a verdict with what it says about the two runs, as that rank saw them."""
+        rank = self.ranks.get(number) or _Rank(iter(()), 0)
+        verdict = Verdict(status, KIND, [self.subject, str(self.trace.path)], headline)
+        verdict.devices = self._names_of_devices()
+        levels = [{"level": header.level} for header in (self.header, self.trace.header)]
+        verdict.settings = evidence.settings(*self._with_headers(*rank.pair or (Step(), Step())))
+        verdict.settings += evidence.side_by_side("trace", *levels)
+        verdict.curves = [
+            Curve(range(skipped + 1, skipped + len(losses) + 1), losses)
+            for skipped, losses in ((rank.skipped, rank.losses), (0, self.trace.losses[number]))
+        ]
+        return verdict
+
+    def _equality(self, end: End) -> Verdict:
+        number, rank = max(self.ranks.items(), key=lambda item: item[1].number)
         span = f"steps {rank.skipped + 1} to {rank.number}" if rank.number else "all results"
-        is_whole = end.end == self.trace.end.end == FINISHED
-        lines = [f"equal in {span}: {pair}" + "; no later step was compared" * (not is_whole)]
+        verdict = self._outline(EQUAL, f"The runs are equal in {span}", number)
+        remarks = []
         if rank.skipped:
-            lines.append(
-                f"  note: it resumes from a checkpoint, so step {rank.skipped + 1} was compared "
+            remarks.append(
+                f"note: it resumes from a checkpoint, so step {rank.skipped + 1} was compared "
                 "only in its batch, loss, gradients, weights and buffers"
             )
         if self.has_format_2:
-            lines.append("  note: a trace of format 2 has no outputs, copies or saved tensors")
-        return lines
+            remarks.append("note: a trace of format 2 has no outputs, copies or saved tensors")
+        limits = [] if end.end == self.trace.end.end == FINISHED else ["no later step was compared"]
+        first_line = "; ".join([f"equal in {span}: {' against '.join(verdict.names)}", *limits])
+        verdict.details = limits + remarks
+        verdict.lines = [first_line, *(f"  {remark}" for remark in remarks)]
+        return verdict
 
-    def verdict(self, end: End, closings: dict[int, Step]) -> tuple[int, list[str]]:
+    def _advice(self, first: Difference) -> str | None:
+        """Says what to do next, in words that hold no text of the user's."""
+        if given := [line for line in first.lines if line in (VARIES, VERIFY)]:
+            return given[0]
+        if not first.pair or self.header.level == self.trace.header.level == "ops":
+            return None
+        limit = "" if first.is_after_the_step else f" --steps {first.step}"
+        condition = "if that cause does not explain it: " * first.is_explained
+        return f"{condition}{RECORD_OPS}{limit}, and compare them again"
+
+    def _inequality(self) -> Verdict:
+        first = min(self.differences, key=lambda d: (d.step, d.is_after_the_step, d.stage, d.rank))
+        step, is_after = first.step, first.is_after_the_step
+        location = "after " * is_after + f"step {step}" if step else "at the end"
+        location += f", rank {first.rank}" * (len({*self.ranks, *self.trace.lengths}) > 1)
+        headline = f"The runs part {'in ' * location.startswith('step')}{location}"
+        verdict = self._outline(DIFFERENT, headline, first.rank)
+        verdict.step, verdict.rank, verdict.is_after_step = step, first.rank, is_after
+        verdict.cause, *verdict.details = first.lines
+        verdict.advice = self._advice(first)
+        if first.pair:
+            verdict.differences = evidence.differences(*first.pair)
+            verdict.ops, verdict.differing_ops = evidence.ops(*first.pair)
+        verdict.lines = [
+            f"different: {' against '.join(verdict.names)}",
+            f"{location}: {verdict.cause}",
+            *(f"  {detail}" for detail in verdict.details),
+        ]
+        return verdict
+
+    def verdict(self, end: End, closings: dict[int, Step]) -> Verdict:
         if not self.differences:
             for number in sorted({*self.trace.lengths, *self.trace.closings, *closings}):
                 self._check_end(number, end, closings.get(number))
-        pair = f"{self.subject} against {self.trace.path}"
-        if not self.differences:
-            return EQUAL, [*self._lines_of_equality(end, pair), *self._line_of_devices()]
-        step, is_after, _, number, (cause, *details) = min(self.differences)
-        location = "after " * is_after + f"step {step}" if step else "at the end"
-        location += f", rank {number}" * (len({*self.ranks, *self.trace.lengths}) > 1)
-        lines = [f"different: {pair}", f"{location}: {cause}", *(f"  {d}" for d in details)]
-        return DIFFERENT, lines + self._line_of_devices()
+        verdict = self._inequality() if self.differences else self._equality(end)
+        if not self.header.stock:
+            names = [name or "one that was not recorded" for name in verdict.devices]
+            verdict.lines.append(f"devices: {' against '.join(names)}")
+        return verdict
 
 
-def diff(a: Reader, b: Reader) -> tuple[int, list[str]]:
-    """Returns the exit status and the report. A crashed run can differ, but is never equal."""
+def diff(a: Reader, b: Reader) -> Verdict:
+    """A crashed run can differ, but is never equal. A run that resumes the other comes first."""
 
     def is_resumed(run: Reader, trace: Reader) -> bool:
         first = next(run.steps(), None)
@@ -158,12 +241,15 @@ def diff(a: Reader, b: Reader) -> tuple[int, list[str]]:
         a, b = b, a
     comparison, ended = Comparison(a.header, b, str(a.path)), set()
     for step in a.steps():
-        if step.rank in ended:
-            comparison.ranks[step.rank].has_later_steps = True
-        elif not comparison.goes_on_after(step):
+        if step.rank not in ended and not comparison.goes_on_after(step):
             ended.add(step.rank)
-    status, lines = comparison.verdict(a.end, a.closings)
-    if status == EQUAL:
+            if len(ended) == len(a.lengths):
+                break
+    for number, rank in comparison.ranks.items():
+        rank.has_later_steps = rank.number - rank.skipped < a.lengths[number]
+        rank.losses = a.losses[number]
+    verdict = comparison.verdict(a.end, a.closings)
+    if verdict.status == EQUAL:
         require_no_crash(a)
         require_no_crash(b)
-    return status, lines
+    return verdict

@@ -4,8 +4,8 @@ import gzip
 import json
 import os
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -66,6 +66,7 @@ class Step:
     about: Texts = field(default_factory=dict)  # the program and the device
     tensors: Texts = field(default_factory=dict)
     ops: list[Op] = field(default_factory=list)
+    code: Texts = field(default_factory=dict)  # the text at each op's source, without its strings
 
 
 @dataclass
@@ -91,26 +92,36 @@ def in_format_2(step: Step) -> Step:
     return replace(step, inputs="", outputs="", buffers="", state="", saved="", parts={}, **older)
 
 
-def _fits(value: Any, like: object) -> bool:
-    if type(value) is not type(like):
-        return False
-    if isinstance(value, dict):
-        return all(type(text) is str for text in value.values())
-    return not isinstance(value, list) or all(
-        type(op) is list and [type(part) for part in op] == [str] * len(Op._fields) for op in value
-    )
+def _op_of(parts: object) -> Op:
+    if type(parts) is not list:
+        raise TypeError
+    "".join(parts)  # This is the quickest check that all are strings.
+    return Op(*parts)
 
 
 def updated(record: Any, line: dict[str, Any]) -> Any:
-    """Returns a copy of a step, header or end, with the members that the line has."""
-    members = dict(vars(record))
-    for name, value in line.items():
-        if name not in members or not _fits(value, members[name]):
-            raise ValueError(f"its member {name[:40]!r} is unknown, or of another type")
-        members[name] = [Op(*op) for op in value] if name == "ops" else value
+    """Returns a copy of a step, header or end, with the members that the line has.
+
+    Reading a long trace spends most of its time here, so the copy is made without `__init__`.
+    """
+    before = vars(record)
+    members = before | line
+    try:
+        for name, value in line.items():
+            kind = type(before[name])
+            if type(value) is not kind:
+                raise TypeError
+            if kind is dict:
+                "".join(value.values())  # as in _op_of
+            elif kind is list:
+                members[name] = [_op_of(parts) for parts in value]
+    except (KeyError, TypeError):
+        raise ValueError(f"its member {name[:40]!r} is unknown, or of another type") from None
     if not 0 <= members.get("rank", 0) < MAX_RANKS:
         raise ValueError(f"a rank must be below {MAX_RANKS}")
-    return type(record)(**members)
+    copy = object.__new__(type(record))
+    copy.__dict__ = members
+    return copy
 
 
 def changes(step: Step, before: Step) -> dict[str, Any]:
@@ -163,18 +174,34 @@ class Writer:
 
 
 class Reader:
-    """Reads the whole file once, so that damage shows before anything is compared."""
+    """Reads the whole file once, so that damage shows before anything is compared.
 
-    def __init__(self, path: Path) -> None:
+    `visit` gets each step of that pass. With `salvages`, a damaged trace keeps the steps that come
+    before its `damage`.
+    """
+
+    def __init__(
+        self, path: Path, visit: Callable[[Step], None] | None = None, salvages: bool = False
+    ) -> None:
         self.path = path
         self.header, self.end = Header(), End(FAILED)  # a killed launcher writes no end
         self.lengths: Counter[int] = Counter()  # the number of steps of each rank
         self.closings: dict[int, Step] = {}
-        for step in self._records():
-            if step.is_closing:
-                self.closings[step.rank] = step
-            else:
+        self.losses: defaultdict[int, list[str]] = defaultdict(list)  # of each rank's steps
+        self.damage = ""
+        try:
+            for step in self._records():
+                if step.is_closing:
+                    self.closings[step.rank] = step
+                    continue
                 self.lengths[step.rank] += 1
+                self.losses[step.rank].append(step.loss)
+                if visit:
+                    visit(step)
+        except Error as error:
+            if not salvages or not self.lengths:
+                raise
+            self.damage = str(error)
         if not self.lengths and not self.closings:
             raise Error(f"{path} records no optimiser step, and no other result")
 
@@ -206,7 +233,7 @@ class Reader:
         has_ended = False
         for number, text in enumerate(self._lines(), 1):
             try:
-                line = json.loads(text)
+                line = json.loads(text.decode("utf-8-sig" if number == 1 else "utf-8"))
                 if type(line) is not dict or has_ended:
                     raise ValueError("it is no record, or follows the end")
                 if number == 1:

@@ -1,4 +1,4 @@
-"""Makes a command line fit for a trace, which gets committed and printed in public logs.
+"""Makes a command line, or code, fit for a trace, which gets committed and printed in public logs.
 
 Any text may be a secret. So only the names of programs and options are kept, and numbers whose
 option does not sound like a secret's.
@@ -9,11 +9,12 @@ import re
 import shlex
 from collections.abc import Sequence
 
-HIDDEN = "..."
+HIDDEN, MAX_CODE_LENGTH = "...", 200
 _OPTION = re.compile(r"--[A-Za-z][\w.-]*|-[A-Za-z]|--")
 _ASSIGNMENT = re.compile(r"([-+]{0,2}[A-Za-z][\w.-]*)=([^=].*)", re.S)
 _NUMBER = re.compile(r"[-+]?(\d{1,9}(\.\d{0,17})?|\.\d{1,17})([eE][-+]?\d{1,3})?|[Tt]rue|[Ff]alse")
 _PROGRAM = re.compile(r"[\w./ -]+")
+_STRING_OR_COMMENT = re.compile(r"""("{3}|'{3}|["'])(?:\\.|.)*?(?:\1|$)|#.*""")
 _OF_A_SECRET = re.compile(r"token(?!s|iz)|key|secret|pass|pwd|auth|credential|pin\b", re.I)
 
 
@@ -43,3 +44,12 @@ def redacted(words: Sequence[str]) -> str:
 def redacted_line(line: str) -> str:
     """Redacts the whole command that format 2 stores. Raises ValueError at an open quotation."""
     return redacted(shlex.split(line))
+
+
+def redacted_code(line: str) -> str:
+    """Returns a line of Python without its comment, and without the contents of its strings."""
+
+    def hidden(match: re.Match[str]) -> str:
+        return f"{match[1]}{HIDDEN}{match[1]}" if match[1] else ""
+
+    return _STRING_OR_COMMENT.sub(hidden, line.strip()[:MAX_CODE_LENGTH]).rstrip()

@@ -48,7 +48,7 @@ def merge(total: Step, other: Step) -> None:
         _add_part(total, name, share)
     for member in ("passes", "modes", "seeds", "generators", "model", "versions", "about"):
         setattr(total, member, getattr(total, member) | getattr(other, member))
-    total.ops = total.ops + other.ops
+    total.ops, total.code = total.ops + other.ops, total.code | other.code
 
 
 def has_results(step: Step) -> bool:

@@ -1,0 +1,1 @@
+"""Turns a verdict into JSON, Markdown and a page."""
