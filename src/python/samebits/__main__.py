@@ -14,11 +14,11 @@ def main() -> None:
     # The C program hands the commands that live in Python to this variable's interpreter.
     python = os.environ.setdefault("SAMEBITS_PYTHON", sys.executable)
     command = sys.argv[1] if sys.argv[1:] else None
+    if command == "doctor":  # It examines SAMEBITS_PYTHON and the C library, and needs neither.
+        commands.main()
     try:
         from ._library import prefix
     except (ImportError, OSError) as error:  # The C program would not start either.
-        if command == "doctor":
-            commands.main()
         say([str(error), "`samebits doctor` checks the installation, and names the remedy"])
         sys.exit(commands.COULD_NOT_RUN)
     if command in commands.COMMANDS and python == sys.executable:

@@ -10,7 +10,6 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-from .._numpy_threads import AWAITED_SIGNALS
 from .launcher.terminal import say
 
 COULD_NOT_RUN = 2
@@ -38,6 +37,8 @@ def _occupy_closed_streams() -> None:
 def _set_up_signals(command: str) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if command == "run":
+        from .._numpy_threads import AWAITED_SIGNALS  # This imports NumPy, which may be broken.
+
         # The launcher waits for these signals, so all its threads must block them.
         signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
     elif command in COMMANDS:
