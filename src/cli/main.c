@@ -20,6 +20,8 @@ static const struct {
      "run a PyTorch or spaCy program with the same bits everywhere"},
     {"diff", command_diff, EXIT_COULD_NOT_RUN,
      "find the first difference between two traces, reports, tensor files or folders"},
+    {"doctor", command_in_python, EXIT_COULD_NOT_RUN,
+     "check the installation, and give a remedy for each problem"},
     {"devices", command_devices, EXIT_COULD_NOT_RUN,
      "list the OpenCL devices, and the arithmetic that each gets"},
     {"verify", command_verify, EXIT_COULD_NOT_RUN,
