@@ -18,6 +18,7 @@ static const struct {
 } commands[] = {
     {"run", command_run, EXIT_COULD_NOT_RUN,
      "run a PyTorch or spaCy program with the same bits everywhere"},
+    {"show", command_in_python, EXIT_COULD_NOT_RUN, "print the summary and the steps of a trace"},
     {"diff", command_diff, EXIT_COULD_NOT_RUN,
      "find the first difference between two traces, reports, tensor files or folders"},
     {"doctor", command_in_python, EXIT_COULD_NOT_RUN,
