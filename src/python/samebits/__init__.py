@@ -4,16 +4,18 @@
 """
 
 import importlib
+import sys
 from types import ModuleType
-
-from . import _numpy_threads  # noqa: F401
 
 # `samebits doctor` must start where the C library does not load, as without an OpenCL loader. There
 # the package imports, and `__getattr__` raises the error at the first use of a public name.
 try:
-    from . import _library
+    from . import _library, _numpy_threads  # noqa: F401
 except OSError:
     pass
+except Exception:  # The doctor also explains a broken NumPy or cffi, and a wrong SAMEBITS_PREFIX.
+    if sys.argv[1:2] != ["doctor"]:
+        raise
 else:
     from ._context import device_info, memory_info, synchronize, trim_memory, use_device
     from .array import DeviceArray, astype, matmul, to_device
