@@ -1,6 +1,7 @@
 """Sends a process's results to the launcher, and has what both integrations record with."""
 
 import atexit
+import linecache
 import multiprocessing
 import os
 import platform
@@ -17,6 +18,7 @@ from ..._context import CONTEXT, synchronize
 from ..._patching import wrap
 from ..device import name_of_open_device
 from ..traces.records import DEVICE, SCRIPT, Step, Texts, changes
+from ..traces.redaction import redacted_code
 from ..traces.tally import has_results, hash_of
 from .channel import OPTIONS, Channel
 from .generators import describe, is_in_a_library
@@ -25,6 +27,7 @@ LEVEL: str | None = OPTIONS["level"]  # None asks only for the final digest
 IS_STOCK: bool = OPTIONS["stock"]
 _FRAMEWORKS = "torch.", "samebits."
 _WITHOUT_BEARING = sys.stdlib_module_names | {"cffi", "pycparser"}  # whose versions explain nothing
+_CODE: Texts = {}  # the text of each line that source_line has named
 
 
 def finaliser(action: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -39,10 +42,17 @@ def source_line() -> str:
     for frame, line in traceback.walk_stack(sys._getframe()):
         file, package = frame.f_code.co_filename, frame.f_globals.get("__package__") or ""
         if not is_in_a_library(file):
-            return f"{model}{file}, line {line}"
+            source = f"{model}{file}, line {line}"
+            _CODE[source] = linecache.getline(file, line or 0)
+            return source
         if not model and frame.f_code.co_name == "forward" and not package.startswith(_FRAMEWORKS):
             model = f"{os.path.basename(file)}, line {line}, from "
     return model.removesuffix(", from ")
+
+
+def _code_of(step: Step) -> Texts:
+    sources = dict.fromkeys(op.source for op in step.ops)
+    return {source: redacted_code(_CODE[source]) for source in sources if _CODE.get(source)}
 
 
 def _versions() -> Texts:
@@ -145,13 +155,14 @@ class Reporter:
         """Sends a closing record. The launcher adds up all that it gets for a rank."""
         if has_results(closing):
             closing.rank, closing.about = self._rank, closing.about | _about()
+            closing.code = _code_of(closing)
             vars(closing).update(describe(), versions=self._last.versions or _versions())
             self._ask({"closing": changes(closing, Step())})
 
     def send(self, step: Step) -> None:
         """Sends a step, and raises SystemExit if the run is to stop."""
         is_first = not self._last.versions
-        step.rank = self._rank
+        step.rank, step.code = self._rank, _code_of(step)
         step.versions = _versions() if is_first else self._last.versions
         step.about = step.about | (_about() if is_first else self._last.about)
         status, self._last = self._ask({"step": changes(step, self._last)}), step
