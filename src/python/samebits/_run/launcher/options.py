@@ -36,33 +36,27 @@ def _misplaced_trace(words: list[str]) -> str | None:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = Parser(
-        "run [OPTIONS] SCRIPT | NOTEBOOK | -m MODULE | COMMAND [ARGUMENTS]",
-        "Runs a PyTorch or spaCy program so that it gives the same bits everywhere, and prints\n"
-        "the digest of its weights, or of its results.",
-        "run --expect gpu.trace train.py --epochs 3",
+        usage="run [OPTIONS] SCRIPT | NOTEBOOK | -m MODULE | COMMAND [ARGUMENTS]",
+        description="Runs a PyTorch or spaCy program so that it gives the same bits everywhere,\n"
+        "and prints the digest of its weights or results. Options go before the program's name.\n"
+        "Exit status with --expect: 0 equal, 1 different, 2 could not compare.",
+        example="run --trace gpu.trace train.py --epochs 3\n"
+        "run --expect gpu.trace --steps 10 train.py --epochs 3",
     )
     add = parser.add_argument
-    add(
-        "--device",
-        metavar="cpu|gpu|INDEX|NAME",
-        help="a kind of device, an index, or part of a name",
-    )
-    seeds = _integer_in(0, 2**32)
-    add("--seed", type=seeds, default=0, metavar="N", help="for what is left unseeded; default: 0")
-    add("--trace", type=Path, metavar="FILE", help="records what the program produces")
-    add("--trace-level", choices=LEVELS, help="default: steps, or with --stock ops")
-    add("--expect", type=Path, metavar="FILE", help="stops with status 1 where this trace differs")
-    add(
-        "--json",
-        action="store_true",
-        help="prints the verdict as JSON, and the program's output to stderr",
-    )
-    add("--html", type=Path, metavar="FILE", help="writes the verdict as a web page")
-    add("--summary", type=Path, metavar="FILE", help="appends the verdict as Markdown")
-    add("--steps", type=_integer_in(1, 2**63), metavar="N", help="stops after N optimiser steps")
-    add("--padding-invariant", action="store_true", help="keeps left padding from changing bits")
-    add("--stock", action="store_true", help="traces, and replaces no arithmetic")
-    add("-m", dest="module", nargs=argparse.REMAINDER, help="runs a module, as Python does")
+    add("--device", metavar="cpu|gpu|INDEX|NAME", help="the device; part of a name is enough")
+    seeds, counts = _integer_in(0, 2**32), _integer_in(1, 2**63)
+    add("--seed", type=seeds, default=0, metavar="N", help="seed what is unseeded (default: 0)")
+    add("--trace", type=Path, metavar="FILE", help="record the run")
+    add("--trace-level", choices=LEVELS, help="what to record (default: steps, or ops for --stock)")
+    add("--expect", type=Path, metavar="FILE", help="stop where the run differs from this trace")
+    add("--json", action="store_true", help="print the verdict as JSON, and all else to stderr")
+    add("--html", type=Path, metavar="FILE", help="write the verdict as a web page")
+    add("--summary", type=Path, metavar="FILE", help="append the verdict as Markdown")
+    add("--steps", type=counts, metavar="N", help="stop after N optimiser steps")
+    add("--padding-invariant", action="store_true", help="keep left padding from changing bits")
+    add("--stock", action="store_true", help="trace unmodified PyTorch or spaCy")
+    add("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as Python does")
     add("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     options: argparse.Namespace = parser.parse_args(arguments)
     has_separator = options.program[:1] == ["--"] and not options.module
