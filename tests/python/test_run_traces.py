@@ -2,53 +2,23 @@
 
 import gzip
 import os
-import random
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from made_traces import STORED, like_a_real_run, written
 
 from samebits import Error
+from samebits._run.traces import records
 from samebits._run.traces.comparison import diff
-from samebits._run.traces.records import FAILED, FINISHED, End, Header, Op, Reader, Step, Writer
-from samebits._run.traces.redaction import redacted
-
-STORED = Path(__file__).parent.parent / "data" / "stored" / "run.trace"
+from samebits._run.traces.records import FAILED, End, Header, Op, Reader, Step, Writer
+from samebits._run.traces.redaction import redacted, redacted_code
 
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def like_a_real_run(count):
-    numbers, (first, second, *_) = random.Random(1), Reader(STORED).steps()
-    for number in range(1, count + 1):
-        batch, gradients, weights, inputs, outputs, *older = (
-            numbers.randbytes(8).hex() for _ in range(7)
-        )
-        rate = {
-            "the learning rate": str(numbers.random()),
-            "the optimiser's count of steps": str(number),
-        }
-        yield Step(
-            *(first.start * (number == 1), batch, str(numbers.random()), gradients, weights),
-            inputs=inputs,
-            outputs=outputs,
-            parts={"inputs input of Net (float32)": inputs[8:], "outputs Net": outputs[8:]},
-            format_2=dict(zip(("gradients", "weights"), older, strict=True)),
-            settings=second.settings | rate,
-            generators={"PyTorch's generator": f"{numbers.randbytes(4).hex()} {number % 624}"},
-        )
-
-
-def written(name, steps, end=FINISHED, digest="d"):
-    writer = Writer(Path(name).open("wb"), Header())  # noqa: SIM115
-    for step in steps:
-        writer.step(step)
-    writer.close(End(end, {"0": digest}))
-    return Reader(Path(name))
 
 
 def verdict(a, b):
@@ -104,6 +74,21 @@ def test_runs_of_other_lengths_differ_unless_one_was_stopped():
         assert status == 0 and "steps 1 to 3" in text and "no later step" in text
     status, text = verdict(whole, written("d", steps, digest="other"))
     assert status == 1 and "final digests differ" in text
+
+
+@pytest.mark.parametrize("result", ["loss", "weights", "saved"])
+def test_no_difference_is_lost_between_bookmarks(result, monkeypatch):
+    monkeypatch.setattr(records, "STEPS_BETWEEN_BOOKMARKS", 4)
+    steps = [replace(step, rank=rank) for step in like_a_real_run(10) for rank in (0, 1)]
+    steps[4].about = {"the device": "another"}
+    whole = written("a", steps)
+    assert verdict(whole, whole)[1].startswith("equal in steps 1 to 10")
+    assert diff(whole, whole).devices == ["another"] * 2
+    for index, step in enumerate(steps):
+        changed = replace(step, **{result: "1"})
+        other = written("b", [*steps[:index], changed, *steps[index + 1 :]])
+        for found in (diff(whole, other), diff(other, whole)):
+            assert (found.status, found.step, found.rank) == (1, index // 2 + 1, step.rank)
 
 
 def test_a_resumed_run_finds_its_place_even_if_its_first_step_differs():
@@ -182,6 +167,19 @@ def test_a_version_is_the_headline_only_where_nothing_else_explains():
 )
 def test_a_command_keeps_only_its_names_and_numbers(words, shown):
     assert redacted(words.split()) == shown
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("    y = net(x)  # the key is X\n", "y = net(x)"),
+        (r"""load("a#\"X", token='X').to(d)""", """load("...", token='...').to(d)"""),
+        ('f(x, """X " X', 'f(x, """..."""'),
+        ('f("", 1)', 'f("...", 1)'),
+    ],
+)
+def test_code_keeps_no_string_and_no_comment(line, shown):
+    assert redacted_code(line) == shown
 
 
 def test_a_secret_in_a_released_trace_is_not_printed():

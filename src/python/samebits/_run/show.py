@@ -148,7 +148,7 @@ def _summary_of_a_run(trace: Reader, first: Step, ranks: Sequence[int]) -> list[
         ("steps", f"{counts}; {_end(trace.end.end, trace.damage)}"),
     ]
     for rank in ranks:
-        suffix, losses = f", rank {rank}" * (len(ranks) > 1), trace.losses[rank]
+        suffix, losses = f", rank {rank}" * (len(ranks) > 1), trace.indices[rank].losses
         course = _course_of_the_loss(Curve(range(1, len(losses) + 1), losses)) if losses else ""
         summary.append((f"loss{suffix}", course))
         summary.append((f"digest{suffix}", trace.end.digests.get(str(rank), "")))

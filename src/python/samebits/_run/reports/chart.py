@@ -12,7 +12,9 @@ import numpy as np
 from .markup import element
 from .series import Floats, Series, thinned
 
-_LOGARITHMIC_RATIO = 1000  # of the largest value to the smallest, from which the axis is one
+_LOGARITHMIC_RATIO = (
+    10  # An axis is logarithmic if the largest value is this many times the smallest.
+)
 _LARGEST = 1e300  # Values are clipped to this, so that the distance of any two is finite.
 _MARGIN = 0.06  # of an axis, above and below the values
 _MAX_DOTS = 40  # A series of up to this many steps has a dot on each.
@@ -48,8 +50,8 @@ class _ValueAxis:
         is_wide = lowest > 0 and highest > _LOGARITHMIC_RATIO * lowest
         self.is_logarithmic = is_logarithmic or is_wide
         low, high = self._scaled(np.array([lowest, highest])).tolist()
-        if self.is_logarithmic and high - low < 2:
-            low, high = math.floor(low), math.floor(high) + 1
+        if self.is_logarithmic and high - low < 1:
+            low, high = low - 0.5, high + 0.5
         margin = max(_MARGIN * (high - low), 1e-3 * abs(high))
         margin = margin if margin > 1 / _LARGEST else 1
         self.low, self.high = low - margin, high + margin
@@ -61,15 +63,22 @@ class _ValueAxis:
     def percent(self, values: Floats) -> Floats:
         return 100 * (self.high - self._scaled(values)) / (self.high - self.low)
 
-    def ticks(self) -> list[tuple[float, str]]:
+    def ticks(self, most: int) -> list[tuple[float, str]]:
         """Returns the percentage and the label of each."""
-        numbers = _round_numbers(self.low, self.high, 5, least_spacing=self.is_logarithmic)
-        labels = [
-            f"{x:g}" if not self.is_logarithmic else f"{10**x:g}" if abs(x) < 4 else f"1e{x:.0f}"
-            for x in numbers
-        ]
-        percents = [100 * (self.high - x) / (self.high - self.low) for x in numbers]
-        return list(zip(percents, labels, strict=True))
+        if not self.is_logarithmic:
+            ticks = [(x, f"{x:g}") for x in _round_numbers(self.low, self.high, most)]
+        elif 3 * (self.high - self.low) <= most:  # There is room for three in each power of ten.
+            powers = range(math.floor(self.low), math.ceil(self.high))
+            ticks = [(p + math.log10(f), _label(f, p)) for p in powers for f in (1, 2, 5)]
+        else:
+            exponents = _round_numbers(self.low, self.high, most, least_spacing=1)
+            ticks = [(x, _label(1, round(x))) for x in exponents]
+        low, high = self.low, self.high
+        return [(100 * (high - x) / (high - low), label) for x, label in ticks if low <= x <= high]
+
+
+def _label(factor: int, exponent: int) -> str:
+    return f"{factor * 10.0**exponent:g}" if abs(exponent) < 4 else f"{factor}e{exponent}"
 
 
 def _at(percent: Floats | float) -> str:
@@ -120,7 +129,7 @@ def chart(
     values = np.concatenate([series.values for series in curves.values()])
     y_axis = _ValueAxis(values[np.isfinite(values)], is_logarithmic=is_distance)
     behind, in_front = _steps_and_mark(axis, has_label=not is_distance)
-    for percent, label in y_axis.ticks():
+    for percent, label in y_axis.ticks(most=3 if is_distance else 7):
         y = _at(percent)
         behind.append(element("line", class_="grid", x1="0", x2="100%", y1=y, y2=y))
         behind.append(element("text", label, class_="value", x="-8", y=y, dy="4"))

@@ -32,7 +32,7 @@ def _badge(style: str) -> Element:
 
 
 def _value(text: str | None) -> Element:
-    return element("td", element("code", text) if text else element("i", "none"))
+    return element("td", element("code", text) if text else element("i", "none"), class_="value")
 
 
 def _row(name: Sequence[Content], values: Pair) -> Element:
@@ -75,8 +75,10 @@ def _header(verdict: Verdict) -> Element:
     cause = None
     if verdict.cause:
         cause = element("p", element("b", "Cause: "), verdict.cause, class_="cause")
-    # The advice says more than the detail that it repeats.
+    # The advice says more than the detail that it repeats, and the settings do so for the notes.
     details = [line for line in verdict.details if line not in (verdict.advice or "")]
+    if verdict.cause:
+        details = [line for line in details if not line.startswith("note: ")]
     if not verdict.cause and not details:
         details = verdict.lines[-1:] if verdict.kind != "run traces" else []
     advice = None
@@ -147,7 +149,11 @@ def _curves(verdict: Verdict) -> Element | None:
     return _section("curves", "Loss", *figures, remark, digits)
 
 
-def _op_row(op: ComparedOp) -> Element:
+def _is_equal(op: ComparedOp) -> bool:
+    return op["names"][0] == op["names"][1] and not op["outputs_differ"]
+
+
+def _op_row(op: ComparedOp, before: ComparedOp | None) -> Element:
     one, other = (name or "nothing" for name in op["names"])
     if one != other:
         finding = "another op"
@@ -155,14 +161,22 @@ def _op_row(op: ComparedOp) -> Element:
         finding = "other inputs" if op["inputs_differ"] else "equal inputs, other outputs"
     else:
         finding = "equal outputs"
-    differs = one != other or op["outputs_differ"]
+    differs = not _is_equal(op)
     name = element("code", one if one == other else f"{one} against {other}")
     code = element("code", op["code"]) if op["code"] else None
+    source = code, element("small", op["source"])
+    if (
+        op["source"]
+        and before
+        and before["source"] == op["source"]
+        and not (differs and _is_equal(before))
+    ):
+        source = None, element("small", "the same line")
     cells = (
         element("td", "≠" if differs else "", class_="sign"),
         element("th", name, element("small", op["module"]), scope="row"),
         element("td", finding),
-        element("td", code, element("small", op["source"])),
+        element("td", *source),
     )
     return element("tr", *cells, class_="differs" if differs else "equal")
 
@@ -170,10 +184,8 @@ def _op_row(op: ComparedOp) -> Element:
 def _ops(verdict: Verdict) -> Element | None:
     if not verdict.ops:
         return None
-    equal_ops = sum(
-        not op["outputs_differ"] and op["names"][0] == op["names"][1] for op in verdict.ops
-    )
-    rows, total = list(map(_op_row, verdict.ops)), equal_ops + verdict.differing_ops
+    rows = list(map(_op_row, verdict.ops, [None, *verdict.ops]))
+    total = sum(map(_is_equal, verdict.ops)) + verdict.differing_ops
     table = _long_table("op", rows, total, ("finding", "source"))
     return _section("ops", "Ops that differ there, in the order in which they ran", *table)
 

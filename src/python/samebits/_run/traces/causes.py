@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from operator import attrgetter
 from typing import NamedTuple
 
-from .records import COMMAND, DEVICE, SCRIPT, SEED, UNPINNED, Op, Step, Texts
+from .records import COMMAND, DEVICE, SCRIPT, SEED, UNPINNED, Op, Step, Texts, results_of
 
-# The first of these results that differs is reported.
+# These are in the order of Step's members. The first that differs is reported.
 RESULTS = {
     "start": "the initial weights differ",
     "batch": "the batch differs",
@@ -42,13 +41,10 @@ class Finding(NamedTuple):
     is_explained: bool  # by a setting, a seed or an op
 
 
-_results_of = attrgetter(*RESULTS)
-
-
 def differing_results(a: Step, b: Step) -> list[str]:
     """Returns the names of the results that differ. A start or a batch counts only if both steps
     have one: only one run may have resumed, and format 2 cannot hash every batch."""
-    ones, others = _results_of(a), _results_of(b)
+    ones, others = results_of(a), results_of(b)
     if ones == others:
         return []
     return [

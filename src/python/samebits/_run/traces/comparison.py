@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ...errors import Error
@@ -41,7 +41,8 @@ class Difference(NamedTuple):
 
 class _Rank:
     def __init__(self, steps: Iterator[Step], skipped: int) -> None:
-        self.skipped, self.steps = skipped, islice(steps, skipped, None)
+        self.skipped = skipped
+        self.steps: Iterator[Step] = islice(steps, skipped, None)
         self.number = skipped  # of the last step that was compared
         self.harmless: list[str] = []
         self.pair: tuple[Step, Step] | None = None  # the last steps that were compared
@@ -74,6 +75,10 @@ class Comparison:
         return map(self._comparable, self.trace.steps(rank))
 
     def steps_before(self, first: Step) -> int:
+        index = self.trace.indices[first.rank]
+        may_resume = hash(first.start) in index.weights or index.checkpoints & {*first.checkpoints}
+        if not may_resume and not self.has_format_2:
+            return 0  # This saves a search through the whole trace.
         return steps_before(self._comparable(first), self._steps(first.rank))
 
     def _note(self, step: int, rank: int, line: str, is_after: bool = False) -> None:
@@ -86,16 +91,14 @@ class Comparison:
             replace(expected, about=self.trace.header.about | expected.about),
         )
 
+    def _note_device(self, side: int, step: Step) -> None:
+        about = step.about if DEVICE in step.about else (self.header, self.trace.header)[side].about
+        if DEVICE in about:
+            self._devices[side][about[DEVICE]] = None
+
     def _are_equal(self, step: Step, expected: Step, rank: _Rank) -> bool:
-        if not rank.pair or (step.about, expected.about) != (
-            rank.pair[0].about,
-            rank.pair[1].about,
-        ):
-            for devices, record in zip(
-                self._devices, self._with_headers(step, expected), strict=True
-            ):
-                if DEVICE in record.about:
-                    devices[record.about[DEVICE]] = None
+        self._note_device(0, step)
+        self._note_device(1, expected)
         # A closing record has none of the optimiser's settings, so a report prefers a step's.
         if not (step.is_closing and rank.pair):
             rank.pair = step, expected
@@ -128,6 +131,34 @@ class Comparison:
         if not self._are_equal(step, expected, rank):
             return False
         return self.trace.end.end == FINISHED or rank.number < self.trace.lengths[step.rank]
+
+    def _after_equal_steps(self, run: Reader, number: int) -> Iterator[Step]:
+        """Passes over the steps of a rank whose results the two indices show to be equal, and
+        returns the run's steps from there on. Its first step has been compared."""
+        rank, indices = self.ranks[number], (run.indices[number], self.trace.indices[number])
+        pairs = zip(indices[0].results, indices[1].results, strict=False)
+        equal = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        if equal < 2 or rank.skipped or self.header.version != self.trace.header.version:
+            return islice(run.steps(number), 1, None)
+        # The last equal step is compared in full, for the state of its random generators.
+        rests = []
+        for side, reader in enumerate((run, self.trace)):
+            marks = [mark for mark in indices[side].bookmarks if mark.number <= equal]
+            for mark in marks:
+                self._note_device(side, mark.step)
+            rests.append(islice(reader.steps_from(marks[-1]), equal - marks[-1].number, None))
+        rank.number, rank.steps = equal - 1, map(self._comparable, rests[1])
+        return rests[0]
+
+    def compare_rank(self, run: Reader, number: int) -> None:
+        """Compares the steps of one rank of a recorded run."""
+        if self.goes_on_after(next(run.steps(number))):
+            for step in self._after_equal_steps(run, number):
+                if not self.goes_on_after(step):
+                    break
+        rank = self.ranks[number]
+        rank.has_later_steps = rank.number - rank.skipped < run.lengths[number]
+        rank.losses = run.indices[number].losses
 
     def _check_end(self, number: int, end: End, closing: Step | None) -> None:
         rank = self.ranks.setdefault(number, _Rank(iter(()), 0))
@@ -164,7 +195,10 @@ class Comparison:
         verdict.settings += evidence.side_by_side("trace", *levels)
         verdict.curves = [
             Curve(range(skipped + 1, skipped + len(losses) + 1), losses)
-            for skipped, losses in ((rank.skipped, rank.losses), (0, self.trace.losses[number]))
+            for skipped, losses in (
+                (rank.skipped, rank.losses),
+                (0, self.trace.indices[number].losses),
+            )
         ]
         return verdict
 
@@ -239,15 +273,9 @@ def diff(a: Reader, b: Reader) -> Verdict:
 
     if not is_resumed(a, b) and is_resumed(b, a):
         a, b = b, a
-    comparison, ended = Comparison(a.header, b, str(a.path)), set()
-    for step in a.steps():
-        if step.rank not in ended and not comparison.goes_on_after(step):
-            ended.add(step.rank)
-            if len(ended) == len(a.lengths):
-                break
-    for number, rank in comparison.ranks.items():
-        rank.has_later_steps = rank.number - rank.skipped < a.lengths[number]
-        rank.losses = a.losses[number]
+    comparison = Comparison(a.header, b, str(a.path))
+    for number in a.lengths:
+        comparison.compare_rank(a, number)
     verdict = comparison.verdict(a.end, a.closings)
     if verdict.status == EQUAL:
         require_no_crash(a)

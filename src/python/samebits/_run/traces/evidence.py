@@ -53,7 +53,7 @@ def differences(a: Step, b: Step) -> list[Difference]:
     return _differing("result", one, other) + parts + tensors
 
 
-def _compared(index: int, one: Op | None, other: Op | None, code: Texts) -> ComparedOp:
+def _compared(index: int, one: Op | None, other: Op | None, a: Step, b: Step) -> ComparedOp:
     some = one or other
     assert some
     return ComparedOp(
@@ -61,7 +61,7 @@ def _compared(index: int, one: Op | None, other: Op | None, code: Texts) -> Comp
         names=[op.name if op else None for op in (one, other)],
         module=some.module,
         source=some.source,
-        code=code.get(some.source),
+        code=(a if one else b).code.get(some.source),
         inputs_differ=not (one and other and one.inputs == other.inputs),
         outputs_differ=not (one and other and one.outputs == other.outputs),
     )
@@ -79,5 +79,4 @@ def ops(a: Step, b: Step) -> tuple[list[ComparedOp], int]:
             differing.append(index)
     before = range(max(differing[0] - EQUAL_OPS_BEFORE, 0), differing[0]) if differing else ()
     listed = [*before, *differing[:MAX_DIFFERING_OPS]]
-    code = b.code | a.code
-    return [_compared(i, pairs[i][0], pairs[i][1], code) for i in listed], len(differing)
+    return [_compared(i, pairs[i][0], pairs[i][1], a, b) for i in listed], len(differing)

@@ -4,10 +4,14 @@ import gzip
 import json
 import os
 import zlib
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from itertools import takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -17,6 +21,7 @@ from .redaction import redacted_line
 FORMAT, VERSION = "samebits-trace", 3
 LEVELS = ("steps", "tensors", "ops")
 MAX_LINE_BYTES, MAX_OPS, MAX_RANKS = 1 << 28, 1_000_000, 4096
+STEPS_BETWEEN_BOOKMARKS = 500
 FINISHED, STOPPED, FAILED = "finished", "stopped", "failed"
 # These are keys of the member `about`.
 COMMAND, DEVICE, SCRIPT, SEED = "the command", "the device", "the script's checksum", "--seed"
@@ -67,6 +72,9 @@ class Step:
     tensors: Texts = field(default_factory=dict)
     ops: list[Op] = field(default_factory=list)
     code: Texts = field(default_factory=dict)  # the text at each op's source, without its strings
+
+
+results_of = attrgetter(*takewhile(lambda name: name != "rank", (f.name for f in fields(Step))))
 
 
 @dataclass
@@ -173,6 +181,38 @@ class Writer:
             self._write(vars(end))
 
 
+class Bookmark(NamedTuple):
+    """Reading can start here, as the step has all the members that later lines leave out."""
+
+    number: int  # of the step, from 1
+    line: int
+    step: Step
+
+
+class RankIndex:
+    """Keeps enough of one rank's steps that a comparison need not parse the equal ones again."""
+
+    def __init__(self) -> None:
+        self.losses: list[str] = []
+        self.results = array("q")  # Python's hash of each step's results
+        self.weights = array("q")  # and of its weights
+        self.checkpoints: set[str] = set()
+        self.lines: set[int] = set()  # the numbers of the rank's lines
+        self.bookmarks: list[Bookmark] = []  # The first and the last step have one.
+
+    def add(self, step: Step, line: int) -> None:
+        self.losses.append(step.loss)
+        self.results.append(hash(results_of(step)))
+        self.weights.append(hash(step.weights))
+        self.checkpoints.update(step.checkpoints)
+        # The last bookmark moves on, unless it is due to stay or has a device for the verdict.
+        marks = self.bookmarks
+        if len(marks) > 1 and marks[-1].number % STEPS_BETWEEN_BOOKMARKS:  # noqa: SIM102
+            if marks[-1].step.about == marks[-2].step.about:
+                marks.pop()
+        marks.append(Bookmark(len(self.losses), line, step))
+
+
 class Reader:
     """Reads the whole file once, so that damage shows before anything is compared.
 
@@ -187,15 +227,16 @@ class Reader:
         self.header, self.end = Header(), End(FAILED)  # a killed launcher writes no end
         self.lengths: Counter[int] = Counter()  # the number of steps of each rank
         self.closings: dict[int, Step] = {}
-        self.losses: defaultdict[int, list[str]] = defaultdict(list)  # of each rank's steps
+        self.indices: defaultdict[int, RankIndex] = defaultdict(RankIndex)
         self.damage = ""
         try:
-            for step in self._records():
+            for line, step in self._records(self._lines(), {}):
+                self.indices[step.rank].lines.add(line)
                 if step.is_closing:
                     self.closings[step.rank] = step
                     continue
                 self.lengths[step.rank] += 1
-                self.losses[step.rank].append(step.loss)
+                self.indices[step.rank].add(step, line)
                 if visit:
                     visit(step)
         except Error as error:
@@ -205,13 +246,13 @@ class Reader:
         if not self.lengths and not self.closings:
             raise Error(f"{path} records no optimiser step, and no other result")
 
-    def _lines(self) -> Iterator[bytes]:
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
         try:
             with gzip.open(self.path) as file:
-                while line := file.readline(MAX_LINE_BYTES):
+                for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), 1):
                     if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
                         raise Error(f"{self.path} has a line of more than the limit of 256 MiB")
-                    yield line
+                    yield number, line
         except EOFError:
             return  # its run was killed
         except (gzip.BadGzipFile, zlib.error) as error:
@@ -228,10 +269,12 @@ class Reader:
         if self.header.version == 2 and COMMAND in self.header.about:
             self.header.about[COMMAND] = redacted_line(self.header.about[COMMAND])
 
-    def _records(self) -> Iterator[Step]:
-        last: dict[object, Step] = {}
+    def _records(
+        self, lines: Iterable[tuple[int, bytes]], last: dict[str, Step]
+    ) -> Iterator[tuple[int, Step]]:
+        """Gives each step with its line's number. `last` has each rank's step before the lines."""
         has_ended = False
-        for number, text in enumerate(self._lines(), 1):
+        for number, text in lines:
             try:
                 line = json.loads(text.decode("utf-8-sig" if number == 1 else "utf-8"))
                 if type(line) is not dict or has_ended:
@@ -245,9 +288,23 @@ class Reader:
                 else:
                     rank = str(line.get("rank", 0))
                     last[rank] = updated(last.get(rank) or Step(), line)
-                    yield last[rank]
+                    yield number, last[rank]
             except (ValueError, RecursionError) as error:
                 raise Error(f"{self.path} is damaged in line {number}: {error}") from None
 
     def steps(self, rank: int | None = None) -> Iterator[Step]:
-        return (s for s in self._records() if rank in (None, s.rank) and not s.is_closing)
+        if rank is None:
+            return (step for _, step in self._records(self._lines(), {}) if not step.is_closing)
+        marks = self.indices[rank].bookmarks
+        return self.steps_from(marks[0]) if marks else iter(())
+
+    def steps_from(self, mark: Bookmark) -> Iterator[Step]:
+        """Gives the bookmark's step, and the later ones of its rank."""
+        yield mark.step
+        index = self.indices[mark.step.rank]
+        if mark.number < len(index.losses):
+            lines = (
+                pair for pair in self._lines() if pair[0] > mark.line and pair[0] in index.lines
+            )
+            records = self._records(lines, {str(mark.step.rank): mark.step})
+            yield from (step for _, step in records if not step.is_closing)
