@@ -8,29 +8,20 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+        with:
+          submodules: true
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      # requirements.txt names samebits, and pins PyTorch and the other libraries.
-      - name: Install
-        run: |
-          sudo apt-get update
-          sudo apt-get install -y pocl-opencl-icd ocl-icd-opencl-dev libcsv-dev libjansson-dev nettle-dev libutf8proc-dev
-          pip install -r requirements.txt
-      - name: Keep the compiled kernels
-        uses: actions/cache@v4
-        with:
-          path: |
-            ~/.cache/samebits
-            ~/.cache/pocl
-          key: samebits-${{ hashFiles('requirements.txt', 'gpu.trace') }}
-          restore-keys: samebits-
+      # requirements.txt pins PyTorch and the other libraries. It need not name samebits.
+      - name: Install the script's libraries
+        run: pip install -r requirements.txt
+      # Here samebits is a submodule, or a copy, in the folder samebits. If you keep it in a
+      # repository on GitHub, you can write `uses: OWNER/REPO@REF` and need no such folder.
       - name: Check the first steps of the GPU's run
-        run: samebits run --expect gpu.trace --steps 10 --trace ci.trace train.py
-      - name: Keep this run's trace
-        if: failure()
-        uses: actions/upload-artifact@v4
+        uses: ./samebits
         with:
-          name: ci.trace
-          path: ci.trace
+          run: train.py
+          expect: gpu.trace
+          steps: 10

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
+from action_runner import ARTIFACT_URL, WORKFLOW, Runner
 from processes import OLD_CPU, ROOT
 
 from samebits._run.traces.comparison import diff
@@ -88,7 +88,7 @@ def test_at_the_level_of_ops_the_module_and_the_line_are_named():
 
 
 def follow_the_tutorial(elsewhere):
-    """What is to be the GPU's run is another implementation's. Returns the commands."""
+    """What is to be the GPU's run is another implementation's."""
     text = "".join(
         re.findall(r"```console\n(.*?)```", (ROOT / "docs/getting-started.md").read_text(), re.S)
     )
@@ -99,21 +99,35 @@ def follow_the_tutorial(elsewhere):
         output = samebits(*command.split(), status=int(": step " in shown), **variables)
         assert shown.strip() in output and "warning" not in output
         assert ("last loss" in output) == ("digest" in shown)
-    return [f"samebits {command}" for _, command, _ in parts]
 
 
-def test_the_tutorial_and_the_workflow_check_another_devices_run(on_intel, recorded):
-    workflow = ROOT / "docs" / "ci.yml"
-    subprocess.run([os.environ["ACTIONLINT"], workflow], check=True)
+def test_the_tutorial_checks_another_devices_run(on_intel, recorded):
     shutil.copy(TRAIN, "train.py")
-    steps = yaml.safe_load(workflow.read_text())["jobs"]["check"]["steps"]
-    (check,) = (step["run"] for step in steps if step.get("run", "").startswith("samebits"))
-    assert check in follow_the_tutorial(on_intel | OLD_CPU)
+    follow_the_tutorial(on_intel | OLD_CPU)
 
     stored = ROOT / "tests" / "data" / "stored" / "run.trace"
     samebits("run", "--expect", stored, "train.py", "--steps", 3, "--save", "checkpoint")
     output = samebits("run", "--expect", "gpu.trace", "train.py", "--resume", "checkpoint")
     assert "equal in steps 4 to 20" in output and digest_in(output) == recorded["run"]
+
+
+def test_the_workflows_action_passes_an_equal_run_and_fails_a_different_one(tmp_path):
+    """The Action starts with an empty cache of kernels, so --stock saves a minute of compiling."""
+    shutil.copy(TRAIN, "train.py")
+    samebits("run", "--stock", "--trace-level=steps", "--trace=gpu.trace", "train.py")
+    inputs, runner = WORKFLOW["jobs"]["check"]["steps"][-1]["with"], Runner(tmp_path / "runner")
+    job = runner.run(inputs | {"run": f"--stock {inputs['run']}"}, skip=["install"])
+    assert not job.has_failed and job.outputs["status"] == "0", job.log
+    assert "equal in steps 1 to 10" in job.summary and "::error" not in job.log
+
+    changed = {"run": "--stock train.py --rate 0.02", "artifact-name": "red"}
+    job = runner.run(inputs | changed, skip=["install"])
+    assert job.has_failed and job.outputs["status"] == "1", job.log
+    assert "the learning rate is 0.02 against 0.01" in job.summary
+    assert job.outputs["artifact-url"] == ARTIFACT_URL and ARTIFACT_URL in job.summary
+    assert job.artifacts == {"red": ["ci.trace", "report.html", "summary.md"]}
+    assert "learning rate" in Path(job.outputs["report"]).read_text()
+    assert "learning rate" in samebits("diff", job.outputs["trace"], "gpu.trace", status=1)
 
 
 def test_stock_pytorch_shows_the_op_that_follows_the_number_of_threads():
