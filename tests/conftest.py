@@ -34,6 +34,10 @@ DEFAULTS = {
     "ACTIONLINT": DEPS / "conda/actionlint/bin/actionlint",
     "INTEL_ICD": DEPS / "conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd",
     "FLEET_ICDS": f"{ICDS[0]}:{DEPS}/conda/pocl7/etc/OpenCL/vendors/pocl.icd:{ICDS[1]}",
+    "CLBLAST_HEADER": package_file("usr/include/clblast_c.h"),
+    "CLBLAST_LIBRARY": package_file(f"usr/lib/{os.uname().machine}-linux-gnu/libclblast.so.1"),
+    "CLBLAST_TESTS": DEPS / "debian/clblast",
+    "PYCLBLAST": DEPS / "python/pyclblast",
     "FASHION_MNIST": package_file("usr/share/datasets/fashion-mnist"),
 }
 for name, value in DEFAULTS.items():
