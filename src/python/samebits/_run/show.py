@@ -91,7 +91,8 @@ def _course_of_the_loss(curve: Curve) -> str:
         text += ", lowest {:.6g} in step {}".format(*min(finite))
     if len(finite) < len(losses):
         first = next(step for loss, step in losses if not math.isfinite(loss))
-        text += f"; NaN or infinite in {len(losses) - len(finite):,} steps, first in step {first}"
+        count = len(losses) - len(finite)
+        text += f"; NaN or infinite in {count:,} of its steps, first in step {first}"
     return text
 
 

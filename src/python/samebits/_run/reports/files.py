@@ -60,15 +60,15 @@ class ReportFiles:
 
     def __init__(self, html: Path | None, summary: Path | None) -> None:
         self._html, self._summary = html, summary
-        self._has_page = False
+        self._page: Path | None = None  # It is absolute, as a notebook may change its folder.
         self._summary_file: int | None = None  # It stays open, as it may be a pipe.
 
-    def _write_page(self, verdict: Verdict) -> None:
+    def _write_page(self, path: Path, verdict: Verdict) -> None:
         from .page import to_html  # Only a page should pay for this import.
 
-        assert self._html
         try:
-            _replace(self._html, _PAGE_START + to_html(verdict).encode())
+            _check_page(path)  # also at the end, as the program may have written a file there
+            _replace(path, _PAGE_START + to_html(verdict).encode())
         except OSError as error:
             raise Error(f"cannot write {self._html}: {error.strerror}") from None
 
@@ -82,10 +82,9 @@ class ReportFiles:
             raise Error(f"cannot write {self._summary}: {error.strerror}") from None
 
     def _claim_page(self, path: Path, names: list[str]) -> None:
-        _check_page(path)
         unfinished = could_not_run(names, UNFINISHED)
-        self._write_page(replace(unfinished, headline="There is no verdict yet"))
-        self._has_page = True
+        self._write_page(path, replace(unfinished, headline="There is no verdict yet"))
+        self._page = path.absolute()
 
     def _claim_summary(self, path: Path) -> None:
         _check_summary(path)
@@ -121,8 +120,8 @@ class ReportFiles:
             return replace(verdict, status=COULD_NOT_RUN, headline=headline, cause=str(error))
 
         try:
-            if self._has_page:
-                self._write_page(verdict)
+            if self._page:
+                self._write_page(self._page, verdict)
         except Error as error:
             verdict = failed(error)
         try:
