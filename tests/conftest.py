@@ -38,6 +38,7 @@ DEFAULTS = {
     "CLBLAST_LIBRARY": package_file(f"usr/lib/{os.uname().machine}-linux-gnu/libclblast.so.1"),
     "CLBLAST_TESTS": DEPS / "debian/clblast",
     "PYCLBLAST": DEPS / "python/pyclblast",
+    "CHROMIUM": package_file("usr/lib/chromium/chromium"),
     "FASHION_MNIST": package_file("usr/share/datasets/fashion-mnist"),
 }
 for name, value in DEFAULTS.items():
