@@ -9,6 +9,7 @@ option(SAMEBITS_MPI "Build the MPI library and trainer, if MPI is found" ${is_to
 option(SAMEBITS_CLBLAST "Build the CLBlast drop-in, if CLBlast and a C++ compiler are found" ${is_top_level})
 option(SAMEBITS_TESTS "Build the tests" OFF)
 option(SAMEBITS_BENCH "Build the benchmarks" OFF)
+option(SAMEBITS_BUNDLE_ALL "Under pip, bundle even the libraries that are installed" OFF)
 option(SAMEBITS_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND is_top_level)
@@ -26,22 +27,7 @@ add_compile_options(-ffp-contract=off -fno-fast-math -Wall -Wextra -Wpedantic -W
   -Wstrict-prototypes -Wno-missing-field-initializers $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
 add_compile_definitions(_XOPEN_SOURCE=700)
 
-# Defines the target deps::NAME, or stops with the name of the Debian package to install.
-function(require_library name header library package)
-  if(TARGET deps::${name})
-    return()
-  endif()
-  find_path(${name}_INCLUDE_DIR ${header})
-  find_library(${name}_LIBRARY ${library})
-  if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
-    message(FATAL_ERROR "${name} was not found. Install ${package}, or run scripts/setup.")
-  endif()
-  add_library(deps::${name} UNKNOWN IMPORTED GLOBAL)
-  set_target_properties(deps::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
-endfunction()
-
-require_library(OpenCL CL/cl.h OpenCL ocl-icd-opencl-dev)
+include(scripts/distribution/dependencies.cmake)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cl/*.cl cl/*.h)

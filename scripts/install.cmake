@@ -4,6 +4,13 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/samebits)
 file(RELATIVE_PATH way_up ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 
+# The Python package lies where the dynamic linker does not look, and it has no static library.
+if(SKBUILD)
+  set(run_path "-Wl,-rpath,\${prefix}/${CMAKE_INSTALL_LIBDIR} ")
+else()
+  set(static_library samebits_static)
+endif()
+
 function(install_library target description requires libraries)
   install(TARGETS ${target} ${ARGN} EXPORT ${target}-targets)
   install(EXPORT ${target}-targets NAMESPACE samebits:: DESTINATION ${package_folder})
@@ -13,13 +20,13 @@ Description: ${description}
 Version: ${PROJECT_VERSION}
 Requires: ${requires}
 Cflags: -I\${prefix}/${CMAKE_INSTALL_INCLUDEDIR}
-Libs: -L\${prefix}/${CMAKE_INSTALL_LIBDIR} -l${target} ${libraries}
+Libs: ${run_path}-L\${prefix}/${CMAKE_INSTALL_LIBDIR} -l${target} ${libraries}
 ")
   install(FILES ${generated}/${target}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
 set(summary "Neural-network training ops that give the same bits on every OpenCL device")
-install_library(samebits "${summary}" "" -lOpenCL samebits_static)
+install_library(samebits "${summary}" "" -lOpenCL ${static_library})
 install(DIRECTORY include/samebits TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 
 # The Python package reads these declarations through cffi.

@@ -1,7 +1,3 @@
-require_library(csv csv.h csv libcsv-dev)
-require_library(jansson jansson.h jansson libjansson-dev)
-require_library(utf8proc utf8proc.h utf8proc libutf8proc-dev)
-
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.c ../common/*.c ../trainer/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/(main|ranks_without_mpi)\\.c$")
 add_library(samebits_common STATIC ${cli_sources})
@@ -15,6 +11,10 @@ target_link_libraries(samebits_commands INTERFACE samebits_common)
 add_executable(samebits_cli main.c)
 target_link_libraries(samebits_cli PRIVATE samebits_commands)
 set_target_properties(samebits_cli PROPERTIES OUTPUT_NAME samebits INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+  # The bundled libraries are there.
+  set_target_properties(samebits_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/samebits")
+endif()
 if(TARGET samebits-mpi)
   add_executable(samebits_mpi_cli main.c ../mpi/ranks.c ../mpi/sum.c)
   target_link_libraries(samebits_mpi_cli PRIVATE samebits_common MPI::MPI_C)

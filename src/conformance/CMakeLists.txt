@@ -1,5 +1,3 @@
-require_library(nettle nettle/sha2.h nettle nettle-dev)
-
 # Each file GROUP/FAMILY.c is a family of cases.
 file(GLOB family_sources CONFIGURE_DEPENDS */*.c)
 list(TRANSFORM family_sources REPLACE ".*/(.+)\\.c" "EACH(\\1)" OUTPUT_VARIABLE families)

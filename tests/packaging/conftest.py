@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from processes import ROOT, shell
@@ -22,6 +23,20 @@ def outside(prefix, tmp_path_factory):
     source = shlex.quote(str(ROOT / "tests" / "programs" / "outside"))
     shell(f"cmake -S {source} -B . -Dsamebits_ROOT={prefix} && cmake --build .", cwd=folder)
     return folder
+
+
+@pytest.fixture
+def repository():
+    """The working tree as a git repository, whether or not it is one."""
+    files = (
+        "CHANGELOG.md CMakeLists.txt LICENSE README.md pyproject.toml cl docs include scripts src"
+    )
+    shell(f'mkdir origin && (cd "$source" && cp -r {files} "$OLDPWD/origin")')
+    shell(
+        "git init -b main && git add . && git -c user.name=x -c user.email=x commit -m x",
+        cwd="origin",
+    )
+    return Path("origin").resolve()
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import pytest
-import yaml
 from processes import ROOT, shell
 
 EXAMPLE = (ROOT / "tests" / "data" / "example.txt").read_text()
@@ -71,20 +69,6 @@ def test_the_man_page_is_installed_and_has_no_fault(prefix):
     assert "SYNOPSIS" in page and "warning" not in page
 
 
-@pytest.fixture
-def repository():
-    """The working tree as a git repository, whether or not it is one."""
-    files = (
-        "CHANGELOG.md CMakeLists.txt LICENSE README.md pyproject.toml cl docs include scripts src"
-    )
-    shell(f'mkdir origin && (cd "$source" && cp -r {files} "$OLDPWD/origin")')
-    shell(
-        "git init -b main && git add . && git -c user.name=x -c user.email=x commit -m x",
-        cwd="origin",
-    )
-    return Path("origin").resolve()
-
-
 def test_fetch_content_with_clang_and_no_optional_dependency(repository):
     options = f"-DSAMEBITS_GIT=file://{repository} -DCMAKE_C_COMPILER=clang-14 -DSAMEBITS_WERROR=ON"
     shell(f'cmake -S "$source/tests/programs/outside" -B b {options} && cmake --build b')
@@ -102,42 +86,3 @@ def test_cpack_makes_a_deb_and_a_tarball():
         assert "equal" in shell(
             f"{tree}/bin/samebits verify --only digest && ls {tree}/lib*/libsamebits.a"
         )
-
-
-PIP = "unset PYTHONPATH; python3 -m pip -q --disable-pip-version-check"
-
-
-def check_installed_package():
-    program = "import samebits as s; print(s.sum(s.uniform(4, 1, 1, seed=0)), s.__file__)"
-    output = shell(
-        f"unset SAMEBITS_PREFIX; python3 -c '{program}' && site/bin/samebits --version",
-        PYTHONPATH="site",
-    )
-    assert output.startswith("4.0 ") and "site/samebits" in output and "numerics version" in output
-    assert Path("site/samebits/py.typed").exists()
-
-
-def test_pip_installs_from_git_and_the_wheel_works_elsewhere(repository):
-    shell(f"{PIP} wheel --no-deps git+file://{repository} && rm -rf {repository}")
-    shell(f"{PIP} install --target site samebits-*.whl")
-    check_installed_package()
-
-
-# The workflow's apt-get resolves and downloads as on a runner, but installs nothing here.
-AS_ON_A_RUNNER = """source "$source/scripts/lib/common.sh"
-unset PYTHONPATH
-sudo() { private_apt "$PWD/apt" "$(dpkg --print-architecture)" /var/lib/dpkg/status -d "${@:2}"; }
-pip() { python3 -m pip -q --disable-pip-version-check "$@" --target site; }
-"""
-ON_EVERY_RUNNER = {"gcc", "libc6-dev", "make", "cmake"}
-
-
-def test_the_workflow_installs_a_checkout_that_is_then_removed(repository):
-    steps = yaml.safe_load((ROOT / "docs" / "ci.yml").read_text())["jobs"]["check"]["steps"]
-    (install,) = (step["run"] for step in steps if step.get("name") == "Install")
-    needed = shell(AS_ON_A_RUNNER + 'echo "${build_packages[@]}"').split()
-    assert set(needed) - ON_EVERY_RUNNER <= set(install.split())
-    Path("requirements.txt").write_text(f"samebits @ {repository.as_uri()}")
-    # Without optimisation it builds in half the time, and the test above has the usual build.
-    shell(f"{AS_ON_A_RUNNER}{install}rm -rf {repository}", SKBUILD_CMAKE_BUILD_TYPE="None")
-    check_installed_package()

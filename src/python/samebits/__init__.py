@@ -18,6 +18,7 @@ except Exception:  # The doctor also explains a broken NumPy or cffi, and a wron
         raise
 else:
     from ._context import device_info, memory_info, synchronize, trim_memory, use_device
+    from ._library import prefix
     from .array import DeviceArray, astype, matmul, to_device
     from .axes import (
         all,
@@ -127,7 +128,7 @@ __all__ = [
     "left_shift", "less", "less_equal", "linear", "log", "log1p", "log2", "log10", "log_softmax",
     "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "max", "maximum", "mean",
     "memory_info", "min", "minimum", "multiply", "negative", "norm", "normal", "not_equal",
-    "permutation", "power", "prod", "put_along_axis", "relu", "remainder", "right_shift",
+    "permutation", "power", "prefix", "prod", "put_along_axis", "relu", "remainder", "right_shift",
     "rms_norm", "scatter_add", "sigmoid", "silu", "sin", "softmax", "sort", "sqrt", "subtract",
     "sum", "synchronize", "take", "take_along_axis", "tanh", "to_device", "top_k", "trim_memory",
     "truncated_divide", "uniform", "use_device", "var", "where",
@@ -137,6 +138,6 @@ __all__ = [
 def __getattr__(name: str) -> ModuleType:
     if name in ("torch", "spacy"):
         return importlib.import_module(f".{name}", __name__)
-    if name in __all__:
+    if name in (*__all__, "__version__"):
         importlib.import_module("._library", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

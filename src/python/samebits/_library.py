@@ -18,7 +18,10 @@ _SB_API = '__attribute__((visibility("default")))'
 
 
 def prefix() -> Path:
-    """Returns the installed tree: that of SAMEBITS_PREFIX, or else the package's own."""
+    """Returns the folder of the C library, with its headers and its CMake and pkg-config files.
+
+    That is SAMEBITS_PREFIX if it is set, and otherwise a folder of this package.
+    """
     return Path(os.environ.get("SAMEBITS_PREFIX") or Path(__file__).parent / "native")
 
 
