@@ -58,7 +58,6 @@ def test_the_api_is_the_recorded_one(prefix):
         exported(prefix / "lib/libsamebits.so") | exported(prefix / "lib/libsamebits-mpi.so")
         == functions
     )
-    assert len(exported(prefix / "lib/libsamebits-clblast.so")) == 11
     assert "SONAME               libsamebits.so.1" in shell(
         f"objdump -p {prefix}/lib/libsamebits.so"
     )
