@@ -36,7 +36,7 @@ set(cost_of_python.launcher 20)
 set(cost_of_torch.catalogue 150)
 set(cost_of_torch.digests 100)
 set(cost_of_torch.run 100)
-foreach(name packaging.linkage torch.ranks torch.real_models torch.verdicts spacy.training)
+foreach(name packaging.linkage packaging.wheel torch.ranks torch.real_models torch.verdicts spacy.training)
   set(cost_of_${name} 70)
 endforeach()
 
