@@ -54,11 +54,12 @@ def test_every_result_counts_and_nothing_else():
         end = End(FINISHED, {"0": whole.end.digests[str(rank)]})
         traces[name] = written(name, whole.header, records, end)
     for name, words in VERDICTS.items():
-        status, lines = diff(traces[name], traces[name.partition(":")[0] + ":"])
+        verdict = diff(traces[name], traces[name.partition(":")[0] + ":"])
+        status, lines = verdict.status, verdict.lines
         assert status == (not words.startswith("equal")) and words in "\n".join(lines), lines
     # As under --steps 2.
     first = list(traces["train:average"].steps())[:2]
-    assert diff(written("two", whole.header, first, End(STOPPED)), traces["train:"])[0] == 1
+    assert diff(written("two", whole.header, first, End(STOPPED)), traces["train:"]).status == 1
 
 
 def test_a_script_without_a_model_has_one_digest_with_and_without_a_trace():

@@ -61,7 +61,7 @@ class _ValueAxis:
         return np.log10(clipped) if self.is_logarithmic else clipped
 
     def percent(self, values: Floats) -> Floats:
-        return 100 * (self.high - self._scaled(values)) / (self.high - self.low)
+        return np.asarray(100 * (self.high - self._scaled(values)) / (self.high - self.low))
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """Returns the percentage and the label of each."""

@@ -10,7 +10,17 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ..traces.verdict import NAMES, ComparedOp, Curve, Difference, Pair, Setting, Verdict
+from ..traces.verdict import (
+    EQUAL,
+    NAMES,
+    RUN_TRACES,
+    ComparedOp,
+    Curve,
+    Difference,
+    Pair,
+    Setting,
+    Verdict,
+)
 from .chart import chart, step_axis, timeline
 from .markup import Content, element, serialised
 from .series import distances, series_of
@@ -78,9 +88,9 @@ def _header(verdict: Verdict) -> Element:
     # The advice says more than the detail that it repeats, and the settings do so for the notes.
     details = [line for line in verdict.details if line not in (verdict.advice or "")]
     if verdict.cause:
-        details = [line for line in details if not line.startswith("note: ")]
-    if not verdict.cause and not details:
-        details = verdict.lines[-1:] if verdict.kind != "run traces" else []
+        details = [line for line in details if not re.match("note: .* against ", line)]
+    if verdict.status == EQUAL and verdict.kind != RUN_TRACES:
+        details = verdict.lines[-1:]  # It says how much was compared.
     advice = None
     if verdict.advice:
         words = _COMMAND.split(_sentence(verdict.advice))
@@ -192,7 +202,7 @@ def _ops(verdict: Verdict) -> Element | None:
 
 def _difference_row(difference: Difference) -> Element:
     kind = difference["kind"] + f" in {difference.get('file')}" * ("file" in difference)
-    name = difference["name"], element("small", kind)
+    name = difference["name"], " ", element("small", kind)
     if difference["detail"] is None:
         return _row(name, difference["values"])
     counts = difference["kind"] != "note"
@@ -225,7 +235,8 @@ def _settings(verdict: Verdict) -> Element | None:
         return None
     differing = [s for s in settings if s["values"][0] != s["values"][1]]
     rows = [
-        _row([s["name"], element("small", s["group"])], s["values"]) for s in differing[:MAX_ROWS]
+        _row([s["name"], " ", element("small", s["group"])], s["values"])
+        for s in differing[:MAX_ROWS]
     ]
     first: list[Content] = [element("p", "All recorded settings are equal.", class_="remark")]
     if differing:

@@ -22,9 +22,9 @@ from .resumption import as_resumed, steps_before
 from .verdict import COULD_NOT_RUN as COULD_NOT_RUN
 from .verdict import DIFFERENT as DIFFERENT
 from .verdict import EQUAL as EQUAL
-from .verdict import Curve, Verdict
+from .verdict import RUN_TRACES, Curve, Verdict
 
-KIND, THIS_RUN = "run traces", "this run"
+THIS_RUN = "this run"
 
 
 class Difference(NamedTuple):
@@ -188,7 +188,7 @@ class Comparison:
     def _outline(self, status: int, headline: str, number: int) -> Verdict:
         """Returns a verdict with what it says about the two runs, as that rank saw them."""
         rank = self.ranks.get(number) or _Rank(iter(()), 0)
-        verdict = Verdict(status, KIND, [self.subject, str(self.trace.path)], headline)
+        verdict = Verdict(status, RUN_TRACES, [self.subject, str(self.trace.path)], headline)
         verdict.devices = self._names_of_devices()
         levels = [{"level": header.level} for header in (self.header, self.trace.header)]
         verdict.settings = evidence.settings(*self._with_headers(*rank.pair or (Step(), Step())))

@@ -60,7 +60,7 @@ def _floats_of(digests: list[str]) -> list[str]:
             product = before[2 * half].astype(np.uint64) * np.uint64(multiplier)
             before[2 * other + 1] = high ^ (product >> np.uint64(32)).astype(np.uint32) ^ key
         words = before
-    values, are_wrong = words[0].view(np.float32).tolist(), words[1:].any(axis=0).tolist()
+    values, are_wrong = words[0].view(np.float32).tolist(), words[1] | words[2] | words[3]
     return ["" if wrong else repr(x) for x, wrong in zip(values, are_wrong, strict=True)]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 
 EQUAL, DIFFERENT, COULD_NOT_RUN = 0, 1, 2
 NAMES = "equal", "different", "could not run"  # by exit status
-NOTHING_COMPARED = "Nothing could be compared"
+RUN_TRACES = "run traces"  # the one kind of input that Python compares
 
 Pair = list[str | None]  # None stands for a value that one side does not have.
 
@@ -71,4 +71,4 @@ class Verdict:
 
 
 def could_not_run(names: list[str], cause: str) -> Verdict:
-    return Verdict(COULD_NOT_RUN, None, names, NOTHING_COMPARED, cause=cause)
+    return Verdict(COULD_NOT_RUN, None, names, "Nothing could be compared", cause=cause)
