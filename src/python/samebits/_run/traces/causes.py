@@ -168,10 +168,11 @@ def _likely_library(input_name: str, versions: Texts) -> str:
     return ""
 
 
-def _unpinned(a: Step, b: Step) -> str:
+def _unpinned(a: Step, b: Step, is_likely: bool) -> str:
     """Two runs that left the same thing unpinned can differ in it too."""
     unpinned = (a.about.get(UNPINNED) or b.about.get(UNPINNED, ""))[:MAX_VALUE_LENGTH]
-    return f"the likely cause is a live kernel, which did not pin {unpinned}" * bool(unpinned)
+    opening = "the likely cause is" if is_likely else "note: a run was in"
+    return f"{opening} a live kernel, which did not pin {unpinned}" * bool(unpinned)
 
 
 def notes(a: Texts, b: Texts) -> list[str]:
@@ -205,8 +206,8 @@ def explain(a: Step, b: Step, harmless: list[str], is_stock: bool) -> Finding | 
     has_other_program = {COMMAND, SCRIPT, SEED} & {*_differing_keys(a.about, b.about)}
     if versions and not (causes or op or hints or has_other_program or is_input):
         lines.insert(0, versions.pop(0))
-    if not causes and not is_arithmetic:
-        lines.append(_unpinned(a, b))
+    if not is_arithmetic:
+        lines.append(_unpinned(a, b, is_likely=not (causes or has_other_program)))
     if is_input and not causes:
         lines.append(_likely_library(part, a.versions))
     elif not causes and not op and result in ("start", "loss", "gradients", "weights"):
