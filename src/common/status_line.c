@@ -42,7 +42,7 @@ enum { REDRAW_MILLISECONDS = 100, FEWEST_ROWS = 4, FEWEST_COLUMNS = 10, MAX_LINE
 typedef struct activity {
     pid_t reporter; // 0 if there is no such work
     bool is_paused;
-    double started, last_report, busy_seconds;
+    double started, last_report;
     char text[SB_MAX_PROGRESS_TEXT + 1];
 } activity;
 
@@ -108,17 +108,17 @@ static void show(status_line *line, const char *text) {
 
 // ---- The reports. ----
 
+// A pause counts once the work goes on, as PoCL finishes compiling a kernel at its first launch.
 static double busy_seconds(const activity *work, double now) {
-    return work->busy_seconds + (work->is_paused ? 0 : now - work->last_report);
+    return (work->is_paused ? work->last_report : now) - work->started;
 }
 
 static void take_report(activity *work, pid_t reporter, const char *text) {
     const double now = seconds_now();
     if (!work->reporter && *text)
-        *work = (activity){.reporter = reporter, .started = now, .last_report = now};
-    if (work->reporter != reporter)
+        *work = (activity){.reporter = reporter, .started = now};
+    if (work->reporter != reporter || (work->is_paused && !*text))
         return;
-    work->busy_seconds = busy_seconds(work, now);
     work->last_report = now;
     work->is_paused = !*text;
     if (*text)

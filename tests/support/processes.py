@@ -1,6 +1,7 @@
 """Runs programs for the Python tests, and returns what they print."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -33,3 +34,20 @@ def shell(command, status=0, cwd=None, **variables):
     )
     assert (done.returncode == 0) == (status == 0), (done.stdout + done.stderr)[-3000:]
     return done.stdout + done.stderr * (status != 0)
+
+
+def doctor(status, *arguments, **variables):
+    """Returns the text of each finding of samebits doctor in one line, by its level and subject."""
+    done = subprocess.run(
+        [sys.executable, "-m", "samebits", "doctor", *arguments],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert (done.returncode, done.stderr) == (status, ""), done.stdout + done.stderr
+    assert done.stdout.replace("\n", "").isprintable()
+    findings, summary = done.stdout.split("\n\n")
+    words = (finding.split() for finding in re.split(r"\n(?! )", findings))
+    texts = {f"{level} {subject}": " ".join(text) for level, subject, *text in words}
+    return texts | {"summary": summary.strip()}

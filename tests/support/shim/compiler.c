@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 // Says whether the program that was created last, which is the one being built, is left alone.
 static bool spared;
@@ -53,6 +55,11 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
                       void *user_data) {
     if (getenv("SHIM_NO_COMPILER"))
         return CL_BUILD_PROGRAM_FAILURE;
+    if (getenv("SHIM_CRASH"))
+        abort();
+    const char *awaited = getenv("SHIM_AWAIT_FILE");
+    while (awaited && access(awaited, F_OK) != 0)
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     const char *added = getenv("SHIM_OPTIONS");
     if (spared || (getenv("SHIM_GPU") && !shim_poses_as_gpu(device_list[0])))
         added = NULL;

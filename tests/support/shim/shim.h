@@ -8,6 +8,8 @@
 //   SHIM_PTX                 poses as NVIDIA, whose binaries are this text; or with
 //   SHIM_PTX_OPTION          only those that are built with this option, and the others are empty
 //   SHIM_NO_COMPILER         builds nothing, fails, and so leaves an empty log
+//   SHIM_CRASH               crashes in the first build
+//   SHIM_AWAIT_FILE          builds nothing until this file exists
 //   SHIM_REFUSE_BINARIES     takes no program from a binary
 //   SHIM_GROUP_LIMIT         runs kernels in groups of at most this size, or with
 //   SHIM_LIMITED_KERNEL      that kernel alone

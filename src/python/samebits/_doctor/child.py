@@ -67,7 +67,8 @@ class Child:
         streams: tuple[bytes | None, bytes | None]
         try:
             # A process that has ended while the doctor was busy still needs a moment to be read.
-            streams = self._process.communicate(max(self._deadline - time.monotonic(), 1))
+            seconds_left = max(self._deadline - time.monotonic(), 1)
+            streams = self._process.communicate(timeout=seconds_left)
             status = self._process.returncode
             accident = f"crashed ({signal.strsignal(-status)})" if status < 0 else ""
         except subprocess.TimeoutExpired as expired:
