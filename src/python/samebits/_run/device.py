@@ -27,7 +27,7 @@ def name_of_open_device() -> str | None:
     return ", with the cpu's tensors on ".join(names) or None
 
 
-def _lines_on_device() -> list[str]:
+def lines_on_device() -> list[str]:
     name = _name_of(CONTEXT)
     is_shared = PLACEMENT.wants_cpu() and has_cpu_beside_gpu(CONTEXT.is_named)
     return [name, _NOTE] if is_shared else [name]
@@ -43,7 +43,7 @@ def find_device() -> list[str]:
         try:
             os.dup2(sys.stderr.fileno(), 1)  # drivers print
             try:
-                text, status = "\n".join(_lines_on_device()), 0
+                text, status = "\n".join(lines_on_device()), 0
             except Error as error:
                 text = str(error)
             os.write(writer, text.encode(errors="replace"))
