@@ -21,7 +21,7 @@ _SECONDS_TO_DIE = 2  # A process that hangs in a GPU's kernel module may not eve
 _START = f"""import sys
 sys.path[:] = filter(None, sys.path)
 from {__name__} import print_findings
-print_findings(*sys.argv[1:])"""
+print_findings(*sys.argv[2:])"""
 
 
 class Result(NamedTuple):
@@ -89,15 +89,19 @@ def python() -> str:
 
 
 def start_check(check: Check, seconds: float) -> Child:
-    return Child([python(), "-c", _START, check.__module__, check.__name__], seconds)
+    # With "doctor" as the first argument, the package imports even if its parts do not.
+    return Child([python(), "-c", _START, "doctor", check.__module__, check.__name__], seconds)
 
 
 def print_findings(module: str, check: str) -> None:
     """Runs in the child. Each finding is one line of JSON, so that it outlives a later crash."""
     with open(os.dup(1), "w") as output:
         os.dup2(2, 1)  # Libraries print while they are imported.
-        for finding in getattr(import_module(module), check)():
-            print("\n" + json.dumps(finding), file=output, flush=True)
+        try:
+            for finding in getattr(import_module(module), check)():
+                print("\n" + json.dumps(finding), file=output, flush=True)
+        except Exception as error:
+            sys.exit(f"{type(error).__name__}: {error}")
     os._exit(0)  # PyTorch takes a second to shut down.
 
 

@@ -64,6 +64,7 @@ def _remedy_for_import(error: Exception) -> str:
 
 def describe_package() -> Iterator[Finding]:
     """Runs in a child."""
+    numpy, cffi = import_module("numpy"), import_module("cffi")
     try:
         library = import_module("samebits._library")
     except Exception as error:
@@ -75,9 +76,13 @@ def describe_package() -> Iterator[Finding]:
         text = version.with_last_errors(f"the C program {version.accident or 'failed'}")
         yield Finding(Level.PROBLEM, "samebits", text, _REINSTALL)
         return
-    numpy = import_module("numpy")
-    yield Finding(Level.OK, "samebits", f"{version.output}in {Path(__file__).parents[1]}")
-    text = f"{platform.python_version()} with NumPy {numpy.__version__}, at {sys.executable}"
+    yield Finding(
+        Level.OK,
+        "samebits",
+        f"{version.output.removeprefix('samebits ')}in {Path(__file__).parents[1]}",
+    )
+    libraries = f"NumPy {numpy.__version__} and cffi {cffi.__version__}"
+    text = f"{platform.python_version()} with {libraries}, at {sys.executable}"
     yield Finding(Level.OK, "Python", text)
 
 
