@@ -68,11 +68,11 @@ def trainings_with(*mistakes, level):
 
 def test_each_mistake_in_a_trainer_script_is_named():
     traces = trainings_with("none", "again", *MISTAKES, level="steps")
-    assert diff(traces["again"], traces["none"])[0] == 0
+    assert diff(traces["again"], traces["none"]).status == 0
     for name, words in MISTAKES.items():
-        status, lines = diff(traces[name], traces["none"])
-        text = "\n".join(lines)
-        assert status == 1 and words in text and "arithmetic" not in text, text
+        verdict = diff(traces[name], traces["none"])
+        text = "\n".join(verdict.lines)
+        assert verdict.status == 1 and words in text and "arithmetic" not in text, text
 
 
 def test_at_the_level_of_ops_the_module_and_the_line_are_named():
@@ -83,6 +83,8 @@ def test_at_the_level_of_ops_the_module_and_the_line_are_named():
     assert re.search(
         rf"step 3: .*aten.mul in \w+.pre_classifier, at .*mistakes.py, line {line}", found
     )
+    ops = diff(Reader(Path("constant")), Reader(Path("none"))).ops
+    assert "1.001" in next(op["code"] for op in ops if op["outputs_differ"])
     found = samebits("diff", "rate", "none", status=1)
     assert "the learning rate" in found and "at fault" not in found
 
