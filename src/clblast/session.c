@@ -2,6 +2,7 @@
 // for the last few queues are kept here. Each has an in-order queue of its own, because the
 // caller's may be out of order.
 #include "clblast/session.h"
+#include "clblast/views.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -32,11 +33,18 @@ static void note_opencl(session *s, cl_int code) {
     sb_session_refuse(s, code != CL_SUCCESS, (CLBlastStatusCode)code);
 }
 
-void sb_session_note(session *s, sb_status status) {
-    sb_session_refuse(s, status != SB_OK,
+// CLBlast's API has no place for a message.
+static void fail(session *s, sb_status status, const char *message) {
+    fprintf(stderr, "samebits: %s\n", message);
+    sb_session_refuse(s, true,
                       status == SB_ERROR_MEMORY     ? CLBlastOpenCLOutOfResources
                       : status == SB_ERROR_ARGUMENT ? CLBlastInvalidValue
                                                     : CLBlastUnknownError);
+}
+
+void sb_session_note(session *s, sb_status status) {
+    if (status != SB_OK && s->context)
+        fail(s, status, sb_context_error(s->context));
 }
 
 static binding *find_binding(session *s, binding key) {
@@ -51,12 +59,14 @@ static binding *find_binding(session *s, binding key) {
     cl_command_queue own = clCreateCommandQueue(key.handle, key.device, 0, &code);
     note_opencl(s, code);
     if (code == CL_SUCCESS) {
-        sb_session_note(s, sb_context_adopt(&key.context, own, NULL));
+        sb_error error;
+        const sb_status status = sb_context_adopt(&key.context, own, &error);
+        if (status != SB_OK)
+            fail(s, status, error.message);
         clReleaseCommandQueue(own);
     }
     if (!key.context)
         return NULL;
-    // CLBlast's API has no other way to say that it uses software floating point.
     if (*sb_context_warning(key.context))
         fprintf(stderr, "samebits: %s\n", sb_context_warning(key.context));
     sb_context_close(oldest->context);
@@ -100,6 +110,8 @@ void sb_session_begin(session *s, const cl_command_queue *queue) {
 
 CLBlastStatusCode sb_session_end(session *s, cl_event *event) {
     if (s->binding) {
+        while (s->scratch_count > 0)
+            sb_tensor_release(s->binding->context, &s->scratch[--s->scratch_count]);
         order_after(s, s->binding->caller_queue, sb_context_queue(s->binding->context), event);
         // A context that may have lost work refuses all more, so the next call gets a new one.
         if (s->status != CLBlastSuccess && sb_finish(s->binding->context) != SB_OK) {
@@ -111,23 +123,29 @@ CLBlastStatusCode sb_session_end(session *s, cl_event *event) {
     return s->status;
 }
 
-sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size_t offset,
-                            size_t lines, size_t length, size_t pitch) {
-    size_t bytes = 0;
-    sb_session_refuse(s, pitch < length, codes.stride);
-    sb_session_refuse(
-        s, clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS,
-        codes.buffer);
-    if (s->status != CLBlastSuccess)
-        return SB_NONE;
-    size_t room = bytes / sizeof(float);
-    sb_session_refuse(
-        s, offset > room || length > room - offset || lines - 1 > (room - offset - length) / pitch,
-        codes.memory);
-    return (sb_tensor){.buffer = buffer,
-                       .offset = (int64_t)offset,
-                       .dtype = SB_FLOAT32,
-                       .rank = 2,
-                       .shape = {(int64_t)lines, (int64_t)length},
-                       .strides = {lines > 1 ? (int64_t)pitch : 0, 1}};
+sb_tensor sb_session_scratch(session *s, sb_dtype dtype, int rank, const int64_t *shape) {
+    sb_session_refuse(s, s->scratch_count == MAX_SCRATCH, CLBlastUnexpectedError);
+    sb_tensor x = SB_NONE;
+    RUN(s, sb_tensor_create, &x, dtype, rank, shape);
+    if (s->context)
+        s->scratch[s->scratch_count++] = x;
+    return x;
+}
+
+sb_tensor sb_session_scratch_like(session *s, sb_tensor x) {
+    if (x.rank == 2 && x.strides[0] < x.strides[1])
+        return transposed(sb_session_scratch(s, x.dtype, SB_SHAPE(x.shape[1], x.shape[0])));
+    return sb_session_scratch(s, x.dtype, x.rank, x.shape);
+}
+
+sb_tensor sb_session_copy(session *s, sb_tensor x) {
+    const sb_tensor copy = sb_session_scratch_like(s, x);
+    RUN(s, sb_copy, copy, x);
+    return copy;
+}
+
+sb_tensor sb_session_number(session *s, float value) {
+    const sb_tensor number = sb_session_scratch(s, SB_FLOAT32, 0, NULL);
+    RUN(s, sb_fill, number, value);
+    return number;
 }

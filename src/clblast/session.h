@@ -1,4 +1,5 @@
 // A session is one call of a CLBlast routine, on a samebits context beside the caller's queue.
+// After its first failure every step does nothing, so a routine needs no branches for errors.
 #pragma once
 
 #include <samebits/samebits.h>
@@ -6,10 +7,14 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <clblast_c.h>
 
+enum { MAX_SCRATCH = 12 };
+
 typedef struct session {
     CLBlastStatusCode status; // the first failure
     sb_context *context;      // NULL until the session begins, and after a failure
     struct binding *binding;
+    sb_tensor scratch[MAX_SCRATCH];
+    int scratch_count;
 } session;
 
 void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status);
@@ -19,23 +24,13 @@ void sb_session_note(session *s, sb_status status);
 // Makes the caller's queue wait for that work, gives its event, and returns the first failure.
 CLBlastStatusCode sb_session_end(session *s, cl_event *event);
 
-// CLBlast returns these for a zero or short stride, for no buffer, and for a buffer too small.
-typedef struct operand_codes {
-    CLBlastStatusCode stride, buffer, memory;
-} operand_codes;
+// Runs op(context, ...) as a step of the session.
+#define RUN(s, op, ...)                                                                            \
+    ((s)->context ? sb_session_note(s, (op)((s)->context, __VA_ARGS__)) : (void)0)
 
-// Checks `lines` runs of `length` elements, `pitch` apart, and returns them as [lines, length].
-sb_tensor sb_session_matrix(session *s, operand_codes codes, cl_mem buffer, size_t offset,
-                            size_t lines, size_t length, size_t pitch);
-
-static inline sb_tensor sb_session_vector(session *s, operand_codes codes, cl_mem buffer,
-                                          size_t offset, size_t n, size_t step) {
-    return sb_select(sb_session_matrix(s, codes, buffer, offset, n, 1, step), 1, 0);
-}
-
-#define MATRIX_CODES(M)                                                                            \
-    ((operand_codes){CLBlastInvalidLeadDim##M, CLBlastInvalidMatrix##M,                            \
-                     CLBlastInsufficientMemory##M})
-#define VECTOR_CODES(V)                                                                            \
-    ((operand_codes){CLBlastInvalidIncrement##V, CLBlastInvalidVector##V,                          \
-                     CLBlastInsufficientMemory##V})
+// These return tensors that live until the session ends.
+sb_tensor sb_session_scratch(session *s, sb_dtype dtype, int rank, const int64_t *shape);
+// The result has the type and shape of x, and is column-major if x is.
+sb_tensor sb_session_scratch_like(session *s, sb_tensor x);
+sb_tensor sb_session_copy(session *s, sb_tensor x);
+sb_tensor sb_session_number(session *s, float value);

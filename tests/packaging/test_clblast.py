@@ -29,3 +29,10 @@ def test_stock_differs_between_implementations_and_ours_does_not(outside):
         return {shell(run, OCL_ICD_VENDORS=icd) for icd in os.environ["FLEET_ICDS"].split(":")}
 
     assert len(outputs("clblast_relinked")) == 1 < len(outputs("clblast_user"))
+
+
+def test_a_machine_without_a_cpp_compiler_builds_all_but_the_drop_in():
+    printed = shell('cmake -S "$source" -B b -DSAMEBITS_MPI=OFF', CXX="false")
+    assert "drop-in is left out" in printed
+    targets = shell("cmake --build b --target help")
+    assert "samebits_cli" in targets and "samebits-clblast" not in targets
