@@ -40,7 +40,7 @@ foreach(name packaging.linkage packaging.wheel torch.ranks torch.real_models tor
   set(cost_of_${name} 70)
 endforeach()
 
-foreach(name pytest browser peers other_versions packaging linters audit nvidia595 nvidia pocl pocl5 pocl7
+foreach(name pytest browser peers other_versions packaging clblast linters audit nvidia595 nvidia pocl pocl5 pocl7
     intel rusticl oclgrind nehalem aarch64)
   add_fixture(install.${name} installer COMMAND set_up_${name})
 endforeach()
@@ -132,6 +132,8 @@ add_pytest_files(compat test NEEDS build install.pytest LABELS compat ${default_
 add_pytest_files(python test NEEDS build install.pytest LABELS python ${default_tier})
 add_pytest_files(browser browser NEEDS build install.browser LABELS browser ${ci_tier})
 add_pytest_files(packaging test NEEDS build install.pytest install.packaging LABELS packaging ${ci_tier})
+add_pytest_files(clblast test NEEDS build install.pytest install.intel install.clblast LABELS clblast ${ci_tier})
+set_tests_properties(clblast.baseline PROPERTIES LABELS all COST 300)
 add_pytest_files(failures peers NEEDS build.torch_device LABELS failures ${ci_tier})
 add_pytest_files(torch peers NEEDS ${with_torch} AFTER fleet.intel.gpu LABELS torch ${ci_tier})
 add_pytest_files(spacy peers NEEDS ${with_torch} LABELS spacy ${ci_tier})
