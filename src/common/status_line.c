@@ -23,7 +23,10 @@
 enum { OWNER = STDIN_FILENO, TERMINAL = STDERR_FILENO, USUAL_FILE_LIMIT = 1024 };
 enum { REDRAW_MILLISECONDS = 100, FEWEST_ROWS = 4, FEWEST_COLUMNS = 10, MAX_LINE = 320 };
 #define QUICK_SECONDS 1.0 // Work that takes less is never shown.
-#define PAUSE_SECONDS 1.0 // A shorter pause, as between two kernels, does not end the work.
+// A shorter pause, as between two kernels, does not end the work. Once the work is shown, the pause
+// may be longer, so that the line does not flicker.
+#define PAUSE_SECONDS 1.0
+#define PAUSE_SECONDS_WHILE_SHOWN 2.5
 
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
@@ -109,8 +112,8 @@ static void show(status_line *line, const char *text) {
 // ---- The reports. ----
 
 // A pause counts once the work goes on, as PoCL finishes compiling a kernel at its first launch.
-static double busy_seconds(const activity *work, double now) {
-    return (work->is_paused ? work->last_report : now) - work->started;
+static bool is_long(const activity *work, double now) {
+    return (work->is_paused ? work->last_report : now) - work->started >= QUICK_SECONDS;
 }
 
 static void take_report(activity *work, pid_t reporter, const char *text) {
@@ -148,27 +151,41 @@ static void receive_reports(status_line *line, int receiver) {
     }
 }
 
+static bool has_ended(const activity *work, double now) {
+    const double longest_pause = is_long(work, now) ? PAUSE_SECONDS_WHILE_SHOWN : PAUSE_SECONDS;
+    return (work->is_paused && now - work->last_report > longest_pause) ||
+           kill(work->reporter, 0) != 0;
+}
+
 // Returns whether any work goes on, even if it is too young to be shown.
 static bool redraw(status_line *line, double now) {
     char text[MAX_LINE] = "";
-    int length = 0;
-    double started = now;
+    size_t length = 0;
     bool is_working = false;
     for (activity *work = line->activities; work < line->activities + SB_TOPIC_COUNT; work++) {
-        const bool has_ended = work->is_paused && now - work->last_report > PAUSE_SECONDS;
-        if (work->reporter && (has_ended || kill(work->reporter, 0) != 0))
+        if (work->reporter && has_ended(work, now))
             work->reporter = 0;
         is_working |= work->reporter != 0;
-        if (!work->reporter || busy_seconds(work, now) < QUICK_SECONDS)
+        if (!work->reporter || !is_long(work, now))
             continue;
-        length += snprintf(text + length, sizeof text - (size_t)length, "%s%s",
-                           length ? ", " : "samebits: ", work->text);
-        started = work->started < started ? work->started : started;
+        if (length == 0)
+            snprintf(text, sizeof text, "samebits (%d s): %s", (int)(now - work->started),
+                     work->text);
+        else
+            snprintf(text + length, sizeof text - length, ", %s", work->text);
+        length = strlen(text);
     }
-    if (length > 0)
-        snprintf(text + length, sizeof text - (size_t)length, " (%d s)", (int)(now - started));
     show(line, text);
     return is_working;
+}
+
+// Work that still goes on comes back when it has been long once more.
+static void clear(status_line *line) {
+    for (activity *work = line->activities; work < line->activities + SB_TOPIC_COUNT; work++) {
+        work->reporter = work->is_paused ? 0 : work->reporter;
+        work->started = seconds_now();
+    }
+    hide(line);
 }
 
 // Without work, it sleeps until a report comes.
@@ -180,8 +197,7 @@ static void serve(status_line *line, int receiver) {
         poll(sockets, 2, is_working ? REDRAW_MILLISECONDS : -1);
         receive_reports(line, receiver);
         if (sockets[0].revents) {
-            memset(line->activities, 0, sizeof line->activities);
-            hide(line);
+            clear(line);
             char request = 0;
             if (read(OWNER, &request, 1) != 1 || write(OWNER, &request, 1) != 1)
                 return;
@@ -196,12 +212,19 @@ static void serve(status_line *line, int receiver) {
 
 // ---- The start. ----
 
-// Some CI services give their jobs a terminal, whose output goes into a log.
+static bool variable_is(const char *name, const char *value) {
+    const char *given = getenv(name);
+    return strcmp(given ? given : "", value) == 0;
+}
+
+// Some CI services give their jobs a terminal, whose output goes into a log. So does a notebook's
+// `!command`, for which IPython's kernel sets TERM to xterm-color and PAGER to cat.
 static bool is_fit_terminal(void) {
-    const char *kind = getenv("TERM"), *ci = getenv("CI"), *choice = getenv(SB_PROGRESS_VARIABLE);
-    if ((ci && *ci) || (choice && strcmp(choice, "off") == 0))
-        return false;
-    return kind && *kind && strcmp(kind, "dumb") != 0 && tcgetpgrp(TERMINAL) > 0;
+    const bool is_log = !variable_is("CI", "") ||
+                        (variable_is("TERM", "xterm-color") && variable_is("PAGER", "cat"));
+    const bool is_dumb = variable_is("TERM", "") || variable_is("TERM", "dumb");
+    return !is_log && !is_dumb && !variable_is(SB_PROGRESS_VARIABLE, "off") &&
+           tcgetpgrp(TERMINAL) > 0;
 }
 
 // Whoever reads the owner's pipes waits until all copies of them are closed.

@@ -26,7 +26,7 @@ SLOWLY = f"LD_PRELOAD={SHIM} SHIM_AWAIT_FILE=go"
 VERIFY = f"{SLOWLY} {os.environ['SAMEBITS']} verify --quick --only abs"
 PYTHON = shlex.quote(sys.executable)
 SCROLL_ALL_ROWS = "\x1b[r"
-COMPILING = r"samebits: compiling kernel 1: probe \(\d+ s\)"
+COMPILING = "compiling kernel 1: probe"
 # It makes two steps, draws a bar as tqdm does, and leaves the cursor in the middle of that line.
 PROGRAM = r"""import os, time
 from samebits._run.process.channel import Channel
@@ -75,14 +75,14 @@ class Terminal:
             time.sleep(0.05)
 
     def wait_for_status_line(self, pattern):
-        self.wait_until(lambda: re.fullmatch(pattern, self.rows()[-1]))
+        self.wait_until(lambda: re.fullmatch(rf"samebits \(\d+ s\): {pattern}", self.rows()[-1]))
 
     def wait_for_prompt(self, status):
         self.wait_until(lambda: self.history().rstrip().endswith(f"[{status}]"))
 
     def is_as_usual(self):
         last_scrolling_row = int(self.tmux("display", "-p", "#{scroll_region_lower}"))
-        has_line = re.search(r"samebits: (compiling|checking|pass)", self.history())
+        has_line = "samebits (" in self.history()
         return last_scrolling_row == len(self.rows()) - 1 and not has_line
 
 
@@ -106,14 +106,14 @@ def start_a_check(terminal):
         writer.close(End(FINISHED))
     Path("program.py").write_text(PROGRAM)
     terminal.type(f"{os.environ['SAMEBITS']} run --expect trace program.py")
-    terminal.wait_for_status_line(r"samebits: checking step 3 of 5 \(\d+ s\)")
+    terminal.wait_for_status_line("checking step 3 of 5")
 
 
 def test_a_check_shows_its_step_below_the_programs_own_output(terminal):
     start_a_check(terminal)
     Path("print").touch()
     terminal.wait_until(lambda: terminal.rows()[-3:-1] == ["line 29", "bar 50%"])
-    assert terminal.rows()[-1].startswith("samebits: checking step 3 of 5")
+    assert terminal.rows()[-1].endswith("checking step 3 of 5")
     Path("go").touch()
     terminal.wait_for_prompt(0)
     lines = [line.rstrip() for line in terminal.history().splitlines()]
@@ -124,9 +124,9 @@ def test_a_check_shows_its_step_below_the_programs_own_output(terminal):
 
 def test_the_line_follows_a_resized_window_and_fits_it(terminal):
     start_a_check(terminal)
-    terminal.tmux("resize-window", "-x", 20, "-y", ROWS + 5)
-    terminal.wait_for_status_line("samebits: checking")
-    assert terminal.history().count("samebits: checking") == 1 and "bar 10%" in terminal.history()
+    terminal.tmux("resize-window", "-x", 24, "-y", ROWS + 5)
+    terminal.wait_for_status_line("che[a-z]*")
+    assert terminal.history().count("samebits (") == 1 and "bar 10%" in terminal.history()
     terminal.tmux("send-keys", "C-c")
     terminal.wait_for_prompt(130)
     assert terminal.is_as_usual()
@@ -147,7 +147,7 @@ def test_the_line_leaves_with_a_stopped_job_and_returns_with_it(terminal):
 def test_verify_shows_its_cases(terminal):
     # The run goes on for minutes if no kernel comes from a cache.
     terminal.type(f"SAMEBITS_CACHE=off POCL_KERNEL_CACHE=0 {os.environ['SAMEBITS']} verify")
-    terminal.wait_for_status_line(r"samebits: pass 1 of 2, case \d+ of \d+: .*")
+    terminal.wait_for_status_line(r"pass 1 of 2, case \d+ of \d+: .*")
     terminal.tmux("send-keys", "C-c")
     terminal.wait_for_prompt(130)
     assert terminal.is_as_usual()
@@ -195,7 +195,7 @@ def test_processes_side_by_side_share_one_line():
     received = received_by_a_terminal(
         f"{VERIFY} & {VERIFY} & {VERIFY}; wait", go_after=r"\((?!1 )\d+ s"
     )
-    assert received.count("probe (1 s)") <= 1 and received.count("equal: ") == 3
+    assert received.count("(1 s)") <= 1 and received.count("equal: ") == 3
 
 
 def test_nothing_is_drawn_for_a_pipe_a_file_a_log_or_a_background_job():
@@ -203,6 +203,7 @@ def test_nothing_is_drawn_for_a_pipe_a_file_a_log_or_a_background_job():
         f"({VERIFY} 2>&1 | cat)",
         f"({VERIFY} 2>log; cat log)",
         *(f"{variable} {VERIFY}" for variable in ("TERM=dumb", "CI=true", "SAMEBITS_PROGRESS=off")),
+        f"TERM=xterm-color PAGER=cat {VERIFY}",  # A notebook's shell command has these.
     ]
     background = f"set -m; {VERIFY} & set +m"
     script = f"{background}; {' & '.join(commands)} & sleep 3; touch go; wait"

@@ -41,14 +41,15 @@ def _messages_of(result: Result) -> list[str]:
 
 
 def _registrations() -> list[str]:
-    """Returns the files that register drivers, or the one library that OCL_ICD_VENDORS names."""
+    """Returns the files that register drivers, and the libraries that variables name."""
     folder = Path(os.environ.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors")
     if chosen := os.environ.get("OCL_ICD_VENDORS"):
         if not os.path.isdir(chosen):
             # The loader looks for a file that is named without a path in its folder first.
             return [str(folder / chosen) if os.path.isfile(folder / chosen) else chosen]
         folder = Path(chosen)
-    return sorted(map(str, folder.glob("*.icd")))
+    cpu_driver = os.environ.get("SAMEBITS_CPU_DRIVER")
+    return sorted(map(str, folder.glob("*.icd"))) + ([cpu_driver] if cpu_driver else [])
 
 
 def _reason_not_to_load(registration: str, seconds: float) -> str:
@@ -66,8 +67,7 @@ def _reason_not_to_load(registration: str, seconds: float) -> str:
 
 def _drivers_that_do_not_load(seconds: float) -> Iterator[Finding]:
     """The loader passes over these without a word."""
-    cpu_driver = os.environ.get("SAMEBITS_CPU_DRIVER")
-    for registration in [*_registrations(), *filter(None, [cpu_driver])]:
+    for registration in _registrations():
         if reason := _reason_not_to_load(registration, seconds):
             text = f"the driver of {registration} does not load: {reason}"
             remedy = "Reinstall that driver, or remove the file or variable that names it."

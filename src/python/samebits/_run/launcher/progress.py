@@ -36,6 +36,7 @@ def of_steps(collector: Collector) -> Iterator[None]:
     def report_until_the_end() -> None:
         while not has_ended.wait(_SECONDS_BETWEEN_REPORTS):
             _progress.report(_progress.Topic.TASK, _text(collector))
+        _progress.report(_progress.Topic.TASK, "")
 
     reporter = threading.Thread(target=report_until_the_end)
     if _progress.is_on() and (collector.comparison or collector.limit):
