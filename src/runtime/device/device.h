@@ -43,6 +43,11 @@ sb_status sb_find_devices(sb_device_set *found, sb_error *error);
 // Returns the PCI vendor ID of the device, or 0.
 cl_uint sb_vendor_of(cl_device_id device);
 
+// ---- intel.c ----
+
+// Fails if the device's driver is Intel's runtime, in a folder where that cannot work.
+sb_status sb_check_intel_folder(cl_device_id device, sb_error *error);
+
 // ---- pocl.c ----
 
 // Fails if PoCL has no folder in which it could compile a kernel.

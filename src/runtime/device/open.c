@@ -30,6 +30,8 @@ sb_status sb_context_open_beside(sb_context **context, const sb_context *first, 
 static sb_status open_one(sb_context **context, cl_device_id id, sb_error *error) {
     cl_int code = CL_SUCCESS;
     cl_context handle = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
+    if (code == CL_DEVICE_NOT_AVAILABLE)
+        SB_TRY(sb_check_intel_folder(id, error));
     if (code != CL_SUCCESS)
         return sb_error_opencl(error, "clCreateContext", code);
     sb_status status = open_on_new_queue(context, handle, id, error);
