@@ -108,6 +108,12 @@ def test_a_text_trace_may_be_saved_anew_or_cut_short():
     assert numbers(show("edited", status=2)) == [0, 1, 2]
 
 
+def test_a_locale_without_the_letters_gets_escapes(monkeypatch):
+    written("a", [Step()], about={"the device": "caf\xe9"})
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"caf\xe9" in show("a")
+
+
 def test_a_reader_that_leaves_gets_no_message():
     written("a", like_a_real_run(3000))
     command = f"'{os.environ['SAMEBITS']}' show --all a | head -n 1"

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from .._library import prefix
 from ..errors import Error
-from .launcher.terminal import printable, say
+from .launcher.terminal import say
 from .reports.files import ReportFiles
 from .reports.json_form import from_json, to_json
+from .reports.text import print_lines
 from .traces import comparison
 from .traces.records import Reader, is_a_trace
 from .traces.text_format import TextTrace, is_a_text_trace
@@ -50,6 +51,5 @@ def main(arguments: list[str]) -> int:
         say([str(error)])
         verdict = could_not_run(names, str(error))
     verdict = files.write(verdict)
-    for line in [to_json(verdict)] if options.json else map(printable, verdict.lines):
-        print(line, flush=True)
+    print_lines(to_json(verdict).splitlines() if options.json else verdict.lines)
     return verdict.status

@@ -5,14 +5,14 @@ import math
 import re
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from .._command_line import Parser
 from ..errors import Error
-from .launcher.terminal import printable
 from .reports.series import total_loss
+from .reports.text import print_lines
 from .traces.records import FAILED, FINISHED, STOPPED, Reader, Step, Texts
 from .traces.tally import SUMMED
 from .traces.text_format import TextTrace, is_a_text_trace
@@ -194,10 +194,6 @@ def _run_trace(path: Path, chosen: range | None, rank: int | None) -> Contents:
     return Contents(_summary_of_a_run(trace, first, shown), lines, trace.damage)
 
 
-def _print(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line if line.isprintable() else printable(line)}\n" for line in lines)
-
-
 def main(arguments: list[str]) -> int:
     parser = Parser(
         "show [OPTIONS] TRACE",
@@ -217,11 +213,10 @@ def main(arguments: list[str]) -> int:
     read = _text_trace if is_a_text_trace(options.trace) else _run_trace
     summary, tables, damage = read(options.trace, chosen, options.rank)
     width = min(max(len(name) for name, _ in summary), 24)
-    _print(f"{name:{width}}  {text}" for name, text in summary if text)
+    print_lines(f"{name:{width}}  {text}" for name, text in summary if text)
     for table in tables:
-        _print([""])
-        _print(table)
-    sys.stdout.flush()
+        print_lines([""])
+        print_lines(table)
     if damage:
         raise Error(damage)
     return 0

@@ -1,1 +1,1 @@
-"""Turns a verdict into JSON, Markdown and a page."""
+"""Turns a verdict into text, JSON, Markdown and a page."""

@@ -1,7 +1,6 @@
 """Writes the files of --html and --summary, and never touches any other file."""
 
 import os
-import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +45,7 @@ def _check_summary(path: Path) -> None:
 def _replace(path: Path, contents: bytes) -> None:
     """Leaves the old file or the whole new one. A link stays a link."""
     target = Path(os.path.realpath(path))
-    new = target.with_name(f".samebits-{secrets.token_hex(8)}")
+    new = target.with_name(f".samebits-{os.urandom(8).hex()}")
     try:
         with new.open("xb") as file:
             file.write(contents)

@@ -116,8 +116,11 @@ class TextTrace:
 
     def _read(self) -> None:
         with self.path.open(encoding=_encoding_of(self.path), errors="backslashreplace") as file:
-            if file.readline(_MAX_LINE).rstrip("\n") != f"{_START}1":
-                raise Error(f"{self.path} has a format that needs a later samebits")
+            version = file.readline(_MAX_LINE).rstrip("\n").removeprefix(_START)
+            if version != "1":
+                raise Error(
+                    f"{self.path} has the format {version[:20]!r}, and this samebits reads 1"
+                )
             for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), 2):
                 is_cut = line[-1] != "\n" and len(line) < _MAX_LINE  # as a killed run leaves it
                 if self.end == FINISHED and line.isspace():
