@@ -80,8 +80,8 @@ def test_a_kernel_that_is_lost_is_a_problem():
 
 def test_inexact_arithmetic_is_a_warning():
     report = doctor(0, **SHIM, SHIM_OPTIONS="-cl-fast-relaxed-math")
-    assert "hundreds of times slower" in report["warning device"] and "ok verify" in report
-    assert re.match("soft: the probe failed .* Remedy", report["warning arithmetic"])
+    assert re.search("times slower: the probe failed .* Remedy", report["warning arithmetic"])
+    assert "ok verify" in report and report["summary"] == "no problems, 1 warning"
 
 
 @pytest.mark.parametrize(
@@ -116,8 +116,16 @@ def test_a_driver_that_crashes_is_singled_out():
     source = "#include <stdlib.h>\n__attribute__((constructor)) void crash(void) { abort(); }"
     subprocess.run("cc -shared -fPIC -xc - -o bad.so".split(), input=source.encode(), check=True)  # noqa: SIM905
     problem = doctor(1, OCL_ICD_VENDORS=vendors(bad=Path("bad.so").absolute(), good=pocl()))
-    expected = r"OpenCL crashed .*/bad.icd crashed .*/good.icd works .* OCL_ICD_VENDORS=\S+good.icd"
+    expected = r"OpenCL crashed .*/bad.icd crashed .* OCL_ICD_VENDORS=\S+good.icd"
     assert re.search(expected, problem["PROBLEM drivers"])
+
+
+def test_a_gpu_that_is_passed_over_is_a_warning():
+    machine = SHIM | {"POCL_DEVICES": "basic pthread", "SHIM_GPU": "basic", "SAMEBITS_DEVICE": ""}
+    report = doctor(0, **machine, SHIM_GPU_DEFECT="no-subnormals")
+    assert re.match("using .* and not .*: it lacks subnormal numbers", report["warning device"])
+    report = doctor(0, "--device", "cpu", **machine, SHIM_GPU_DEFECT="busy")
+    assert re.search("is not usable: .* not available", report["warning drivers"])
 
 
 def test_a_kernel_compiler_that_crashes_or_hangs_is_a_problem():

@@ -96,7 +96,7 @@ def package(seconds: float) -> Iterator[Finding]:
 
 def cache() -> Finding:
     if (folder := cache_folder()) is None:
-        text = "there is none, so each process compiles anew"
+        text = "it is off or has no folder, so each process compiles anew"
         return Finding(Level.WARNING, "cache", text, "Set SAMEBITS_CACHE to a folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -77,17 +77,20 @@ def _drivers_that_do_not_load(seconds: float) -> Iterator[Finding]:
 def _accident(result: Result, level: Level, seconds: float) -> Finding:
     """Reports a crash or a hang, and tries each driver alone to find the one at fault."""
     text = f"OpenCL {result.accident or f'ended the process with status {result.status}'}"
-    lines, remedy = [result.with_last_errors(text)], _OTHER_DRIVER
-    for registration in _registrations():
-        alone = _samebits("devices --json", seconds, OCL_ICD_VENDORS=registration)
-        if alone.accident:
-            lines.append(f"alone, the driver of {registration} {alone.accident}")
-        elif alone.status == 0 and len(_registrations()) > 1:
-            lines.append(f"alone, the driver of {registration} works")
-            remedy = (
-                "Update or remove the faulty driver. Until then, set "
-                f"OCL_ICD_VENDORS={registration} to use only the one that works."
-            )
+    alone = {
+        registration: _samebits("devices --json", seconds, OCL_ICD_VENDORS=registration)
+        for registration in _registrations()
+    }
+    faulty = {name: trial.accident for name, trial in alone.items() if trial.accident}
+    sound = [name for name, trial in alone.items() if trial.status == 0]
+    lines = [result.with_last_errors(text)]
+    lines += [f"alone, the driver of {name} {accident}" for name, accident in faulty.items()]
+    remedy = _OTHER_DRIVER
+    if faulty and sound:
+        remedy = (
+            f"Update or remove that driver. Until then, set OCL_ICD_VENDORS={sound[0]} to use only "
+            "one that works."
+        )
     if result.status is None:
         remedy += " If the machine is merely slow, give a larger --timeout."
     return Finding(level, "drivers", "\n".join(lines), remedy)
@@ -119,14 +122,17 @@ def _failure_to_open(message: str, devices: list[dict[str, Any]]) -> Finding:
     return Finding(Level.PROBLEM, subject, message, _OTHER_DRIVER if needs_remedy else "")
 
 
-def _arithmetic(device: dict[str, Any]) -> Finding:
-    text = f"{device['arithmetic']}: {device['arithmetic_reason']}"
+def _arithmetic(device: dict[str, Any], warnings: list[str]) -> Iterator[Finding]:
+    """The library's warnings are about software floating point, or else about the device."""
     if device["arithmetic"] != "soft":
-        return Finding(Level.OK, "arithmetic", text)
+        yield from (Finding(Level.WARNING, "device", warning) for warning in warnings)
+        text = f"{device['arithmetic']}: {device['arithmetic_reason']}"
+        yield Finding(Level.OK, "arithmetic", text)
+        return
     remedy = f"Unset any variable that gives the driver build options. {_OTHER_DRIVER}"
     if os.environ.get("SAMEBITS_ARITHMETIC") == "soft":
         remedy = "Unset SAMEBITS_ARITHMETIC."
-    return Finding(Level.WARNING, "arithmetic", text, remedy)
+    yield Finding(Level.WARNING, "arithmetic", "\n".join(warnings), remedy)
 
 
 def _results(device: dict[str, Any]) -> Finding:
@@ -169,8 +175,6 @@ def drivers_and_device(seconds: float) -> Iterator[Finding]:
 
     (device,) = report["devices"]
     yield Finding(Level.OK, "device", f"{device['name']}, with the {device['schedule']} schedule")
-    for message in messages:
-        yield Finding(Level.WARNING, "device", message)
-    yield _arithmetic(device)
+    yield from _arithmetic(device, messages)
     yield Finding(Level.OK, "compiler", "the driver compiles OpenCL kernels")
     yield _results(device)
