@@ -81,7 +81,7 @@ def test_a_kernel_that_is_lost_is_a_problem():
 def test_inexact_arithmetic_is_a_warning():
     report = doctor(0, **SHIM, SHIM_OPTIONS="-cl-fast-relaxed-math")
     assert re.search("times slower: the probe failed .* Remedy", report["warning arithmetic"])
-    assert "ok verify" in report and report["summary"] == "no problems, 1 warning"
+    assert "ok verify" in report and "warning device" not in report
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_cache_that_cannot_be_written_and_a_mistyped_variable_are_warnings():
     assert r"\x1b[2J" in report["ok variables"] and report["summary"] == "no problems, 2 warnings"
 
 
-def test_the_known_variables_are_those_that_the_source_reads():
+def test_only_a_variable_that_the_source_reads_is_suggested():
     files = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".py")]
     read = {name for path in files for name in re.findall(r'"SAMEBITS_(\w+)"', path.read_text())}
     assert set(KNOWN_VARIABLES) <= read

@@ -19,8 +19,8 @@ from . import installation
 from .child import findings_of, start_check
 from .findings import Finding, Level, formatted
 
-_LONGEST_TIMEOUT = 86_400
-_FRAMEWORK_PATIENCE = 5  # times the timeout, since PyTorch's gate may have to be compiled
+_USUAL_TIMEOUT, _LONGEST_TIMEOUT = 120, 86_400
+_SECONDS_FOR_A_FRAMEWORK = 600  # PyTorch's gate may have to be compiled.
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -39,7 +39,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--timeout",
         type=int,
-        default=120,
+        default=_USUAL_TIMEOUT,
         metavar="SECONDS",
         help="how long a driver may take to answer (default: %(default)s)",
     )
@@ -57,7 +57,7 @@ def _while_showing(subject: str, findings: Iterator[Finding]) -> list[Finding]:
 def _examine(seconds: int) -> Generator[Finding, None, None]:
     yield installation.system()
     yield from installation.variables()
-    package = _while_showing("the installation", installation.package(seconds))
+    package = _while_showing("the installation", installation.package(max(seconds, _USUAL_TIMEOUT)))
     yield from package
     if any(finding.level is Level.PROBLEM for finding in package):
         yield Finding(Level.SKIPPED, "the rest", "the other checks need a samebits that starts")
@@ -69,8 +69,8 @@ def _examine(seconds: int) -> Generator[Finding, None, None]:
     offer_installed_driver()
     # The frameworks take seconds to import, which they do while the device is checked.
     with (
-        start_check(frameworks.pytorch, _FRAMEWORK_PATIENCE * seconds) as pytorch,
-        start_check(frameworks.spacy, _FRAMEWORK_PATIENCE * seconds) as spacy,
+        start_check(frameworks.pytorch, max(seconds, _SECONDS_FOR_A_FRAMEWORK)) as pytorch,
+        start_check(frameworks.spacy, max(seconds, _SECONDS_FOR_A_FRAMEWORK)) as spacy,
     ):
         yield from _while_showing("the device", opencl.drivers_and_device(seconds))
         for name, child, remedy in (

@@ -16,8 +16,9 @@ from .child import findings_of, python, run, start_check
 from .findings import Finding, Level
 
 _PREFIX = "SAMEBITS_"
-KNOWN_VARIABLES = """ARITHMETIC CACHE COMPILE_WORKERS CPU_DRIVER DEVICE DIRECT_CALLS GROUP_SIZE
-    LANES LOCAL_RANK PREFIX PROGRESS PYTHON SCHEDULE TUNING""".split()  # noqa: SIM905
+KNOWN_VARIABLES = """ARITHMETIC CACHE CLBLAST_FALLBACK COMPILE_WORKERS CPU_DRIVER DEVICE
+    DIRECT_CALLS GROUP_SIZE LANES LOCAL_RANK PREFIX PROGRESS PYTHON SCHEDULE
+    TUNING""".split()  # noqa: SIM905
 # Variables that begin with one of these bear on the drivers, the devices or the compiler.
 _SHOWN = (
     *(_PREFIX, "OCL_ICD_", "OPENCL_", "POCL_", "CL_CONFIG_", "AMD_OCL_", "RUSTICL_", "LD_PRELOAD"),
