@@ -7,13 +7,11 @@ sb_tensor sb_lines_operand(session *s, operand x, size_t lines, size_t length) {
     sb_session_refuse(
         s, clGetMemObjectInfo(x.buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS,
         x.bad_buffer);
-    if (s->status != CLBlastSuccess)
-        return SB_NONE;
-    const size_t room = bytes / sizeof(float);
-    sb_session_refuse(s,
-                      x.offset > room || length > room - x.offset ||
-                          lines - 1 > (room - x.offset - length) / x.stride,
-                      x.small_buffer);
+    size_t end = 0;
+    const bool overflows = __builtin_mul_overflow(lines - 1, x.stride, &end) ||
+                           __builtin_add_overflow(end, length, &end) ||
+                           __builtin_add_overflow(end, x.offset, &end);
+    sb_session_refuse(s, overflows || end > bytes / sizeof(float), x.small_buffer);
     if (s->status != CLBlastSuccess)
         return SB_NONE;
     return (sb_tensor){.buffer = x.buffer,

@@ -21,13 +21,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static binding bindings[MAX_BINDINGS];
 static uint64_t uses;
 
-void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status) {
-    if (condition && s->status == CLBlastSuccess) {
-        s->status = status;
-        s->context = NULL;
-    }
-}
-
 // CLBlast passes OpenCL's codes on.
 static void note_opencl(session *s, cl_int code) {
     sb_session_refuse(s, code != CL_SUCCESS, (CLBlastStatusCode)code);

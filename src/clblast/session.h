@@ -17,7 +17,13 @@ typedef struct session {
     int scratch_count;
 } session;
 
-void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status);
+static inline void sb_session_refuse(session *s, bool condition, CLBlastStatusCode status) {
+    if (condition && s->status == CLBlastSuccess) {
+        s->status = status;
+        s->context = NULL;
+    }
+}
+
 // Call this after the checks. Work enqueued from here on follows all that is in the caller's queue.
 void sb_session_begin(session *s, const cl_command_queue *queue);
 void sb_session_note(session *s, sb_status status);
