@@ -6,11 +6,13 @@ from clblast_cases import FIRST_CASES
 from test_clblast_routines import mistakes
 from test_clblast_users import PASSED, count, float32_report
 
-# CLBlast lacks the first two. In the others it leaves some buffers unchecked.
-NOT_COMPARABLE = {"Srot", "Stpsv", "Sim2col", "Scol2im", "Sconvgemm"}
+LACKING = {"Srot", "Stpsv"}
+CHECKING_LESS = {"Sim2col", "Scol2im", "Sconvgemm", "SgemmBatched"}
+# In CLBlast 1.5.3 these copy from beyond the end of a strided x, before any check.
+FAULTY = {"Strmv", "Stbmv", "Stpmv"}
 
 
-@pytest.mark.parametrize("routine", sorted(FIRST_CASES.keys() - NOT_COMPARABLE))
+@pytest.mark.parametrize("routine", sorted(FIRST_CASES.keys() - LACKING - CHECKING_LESS - FAULTY))
 def test_a_bad_argument_gets_the_same_status(queue, routine):
     for wrong, changes, name in mistakes(FIRST_CASES[routine]):
         assert queue.run(wrong, CLBLAST, **changes)[0] == ENUMS[name], (changes, name)
