@@ -88,7 +88,7 @@ def _header(verdict: Verdict) -> Element:
     # The advice says more than the detail that it repeats, and the settings do so for the notes.
     details = [line for line in verdict.details if line not in (verdict.advice or "")]
     if verdict.cause:
-        details = [line for line in details if not re.match("note: .* against ", line)]
+        details = [line for line in details if not re.match("(?s)note: .* against ", line)]
     if verdict.status == EQUAL and verdict.kind != RUN_TRACES:
         details = verdict.lines[-1:]  # It says how much was compared.
     advice = None
