@@ -2,13 +2,14 @@
 
 import os
 import re
+import shutil
 import textwrap
 from enum import Enum
 from typing import NamedTuple
 
 from .._run.launcher.terminal import printable
 
-_WIDTH, _LEVEL_WIDTH, _SUBJECT_WIDTH = 100, 9, 11
+_NARROWEST, _WIDEST, _LEVEL_WIDTH, _SUBJECT_WIDTH = 50, 100, 9, 11
 
 
 class Level(str, Enum):
@@ -34,8 +35,10 @@ def _without_home(text: str) -> str:
 def formatted(finding: Finding) -> str:
     paragraphs = finding.text.splitlines() + [f"Remedy: {finding.remedy}"] * bool(finding.remedy)
     margin = f"{finding.level.value:{_LEVEL_WIDTH}}{finding.subject:{_SUBJECT_WIDTH}}"
+    columns = shutil.get_terminal_size(fallback=(_WIDEST, 0)).columns
+    width = min(max(columns, _NARROWEST), _WIDEST)
     wrapper = textwrap.TextWrapper(
-        _WIDTH - len(margin), break_long_words=False, break_on_hyphens=False
+        width - len(margin), break_long_words=False, break_on_hyphens=False
     )
     lines = [line for text in paragraphs for line in wrapper.wrap(printable(_without_home(text)))]
     return margin + f"\n{' ' * len(margin)}".join(lines)
