@@ -51,6 +51,14 @@ class NotCoveredError(Error, NotImplementedError):
     """Reports arithmetic of PyTorch or spaCy for which samebits cannot promise the same bits."""
 
 
+class DifferenceError(Error, AssertionError):
+    """Reports that a block of `traced` or a cell of `%%samebits` differs from its trace."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this below the verdict, in place of frames that explain nothing."""
+        return [f"{type(self).__name__}: {self}"]
+
+
 class _OperandTypeError(DTypeError, ArgumentError):
     """The C library counts a wrong type as a wrong argument, so this class is both."""
 

@@ -79,6 +79,7 @@ def of_program(folder: str, level: str | None, given: argparse.Namespace) -> dic
         pinned["SAMEBITS_DEVICE"] = inherited["SAMEBITS_DEVICE"]
     options = {name: getattr(given, name) for name in ("stock", "seed", "padding_invariant")}
     options |= {"folder": folder, "level": level, "pinned": pinned}
+    options |= {"marker": os.path.join(folder, MARKER), "is_in_a_block": False}
     paths = [_STARTUP, os.environ.get("PYTHONPATH")]
     own = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "SAMEBITS_RUN": json.dumps(options)}
     return inherited | pinned | own | {"PATH": _path_with_interpreters(folder)}

@@ -8,8 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 
 # The launcher passes its folder, the level of tracing, and the variables that every process needs.
+# A live kernel changes them for each block that it traces, and has no folder between blocks.
 OPTIONS: dict[str, Any] = json.loads(os.environ.get("SAMEBITS_RUN", "{}"))
 MARKER = "samebits-covered"  # a file in that folder, which each process with samebits maps
+
+
+def change_options(**changes: Any) -> None:
+    """Changes the options of this process, and of those that it starts from now on."""
+    OPTIONS.update(changes)
+    os.environ["SAMEBITS_RUN"] = json.dumps(OPTIONS)
 
 
 @contextmanager
@@ -29,6 +36,7 @@ class Channel:
 
     def _forget(self) -> None:
         self._stream: Any = None
+        self._folder: str | None = None  # to which the stream leads
         self._lock = threading.RLock()
 
     def ask(self, line: dict[str, Any]) -> Any:
@@ -37,10 +45,12 @@ class Channel:
         import socket  # which most processes never need
 
         with self._lock:
-            if self._stream is None:
-                with socket.socket(socket.AF_UNIX) as own, address_in(OPTIONS["folder"]) as address:
+            if not (folder := OPTIONS["folder"]):
+                return None
+            if self._stream is None or self._folder != folder:
+                with socket.socket(socket.AF_UNIX) as own, address_in(folder) as address:
                     own.connect(address)
-                    self._stream = own.makefile("rwb")
+                    self._stream, self._folder = own.makefile("rwb"), folder
             try:
                 self._stream.write(json.dumps(line).encode() + b"\n")
                 self._stream.flush()

@@ -3,6 +3,7 @@
 Every process loads this before its first line, so it imports only the standard library.
 """
 
+import json
 import mmap
 import os
 import sys
@@ -11,10 +12,9 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-from .channel import MARKER, OPTIONS
+from .channel import OPTIONS
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(__file__)), "startup")
-_NEEDED: dict[str, str] = OPTIONS["pinned"] | {"SAMEBITS_RUN": os.environ["SAMEBITS_RUN"]}
 _mappings: list[mmap.mmap] = []
 
 
@@ -24,7 +24,8 @@ def _with_startup(path: str) -> str:
 
 
 def _completed(given: Mapping[Any, Any]) -> dict[str, str]:
-    variables = _NEEDED | {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
+    variables: dict[str, str] = OPTIONS["pinned"] | {"SAMEBITS_RUN": json.dumps(OPTIONS)}
+    variables |= {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
     return variables | {"PYTHONPATH": _with_startup(variables.get("PYTHONPATH", ""))}
 
 
@@ -68,5 +69,5 @@ def cover_subprocess() -> None:
 
 def mark_as_covered() -> None:
     """The launcher looks for this mapping, which a fork inherits and an exec drops."""
-    with suppress(FileNotFoundError), open(os.path.join(OPTIONS["folder"], MARKER), "rb") as file:
+    with suppress(FileNotFoundError), open(OPTIONS["marker"], "rb") as file:
         _mappings.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

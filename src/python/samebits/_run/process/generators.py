@@ -3,6 +3,7 @@
 Every process loads this before its first line, so it imports only the standard library.
 """
 
+import itertools
 import os
 import random
 import sys
@@ -11,26 +12,70 @@ import zlib
 from array import array
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
+from .cells import is_a_cell
 from .channel import OPTIONS
 
 _OWN_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-SEED: int = OPTIONS["seed"]
+UNKNOWN_SEED = ""  # of a generator that the user seeded before samebits started
 TORCH_POSITION, TORCH_WORDS = slice(16, 24), slice(24, 24 + 624 * 8)  # in its state's bytes
 
 
-class Watched:
-    """Follows a library's global generator. `state` gives a checksum of its words, and the index of
-    the next one."""
+class Access(NamedTuple):
+    """Has a library's own functions for its global generator."""
 
-    def __init__(self, owner: str, state: Callable[[], str]) -> None:
-        self.name, self.state = f"{owner}'s generator", state
-        self.first_state = state()
-        self.seeds: list[str] = []  # the program's first and last
+    seed: Callable[[int], object]
+    get_state: Callable[[], Any]
+    set_state: Callable[[Any], object]
+
+
+class _Mark(NamedTuple):
+    """Has all that is known of a generator where the blocks of a live kernel start."""
+
+    state: Any
+    seeds: list[str]
+    default_seed: int
+    first_state: str
+
+
+class Watched:
+    """Seeds and follows a library's global generator. `state` gives a checksum of its words, and
+    the index of the next one. With an `earlier_seed`, which is the user's, it stays as it is."""
+
+    def __init__(
+        self, owner: str, state: Callable[[], str], access: Access, earlier_seed: str | None = None
+    ) -> None:
+        self.name, self.state, self._access = f"{owner}'s generator", state, access
+        self.default_seed: int = OPTIONS["seed"]
+        self.first_state = ""
+        self.seeds = [] if earlier_seed is None else [earlier_seed]  # the program's first and last
+        self.mark: _Mark | None = None
+        if not self.seeds:
+            self.seed_by_default()
+        if OPTIONS["is_in_a_block"]:
+            self._set_mark()
         WATCHED.append(self)
+
+    def seed_by_default(self) -> None:
+        self.default_seed, self.seeds = OPTIONS["seed"], []
+        self._access.seed(self.default_seed)
+        self.first_state = self.state()
+
+    def _set_mark(self) -> _Mark:
+        state = self._access.get_state()
+        self.mark = _Mark(state, list(self.seeds), self.default_seed, self.first_state)
+        return self.mark
+
+    def rewind(self) -> None:
+        mark = self.mark or self._set_mark()
+        self._access.set_state(mark.state)
+        self.seeds, self.default_seed = list(mark.seeds), mark.default_seed
+        self.first_state = mark.first_state
+        if not self.seeds and self.default_seed != OPTIONS["seed"]:
+            self.seed_by_default()
 
     def seeding(self, original: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(original)
@@ -40,6 +85,7 @@ class Watched:
             if given is not None:
                 # A model is often made between a script's seed and its trainer's.
                 self.seeds[1:] = ["a text" if isinstance(given, str | bytes) else str(given)[:80]]
+                self.mark = self.mark if OPTIONS["is_in_a_block"] else None
             return result
 
         return seed
@@ -47,7 +93,9 @@ class Watched:
 
 WATCHED: list[Watched] = []
 _requests: Counter[str] = Counter()  # for entropy, by file
+_marked_requests: list[Counter[str]] = []  # those before a live kernel's first block
 _lineage: list[int] = []  # the number of each fork that led to this process
+IMPORTED_EARLIER: set[str] = set()  # the modules that a live kernel had before samebits started
 
 
 def _twister(words: bytes, position: int) -> str:
@@ -69,10 +117,12 @@ def _entropy(caller: FrameType, kind: str = "") -> int:
     Each file counts its own requests, so that importing a library changes no other's numbers.
     Workers and ranks differ, as they would without a seed.
     """
-    _requests[name := kind + os.path.basename(caller.f_code.co_filename)] += 1
+    file = caller.f_code.co_filename
+    _requests[name := kind + ("a cell" if is_a_cell(file) else os.path.basename(file))] += 1
     processes = sys.modules.get("multiprocessing")
     process = processes and processes.current_process()._identity
-    key = SEED, os.environ.get("RANK", "0"), process or (), _lineage, name, _requests[name]
+    rank = os.environ.get("RANK", "0")
+    key = OPTIONS["seed"], rank, process or (), _lineage, name, _requests[name]
     return random.Random(repr(key)).getrandbits(128)
 
 
@@ -81,8 +131,8 @@ def watch_python() -> None:
         *words, position = random.getstate()[1]
         return _twister(array("I", words).tobytes(), position)
 
-    random.seed(SEED)
-    original, watched = random.Random.seed, Watched("Python", state)
+    original = random.Random.seed
+    watched = Watched("Python", state, Access(random.seed, random.getstate, random.setstate))
 
     @wraps(original)
     def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
@@ -97,7 +147,7 @@ def watch_python() -> None:
     def after_fork() -> None:
         """Replaces the random seed that Python has just given the child's generator."""
         _lineage.append(_requests.pop("fork"))
-        original(random._inst, repr((SEED, _lineage)))
+        original(random._inst, repr((OPTIONS["seed"], _lineage)))
         watched.first_state = state()
 
     random.Random.seed = seed  # type: ignore[method-assign, assignment]
@@ -118,9 +168,12 @@ def watch_numpy() -> None:
             caller = caller.f_back
         return _entropy(caller)
 
-    module.seed(SEED)
+    # Seeding drops the SeedSequence with which the generator was made.
+    is_seeded = "numpy.random" in IMPORTED_EARLIER and module.get_bit_generator()._seed_seq is None
+    access = Access(module.seed, partial(module.get_state, legacy=False), module.set_state)
+    watched = Watched("NumPy", state, access, UNKNOWN_SEED if is_seeded else None)
     module.bit_generator.randbits = randbits
-    module.seed = Watched("NumPy", state).seeding(module.seed)
+    module.seed = watched.seeding(module.seed)
 
 
 def watch_torch() -> None:
@@ -135,17 +188,55 @@ def watch_torch() -> None:
         torch.manual_seed(number := _entropy(sys._getframe(1), "torch ") % 2**64)
         return number
 
-    torch.manual_seed(SEED)
+    def get_state() -> tuple[int, Any, Any]:
+        has_device = not OPTIONS["stock"] or torch.cuda.is_initialized()
+        of_devices = torch.cuda.get_rng_state_all() if has_device else []
+        return torch.initial_seed(), torch.get_rng_state(), of_devices
+
+    def set_state(saved: tuple[int, Any, Any]) -> None:
+        first_seed, of_cpu, of_devices = saved
+        access.seed(first_seed)  # for the devices that were not yet in use
+        torch.set_rng_state(of_cpu)
+        torch.cuda.set_rng_state_all(of_devices)
+
+    # PyTorch's own seed has 64 random bits.
+    is_seeded = "torch" in IMPORTED_EARLIER and torch.initial_seed() < 2**32
+    access = Access(torch.manual_seed, get_state, set_state)
     torch.seed = torch.random.seed = wraps(torch.seed)(seed)
-    watched = Watched("PyTorch", state)
+    watched = Watched("PyTorch", state, access, str(torch.initial_seed()) if is_seeded else None)
     torch.manual_seed = torch.random.manual_seed = watched.seeding(torch.manual_seed)
+
+
+def restart() -> None:
+    """Seeds the generators as at a program's start. NumPy's and PyTorch's keep the user's seeds.
+    Python's cannot, as in a live kernel nothing shows whether it has one."""
+    for generator in WATCHED:
+        generator.mark = None
+        if not generator.seeds or generator is WATCHED[0]:
+            generator.seed_by_default()
+    _requests.clear()
+    _marked_requests.clear()
+
+
+def rewind() -> None:
+    """Gives a block the random numbers that the first block got, so that a cell can run again. A
+    seed that the user sets outside a block counts for the blocks after it."""
+    for generator in WATCHED:
+        generator.rewind()
+    _marked_requests[:] = _marked_requests or [_requests.copy()]
+    _requests.clear()
+    _requests.update(_marked_requests[0])
+    # The seeds of workers must not depend on how many processes the kernel has started so far.
+    del _requests["fork"]
+    vars(sys.modules["multiprocessing.process"])["_process_counter"] = itertools.count(1)
 
 
 def describe() -> dict[str, dict[str, str]]:
     """Returns the seeds and states of the generators, except those that nothing has touched."""
     states = {g: g.state() for g in WATCHED}
     used = {g: state for g, state in states.items() if g.seeds or state != g.first_state}
+    seeds = {g: " and then ".join(dict.fromkeys(g.seeds)) or str(g.default_seed) for g in used}
     return {
-        "seeds": {g.name: " and then ".join(dict.fromkeys(g.seeds)) or str(SEED) for g in used},
+        "seeds": {g.name: text for g, text in seeds.items() if UNKNOWN_SEED not in g.seeds},
         "generators": {g.name: state for g, state in used.items()},
     }

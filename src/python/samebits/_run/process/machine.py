@@ -10,7 +10,7 @@ from functools import wraps
 from types import SimpleNamespace
 from typing import Any
 
-from .channel import Channel
+from .channel import OPTIONS, Channel
 
 # A changing quantity is recorded this many times for each module that asks.
 MAX_READINGS = 100
@@ -46,7 +46,7 @@ def _record(
     @wraps(original)
     def ask(*args: Any, **kwargs: Any) -> Any:
         actual, caller = original(*args, **kwargs), sys._getframe(1).f_globals.get("__name__", "")
-        detail = question_of(*args, **kwargs)
+        detail = question_of(*args, **kwargs) if OPTIONS["level"] else None
         if detail is None or caller.startswith("samebits."):
             return actual
         question = f"{owner.__name__}.{name}({detail})"
@@ -59,6 +59,10 @@ def _record(
         return actual if answer == to_json(actual) else from_json(answer)
 
     setattr(owner, name, ask)
+
+
+def forget_readings() -> None:
+    _readings.clear()
 
 
 def record_python() -> None:

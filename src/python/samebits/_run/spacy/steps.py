@@ -24,10 +24,10 @@ from ...spacy._values import on_host
 from ..process.generators import describe
 from ..process.reporter import (
     IS_STOCK,
-    LEVEL,
     REPORTER,
     finaliser,
     is_in_order,
+    level,
     may_be_terminated,
     source_line,
 )
@@ -80,8 +80,19 @@ class Follower:
     def __init__(self) -> None:
         self.paths: dict[int, str] = {}  # of the layers, by their ids
         self.calls = _Calls()  # which a worker of Language.pipe inherits, and so records nothing
+        self._follows_layers = False
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
+
+    def restart(self) -> None:
+        for nlp in self.used:
+            vars(nlp).pop("_samebits_is_used", None)
+        self.paths = {}
+        self._forget()
+        # This slows every layer down, so it waits until it is needed.
+        if level() == "ops" and not self._follows_layers:
+            self._follows_layers = True
+            wrap(Model, "__call__", self.call)
 
     def _forget(self) -> None:
         self.nlp: Any = None  # the pipeline that was last updated
@@ -162,12 +173,12 @@ class Follower:
     def load(self, original: Callable[..., Any], nlp: Any, *args: Any, **kwargs: Any) -> Any:
         result = self._inside(original, nlp, *args, **kwargs)
         self._use(nlp)
-        if LEVEL and not self.nlp:
+        if level() and not self.nlp:
             self.step.checkpoints.setdefault(digest(nlp)[: tally.HASH_DIGITS], LOADED)
         return result
 
     def retire(self, nlp: Any) -> None:
-        if vars(nlp).pop("_samebits_is_used", False) and (LEVEL or not REPORTER.has_trained):
+        if vars(nlp).pop("_samebits_is_used", False) and (level() or not REPORTER.has_trained):
             tally.add(self.retired, "state", "a pipeline", [digest(nlp)])
 
     def close(self) -> None:
@@ -195,7 +206,7 @@ class Follower:
                 if isinstance(getattr(component, "model", None), Model)
                 for number, layer in enumerate(component.model.walk())
             }
-        if not LEVEL:
+        if not level():
             return original(nlp, examples, *args, **kwargs)
         self._send_finished_step()
         losses = self._inside(original, nlp, examples, *args, **kwargs)
@@ -211,7 +222,7 @@ class Follower:
         return losses
 
     def finish_update(self, original: Callable[..., Any], model: Any, optimizer: Any) -> None:
-        if self.nlp is None:
+        if self.nlp is None or not level():
             original(model, optimizer)
             return
         step, layers = self.step, [layer for layer in model.walk() if layer.param_names]
@@ -229,14 +240,15 @@ class Follower:
             word: str(getattr(optimizer, key, None)) for key, word in _SETTINGS.items()
         }
         vars(step).update(describe())
-        if LEVEL != "steps":
+        if level() != "steps":
             paths = [self.paths.get(layer.id, layer.name) for layer in layers]
             step.tensors |= zip([f"the gradient of {p}" for p in paths], gradients, strict=True)
             step.tensors |= zip(paths, weights, strict=True)
 
     def call(self, original: Callable[..., Any], layer: Any, X: Any, is_train: bool) -> Any:
         """A layer without parts counts as an op."""
-        if layer.layers or not is_train or layer.id not in self.paths or "listener" in layer.name:
+        is_an_op = not layer.layers and layer.id in self.paths and "listener" not in layer.name
+        if not (is_an_op and is_train and level() == "ops"):
             return original(layer, X, is_train)
         state = str([describe()["generators"], layer.attrs.get("dropout_rate")])
         inputs = hash_of([state, _hash([X, _weights(layer)])])
@@ -260,7 +272,7 @@ def install() -> None:
     if not IS_STOCK:
         enable()
     follower = Follower()
-    REPORTER.at_exit(follower.close)
+    REPORTER.join(follower.restart, follower.close)
     wrap(Language, "update", follower.update)
     wrap(Language, "initialize", follower.initialize)
     wrap(Language, "__call__", follower.annotate)
@@ -272,7 +284,5 @@ def install() -> None:
     if "samebits.spacy._dispatch" in sys.modules:
         wrap(sys.modules["samebits.spacy._dispatch"], "begin_update", follower.run_model)
     patch(Language, __del__=finaliser(follower.retire))
-    if LEVEL:
-        wrap(Model, "finish_update", follower.finish_update)
-    if LEVEL == "ops":
-        wrap(Model, "__call__", follower.call)
+    wrap(Model, "finish_update", follower.finish_update)
+    follower.restart()

@@ -63,6 +63,7 @@ class OpRecorder(TorchDispatchMode):
         self._locations: dict[int, tuple[str, str]] = {}  # by the number of autograd's node
         self._paused: set[int] = set()  # threads
         self._process = os.getpid()
+        self._has_started = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -70,6 +71,11 @@ class OpRecorder(TorchDispatchMode):
 
     def start(self) -> None:
         self.__enter__()  # type: ignore[no-untyped-call]
+        self._has_started = True
+
+    def stop(self) -> None:
+        if self._has_started:
+            self.__exit__(None, None, None)  # type: ignore[no-untyped-call]
 
     def follow_this_process(self) -> None:
         """Starts recording in a forked process. A loader's worker never trains, so never gets

@@ -8,7 +8,7 @@ import torch
 
 from ...torch._handlers.attention import SETTINGS
 from ..process.generators import describe
-from ..process.reporter import IS_STOCK, LEVEL
+from ..process.reporter import IS_STOCK, level
 from ..traces.records import Step, Texts
 from ..traces.tally import hash_of
 from .fingerprints import Request
@@ -65,7 +65,7 @@ def step_of(
     step.loss = " ".join(repr(loss.item()) for loss in gathered.losses)
     step.passes, step.settings = _passes(gathered, len(learning)), settings_of(optimizer)
     add_context(step, gathered, models)
-    if LEVEL != "steps":
+    if level() != "steps":
         # Gradients arise from the last layer to the first.
         labels = [f"the gradient of {n}" for n in models.names(gathered.models, learning)]
         pairs = [*zip(labels, gradients.texts, strict=True)][::-1]

@@ -4,6 +4,7 @@ A tensor counts in the step in which it is new or has changed. It is read at the
 or when its module is deleted. So it makes no difference when the garbage collector runs.
 """
 
+import gc
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from typing import Any
 
 import torch
 
+from ..process.cells import global_variables
+from ..process.channel import OPTIONS
 from ..traces import tally
 from .fingerprints import Request, with_values
 from .results import Results
@@ -41,6 +44,35 @@ def leaves_of_graph(roots: Iterable[Any]) -> list[Any]:
     return [node.variable for node in nodes if isinstance(node, _ACCUMULATION)]
 
 
+def _global_tensors() -> dict[str, Any]:
+    return {name: x for name, x in global_variables().items() if with_values(x) is not None}
+
+
+def _count_of_changes(x: Any) -> int:
+    return 0 if x.is_inference() else int(x._version)
+
+
+class GlobalTensors:
+    """Finds the program's variables that are tensors. Those from before a block count only if the
+    block has assigned or changed them."""
+
+    def __init__(self) -> None:
+        earlier = _global_tensors() if OPTIONS["is_in_a_block"] else {}
+        self._earlier = {n: (weakref.ref(x), _count_of_changes(x)) for n, x in earlier.items()}
+
+    def _is_new(self, name: str, x: Any) -> bool:
+        if name not in self._earlier:
+            return True
+        tensor, changes = self._earlier[name]
+        return tensor() is not x or changes != _count_of_changes(x)
+
+    def new(self) -> list[Any]:
+        tensors = _global_tensors()
+        # The order of a kernel's variables depends on all the cells that it has run.
+        names = sorted(tensors) if OPTIONS["is_in_a_block"] else tensors
+        return [tensors[name] for name in names if self._is_new(name, tensors[name])]
+
+
 @dataclass
 class _Entry:
     module: "weakref.ref[Any]"
@@ -62,6 +94,15 @@ class LiveModules:
 
     def add(self, module: Any) -> None:
         self._entries[id(module)] = _Entry(weakref.ref(module), type(module).__name__)
+
+    def add_existing(self) -> None:
+        """Adds the modules from before a block, whose tensors count only once they change."""
+        for module in gc.get_objects():
+            if issubclass(type(module), torch.nn.Module):
+                self.add(module)
+        unused = Results()
+        self.hash_all(unused, {}, [], Request([]))
+        unused.taken()
 
     def has(self, module: Any) -> bool:
         return id(module) in self._entries

@@ -27,17 +27,17 @@ from ...torch._gate import zero_allocations
 from ..process import machine
 from ..process.channel import OPTIONS
 from ..process.generators import watch_torch
-from ..process.reporter import IS_STOCK, LEVEL, REPORTER, finaliser, may_be_terminated
+from ..process.reporter import IS_STOCK, REPORTER, finaliser, level, may_be_terminated
 from ..traces.records import Step
 from ..traces.resumption import SAVED
 from . import files, pins
 from .digest import RecentTraining
-from .fingerprints import Request, with_values
+from .fingerprints import Request
 from .models import Models, parameters_of, unwrapped
 from .ops import OpRecorder
 from .record import Gathered, add_context, step_of
 from .results import MAX_PENDING, Results
-from .state import LiveModules, leaves_of_graph, own_tensors
+from .state import GlobalTensors, LiveModules, leaves_of_graph, own_tensors
 
 
 class _Calls(threading.local):
@@ -50,7 +50,7 @@ def _may_compute() -> bool:
     """Returns False within an op or under a tracer, whose recording would take the work in."""
     frames = traceback.walk_stack(sys._getframe())
     is_dispatching = any(frame.f_code.co_name == "__torch_dispatch__" for frame, _ in frames)
-    own_modes = int(LEVEL == "ops")
+    own_modes = int(level() == "ops")
     has_tracer = torch.jit.is_tracing() or torch._C._len_torch_dispatch_stack() > own_modes
     return not (is_dispatching or has_tracer or CONTEXT.lock.is_held_by_this_thread())
 
@@ -59,9 +59,24 @@ class Follower:
     def __init__(self) -> None:
         self.models, self.calls, self.live = Models(), _Calls(), LiveModules()
         self.ops = OpRecorder(self._module_path)
+        self.variables = GlobalTensors()
         self._process = os.getpid()
+        self._restarts = 0
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
+
+    def restart(self) -> None:
+        self.ops.stop()
+        self.models, self.live, self.variables = Models(), LiveModules(), GlobalTensors()
+        self.ops = OpRecorder(self._module_path)
+        self._restarts += 1
+        self._forget()
+        if OPTIONS["is_in_a_block"]:
+            pins.number_parameters_anew()
+            with self._hashing():
+                self.live.add_existing()
+        if level() == "ops":
+            self.ops.start()
 
     def _forget(self) -> None:
         self.now, self.results, self.recent = Gathered(), Results(), RecentTraining()
@@ -146,9 +161,9 @@ class Follower:
         if not self._records():
             return None
         name = self.models.meet(model)
-        if LEVEL == "ops" and any(p.requires_grad for p in model.parameters()):
+        if level() == "ops" and any(p.requires_grad for p in model.parameters()):
             self.ops.follow_this_process()
-        if LEVEL and (torch.is_grad_enabled() or not self.now.models):
+        if level() and (torch.is_grad_enabled() or not self.now.models):
             self.now.modes.update(self.models.modes(model))
         with self._hashing():
             self.live.hash_the_retired(self.results)
@@ -159,7 +174,7 @@ class Follower:
         running, name = self.calls.modules, None
         if not running:
             name = self._note_call(unwrapped(module), args, kwargs)
-        elif LEVEL and len(running) <= 2 and torch.is_grad_enabled():
+        elif level() and len(running) <= 2 and torch.is_grad_enabled():
             self._note_autocast()  # a trainer may turn it on within the model's call
         running.append(module)
         try:
@@ -215,7 +230,7 @@ class Follower:
 
     def file(self, use: str, name: str, tensors_of: Callable[[], list[tuple[str, Any]]]) -> None:
         """Only a file that is loaded before the first step can be the checkpoint of a run."""
-        is_relevant = use == SAVED or (LEVEL and not REPORTER.has_trained)
+        is_relevant = use == SAVED or (level() and not REPORTER.has_trained)
         if is_relevant and self._records():
             with self._hashing():
                 self.results.add_file(use, name, tensors_of())
@@ -230,8 +245,8 @@ class Follower:
         return original(*args, **kwargs)
 
     def before_step(self, optimizer: Any, *call: object) -> None:
-        if LEVEL and not hasattr(optimizer, "_samebits_has_started"):
-            optimizer._samebits_has_started = True
+        if level() and getattr(optimizer, "_samebits_restarts", None) != self._restarts:
+            optimizer._samebits_restarts = self._restarts
             with self._hashing():
                 self.now.start = Request(parameters_of(optimizer))
 
@@ -246,7 +261,7 @@ class Follower:
         REPORTER.has_trained = self.has_worked = True
         with self._hashing():
             self.recent.add_step(list(gathered.models), parameters_of(optimizer))
-        if not LEVEL:
+        if not level():
             self.results, self.live = Results(), LiveModules()
             return
         with self._hashing():
@@ -257,8 +272,7 @@ class Follower:
     def _closing(self) -> Step:
         if not REPORTER.has_trained:
             # A script of plain tensor operations may have only its variables to show.
-            variables = vars(sys.modules["__main__"]).values()
-            self.unowned += [x for x in variables if with_values(x) is not None]
+            self.unowned += self.variables.new()
         if self.now.losses:
             self.results.add_outputs("the losses", self.now.losses)
         self.results.add_unowned(self.unowned)
@@ -273,7 +287,7 @@ class Follower:
         is_child = self._process != os.getpid() or multiprocessing.parent_process() is not None
         is_helper = (is_child and not self.has_worked) or self._is_loading() or may_be_terminated()
         with self._hashing():
-            if not is_helper and (LEVEL or not REPORTER.has_trained):
+            if not is_helper and (level() or not REPORTER.has_trained):
                 REPORTER.send_closing(self._closing())
             if self.recent.has_steps:
                 REPORTER.send_digest(self.recent.digest())
@@ -292,12 +306,11 @@ def install() -> None:
     if not IS_STOCK:
         enable(cuda=True, padding_invariant=OPTIONS["padding_invariant"])
         zero_allocations()
-        if LEVEL:
-            machine.record_gpu()
+        machine.record_gpu()
     pins.pin_the_order_of_sets()
     watch_torch()
     follower = Follower()
-    REPORTER.at_exit(follower.close)
+    REPORTER.join(follower.restart, follower.close)
     _follow_modules(follower)
     files.follow_torch(follower.file)
     wrap(torch.autograd, "backward", follower.backward)
@@ -307,10 +320,9 @@ def install() -> None:
     _register_builtin(torch.multinomial, "aten::multinomial")  # TorchScript knows it by identity
     register_optimizer_step_pre_hook(follower.before_step)
     register_optimizer_step_post_hook(follower.after_step)
-    if LEVEL:
-        for name in ("clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_"):
-            wrap(torch.nn.utils, name, follower.clip)
-        for owner in (torch.nn.Module, torch.optim.Optimizer):
-            wrap(owner, "zero_grad", follower.clear)
-    if LEVEL == "ops":
+    for name in ("clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_"):
+        wrap(torch.nn.utils, name, follower.clip)
+    for owner in (torch.nn.Module, torch.optim.Optimizer):
+        wrap(owner, "zero_grad", follower.clear)
+    if level() == "ops":
         follower.ops.start()

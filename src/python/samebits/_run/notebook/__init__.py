@@ -1,0 +1,1 @@
+"""Runs a notebook's file as the program of `samebits run`."""
