@@ -26,7 +26,9 @@ from .generators import describe, is_in_a_library
 
 IS_STOCK: bool = OPTIONS["stock"]
 _FRAMEWORKS = "torch.", "samebits."
-_WITHOUT_BEARING = sys.stdlib_module_names | {"cffi", "pycparser"}  # whose versions explain nothing
+# The versions of these explain nothing, except that of samebits, which the header has.
+_WITHOUT_BEARING = sys.stdlib_module_names | {"cffi", "pycparser", "samebits"}
+_FOLDER = os.path.join(os.path.realpath("/proc/self/cwd"), "")  # getcwd fails if it was removed
 _CODE: Texts = {}  # the text of each line that source_line has named
 _STOPPING_A_KERNEL = (
     "samebits: the run stops here, which the program that drives this kernel may count as a "
@@ -53,7 +55,7 @@ def source_line() -> str:
         file, package = frame.f_code.co_filename, frame.f_globals.get("__package__") or ""
         if not is_in_a_library(file):
             name, number = line_of(frame) if is_a_cell(file) else (file, line)
-            source = f"{model}{name}, line {number}"
+            source = f"{model}{name.removeprefix(_FOLDER)}, line {number}"
             _CODE[source] = linecache.getline(file, line or 0)
             return source
         if not model and frame.f_code.co_name == "forward" and not package.startswith(_FRAMEWORKS):
