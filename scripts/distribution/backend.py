@@ -12,6 +12,8 @@ import sys
 from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403
 
+Settings = dict[str, str | list[str]]
+
 
 def _stop_without_compiler() -> None:
     compiler = os.environ.get("CC") or next(filter(shutil.which, ("gcc", "clang")), "cc")
@@ -28,8 +30,11 @@ def _stop_without_compiler() -> None:
         )
 
 
-def get_requires_for_build_wheel(
-    config_settings: dict[str, str | list[str]] | None = None,
-) -> list[str]:
+def get_requires_for_build_wheel(config_settings: Settings | None = None) -> list[str]:
     _stop_without_compiler()
     return list(build.get_requires_for_build_wheel(config_settings))
+
+
+def get_requires_for_build_editable(config_settings: Settings | None = None) -> list[str]:
+    _stop_without_compiler()
+    return list(build.get_requires_for_build_editable(config_settings))

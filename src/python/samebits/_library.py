@@ -6,6 +6,7 @@ all of them would double the time of the import.
 
 import ctypes
 import os
+import sys
 import threading
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,11 @@ def prefix() -> Path:
 
     That is SAMEBITS_PREFIX if it is set, and otherwise a folder of this package.
     """
-    return Path(os.environ.get("SAMEBITS_PREFIX") or Path(__file__).parent / "native")
+    if chosen := os.environ.get("SAMEBITS_PREFIX"):
+        return Path(chosen)
+    # After `pip install -e` the package has two folders, and the installed one has the library.
+    candidates = [Path(folder, "native") for folder in sys.modules["samebits"].__path__]
+    return next(filter(Path.is_dir, candidates), candidates[0])
 
 
 def shared_object_path() -> Path:
