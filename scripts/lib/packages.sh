@@ -99,6 +99,8 @@ use_local_root() {
     export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     export LIBRARY_PATH=$libraries${LIBRARY_PATH:+:$LIBRARY_PATH}
     export C_INCLUDE_PATH=$usr/include:$usr/include/$triplet${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+    # C++ must find the C library's headers after its own, which CPLUS_INCLUDE_PATH cannot arrange.
+    export CXXFLAGS="-idirafter $usr/include -idirafter $usr/include/$triplet ${CXXFLAGS:-}"
     export CMAKE_PREFIX_PATH=$usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
     # PoCL links each kernel against libgcc.
     local gcc_libraries=("$usr/lib/gcc/$triplet"/*)
