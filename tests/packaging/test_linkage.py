@@ -20,8 +20,8 @@ def test_the_gpt_example_resumes_to_its_recorded_digest(outside):
     assert shell("sha256sum whole cut").split()[::2] == [recorded["gpt"]] * 2
 
 
-def test_the_readme_example_builds_with_pkg_config(prefix):
-    code = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+def test_the_guides_example_builds_with_pkg_config(prefix):
+    code = re.search(r"```c\n(.*?)```", (ROOT / "docs/guides/c.md").read_text(), re.S)[1]
     Path("example.c").write_text(code)
     build = f"cc {FLAGS} example.c $(pkg-config --cflags --libs samebits) && ./a.out"
     output = shell(build, PKG_CONFIG_PATH=prefix / "lib/pkgconfig", LD_LIBRARY_PATH=prefix / "lib")
