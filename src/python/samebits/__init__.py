@@ -19,6 +19,7 @@ except Exception:  # The doctor also explains a broken NumPy or cffi, and a wron
 else:
     from ._context import device_info, memory_info, synchronize, trim_memory, use_device
     from ._library import prefix
+    from ._live import load_ipython_extension, start, traced  # noqa: F401
     from .array import DeviceArray, astype, matmul, to_device
     from .axes import (
         all,
@@ -96,6 +97,7 @@ else:
         BadIndexError,
         Cause,
         DeviceMemoryError,
+        DifferenceError,
         DTypeError,
         Error,
         NotCoveredError,
@@ -120,24 +122,25 @@ else:
 
 __all__ = [
     "ArgumentError", "BadIndexError", "Cause", "DTypeError", "DeviceArray", "DeviceMemoryError",
-    "Error", "NotCoveredError", "Trace", "abs", "add", "all", "any", "argmax", "argmin", "argsort",
-    "astype", "attention", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "convolution",
-    "cos", "cross_entropy", "cumprod", "cumsum", "device_info", "digest", "divide", "dot",
-    "dropout", "elu", "equal", "erf", "exp", "expm1", "floor_divide", "fma", "fmod", "gelu",
-    "gelu_tanh", "greater", "greater_equal", "index", "index_put", "integers", "layer_norm",
-    "left_shift", "less", "less_equal", "linear", "log", "log1p", "log2", "log10", "log_softmax",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "max", "maximum", "mean",
-    "memory_info", "min", "minimum", "multiply", "negative", "norm", "normal", "not_equal",
-    "permutation", "power", "prefix", "prod", "put_along_axis", "relu", "remainder", "right_shift",
-    "rms_norm", "scatter_add", "sigmoid", "silu", "sin", "softmax", "sort", "sqrt", "subtract",
-    "sum", "synchronize", "take", "take_along_axis", "tanh", "to_device", "top_k", "trim_memory",
-    "truncated_divide", "uniform", "use_device", "var", "where",
+    "DifferenceError", "Error", "NotCoveredError", "Trace", "abs", "add", "all", "any", "argmax",
+    "argmin", "argsort", "astype", "attention", "bitwise_and", "bitwise_not", "bitwise_or",
+    "bitwise_xor", "convolution", "cos", "cross_entropy", "cumprod", "cumsum", "device_info",
+    "digest", "divide", "dot", "dropout", "elu", "equal", "erf", "exp", "expm1", "floor_divide",
+    "fma", "fmod", "gelu", "gelu_tanh", "greater", "greater_equal", "index", "index_put",
+    "integers", "layer_norm", "left_shift", "less", "less_equal", "linear", "log", "log1p", "log2",
+    "log10", "log_softmax", "logical_and", "logical_not", "logical_or", "logical_xor", "matmul",
+    "max", "maximum", "mean", "memory_info", "min", "minimum", "multiply", "negative", "norm",
+    "normal", "not_equal", "permutation", "power", "prefix", "prod", "put_along_axis", "relu",
+    "remainder", "right_shift", "rms_norm", "scatter_add", "sigmoid", "silu", "sin", "softmax",
+    "sort", "sqrt", "start", "subtract", "sum", "synchronize", "take", "take_along_axis", "tanh",
+    "to_device", "top_k", "traced", "trim_memory", "truncated_divide", "uniform", "use_device",
+    "var", "where",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> ModuleType:
     if name in ("torch", "spacy"):
         return importlib.import_module(f".{name}", __name__)
-    if name in (*__all__, "__version__"):
+    if name in (*__all__, "__version__", "load_ipython_extension"):
         importlib.import_module("._library", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
