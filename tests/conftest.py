@@ -31,6 +31,7 @@ DEFAULTS = {
     "OLD_TORCH": DEPS / "python/old_torch",
     "NEW_THINC": DEPS / "python/new_thinc",
     "PINNED_LIBRARIES": DEPS / "python/pinned",
+    "NOTEBOOK_LIBRARIES": DEPS / "python/notebooks",
     "ACTIONLINT": DEPS / "conda/actionlint/bin/actionlint",
     "INTEL_ICD": DEPS / "conda/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd",
     "FLEET_ICDS": f"{ICDS[0]}:{DEPS}/conda/pocl7/etc/OpenCL/vendors/pocl.icd:{ICDS[1]}",
