@@ -113,6 +113,21 @@ def test_the_tutorial_checks_another_devices_run(on_intel, recorded):
     assert "equal in steps 4 to 20" in output and digest_in(output) == recorded["run"]
 
 
+def test_the_readmes_transcript_is_whole_apart_from_the_devices(on_intel):
+    def without_devices(text):
+        return sorted(re.sub("(samebits: devices?:).*", r"\1", text).splitlines())
+
+    Path("docs").mkdir()
+    shutil.copy(TRAIN, "docs")
+    (transcript,) = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    parts = re.findall(r"\$ samebits (.*)\n([^$]*)", transcript)
+    assert len(parts) == 3
+    for command, shown in parts:
+        variables = on_intel if "--expect" in command else {}
+        output = samebits(*command.split(), status=int("different" in shown), **variables)
+        assert without_devices(output) == without_devices(shown)
+
+
 def test_the_workflows_action_passes_an_equal_run_and_fails_a_different_one(tmp_path):
     """The Action starts with an empty cache of kernels, so --stock saves a minute of compiling."""
     shutil.copy(TRAIN, "train.py")
