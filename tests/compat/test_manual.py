@@ -4,6 +4,8 @@ import re
 
 from processes import ROOT
 
+from samebits._doctor.installation import KNOWN_VARIABLES
+
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 # Only the processes of samebits pass these to each other.
 INTERNAL_VARIABLES = {"SAMEBITS_RUN"}
@@ -46,3 +48,4 @@ def test_every_variable_is_listed():
     page = (ROOT / "docs/reference/variables.md").read_text()
     for_users = page.partition("## For the tests")[0]
     assert read - INTERNAL_VARIABLES == set(re.findall(r"`(SAMEBITS_\w+)`", for_users))
+    assert read - INTERNAL_VARIABLES == {f"SAMEBITS_{name}" for name in KNOWN_VARIABLES}
