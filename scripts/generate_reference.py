@@ -23,12 +23,28 @@ NOT_FOR_READERS = re.compile(
 )
 
 
+def header_text(name: str) -> str:
+    return (ROOT / "include" / "samebits" / f"{name}.h").read_text()
+
+
+def link_to(heading: str) -> str:
+    anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+    return f"[{heading}](#{anchor})"
+
+
+def contents_entry(name: str) -> str:
+    """Returns links to a header and its sections. A section's title is its first sentence."""
+    titles = re.findall(r"(?m)^// ---- (.*?)(?:\. .*)? ----$", header_text(name))
+    sections = ": " + ", ".join(map(link_to, titles)) if titles else ""
+    return "- " + link_to(f"{name}.h") + sections
+
+
 def header_blocks(name: str) -> Iterator[str]:
     """Yields a header's opening comment as prose, and each of its sections as one listing."""
-    source = (ROOT / "include" / "samebits" / f"{name}.h").read_text()
-    opening, source = source.split("#ifndef", maxsplit=1)
+    opening, source = header_text(name).split("#ifndef", maxsplit=1)
     yield f"## {name}.h"
-    yield re.sub(r"[*<]", r"\\\g<0>", re.sub(r"(?m)^// ?", "", opening.strip()))
+    prose = re.sub(r"[*<]", r"\\\g<0>", re.sub(r"(?m)^// ?", "", opening.strip()))
+    yield prose.replace("docs/reference/numerics.md", "[numerics.md](numerics.md)")
     source = NOT_FOR_READERS.sub("", "#ifndef" + source)
     source = re.sub(r"(?s)SB_API (.*?;)", without_linkage, source)
     for section in re.split(r"(?m)^// ---- ", source):
@@ -51,9 +67,11 @@ def c_page() -> Iterator[str]:
     yield "# C reference"
     yield (
         f"{NOTICE} headers. `<samebits/samebits.h>` includes all but `mpi.h`.\n"
-        "[The library's page](../guides/c.md) is the introduction."
+        "The [guide to the C library](../guides/c.md) is the introduction.\n"
+        "Where a comment here states an op's arithmetic, it is part of the\n"
+        "[specification of the numerics](numerics.md), which defines the notation."
     )
-    yield ", ".join(f"[{name}.h](#{name}h)" for name in names)
+    yield "\n".join(map(contents_entry, names))
     for name in names:
         yield from header_blocks(name)
 

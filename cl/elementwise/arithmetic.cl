@@ -1,5 +1,5 @@
 // Arithmetic in float32. Each kernel is a MAP function (lib/map.h): its operands have one shape,
-// and a call takes one span of each. docs/reference/numerics.md states the roundings.
+// and a call takes one span of each. samebits/elementwise.h states the roundings.
 #include "../args/elementwise.h"
 #include "../lib/map.h"
 #include "../lib/relations.h"

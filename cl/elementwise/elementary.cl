@@ -1,6 +1,5 @@
 // Elementary functions in float32. Each kernel is a MAP function (lib/map.h): its operands have one
-// shape, and a call takes one span of each. docs/reference/numerics.md states the
-// roundings.
+// shape, and a call takes one span of each. samebits/elementwise.h states the roundings.
 #include "../lib/log1p.h"
 #include "../lib/map.h"
 #include "../lib/relations.h"

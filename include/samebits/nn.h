@@ -28,9 +28,9 @@ SB_API size_t sb_parameters_count(const sb_parameters *parameters);
 // Returns the parameters in the order in which they were added, and NULL past the last.
 SB_API const sb_parameter *sb_parameters_at(const sb_parameters *parameters, size_t index);
 
-// These run sb_adam or sb_sgd on every parameter that does not rest (see sb_tape_backward). A
-// resting one is updated only if you have given it a nonzero gradient, as in summing micro-batches;
-// finding that out waits for the device. `step` counts from 1, and is the same for all parameters.
+// These run sb_adam or sb_sgd on every parameter that is active (see sb_tape_backward). An inactive
+// one is updated only if you have given it a nonzero gradient, as in summing micro-batches; finding
+// that out synchronises with the device. `step` counts from 1, and is the same for all parameters.
 SB_API sb_status sb_parameters_adam(sb_parameters *parameters, const sb_adam_settings *settings,
                                     int64_t step);
 SB_API sb_status sb_parameters_sgd(sb_parameters *parameters, const sb_sgd_settings *settings);
@@ -57,8 +57,13 @@ typedef enum sb_initializer {
     SB_KAIMING_NORMAL
 } sb_initializer;
 
-// Fills weight[out, in, ...] at random, with PyTorch's scales. Kaiming uses the fan-in; for ReLU
-// its gain is the square root of 2.
+// Fills weight[out, in, ...] at random, with PyTorch's scales. For ReLU, Kaiming's gain is the
+// square root of 2. The bound of a uniform sample, or the standard deviation of a normal one, is:
+//
+//     SB_XAVIER_UNIFORM   gain * sqrt(6 / (fan_in + fan_out))
+//     SB_XAVIER_NORMAL    gain * sqrt(2 / (fan_in + fan_out))
+//     SB_KAIMING_UNIFORM  gain * sqrt(3 / fan_in)
+//     SB_KAIMING_NORMAL   gain * sqrt(1 / fan_in)
 SB_API sb_status sb_initialize(sb_context *context, sb_tensor weight, sb_initializer kind,
                                float gain, sb_random source);
 
@@ -76,7 +81,16 @@ typedef struct sb_rate_schedule {
     sb_decay decay;
 } sb_rate_schedule;
 
-// Returns the learning rate at a step, which counts from 1.
+// Returns the learning rate at a step, which counts from 1. During the warm-up it is
+// peak * (step / warmup_steps). After it, let done = step - warmup_steps - 1, and
+// q = min(done, period) / period:
+//
+//     SB_DECAY_NONE    peak
+//     SB_DECAY_LINEAR  fma(peak - floor, 1 - q, floor)
+//     SB_DECAY_COSINE  fma(peak - floor, fma(cos(pi * q), 0.5, 0.5), floor)
+//     SB_DECAY_STEPS   peak * factor^k, where k is done / period, rounded down
+//
+// That power is computed by repeated squaring, from the lowest bit of k up.
 SB_API float sb_rate_at(const sb_rate_schedule *schedule, int64_t step);
 
 // ---- Partial sums ----
@@ -104,11 +118,22 @@ SB_API sb_sum_piece sb_partial_sum_piece(const sb_partial_sum *sum, int index);
 SB_API sb_status sb_partial_sum_total(const sb_partial_sum *sum, sb_tensor y);
 
 // ---- The tape ----
+// The tape provides automatic differentiation, in float32. Each sb_tape_ function runs an op at
+// once and records it. The backward pass is the reverse of computing the loss depth first, with
+// each op's inputs from left to right. A value's first gradient is stored and later ones are added.
+// Their order therefore depends on the graph alone, and not on the order in which the program, or
+// its compiler, made the calls.
 //
-// Each sb_tape_ function runs an op at once and records it. The backward pass is the reverse of
-// computing the loss depth first, with each op's inputs from left to right. A value's first
-// gradient is stored and later ones are added. Their order therefore depends on the graph alone,
-// and not on the order in which the program, or its compiler, made the calls.
+// An op's inputs get their gradients in their order. The gradient of a broadcast input is summed
+// along one broadcast axis at a time, from the first. Ops without a backward function of their own
+// use these formulas:
+//
+//     y = a / b    q = dy / b, and then da = q and db = -(q * y)
+//     y = mean(x)  dx = dy / n
+//     y = log(x)   dx = dy / x
+//     y = exp(x)   dx = dy * y
+//     y = sin(x)   dx = dy * cos(x)
+//     y = cos(x)   dx = dy * -sin(x)
 //
 // The first failure sticks: later calls do nothing, and sb_tape_status and sb_tape_backward return
 // it. A model is therefore straight code with one check at its end.
@@ -135,10 +160,10 @@ SB_API sb_node sb_tape_parameter(sb_tape *tape, const sb_parameter *parameter);
 // A variable that the loss does not depend on gets +0.
 //
 // The pass also covers each collection from which sb_tape_parameter has given this tape a
-// parameter, even before a reset. Its parameters that the loss does not depend on get +0 and rest:
-// the optimisers leave their values and moments alone until a pass reaches them again. Only a
-// collection that has no parameter on the tape, and whose gradients still await an optimiser, is
-// left as it is.
+// parameter, even before a reset. Its parameters that the loss does not depend on get +0 and become
+// inactive: the optimisers leave their values and moments alone until a pass reaches them again.
+// Only a collection that has no parameter on the tape, and whose gradients still await an
+// optimiser, is left as it is.
 SB_API sb_status sb_tape_backward(sb_tape *tape, sb_node loss);
 
 // In the element-wise ops and in matmul, a and b broadcast against each other.

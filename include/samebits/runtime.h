@@ -3,8 +3,8 @@
 // A context belongs to one thread at a time, and to the process that opened it. Contexts share
 // nothing. Ops enqueue work and return; sb_finish and sb_read wait for it.
 //
-// If the device loses work that it had accepted, as in a GPU reset, the next wait at the latest
-// fails. So does every later call: close the context.
+// If the device loses work that it had accepted, as in a GPU reset, the next synchronisation at the
+// latest fails. So does every later call: close the context.
 #ifndef SAMEBITS_RUNTIME_H
 #define SAMEBITS_RUNTIME_H
 

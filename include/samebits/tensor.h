@@ -6,7 +6,7 @@
 
 #define SB_MAX_RANK 8
 
-// docs/reference/numerics.md says which ops take which types.
+// docs/reference/numerics.md gives the arithmetic of each type, and each op says which it takes.
 typedef enum sb_dtype {
     SB_ABSENT = 0, // an optional operand that is left out
     SB_FLOAT32 = 1,

@@ -1,5 +1,5 @@
-// Non-maximum suppression, and the pooling of regions of interest. docs/reference/numerics.md has
-// the orders.
+// Non-maximum suppression, and the pooling of regions of interest. samebits/vision.h has the
+// orders.
 #include "schedule/conv/detection.h"
 #include "ops/compose.h"
 #include "ops/conv/resampling.h"

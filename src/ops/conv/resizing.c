@@ -1,5 +1,4 @@
-// Resizing with a filter whose weights are computed in float64. docs/reference/numerics.md has the
-// order.
+// Resizing with a filter whose weights are computed in float64. samebits/vision.h has the order.
 #include "ops/compose.h"
 #include "ops/conv/geometry.h"
 #include "ops/conv/resampling.h"

@@ -1,5 +1,5 @@
-// Activations and their gradients in float64, as formulas of other ops. See
-// docs/reference/numerics.md.
+// Activations and their gradients in float64, as formulas of other ops. The formulas are in
+// samebits/elementwise.h.
 #include "ops/compose.h"
 
 #define SQRT_HALF 0x1.6a09e667f3bcdp-1

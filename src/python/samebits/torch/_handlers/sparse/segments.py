@@ -1,4 +1,4 @@
-"""Reduces the segments of an axis. docs/reference/numerics.md gives the orders."""
+"""Reduces the segments of an axis. samebits/sparse.h gives the orders."""
 
 import math
 
