@@ -7,6 +7,7 @@ import sys
 from ._driver import offer_installed_driver
 from ._run import commands
 from ._run.launcher.terminal import say
+from ._run.traces.verdict import COULD_NOT_RUN
 
 
 def main() -> None:
@@ -20,7 +21,7 @@ def main() -> None:
         from ._library import prefix
     except (ImportError, OSError) as error:  # The C program would not start either.
         say([str(error), "`samebits doctor` checks the installation, and names the remedy"])
-        sys.exit(commands.COULD_NOT_RUN)
+        sys.exit(COULD_NOT_RUN)
     if command in commands.COMMANDS and python == sys.executable:
         commands.main()
     # Python ignores these signals, and the C program would inherit that.

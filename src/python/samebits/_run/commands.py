@@ -11,8 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from .launcher.terminal import say
-
-COULD_NOT_RUN = 2
+from .traces.verdict import COULD_NOT_RUN
 
 # Each command has a module, and a function there that takes the arguments and returns the status.
 COMMANDS = {

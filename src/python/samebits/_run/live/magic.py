@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from ..._live import start, traced_with
-from ..process.cells import current_shell
+from ..process.cells import current_shell, leading_empty_lines
 from ..traces.records import SCRIPT
 from ..traces.tally import hash_of
 
@@ -16,7 +16,7 @@ def _compiled(shell: Any, cell: str) -> tuple[Any, Any]:
     The shell's run_cell would not let an exception through.
     """
     # The lines keep their numbers, although IPython removes the magic's own and any empty ones.
-    lines_above = 1 + cell[: len(cell) - len(cell.lstrip())].count("\n")
+    lines_above = 1 + leading_empty_lines(cell)
     source = "\n" * lines_above + shell.transform_cell(cell)
     file = shell.compile.cache(source, shell.execution_count, raw_code=cell)
     tree = shell.transform_ast(shell.compile.ast_parse(source, file))

@@ -10,11 +10,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from ..process.cells import ORIGINS, Line, is_a_cell
-
-
-def _leading_lines(text: str) -> int:
-    return text[: len(text) - len(text.lstrip())].count("\n")
+from ..process.cells import ORIGINS, Line, is_a_cell, leading_empty_lines
 
 
 class Compiler(CachingCompiler):
@@ -28,8 +24,8 @@ class Compiler(CachingCompiler):
         while file in ORIGINS:
             file = f"<{self.cell_name}, part {(part := part + 1)}>"
         start = max(0, self.cell_source.rfind(raw_code.strip()))
-        lines_above = self.cell_source.count("\n", 0, start) - _leading_lines(transformed_code)
-        ORIGINS[file] = Line(self.cell_name, lines_above)
+        lines_above = self.cell_source.count("\n", 0, start)
+        ORIGINS[file] = Line(self.cell_name, lines_above - leading_empty_lines(transformed_code))
         return file
 
 

@@ -29,6 +29,10 @@ def current_shell() -> Any:
     return get_ipython and get_ipython()
 
 
+def leading_empty_lines(code: str) -> int:
+    return code[: len(code) - len(code.lstrip())].count("\n")
+
+
 def is_a_cell(file: str) -> bool:
     return file in ORIGINS or bool(current_shell() and re.search(_OF_A_CELL, file))
 

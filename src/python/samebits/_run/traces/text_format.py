@@ -74,14 +74,16 @@ class TextTrace:
         self.steps: list[TextStep] = []
         self._begin_step(0)
         self._read()
-        if self._tensors or self._inputs or self._ops or self._number:
-            self._end_step()
+        self._end_step()
 
     def _begin_step(self, number: int) -> None:
         self._number, self._loss, self._inputs, self._ops = number, "", 0, 0
         self._tensors: list[str] = []
 
     def _end_step(self) -> None:
+        """What comes before the first step counts as step 0, unless it is empty."""
+        if not (self._tensors or self._inputs or self._ops or self._number):
+            return
         results = hashlib.sha256("".join(self._tensors).encode()).hexdigest()[:16]
         counts = self._inputs, len(self._tensors), self._ops
         self.steps.append(TextStep(self._number, self._loss, *counts, results))
@@ -102,8 +104,7 @@ class TextTrace:
         elif kind in ("input", "upload"):
             self._inputs += 1
         elif kind == "step" and _STEP_NUMBER.fullmatch(value):
-            if self._tensors or self._inputs or self._ops or self._number:
-                self._end_step()
+            self._end_step()
             self._begin_step(int(value))
         elif kind in ("about", "setting"):
             (self.about if kind == "about" else self.settings).setdefault(name, value)
